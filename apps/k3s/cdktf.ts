@@ -1,0 +1,21 @@
+// The app that "cdktf deploy '*'" runs.
+import { delimiter } from 'node:path';
+import { KubernetesProvider } from '@cdktf/provider-kubernetes/lib/provider';
+import { formatPlan } from 'brownfield';
+import { mount } from 'brownfield/cdktf';
+import { App } from 'cdktf';
+import { runApp } from '../run-app';
+import { clusterFor } from './cluster';
+import { dataPlatform } from './platform';
+
+runApp(async () => {
+  const app = new App();
+  const platform = dataPlatform();
+  const { plan } = await mount(app, platform, {
+    cluster: await clusterFor(platform),
+    configure: (stack) =>
+      new KubernetesProvider(stack, 'kubernetes', { configPaths: process.env.KUBECONFIG?.split(delimiter) }),
+  });
+  console.log(formatPlan(plan));
+  app.synth();
+});

@@ -1,0 +1,28 @@
+const shared = {
+  transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2022', parser: { syntax: 'typescript' } } }] },
+  moduleNameMapper: {
+    '^brownfield$': '<rootDir>/lib/index.ts',
+    '^brownfield/package.json$': '<rootDir>/package.json',
+    '^brownfield/(.*)$': '<rootDir>/lib/$1.ts',
+    '^(\\./(?:commands/[a-z-]+|[a-z-]+/index))\\.js$': '$1',
+  },
+  modulePathIgnorePatterns: ['<rootDir>/build/'],
+};
+
+module.exports = {
+  testTimeout: 60_000,
+  projects: [
+    {
+      ...shared,
+      displayName: 'unit',
+      testMatch: ['<rootDir>/test/**/*.test.ts'],
+      testPathIgnorePatterns: ['/test/e2e/'],
+    },
+    {
+      ...shared,
+      displayName: 'e2e',
+      testMatch: ['<rootDir>/test/e2e/**/*.test.ts'],
+      setupFilesAfterEnv: ['<rootDir>/test/e2e/support/setup.ts'],
+    },
+  ],
+};

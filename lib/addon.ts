@@ -1,0 +1,19 @@
+// What an addon may import, as "brownfield/addon". The built-in addons use nothing else.
+
+export { z } from 'zod';
+export { type Addon, type AddonClass, defineAddon } from './constructs/addon';
+export type { AddonContext, AddonDefinition, AddOptions, ClusterFacts } from './constructs/contract';
+export { schemas } from './constructs/options';
+export { adaptWhenPlanned } from './constructs/tree';
+export { BrownfieldError } from './errors';
+export { parseManifests, type PlacedObject } from './kubernetes/manifest';
+export { isDefaultClass } from './kubernetes/kinds';
+export { at, type KubeObject, listAt, textAt, withValueAt } from './kubernetes/object';
+export { terraformRef } from './kubernetes/reference';
+export { compareVersions, parseVersion } from './kubernetes/version';
+export { parseYaml } from './kubernetes/yaml-read';
+export { toYaml } from './kubernetes/yaml-write';
+export type { Provision } from './plan/capabilities/provision';
+export type { TraefikFacts } from './plan/capabilities/traefik';
+export { readManifests } from './sources/files';
+export { listOf } from './text';

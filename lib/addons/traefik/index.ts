@@ -1,0 +1,45 @@
+import { App, Chart } from 'cdk8s';
+import { defineAddon, type KubeObject, listOf, type TraefikFacts } from '../../addon';
+import { CLASS_NAME, declareController } from './controller';
+import { builtInCrds } from './crds';
+import { INGRESS_CLASS, ingressClass, install } from './install';
+import { options, type TraefikOptions } from './options';
+import { HELM_CHART_CONFIG, reuse } from './reuse';
+
+export const Traefik = defineAddon({
+  contract: 1,
+  name: 'traefik',
+  description: 'The Traefik ingress controller: installs v3, or reuses the one that runs and adds entry points.',
+  options,
+  provides: ['ingress', 'traefik'],
+  kubernetes: { min: '1.25' },
+  reads: [HELM_CHART_CONFIG],
+  witness: ({ entryPoints }) => {
+    const names = listOf(Object.keys(entryPoints));
+    return {
+      kind: INGRESS_CLASS,
+      name: CLASS_NAME,
+      uncheckedNeed: names ? `that it has the entry points ${names}` : undefined,
+    };
+  },
+  detect({ cluster }) {
+    const found = cluster.find('traefik');
+    if (!found) return undefined;
+    const { apiGroups, className } = found.facts as TraefikFacts;
+    return {
+      ...found,
+      provider: `${found.provider} (API group ${apiGroups[0] ?? 'none'}, class ${className ?? 'none'})`,
+    };
+  },
+  render: install,
+  reuse(context, equivalent) {
+    context.add(ownObjects(context.options), { skip: 'the Traefik that is there serves instead' });
+    reuse(context, equivalent);
+  },
+});
+
+function ownObjects(given: TraefikOptions): KubeObject[] {
+  const chart = new Chart(new App(), 'traefik');
+  declareController(chart, given);
+  return [...builtInCrds(), ...(chart.toJson() as KubeObject[]), ingressClass(false)];
+}

@@ -1,0 +1,53 @@
+import { type AddonContext, isDefaultClass, type KubeObject, type TraefikFacts } from '../../addon';
+import { CLASS_NAME, declareController, entryPointsOf } from './controller';
+import { BUILT_IN_ANNOTATION, builtInCrds } from './crds';
+import { TRAEFIK_VERSION, type TraefikOptions } from './options';
+
+export const INGRESS_CLASS = 'IngressClass.networking.k8s.io';
+const CRD = 'CustomResourceDefinition.apiextensions.k8s.io';
+
+export function install(context: AddonContext<TraefikOptions>): void {
+  const { options } = context;
+  context.namespace(options.namespace);
+  declareCrds(context);
+  declareController(context.scope, options);
+  context.add([ingressClass(shouldBeDefault(context))]);
+
+  const facts: TraefikFacts = {
+    version: options.image === undefined ? TRAEFIK_VERSION : '3',
+    apiGroups: ['traefik.io'],
+    className: CLASS_NAME,
+    watchedNamespaces: options.watchedNamespaces ?? [],
+    entryPoints: entryPointsOf(options),
+  };
+  context.provide('traefik', facts);
+  context.provide('ingress', facts);
+}
+
+function declareCrds(context: AddonContext<TraefikOptions>): void {
+  for (const crd of builtInCrds()) {
+    const live = context.cluster.get(CRD, crd.metadata.name);
+    const isBuiltIn = live?.metadata.annotations?.[BUILT_IN_ANNOTATION] !== undefined;
+    context.add([crd], { needs: { versions: ['v1alpha1'] }, schema: isBuiltIn ? undefined : 'keep' });
+  }
+}
+
+export function ingressClass(isDefault: boolean): KubeObject {
+  return {
+    apiVersion: 'networking.k8s.io/v1',
+    kind: 'IngressClass',
+    metadata: {
+      name: CLASS_NAME,
+      annotations: isDefault ? { 'ingressclass.kubernetes.io/is-default-class': 'true' } : {},
+    },
+    spec: { controller: 'traefik.io/ingress-controller' },
+  };
+}
+
+/** Ours stays the default once it is. A leftover class of the same name is used as it is. */
+function shouldBeDefault({ options, cluster, portable }: AddonContext<TraefikOptions>): boolean {
+  if (options.defaultClass !== undefined) return options.defaultClass;
+  const namesake = cluster.get(INGRESS_CLASS, CLASS_NAME);
+  if (namesake && (isDefaultClass(namesake) || !cluster.isOurs(namesake))) return isDefaultClass(namesake);
+  return !portable && !cluster.list(INGRESS_CLASS).some(isDefaultClass);
+}

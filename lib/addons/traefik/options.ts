@@ -1,0 +1,47 @@
+import { schemas, z } from '../../addon';
+
+export const TRAEFIK_VERSION = '3.7.1';
+
+/** An entry point's name is also its port's name in the pod and the Service. */
+const entryPointName = z
+  .string()
+  .regex(
+    /^(?=.{1,15}$)(?=.*[a-z])[a-z0-9]+(-[a-z0-9]+)*$/,
+    'an entry point name has at most 15 lowercase letters, digits and "-".',
+  )
+  .refine((name) => name !== 'traefik', 'the entry point "traefik" is for health checks.');
+
+export const options = z.strictObject({
+  namespace: schemas.dnsLabel.default('traefik').describe('Where to install it.'),
+  entryPoints: z
+    .record(entryPointName, schemas.port)
+    .refine(
+      (ports) => new Set(Object.values(ports)).size === Object.keys(ports).length,
+      'two entry points have the same port.',
+    )
+    .default({})
+    .describe('TCP ports to expose beside web (80) and websecure (443), by name.'),
+  replicas: z.int().min(0).optional().describe('Pods to run. Default: 2.'),
+  resources: schemas.resources.optional().describe('Requests and limits. Default: requests of 100m and 128Mi.'),
+  image: z.string().min(1).optional().describe(`A Traefik v3 image. Default: traefik:v${TRAEFIK_VERSION}.`),
+  serviceType: z.enum(['LoadBalancer', 'NodePort', 'ClusterIP']).optional().describe('Default: LoadBalancer.'),
+  serviceAnnotations: schemas.annotations.optional().describe('For the Service, as a cloud load balancer may need.'),
+  httpsRedirect: z.boolean().optional().describe('Redirect web to websecure. Default: false.'),
+  watchedNamespaces: z
+    .array(schemas.dnsLabel)
+    .optional()
+    .describe('Read routes, and have rights, only here. Default: everywhere.'),
+  defaultClass: z
+    .boolean()
+    .optional()
+    .describe('Mark the IngressClass as the default. Default: only if there is none.'),
+});
+
+export type TraefikOptions = z.output<typeof options>;
+
+/** Traefik runs unprivileged, so inside the pod a low port moves up: 80 to 8000, 443 to 8443, 22 to 8022. */
+export function podPortFor(exposedPort: number, taken: ReadonlySet<number>): number {
+  let port = exposedPort === 80 ? 8000 : exposedPort < 1024 ? 8000 + exposedPort : exposedPort;
+  while (taken.has(port)) port++;
+  return port;
+}

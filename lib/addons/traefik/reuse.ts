@@ -1,0 +1,133 @@
+import {
+  type AddonContext,
+  at,
+  compareVersions,
+  type KubeObject,
+  listOf,
+  parseYaml,
+  type Provision,
+  textAt,
+  toYaml,
+  type TraefikFacts,
+} from '../../addon';
+import { podPortFor, type TraefikOptions } from './options';
+
+export const HELM_CHART_CONFIG = 'HelmChartConfig.helm.cattle.io';
+
+type Context = AddonContext<TraefikOptions>;
+type Ports = Record<string, { readonly port: number; readonly exposedPort: number }>;
+
+/** Checks that someone else's Traefik has our entry points, and adds the missing ones where k3s offers a way. */
+export function reuse(context: Context, { evidence, facts: found }: Provision): void {
+  const { cluster } = context;
+  const facts = found as TraefikFacts;
+  warnOfIgnoredOptions(context);
+
+  const chart = evidence && k3sChartOf(context, evidence);
+  const config = chart && cluster.get(HELM_CHART_CONFIG, chart.metadata.name, chart.metadata.namespace);
+  const isConfigOurs = config !== undefined && cluster.isOurs(config);
+  // Decide as if our own ports were absent, or the next plan would see nothing missing and delete what adds them.
+  const addedByUs = isConfigOurs ? portNamesIn(config) : [];
+  const theirs = Object.fromEntries(Object.entries(facts.entryPoints).filter(([name]) => !addedByUs.includes(name)));
+  const ports = missingPorts(context, theirs);
+  context.provide('traefik', { ...facts, entryPoints: { ...theirs, ...ports } });
+  const names = listOf(Object.keys(ports));
+  if (!names) return;
+
+  const chartVersion = chartVersionOf(chart, evidence);
+  const values = valuesFor(ports, chartVersion);
+  const add = `Add these Helm values to it, or the same entry points by other means:\n${values.trimEnd()}`;
+  if (!chart || !chartVersion) {
+    context.block(
+      'entry-points-missing',
+      `The Traefik that is there lacks the entry points ${names}, and is not ours to change.`,
+      add,
+    );
+  } else if (config && !isConfigOurs) {
+    const where = `HelmChartConfig ${config.metadata.namespace ?? ''}/${config.metadata.name}`;
+    context.block(
+      'entry-points-missing',
+      `Traefik lacks the entry points ${names}, and someone else wrote ${where}, which is never overwritten.`,
+      add,
+    );
+  } else {
+    const { name, namespace } = chart.metadata;
+    const object = {
+      apiVersion: 'helm.cattle.io/v1',
+      kind: 'HelmChartConfig',
+      metadata: { name, namespace },
+      spec: { valuesContent: values },
+    };
+    context.add([object], { yieldToEdits: true });
+    if (textAt(config, 'spec', 'valuesContent') !== values) {
+      const message = `Setting the entry points ${names} restarts the shared Traefik, as removing them would.`;
+      context.warn('restarts-traefik', message, 'Apply when its other users can bear a rolling restart.');
+    }
+  }
+}
+
+function missingPorts(context: Context, theirs: TraefikFacts['entryPoints']): Ports {
+  const taken = new Set(Object.values(theirs).map(({ port }) => port));
+  const missing: Ports = {};
+  for (const [name, wanted] of Object.entries(context.options.entryPoints)) {
+    const namesake = Object.hasOwn(theirs, name) ? theirs[name] : undefined;
+    const [holder] =
+      Object.entries(theirs).find(([other, { exposedPort }]) => other !== name && exposedPort === wanted) ?? [];
+    if (namesake && (namesake.exposedPort ?? namesake.port) !== wanted) {
+      const message = `Traefik's entry point ${name} is on port ${namesake.exposedPort ?? namesake.port}, not ${wanted}.`;
+      context.block('entry-point-conflict', message, 'Use that port, or give ours another name.');
+    } else if (namesake && namesake.exposedPort === undefined) {
+      context.warn(
+        'entry-point-not-exposed',
+        `Traefik has the entry point ${name}, but no Service exposes it.`,
+        `Ask its owner to expose port ${wanted}.`,
+      );
+    } else if (holder !== undefined) {
+      context.block(
+        'entry-point-conflict',
+        `Traefik's entry point ${holder} already has port ${wanted}.`,
+        `Use ${holder} instead of ${name}, or choose another port.`,
+      );
+    } else if (!namesake) {
+      const port = podPortFor(wanted, taken);
+      taken.add(port);
+      missing[name] = { port, exposedPort: wanted };
+    }
+  }
+  return missing;
+}
+
+function k3sChartOf({ cluster }: Context, workload: KubeObject): KubeObject | undefined {
+  const release = workload.metadata.annotations?.['meta.helm.sh/release-name'];
+  if (cluster.ownerOf(workload)?.tool !== 'k3s') return undefined;
+  return cluster.list('HelmChart.helm.cattle.io').find(({ metadata }) => metadata.name === release);
+}
+
+/** The HelmChart comes first: during an upgrade of k3s it already names the chart that must render our values. */
+function chartVersionOf(chart: KubeObject | undefined, workload: KubeObject | undefined): string | undefined {
+  const names = [textAt(chart, 'spec', 'chart'), workload?.metadata.labels?.['helm.sh/chart']];
+  return names.map((name) => /traefik-v?(\d+\.\d+\.\d+)/.exec(name ?? '')?.[1]).find(Boolean);
+}
+
+/** Chart 27 changed how a port is exposed, and each form fails to render in the other's charts. */
+function valuesFor(ports: Ports, chartVersion: string = '27'): string {
+  const expose = compareVersions(chartVersion, '27') < 0 ? true : { default: true };
+  return toYaml({
+    ports: Object.fromEntries(
+      Object.entries(ports).map(([name, port]) => [name, { ...port, expose, protocol: 'TCP' }]),
+    ),
+  });
+}
+
+function portNamesIn(config: KubeObject): string[] {
+  const [values] = parseYaml(textAt(config, 'spec', 'valuesContent') ?? '', 'HelmChartConfig');
+  return Object.keys(at(values?.value, 'ports') ?? {});
+}
+
+function warnOfIgnoredOptions(context: Context): void {
+  const applying = ['namespace', 'entryPoints', 'crds'];
+  const ignored = Object.keys(context.options).filter((name) => !applying.includes(name));
+  if (ignored.length === 0) return;
+  const message = `The addon ${context.name} reuses the Traefik that is there, so ${listOf(ignored)} will not apply.`;
+  context.warn('options-ignored', message, 'Ask its owner for those settings, or remove them for this cluster.');
+}

@@ -1,0 +1,17 @@
+import { type App, TerraformLocal, TerraformStack } from 'cdktf';
+import { type Mounted, mountIn, type MountOptions } from './constructs/mount';
+import type { Platform } from './constructs/platform';
+
+export type { Mounted, MountOptions };
+
+/**
+ * Plans a platform, and adds its three stacks to a cdktf app.
+ * @throws BlockedError
+ */
+export function mount(
+  app: App,
+  platform: Platform,
+  options: MountOptions<TerraformStack> = {},
+): Promise<Mounted<TerraformStack>> {
+  return mountIn({ TerraformStack, TerraformLocal }, app, platform, options);
+}

@@ -1,0 +1,79 @@
+import { readFileSync } from 'node:fs';
+import { Command, CommanderError, Option } from 'commander';
+import { configOption, connectionOptions, sourceOptions } from './flags';
+import type { Terminal } from './terminal';
+
+interface CommandSpec {
+  /** The name, and any arguments. */
+  readonly usage: string;
+  readonly summary: string;
+  readonly options: readonly Option[];
+  readonly examples: readonly string[];
+  /** A command's code is loaded only when it runs, which keeps "--help" instant. */
+  readonly load: () => Promise<{ run: (flags: never, terminal: Terminal, args: readonly string[]) => Promise<number> }>;
+}
+
+const json = (what: string): Option => new Option('--json', `print ${what} as JSON`);
+
+const commands = (): CommandSpec[] => [
+  {
+    usage: 'inspect',
+    summary: 'Take a snapshot of a cluster. It only reads, and keeps no secrets.',
+    options: [
+      configOption(),
+      new Option('-o, --output <file>', 'where to write it (default: standard output)'),
+      ...connectionOptions(),
+    ],
+    examples: ['inspect --context prod -o prod.json'],
+    load: () => import('./commands/inspect.js'),
+  },
+  {
+    usage: 'plan',
+    summary: 'Show what would be created, adopted or reused, and why.',
+    options: [...sourceOptions(), json('the plan')],
+    examples: ['plan', 'plan --cluster prod.json --json'],
+    load: () => import('./commands/plan.js'),
+  },
+  {
+    usage: 'synth',
+    summary: 'Plan, and write manifests or Terraform JSON.',
+    options: [
+      ...sourceOptions(),
+      new Option('--portable', 'write Terraform for any cluster, which decides while it plans')
+        .conflicts(['cluster', 'assumeEmpty', 'context', 'kubeconfig'])
+        .implies({ target: 'terraform' }),
+      new Option('-o, --output <folder>', 'where to write (default: dist, or cdktf.out for Terraform)'),
+    ],
+    examples: ['synth --cluster prod.json', 'synth --target terraform -o infra', 'synth --portable'],
+    load: () => import('./commands/synth.js'),
+  },
+];
+
+export function createProgram(terminal: Terminal, setStatus: (status: number) => void): Command {
+  const program = new Command('brownfield')
+    .description('Installs addons on Kubernetes clusters that already have things in them, and harms nothing.')
+    .option('-V, --version', 'print the version')
+    .exitOverride()
+    .configureOutput({ writeOut: terminal.out, writeErr: terminal.err })
+    .addHelpText(
+      'after',
+      '\nExample:\n  $ brownfield init && brownfield plan\n\nExit status: 0 fine, 1 bad input or a failure, 2 the plan is blocked.',
+    );
+  program.on('option:version', () => {
+    terminal.out(`${packageVersion()}\n`);
+    throw new CommanderError(0, 'commander.version', '');
+  });
+  for (const { usage, summary, options, examples, load } of commands()) {
+    const command = program.command(usage).description(summary);
+    for (const option of options) command.addOption(option);
+    command.addHelpText('after', `\nExamples:\n${examples.map((example) => `  $ brownfield ${example}`).join('\n')}`);
+    command.action(async () => {
+      setStatus(await (await load()).run(command.opts<never>(), terminal, command.args));
+    });
+  }
+  return program;
+}
+
+export function packageVersion(): string {
+  return (JSON.parse(readFileSync(require.resolve('brownfield/package.json'), 'utf8')) as { version: string }).version;
+}

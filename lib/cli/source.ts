@@ -1,0 +1,36 @@
+import { DISTRIBUTIONS } from '../cluster/distribution';
+import { emptyCluster } from '../cluster/snapshot';
+import { readSnapshot } from '../cluster/snapshot-file';
+import type { LiveOptions, PlanOptions } from '../constructs/operations';
+import { BrownfieldError } from '../errors';
+import { parseVersion } from '../kubernetes/version';
+import { suggest } from '../text';
+import type { ConnectionFlags, SourceFlags } from './flags';
+import { progressTo, type Terminal } from './terminal';
+
+export function liveOptions({ kubeconfig, context, requestTimeout }: ConnectionFlags, terminal: Terminal): LiveOptions {
+  return { kubeconfig, context, requestTimeoutSeconds: requestTimeout, onProgress: progressTo(terminal) };
+}
+
+/** Which cluster the flags say to plan against. */
+export function planOptions(flags: SourceFlags, terminal: Terminal): PlanOptions {
+  const { cluster, assumeEmpty, distribution, kubernetesVersion: version, target } = flags;
+  if (!assumeEmpty && (distribution ?? version) !== undefined) {
+    throw new BrownfieldError(
+      '--distribution and --kubernetes-version describe a cluster that does not exist yet.',
+      'Add --assume-empty, or leave them out.',
+    );
+  }
+  if (distribution !== undefined && !DISTRIBUTIONS.some((known) => known === distribution)) {
+    throw new BrownfieldError(`--distribution cannot be "${distribution}".`, suggest(distribution, DISTRIBUTIONS));
+  }
+  if (version !== undefined && !parseVersion(version)) {
+    throw new BrownfieldError(`--kubernetes-version cannot be "${version}".`, 'Give a version such as 1.33.');
+  }
+  const snapshot = assumeEmpty
+    ? emptyCluster({ distribution, version })
+    : cluster === undefined
+      ? undefined
+      : readSnapshot(cluster);
+  return { ...liveOptions(flags, terminal), cluster: snapshot, target };
+}

@@ -1,0 +1,194 @@
+import { Agent, type IncomingMessage, request } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { gunzipSync } from 'node:zlib';
+import { BrownfieldError, messageOf } from '../errors';
+import { listAt, textAt } from '../kubernetes/object';
+import { describeTarget, type KubeconfigOptions, resolveTarget, type Target } from './kubeconfig';
+import { type Access, type KubectlProxy, startProxy } from './proxy';
+
+export interface ConnectOptions extends KubeconfigOptions {
+  /**
+   * How long one request may take.
+   * @default 30
+   */
+  readonly requestTimeoutSeconds?: number;
+}
+
+export interface ApiRequest {
+  /** @default GET */
+  readonly method?: 'GET' | 'PATCH' | 'DELETE';
+  readonly query?: Readonly<Record<string, string>>;
+  readonly accept?: string;
+  readonly contentType?: string;
+  readonly body?: unknown;
+}
+
+/** The API server's refusal of one request. */
+export class ApiError extends Error {
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export function hasStatus(error: unknown, status: number): boolean {
+  return error instanceof ApiError && error.status === status;
+}
+
+const PAGE_SIZE = 500;
+const PARALLEL_REQUESTS = 16;
+const ATTEMPTS = 5;
+const LONGEST_RETRY_SECONDS = 10;
+
+/** A connection to one cluster's API, with the user's kubeconfig. */
+export class Api {
+  static async connect(options: ConnectOptions, access: Access): Promise<Api> {
+    // The proxy contacts nothing until it is asked to, so it can start while the kubeconfig is checked.
+    const [target, proxy] = await Promise.allSettled([resolveTarget(options), startProxy(options, access)]);
+    if (target.status === 'rejected') {
+      if (proxy.status === 'fulfilled') proxy.value.stop();
+      throw target.reason;
+    }
+    if (proxy.status === 'rejected') throw proxy.reason;
+    return new Api(target.value, proxy.value, options.requestTimeoutSeconds ?? 30);
+  }
+
+  readonly target: Target;
+  private readonly proxy: KubectlProxy;
+  private readonly timeoutSeconds: number;
+  private readonly agent = new Agent({ keepAlive: true, maxSockets: PARALLEL_REQUESTS });
+
+  private constructor(target: Target, proxy: KubectlProxy, timeoutSeconds: number) {
+    this.target = target;
+    this.proxy = proxy;
+    this.timeoutSeconds = timeoutSeconds;
+  }
+
+  /** @throws ApiError if the server refuses, BrownfieldError if it cannot be reached */
+  async request(path: string, options: ApiRequest = {}): Promise<unknown> {
+    for (let attempt = 1; ; attempt++) {
+      const { response, text } = await this.send(path, options);
+      const status = response.statusCode ?? 0;
+      const body = parseBody(text);
+      if (status < 300 && body !== undefined) return body;
+      const retryAfter = response.headers['retry-after'];
+      if ((status === 429 || retryAfter !== undefined) && attempt < ATTEMPTS) {
+        await sleep(1000 * Math.min(Number(retryAfter) || 1, LONGEST_RETRY_SECONDS));
+        continue;
+      }
+      // The proxy answers for itself, with a bare 500, when it cannot get through.
+      if (status === 500 && body === undefined) throw await this.unreachable(text.trim());
+      if (status === 401) {
+        throw new BrownfieldError(
+          `The cluster of ${describeTarget(this.target)} refused the credentials.`,
+          'Log in again.',
+        );
+      }
+      throw new ApiError(status, textAt(body, 'message') ?? `HTTP ${status}, with no Kubernetes answer`);
+    }
+  }
+
+  /** Every item of a collection, page by page. */
+  async list(path: string, options: ApiRequest = {}): Promise<unknown[]> {
+    let items: unknown[] = [];
+    let token = '';
+    for (let attempt = 1; ;) {
+      try {
+        const query = { ...options.query, limit: String(PAGE_SIZE), ...(token ? { continue: token } : {}) };
+        const page = await this.request(path, { ...options, query });
+        items.push(...listAt(page, 'items'));
+        token = textAt(page, 'metadata', 'continue') ?? '';
+        if (!token) return items;
+      } catch (error) {
+        // An expired token: pages of two different moments could miss an object, so start again.
+        if (!hasStatus(error, 410) || attempt++ >= ATTEMPTS) throw error;
+        [items, token] = [[], ''];
+      }
+    }
+  }
+
+  close(): void {
+    this.agent.destroy();
+    this.proxy.stop();
+  }
+
+  private send(path: string, options: ApiRequest): Promise<{ response: IncomingMessage; text: string }> {
+    const { method = 'GET', query, accept = 'application/json', contentType = 'application/json', body } = options;
+    const payload = body === undefined ? '' : JSON.stringify(body);
+    return new Promise((resolve, reject) => {
+      let timer: NodeJS.Timeout | undefined;
+      const fail = (cause: string): void => {
+        clearTimeout(timer);
+        reject(this.cannotReach(cause));
+        outgoing.destroy();
+      };
+      const outgoing = request({
+        ...this.proxy.address,
+        agent: this.agent,
+        method,
+        path: `${this.proxy.pathPrefix}${path}${query ? `?${new URLSearchParams(query).toString()}` : ''}`,
+        headers: {
+          accept,
+          'accept-encoding': 'gzip',
+          ...(payload ? { 'content-type': contentType, 'content-length': Buffer.byteLength(payload) } : {}),
+        },
+      });
+      // Time spent waiting for a free connection does not count.
+      outgoing.on('socket', () => {
+        timer = setTimeout(fail, this.timeoutSeconds * 1000, `no answer within ${this.timeoutSeconds} seconds`);
+      });
+      outgoing.on('error', (error) => {
+        fail(error.message);
+      });
+      outgoing.on('response', (response) => {
+        const chunks: Buffer[] = [];
+        response.on('data', (chunk: Buffer) => chunks.push(chunk));
+        response.on('error', (error) => {
+          fail(error.message);
+        });
+        response.on('end', () => {
+          clearTimeout(timer);
+          try {
+            const bytes = Buffer.concat(chunks);
+            resolve({
+              response,
+              text: (response.headers['content-encoding'] === 'gzip' ? gunzipSync(bytes) : bytes).toString(),
+            });
+          } catch (error) {
+            fail(messageOf(error));
+          }
+        });
+      });
+      outgoing.end(payload);
+    });
+  }
+
+  private async unreachable(answer: string): Promise<BrownfieldError> {
+    // kubectl gives the cause on its error stream, which may lag behind the answer.
+    if (!answer && !this.proxy.lastError()) await sleep(100);
+    return this.cannotReach(answer || (this.proxy.lastError() ?? 'kubectl could not connect'));
+  }
+
+  private cannotReach(cause: string): BrownfieldError {
+    return new BrownfieldError(
+      `Cannot reach the cluster of ${describeTarget(this.target)}: ${cause}.`,
+      'Check that it is up, and that "kubectl version" reaches it. For a slow one, raise --request-timeout.',
+    );
+  }
+}
+
+function parseBody(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The URL path of a collection, or with `name` of one object. */
+export function resourcePath(apiVersion: string, plural: string, namespace?: string, name?: string): string {
+  const parts = [...(namespace ? ['namespaces', namespace] : []), plural, ...(name ? [name] : [])];
+  return `/${apiVersion.includes('/') ? 'apis' : 'api'}/${apiVersion}/${parts.map(encodeURIComponent).join('/')}`;
+}

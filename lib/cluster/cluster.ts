@@ -1,0 +1,124 @@
+import { groupBy } from '../collections';
+import {
+  CRD,
+  formatKey,
+  joinKindId,
+  keyOf,
+  type KindId,
+  kindOf,
+  type ObjectKey,
+  splitKindId,
+} from '../kubernetes/identity';
+import { at, type KubeObject, listAt, textAt } from '../kubernetes/object';
+import { HELM_RELEASES, type LiveObject, type ServedKind, type Snapshot } from './snapshot';
+
+const UNKNOWN: unique symbol = Symbol.for('brownfield.Unknown');
+
+/** Thrown for a question that the snapshot cannot answer, so that unknown is never taken for absent. */
+export class Unknown extends Error {
+  static is(value: unknown): value is Unknown {
+    return typeof value === 'object' && value !== null && UNKNOWN in value;
+  }
+
+  readonly [UNKNOWN] = true;
+  readonly remedy: string;
+
+  constructor(what: string, whyUnread?: string) {
+    super(whyUnread ? `${what} could not be read (${whyUnread})` : `the snapshot does not cover ${what}`);
+    this.remedy = whyUnread
+      ? 'Mend that, or use credentials that may list it, and inspect again.'
+      : 'Inspect again with this declaration: brownfield inspect -f CONFIG -o FILE';
+  }
+}
+
+/** Answers questions about a snapshot. */
+export class Cluster {
+  readonly snapshot: Snapshot;
+  private readonly byKey: ReadonlyMap<ObjectKey, LiveObject>;
+  private readonly byKind: ReadonlyMap<KindId, LiveObject[]>;
+  private readonly crds: ReadonlyMap<KindId, LiveObject>;
+
+  constructor(snapshot: Snapshot) {
+    this.snapshot = snapshot;
+    this.byKey = new Map(snapshot.objects.map((object) => [keyOf(object), object]));
+    this.byKind = groupBy(snapshot.objects, kindOf);
+    this.crds = new Map(this.byKind.get(CRD)?.map((crd) => [kindDefinedBy(crd), crd]));
+  }
+
+  /** @throws Unknown */
+  get(kind: KindId, name: string, namespace?: string): LiveObject | undefined {
+    const found = this.byKey.get(formatKey({ kind, namespace, name }));
+    if (!found) this.requireCoverage(kind, namespace);
+    return found;
+  }
+
+  /** @throws Unknown */
+  list(kind: KindId, namespace?: string): readonly LiveObject[] {
+    this.requireCoverage(kind, namespace);
+    const all = this.byKind.get(kind) ?? [];
+    return namespace === undefined ? all : all.filter((object) => object.metadata.namespace === namespace);
+  }
+
+  /** The objects of a kind that happen to be known. Only for hints, never for a decision. */
+  glimpse(kind: KindId): readonly LiveObject[] {
+    return this.byKind.get(kind) ?? [];
+  }
+
+  /** @throws Unknown */
+  crdOf(kind: KindId): LiveObject | undefined {
+    this.requireCoverage(CRD);
+    return this.crds.get(kind);
+  }
+
+  /** @throws Unknown if discovery of the kind's group failed */
+  served(kind: KindId): ServedKind | undefined {
+    const served = this.snapshot.served[kind];
+    if (served) return served;
+    const { group } = splitKindId(kind);
+    const why = this.snapshot.unread[`*.${group}`];
+    if (why) throw new Unknown(`the API group ${group}`, why);
+    const crd = this.snapshot.assumed ? this.crds.get(kind) : undefined;
+    return crd && servedBy(crd);
+  }
+
+  /** @throws Unknown */
+  hasHelmRelease(name: string, namespace: string): boolean {
+    if (this.snapshot.helmReleases.some((release) => release.name === name && release.namespace === namespace))
+      return true;
+    const why = this.snapshot.unread[HELM_RELEASES];
+    if (why) throw new Unknown("Helm's release records", why);
+    return false;
+  }
+
+  private requireCoverage(kind: KindId, namespace?: string): void {
+    const { read, unread, assumed } = this.snapshot;
+    const where = read[kind];
+    if (where === 'everywhere' || (namespace !== undefined && where?.includes(namespace))) return;
+    const why = unread[kind];
+    if (why === undefined && (assumed || !this.served(kind))) return;
+    throw new Unknown(`${kind} objects${namespace === undefined ? '' : ` in ${namespace}`}`, why);
+  }
+}
+
+const clusters = new WeakMap<Snapshot, Cluster>();
+
+/** Indexes a snapshot once, however often it is asked for. */
+export function clusterOf(snapshot: Snapshot): Cluster {
+  const cluster = clusters.get(snapshot) ?? new Cluster(snapshot);
+  clusters.set(snapshot, cluster);
+  return cluster;
+}
+
+export function kindDefinedBy(crd: KubeObject): KindId {
+  return joinKindId(textAt(crd, 'spec', 'names', 'kind') ?? '', textAt(crd, 'spec', 'group') ?? '');
+}
+
+export function servedBy(crd: KubeObject): ServedKind {
+  return {
+    plural: textAt(crd, 'spec', 'names', 'plural') ?? '',
+    namespaced: at(crd, 'spec', 'scope') === 'Namespaced',
+    versions: listAt(crd, 'spec', 'versions')
+      .filter((version) => at(version, 'served') === true)
+      .map((version) => textAt(version, 'name') ?? ''),
+  };
+}

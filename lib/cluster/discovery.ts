@@ -1,0 +1,82 @@
+import { joinApiVersion, joinKindId, type KindId } from '../kubernetes/identity';
+import { at, listAt, textAt } from '../kubernetes/object';
+import { type Api, ApiError } from './api';
+import type { ServedKind } from './snapshot';
+
+export interface Discovery {
+  readonly served: Record<KindId, ServedKind>;
+  /** Groups whose kinds are unknown, as `*.group`, with the cause. */
+  readonly unread: Record<string, string>;
+}
+
+interface GroupVersion {
+  readonly group: string;
+  readonly version: string;
+  readonly resources: readonly { kind: string; plural: string; namespaced: boolean }[];
+  readonly failure?: string;
+}
+
+const AGGREGATED = ['v2', 'v2beta1']
+  .map((version) => `application/json;g=apidiscovery.k8s.io;v=${version};as=APIGroupDiscoveryList`)
+  .concat('application/json')
+  .join(',');
+
+/** The kinds that a cluster serves. A broken aggregated API is recorded, and hides nothing else. */
+export async function discover(api: Api): Promise<Discovery> {
+  const roots = await Promise.all(['/api', '/apis'].map((root) => discoverRoot(api, root)));
+  const discovery: Discovery = { served: {}, unread: {} };
+  for (const { group, version, resources, failure } of roots.flat()) {
+    if (failure) discovery.unread[`*.${group}`] = failure;
+    for (const { kind, plural, namespaced } of resources) {
+      const id = joinKindId(kind, group);
+      discovery.served[id] = { plural, namespaced, versions: [...(discovery.served[id]?.versions ?? []), version] };
+    }
+  }
+  return discovery;
+}
+
+async function discoverRoot(api: Api, root: string): Promise<GroupVersion[]> {
+  const answer = await api.request(root, { accept: AGGREGATED });
+  if (at(answer, 'kind') === 'APIGroupDiscoveryList') return listAt(answer, 'items').flatMap(fromAggregated);
+  if (root === '/api') return [await discoverOne(api, root, '', 'v1')];
+  return Promise.all(
+    listAt(answer, 'groups').flatMap((group) =>
+      listAt(group, 'versions').map((version) =>
+        discoverOne(api, root, textAt(group, 'name') ?? '', textAt(version, 'version') ?? ''),
+      ),
+    ),
+  );
+}
+
+function fromAggregated(item: unknown): GroupVersion[] {
+  return listAt(item, 'versions').map((version) => {
+    const isStale = at(version, 'freshness') === 'Stale';
+    return {
+      group: textAt(item, 'metadata', 'name') ?? '',
+      version: textAt(version, 'version') ?? '',
+      failure: isStale ? 'its API service does not answer' : undefined,
+      resources: (isStale ? [] : listAt(version, 'resources')).map((resource) => ({
+        kind: textAt(resource, 'responseKind', 'kind') ?? '',
+        plural: textAt(resource, 'resource') ?? '',
+        namespaced: at(resource, 'scope') === 'Namespaced',
+      })),
+    };
+  });
+}
+
+/** Servers before 1.27, and some gateways, answer one group version at a time. */
+async function discoverOne(api: Api, root: string, group: string, version: string): Promise<GroupVersion> {
+  try {
+    const resources = listAt(await api.request(`${root}/${joinApiVersion(group, version)}`), 'resources').map(
+      (resource) => ({
+        kind: textAt(resource, 'kind') ?? '',
+        plural: textAt(resource, 'name') ?? '',
+        namespaced: at(resource, 'namespaced') === true,
+      }),
+    );
+    return { group, version, resources: resources.filter(({ plural }) => !plural.includes('/')) };
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    return { group, version, resources: [], failure: error.message };
+  }
+}

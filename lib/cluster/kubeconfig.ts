@@ -1,0 +1,47 @@
+import { BrownfieldError } from '../errors';
+import { textAt } from '../kubernetes/object';
+import { run } from '../process';
+
+export interface KubeconfigOptions {
+  /** @default KUBECONFIG, else ~/.kube/config */
+  readonly kubeconfig?: string;
+  /** @default the kubeconfig's current context */
+  readonly context?: string;
+}
+
+/** The cluster that a kubeconfig points at. */
+export interface Target {
+  readonly context: string;
+  readonly server: string;
+}
+
+export function kubectlFlags({ kubeconfig, context }: KubeconfigOptions): string[] {
+  return [...(kubeconfig ? [`--kubeconfig=${kubeconfig}`] : []), ...(context ? [`--context=${context}`] : [])];
+}
+
+/** Asks kubectl, which contacts nothing for this. Without this check it would fall back to localhost:8080. */
+export async function resolveTarget(options: KubeconfigOptions): Promise<Target> {
+  const { ok, stdout, stderr } = await run('kubectl', [
+    ...kubectlFlags(options),
+    'config',
+    'view',
+    '--minify',
+    '--output=json',
+  ]);
+  const config: unknown = ok ? JSON.parse(stdout) : undefined;
+  const context = textAt(config, 'contexts', 0, 'name');
+  const server = textAt(config, 'clusters', 0, 'cluster', 'server');
+  if (context && server) return { context, server: server.replace(/\/\/[^/]*@/, '//') };
+
+  const cause = stderr.includes('current-context must exist')
+    ? 'there is no kubeconfig, or it has no current context'
+    : stderr.trim().replace(/^error: /, '') || 'the context names no server';
+  throw new BrownfieldError(
+    `Cannot tell which cluster to read: ${cause}.`,
+    'Set KUBECONFIG, or pass --kubeconfig and --context. To work without a cluster, pass --cluster FILE or --assume-empty.',
+  );
+}
+
+export function describeTarget({ context, server }: Target): string {
+  return `context ${context} (${server})`;
+}

@@ -1,0 +1,43 @@
+import { digestOf } from '../kubernetes/digest';
+import { fieldsAt, type KubeObject, type StringMap } from '../kubernetes/object';
+
+// These names are stored on objects in users' clusters, so they never change.
+
+export const PLATFORM_LABEL = 'brownfield/platform';
+export const ORIGIN_ANNOTATION = 'brownfield/origin';
+/** A fingerprint of what was declared, which shows a field that was dropped since. Secret values are no part of it. */
+export const DIGEST_ANNOTATION = 'brownfield/digest';
+export const INVENTORY_LABEL = 'brownfield/inventory';
+/** On an object that we yield to edits: a fingerprint of each spec field as we wrote it. */
+export const WRITTEN_ANNOTATION = 'brownfield/written';
+export const OUR_ANNOTATIONS: readonly string[] = [ORIGIN_ANNOTATION, DIGEST_ANNOTATION, WRITTEN_ANNOTATION];
+
+export type Origin = 'created' | 'adopted';
+
+export const ARGO_SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
+
+/** Tells Flux, Argo CD, Helm and kapp to leave an object in place when it drops out of their input. */
+export const NO_PRUNE_ANNOTATIONS: StringMap = {
+  [ARGO_SYNC_OPTIONS]: 'Prune=false,Delete=false',
+  'helm.sh/resource-policy': 'keep',
+  'kapp.k14s.io/delete-strategy': 'orphan',
+  'kustomize.toolkit.fluxcd.io/prune': 'disabled',
+};
+
+/** Server-side apply removes what a manager stops sending, so writes that send less have managers of their own. */
+export function fieldManagers(platform: string): { objects: string; marks: string; labels: string } {
+  const objects = `brownfield-${platform}`;
+  return { objects, marks: `${objects}.marks`, labels: `${objects}.labels` };
+}
+
+export function writtenMark(object: KubeObject): string {
+  return Object.entries(fieldsAt(object, 'spec'))
+    .map(([field, value]) => `${field}=${digestOf(value)}`)
+    .join(',');
+}
+
+/** Shows an edit even when it came under the same field manager as our output, as with two people using kubectl. */
+export function isRewritten(live: KubeObject): boolean {
+  const current = writtenMark(live).split(',');
+  return live.metadata.annotations?.[WRITTEN_ANNOTATION]?.split(',').some((field) => !current.includes(field)) ?? false;
+}

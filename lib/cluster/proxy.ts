@@ -1,0 +1,96 @@
+import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { BrownfieldError } from '../errors';
+import { cannotStart } from '../process';
+import { type KubeconfigOptions, kubectlFlags } from './kubeconfig';
+
+export type Access = 'read' | 'write';
+
+/** A running `kubectl proxy`. It knows every kind of credential, and one process serves all our requests. */
+export interface KubectlProxy {
+  readonly address: { readonly socketPath: string } | { readonly host: string; readonly port: number };
+  readonly pathPrefix: string;
+  /** Why kubectl last failed to reach the server. */
+  lastError(): string | undefined;
+  stop(): void;
+}
+
+const LONGEST_SOCKET_PATH = 100;
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+const running = new Set<() => void>();
+
+export function startProxy(options: KubeconfigOptions, access: Access): Promise<KubectlProxy> {
+  // The proxy holds the user's credentials: it listens in a private folder, or else behind an unguessable path.
+  const folder = mkdtempSync(join(tmpdir(), 'brownfield-'));
+  const socketPath = join(folder, 'api');
+  const usesSocket = process.platform !== 'win32' && socketPath.length <= LONGEST_SOCKET_PATH;
+  const pathPrefix = usesSocket ? '' : `/_${randomUUID()}`;
+  const child = spawn(
+    'kubectl',
+    [
+      ...kubectlFlags(options),
+      'proxy',
+      '--append-server-path',
+      ...(usesSocket ? [`--unix-socket=${socketPath}`] : ['--port=0', `--api-prefix=${pathPrefix}/`]),
+      ...(access === 'read' ? ['--reject-methods=^(POST|PUT|PATCH|DELETE)$'] : []),
+    ],
+    // An exec plugin may ask for a code on the terminal.
+    { stdio: ['inherit', 'pipe', 'pipe'] },
+  );
+  const stop = (): void => {
+    child.kill();
+    rmSync(folder, { recursive: true, force: true });
+    running.delete(stop);
+    if (running.size === 0) watchForExit('off');
+  };
+  if (running.size === 0) watchForExit('on');
+  running.add(stop);
+
+  let lastError: string | undefined;
+  child.stderr.setEncoding('utf8').on('data', (text: string) => {
+    for (const line of text.split('\n').filter(Boolean)) {
+      const isFromKubectl = /^([EWI]\d{4} |error: |\d{4}\/\d\d\/\d\d )/.test(line);
+      // Anything else is an exec plugin talking to the user, perhaps with a link to log in.
+      if (!isFromKubectl) process.stderr.write(`${line}\n`);
+      else lastError = line.replace(/^.*?(proxying request"?:? (err=)?|error: )/, '').replace(/^"|"$/g, '');
+    }
+  });
+  return new Promise((resolve, reject) => {
+    child.stdout.setEncoding('utf8').once('data', (announcement: string) => {
+      const address = usesSocket
+        ? { socketPath }
+        : { host: '127.0.0.1', port: Number(/:(\d+)/.exec(announcement)?.[1]) };
+      resolve({ address, pathPrefix, lastError: () => lastError, stop });
+    });
+    child.on('error', (error) => {
+      stop();
+      reject(cannotStart('kubectl', error));
+    });
+    child.on('close', () => {
+      stop();
+      reject(
+        new BrownfieldError(
+          `kubectl cannot use this kubeconfig: ${lastError ?? 'it stopped'}`,
+          'Check that "kubectl version" works.',
+        ),
+      );
+    });
+  });
+}
+
+function stopAll(): void {
+  for (const stop of running) stop();
+}
+
+function stopAllAndResend(signal: NodeJS.Signals): void {
+  stopAll();
+  if (process.listenerCount(signal) === 0) process.kill(process.pid, signal);
+}
+
+function watchForExit(change: 'on' | 'off'): void {
+  process[change]('exit', stopAll);
+  for (const signal of SIGNALS) process[change](signal, stopAllAndResend);
+}

@@ -1,0 +1,128 @@
+import { kindOf } from '../kubernetes/identity';
+import { HELM_CHART, isBuiltIn, podSpecPath } from '../kubernetes/kinds';
+import {
+  at,
+  type FieldPath,
+  type Fields,
+  fieldsAt,
+  filterEntries,
+  isEmpty,
+  type KubeObject,
+  listAt,
+  mapStrings,
+  omit,
+  pick,
+  textAt,
+  withValueAt,
+} from '../kubernetes/object';
+import { INVENTORY_LABEL, PLATFORM_LABEL } from './marks';
+import type { LiveMetadata, LiveObject, Writer } from './snapshot';
+
+/** Annotations that hold a copy of the object, or of a node's command line. */
+const COPIES =
+  /last-applied|^objectset\.rio\.cattle\.io\/applied$|^kapp\.k14s\.io\/original|^(k3s|rke2)\.io\/node-(args|env)$/;
+
+/** The only annotations kept where the content is withheld: those that tell whose object it is. */
+const OWNER_ANNOTATIONS =
+  /^(brownfield\/|meta\.helm\.sh\/|argocd\.argoproj\.io\/tracking-id$|objectset\.rio\.cattle\.io\/owner-|kapp\.k14s\.io\/identity$|resources\.gardener\.cloud\/origin$)/;
+
+const CONTROL_PLANE = new Set([
+  'kube-apiserver',
+  'kube-controller-manager',
+  'k3s',
+  'clusterrole-aggregation-controller',
+]);
+const METADATA = [
+  'name',
+  'namespace',
+  'uid',
+  'resourceVersion',
+  'generation',
+  'deletionTimestamp',
+  'labels',
+  'finalizers',
+  'ownerReferences',
+];
+const STATUS = ['conditions', 'storedVersions', 'nodeInfo', 'phase', 'loadBalancer'];
+
+export function isControlPlane(manager: string): boolean {
+  return CONTROL_PLANE.has(manager);
+}
+
+export function controlPlaneManagers(): string[] {
+  return [...CONTROL_PLANE];
+}
+
+/**
+ * What a snapshot keeps of an object. A Secret loses its data. Passwords also turn up in ConfigMaps, custom resources
+ * and pod specs, so those keep their values only if a platform declares or manages them.
+ */
+export function redact(object: KubeObject, isDeclared: boolean): LiveObject {
+  const { apiVersion, kind } = object;
+  const id = kindOf(object);
+  const labels = object.metadata.labels ?? {};
+  const content = omit(object, ['apiVersion', 'kind', 'metadata', 'status']);
+  const withhold = (kept: Fields): LiveObject => ({ apiVersion, kind, metadata: metadataOf(object, true), ...kept });
+
+  if (id === 'Secret') return withhold({});
+  if (!isDeclared && !(PLATFORM_LABEL in labels) && !(INVENTORY_LABEL in labels)) {
+    const podSpec = podSpecPath(id);
+    if (podSpec) return withhold(summarizeWorkload(object, podSpec));
+    if (id === 'ConfigMap') return withhold({});
+    if (id === HELM_CHART)
+      return withhold({ spec: { chart: textAt(object, 'spec', 'chart')?.replace(/^.*\/|\?.*$/g, '') } });
+    // The shape stays, to show which fields a change of schema would prune.
+    if (!isBuiltIn(id)) return withhold(mapStrings(content, () => '') as Fields);
+  }
+  const status = isBuiltIn(id) ? pick(fieldsAt(object, 'status'), id === 'Node' ? ['nodeInfo'] : STATUS) : {};
+  return { apiVersion, kind, metadata: metadataOf(object, false), ...content, ...(isEmpty(status) ? {} : { status }) };
+}
+
+function metadataOf({ metadata }: KubeObject, withheld: boolean): LiveMetadata {
+  const annotations = filterEntries(metadata.annotations, (key) =>
+    withheld ? OWNER_ANNOTATIONS.test(key) : !COPIES.test(key),
+  );
+  const writers = listAt(metadata, 'managedFields').flatMap(writerOf);
+  return {
+    name: metadata.name,
+    ...pick(metadata, METADATA),
+    ...(isEmpty(annotations) ? {} : { annotations }),
+    ...(writers.length > 0 ? { writers } : {}),
+    ...(withheld ? { withheld } : {}),
+  };
+}
+
+function writerOf(entry: unknown): Writer[] {
+  const manager = textAt(entry, 'manager') ?? '';
+  if (at(entry, 'subresource') === 'status' || isControlPlane(manager)) return [];
+  const fields = fieldsAt(entry, 'fieldsV1');
+  return [
+    {
+      manager,
+      time: textAt(entry, 'time'),
+      ...(Object.keys(fields).some((field) => field !== 'f:metadata') ? { content: true } : {}),
+      ...(at(fields, 'f:metadata', 'f:labels', `f:${PLATFORM_LABEL}`) ? { marked: true } : {}),
+    },
+  ];
+}
+
+/** Enough to recognise a product: its images, ports and harmless flags. */
+function summarizeWorkload(object: KubeObject, podSpec: FieldPath): Fields {
+  const containers = listAt(object, ...podSpec, 'containers').map((container) => ({
+    ...pick(fieldsAt(container), ['name', 'image', 'ports']),
+    args: [...listAt(container, 'command'), ...listAt(container, 'args')].filter(isHarmlessFlag),
+  }));
+  const summary = { spec: pick(fieldsAt(object, 'spec'), ['replicas', 'selector']) };
+  const podLabels = [...podSpec.slice(0, -1), 'metadata', 'labels'];
+  return withValueAt(
+    withValueAt(summary, podLabels, podSpec.length > 1 ? at(object, ...podLabels) : undefined),
+    podSpec,
+    { ...pick(fieldsAt(object, ...podSpec), ['serviceAccountName']), containers },
+  );
+}
+
+function isHarmlessFlag(argument: unknown): boolean {
+  if (typeof argument !== 'string') return false;
+  const isFlag = /^--[\w.-]+(=[\w.,:/-]{0,200})?$/.test(argument);
+  return isFlag && !/pass|pwd|secret|token|credential|key|auth|licen[cs]e|dsn|hook|:\/\//i.test(argument);
+}

@@ -1,0 +1,111 @@
+import { z } from 'zod';
+import { BrownfieldError, messageOf } from '../errors';
+import { LIMITS } from '../kubernetes/limits';
+import { at, type FieldPath, formatPath, textAt } from '../kubernetes/object';
+import { lineAt, readTextFile } from '../kubernetes/text-file';
+import { type Snapshot, SNAPSHOT_KIND, SNAPSHOT_VERSION } from './snapshot';
+
+const TAKE_AGAIN = 'Take a new snapshot with: brownfield inspect -o FILE';
+
+function snapshotSchema(): z.ZodType<Snapshot> {
+  const text = z.string().optional();
+  const flag = z.boolean().optional();
+  const textMap = z.record(z.string(), z.string());
+  const metadata = z.looseObject({
+    name: z.string(),
+    namespace: text,
+    labels: textMap.optional(),
+    annotations: textMap.optional(),
+    uid: text,
+    resourceVersion: text,
+    generation: z.number().optional(),
+    deletionTimestamp: text,
+    writers: z.array(z.object({ manager: z.string(), time: text, content: flag, marked: flag })).optional(),
+    withheld: flag,
+  });
+  return z.object({
+    kind: z.literal(SNAPSHOT_KIND),
+    version: z.literal(SNAPSHOT_VERSION),
+    cluster: z.object({ id: text, version: text, distribution: text }),
+    assumed: flag,
+    served: z.record(
+      z.string(),
+      z.object({ plural: z.string(), namespaced: z.boolean(), versions: z.array(z.string()) }),
+    ),
+    read: z.record(z.string(), z.union([z.literal('everywhere'), z.array(z.string())])),
+    unread: textMap,
+    helmReleases: z.array(z.object({ namespace: z.string(), name: z.string() })),
+    objects: z.array(z.looseObject({ apiVersion: z.string(), kind: z.string(), metadata })),
+  });
+}
+
+let schema: z.ZodType<Snapshot> | undefined;
+
+/** Reads a file that `brownfield inspect` wrote. */
+export function readSnapshot(file: string): Snapshot {
+  const value = parseJson(readTextFile(file, LIMITS.snapshotBytes), file);
+  if (at(value, 'kind') !== SNAPSHOT_KIND) throw notSnapshot(file, textAt(value, 'apiVersion') !== undefined);
+  const version = at(value, 'version');
+  if (typeof version === 'number' && version > SNAPSHOT_VERSION) {
+    throw new BrownfieldError(
+      `${file} is a version ${version} snapshot, and this brownfield reads up to version ${SNAPSHOT_VERSION}.`,
+      'Upgrade brownfield.',
+    );
+  }
+  const [issue] = (schema ??= snapshotSchema()).safeParse(value).error?.issues ?? [];
+  if (issue) {
+    throw new BrownfieldError(
+      `${file} is corrupt at ${formatPath(issue.path as FieldPath)}: ${issue.message}.`,
+      TAKE_AGAIN,
+    );
+  }
+  return value as Snapshot;
+}
+
+/** One object to a line: quick to read, and a diff shows which objects changed. */
+export function formatSnapshot({ objects, ...rest }: Snapshot): string {
+  const header = Object.entries(rest).map(([key, value]) => `${JSON.stringify(key)}: ${JSON.stringify(value)},\n`);
+  return `{\n${header.join('')}"objects": [\n${objects.map((object) => JSON.stringify(object)).join(',\n')}\n]\n}\n`;
+}
+
+function notSnapshot(file: string, isKubernetes: boolean): BrownfieldError {
+  const what = isKubernetes
+    ? 'holds Kubernetes objects, as "kubectl get" prints them. That is no snapshot: it cannot tell what is absent'
+    : 'is not a brownfield snapshot';
+  return new BrownfieldError(`${file} ${what}.`, TAKE_AGAIN);
+}
+
+function parseJson(text: string, file: string): unknown {
+  if (!text.trimStart().startsWith('{')) throw notSnapshot(file, /^apiVersion:/m.test(text));
+  const tooDeepAt = offsetPastNestingLimit(text);
+  if (tooDeepAt !== undefined) {
+    const fault = `${file}:${lineAt(text, tooDeepAt)}: nesting is deeper than the limit of ${LIMITS.nesting} levels.`;
+    throw new BrownfieldError(fault, TAKE_AGAIN);
+  }
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    const position = /at position (\d+)/.exec(messageOf(error))?.[1];
+    const isCutShort = messageOf(error).includes('end of JSON') || Number(position) >= text.trimEnd().length;
+    const line = position === undefined && !isCutShort ? '' : `:${lineAt(text, Number(position ?? text.length))}`;
+    throw new BrownfieldError(
+      `${file}${line}: the snapshot is ${isCutShort ? 'cut short' : 'not valid JSON'}.`,
+      TAKE_AGAIN,
+    );
+  }
+}
+
+/** JSON.parse has no limit of its own, and everything that walks the result recurses. */
+function offsetPastNestingLimit(text: string): number | undefined {
+  let depth = 0;
+  let isInText = false;
+  for (let offset = 0; offset < text.length; offset++) {
+    const character = text[offset];
+    if (isInText && character === '\\') offset++;
+    else if (character === '"') isInText = !isInText;
+    else if (isInText) continue;
+    else if (character === '}' || character === ']') depth--;
+    else if ((character === '{' || character === '[') && ++depth > LIMITS.nesting) return offset;
+  }
+  return undefined;
+}

@@ -1,0 +1,92 @@
+import type { KindId } from '../kubernetes/identity';
+import type { KubeObject, ObjectMetadata } from '../kubernetes/object';
+
+export const SNAPSHOT_KIND = 'BrownfieldSnapshot';
+export const SNAPSHOT_VERSION = 1;
+
+/** Stands for Helm's release records in `unread`. */
+export const HELM_RELEASES = 'Helm releases';
+
+/** One field manager's share of an object, from `managedFields`. */
+export interface Writer {
+  readonly manager: string;
+  readonly time?: string;
+  /** It set fields outside `metadata`. */
+  readonly content?: boolean;
+  /** It set the platform label, so it is what applied our output. */
+  readonly marked?: boolean;
+}
+
+export interface LiveMetadata extends ObjectMetadata {
+  readonly uid?: string;
+  readonly resourceVersion?: string;
+  readonly generation?: number;
+  readonly deletionTimestamp?: string;
+  readonly writers?: readonly Writer[];
+  /** Values that might be secret were left out, so the content cannot be compared. */
+  readonly withheld?: boolean;
+}
+
+export interface LiveObject extends KubeObject {
+  readonly metadata: LiveMetadata;
+}
+
+export interface ServedKind {
+  readonly plural: string;
+  readonly namespaced: boolean;
+  /** The preferred version first. */
+  readonly versions: readonly string[];
+}
+
+export interface HelmRelease {
+  readonly namespace: string;
+  readonly name: string;
+}
+
+/** What a cluster held at one moment. Plain JSON, with no secrets. */
+export interface Snapshot {
+  readonly kind: typeof SNAPSHOT_KIND;
+  readonly version: typeof SNAPSHOT_VERSION;
+  readonly cluster: {
+    /** The UID of `kube-system`. */
+    readonly id?: string;
+    readonly version?: string;
+    /** A hint for a cluster that does not exist yet. */
+    readonly distribution?: string;
+  };
+  /** The cluster was described, not read: whatever is not listed is absent. */
+  readonly assumed?: boolean;
+  readonly served: Readonly<Record<KindId, ServedKind>>;
+  /** Per kind, where it was listed: everywhere, or in these namespaces. */
+  readonly read: Readonly<Record<KindId, 'everywhere' | readonly string[]>>;
+  /** Why a kind, or an API group (`*.metrics.k8s.io`), could not be read. */
+  readonly unread: Readonly<Record<string, string>>;
+  readonly helmReleases: readonly HelmRelease[];
+  readonly objects: readonly LiveObject[];
+}
+
+export interface EmptyClusterOptions {
+  /** The distribution that the cluster will be, such as `eks`. */
+  readonly distribution?: string;
+  /** The Kubernetes version that it will have. */
+  readonly version?: string;
+}
+
+/** A cluster with nothing but Kubernetes' own namespaces. */
+export function emptyCluster({ distribution, version }: EmptyClusterOptions = {}): Snapshot {
+  return {
+    kind: SNAPSHOT_KIND,
+    version: SNAPSHOT_VERSION,
+    cluster: { distribution, version },
+    assumed: true,
+    served: {},
+    read: {},
+    unread: {},
+    helmReleases: [],
+    objects: ['default', 'kube-node-lease', 'kube-public', 'kube-system'].map((name) => ({
+      apiVersion: 'v1',
+      kind: 'Namespace',
+      metadata: { name },
+    })),
+  };
+}

@@ -1,0 +1,73 @@
+import type { z } from 'zod';
+import { OptionsError, parseOptions } from '../constructs/options';
+import { BrownfieldError } from '../errors';
+import { LIMITS } from '../kubernetes/limits';
+import { at, type FieldPath, formatPath, isFields, isList, mapValues } from '../kubernetes/object';
+import { terraformRef } from '../kubernetes/reference';
+import { lineAt, readTextFile } from '../kubernetes/text-file';
+import { parseYaml } from '../kubernetes/yaml-read';
+import { locate } from './locate';
+
+/** `{ $terraform: aws_iam_role.app.arn }` stands for a value that only Terraform knows. */
+const REFERENCE_KEY = '$terraform';
+
+/** A YAML or JSON file of ours, which can name the line of anything in it. */
+export class ConfigFile {
+  readonly path: string;
+  readonly value: unknown;
+  private readonly text: string;
+
+  constructor(path: string) {
+    this.path = path;
+    this.text = readTextFile(path, LIMITS.yamlBytes);
+    const [first, second] = parseYaml(this.text, path, 'config');
+    if (!first) throw new BrownfieldError(`${path} is empty.`, 'Start one with: brownfield init');
+    if (second)
+      throw new BrownfieldError(
+        `${second.place}: a second document begins.`,
+        'A config is one document. List manifests under "use: manifests".',
+      );
+    if (at(first.value, 'apiVersion') !== undefined) {
+      throw new BrownfieldError(
+        `${path} is a Kubernetes manifest, not a brownfield config.`,
+        'List it under "use: manifests" in a config.',
+      );
+    }
+    this.value = prepare(first.value, 0);
+  }
+
+  parse<Schema extends z.ZodType>(schema: Schema, remedy: string): z.output<Schema> {
+    return this.within([], () => parseOptions(schema, this.value, this.path, remedy));
+  }
+
+  /** Runs something that checks the value at a path, and gives its errors their lines. */
+  within<Result>(base: FieldPath, check: () => Result): Result {
+    try {
+      return check();
+    } catch (error) {
+      throw this.placed(base, error);
+    }
+  }
+
+  placed(base: FieldPath, error: unknown): unknown {
+    if (!BrownfieldError.is(error)) return error;
+    const faults = OptionsError.isOptionsError(error) ? error.faults : [{ path: [], message: error.fault }];
+    const lines = faults.map(({ path, message }) => {
+      const whole = [...base, ...path];
+      return `${this.path}:${lineAt(this.text, locate(this.text, whole))}: ${whole.length > 0 ? `${formatPath(whole)}: ` : ''}${message}`;
+    });
+    return new BrownfieldError(lines.join('\n'), error.remedy);
+  }
+}
+
+function prepare(value: unknown, depth: number): unknown {
+  if (isList(value)) return value.map((item) => prepare(item, depth + 1));
+  if (!isFields(value)) return value;
+  const reference = value[REFERENCE_KEY];
+  if (typeof reference === 'string' && Object.keys(value).length === 1) return terraformRef(reference);
+  const fields = mapValues(value, (item) => prepare(item, depth + 1));
+  // At the top, "x-" keys are a place for anchors, as in a Compose file.
+  return depth > 0
+    ? fields
+    : Object.fromEntries(Object.entries(fields).filter(([key]) => key !== '$schema' && !key.startsWith('x-')));
+}

@@ -1,0 +1,35 @@
+import type { Cluster } from '../cluster/cluster';
+import type { Ownership } from '../cluster/ownership';
+import { unique } from '../collections';
+import { joinApiVersion, splitKindId } from '../kubernetes/identity';
+import { CAPABILITIES } from '../plan/capabilities';
+import { workloadsRunning } from '../plan/capabilities/provision';
+import { sceneWithoutUs } from '../plan/world';
+import type { ClusterFacts } from './contract';
+
+/** A snapshot as addons see it. */
+export function factsOf(cluster: Cluster, ownership: Ownership): ClusterFacts {
+  const { snapshot } = cluster;
+  const scene = sceneWithoutUs(cluster, ownership);
+  return {
+    version: snapshot.cluster.version,
+    distribution: scene.distribution,
+    assumed: snapshot.assumed ?? false,
+    apiVersions: () =>
+      unique(
+        Object.entries(snapshot.served).flatMap(([id, { versions }]) => {
+          const { kind, group } = splitKindId(id);
+          return versions
+            .map((version) => joinApiVersion(group, version))
+            .flatMap((apiVersion) => [apiVersion, `${apiVersion}/${kind}`]);
+        }),
+      ),
+    get: (kind, name, namespace) => cluster.get(kind, name, namespace),
+    list: (kind, namespace) => cluster.list(kind, namespace),
+    isOurs: (object) => ownership.isOurs(object),
+    ownerOf: (object) => (ownership.isOurs(object) ? undefined : ownership.ownerOf(object)),
+    hasHelmRelease: (name, namespace) => cluster.hasHelmRelease(name, namespace),
+    running: (repository) => workloadsRunning(scene, repository),
+    find: (capability) => CAPABILITIES.get(capability)?.find(scene),
+  };
+}

@@ -1,0 +1,119 @@
+import type { Construct } from 'constructs';
+import type { z } from 'zod';
+import type { Distribution } from '../cluster/distribution';
+import type { Owner } from '../cluster/owners';
+import type { KindId } from '../kubernetes/identity';
+import type { PlacedObject } from '../kubernetes/manifest';
+import type { Fields, KubeObject } from '../kubernetes/object';
+import type { Provision, Running } from '../plan/capabilities/provision';
+import type { Handling, OutputTarget, TerraformExtras, Witness } from '../plan/declaration';
+
+/** Goes up only when an addon that was written for the last version would stop working. */
+export const CONTRACT_VERSION = 1;
+
+type PerOptions<Options, Value> = Value | ((options: Options) => Value);
+
+/** All that brownfield knows of an addon, built in or not. */
+export interface AddonDefinition<Schema extends z.ZodType = z.ZodType> {
+  /** The version of this contract that the addon was written for. */
+  readonly contract: number;
+  /** Permanent: the inventory records it. */
+  readonly name: string;
+  /** One line. */
+  readonly description: string;
+  readonly options: Schema;
+  /** Tells several installations of one addon apart, such as a chart's release name. Permanent too. */
+  readonly instance?: (options: z.output<Schema>) => string;
+  /** Capabilities that others may require. */
+  readonly provides?: PerOptions<z.output<Schema>, readonly string[]>;
+  /** Capabilities that the cluster or another addon must provide. */
+  readonly requires?: PerOptions<z.output<Schema>, readonly string[]>;
+  /** The Kubernetes versions that it can be installed on, both ends included. */
+  readonly kubernetes?: PerOptions<z.output<Schema>, { readonly min?: string; readonly max?: string }>;
+  /** Kinds that it asks the cluster about, beyond those always inspected. */
+  readonly reads?: PerOptions<z.output<Schema>, readonly KindId[]>;
+  /** The addon is not removed while an object of one of these kinds exists. */
+  readonly heldBy?: readonly KindId[];
+  /** How portable Terraform recognises an installation. Without one, it always installs. */
+  readonly witness?: (options: z.output<Schema>) => Witness;
+  /** Finds a working equivalent that someone else installed. CRDs alone, or a class alone, are none. */
+  detect?(context: AddonContext<z.output<Schema>>): Provision | undefined;
+  /** Declares the objects to install. */
+  render(context: AddonContext<z.output<Schema>>): void | Promise<void>;
+  /** Runs instead of `render` when there is an equivalent: checks that it serves, and adds what it lacks. */
+  reuse?(context: AddonContext<z.output<Schema>>, equivalent: Provision): void | Promise<void>;
+}
+
+/**
+ * The inspected cluster. A question that the snapshot cannot answer throws, which blocks the addon with a remedy;
+ * do not catch it. Values that might be secret are withheld from objects that are not ours.
+ */
+export interface ClusterFacts {
+  /** Such as `v1.33.6+k3s1`; undefined for an assumed cluster. */
+  readonly version?: string;
+  readonly distribution?: Distribution;
+  /** The cluster was described, not inspected. */
+  readonly assumed: boolean;
+  /** Every served `group/version` and `group/version/Kind`. */
+  apiVersions(): string[];
+  get(kind: KindId, name: string, namespace?: string): KubeObject | undefined;
+  list(kind: KindId, namespace?: string): readonly KubeObject[];
+  isOurs(object: KubeObject): boolean;
+  /** Undefined if the object is ours or nobody's. */
+  ownerOf(object: KubeObject): Owner | undefined;
+  hasHelmRelease(name: string, namespace: string): boolean;
+  /** Others' workloads that run an image whose repository matches. */
+  running(repository: RegExp): readonly Running[];
+  /** What provides a built-in capability, leaving this platform's objects aside. */
+  find(capability: string): Provision | undefined;
+}
+
+export interface AddOptions extends Handling {
+  /**
+   * For namespaced objects that name none.
+   * @default "default"
+   */
+  readonly namespace?: string;
+  /** Lists the objects in the plan as not needed, for this reason. */
+  readonly skip?: string;
+}
+
+export interface AddonContext<Options> {
+  /** What the user called this addon. */
+  readonly name: string;
+  readonly options: Options;
+  readonly cluster: ClusterFacts;
+  readonly target: OutputTarget;
+  /** The output is for any cluster, so `cluster` is an empty stand-in. */
+  readonly portable: boolean;
+  /** A cdk8s scope. Constructs in it are declared like objects given to `add`. */
+  readonly scope: Construct;
+
+  add(objects: readonly (KubeObject | PlacedObject)[], options?: AddOptions): void;
+  /** Makes sure of a namespace, with these labels: creates it, or else reuses the one that is there. */
+  namespace(name: string, labels?: Readonly<Record<string, string>>): void;
+  /** Renders another addon as a part of this one. `order` shifts all of its objects. */
+  include<Schema extends z.ZodType>(
+    addon: { readonly definition: AddonDefinition<Schema> },
+    options: z.input<Schema>,
+    order?: number,
+  ): Promise<void>;
+  /** Objects that the addon's controller will create, such as a StorageClass, so that others may count on them. */
+  expect(objects: readonly KubeObject[]): void;
+  /** Adds resources outside the cluster. Only the Terraform output has them. */
+  terraform(extras: TerraformExtras): void;
+  /** Writes a side file, in a format whose comments start with "#". */
+  file(name: string, content: string): void;
+
+  /** Tells those who require a capability the real names, such as `className`. */
+  provide(capability: string, facts: Fields): void;
+  /** The facts of whatever provides a capability: an addon that came before, or else the cluster. */
+  capability(name: string): Fields | undefined;
+
+  warn(code: string, message: string, remedy: string): void;
+  /** Blocks the plan. Carry on afterwards, so that all problems are reported at once. */
+  block(code: string, message: string, remedy: string): void;
+
+  /** A user's path, made relative to the file that declares the platform. */
+  resolvePath(path: string): string;
+}

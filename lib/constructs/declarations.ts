@@ -1,0 +1,101 @@
+import { Unknown } from '../cluster/cluster';
+import { BrownfieldError } from '../errors';
+import { keyOf, matchesKey, type ObjectKey, parseKey } from '../kubernetes/identity';
+import { normalize } from '../kubernetes/normalize';
+import { type KubeObject, withValueAt } from '../kubernetes/object';
+import { type Declaration, ON_EXISTING, type OnExisting } from '../plan/declaration';
+import { type Problem, warning } from '../plan/step';
+import { suggest } from '../text';
+import type { Platform } from './platform';
+import type { Added } from './rendering';
+import type { Adapter } from './tree';
+
+/** Sets the policy on one object, in its manifest. It does not reach the cluster. */
+const ON_EXISTING_ANNOTATION = 'brownfield/on-existing';
+
+type Rule = Platform['settings']['objects'][string];
+
+/** The objects of one addon, or those placed directly under the platform. */
+export interface Batch {
+  readonly addon: string;
+  readonly group: string;
+  readonly depth: number;
+  readonly onExisting?: OnExisting;
+  readonly added: readonly Added[];
+}
+
+export function ruleFor({ settings }: Platform, key: ObjectKey): Rule | undefined {
+  return Object.entries(settings.objects).find(([typed]) => matchesKey(typed, key))?.[1];
+}
+
+/** Gives each object its final form, and the nearest of the policies that apply to it. */
+export function declare(
+  platform: Platform,
+  batch: Batch,
+  inScope: (object: KubeObject, fallback: string) => KubeObject,
+  capability: Parameters<Adapter>[1],
+): Declaration[] {
+  return batch.added.map((added) => {
+    const {
+      place,
+      options: { namespace = 'default', skip, ...handling },
+    } = added;
+    const given = adapted(added, capability);
+    const object = inScope(
+      normalize(withValueAt(given, ['metadata', 'annotations', ON_EXISTING_ANNOTATION], undefined)),
+      namespace,
+    );
+    const rule = ruleFor(platform, keyOf(object));
+    const own = rule?.onExisting ?? annotatedPolicy(given, place);
+    // An addon's preference for some objects refines "auto"; it does not overrule a platform that says "fail".
+    const preferred = platform.settings.onExisting === 'fail' && !handling.merge ? undefined : handling.onExisting;
+    return {
+      object,
+      addon: batch.addon,
+      group: batch.group,
+      place,
+      depth: batch.depth,
+      onExisting:
+        own ??
+        (handling.merge ? preferred : undefined) ??
+        batch.onExisting ??
+        preferred ??
+        platform.settings.onExisting,
+      isPolicyOnObject: own !== undefined,
+      acceptChanges: rule?.acceptChanges,
+      skip,
+      handling: { ...handling, writeOnce: handling.writeOnce && object.kind === 'Secret' },
+    };
+  });
+}
+
+function adapted({ object, adapt }: Added, capability: Parameters<Adapter>[1]): KubeObject {
+  try {
+    return adapt?.(object, capability) ?? object;
+  } catch (cause) {
+    // The planner asks the same question, and blocks the object with a remedy.
+    if (Unknown.is(cause)) return object;
+    throw cause;
+  }
+}
+
+function annotatedPolicy({ metadata }: KubeObject, place: string): OnExisting | undefined {
+  const typed = metadata.annotations?.[ON_EXISTING_ANNOTATION];
+  const policy = ON_EXISTING.find((known) => known === typed);
+  if (typed === undefined || policy) return policy;
+  throw new BrownfieldError(
+    `${place}: ${ON_EXISTING_ANNOTATION} cannot be ${JSON.stringify(typed)}.`,
+    suggest(typed, ON_EXISTING),
+  );
+}
+
+/** A rule that names no declared object is most likely mistyped. */
+export function unusedRules({ settings }: Platform, keys: readonly ObjectKey[]): Problem[] {
+  return Object.keys(settings.objects)
+    .filter((typed) => !keys.some((key) => matchesKey(typed, key)))
+    .map((typed) => {
+      const namesakes = keys.filter((key) => parseKey(key).name === parseKey(typed).name);
+      const remedy = namesakes.length > 0 ? `Did you mean "${namesakes[0] ?? ''}"?` : 'Correct it, or remove it.';
+      return warning('unused-object-rule', `"objects" names ${typed}, which nothing declares.`, remedy);
+    });
+}

@@ -1,0 +1,121 @@
+import { z } from 'zod';
+import { BrownfieldError } from '../errors';
+import { type NameRule, DNS_LABEL, DNS_SUBDOMAIN, LABEL_KEY, LABEL_VALUE } from '../kubernetes/names';
+import { at, type FieldPath, formatPath } from '../kubernetes/object';
+import { QUANTITY } from '../kubernetes/quantity';
+import { hasReference } from '../kubernetes/reference';
+import { suggest } from '../text';
+
+export interface OptionFault {
+  readonly path: FieldPath;
+  readonly message: string;
+}
+
+/** Options that a schema refused. The config loader turns each path into a line of the file. */
+export class OptionsError extends BrownfieldError {
+  static isOptionsError(value: unknown): value is OptionsError {
+    return BrownfieldError.is(value) && 'faults' in value;
+  }
+
+  readonly faults: readonly OptionFault[];
+
+  constructor(subject: string, faults: readonly OptionFault[], remedy: string) {
+    super(
+      faults
+        .map(({ path, message }) => `${subject}: ${path.length > 0 ? `${formatPath(path)}: ` : ''}${message}`)
+        .join('\n'),
+      remedy,
+    );
+    this.faults = faults;
+  }
+}
+
+export function parseOptions<Schema extends z.ZodType>(
+  schema: Schema,
+  value: unknown,
+  subject: string,
+  remedy: string,
+): z.output<Schema> {
+  const result = schema.safeParse(value, { error: explain });
+  if (result.success) return result.data;
+  throw new OptionsError(
+    subject,
+    result.error.issues.flatMap((issue) => faultsOf(issue, [])),
+    remedy,
+  );
+}
+
+const TYPE_NAMES: Readonly<Record<string, string>> = {
+  string: 'text',
+  number: 'a number',
+  int: 'a whole number',
+  boolean: 'true or false',
+  array: 'a list',
+  object: 'a map',
+  record: 'a map',
+};
+
+function explain(issue: z.core.$ZodRawIssue): string | undefined {
+  switch (issue.code) {
+    case 'unrecognized_keys': {
+      const known = Object.keys((issue.inst as z.ZodObject | undefined)?.shape ?? {});
+      return issue.keys.map((key) => `unknown key. ${suggest(key, known)}`).join('\n');
+    }
+    case 'invalid_value':
+      return `${JSON.stringify(issue.input)} is not allowed. ${suggest(String(issue.input), issue.values.map(String))}`;
+    case 'invalid_type': {
+      if (issue.input === undefined) return 'this is required.';
+      const needsQuotes = issue.expected === 'string' && ['number', 'boolean'].includes(typeof issue.input);
+      return `expected ${TYPE_NAMES[issue.expected] ?? issue.expected}.${needsQuotes ? ' Put the value in quotes.' : ''}`;
+    }
+    default:
+      return undefined;
+  }
+}
+
+function faultsOf(issue: z.core.$ZodIssue, parent: FieldPath): OptionFault[] {
+  const path = [...parent, ...(issue.path as FieldPath)];
+  if (issue.code === 'unrecognized_keys') {
+    const messages = issue.message.split('\n');
+    return issue.keys.map((key, index) => ({ path: [...path, key], message: messages[index] ?? issue.message }));
+  }
+  if (issue.code === 'invalid_key') return issue.issues.flatMap((inner) => faultsOf(inner, path));
+  if (issue.code === 'invalid_union' && issue.errors.length > 0) {
+    // The alternative of the right type says most about what the user meant.
+    const fits = issue.errors.find(
+      (inner) => !inner.some((one) => one.code === 'invalid_type' && one.path.length === 0),
+    );
+    if (fits) return fits.flatMap((inner) => faultsOf(inner, path));
+    const expected = issue.errors.flat().map((inner) => TYPE_NAMES[String(at(inner, 'expected'))] ?? 'something else');
+    return [{ path, message: `expected ${expected.join(' or ')}.` }];
+  }
+  return [{ path, message: issue.message }];
+}
+
+function named({ pattern, rule }: NameRule): z.ZodString {
+  return z.string().regex(pattern, { error: ({ input }) => `${JSON.stringify(input)} must be ${rule}.` });
+}
+
+const quantity = z.union([
+  z.number().transform(String),
+  z.string().regex(QUANTITY, 'expected a quantity, such as 500m or 2Gi.'),
+]);
+const quantities = z.record(z.string(), quantity);
+const labelValue = z
+  .string()
+  .refine((text) => LABEL_VALUE.pattern.test(text) || hasReference(text), `must be ${LABEL_VALUE.rule}.`);
+
+/** Schemas for the options that many addons share. */
+export const schemas = {
+  /** A namespace's name, or any other RFC 1123 label. */
+  dnsLabel: named(DNS_LABEL),
+  /** The name of most objects. */
+  objectName: named(DNS_SUBDOMAIN),
+  labels: z.record(named(LABEL_KEY), labelValue),
+  annotations: z.record(named(LABEL_KEY), z.string()),
+  port: z.int().min(1, 'a port is from 1 to 65535.').max(65535, 'a port is from 1 to 65535.'),
+  quantity,
+  quantities,
+  /** A container's requests and limits. */
+  resources: z.strictObject({ requests: quantities.optional(), limits: quantities.optional() }),
+} as const;

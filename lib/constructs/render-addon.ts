@@ -1,0 +1,174 @@
+import { Unknown } from '../cluster/cluster';
+import { isManaged, reusedGroup } from '../cluster/inventory';
+import type { Ownership } from '../cluster/ownership';
+import { BrownfieldError, messageOf } from '../errors';
+import { CRD, keyOf, NAMESPACE, parseKey } from '../kubernetes/identity';
+import { compareVersions } from '../kubernetes/version';
+import type { Provision } from '../plan/capabilities/provision';
+import type { AddonOutcome, OnExisting } from '../plan/declaration';
+import { error, isError, type Problem, warning } from '../plan/step';
+import { forOptions, type OrderedAddon } from './addon-order';
+import { type Added, Rendering, type RenderSetting } from './rendering';
+import { objectsUnder } from './tree';
+
+export interface RenderedAddon {
+  readonly outcome: AddonOutcome;
+  readonly added: readonly Added[];
+  readonly problems: readonly Problem[];
+}
+
+export interface AddonSetting extends RenderSetting {
+  readonly ownership: Ownership;
+  readonly onExisting: OnExisting;
+  /** Whether the user has set `adopt` on this very object. */
+  readonly isTakenOver: (key: string) => boolean;
+}
+
+type Verdict = Pick<AddonOutcome, 'action' | 'reason' | 'group' | 'owner'>;
+
+/** Decides whether to install an addon or to reuse an equivalent, and collects what it declares either way. */
+export async function renderAddon(ordered: OrderedAddon, setting: AddonSetting): Promise<RenderedAddon> {
+  const { addon, name, provides, requires } = ordered;
+  const { definition, options } = addon;
+  const rendering = new Rendering(name, setting);
+  const group = definition.instance ? `${definition.name}:${definition.instance(options)}` : definition.name;
+  let verdict: Verdict;
+  try {
+    const isInstalled = definition.detect !== undefined && isInstalledByUs(group, setting);
+    const found = isInstalled ? undefined : await rendering.run(options, (context) => definition.detect?.(context));
+    const isTakenOver = found?.evidence !== undefined && setting.isTakenOver(keyOf(found.evidence));
+    if (found && !isTakenOver) {
+      verdict = await reuse(ordered, found, rendering, setting, group);
+    } else {
+      rendering.problems.push(...versionProblems(ordered, setting.cluster.version, isInstalled));
+      await rendering.run(options, (context) => definition.render(context));
+      const reason = isInstalled
+        ? 'this platform installed it'
+        : definition.detect
+          ? 'no working equivalent is in the cluster'
+          : 'declared';
+      verdict = {
+        action: 'install',
+        reason: isTakenOver ? 'it takes over the installation that is there' : reason,
+        group,
+      };
+    }
+  } catch (cause) {
+    if (!Unknown.is(cause)) throw blame(name, definition.name, cause);
+    rendering.problems.push(
+      error('unknown', `The addon ${name} cannot be planned, because ${cause.message}.`, cause.remedy),
+    );
+    verdict = { action: 'blocked', reason: cause.message, group };
+  }
+
+  const { added, expected, terraform, files, problems } = rendering;
+  if (verdict.action !== 'blocked' && problems.some(isError)) {
+    verdict = {
+      ...verdict,
+      action: 'blocked',
+      reason: verdict.action === 'reuse' ? `${verdict.reason}, but does not serve as it is` : 'see its problems',
+    };
+  }
+  const heldBy = verdict.group === group ? (definition.heldBy ?? []) : [];
+  return {
+    outcome: {
+      name,
+      ...verdict,
+      provides,
+      requires,
+      heldBy,
+      expected,
+      terraform,
+      files,
+      witness: definition.witness?.(options),
+    },
+    added: [...added, ...objectsUnder(addon).map((placed) => ({ ...placed, options: {} }))],
+    problems,
+  };
+}
+
+/** An addon that we installed stays installed when an equivalent turns up. What a destroy left behind does not count. */
+function isInstalledByUs(group: string, { cluster, ownership }: AddonSetting): boolean {
+  return [...ownership.inventory.objects].some(([key, entry]) => {
+    if (entry.group !== group || !isManaged(entry)) return false;
+    const { kind, name, namespace } = parseKey(key);
+    if (kind === NAMESPACE || kind === CRD || kind.startsWith('PersistentVolume')) return false;
+    const live = cluster.get(kind, name, namespace);
+    return live !== undefined && cluster.isOurs(live);
+  });
+}
+
+async function reuse(
+  { addon, name, provides }: OrderedAddon,
+  found: Provision,
+  rendering: Rendering,
+  setting: AddonSetting,
+  group: string,
+): Promise<Verdict> {
+  const owner = found.evidence && setting.cluster.ownerOf(found.evidence);
+  const reason = `${found.provider} is there${owner ? `, managed by ${owner.name}` : ''}`;
+  if ((addon.common.onExisting ?? setting.onExisting) === 'fail') {
+    rendering.problems.push(
+      error(
+        'already-exists',
+        `The addon ${name}: ${reason}, and onExisting is "fail".`,
+        'Remove the addon, or set onExisting to auto.',
+      ),
+    );
+    return { action: 'blocked', reason, group, owner: owner?.name };
+  }
+  if (found.doubt) {
+    rendering.problems.push(
+      warning(
+        'uncertain-equivalent',
+        `The addon ${name} reuses ${found.provider}, but ${found.doubt}.`,
+        'Check that it works.',
+      ),
+    );
+  }
+  if (owner?.tool === 'platform') {
+    const message = `The addon ${name} reuses that of ${owner.name}, which does not know of this platform and may remove it.`;
+    rendering.problems.push(
+      warning(
+        'other-platform',
+        message,
+        'If that is this platform under an earlier name, change the name back: it is permanent.',
+      ),
+    );
+  }
+  for (const capability of provides) setting.provided.set(capability, found.facts);
+  await rendering.run(addon.options, (context) => addon.definition.reuse?.(context, found));
+  return { action: 'reuse', reason, group: reusedGroup(group), owner: owner?.name };
+}
+
+function versionProblems({ addon, name }: OrderedAddon, version: string | undefined, isInstalled: boolean): Problem[] {
+  const { min, max } = forOptions(addon.definition.kubernetes, addon.options) ?? {};
+  if (version === undefined) return [];
+  const bound =
+    min && compareVersions(version, min) < 0
+      ? `${min} or later`
+      : max && compareVersions(version, max) > 0
+        ? `${max} or earlier`
+        : undefined;
+  // A cluster upgrade must not wedge what is running.
+  const report = isInstalled && bound?.endsWith('earlier') ? warning : error;
+  return bound
+    ? [
+        report(
+          'kubernetes-version',
+          `The addon ${name} requires Kubernetes ${bound}, and the cluster has ${version}.`,
+          'Choose a version of the addon that fits, or upgrade the cluster.',
+        ),
+      ]
+    : [];
+}
+
+function blame(name: string, use: string, cause: unknown): BrownfieldError {
+  const subject = `Addon ${name}${use === name ? '' : ` (${use})`}`;
+  return BrownfieldError.is(cause)
+    ? new BrownfieldError(`${subject}: ${cause.fault}`, cause.remedy)
+    : new BrownfieldError(
+        `${subject} failed: ${messageOf(cause)}`,
+        'Check its options; if they are right, report this to its authors.',
+      );
+}

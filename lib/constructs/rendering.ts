@@ -1,0 +1,96 @@
+import { isAbsolute, join } from 'node:path';
+import { App, Chart } from 'cdk8s';
+import { asObject } from '../kubernetes/manifest';
+import type { Fields, KubeObject } from '../kubernetes/object';
+import type { OutputTarget, TerraformExtras } from '../plan/declaration';
+import { error, type Problem, warning } from '../plan/step';
+import { checkContract, optionsFor } from './addon';
+import type { AddonContext, AddonDefinition, AddOptions, ClusterFacts } from './contract';
+import { type TreeObject, objectsUnder } from './tree';
+
+export interface Added extends TreeObject {
+  readonly options: AddOptions;
+}
+
+/** What all addons of one platform render against. */
+export interface RenderSetting {
+  readonly cluster: ClusterFacts;
+  readonly target: OutputTarget;
+  readonly portable: boolean;
+  readonly directory: string;
+  /** The facts of each capability that an addon has provided so far. */
+  readonly provided: Map<string, Fields>;
+}
+
+export function capabilityIn({ provided, cluster }: RenderSetting, name: string): Fields | undefined {
+  return provided.get(name) ?? cluster.find(name)?.facts;
+}
+
+/** Collects what one addon declares. */
+export class Rendering {
+  readonly added: Added[] = [];
+  readonly expected: KubeObject[] = [];
+  readonly terraform: TerraformExtras[] = [];
+  readonly files: Record<string, string> = {};
+  readonly problems: Problem[] = [];
+  private readonly name: string;
+  private readonly setting: RenderSetting;
+
+  constructor(name: string, setting: RenderSetting) {
+    this.name = name;
+    this.setting = setting;
+  }
+
+  /** Calls one of the addon's functions with a context, and takes in the constructs that it leaves in its scope. */
+  async run<Result>(
+    options: unknown,
+    call: (context: AddonContext<unknown>) => Result,
+    shift: number = 0,
+  ): Promise<Awaited<Result>> {
+    const { name, setting } = this;
+    let scope: Chart | undefined;
+    const add: AddonContext<unknown>['add'] = (objects, handling = {}) => {
+      const shifted = { ...handling, order: (handling.order ?? 0) + shift };
+      for (const item of objects) {
+        const placed = 'kind' in item || !('object' in item) ? { object: item, place: `addon ${name}` } : item;
+        this.added.push({ ...placed, object: asObject(placed.object, placed.place), options: shifted });
+      }
+    };
+    const result = await call({
+      name,
+      options,
+      cluster: setting.cluster,
+      target: setting.target,
+      portable: setting.portable,
+      get scope(): Chart {
+        return (scope ??= new Chart(new App(), name));
+      },
+      add,
+      namespace: (namespace, labels) => {
+        add([{ apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace, labels } }], {
+          merge: true,
+          onExisting: 'reuse',
+        });
+      },
+      include: async (addon, inner, order = 0) => {
+        const definition = addon.definition as unknown as AddonDefinition;
+        checkContract(definition);
+        await this.run(
+          optionsFor(definition, inner, `${name} (${definition.name})`),
+          (context) => definition.render(context),
+          shift + order,
+        );
+      },
+      expect: (objects) => void this.expected.push(...objects),
+      terraform: (extras) => void (setting.target === 'terraform' && this.terraform.push(extras)),
+      file: (fileName, content) => void (this.files[fileName] = content),
+      provide: (capability, facts) => void setting.provided.set(capability, facts),
+      capability: (capability) => capabilityIn(setting, capability),
+      warn: (...details) => void this.problems.push(warning(...details)),
+      block: (...details) => void this.problems.push(error(...details)),
+      resolvePath: (path) => (isAbsolute(path) ? path : join(setting.directory, path)),
+    });
+    if (scope) add(objectsUnder(scope));
+    return result;
+  }
+}

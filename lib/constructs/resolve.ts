@@ -1,0 +1,130 @@
+import { type Cluster, clusterOf, Unknown } from '../cluster/cluster';
+import type { ClusterSource, Need } from '../cluster/inspector';
+import { EMPTY_INVENTORY, type Inventory, type PlatformIdentity, readInventory } from '../cluster/inventory';
+import { Ownership } from '../cluster/ownership';
+import type { Snapshot } from '../cluster/snapshot';
+import { BrownfieldError } from '../errors';
+import { identityOf, keyOf, parseKey, splitApiVersion } from '../kubernetes/identity';
+import { LIMITS } from '../kubernetes/limits';
+import type { CheckMode } from '../plan/checks';
+import type { Declaration } from '../plan/declaration';
+import { plan } from '../plan/planner';
+import { scoper } from '../plan/scope';
+import { error, type Plan, type Problem } from '../plan/step';
+import { forOptions, orderAddons } from './addon-order';
+import { factsOf } from './cluster-facts';
+import { type Batch, declare, ruleFor, unusedRules } from './declarations';
+import type { Platform } from './platform';
+import { type AddonSetting, renderAddon, type RenderedAddon } from './render-addon';
+import { capabilityIn } from './rendering';
+import { addonsUnder, objectsUnder } from './tree';
+
+/** The inventory's group for objects placed directly under the platform. */
+const OWN_GROUP = '(platform)';
+
+export interface Resolved {
+  readonly plan: Plan;
+  /** What the plan was made from. */
+  readonly cluster: Cluster;
+}
+
+/** The one step that does I/O: inspect the basics, render each addon, inspect the remaining kinds, plan. */
+export async function resolve(platform: Platform, source: ClusterSource, mode: CheckMode): Promise<Resolved> {
+  const identity: PlatformIdentity = { name: platform.name, inventoryNamespace: platform.settings.inventoryNamespace };
+  const addons = orderAddons(addonsUnder(platform));
+  const reads = addons
+    .flatMap(({ addon }) => forOptions(addon.definition.reads, addon.options) ?? [])
+    .map((kind): Need => ({ kind }));
+  const { inventory, problems } = inventoryIn(
+    await source.cover([{ kind: 'ConfigMap', namespace: identity.inventoryNamespace }, ...reads]),
+    identity,
+  );
+  const basics = clusterOf(await source.cover(listedIn(inventory)));
+  const ownership = new Ownership(basics, identity, inventory);
+
+  const setting: AddonSetting = {
+    cluster: factsOf(basics, ownership),
+    target: mode.target,
+    portable: mode.portable,
+    directory: platform.directory,
+    provided: new Map(),
+    ownership,
+    onExisting: platform.settings.onExisting,
+    isTakenOver: (key) => ruleFor(platform, key)?.onExisting === 'adopt',
+  };
+  const rendered: RenderedAddon[] = [];
+  const batches: Batch[] = [];
+  for (const ordered of addons) {
+    const one = await renderAddon(ordered, setting);
+    rendered.push(one);
+    batches.push({
+      addon: ordered.name,
+      group: one.outcome.group,
+      depth: ordered.depth,
+      onExisting: ordered.addon.common.onExisting,
+      added: one.added,
+    });
+  }
+  // What stands directly under the platform comes after every addon, since it may need any of them.
+  const own = objectsUnder(platform).map((placed) => ({ ...placed, options: {} }));
+  batches.push({ addon: platform.name, group: OWN_GROUP, depth: (addons.at(-1)?.depth ?? -1) + 1, added: own });
+
+  const objects = batches.flatMap(({ added }) => added.map(({ object }) => object));
+  if (objects.length > LIMITS.objects) {
+    const fault = `Platform ${platform.name} declares ${objects.length} objects, past the limit of ${LIMITS.objects}.`;
+    throw new BrownfieldError(fault, 'Split it into several platforms.');
+  }
+  const inScope = scoper(basics, objects);
+  const declarations = batches.flatMap((batch) =>
+    declare(platform, batch, inScope, (name) => capabilityIn(setting, name)),
+  );
+  const wanted = declarations.filter(({ skip }) => skip === undefined);
+  const cluster = clusterOf(
+    await source.cover(
+      [...wanted.map(needOf), ...listedIn(inventory)],
+      new Set(wanted.map(({ object }) => keyOf(object))),
+    ),
+  );
+  return {
+    cluster,
+    plan: plan({
+      cluster,
+      ownership: new Ownership(cluster, identity, inventory),
+      declarations,
+      addons: rendered.map(({ outcome }) => outcome),
+      problems: [
+        ...problems,
+        ...rendered.flatMap((one) => one.problems),
+        ...unusedRules(
+          platform,
+          declarations.map(({ object }) => keyOf(object)),
+        ),
+      ],
+      provided: setting.provided,
+      mode,
+    }),
+  };
+}
+
+function inventoryIn(snapshot: Snapshot, identity: PlatformIdentity): { inventory: Inventory; problems: Problem[] } {
+  try {
+    return { inventory: readInventory(clusterOf(snapshot), identity), problems: [] };
+  } catch (cause) {
+    if (!Unknown.is(cause)) throw cause;
+    const problem = error(
+      'unknown',
+      `The inventory of ${identity.name} is unknown, because ${cause.message}.`,
+      cause.remedy,
+    );
+    return { inventory: EMPTY_INVENTORY, problems: [problem] };
+  }
+}
+
+function listedIn({ objects, heldBy }: Inventory): Need[] {
+  const listed = [...objects].filter(([, { flags }]) => !flags.has('released')).map(([key]) => parseKey(key));
+  return [...listed, ...[...heldBy.values()].flat().map((kind) => ({ kind }))];
+}
+
+function needOf({ object }: Declaration): Need {
+  return { ...identityOf(object), version: splitApiVersion(object.apiVersion).version };
+}

@@ -1,0 +1,51 @@
+import { ApiObject } from 'cdk8s';
+import type { IConstruct } from 'constructs';
+import { BrownfieldError, messageOf } from '../errors';
+import { asObject, type PlacedObject } from '../kubernetes/manifest';
+import type { Fields, KubeObject } from '../kubernetes/object';
+import { Addon } from './addon';
+
+const ADAPTER: unique symbol = Symbol.for('brownfield.Adapter');
+
+/** Finishes an object once every addon has rendered, and so the facts of each capability are known. */
+export type Adapter = (object: KubeObject, capability: (name: string) => Fields | undefined) => KubeObject;
+
+/** For a construct whose content depends on the cluster, such as a route's API group. */
+export function adaptWhenPlanned(construct: ApiObject, adapt: Adapter): void {
+  Object.defineProperty(construct, ADAPTER, { value: adapt });
+}
+
+export interface TreeObject extends PlacedObject {
+  readonly adapt?: Adapter;
+}
+
+/** What stands under a construct, down to the next addons. cdk8s's own sort is avoided: its cost is exponential. */
+export function objectsUnder(root: IConstruct): TreeObject[] {
+  const objects: TreeObject[] = [];
+  const visit = (construct: IConstruct): void => {
+    if (Addon.isAddon(construct)) return;
+    const place = construct.node.path;
+    const [fault] = construct.node.validate();
+    if (fault !== undefined) throw new BrownfieldError(`${place}: ${fault}`, 'Correct that construct.');
+    if (ApiObject.isApiObject(construct)) {
+      const adapt = Reflect.get(construct, ADAPTER) as Adapter | undefined;
+      objects.push({ object: asObject(render(construct), place), place, adapt });
+    }
+    construct.node.children.forEach(visit);
+  };
+  root.node.children.forEach(visit);
+  return objects;
+}
+
+/** Every addon under a construct, each followed by those nested in it. */
+export function addonsUnder(root: IConstruct): Addon[] {
+  return root.node.findAll().filter((construct) => Addon.isAddon(construct));
+}
+
+function render(object: ApiObject): unknown {
+  try {
+    return object.toJson();
+  } catch (error) {
+    throw new BrownfieldError(`${object.node.path}: ${messageOf(error)}`, 'Correct that construct.');
+  }
+}

@@ -1,0 +1,27 @@
+import { digestOf } from '../../kubernetes/digest';
+import { type ObjectKey, parseKey, splitKindId } from '../../kubernetes/identity';
+import type { Stage } from '../../kubernetes/kinds';
+
+// Users' state is keyed by these names, so they never change.
+
+export const MANIFEST = 'kubernetes_manifest';
+export const LABELS = 'kubernetes_labels';
+export const GUARD = 'terraform_data.guard';
+
+export function stackName(platform: string, stage: Stage, portable: boolean): string {
+  return `${platform}-${portable ? 'portable-' : ''}${stage}`;
+}
+
+/** A resource name from an object's identity alone. The hash keeps `a-b` apart from `a.b`. */
+export function resourceName(key: ObjectKey): string {
+  const { kind, namespace = '', name } = parseKey(key);
+  const readable = `${splitKindId(kind).kind} ${namespace} ${name}`.toLowerCase().replace(/[^a-z0-9]+/g, '_');
+  return `${readable.slice(0, 96)}_${digestOf(key, 8)}`;
+}
+
+/** Undefined for a name that the provider's `key=value,...` syntax cannot hold. */
+export function importId(apiVersion: string, key: ObjectKey): string | undefined {
+  const { kind, namespace, name } = parseKey(key);
+  if (/[,=]/.test(name)) return undefined;
+  return `apiVersion=${apiVersion},kind=${splitKindId(kind).kind},${namespace ? `namespace=${namespace},` : ''}name=${name}`;
+}

@@ -1,0 +1,38 @@
+import { mapStrings } from '../../kubernetes/object';
+import { hasReference, splitReferences } from '../../kubernetes/reference';
+
+/** Turns what a user gave to `terraformRef` into an expression that is valid in the stack. */
+export type ResolveReference = (expression: string) => string;
+
+/** An expression in the place of a JSON string. */
+export function evaluated(expression: string): string {
+  return `\${${expression}}`;
+}
+
+/** Text that Terraform takes as it is, in the place of a JSON string. */
+export function escapeText(text: string): string {
+  return text.includes('{') ? text.replace(/([$%])\{/g, '$1$1{') : text;
+}
+
+/** Text, or a list of texts, as a literal inside an expression. */
+export function literal(value: string | readonly string[]): string {
+  return escapeText(JSON.stringify(value));
+}
+
+/** A JSON value with its text escaped, keys included, and its references left to Terraform. */
+export function toTerraformValue(value: unknown, resolve: ResolveReference): unknown {
+  const convert = (text: string): string => {
+    if (!hasReference(text)) return escapeText(text);
+    return (
+      splitReferences(text)
+        // A "$" just before a reference would escape it.
+        .map((part) =>
+          'text' in part
+            ? escapeText(part.text).replace(/\$+$/, (signs) => evaluated(`"${signs}"`))
+            : evaluated(resolve(part.expression)),
+        )
+        .join('')
+    );
+  };
+  return mapStrings(value, convert, convert);
+}

@@ -1,0 +1,71 @@
+import { BrownfieldError } from '../../errors';
+import { type Stage, STAGES } from '../../kubernetes/kinds';
+import { type Fields, isEmpty, mapStrings } from '../../kubernetes/object';
+import type { Plan } from '../../plan/step';
+import { type Output, signatureOf } from '../output';
+import { sideFiles, sideFolder } from '../side-files';
+import { stackName } from './address';
+import type { ResolveReference } from './expression';
+import { fillPlannedStack } from './planned-stack';
+import { PortableStack } from './portable-stack';
+import { Stack } from './stack';
+
+/** What a cdktf app would configure on its stacks itself. */
+export interface TerraformSettings {
+  /** Provider blocks by name, such as `{ kubernetes: { config_context: 'prod' } }`. */
+  readonly providers?: Readonly<Record<string, Fields>>;
+  /** A backend block. `{stack}` in a value stands for the stack's name, and must be there. */
+  readonly backend?: Readonly<Record<string, Fields>>;
+}
+
+const STACK_PLACEHOLDER = '{stack}';
+
+export function buildStack(plan: Plan, stage: Stage, portable: boolean, resolve: ResolveReference): Stack {
+  const stack = new Stack(stackName(plan.platform.name, stage, portable), resolve);
+  if (portable) new PortableStack(stack, plan).fill(stage);
+  else fillPlannedStack(stack, plan, stage);
+  return stack;
+}
+
+export function stackFolder(name: string): string {
+  return `stacks/${name}`;
+}
+
+/** Three stacks, laid out as cdktf would, that run under plain Terraform. */
+export function terraformOutput(plan: Plan, portable: boolean, settings: TerraformSettings = {}): Output {
+  const platform = plan.platform.name;
+  const holdsSecrets = plan.steps.some(({ declaration }) => declaration?.object.kind === 'Secret');
+  const files = STAGES.map((stage) => {
+    const stack = buildStack(plan, stage, portable, plainReference);
+    const { terraform, ...blocks } = stack.toJson();
+    const json = {
+      '//': signatureOf(platform),
+      terraform: { ...(terraform as Fields), backend: backendFor(stack.name, settings) },
+      provider: stack.value({ kubernetes: {}, ...settings.providers }),
+      ...blocks,
+    };
+    return {
+      path: `${stackFolder(stack.name)}/cdk.tf.json`,
+      content: `${JSON.stringify(json, null, 2)}\n`,
+      holdsSecrets,
+    };
+  });
+  return { platform, files: [...files, ...sideFiles(plan)], folders: [sideFolder(plan)] };
+}
+
+export function givesEachStackItsOwnState(backend: Fields): boolean {
+  return JSON.stringify(backend).includes(STACK_PLACEHOLDER);
+}
+
+function backendFor(stack: string, { backend }: TerraformSettings): unknown {
+  if (!backend || isEmpty(backend)) return undefined;
+  return mapStrings(backend, (text) => text.replaceAll(STACK_PLACEHOLDER, stack));
+}
+
+function plainReference(expression: string): string {
+  if (!expression.includes('{TfToken[')) return expression;
+  throw new BrownfieldError(
+    'A terraformRef() holds a cdktf attribute, which only its own app can resolve.',
+    'Mount the platform in that app, or give the expression as text.',
+  );
+}

@@ -1,0 +1,89 @@
+import { fieldManagers } from '../../cluster/marks';
+import { CRD, kindOf } from '../../kubernetes/identity';
+import { type Fields, fieldsAt, type KubeObject, mapValues, omit } from '../../kubernetes/object';
+import { hasReference } from '../../kubernetes/reference';
+import { isFrozen, type Step } from '../../plan/step';
+import { LABELS, MANIFEST, resourceName } from './address';
+import { computedFields } from './computed-fields';
+import { evaluated } from './expression';
+import type { Condition, Stack } from './stack';
+
+export interface ResourceOptions {
+  readonly platform: string;
+  /** An expression: whether the resource exists. */
+  readonly enabled: string;
+  readonly dependsOn?: string;
+  readonly force?: boolean;
+  readonly preventDestroy?: boolean;
+  readonly preconditions?: readonly Condition[];
+}
+
+const ESTABLISHED = { condition: [{ type: 'Established', status: 'True' }] };
+
+/** Adds an object's `kubernetes_manifest`, and returns its address. */
+export function addManifest(stack: Stack, step: Step, object: KubeObject, options: ResourceOptions): string {
+  const name = resourceName(step.key);
+  const kind = kindOf(object);
+  const managers = fieldManagers(options.platform);
+  const frozen = isFrozen(step);
+  const isShared = step.live?.metadata.writers?.some(({ manager, content }) => content && manager !== managers.objects);
+  const manifest = stack.value(kind === 'Secret' ? omit(object, ['data', 'stringData']) : object) as Record<
+    string,
+    unknown
+  >;
+  const computed = computedFields(object, isShared ? step.live : undefined);
+  if (kind === 'Secret')
+    manifest.data = evaluated(`sensitive(${stack.local(name, frozen ? {} : secretData(stack, name, object))})`);
+  if (kind === CRD && frozen) {
+    // With no spec at all, the provider would send the imported one back and come to co-own it, and the next
+    // server-side upgrade by the CRD's users would conflict with us. An empty, computed spec owns nothing.
+    manifest.spec = {};
+    computed.push('spec');
+  }
+  const lifecycle = {
+    prevent_destroy: options.preventDestroy ? true : undefined,
+    ignore_changes: step.declaration?.handling.writeOnce ? ['manifest.data', 'field_manager[0].name'] : undefined,
+    precondition: options.preconditions?.length ? options.preconditions : undefined,
+  };
+  return stack.resource(MANIFEST, name, {
+    ...meta(options),
+    manifest,
+    computed_fields: computed,
+    field_manager: { name: frozen ? managers.marks : managers.objects, force_conflicts: options.force ?? false },
+    wait: kind === CRD && !frozen ? ESTABLISHED : undefined,
+    lifecycle: Object.values(lifecycle).some(Boolean) ? lifecycle : undefined,
+  });
+}
+
+/** Adds our labels to someone else's namespace. Destroying the resource removes only those. */
+export function addLabels(
+  stack: Stack,
+  key: string,
+  namespace: string,
+  labels: Fields,
+  options: ResourceOptions,
+): string {
+  return stack.resource(LABELS, resourceName(key), {
+    ...meta(options),
+    api_version: 'v1',
+    kind: 'Namespace',
+    metadata: { name: namespace },
+    labels: stack.value(labels),
+    field_manager: fieldManagers(options.platform).labels,
+    lifecycle: options.preconditions?.length ? { precondition: options.preconditions } : undefined,
+  });
+}
+
+function meta({ enabled, dependsOn }: ResourceOptions): Fields {
+  return { count: evaluated(`${enabled} ? 1 : 0`), depends_on: dependsOn ? [dependsOn] : undefined };
+}
+
+/** The server turns stringData into data, which the provider would take for an inconsistency. */
+function secretData(stack: Stack, name: string, secret: KubeObject): Fields {
+  const encoded = Object.entries(fieldsAt(secret, 'stringData')).map(([key, value], index): [string, string] => {
+    const text = String(value);
+    if (!hasReference(text)) return [key, Buffer.from(text).toString('base64')];
+    return [key, evaluated(`base64encode(${stack.local(`${name}_${index}`, stack.value(text))})`)];
+  });
+  return { ...mapValues(fieldsAt(secret, 'data'), (value) => stack.value(value)), ...Object.fromEntries(encoded) };
+}

@@ -1,0 +1,111 @@
+import { ORIGIN_ANNOTATION, PLATFORM_LABEL } from '../../cluster/marks';
+import { formatKey, NAMESPACE, parseKey } from '../../kubernetes/identity';
+import { isSystemNamespace, type Stage, stageOf } from '../../kubernetes/kinds';
+import { isEmpty } from '../../kubernetes/object';
+import { isInventoryStep, stageOfStep } from '../../plan/order';
+import { isManagedStep, type ManagedStep, type Plan, type Step } from '../../plan/step';
+import { withMarks } from '../../plan/marking';
+import { importId, MANIFEST, resourceName } from './address';
+import { evaluated, literal } from './expression';
+import { addExtras } from './extras';
+import { addLabels, addManifest } from './manifest-resource';
+import type { Stack } from './stack';
+import { checkCluster, checkInventory, checkObject } from './staleness';
+import { addInWaves } from './waves';
+
+/** Fills a stack with one stage of a plan that was made from a snapshot. */
+export function fillPlannedStack(stack: Stack, plan: Plan, stage: Stage): void {
+  const platform = plan.platform.name;
+  const steps = plan.steps.filter((step) => stageOfStep(step) === stage);
+  const entries = [...plan.inventory.objects].filter(([key]) => stageOf(parseKey(key).kind) === stage);
+  checkCluster(stack, plan);
+  checkInventory(stack, plan);
+
+  const extras = stage === 'addons' ? addExtras(stack, plan) : { keys: [], conditional: [] };
+  const retained = entries.filter(([, { flags }]) => flags.has('retained')).map(([key]) => key);
+  const guard = stack.guard(
+    [...steps.filter(isInventoryStep).map(({ key }) => key), ...retained, ...extras.keys],
+    extras.conditional,
+  );
+  for (const [key, { flags }] of entries) if (flags.has('released')) stack.forget(`${MANIFEST}.${resourceName(key)}`);
+
+  // Label patches live here, not in the retained stack, so that a destroy can take them off again.
+  const patches =
+    stage === 'addons' ? plan.steps.filter(({ action, labels }) => action === 'patch' && !isEmpty(labels?.ours)) : [];
+  const labelled = patches.map(({ key, labels }) => {
+    const enabled = stack.toggle(`label_${resourceName(key)}`, true);
+    return addLabels(stack, key, parseKey(key).name, labels?.ours ?? {}, { platform, enabled });
+  });
+  const first =
+    labelled.length > 0 ? stack.resource('terraform_data', 'labelled', { depends_on: [guard, ...labelled] }) : guard;
+  const createdByUs = createdByUsIn(stack, platform);
+  addInWaves(stack, steps.filter(isManagedStep), first, (step, dependsOn) =>
+    addManaged(stack, step, { platform, dependsOn, createdByUs }),
+  );
+
+  for (const step of steps) {
+    if (step.action === 'delete') checkObject(stack, step, platform);
+    const isInventoried = plan.inventory.objects.has(step.key);
+    if ((step.action === 'reuse' || step.action === 'skip') && !isInventoried) addSwitchedOff(stack, step, platform);
+  }
+}
+
+interface Context {
+  readonly platform: string;
+  readonly dependsOn: string;
+  readonly createdByUs: (step: Step) => string;
+}
+
+function addManaged(stack: Stack, step: ManagedStep, { platform, dependsOn, createdByUs }: Context): string {
+  const { key, entry, live } = step;
+  const name = resourceName(key);
+  const isAdopted = entry.origin === 'adopted';
+  const isForced = isAdopted || entry.flags.has('forced') || entry.flags.has('as-it-stands');
+  if (isForced || entry.flags.has('yielding')) checkObject(stack, step, platform);
+
+  const enabled = stack.toggle(`enable_${name}`, true);
+  const force = isForced || isInventoryStep(step);
+  const address = addManifest(stack, step, step.manifest, {
+    platform,
+    enabled,
+    dependsOn,
+    force,
+    preventDestroy: entry.flags.has('retained'),
+  });
+  const id = importId(step.apiVersion, key);
+  if (id !== undefined) {
+    // A checked object is known to be the one inspected. Any other is imported only while it bears our marks,
+    // which recovers a lost state and can never take in someone else's.
+    const isThere = isForced && live ? '' : ` && ${createdByUs(step)}`;
+    stack.importIf(`${stack.toggle(`import_${name}`, true)} && ${enabled}${isThere}`, address, id);
+  }
+  return address;
+}
+
+/** One lookup for each kind and namespace, however many objects ask. */
+function createdByUsIn(stack: Stack, platform: string): (step: Step) => string {
+  const lists = new Map<string, string>();
+  return ({ key, apiVersion }) => {
+    const { kind, namespace, name } = parseKey(key);
+    const collection = formatKey({ kind, namespace, name: 'ours' });
+    let list = lists.get(collection);
+    if (list === undefined) {
+      const id = `all_${resourceName(collection)}`;
+      const objects = stack.lookup(id, { apiVersion, kind, namespace, label: `${PLATFORM_LABEL}=${platform}` });
+      const isCreated = `try(o.metadata.annotations[${literal(ORIGIN_ANNOTATION)}], "") == "created"`;
+      list = stack.local(id, evaluated(`{for o in ${objects} : o.metadata.name => ${isCreated}}`));
+      lists.set(collection, list);
+    }
+    return `lookup(${list}, ${literal(name)}, false)`;
+  };
+}
+
+/** A reused object can be switched on with `-var`, to create it should it be gone. It is never imported that way. */
+function addSwitchedOff(stack: Stack, step: Step, platform: string): void {
+  const { key, declaration } = step;
+  const { kind, name } = parseKey(key);
+  if (!declaration || (kind === NAMESPACE && isSystemNamespace(name))) return;
+  const manifest = withMarks(declaration, { group: declaration.group, origin: 'created', flags: new Set() }, platform);
+  const enabled = stack.toggle(`enable_${resourceName(key)}`, false);
+  addManifest(stack, { ...step, live: undefined }, manifest, { platform, enabled, preventDestroy: true });
+}

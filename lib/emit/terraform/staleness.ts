@@ -1,0 +1,102 @@
+import { inventoryName } from '../../cluster/inventory';
+import { fieldManagers, PLATFORM_LABEL } from '../../cluster/marks';
+import { controlPlaneManagers } from '../../cluster/redact';
+import type { LiveObject } from '../../cluster/snapshot';
+import { describeKey, NAMESPACE, parseKey } from '../../kubernetes/identity';
+import type { Plan, Step } from '../../plan/step';
+import { resourceName } from './address';
+import { escapeText, literal } from './expression';
+import { type Condition, condition, type Stack } from './stack';
+
+// The plan was made from a snapshot. These checks stop Terraform, while it plans, where the snapshot no longer holds.
+
+const SYNTH_AGAIN = 'Inspect and synthesize again.';
+
+export function checkCluster(stack: Stack, { clusterId }: Plan): void {
+  if (clusterId === undefined) return;
+  const isSame = (objects: string): string =>
+    `anytrue([for o in ${objects} : o.metadata.uid == ${literal(clusterId)}])`;
+  const message = `This is another cluster than the one that was inspected. Point the provider at that one, or inspect this one and use a separate state.`;
+  const objects = stack.lookup('cluster', { apiVersion: 'v1', kind: NAMESPACE, name: 'kube-system' }, [
+    condition(isSame('self.objects'), message),
+  ]);
+  stack.stopDestroyUnless(
+    'is_inspected_cluster',
+    isSame(objects),
+    'this is another cluster than the one that was inspected',
+  );
+}
+
+export function lookUpInventory(stack: Stack, { platform }: Plan, conditions: readonly Condition[]): string {
+  const lookup = {
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    namespace: platform.inventoryNamespace,
+    name: inventoryName(platform.name),
+  };
+  return stack.lookup('inventory', lookup, conditions);
+}
+
+/** An object that the cluster's inventory lists and this plan never saw would be destroyed unexamined, or forgotten. */
+export function checkInventory(stack: Stack, plan: Plan): void {
+  const origins = new Map<string, string>();
+  for (const [key, { origin }] of [...plan.previousInventory.objects, ...plan.inventory.objects]) {
+    if (origins.get(escapeText(key)) !== 'adopted') origins.set(escapeText(key), origin);
+  }
+  const known = stack.local('known_objects', Object.fromEntries(origins));
+  const isKnown = `contains(["adopted", split(" ", entry)[0]], lookup(${known}, key, "unknown"))`;
+  const all = `[for o in self.objects : [for group in jsondecode(o.data.objects) : [for key, entry in group : ${isKnown}]]]`;
+  lookUpInventory(stack, plan, [
+    condition(
+      `alltrue(flatten(${all}))`,
+      `The platform has been applied since this snapshot was taken. ${SYNTH_AGAIN}`,
+    ),
+  ]);
+}
+
+/** For an object that Terraform would adopt, force or delete. */
+export function checkObject(stack: Stack, step: Step, platform: string): void {
+  const { key, live, entry } = step;
+  const ourManagers = Object.values(fieldManagers(platform));
+  const unseen = (filter: string): string => `length(setsubtract(${writes(filter)}, ${literal(writesOf(live))})) > 0`;
+  const byUs = `contains(${literal(ourManagers)}, w.manager)`;
+  const byOthers = `!contains(${literal([...ourManagers, ...controlPlaneManagers()])}, w.manager)`;
+
+  let holds = `try(o.metadata.labels[${literal(PLATFORM_LABEL)}], "") == ${literal(platform)}`;
+  if (live) {
+    const { uid = '', generation, resourceVersion = '' } = live.metadata;
+    // Removing a field leaves no manager's entry, so the version must hold too, unless our own write moved it.
+    const isSameVersion =
+      generation === undefined
+        ? `o.metadata.resourceVersion == ${literal(resourceVersion)}`
+        : `o.metadata.generation == ${generation}`;
+    const isUntouched = `!(${unseen(byOthers)}) && (${isSameVersion} || ${unseen(byUs)})`;
+    // Once we have marked them, these are their users' to change: we send nothing that could undo it.
+    const isOnlyMarked =
+      (parseKey(key).kind === NAMESPACE && step.action !== 'update') || entry?.flags.has('as-it-stands');
+    holds = `o.metadata.uid == ${literal(uid)} && (${isOnlyMarked ? `length(${writes(byUs)}) > 0 || ` : ''}(${isUntouched}))`;
+  }
+  const mustExist = entry?.origin === 'adopted' ? 'length(self.objects) == 1 && ' : '';
+  const message = `${describeKey(key)} has been replaced or changed by someone else since it was inspected. ${SYNTH_AGAIN}`;
+  const name = resourceName(key);
+  const objects = stack.lookup(name, { ...parseKey(key), apiVersion: step.apiVersion }, [
+    condition(`${mustExist}alltrue([for o in self.objects : ${holds}])`, message),
+  ]);
+  if (entry?.flags.has('yielding')) {
+    const isEdited = unseen(`${byOthers} && can(w.fieldsV1["f:spec"])`);
+    stack.stopDestroyUnless(
+      `${name}_is_unedited`,
+      `!anytrue([for o in ${objects} : ${isEdited}])`,
+      `someone else has written to ${describeKey(key)}`,
+    );
+  }
+}
+
+/** The "manager time" of each write to the object `o` that passes the filter on `w`. */
+function writes(filter: string): string {
+  return `[for w in try(concat(o.metadata.managedFields), []) : format("%s %s", w.manager, coalesce(try(w.time, null), "-")) if try(w.subresource, null) != "status" && ${filter}]`;
+}
+
+function writesOf(live: LiveObject | undefined): string[] {
+  return (live?.metadata.writers ?? []).map(({ manager, time = '-' }) => `${manager} ${time}`);
+}

@@ -1,0 +1,71 @@
+import { fieldManagers } from '../../cluster/marks';
+import { groupBy } from '../../collections';
+import type { KubeObject } from '../../kubernetes/object';
+import { type Stage, STAGES } from '../../kubernetes/kinds';
+import { toYaml } from '../../kubernetes/yaml-write';
+import { isInventoryStep, phaseOf, stageOfStep } from '../../plan/order';
+import type { Plan, Step } from '../../plan/step';
+import { type OutputFile, signatureOf } from '../output';
+import { fileNamePart } from '../side-files';
+import { manifestToApply } from './manifest';
+
+interface Document {
+  readonly step: Step;
+  readonly object: KubeObject;
+}
+
+export interface StageFolder {
+  readonly stage: Stage;
+  readonly folder: string;
+  readonly files: readonly OutputFile[];
+}
+
+export function folderOf(stage: Stage): string {
+  return `${STAGES.indexOf(stage) + 1}-${stage}`;
+}
+
+/** The stages that have objects, with a file for each addon. The files sort in the order to apply them. */
+export function stageFolders(plan: Plan): StageFolder[] {
+  const documents = plan.steps.flatMap((step) => {
+    const object = manifestToApply(step);
+    return object ? { step, object } : [];
+  });
+  return [...groupBy(documents, ({ step }) => stageOfStep(step))].map(([stage, ofStage]) => {
+    const folder = folderOf(stage);
+    const runs = [...groupBy(ofStage, ({ step }) => `${phaseOf(step)} ${step.addon}`).values()];
+    const digits = Math.max(2, String(runs.length).length);
+    const command = applyCommand(plan, folder, ofStage);
+    const files = runs.map((run, index) => ({
+      path: `${folder}/${String(index + 1).padStart(digits, '0')}-${labelOf(run)}.k8s.yaml`,
+      content: `${headerOf(plan, command, run)}${run.map(({ object }) => toYaml(object)).join('---\n')}`,
+      holdsSecrets: run.some(({ object }) => object.kind === 'Secret'),
+    }));
+    return { stage, folder, files };
+  });
+}
+
+function labelOf([first]: readonly Document[]): string {
+  return !first || isInventoryStep(first.step) ? 'inventory' : fileNamePart(first.step.addon);
+}
+
+function applyCommand(plan: Plan, folder: string, documents: readonly Document[]): string {
+  const takesFields = documents.some(
+    ({ step }) =>
+      (step.action === 'adopt' &&
+        (step.owner !== undefined || step.differences?.some(({ path }) => !path.startsWith('metadata')))) ||
+      (step.action === 'update' && (step.entry?.flags.has('forced') || step.entry?.origin === 'adopted')),
+  );
+  const manager = fieldManagers(plan.platform.name).objects;
+  return `kubectl apply --server-side --field-manager=${manager}${takesFields ? ' --force-conflicts' : ''} -f ${folder}`;
+}
+
+function headerOf(plan: Plan, command: string, run: readonly Document[]): string {
+  const isShared = run.some(
+    ({ step: { action, entry } }) => action === 'patch' || entry?.flags.has('retained') || entry?.flags.has('yielding'),
+  );
+  const caution = [
+    'NEVER run "kubectl delete -f" on this file: it holds objects that others may share, and their data would go too.',
+    'Use "brownfield destroy".',
+  ];
+  return [signatureOf(plan.platform.name), command, ...(isShared ? caution : [])].map((line) => `# ${line}\n`).join('');
+}

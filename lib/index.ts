@@ -1,0 +1,32 @@
+// The library, as "brownfield". Terraform apps also import "brownfield/cdktf"; addon authors, "brownfield/addon".
+
+export { Manifests } from './addons/manifests';
+export { Namespaces } from './addons/namespaces';
+export { Traefik } from './addons/traefik';
+export {
+  HttpRoute,
+  type HttpRouteProps,
+  Middleware,
+  type MiddlewareProps,
+  TcpRoute,
+  type TcpRouteProps,
+} from './addons/traefik/routes';
+export { formatPlan, type FormatOptions } from './cli/format/text';
+export { emptyCluster, type Snapshot } from './cluster/snapshot';
+export { readSnapshot } from './cluster/snapshot-file';
+export { loadConfig } from './config/load';
+export {
+  BlockedError,
+  type ClusterOptions,
+  inspect,
+  plan,
+  type PlanOptions,
+  synthYaml,
+  type SynthYamlOptions,
+} from './constructs/operations';
+export { Platform, type PlatformProps } from './constructs/platform';
+export { BrownfieldError } from './errors';
+export { terraformRef, type TerraformReference } from './kubernetes/reference';
+export type { OnExisting } from './plan/declaration';
+export type { PlanReport } from './plan/report';
+export type { Action, Problem } from './plan/step';

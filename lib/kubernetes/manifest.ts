@@ -1,0 +1,67 @@
+import { BrownfieldError } from '../errors';
+import { CRD, kindOf } from './identity';
+import { at, type FieldPath, fieldsAt, formatPath, isFields, isList, type KubeObject, textAt } from './object';
+import { parseYaml } from './yaml-read';
+
+/** An object, and where the user wrote it. */
+export interface PlacedObject {
+  readonly object: KubeObject;
+  readonly place: string;
+}
+
+/** The objects in a YAML or JSON text, read as kubectl reads them, with lists expanded. */
+export function parseManifests(text: string, source: string): PlacedObject[] {
+  return parseYaml(text, source).flatMap(({ value, place }) => objectsIn(value, place));
+}
+
+function objectsIn(value: unknown, place: string): PlacedObject[] {
+  const kind = textAt(value, 'kind');
+  const items = at(value, 'items');
+  if (!kind?.endsWith('List') || !(isList(items) || items === null)) return [{ object: asObject(value, place), place }];
+  // The items of a typed list, as the API serves it, do not repeat their kind.
+  const inherited = kind === 'List' ? {} : { apiVersion: at(value, 'apiVersion'), kind: kind.slice(0, -'List'.length) };
+  return (items ?? []).flatMap((item, index) =>
+    objectsIn(isFields(item) ? { ...inherited, ...item } : item, `${place}, item ${index + 1}`),
+  );
+}
+
+/** Checks the fields that planning relies on. */
+export function asObject(value: unknown, place: string): KubeObject {
+  const refuse = (fault: string, remedy: string): never => {
+    throw new BrownfieldError(`${place}: ${fault}.`, remedy);
+  };
+  if (!isFields(value)) refuse('this is not a Kubernetes object', 'Give each document apiVersion, kind and metadata.');
+  if (textAt(value, 'kind') === 'Kustomization' && at(value, 'metadata', 'name') === undefined) {
+    refuse('this is a kustomization, not a manifest', 'List its folder under "kustomize".');
+  }
+  const required = (path: FieldPath, pattern: RegExp = /./): void => {
+    const found = at(value, ...path);
+    if (found === undefined || found === null) refuse(`${formatPath(path)} is missing`, 'Add it.');
+    if (typeof found !== 'string') refuse(`${formatPath(path)} must be text`, 'Put it in quotes.');
+    else if (!pattern.test(found)) refuse(`${formatPath(path)} cannot be ${JSON.stringify(found)}`, 'Correct it.');
+  };
+  required(['apiVersion'], /^([a-z0-9.-]+\/)?[a-z0-9-]+$/);
+  required(['kind'], /^[A-Za-z][A-Za-z0-9-]*$/);
+  required(['metadata', 'name']);
+  if (at(value, 'metadata', 'namespace') ?? '') required(['metadata', 'namespace']);
+
+  const object = value as KubeObject;
+  const kind = kindOf(object);
+  if (kind === CRD)
+    [
+      ['spec', 'group'],
+      ['spec', 'names', 'kind'],
+      ['spec', 'scope'],
+    ].forEach((path) => {
+      required(path);
+    });
+  const dataMaps = kind === 'ConfigMap' || kind === 'Secret' ? [['data'], ['stringData'], ['binaryData']] : [];
+  for (const path of [['metadata', 'labels'], ['metadata', 'annotations'], ...dataMaps]) {
+    if (!isFields(at(value, ...path) ?? {}))
+      refuse(`${formatPath(path)} must be a map`, 'Write it as "key: value" lines.');
+    for (const [key, entry] of Object.entries(fieldsAt(value, ...path))) {
+      if (entry !== null && entry !== undefined) required([...path, key], /^/);
+    }
+  }
+  return object;
+}

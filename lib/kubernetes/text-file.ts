@@ -1,0 +1,75 @@
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { BrownfieldError, codeOf, messageOf } from '../errors';
+import { formatMebibytes } from './limits';
+
+const CHUNK_BYTES = 64 * 1024;
+
+/** Reads UTF-8 or UTF-16 text, with or without a byte order mark. */
+export function readTextFile(file: string, maxBytes: number): string {
+  return decodeText(readBytes(file, maxBytes), file);
+}
+
+export function decodeText(bytes: Buffer, source: string): string {
+  const encoding = encodingOf(bytes);
+  let text: string;
+  try {
+    text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    const lenient = new TextDecoder(encoding).decode(bytes);
+    throw notText(source, lenient, lenient.indexOf('\uFFFD'), `is not valid ${encoding.toUpperCase()}`);
+  }
+  if (text.includes('\0')) throw notText(source, text, text.indexOf('\0'), 'holds a NUL byte, so it is not text');
+  return text;
+}
+
+export function lineAt(text: string, offset: number): number {
+  let line = 1;
+  for (let found = text.indexOf('\n'); found >= 0 && found < offset; found = text.indexOf('\n', found + 1)) line++;
+  return line;
+}
+
+function notText(source: string, text: string, offset: number, fault: string): BrownfieldError {
+  return new BrownfieldError(`${source}:${lineAt(text, offset)}: the file ${fault}.`, 'Save it as UTF-8.');
+}
+
+function encodingOf([first, second]: Buffer): string {
+  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return 'utf-16le';
+  if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) return 'utf-16be';
+  return 'utf-8';
+}
+
+function readBytes(file: string, maxBytes: number): Buffer {
+  let descriptor: number | undefined;
+  try {
+    descriptor = openSync(file, 'r');
+    const { size } = fstatSync(descriptor);
+    const chunks: Buffer[] = [];
+    // A pipe reports no size, so what arrives is counted as well.
+    for (let total = 0; Math.max(size, total) <= maxBytes;) {
+      const chunk = Buffer.allocUnsafe(Math.max(size - total, CHUNK_BYTES));
+      const length = readSync(descriptor, chunk);
+      if (length === 0) return Buffer.concat(chunks);
+      chunks.push(chunk.subarray(0, length));
+      total += length;
+    }
+  } catch (error) {
+    throw cannotRead(file, error);
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
+  }
+  throw new BrownfieldError(
+    `${file} is larger than the limit of ${formatMebibytes(maxBytes)}.`,
+    'Check that it is the file you meant; if so, split it.',
+  );
+}
+
+export function cannotRead(path: string, error: unknown): BrownfieldError {
+  switch (codeOf(error)) {
+    case 'ENOENT':
+      return new BrownfieldError(`${path} does not exist.`, 'Check the path.');
+    case 'EISDIR':
+      return new BrownfieldError(`${path} is a folder.`, 'Name a file.');
+    default:
+      return new BrownfieldError(`Cannot read ${path}: ${messageOf(error)}`, 'Check the path and its permissions.');
+  }
+}

@@ -1,0 +1,92 @@
+import { loadAll, type LoadOptions, YAMLException } from 'js-yaml';
+import { BrownfieldError } from '../errors';
+import { LIMITS } from './limits';
+import { formatPath, isFields, isList } from './object';
+import { SCALARS } from './yaml-scalars';
+
+export interface YamlDocument {
+  readonly value: unknown;
+  /** `file:line` of the document's first content. */
+  readonly place: string;
+}
+
+/** The documents of a YAML or JSON text, without the empty ones. */
+export function parseYaml(text: string, source: string, scalars: keyof typeof SCALARS = 'kubectl'): YamlDocument[] {
+  const startLines: number[] = [];
+  let depth = 0;
+  const options: LoadOptions & { maxDepth: number; maxTotalMergeKeys: number } = {
+    schema: SCALARS[scalars],
+    maxDepth: LIMITS.nesting,
+    maxTotalMergeKeys: LIMITS.aliasedValues,
+    listener: (event, state) => {
+      if (event === 'close') depth--;
+      else if (depth++ === 0) startLines.push(state.line + 1);
+    },
+  };
+  let values: unknown[];
+  try {
+    values = loadAll(text, null, options);
+  } catch (error) {
+    throw error instanceof YAMLException ? explain(error, source) : error;
+  }
+  // Written out, every value takes a character at least. Any beyond that came from an alias.
+  const budget = { values: text.length + LIMITS.aliasedValues, characters: text.length + LIMITS.yamlBytes };
+  return values.flatMap((value, index) => {
+    if (value === null || value === undefined) return [];
+    const place = `${source}:${startLines[index] ?? 1}`;
+    checkValues(value, [], place, budget);
+    return [{ value, place }];
+  });
+}
+
+function explain({ reason, mark }: YAMLException, source: string): BrownfieldError {
+  // The parser's own message quotes the lines around the fault, which may hold a secret.
+  const place = `${source}:${mark.line + 1}:${mark.column + 1}`;
+  if (reason.includes('maxDepth')) return tooDeep(place);
+  if (reason.includes('maxTotalMergeKeys')) return tooManyAliases(place);
+  const remedy = reason.includes('duplicated')
+    ? 'Keep one of the two keys; if these are two documents, put a line "---" between them.'
+    : 'Correct the YAML there: indent with spaces, and quote text that holds ": " or starts with a symbol.';
+  return new BrownfieldError(`${place}: ${reason}.`, remedy);
+}
+
+function tooDeep(place: string): BrownfieldError {
+  return new BrownfieldError(`${place}: nesting is deeper than the limit of ${LIMITS.nesting} levels.`, 'Flatten it.');
+}
+
+function tooManyAliases(place: string): BrownfieldError {
+  return new BrownfieldError(
+    `${place}: aliases expand past the limit of ${LIMITS.aliasedValues.toLocaleString('en')} values or ${LIMITS.yamlBytes.toLocaleString('en')} characters.`,
+    'Use fewer nested aliases.',
+  );
+}
+
+/** Refuses what JSON cannot carry to the cluster unchanged, and aliases that loop or multiply. */
+function checkValues(
+  value: unknown,
+  path: (string | number)[],
+  place: string,
+  budget: { values: number; characters: number },
+): void {
+  if (typeof value === 'string') budget.characters -= value.length;
+  if (--budget.values < 0 || budget.characters < 0) throw tooManyAliases(place);
+  if (path.length > LIMITS.nesting) throw tooDeep(place);
+  if (typeof value === 'number' && !(Math.abs(value) <= Number.MAX_SAFE_INTEGER)) {
+    throw new BrownfieldError(
+      `${place}: the number at ${formatPath(path)} cannot be kept exactly.`,
+      `Quote it if it is text; numbers must lie within ±${Number.MAX_SAFE_INTEGER}.`,
+    );
+  }
+  const children = isList(value) ? value.entries() : isFields(value) ? Object.entries(value) : [];
+  for (const [step, child] of children) {
+    if (step === '[object Object]') {
+      throw new BrownfieldError(
+        `${place}: a key under ${formatPath(path) || 'the top level'} is itself a map, as in an unrendered {{ template }}.`,
+        'Render the template first, or quote the text.',
+      );
+    }
+    path.push(step);
+    checkValues(child, path, place, budget);
+    path.pop();
+  }
+}

@@ -1,0 +1,24 @@
+import type { Scene } from '../world';
+import { findIngress } from './ingress';
+import type { Provision } from './provision';
+import { findTraefik } from './traefik';
+
+interface Capability {
+  /** @throws Unknown */
+  readonly find: (scene: Scene) => Provision | undefined;
+  /** The built-in addon that would provide it here. */
+  readonly addon: (scene: Scene) => string;
+}
+
+/** The capabilities that can be recognised in a cluster. Any other name is met only by a declared addon. */
+export const CAPABILITIES: ReadonlyMap<string, Capability> = new Map<string, Capability>([
+  ['ingress', { find: findIngress, addon: () => 'traefik' }],
+  ['traefik', { find: findTraefik, addon: () => 'traefik' }],
+]);
+
+export function remedyForMissing(capability: string, scene: Scene): string {
+  const addon = CAPABILITIES.get(capability)?.addon(scene);
+  return addon
+    ? `Declare an addon that provides it, such as "use: ${addon}".`
+    : `Declare an addon with "provides: [${capability}]", or check the spelling. Built in: ${[...CAPABILITIES.keys()].join(', ')}.`;
+}

@@ -1,0 +1,42 @@
+import { kindOf } from '../../kubernetes/identity';
+import { parseImage } from '../../kubernetes/image';
+import { containersOf, CONTROLLERS, podSpecPath } from '../../kubernetes/kinds';
+import { at, type Fields, type KubeObject, textAt } from '../../kubernetes/object';
+import type { Scene } from '../world';
+
+/** Something in a cluster that provides a capability. */
+export interface Provision {
+  /** For people: "Traefik 3.5.1 in kube-system". */
+  readonly provider: string;
+  /** The object that shows it, and tells who owns it. */
+  readonly evidence?: KubeObject;
+  /** What those who depend on it need, such as `className`. */
+  readonly facts: Fields;
+  /** Why it may not work after all. */
+  readonly doubt?: string;
+}
+
+export interface Running {
+  readonly workload: KubeObject;
+  readonly container: Fields;
+  /** The image's tag, without a leading "v". */
+  readonly version?: string;
+}
+
+/** The Deployments, DaemonSets and StatefulSets that run an image whose repository matches, unless scaled to zero. */
+export function workloadsRunning(scene: Scene, repository: RegExp): Running[] {
+  return CONTROLLERS.flatMap((kind) => scene.list(kind))
+    .filter((workload) => at(workload, 'spec', 'replicas') !== 0)
+    .flatMap((workload) =>
+      containersOf(at(workload, ...(podSpecPath(kindOf(workload)) ?? []))).flatMap((container) => {
+        const image = parseImage(textAt(container, 'image') ?? '');
+        return repository.test(image.repository) ? { workload, container, version: image.tag?.replace(/^v/, '') } : [];
+      }),
+    );
+}
+
+export function provisionBy(product: string, { workload, version }: Running, facts: Fields = {}): Provision {
+  const { namespace } = workload.metadata;
+  const provider = `${product}${version ? ` ${version}` : ''} in ${namespace ?? 'default'}`;
+  return { provider, evidence: workload, facts: { version, namespace, ...facts } };
+}

@@ -1,0 +1,112 @@
+import { INGRESS_CLASS, isDefaultClass } from '../../kubernetes/kinds';
+import { at, fieldsAt, isEmpty, type KubeObject, listAt, textAt } from '../../kubernetes/object';
+import { compareVersions, parseVersion } from '../../kubernetes/version';
+import type { Scene } from '../world';
+import { type Provision, provisionBy, type Running, workloadsRunning } from './provision';
+
+/** What the `traefik` capability tells those who depend on it. */
+// A type, not an interface, so that it counts as plain fields.
+export type TraefikFacts = {
+  readonly version?: string;
+  /** The API groups whose routes it reads, the preferred one first. */
+  readonly apiGroups: readonly string[];
+  readonly className?: string;
+  /** Routes must carry this class in an annotation. */
+  readonly routeClass?: string;
+  /** Empty for all. */
+  readonly watchedNamespaces: readonly string[];
+  /** By name: the port in the pod, and on a Service if one exposes it. */
+  readonly entryPoints: Readonly<Record<string, { readonly port: number; readonly exposedPort?: number }>>;
+};
+
+export const TRAEFIK_CONTROLLER = 'traefik.io/ingress-controller';
+
+/** Neither API versions nor CRDs tell which Traefik runs, so this reads its image and its arguments. */
+export function findTraefik(scene: Scene): Provision | undefined {
+  const found = workloadsRunning(scene, /(^|[-/])traefik$/).flatMap((running) => describe(running, scene) ?? []);
+  const standing = ({ doubt, evidence }: Provision): number =>
+    (doubt ? 2 : 0) + (evidence?.metadata.namespace === 'kube-system' ? 0 : 1);
+  return found.sort((left, right) => standing(left) - standing(right))[0];
+}
+
+function describe(running: Running, scene: Scene): Provision | undefined {
+  const { workload, container } = running;
+  const flags = listAt(container, 'args').flatMap((argument) => {
+    const [, name, value = 'true'] = /^--([^=]+)(?:=(.*))?$/.exec(String(argument)) ?? [];
+    return name ? { name, lowered: name.toLowerCase(), value } : [];
+  });
+  const flag = (name: string): string | undefined => flags.find(({ lowered }) => lowered === name)?.value;
+  const uses = (provider: string): boolean =>
+    flags.some(({ lowered }) => lowered.startsWith(provider)) && flag(provider) !== 'false';
+  const isConfiguredElsewhere = !uses('providers.');
+  // A Traefik that reads no Kubernetes objects is some application's own proxy.
+  if (!isConfiguredElsewhere && !uses('providers.kubernetes')) return undefined;
+
+  const version = [running.version, workload.metadata.labels?.['app.kubernetes.io/version']]
+    .find(parseVersion)
+    ?.replace(/^v/, '');
+  const classes = scene
+    .list(INGRESS_CLASS)
+    .filter((candidate) => at(candidate, 'spec', 'controller') === TRAEFIK_CONTROLLER);
+  if (isConfiguredElsewhere && classes.length === 0) return undefined;
+
+  const namedPorts = listAt(container, 'ports').map(
+    (port) => [textAt(port, 'name') ?? '', Number(at(port, 'containerPort'))] as const,
+  );
+  const listening = flags.flatMap(({ name, value }) => {
+    const [entryPoint, port] = [/^entrypoints\.([^.]+)\.address$/i.exec(name)?.[1], /:(\d+)/.exec(value)?.[1]];
+    return entryPoint && port ? [[entryPoint, Number(port)] as const] : [];
+  });
+  const exposed = exposedPorts(workload, new Map(namedPorts), scene);
+  const facts: TraefikFacts = {
+    version,
+    apiGroups: isConfiguredElsewhere || uses('providers.kubernetescrd') ? apiGroupsOf(version) : [],
+    className:
+      flag('providers.kubernetesingress.ingressclass') ?? (classes.find(isDefaultClass) ?? classes[0])?.metadata.name,
+    routeClass: flag('providers.kubernetescrd.ingressclass'),
+    watchedNamespaces: flag('providers.kubernetescrd.namespaces')?.split(',') ?? [],
+    entryPoints: Object.fromEntries(
+      (listening.length > 0 ? listening : namedPorts).map(([name, port]) => [
+        name,
+        { port, exposedPort: exposed.get(port) },
+      ]),
+    ),
+  };
+  const doubt = isConfiguredElsewhere
+    ? 'it is configured by a file, so its entry points are read from its port names'
+    : version
+      ? undefined
+      : 'its image has no version tag, so version 3 is assumed';
+  return { ...provisionBy('Traefik', { ...running, version }, facts), doubt };
+}
+
+function apiGroupsOf(version: string = '3'): string[] {
+  if (compareVersions(version, '3') >= 0) return ['traefik.io'];
+  if (compareVersions(version, '2.10') >= 0) return ['traefik.io', 'traefik.containo.us'];
+  return compareVersions(version, '2') >= 0 ? ['traefik.containo.us'] : [];
+}
+
+/** From each container port to the Service port that leads to it. */
+function exposedPorts(
+  workload: KubeObject,
+  namedPorts: ReadonlyMap<unknown, number>,
+  scene: Scene,
+): Map<number, number> {
+  const podLabels = {
+    ...fieldsAt(workload, 'spec', 'selector', 'matchLabels'),
+    ...fieldsAt(workload, 'spec', 'template', 'metadata', 'labels'),
+  };
+  const services = scene.list('Service').filter((service) => {
+    const selector = fieldsAt(service, 'spec', 'selector');
+    const isSelected = !isEmpty(selector) && Object.entries(selector).every(([key, value]) => podLabels[key] === value);
+    return isSelected && service.metadata.namespace === workload.metadata.namespace;
+  });
+  return new Map(
+    services
+      .flatMap((service) => listAt(service, 'spec', 'ports'))
+      .map((port) => [
+        namedPorts.get(at(port, 'targetPort')) ?? Number(at(port, 'targetPort') ?? at(port, 'port')),
+        Number(at(port, 'port')),
+      ]),
+  );
+}

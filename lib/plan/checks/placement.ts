@@ -1,0 +1,61 @@
+import { formatKey, joinApiVersion, keyOf, NAMESPACE, splitApiVersion } from '../../kubernetes/identity';
+import { isBuiltIn } from '../../kubernetes/kinds';
+import { listOf } from '../../text';
+import { whyRejected } from '../crd/needs';
+import { error, type Problem } from '../step';
+import type { Check, Checked } from './check';
+
+/** The cluster must serve the object's API, and a CRD must take it whole. */
+export const servedApi: Check = (checked) => {
+  const { object, kind, world } = checked;
+  const fromCrd = isBuiltIn(kind) ? undefined : crdProblems(checked);
+  if (fromCrd) return fromCrd;
+
+  const { group, version } = splitApiVersion(object.apiVersion);
+  const served = world.cluster.served(kind);
+  if (served?.versions.includes(version) ?? (world.cluster.snapshot.assumed && isBuiltIn(kind))) return [];
+  const remedy = served
+    ? `Use ${listOf(served.versions.map((other) => joinApiVersion(group, other)))}.`
+    : 'Check the spelling of apiVersion and kind, or declare the addon or CRD that defines it.';
+  return [error('api-not-served', `the cluster does not serve ${object.kind} in ${object.apiVersion}`, remedy)];
+};
+
+function crdProblems({ object, kind, step, world }: Checked): Problem[] | undefined {
+  const crd = world.crdOf(kind);
+  if (!crd) return undefined;
+  if (crd.metadata.deletionTimestamp) {
+    return [
+      error('being-deleted', `its CRD ${crd.metadata.name} is being deleted`, 'Wait until it is gone, and plan again.'),
+    ];
+  }
+  const fault = whyRejected(object, crd);
+  if (!fault) return [];
+  const live = world.stepFor(keyOf(crd))?.manifest ? undefined : world.cluster.crdOf(kind);
+  const owner = live && world.ownership.ownerOf(live);
+  const whose = owner ? `, which ${owner.name} manages` : '';
+  const remedy = `Correct it at ${step.declaration?.place ?? step.addon}, or have the CRD upgraded.`;
+  return [error('schema-mismatch', `${fault} (CRD ${crd.metadata.name}${whose})`, remedy)];
+}
+
+export const namespaceExists: Check = ({ object, world }) => {
+  const name = object.metadata.namespace;
+  if (name === undefined) return [];
+  const namespace = world.get(formatKey({ kind: NAMESPACE, name }));
+  if (!namespace) {
+    return [
+      error(
+        'missing-namespace',
+        `the namespace ${name} does not exist`,
+        'Declare it, for example with the "namespaces" addon.',
+      ),
+    ];
+  }
+  if (!namespace.metadata.deletionTimestamp) return [];
+  return [
+    error(
+      'being-deleted',
+      `the namespace ${name} is being deleted`,
+      'Wait until it is gone, declare it, and plan again.',
+    ),
+  ];
+};

@@ -1,0 +1,45 @@
+import { describeObject } from '../../kubernetes/identity';
+import { INGRESS_CLASS, isDefaultClass, STORAGE_CLASS, WEBHOOKS } from '../../kubernetes/kinds';
+import { type KubeObject, listAt, textAt } from '../../kubernetes/object';
+import { listOf } from '../../text';
+import { error, warning } from '../step';
+import type { Check } from './check';
+
+export const singleDefaultClass: Check = ({ object, kind, step, world }) => {
+  if (![STORAGE_CLASS, INGRESS_CLASS].includes(kind) || !isDefaultClass(object)) return [];
+  const others = world
+    .list(kind)
+    .filter((other) => isDefaultClass(other) && other.metadata.name !== object.metadata.name);
+  if (others.length === 0) return [];
+
+  const names = others.map(({ metadata: { name } }) => {
+    const live = world.cluster.get(kind, name);
+    const owner = live && !world.ownership.isOurs(live) ? world.ownership.ownerOf(live) : undefined;
+    return owner ? `${name} (${owner.name})` : name;
+  });
+  // If ours was the default first, the newcomer must not wedge this platform.
+  const report = step.live && isDefaultClass(step.live) ? warning : error;
+  return [
+    report(
+      'second-default-class',
+      `it would be a second default, beside ${listOf(names)}`,
+      'Remove the default mark from one of them.',
+    ),
+  ];
+};
+
+/** The same hook under two configurations is one product installed twice, and both would judge every request. */
+export const singleWebhook: Check = ({ object, kind, step, world }) => {
+  if (!WEBHOOKS.includes(kind) || step.live) return [];
+  const hookNames = (configuration: KubeObject): unknown[] =>
+    listAt(configuration, 'webhooks').map((hook) => textAt(hook, 'name'));
+  const ours = hookNames(object);
+  return world.cluster
+    .list(kind)
+    .filter((other) => !world.ownership.isOurs(other) && hookNames(other).some((name) => ours.includes(name)))
+    .map((other) => {
+      const owner = world.ownership.ownerOf(other);
+      const message = `${describeObject(other)}${owner ? ` of ${owner.name}` : ''} already holds the same webhook`;
+      return error('singleton-held', message, 'Use the installation that is there, or uninstall it first.');
+    });
+};

@@ -1,0 +1,63 @@
+import { servedBy } from '../../cluster/cluster';
+import { describeObject, splitApiVersion } from '../../kubernetes/identity';
+import { at, type KubeObject, textAt } from '../../kubernetes/object';
+import { listOf } from '../../text';
+import type { Declaration } from '../declaration';
+import { compareCrds } from './compare';
+import { keepsField, servedSchema } from './schema';
+import { describeViolation, violationsOf } from './validate';
+
+/** Why a CRD would refuse or prune a custom resource; undefined if it takes it whole. */
+export function whyRejected(resource: KubeObject, crd: KubeObject): string | undefined {
+  const { version } = splitApiVersion(resource.apiVersion);
+  const schema = servedSchema(crd, version);
+  if (!schema) return `it is declared in ${version}, and the CRD serves only ${listOf(servedBy(crd).versions)}`;
+  const violations = violationsOf(resource, schema).filter(
+    ({ isPruned }) => !isPruned || at(crd, 'spec', 'preserveUnknownFields') !== true,
+  );
+  return violations.length > 0 ? listOf(violations.map(describeViolation), 3) : undefined;
+}
+
+/** What keeps a live CRD from standing in for the declared one. Empty if it serves our need. */
+export function unmetNeeds(
+  live: KubeObject,
+  { object, handling }: Declaration,
+  resources: readonly KubeObject[],
+): string[] {
+  const { versions = [], fields = [] } = handling.needs ?? {};
+  const [served, declared] = [servedBy(live).versions, servedBy(object).versions];
+  const shared = declared.filter((version) => served.includes(version));
+  const missingVersions = shared.length === 0 ? declared : versions.filter((version) => !served.includes(version));
+  const missingFields =
+    fields === 'all'
+      ? compareCrds(object, live)
+          .filter(({ rule }) => rule === 'removed')
+          .map(({ path }) => path)
+      : fields.filter((field) => shared.some((version) => !keepsField(servedSchema(live, version) ?? {}, field)));
+  return [
+    ...[['names', 'kind'], ['scope']].flatMap((path) => {
+      const [actual, wanted] = [live, object].map((crd) => textAt(crd, 'spec', ...path) ?? '');
+      return actual === wanted ? [] : `its ${path.at(-1) ?? ''} is ${actual ?? ''}, not ${wanted ?? ''}`;
+    }),
+    ...(missingVersions.length > 0 ? [`it serves ${listOf(served)}, not ${listOf(missingVersions)}`] : []),
+    ...(missingFields.length > 0 ? [`it lacks ${listOf(missingFields, 3)}`] : []),
+    // A resource that the declared CRD rejects too is at fault itself, and is reported on its own.
+    ...resources
+      .filter((resource) => whyRejected(resource, live) && !whyRejected(resource, object))
+      .map((resource) => `it does not take ${describeObject(resource)} whole`),
+  ];
+}
+
+/** The live custom resources that would lose a field under the declared CRD. */
+export function prunedBy(crd: KubeObject, resources: readonly KubeObject[]): string[] {
+  return resources.flatMap((resource) => {
+    const schema = servedSchema(crd, splitApiVersion(resource.apiVersion).version) ?? { type: 'object' };
+    const pruned = violationsOf(resource, schema).filter(({ isPruned }) => isPruned);
+    return pruned.length > 0
+      ? `${describeObject(resource)} (${listOf(
+          pruned.map(({ path }) => path),
+          3,
+        )})`
+      : [];
+  });
+}

@@ -1,0 +1,99 @@
+import { type FieldPath, formatPath, isFields, isList, type KubeObject, sameJson } from '../../kubernetes/object';
+import { hasReference } from '../../kubernetes/reference';
+import { EMBEDDED_RESOURCE, fieldSchema, INT_OR_STRING, RESOURCE_FIELDS, type Schema } from './schema';
+
+export interface Violation {
+  readonly path: string;
+  /** The server would drop the field silently, instead of refusing the object. */
+  readonly isPruned: boolean;
+  readonly fault: string;
+}
+
+const IS_OF_TYPE: Readonly<Record<string, (value: unknown) => boolean>> = {
+  object: isFields,
+  array: isList,
+  string: (value) => typeof value === 'string',
+  boolean: (value) => typeof value === 'boolean',
+  number: (value) => typeof value === 'number',
+  integer: Number.isInteger,
+};
+
+/** What the API server would refuse or prune in a custom resource. CEL rules, formats and `oneOf` are left to it. */
+export function violationsOf(resource: KubeObject, root: Schema): Violation[] {
+  const found: Violation[] = [];
+  const visit = (value: unknown, schema: Schema, path: FieldPath): void => {
+    if (value === null || (typeof value === 'string' && hasReference(value))) return;
+    const fault = valueFault(value, schema);
+    if (fault) found.push({ path: formatPath(path), isPruned: false, fault });
+    const { items } = schema;
+    if (isList(value) && items)
+      value.forEach((item, index) => {
+        visit(item, items, [...path, index]);
+      });
+    if (!isFields(value) || !(schema.type === 'object' || schema.properties)) return;
+
+    for (const key of schema.required ?? []) {
+      if (!Object.hasOwn(value, key) && schema.properties?.[key]?.default === undefined) {
+        found.push({ path: formatPath([...path, key]), isPruned: false, fault: 'is required' });
+      }
+    }
+    const isResource = path.length === 0 || schema[EMBEDDED_RESOURCE] === true;
+    for (const [key, item] of Object.entries(value)) {
+      if (isResource && RESOURCE_FIELDS.includes(key)) continue;
+      const inner = fieldSchema(schema, key);
+      if (inner) visit(item, inner, [...path, key]);
+      else
+        found.push({
+          path: formatPath([...path, key]),
+          isPruned: true,
+          fault: 'is not in the schema, and would be dropped',
+        });
+    }
+  };
+  visit(resource, root, []);
+  return found;
+}
+
+function valueFault(value: unknown, schema: Schema): string | undefined {
+  const types = schema[INT_OR_STRING] === true ? ['integer', 'string'] : schema.type ? [schema.type] : [];
+  if (types.length > 0 && !types.some((type) => IS_OF_TYPE[type]?.(value)))
+    return `must be of type ${types.join(' or ')}`;
+  if (schema.enum && !schema.enum.some((allowed) => sameJson(allowed, value))) {
+    return `must be one of ${schema.enum.map((allowed) => JSON.stringify(allowed)).join(', ')}`;
+  }
+  if (typeof value === 'number') return boundsFault(value, schema, 'minimum', 'maximum');
+  if (isList(value)) return boundsFault(value.length, schema, 'minItems', 'maxItems');
+  if (isFields(value))
+    return boundsFault(
+      Object.keys(value).length,
+      { maxProperties: schema.maxProperties },
+      'minProperties',
+      'maxProperties',
+    );
+  if (typeof value !== 'string') return undefined;
+  if (schema.pattern && !matches(value, schema.pattern)) return `must match ${schema.pattern}`;
+  return boundsFault(Array.from(value).length, schema, 'minLength', 'maxLength');
+}
+
+function boundsFault(size: number, schema: Schema, lowKeyword: string, highKeyword: string): string | undefined {
+  const [low, high] = [schema[lowKeyword], schema[highKeyword]];
+  if (typeof low === 'number' && (size < low || (size === low && schema.exclusiveMinimum === true)))
+    return `breaks ${lowKeyword} ${low}`;
+  if (typeof high === 'number' && (size > high || (size === high && schema.exclusiveMaximum === true)))
+    return `breaks ${highKeyword} ${high}`;
+  return undefined;
+}
+
+/** Patterns are Go's. One that JavaScript would read differently, or not at all, is left to the server. */
+function matches(text: string, pattern: string): boolean {
+  if (/\[:\w+:\]|\\[AzpPQ]/.test(pattern)) return true;
+  try {
+    return new RegExp(pattern).test(text);
+  } catch {
+    return true;
+  }
+}
+
+export function describeViolation({ path, fault }: Violation): string {
+  return `${path} ${fault}`;
+}

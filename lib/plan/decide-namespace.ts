@@ -1,0 +1,96 @@
+import type { Owner } from '../cluster/owners';
+import type { Ownership } from '../cluster/ownership';
+import type { LiveObject } from '../cluster/snapshot';
+import { describeObject } from '../kubernetes/identity';
+import { isSystemNamespace } from '../kubernetes/kinds';
+import { filterEntries, isEmpty, type StringMap } from '../kubernetes/object';
+import { listOf } from '../text';
+import { decideOurs } from './decide-object';
+import { listPaths, type Mismatch, mismatches, showMismatch } from './difference';
+import { type Decision, type LabelChanges, warning } from './step';
+import { block, isTakeOver, managedEntry, objectRule, type Subject, takeOverWarnings } from './subject';
+
+/** Which of a namespace's labels are ours to set and to remove. One that someone else set first stays theirs. */
+export function labelChanges(declared: StringMap, live: LiveObject, ownership: Ownership): LabelChanges {
+  const present = new Map(Object.entries(live.metadata.labels ?? {}));
+  const added = filterEntries(
+    ownership.inventory.labels.get(live.metadata.name),
+    (key, value) => present.get(key) === value,
+  );
+  return {
+    ours: filterEntries(declared, (key, value) => Object.hasOwn(added, key) || present.get(key) !== value),
+    dropped: Object.keys(added).filter((key) => !Object.hasOwn(declared, key)),
+  };
+}
+
+export function decideNamespace(subject: Subject, isOurs: boolean): Decision {
+  const { declaration, live, ownership } = subject;
+  const { onExisting, object } = declaration;
+  const labels = labelChanges(object.metadata.labels ?? {}, live, ownership);
+  const found = mismatches(object, live);
+  const added = ownership.inventory.labels.get(live.metadata.name) ?? {};
+  const overwritten = found.filter(
+    ({ path: [, map, key = ''], live: value }) => value !== undefined && (map !== 'labels' || added[key] !== value),
+  );
+
+  if (isOurs) {
+    const theirs = overwritten.filter(({ path: [, map, key = ''] }) => map === 'labels' && !Object.hasOwn(added, key));
+    const isUnasked = theirs.length > 0 && ownership.originOf(live) === 'adopted' && onExisting !== 'adopt';
+    return isUnasked ? blockOverwrite(subject, theirs) : { ...decideOurs(subject), labels };
+  }
+
+  const isSystem = isSystemNamespace(live.metadata.name);
+  const owner = isSystem ? undefined : ownership.ownerOf(live);
+  if (!isSystem && (owner ? isTakeOver(declaration) : onExisting !== 'reuse')) {
+    if (overwritten.length > 0 && onExisting !== 'adopt') return blockOverwrite(subject, overwritten);
+    return {
+      action: 'adopt',
+      reason: `${owner ? 'onExisting is "adopt"' : 'it exists, and nobody manages it'}; it keeps its labels and is never deleted`,
+      owner: owner?.name,
+      entry: managedEntry(subject, 'adopted'),
+      labels,
+      differences: found.map(showMismatch),
+      problems: takeOverWarnings(subject, owner),
+    };
+  }
+
+  const clashes = overwritten.filter(({ path }) => path[1] === 'labels');
+  if (clashes.length > 0) return blockOverwrite(subject, clashes, owner);
+  const why = isSystem
+    ? "Kubernetes' own namespace"
+    : owner
+      ? "another owner's namespace"
+      : 'it exists, and onExisting is "reuse"';
+  return { ...share(why, labels), owner: owner?.name, problems: annotationWarnings(live, found) };
+}
+
+function share(why: string, labels: LabelChanges): Decision {
+  if (isEmpty(labels.ours) && labels.dropped.length === 0) return { action: 'reuse', reason: why };
+  const ours = Object.entries(labels.ours).map(([key, value]) => `${key}=${value}`);
+  const effects = [
+    ...(ours.length > 0 ? [`carries our ${listOf(ours)}`] : []),
+    ...(labels.dropped.length > 0 ? [`loses our ${listOf(labels.dropped)}`] : []),
+  ];
+  return { action: 'patch', reason: `${why}; it only ${listOf(effects)}`, labels };
+}
+
+function annotationWarnings(live: LiveObject, found: readonly Mismatch[]): Decision['problems'] {
+  const annotations = found.filter(({ path }) => path[1] === 'annotations');
+  if (annotations.length === 0) return [];
+  const message = `${describeObject(live)} is reused, so it does not get ${listPaths(annotations)}.`;
+  return [
+    warning('annotations-not-set', message, 'Only labels are added to a reused namespace. Ask its owner to add these.'),
+  ];
+}
+
+function blockOverwrite(subject: Subject, clashes: readonly Mismatch[], owner?: Owner): Decision {
+  const differences = clashes.map(showMismatch);
+  const reason = listOf(differences.map(({ path, from = '', to = '' }) => `${path} is ${from}, not ${to}`));
+  const overwrite = isSystemNamespace(subject.live.metadata.name)
+    ? ''
+    : `, or overwrite it with ${objectRule(subject, 'onExisting: adopt')}`;
+  return {
+    ...block(subject, 'label-conflict', reason, `Declare the live value, change it by hand${overwrite}.`, owner),
+    differences,
+  };
+}

@@ -1,0 +1,64 @@
+import { type Cluster, Unknown } from '../cluster/cluster';
+import type { Ownership } from '../cluster/ownership';
+import type { LiveObject } from '../cluster/snapshot';
+import { CRD, describeObject, kindOf, NAMESPACE } from '../kubernetes/identity';
+import { at, type KubeObject, listAt, textAt } from '../kubernetes/object';
+import { listOf } from '../text';
+import { decideCrd } from './crd/decide';
+import { decideNamespace } from './decide-namespace';
+import { decideForeign, decideOurs } from './decide-object';
+import type { Declaration } from './declaration';
+import type { Decision } from './step';
+import { block, managedEntry, type Subject } from './subject';
+
+export interface Surroundings {
+  readonly cluster: Cluster;
+  readonly ownership: Ownership;
+  /** The declared objects of a kind. */
+  readonly declaredOfKind: (kind: string) => readonly KubeObject[];
+}
+
+/**
+ * The decision table: what to do about one declared object.
+ * @throws Unknown
+ */
+export function decide(declaration: Declaration, live: LiveObject | undefined, surroundings: Surroundings): Decision {
+  const { ownership } = surroundings;
+  const kind = kindOf(declaration.object);
+  if (!live) {
+    const labels = kind === NAMESPACE ? { ours: declaration.object.metadata.labels ?? {}, dropped: [] } : undefined;
+    return {
+      action: 'create',
+      reason: 'not in the cluster',
+      entry: managedEntry({ declaration, ownership }, 'created'),
+      labels,
+    };
+  }
+
+  const subject: Subject = { declaration, live, ownership };
+  if (live.metadata.deletionTimestamp) return beingDeleted(subject);
+  const isOurs = ownership.isOurs(live);
+  if (!isOurs && declaration.onExisting === 'fail') {
+    const remedy = 'Remove it from the declaration, or set onExisting to auto, reuse or adopt.';
+    return block(subject, 'already-exists', 'it exists, and onExisting is "fail"', remedy, ownership.ownerOf(live));
+  }
+  if (kind === NAMESPACE) return decideNamespace(subject, isOurs);
+  if (kind === CRD) return decideCrd(subject, isOurs, surroundings);
+  if (live.metadata.withheld && kind !== 'Secret' && (isOurs || declaration.onExisting !== 'reuse')) {
+    throw new Unknown(`the content of ${describeObject(live)}`);
+  }
+  return isOurs ? decideOurs(subject) : decideForeign(subject);
+}
+
+function beingDeleted(subject: Subject): Decision {
+  const conditions = listAt(subject.live, 'status', 'conditions')
+    .filter(
+      (condition) =>
+        at(condition, 'status') === 'True' && /Deletion|Remaining|Terminating/.test(textAt(condition, 'type') ?? ''),
+    )
+    .map((condition) => `${textAt(condition, 'type') ?? ''}: "${textAt(condition, 'message') ?? ''}"`);
+  const finalizers = listAt(subject.live, 'metadata', 'finalizers').map((name) => `finalizer ${String(name)}`);
+  const causes = [...conditions, ...finalizers];
+  const reason = `it is being deleted${causes.length > 0 ? `, held up by ${listOf(causes)}` : ''}`;
+  return block(subject, 'being-deleted', reason, 'Wait until it is gone, or mend what holds it up, and plan again.');
+}

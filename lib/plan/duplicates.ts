@@ -1,0 +1,53 @@
+import { groupBy } from '../collections';
+import { describeKey, keyOf, type ObjectKey } from '../kubernetes/identity';
+import { sameJson, type StringMap, withMetadata } from '../kubernetes/object';
+import { normalize } from '../kubernetes/normalize';
+import type { Declaration } from './declaration';
+import { blocked, type Decision } from './step';
+
+export interface Distinct {
+  readonly declaration: Declaration;
+  /** Set if another declaration of the object says something else. */
+  readonly clash?: Decision;
+}
+
+/** One declaration per object. The same object twice is fine; two different ones under one name are not. */
+export function distinctDeclarations(declarations: readonly Declaration[]): Map<ObjectKey, Distinct> {
+  const distinct = new Map<ObjectKey, Distinct>();
+  for (const [key, all] of groupBy(declarations, ({ object }) => keyOf(object))) {
+    const standing = ({ skip, handling }: Declaration): number =>
+      skip === undefined ? Number(handling.merge === true) : 2;
+    const [first, ...others] = all.sort((left, right) => standing(left) - standing(right));
+    if (first)
+      distinct.set(
+        key,
+        others.reduce<Distinct>((soFar, other) => combine(key, soFar, other), { declaration: first }),
+      );
+  }
+  return distinct;
+}
+
+function combine(key: ObjectKey, soFar: Distinct, other: Declaration): Distinct {
+  const { declaration } = soFar;
+  if (other.skip !== undefined || sameJson(declaration.object, other.object)) return soFar;
+
+  const [labels, annotations] = (['labels', 'annotations'] as const).map((map) =>
+    union(declaration.object.metadata[map], other.object.metadata[map]),
+  );
+  if (other.handling.merge && labels && annotations) {
+    return {
+      ...soFar,
+      declaration: { ...declaration, object: normalize(withMetadata(declaration.object, { labels, annotations })) },
+    };
+  }
+  const reason = `it is declared twice with different content, at ${declaration.place} and at ${other.place}`;
+  return {
+    declaration,
+    clash: blocked(describeKey(key), 'declared-twice', reason, 'Keep one of the two, or make them the same.'),
+  };
+}
+
+function union(left: StringMap = {}, right: StringMap = {}): StringMap | undefined {
+  const merged = { ...left, ...right };
+  return Object.entries(left).every(([key, value]) => merged[key] === value) ? merged : undefined;
+}

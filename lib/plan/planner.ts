@@ -1,0 +1,165 @@
+import { type Cluster, Unknown } from '../cluster/cluster';
+import { type Inventory, inventoryConfigMap, reusedGroup } from '../cluster/inventory';
+import type { Ownership } from '../cluster/ownership';
+import { groupBy } from '../collections';
+import { describeKey, formatKey, keyOf, kindOf, NAMESPACE, type ObjectKey, parseKey } from '../kubernetes/identity';
+import type { Fields, KubeObject } from '../kubernetes/object';
+import { meetRequirements } from './capabilities/requirements';
+import { type CheckMode, checkStep } from './checks';
+import { decide, type Surroundings } from './decide';
+import type { AddonOutcome, Declaration } from './declaration';
+import { mismatches } from './difference';
+import { type Distinct, distinctDeclarations } from './duplicates';
+import { withMarks } from './marking';
+import { nextInventory } from './next-inventory';
+import { inApplyOrder, INVENTORY_GROUP } from './order';
+import { decideUndeclared } from './prune';
+import { blocked, type Decision, error, type Plan, type Problem, type Step } from './step';
+import { World } from './world';
+
+export interface PlanInput {
+  readonly cluster: Cluster;
+  readonly ownership: Ownership;
+  readonly declarations: readonly Declaration[];
+  readonly addons: readonly AddonOutcome[];
+  /** What the addons found wrong. */
+  readonly problems: readonly Problem[];
+  /** The facts of the capabilities that addons provide. */
+  readonly provided: ReadonlyMap<string, Fields>;
+  readonly mode: CheckMode;
+}
+
+const CONFIG_MAP_BYTES = 1024 * 1024;
+
+/** Makes every decision. Pure: the same input gives the same plan. */
+export function plan({ cluster, ownership, declarations, addons, problems, provided, mode }: PlanInput): Plan {
+  const distinct = [...distinctDeclarations(declarations)];
+  const wanted = distinct.filter(([, { declaration }]) => declaration.skip === undefined);
+  const byKind = groupBy(
+    wanted.map(([, { declaration }]) => declaration.object),
+    kindOf,
+  );
+  const surroundings: Surroundings = { cluster, ownership, declaredOfKind: (kind) => byKind.get(kind) ?? [] };
+
+  const declared = wanted.map(([key, one]) => declaredStep(key, one, surroundings));
+  const undeclared = undeclaredSteps(new Set(wanted.map(([key]) => key)), addons, surroundings);
+  const pruned = new Set(undeclared.map(({ key }) => key));
+  const skipped = distinct.flatMap(([key, { declaration }]): Step[] => {
+    const { skip, object, addon } = declaration;
+    if (skip === undefined || pruned.has(key)) return [];
+    return [{ key, apiVersion: object.apiVersion, addon, declaration, action: 'skip', reason: skip }];
+  });
+
+  const world = new World(cluster, ownership, [...declared, ...undeclared], {
+    expected: addons.flatMap(({ expected }) => expected),
+    provided,
+  });
+  const steps = [...declared.map((step) => checkStep(step, world, mode)), ...skipped, ...undeclared];
+  const inventory = nextInventory(steps, addons, ownership);
+  const all = inApplyOrder([inventoryStep(inventory, surroundings), ...steps]);
+  const requirements = meetRequirements(addons, world, mode);
+  const blockedAddons = new Map(steps.filter(({ action }) => action === 'blocked').map((step) => [step.addon, step]));
+  return {
+    platform: ownership.platform,
+    clusterId: cluster.snapshot.cluster.id,
+    steps: all,
+    addons: requirements.addons.map((addon) => {
+      const cause = addon.action === 'blocked' ? undefined : blockedAddons.get(addon.name);
+      return cause ? { ...addon, action: 'blocked', reason: `${describeKey(cause.key)} is blocked` } : addon;
+    }),
+    supplies: requirements.supplies,
+    problems: distinctProblems([...problems, ...requirements.problems, ...all.flatMap((step) => step.problems ?? [])]),
+    previousInventory: ownership.inventory,
+    inventory,
+  };
+}
+
+function declaredStep(key: ObjectKey, { declaration, clash }: Distinct, surroundings: Surroundings): Step {
+  const { object, addon } = declaration;
+  const base = { key, apiVersion: object.apiVersion, addon, declaration };
+  try {
+    const live = surroundings.cluster.get(kindOf(object), object.metadata.name, object.metadata.namespace);
+    const decision = clash ?? decide(declaration, live, surroundings);
+    const manifest = decision.entry && withMarks(declaration, decision.entry, surroundings.ownership.platform.name);
+    return { ...base, ...decision, live, manifest };
+  } catch (cause) {
+    return { ...base, ...undecidable(key, cause) };
+  }
+}
+
+function undeclaredSteps(
+  declared: ReadonlySet<ObjectKey>,
+  addons: readonly AddonOutcome[],
+  surroundings: Surroundings,
+): Step[] {
+  const { objects, labels } = surroundings.ownership.inventory;
+  const installed = new Set(addons.map(({ group }) => group));
+  // A blocked addon rendered nothing, which does not mean that its objects are unwanted.
+  const undecided = new Set(
+    addons.filter(({ action }) => action === 'blocked').flatMap(({ group }) => [group, reusedGroup(group)]),
+  );
+  const listed = new Set([
+    ...[...objects]
+      .filter(([, { flags, group }]) => !flags.has('released') && !undecided.has(group))
+      .map(([key]) => key),
+    ...[...labels.keys()].map((name) => formatKey({ kind: NAMESPACE, name })),
+  ]);
+  return [...listed].flatMap((key): Step[] => {
+    if (declared.has(key)) return [];
+    const { kind, name, namespace } = parseKey(key);
+    const addon = objects.get(key)?.group ?? 'namespaces';
+    try {
+      const live = surroundings.cluster.get(kind, name, namespace);
+      const decision = live && decideUndeclared(key, live, surroundings, installed);
+      return decision ? [{ key, apiVersion: live.apiVersion, addon, live, ...decision }] : [];
+    } catch (cause) {
+      return [{ key, apiVersion: '', addon, ...undecidable(key, cause) }];
+    }
+  });
+}
+
+function undecidable(key: ObjectKey, cause: unknown): Decision {
+  if (!Unknown.is(cause)) throw cause;
+  return blocked(describeKey(key), 'unknown', `nothing can be decided, because ${cause.message}`, cause.remedy);
+}
+
+function inventoryStep(inventory: Inventory, { cluster, ownership: { platform } }: Surroundings): Step {
+  const object: KubeObject = inventoryConfigMap(platform, inventory);
+  const key = keyOf(object);
+  const entry = { group: INVENTORY_GROUP, origin: 'created', flags: new Set(['retained'] as const) } as const;
+  const declaration: Declaration = {
+    object,
+    addon: platform.name,
+    group: INVENTORY_GROUP,
+    place: platform.name,
+    depth: 0,
+    onExisting: 'auto',
+    handling: {},
+  };
+  const live = cluster.glimpse('ConfigMap').find((configMap) => keyOf(configMap) === key);
+  const action = !live ? 'create' : mismatches(object, live).length > 0 ? 'update' : 'unchanged';
+  const bytes = Object.values(object.data as Record<string, string>).reduce(
+    (sum, text) => sum + Buffer.byteLength(text),
+    0,
+  );
+  const tooLarge = error(
+    'inventory-too-large',
+    `The inventory of ${platform.name} would not fit in a ConfigMap.`,
+    'Split the platform in two.',
+  );
+  return {
+    key,
+    apiVersion: 'v1',
+    addon: platform.name,
+    action,
+    reason: 'the inventory of what this platform manages',
+    entry,
+    live,
+    manifest: withMarks(declaration, entry, platform.name),
+    problems: bytes > CONFIG_MAP_BYTES ? [tooLarge] : [],
+  };
+}
+
+function distinctProblems(problems: readonly Problem[]): Problem[] {
+  return [...new Map(problems.map((problem) => [problem.message, problem])).values()];
+}

@@ -1,0 +1,63 @@
+import type { Cluster } from '../cluster/cluster';
+import { type Entry, withFlags } from '../cluster/inventory';
+import type { Ownership } from '../cluster/ownership';
+import type { LiveObject } from '../cluster/snapshot';
+import { describeKey, describeObject, NAMESPACE, type ObjectKey, parseKey } from '../kubernetes/identity';
+import { holdsData } from '../kubernetes/kinds';
+import { listOf } from '../text';
+import { labelChanges } from './decide-namespace';
+import { blocked, type Decision } from './step';
+
+/** A released object keeps its entry for good: Terraform's guard and its `removed` block are keyed on it. */
+export function released(entry: Entry): Entry {
+  return withFlags(entry, { retained: true, released: true, deleted: false });
+}
+
+/**
+ * What becomes of an object that the inventory lists and the platform no longer declares. Undefined if nothing does.
+ * @param installed The groups of the addons that stay installed.
+ * @throws Unknown
+ */
+export function decideUndeclared(
+  key: ObjectKey,
+  live: LiveObject,
+  { cluster, ownership }: { cluster: Cluster; ownership: Ownership },
+  installed: ReadonlySet<string>,
+): Decision | undefined {
+  const { kind } = parseKey(key);
+  const entry = ownership.entryOf(live);
+  if (!entry || entry.flags.has('released')) return kind === NAMESPACE ? unpatch(live, ownership, entry) : undefined;
+
+  const release = (why: string, owner?: string): Decision => ({
+    action: 'release',
+    reason: `no longer declared, and left in place: ${why}`,
+    owner,
+    entry: released(entry),
+  });
+  if (!ownership.isOurs(live)) return release('someone else has replaced or edited it', ownership.ownerOf(live)?.name);
+  if (ownership.originOf(live) === 'adopted') return release('it was there before us');
+  if (entry.flags.has('retained') || holdsData(kind, live))
+    return release('it is retained, since data would go with it');
+  const rival = ownership.rivalOf(live);
+  if (rival) return release('another owner claims it too', rival.name);
+
+  const heldBy = installed.has(entry.group) ? [] : (ownership.inventory.heldBy.get(entry.group) ?? []);
+  const holders = heldBy.flatMap((holderKind) => cluster.list(holderKind)).map(describeObject);
+  if (holders.length > 0) {
+    const reason = `removing it would lose the data of ${listOf(holders, 3)}`;
+    const decision = blocked(
+      `The addon ${entry.group}`,
+      'addon-in-use',
+      reason,
+      'Move that data and delete those objects first, or keep the addon.',
+    );
+    return { ...decision, reason: `${describeKey(key)} stays: its addon is in use` };
+  }
+  return { action: 'delete', reason: 'ours, and no longer declared', entry: withFlags(entry, { deleted: true }) };
+}
+
+function unpatch(live: LiveObject, ownership: Ownership, entry: Entry | undefined): Decision | undefined {
+  const labels = labelChanges({}, live, ownership);
+  if (labels.dropped.length === 0) return undefined;
+  return { action: 'patch', reason: `no longer declared; it only loses our ${listOf(labels.dropped)}`, labels, entry };
+}

@@ -1,0 +1,80 @@
+import { type Entry, type Flag, withFlags } from '../cluster/inventory';
+import type { Origin } from '../cluster/marks';
+import type { Owner } from '../cluster/owners';
+import type { Ownership } from '../cluster/ownership';
+import type { LiveObject } from '../cluster/snapshot';
+import { describeObject, keyOf, kindOf } from '../kubernetes/identity';
+import { holdsData } from '../kubernetes/kinds';
+import type { Declaration } from './declaration';
+import { blocked, type Decision, type Problem, warning } from './step';
+
+/** A declared object that exists. */
+export interface Subject {
+  readonly declaration: Declaration;
+  readonly live: LiveObject;
+  readonly ownership: Ownership;
+}
+
+/** The inventory's entry for an object that is in our care after this plan. */
+export function managedEntry(
+  { declaration, ownership }: Omit<Subject, 'live'>,
+  origin: Origin,
+  flags: Partial<Record<Flag, boolean>> = {},
+): Entry {
+  const { object, group, handling } = declaration;
+  const before = ownership.inventory.objects.get(keyOf(object))?.flags ?? new Set<Flag>();
+  return withFlags(
+    { group, origin, flags: new Set() },
+    {
+      ...flags,
+      retained: before.has('retained') || origin === 'adopted' || holdsData(kindOf(object), object),
+      forced: origin === 'created' && (before.has('forced') || flags.forced),
+      yielding: handling.yieldToEdits,
+    },
+  );
+}
+
+export function block(
+  { declaration }: Pick<Subject, 'declaration'>,
+  code: string,
+  reason: string,
+  remedy: string,
+  owner?: Owner,
+): Decision {
+  return blocked(describeObject(declaration.object), code, reason, remedy, owner?.name);
+}
+
+/** The line of `objects` that sets something on this very object. */
+export function objectRule({ declaration }: Pick<Subject, 'declaration'>, setting: string): string {
+  const { kind, metadata } = declaration.object;
+  const name = [kind, metadata.namespace, metadata.name].filter(Boolean).join('/');
+  return `objects: { "${name}": { ${setting} } }`;
+}
+
+/** Another owner's object is taken only by `adopt` on that very object. */
+export function isTakeOver({ onExisting, isPolicyOnObject }: Declaration): boolean {
+  return onExisting === 'adopt' && isPolicyOnObject === true;
+}
+
+const HAND_OVER: Partial<Record<Owner['tool'], string>> = {
+  helm: 'Annotate it with helm.sh/resource-policy=keep, then upgrade the release to a chart without it. Do not uninstall the release before that.',
+  k3s: 'Put a NAME.yaml.skip file beside its manifest on every server. Do not use --disable, which uninstalls it.',
+  argocd:
+    'Annotate it with argocd.argoproj.io/sync-options=Prune=false,Delete=false, remove it from the application, then remove its tracking mark.',
+  flux: 'Annotate it with kustomize.toolkit.fluxcd.io/prune=disabled (helm.sh/resource-policy=keep under a HelmRelease), then remove it from the source.',
+  terraform: 'Replace its resource there with a "removed" block that has destroy = false, and apply.',
+  eks: 'Delete the add-on with --preserve.',
+  platform: 'Remove it from that platform, and run "brownfield forget" for it there.',
+};
+
+export function takeOverWarnings({ live }: Subject, owner: Owner | undefined): Problem[] {
+  if (!owner) return [];
+  const message = `${describeObject(live)} is taken over from ${owner.name}, which can still revert or delete it: no mark prevents that.`;
+  return [
+    warning(
+      'take-over',
+      message,
+      HAND_OVER[owner.tool] ?? 'Make that owner stop managing the object without deleting it.',
+    ),
+  ];
+}

@@ -1,0 +1,92 @@
+import { type Cluster, kindDefinedBy } from '../cluster/cluster';
+import { type Distribution, distributionOf } from '../cluster/distribution';
+import type { Ownership } from '../cluster/ownership';
+import { groupBy } from '../collections';
+import { CRD, keyOf, type KindId, kindOf, type ObjectKey, parseKey } from '../kubernetes/identity';
+import type { Fields, KubeObject } from '../kubernetes/object';
+import { isFrozen, type Step } from './step';
+
+/** Some state of a cluster, in which to look for what it provides. */
+export interface Scene {
+  readonly distribution?: Distribution;
+  /** @throws Unknown */
+  list(kind: KindId): readonly KubeObject[];
+}
+
+/** The cluster as it would be without this platform. */
+export function sceneWithoutUs(cluster: Cluster, ownership?: Ownership): Scene {
+  return {
+    distribution: distributionOf(cluster),
+    list: (kind) => cluster.list(kind).filter((live) => !live.metadata.deletionTimestamp && !ownership?.isOurs(live)),
+  };
+}
+
+/** What addons say will be there, beyond the objects that they declare. */
+interface AddonPromises {
+  /** Objects that their controllers will create. */
+  readonly expected: readonly KubeObject[];
+  /** The facts of each capability that they provide. */
+  readonly provided: ReadonlyMap<string, Fields>;
+}
+
+/** The cluster as it will be once the steps are carried out. */
+export class World implements Scene {
+  readonly cluster: Cluster;
+  readonly ownership: Ownership;
+  readonly distribution?: Distribution;
+  readonly provided: ReadonlyMap<string, Fields>;
+  private readonly steps: ReadonlyMap<ObjectKey, Step>;
+  private readonly written: ReadonlyMap<KindId, KubeObject[]>;
+  private readonly crds: ReadonlyMap<KindId, KubeObject>;
+  private readonly remembered = new Map<string, unknown>();
+
+  constructor(cluster: Cluster, ownership: Ownership, steps: readonly Step[], { expected, provided }: AddonPromises) {
+    this.provided = provided;
+    this.cluster = cluster;
+    this.ownership = ownership;
+    this.distribution = distributionOf(cluster);
+    this.steps = new Map(steps.map((step) => [step.key, step]));
+    this.written = groupBy([...steps.flatMap((step) => writtenBy(step) ?? []), ...expected], kindOf);
+    this.crds = new Map(this.written.get(CRD)?.map((crd) => [kindDefinedBy(crd), crd]));
+  }
+
+  stepFor(key: ObjectKey): Step | undefined {
+    return this.steps.get(key);
+  }
+
+  /** @throws Unknown */
+  get(key: ObjectKey): KubeObject | undefined {
+    const step = this.steps.get(key);
+    if (step?.action === 'delete') return undefined;
+    const { kind, name, namespace } = parseKey(key);
+    return (step && writtenBy(step)) ?? this.cluster.get(kind, name, namespace);
+  }
+
+  list(kind: KindId): readonly KubeObject[] {
+    return this.remember(`list ${kind}`, () => {
+      const staying = this.cluster
+        .list(kind)
+        .filter((live) => !live.metadata.deletionTimestamp && this.steps.get(keyOf(live))?.action !== 'delete');
+      return [
+        ...new Map([...staying, ...(this.written.get(kind) ?? [])].map((object) => [keyOf(object), object])).values(),
+      ];
+    });
+  }
+
+  /** @throws Unknown */
+  crdOf(kind: KindId): KubeObject | undefined {
+    return this.crds.get(kind) ?? this.cluster.crdOf(kind);
+  }
+
+  /** Computes once what many objects ask for. */
+  remember<Value>(question: string, answer: () => Value): Value {
+    if (!this.remembered.has(question)) this.remembered.set(question, answer());
+    return this.remembered.get(question) as Value;
+  }
+}
+
+/** A blocked object counts as declared, so that one fault does not show up again as many. */
+function writtenBy(step: Step): KubeObject | undefined {
+  if (step.action === 'blocked' && !step.live) return step.declaration?.object;
+  return step.manifest && !isFrozen(step) ? step.manifest : undefined;
+}

@@ -1,0 +1,35 @@
+import { readdirSync, realpathSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { BrownfieldError } from '../errors';
+import { LIMITS } from '../kubernetes/limits';
+import { parseManifests, type PlacedObject } from '../kubernetes/manifest';
+import { cannotRead, readTextFile } from '../kubernetes/text-file';
+import { byText } from '../text';
+
+/** The objects in a file, or in the .yaml, .yml and .json files of a folder and those below it, in order of name. */
+export function readManifests(path: string): PlacedObject[] {
+  const objects = filesAt(path, new Set()).flatMap((file) =>
+    parseManifests(readTextFile(file, LIMITS.yamlBytes), file),
+  );
+  // An empty source would prune all that it used to declare.
+  if (objects.length === 0)
+    throw new BrownfieldError(`${path} holds no Kubernetes objects.`, 'Check the path, or remove it from the list.');
+  return objects;
+}
+
+function filesAt(path: string, visited: Set<string>): string[] {
+  try {
+    if (!statSync(path).isDirectory()) return [path];
+    const real = realpathSync(path);
+    if (visited.has(real)) return [];
+    visited.add(real);
+    return readdirSync(path)
+      .filter((name) => !name.startsWith('.'))
+      .sort(byText)
+      .map((name) => join(path, name))
+      .filter((child) => /\.(ya?ml|json)$/i.test(child) || statSync(child, { throwIfNoEntry: false })?.isDirectory())
+      .flatMap((child) => filesAt(child, visited));
+  } catch (error) {
+    throw BrownfieldError.is(error) ? error : cannotRead(path, error);
+  }
+}

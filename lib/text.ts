@@ -1,0 +1,41 @@
+/** "a", "a and b", "a, b and c"; past `most` items, "a, b and 7 more". */
+export function listOf(items: readonly string[], most: number = Infinity): string {
+  const shown = items.length > most ? [...items.slice(0, most), `${items.length - most} more`] : items;
+  return shown.length < 2 ? shown.join('') : `${shown.slice(0, -1).join(', ')} and ${shown.at(-1) ?? ''}`;
+}
+
+export function countOf(count: number, noun: string): string {
+  if (count === 1) return `1 ${noun}`;
+  if (noun.endsWith('s')) return `${count} ${noun}es`;
+  return /[^aeiou]y$/.test(noun) ? `${count} ${noun.slice(0, -1)}ies` : `${count} ${noun}s`;
+}
+
+/** Orders by code unit, so that output does not depend on the locale. */
+export function byText(left: string, right: string): number {
+  return Number(left > right) - Number(left < right);
+}
+
+/** `Did you mean "x"?` if a known name is close, else the known names. */
+export function suggest(typed: string, known: readonly string[]): string {
+  const tolerance = Math.max(2, Math.floor(typed.length / 3));
+  const [closest] = known
+    .filter((name) => Math.abs(name.length - typed.length) <= tolerance)
+    .map((name) => ({ name, distance: editDistance(typed.toLowerCase(), name.toLowerCase()) }))
+    .filter(({ distance }) => distance <= tolerance)
+    .sort((left, right) => left.distance - right.distance);
+  if (closest) return `Did you mean "${closest.name}"?`;
+  return known.length > 0 ? `Known: ${known.join(', ')}.` : 'None is expected here.';
+}
+
+function editDistance(from: string, to: string): number {
+  let above = Array.from({ length: to.length + 1 }, (_, column) => column);
+  for (let row = 1; row <= from.length; row++) {
+    const current = [row];
+    for (let column = 1; column <= to.length; column++) {
+      const replace = (above[column - 1] ?? 0) + Number(from[row - 1] !== to[column - 1]);
+      current.push(Math.min(replace, (above[column] ?? 0) + 1, (current[column - 1] ?? 0) + 1));
+    }
+    above = current;
+  }
+  return above[to.length] ?? 0;
+}

@@ -1,0 +1,8 @@
+import { spawnSync } from 'node:child_process';
+import { chmodSync } from 'node:fs';
+import { createRequire } from 'node:module';
+
+const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
+const { status } = spawnSync(process.execPath, [tsc], { stdio: 'inherit' });
+if (status !== 0) process.exit(status ?? 1);
+chmodSync('build/lib/cli/bin.js', 0o755);

@@ -1,0 +1,20 @@
+// Runs the end-to-end suites. Arguments go to jest: npm run test:e2e -- k3s
+import { spawnSync } from 'node:child_process';
+import { resolve } from 'node:path';
+import { toolEnvironment } from './tools.mjs';
+
+const env = toolEnvironment();
+if (env.BROWNFIELD_SHARED) env.BROWNFIELD_SHARED = resolve(env.BROWNFIELD_SHARED);
+else
+  console.error(
+    'BROWNFIELD_SHARED is not set, so the tests that need its cluster states and upstream files are SKIPPED.\n',
+  );
+
+const jest = [
+  'node_modules/jest/bin/jest.js',
+  '--selectProjects=e2e',
+  '--verbose',
+  '--testTimeout=600000',
+  '--maxWorkers=2',
+];
+process.exit(spawnSync(process.execPath, [...jest, ...process.argv.slice(2)], { env, stdio: 'inherit' }).status ?? 1);

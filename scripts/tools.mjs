@@ -1,0 +1,144 @@
+// Finds or installs the real programs that the end-to-end tests and the benchmark run.
+import { execFileSync } from 'node:child_process';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { homedir, tmpdir } from 'node:os';
+import { delimiter, dirname, join } from 'node:path';
+
+const HOME =
+  process.env.BROWNFIELD_TOOLS ?? join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'brownfield-tools');
+
+const COMMON = ['etcd=3.4.16', 'terraform-provider-kubernetes=2.38.0'];
+const NEWEST = [
+  ...[...COMMON, 'kubernetes-server=1.34.3', 'kubernetes-client=1.34.3', 'terraform=1.15.5', 'opentofu=1.11.5'],
+  ...['traefik=3.7.1', 'kubernetes-helm=3.19.0', 'kustomize=5.8.1', 'shellcheck=0.11.0'],
+];
+const OLDEST = [
+  ...COMMON,
+  'kubernetes-server=1.29.4',
+  'kubernetes-client=1.29.4',
+  'terraform=1.7.5',
+  'kubernetes-helm=4.2.0',
+  'nodejs=22',
+];
+const PROGRAMS = [
+  'etcd',
+  'kube-apiserver',
+  'kube-controller-manager',
+  'kubectl',
+  'terraform',
+  'tofu',
+  'traefik',
+  'helm',
+  'kustomize',
+  'shellcheck',
+];
+
+export const QUIET = { CHECKPOINT_DISABLE: '1', AWS_EC2_METADATA_DISABLED: 'true' };
+
+function which(program) {
+  return (process.env.PATH ?? '')
+    .split(delimiter)
+    .map((folder) => join(folder, program))
+    .find((path) => existsSync(path));
+}
+
+function condaPrefix(name, packages) {
+  const prefix = join(HOME, name);
+  const receipt = join(prefix, 'brownfield-packages.txt');
+  if (existsSync(receipt) && readFileSync(receipt, 'utf8') === packages.join('\n')) return prefix;
+  const installer = ['micromamba', 'mamba', 'conda'].find(which);
+  if (!installer) {
+    console.error(`These tests need ${packages.join(', ')}.\nInstall micromamba, which gets them from conda-forge.`);
+    process.exit(1);
+  }
+  const verb = existsSync(join(prefix, 'conda-meta')) ? 'install' : 'create';
+  console.error(`Installing ${packages.join(' ')}`);
+  execFileSync(
+    installer,
+    [verb, '--quiet', '--yes', '--prefix', prefix, '--override-channels', '--channel', 'conda-forge', ...packages],
+    { stdio: 'inherit' },
+  );
+  writeFileSync(receipt, packages.join('\n'));
+  return prefix;
+}
+
+/** Programs on PATH are used if all are there, with the providers in a "plugins" folder beside terraform's "bin". */
+function prefixOnPath() {
+  const prefix = PROGRAMS.every(which) ? dirname(dirname(realpathSync(which('terraform')))) : undefined;
+  return prefix && existsSync(join(prefix, 'plugins')) ? prefix : undefined;
+}
+
+/** cdktf-cli is 400 MB, so it stays out of the project's own dependencies. */
+function cdktfFolder() {
+  if (which('cdktf')) return dirname(which('cdktf'));
+  const prefix = join(HOME, 'cdktf-cli');
+  if (!existsSync(join(prefix, 'node_modules/.bin/cdktf'))) {
+    execFileSync(
+      'npm',
+      [
+        'install',
+        '--prefix',
+        prefix,
+        '--ignore-scripts',
+        '--no-audit',
+        '--no-fund',
+        '--loglevel=error',
+        'cdktf-cli@0.21.0',
+      ],
+      { stdio: 'inherit' },
+    );
+  }
+  return join(prefix, 'node_modules/.bin');
+}
+
+/** OpenTofu looks for the same provider under its own registry's name, which it tells if asked. */
+function mirrorForTofu(prefix, path) {
+  const mirror = join(HOME, 'tofu-mirror');
+  if (existsSync(mirror)) return mirror;
+  const scratch = mkdtempSync(join(tmpdir(), 'brownfield-tofu-'));
+  writeFileSync(join(scratch, 'main.tf'), 'provider "kubernetes" {}\n');
+  const answer = execFileSync('tofu', ['providers'], {
+    cwd: scratch,
+    env: { ...QUIET, PATH: path, HOME: scratch },
+    encoding: 'utf8',
+  });
+  rmSync(scratch, { recursive: true });
+  const [host] = readdirSync(join(prefix, 'plugins'));
+  cpSync(join(prefix, 'plugins', host, 'hashicorp/kubernetes'), join(mirror, /provider\[(.+?)\]/.exec(answer)[1]), {
+    recursive: true,
+  });
+  return mirror;
+}
+
+/** An environment in which every program is found, and none of them reaches past this machine. */
+export function toolEnvironment() {
+  mkdirSync(HOME, { recursive: true });
+  const newest = prefixOnPath() ?? condaPrefix('current', NEWEST);
+  const oldest = condaPrefix('oldest', OLDEST);
+  const path = [join(newest, 'bin'), cdktfFolder(), process.env.PATH].join(delimiter);
+  const mirrors = [join(newest, 'plugins'), mirrorForTofu(newest, path)];
+  const terraformrc = join(HOME, 'terraformrc');
+  writeFileSync(
+    terraformrc,
+    `provider_installation {\n${mirrors.map((mirror) => `  filesystem_mirror { path = ${JSON.stringify(mirror)} }\n`).join('')}}\n`,
+  );
+  return {
+    ...process.env,
+    ...QUIET,
+    PATH: path,
+    TF_CLI_CONFIG_FILE: terraformrc,
+    // Each test points this at its own control plane.
+    KUBECONFIG: join(HOME, 'no-kubeconfig'),
+    BROWNFIELD_OLDEST_BIN: join(oldest, 'bin'),
+  };
+}

@@ -1,0 +1,44 @@
+import { cpSync, existsSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { readFiles, ROOT, scratch } from '../support/scratch';
+import { withCluster } from './support/control-plane';
+import { exec, succeed } from './support/exec';
+
+/** A copy of the repository, so that its output and its state do not land in the real one. */
+function checkout() {
+  const folder = scratch();
+  for (const name of [
+    'package.json',
+    'tsconfig.json',
+    'cdk8s.yaml',
+    'cdktf.json',
+    'lib',
+    'apps',
+    'imports',
+    'scripts',
+    'bench',
+    'build',
+  ]) {
+    if (existsSync(join(ROOT, name))) cpSync(join(ROOT, name), join(folder, name), { recursive: true });
+  }
+  symlinkSync(join(ROOT, 'node_modules'), join(folder, 'node_modules'));
+  return folder;
+}
+
+test("npm start, cdk8s synth and cdktf deploy '*' work from the repository's root", () =>
+  withCluster({}, async (cluster) => {
+    const cwd = checkout();
+    const offline = { KUBECONFIG: undefined };
+    expect(await succeed(exec('npm', ['start'], { cwd, env: offline }))).toContain(
+      'HelmChartConfig kube-system/traefik',
+    );
+    const started = readFiles(join(cwd, 'dist'));
+    expect(Object.keys(readFiles(join(cwd, 'cdktf.out/stacks')))).toHaveLength(3);
+
+    await succeed(exec('npx', ['cdk8s', 'synth', '--no-check-upgrade'], { cwd, env: offline }));
+    expect(readFiles(join(cwd, 'dist'))).toEqual(started);
+
+    const env = { KUBECONFIG: cluster.kubeconfig, CDKTF_HOME: join(cwd, '.cdktf') };
+    await succeed(exec('cdktf', ['deploy', '*', '--auto-approve', '--skip-provider-lock'], { cwd, env }));
+    expect((await cluster.get('ingressroute', 'hub')).metadata.labels).toEqual({ 'brownfield/platform': 'nebari' });
+  }));

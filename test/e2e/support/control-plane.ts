@@ -1,0 +1,205 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { generateKeyPairSync } from 'node:crypto';
+import { once } from 'node:events';
+import { openSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { later, listOf, scratch, writeFiles } from '../../support/scratch';
+import { eventually, exec, freePorts, succeed } from './exec';
+import { shared } from './shared';
+
+export interface ControlPlaneOptions {
+  /** States from the shared clusters/ folder. */
+  load?: string[];
+  /** Run kube-controller-manager, which makes namespace deletion and garbage collection real. */
+  controllers?: boolean;
+  /** Kubernetes 1.29 instead of 1.34. */
+  oldest?: boolean;
+}
+
+const USERS = ['admin', 'tester', 'viewer'];
+
+/** etcd and kube-apiserver on loopback. The product runs as "admin", and the test itself as "tester". */
+export class ControlPlane {
+  static async start(options: ControlPlaneOptions = {}) {
+    const plane = new ControlPlane();
+    later(() => plane.stop());
+    await plane.boot(options);
+    if (options.load?.length) await plane.load(...options.load);
+    return plane;
+  }
+
+  readonly folder = scratch();
+  readonly kubeconfig = join(this.folder, 'admin.kubeconfig');
+  readonly certificate = join(this.folder, 'certs/apiserver.crt');
+  server = '';
+  private readonly children: ChildProcess[] = [];
+
+  /** For programs that should reach this cluster as "admin". */
+  get env() {
+    return { KUBECONFIG: this.kubeconfig, KUBE_CONFIG_PATH: this.kubeconfig };
+  }
+
+  kubeconfigFor(name: string, user: object, server = this.server) {
+    const cluster = server.startsWith('https') ? { server, 'certificate-authority': this.certificate } : { server };
+    writeFiles(this.folder, {
+      [`${name}.kubeconfig`]: {
+        apiVersion: 'v1',
+        kind: 'Config',
+        'current-context': name,
+        clusters: [{ name, cluster }],
+        users: [{ name, user }],
+        contexts: [{ name, context: { cluster: name, user: name } }],
+      },
+    });
+    return join(this.folder, `${name}.kubeconfig`);
+  }
+
+  tryKubectl(args: string[], input?: string) {
+    return exec('kubectl', ['--cache-dir', join(this.folder, 'cache'), ...args], {
+      env: { KUBECONFIG: join(this.folder, 'tester.kubeconfig') },
+      input,
+    });
+  }
+
+  kubectl(...args: string[]) {
+    return succeed(this.tryKubectl(args));
+  }
+
+  /** Runs kubectl with these objects on standard input. */
+  send(args: string[], ...objects: object[]) {
+    return succeed(this.tryKubectl([...args, '-f', '-'], JSON.stringify(listOf(...objects))));
+  }
+
+  async create(...objects: object[]) {
+    await this.send(['create'], ...objects);
+    if (objects.some((object: any) => object.kind === 'CustomResourceDefinition')) await this.established();
+  }
+
+  async applyFile(path: string, ...flags: string[]) {
+    await this.kubectl('apply', ...flags, '-f', path);
+    await this.established();
+  }
+
+  async established() {
+    await eventually(async () => {
+      for (const { status } of (await this.get('crd')).items) {
+        if (!status.conditions.some(({ type, status }) => type === 'Established' && status === 'True'))
+          throw new Error('not established');
+      }
+    });
+  }
+
+  /** Undefined if there is no such object. */
+  async get(...args: string[]) {
+    const text = await this.kubectl('get', ...args, '--ignore-not-found', '--show-managed-fields', '-o', 'json');
+    const isCollection = args.length === 1 || args[1].startsWith('-');
+    return text ? JSON.parse(text) : isCollection ? { items: [] } : undefined;
+  }
+
+  async load(...names: string[]) {
+    await succeed(
+      exec('bash', [shared('clusters/load'), ...names], {
+        env: { KUBECONFIG: join(this.folder, 'tester.kubeconfig'), KUBECACHEDIR: join(this.folder, 'cache') },
+      }),
+    );
+  }
+
+  /** What "admin" has asked of the server, from the audit log. */
+  requests() {
+    const lines = readFileSync(join(this.folder, 'audit.log'), 'utf8').split('\n').slice(0, -1);
+    return lines.map((line) => JSON.parse(line));
+  }
+
+  /** Each as "verb resource namespace/name". */
+  writes() {
+    return this.requests()
+      .filter(({ verb, requestURI }) => !['get', 'list', 'watch'].includes(verb) && !requestURI.includes('dryRun'))
+      .map(({ verb, objectRef: { resource, namespace = '', name } }) => `${verb} ${resource} ${namespace}/${name}`);
+  }
+
+  async stop() {
+    for (const child of this.children.splice(0).reverse()) {
+      if (child.exitCode === null && child.kill('SIGKILL')) await once(child, 'exit');
+    }
+  }
+
+  private run(program: string, args: string[]) {
+    const log = openSync(join(this.folder, `${program.split('/').at(-1)}.log`), 'w');
+    this.children.push(spawn(program, args, { cwd: this.folder, stdio: ['ignore', log, log] }));
+  }
+
+  private async boot({ controllers, oldest }: ControlPlaneOptions) {
+    const program = (name: string) => (oldest ? join(process.env.BROWNFIELD_OLDEST_BIN!, name) : name);
+    const [client, peer, api] = await freePorts(3);
+    this.server = `https://127.0.0.1:${api}`;
+    writeFiles(this.folder, {
+      'sa.key': generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey.export({ type: 'sec1', format: 'pem' }),
+      'tokens.csv': USERS.map(
+        (user) => `${user}-token,${user},${user},${user === 'viewer' ? 'viewers' : 'system:masters'}\n`,
+      ).join(''),
+      'audit.json': {
+        apiVersion: 'audit.k8s.io/v1',
+        kind: 'Policy',
+        omitStages: ['RequestReceived'],
+        rules: [{ level: 'Metadata', users: ['admin'] }],
+      },
+    });
+    for (const user of USERS) this.kubeconfigFor(user, { token: `${user}-token` });
+
+    const etcd = `http://127.0.0.1:${client}`;
+    this.run('etcd', [
+      '--unsafe-no-fsync',
+      `--listen-client-urls=${etcd}`,
+      `--advertise-client-urls=${etcd}`,
+      `--listen-peer-urls=http://127.0.0.1:${peer}`,
+    ]);
+    this.run(program('kube-apiserver'), [
+      ...[
+        `--etcd-servers=${etcd}`,
+        `--secure-port=${api}`,
+        '--bind-address=127.0.0.1',
+        '--advertise-address=127.0.0.1',
+      ],
+      // Service addresses are on loopback too, since the server itself calls webhooks and aggregated APIs.
+      ...[
+        '--endpoint-reconciler-type=none',
+        '--service-cluster-ip-range=127.96.0.0/16',
+        '--cert-dir=certs',
+        '--allow-privileged',
+      ],
+      ...[
+        '--token-auth-file=tokens.csv',
+        '--authorization-mode=Node,RBAC',
+        '--service-account-issuer=https://127.0.0.1',
+      ],
+      ...['--service-account-key-file=sa.key', '--service-account-signing-key-file=sa.key'],
+      ...['--audit-log-path=audit.log', '--audit-policy-file=audit.json'],
+    ]);
+    await eventually(async () => {
+      readFileSync(this.certificate);
+      await this.kubectl('get', '--raw', '/readyz');
+      await this.kubectl('get', '--raw', '/api/v1/namespaces/default');
+    }, 120);
+    if (!controllers) return;
+    this.run(program('kube-controller-manager'), [
+      ...[
+        '--kubeconfig=tester.kubeconfig',
+        '--leader-elect=false',
+        '--secure-port=0',
+        '--service-account-private-key-file=sa.key',
+      ],
+      '--controllers=namespace,garbagecollector,serviceaccount,deployment,endpoint,clusterrole-aggregation,pvc-protection',
+    ]);
+    await eventually(() => this.kubectl('get', 'serviceaccount', 'default'));
+  }
+}
+
+/** A control plane for the length of one test, so that idle ones do not pile up. */
+export async function withCluster(options: ControlPlaneOptions, use: (cluster: ControlPlane) => Promise<void>) {
+  const cluster = await ControlPlane.start(options);
+  try {
+    await use(cluster);
+  } finally {
+    await cluster.stop();
+  }
+}

@@ -1,0 +1,3 @@
+import { cleanUp } from '../../support/scratch';
+
+afterAll(cleanUp);
