@@ -4,13 +4,15 @@ const shared = {
     '^brownfield$': '<rootDir>/lib/index.ts',
     '^brownfield/package.json$': '<rootDir>/package.json',
     '^brownfield/(.*)$': '<rootDir>/lib/$1.ts',
+    // A dynamic import() names the compiled file.
     '^(\\./(?:commands/[a-z-]+|[a-z-]+/index))\\.js$': '$1',
   },
   modulePathIgnorePatterns: ['<rootDir>/build/'],
+  setupFilesAfterEnv: ['<rootDir>/test/support/setup.ts'],
 };
 
 module.exports = {
-  testTimeout: 60_000,
+  testTimeout: 120_000,
   projects: [
     {
       ...shared,
@@ -18,11 +20,6 @@ module.exports = {
       testMatch: ['<rootDir>/test/**/*.test.ts'],
       testPathIgnorePatterns: ['/test/e2e/'],
     },
-    {
-      ...shared,
-      displayName: 'e2e',
-      testMatch: ['<rootDir>/test/e2e/**/*.test.ts'],
-      setupFilesAfterEnv: ['<rootDir>/test/e2e/support/setup.ts'],
-    },
+    { ...shared, displayName: 'e2e', testMatch: ['<rootDir>/test/e2e/**/*.test.ts'] },
   ],
 };

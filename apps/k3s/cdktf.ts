@@ -11,10 +11,11 @@ import { dataPlatform } from './platform';
 runApp(async () => {
   const app = new App();
   const platform = dataPlatform();
+  // The provider reads KUBE_CONFIG_PATH by itself, but not KUBECONFIG.
+  const configPaths = process.env.KUBE_CONFIG_PATH ? undefined : process.env.KUBECONFIG?.split(delimiter);
   const { plan } = await mount(app, platform, {
     cluster: await clusterFor(platform),
-    configure: (stack) =>
-      new KubernetesProvider(stack, 'kubernetes', { configPaths: process.env.KUBECONFIG?.split(delimiter) }),
+    configure: (stack) => new KubernetesProvider(stack, 'kubernetes', { configPaths }),
   });
   console.log(formatPlan(plan));
   app.synth();

@@ -51,5 +51,18 @@ export const sourceOptions = (): Option[] => [
   ...connectionOptions(),
 ];
 
+export const deployingOptions = (): Option[] => [
+  configOption(),
+  targetOption(),
+  new Option('-y, --yes', 'do not ask'),
+  new Option('--no-wait', 'do not wait for rollouts or deletions'),
+  new Option('--timeout <seconds>', 'how long each wait may take (default: 300)').argParser(seconds),
+  new Option(
+    '-o, --output <folder>',
+    'where stacks, state and side files go (default: dist, or cdktf.out for Terraform)',
+  ),
+  ...connectionOptions(),
+];
+
 /** Where cdk8s and cdktf would write. */
 export const DEFAULT_OUTPUT = { yaml: 'dist', terraform: 'cdktf.out' } as const;

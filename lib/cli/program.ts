@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { Command, CommanderError, Option } from 'commander';
-import { configOption, connectionOptions, sourceOptions } from './flags';
+import { configOption, connectionOptions, deployingOptions, sourceOptions, targetOption } from './flags';
 import type { Terminal } from './terminal';
 
 interface CommandSpec {
@@ -46,6 +46,35 @@ const commands = (): CommandSpec[] => [
     ],
     examples: ['synth --cluster prod.json', 'synth --target terraform -o infra', 'synth --portable'],
     load: () => import('./commands/synth.js'),
+  },
+  {
+    usage: 'apply',
+    summary: 'Inspect, show the plan, ask, and carry it out stage by stage.',
+    options: deployingOptions(),
+    examples: ['apply --context prod', 'apply --target terraform --yes --timeout 10m'],
+    load: () => import('./commands/apply.js'),
+  },
+  {
+    usage: 'destroy',
+    summary: 'Remove what the platform created, and leave all else.',
+    options: deployingOptions(),
+    examples: ['destroy --context staging'],
+    load: () => import('./commands/destroy.js'),
+  },
+  {
+    usage: 'forget <object...>',
+    summary: "Take objects out of the inventory and Terraform's state, without deleting them.",
+    options: [
+      configOption(),
+      new Option('--platform <name>', 'the platform, where there is no config').conflicts('file'),
+      new Option('-o, --output <folder>', 'where the stacks are (default: cdktf.out)'),
+      ...connectionOptions(),
+      // It deletes nothing and asks nothing, but scripts may pass the same flags as to apply.
+      targetOption().hideHelp(),
+      new Option('-y, --yes').hideHelp(),
+    ],
+    examples: ['forget Namespace/team-1', 'forget Deployment/shop/web --platform nebari'],
+    load: () => import('./commands/forget.js'),
   },
 ];
 

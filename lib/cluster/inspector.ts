@@ -45,7 +45,7 @@ export function snapshotSource(snapshot: Snapshot): ClusterSource {
 }
 
 /** Enough to tell what a cluster provides, and who owns it. */
-const BASICS: readonly KindId[] = [
+export const BASICS: readonly KindId[] = [
   ...[NAMESPACE, CRD, 'Node', 'Service', ...CONTROLLERS],
   ...[INGRESS_CLASS, STORAGE_CLASS, CSI_DRIVER, API_SERVICE, HELM_CHART],
 ];

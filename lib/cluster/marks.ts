@@ -25,9 +25,9 @@ export const NO_PRUNE_ANNOTATIONS: StringMap = {
 };
 
 /** Server-side apply removes what a manager stops sending, so writes that send less have managers of their own. */
-export function fieldManagers(platform: string): { objects: string; marks: string; labels: string } {
+export function fieldManagers(platform: string): Record<'objects' | 'marks' | 'labels' | 'yaml', string> {
   const objects = `brownfield-${platform}`;
-  return { objects, marks: `${objects}.marks`, labels: `${objects}.labels` };
+  return { objects, marks: `${objects}.marks`, labels: `${objects}.labels`, yaml: `${objects}.yaml` };
 }
 
 export function writtenMark(object: KubeObject): string {

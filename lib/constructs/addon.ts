@@ -70,7 +70,7 @@ export function defineAddon<Schema extends z.ZodType>(definition: AddonDefinitio
     static readonly definition = definition;
 
     constructor(scope: Construct, id: string, props?: z.input<Schema> & CommonProps) {
-      super(scope, id, definition as unknown as AddonDefinition, props);
+      super(scope, id, definition, props);
     }
   };
 }

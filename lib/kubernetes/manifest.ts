@@ -43,7 +43,7 @@ export function asObject(value: unknown, place: string): KubeObject {
   required(['apiVersion'], /^([a-z0-9.-]+\/)?[a-z0-9-]+$/);
   required(['kind'], /^[A-Za-z][A-Za-z0-9-]*$/);
   required(['metadata', 'name']);
-  if (at(value, 'metadata', 'namespace') ?? '') required(['metadata', 'namespace']);
+  if ((at(value, 'metadata', 'namespace') ?? '') !== '') required(['metadata', 'namespace']);
 
   const object = value as KubeObject;
   const kind = kindOf(object);

@@ -71,7 +71,9 @@ function checkValues(
   if (typeof value === 'string') budget.characters -= value.length;
   if (--budget.values < 0 || budget.characters < 0) throw tooManyAliases(place);
   if (path.length > LIMITS.nesting) throw tooDeep(place);
-  if (typeof value === 'number' && !(Math.abs(value) <= Number.MAX_SAFE_INTEGER)) {
+  // A schema's bounds are floating point to the API server too, so it would round them the same way.
+  const largest = path.at(-1) === 'maximum' || path.at(-1) === 'minimum' ? Number.MAX_VALUE : Number.MAX_SAFE_INTEGER;
+  if (typeof value === 'number' && !(Math.abs(value) <= largest)) {
     throw new BrownfieldError(
       `${place}: the number at ${formatPath(path)} cannot be kept exactly.`,
       `Quote it if it is text; numbers must lie within ±${Number.MAX_SAFE_INTEGER}.`,

@@ -54,7 +54,12 @@ export function plan({ cluster, ownership, declarations, addons, problems, provi
     expected: addons.flatMap(({ expected }) => expected),
     provided,
   });
-  const steps = [...declared.map((step) => checkStep(step, world, mode)), ...skipped, ...undeclared];
+  const withCrd = (step: Step): Step => ({ ...step, crd: world.knownCrdOf(parseKey(step.key).kind) });
+  const steps = [
+    ...declared.map((step) => checkStep(withCrd(step), world, mode)),
+    ...skipped,
+    ...undeclared.map(withCrd),
+  ];
   const inventory = nextInventory(steps, addons, ownership);
   const all = inApplyOrder([inventoryStep(inventory, surroundings), ...steps]);
   const requirements = meetRequirements(addons, world, mode);

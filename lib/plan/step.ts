@@ -54,6 +54,8 @@ export interface Step extends Decision {
   readonly addon: string;
   readonly declaration?: Declaration;
   readonly live?: LiveObject;
+  /** For a custom resource: its CRD as it will be. */
+  readonly crd?: KubeObject;
   /** The object as we write it, with our marks. Only objects in our care have one. */
   readonly manifest?: KubeObject;
 }

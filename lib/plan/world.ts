@@ -47,7 +47,9 @@ export class World implements Scene {
     this.distribution = distributionOf(cluster);
     this.steps = new Map(steps.map((step) => [step.key, step]));
     this.written = groupBy([...steps.flatMap((step) => writtenBy(step) ?? []), ...expected], kindOf);
-    this.crds = new Map(this.written.get(CRD)?.map((crd) => [kindDefinedBy(crd), crd]));
+    this.crds = new Map(
+      [...cluster.glimpse(CRD), ...(this.written.get(CRD) ?? [])].map((crd) => [kindDefinedBy(crd), crd]),
+    );
   }
 
   stepFor(key: ObjectKey): Step | undefined {
@@ -76,6 +78,11 @@ export class World implements Scene {
   /** @throws Unknown */
   crdOf(kind: KindId): KubeObject | undefined {
     return this.crds.get(kind) ?? this.cluster.crdOf(kind);
+  }
+
+  /** Undefined also if CRDs could not be read, which another check reports. */
+  knownCrdOf(kind: KindId): KubeObject | undefined {
+    return this.crds.get(kind);
   }
 
   /** Computes once what many objects ask for. */

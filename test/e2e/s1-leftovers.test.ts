@@ -1,6 +1,6 @@
 import { withCluster } from './support/control-plane';
 import { succeed } from './support/exec';
-import { cdktf, leaveTraefikCrds, s1Project, TENANT_THINGS } from './support/s1';
+import { cdktf, expectStoppedByGuard, leaveTraefikCrds, s1Project, TENANT_THINGS } from './support/s1';
 import { describeWithShared, shared } from './support/shared';
 import { witness } from './support/witness';
 
@@ -36,9 +36,7 @@ describeWithShared("the k3s example where Traefik's CRDs and a tenant's namespac
       await expectIntact();
       expect(await cluster.get('deployment', 'traefik')).toBeDefined();
 
-      const destroy = await cdktf(project, 'destroy');
-      expect(destroy.status).not.toBe(0);
-      expect(destroy.output).toContain('Instance cannot be destroyed');
+      await expectStoppedByGuard(project, cdktf(project, 'destroy'), 'retained', '-destroy');
       expect(await cluster.get('deployment', 'traefik')).toBeUndefined();
       expect((await cluster.get('namespace', 'default')).metadata.labels.tier).toBeUndefined();
       await expectIntact();

@@ -1,7 +1,8 @@
 import { ORIGIN_ANNOTATION, PLATFORM_LABEL } from '../../cluster/marks';
 import { formatKey, NAMESPACE, parseKey } from '../../kubernetes/identity';
 import { isSystemNamespace, type Stage, stageOf } from '../../kubernetes/kinds';
-import { isEmpty } from '../../kubernetes/object';
+import { isEmpty, listAt } from '../../kubernetes/object';
+import { hidesMetadata } from '../../plan/checks/terraform';
 import { isInventoryStep, stageOfStep } from '../../plan/order';
 import { isManagedStep, type ManagedStep, type Plan, type Step } from '../../plan/step';
 import { withMarks } from '../../plan/marking';
@@ -56,9 +57,14 @@ interface Context {
   readonly createdByUs: (step: Step) => string;
 }
 
-function addManaged(stack: Stack, step: ManagedStep, { platform, dependsOn, createdByUs }: Context): string {
+function addManaged(stack: Stack, step: ManagedStep, { platform, dependsOn, createdByUs }: Context): string | [] {
   const { key, entry, live } = step;
   const name = resourceName(key);
+  // The provider cannot plan a CRD of several versions without being given its spec. The guard still lists it.
+  if (entry.flags.has('as-it-stands') && listAt(live, 'spec', 'versions').length > 1) {
+    stack.forget(`${MANIFEST}.${name}`);
+    return [];
+  }
   const isAdopted = entry.origin === 'adopted';
   const isForced = isAdopted || entry.flags.has('forced') || entry.flags.has('as-it-stands');
   if (isForced || entry.flags.has('yielding')) checkObject(stack, step, platform);
@@ -85,13 +91,17 @@ function addManaged(stack: Stack, step: ManagedStep, { platform, dependsOn, crea
 /** One lookup for each kind and namespace, however many objects ask. */
 function createdByUsIn(stack: Stack, platform: string): (step: Step) => string {
   const lists = new Map<string, string>();
-  return ({ key, apiVersion }) => {
+  const label = `${PLATFORM_LABEL}=${platform}`;
+  return ({ key, apiVersion, crd }) => {
     const { kind, namespace, name } = parseKey(key);
+    if (hidesMetadata(crd, apiVersion)) {
+      return `length(${stack.lookup(`${resourceName(key)}_if_ours`, { apiVersion, kind, namespace, name, label })}) > 0`;
+    }
     const collection = formatKey({ kind, namespace, name: 'ours' });
     let list = lists.get(collection);
     if (list === undefined) {
       const id = `all_${resourceName(collection)}`;
-      const objects = stack.lookup(id, { apiVersion, kind, namespace, label: `${PLATFORM_LABEL}=${platform}` });
+      const objects = stack.lookup(id, { apiVersion, kind, namespace, label });
       const isCreated = `try(o.metadata.annotations[${literal(ORIGIN_ANNOTATION)}], "") == "created"`;
       list = stack.local(id, evaluated(`{for o in ${objects} : o.metadata.name => ${isCreated}}`));
       lists.set(collection, list);

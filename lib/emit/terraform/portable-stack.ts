@@ -12,7 +12,7 @@ import { evaluated, literal } from './expression';
 import { addExtras } from './extras';
 import { addLabels, addManifest } from './manifest-resource';
 import { type Condition, condition, type Stack } from './stack';
-import { lookUpInventory } from './staleness';
+import { checkCluster, lookUpInventory } from './staleness';
 import { addInWaves } from './waves';
 
 /** Expressions for what Terraform finds of one object while it plans. */
@@ -51,7 +51,8 @@ export class PortableStack {
     const steps = plan.steps.filter(isManagedStep).filter((step) => stageOfStep(step) === stage);
     // Every stack checks the witnesses, so that the first one stops before anything is written.
     for (const { step } of this.witnesses.values()) this.find(step);
-    this.refuseSnapshotMode();
+    checkCluster(stack, plan);
+    this.addPreconditions();
 
     const extras = stage === 'addons' ? addExtras(stack, plan) : { keys: [], conditional: [] };
     const retained = steps.filter(({ entry }) => entry.flags.has('retained')).map(({ key }) => key);
@@ -120,7 +121,7 @@ export class PortableStack {
     return terraformRef(this.stack.local('inventory', evaluated(`jsonencode({${groups.join(', ')}})`)));
   }
 
-  private refuseSnapshotMode(): void {
+  private addPreconditions(): void {
     const isPortable = `alltrue([for entry in values(${this.listed}) : !startswith(entry, "adopted")])`;
     const message = `Platform ${this.platform} has adopted objects in this cluster, which portable Terraform cannot track. Use "brownfield inspect".`;
     this.stack.resource('terraform_data', 'portable', {

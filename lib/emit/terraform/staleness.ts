@@ -3,27 +3,35 @@ import { fieldManagers, PLATFORM_LABEL } from '../../cluster/marks';
 import { controlPlaneManagers } from '../../cluster/redact';
 import type { LiveObject } from '../../cluster/snapshot';
 import { describeKey, NAMESPACE, parseKey } from '../../kubernetes/identity';
+import { hidesMetadata } from '../../plan/checks/terraform';
 import type { Plan, Step } from '../../plan/step';
-import { resourceName } from './address';
-import { escapeText, literal } from './expression';
+import { CLUSTER_LATCH, resourceName } from './address';
+import { escapeText, evaluated, literal } from './expression';
 import { type Condition, condition, type Stack } from './stack';
 
 // The plan was made from a snapshot. These checks stop Terraform, while it plans, where the snapshot no longer holds.
 
 const SYNTH_AGAIN = 'Inspect and synthesize again.';
 
+/** The provider, the snapshot and the state must all be of one cluster. */
 export function checkCluster(stack: Stack, { clusterId }: Plan): void {
-  if (clusterId === undefined) return;
-  const isSame = (objects: string): string =>
-    `anytrue([for o in ${objects} : o.metadata.uid == ${literal(clusterId)}])`;
-  const message = `This is another cluster than the one that was inspected. Point the provider at that one, or inspect this one and use a separate state.`;
-  const objects = stack.lookup('cluster', { apiVersion: 'v1', kind: NAMESPACE, name: 'kube-system' }, [
-    condition(isSame('self.objects'), message),
-  ]);
+  const idIn = (objects: string): string => `one(${objects}[*].metadata.uid)`;
+  const wrongSnapshot =
+    'This is another cluster than the one that was inspected. Point the provider at that one, or inspect this one.';
+  const conditions =
+    clusterId === undefined ? [] : [condition(`${idIn('self.objects')} == ${literal(clusterId)}`, wrongSnapshot)];
+  const id = idIn(stack.lookup('cluster', { apiVersion: 'v1', kind: NAMESPACE, name: 'kube-system' }, conditions));
+
+  const wrongState =
+    'This state belongs to another cluster. Each cluster needs a state of its own; if that cluster is gone, start with an empty state.';
+  stack.resource('terraform_data', 'cluster', {
+    input: evaluated(id),
+    lifecycle: { ignore_changes: ['input'], postcondition: [condition(`self.input == ${id}`, wrongState)] },
+  });
   stack.stopDestroyUnless(
-    'is_inspected_cluster',
-    isSame(objects),
-    'this is another cluster than the one that was inspected',
+    'is_same_cluster',
+    `try(${CLUSTER_LATCH}.input, ${id}) == ${id}`,
+    'this state belongs to another cluster',
   );
 }
 
@@ -57,6 +65,18 @@ export function checkInventory(stack: Stack, plan: Plan): void {
 /** For an object that Terraform would adopt, force or delete. */
 export function checkObject(stack: Stack, step: Step, platform: string): void {
   const { key, live, entry } = step;
+  const name = resourceName(key);
+  const lookup = { ...parseKey(key), apiVersion: step.apiVersion };
+  const message = `${describeKey(key)} has been replaced or changed by someone else since it was inspected. ${SYNTH_AGAIN}`;
+  if (hidesMetadata(step.crd, step.apiVersion)) {
+    // Only selectors can tell anything then: that no object of this name lacks our label.
+    const isMarked = !live || live.metadata.labels?.[PLATFORM_LABEL] === platform;
+    if (isMarked)
+      stack.lookup(name, { ...lookup, label: `${PLATFORM_LABEL}!=${platform}` }, [
+        condition('length(self.objects) == 0', message),
+      ]);
+    return;
+  }
   const ourManagers = Object.values(fieldManagers(platform));
   const unseen = (filter: string): string => `length(setsubtract(${writes(filter)}, ${literal(writesOf(live))})) > 0`;
   const byUs = `contains(${literal(ourManagers)}, w.manager)`;
@@ -77,9 +97,7 @@ export function checkObject(stack: Stack, step: Step, platform: string): void {
     holds = `o.metadata.uid == ${literal(uid)} && (${isOnlyMarked ? `length(${writes(byUs)}) > 0 || ` : ''}(${isUntouched}))`;
   }
   const mustExist = entry?.origin === 'adopted' ? 'length(self.objects) == 1 && ' : '';
-  const message = `${describeKey(key)} has been replaced or changed by someone else since it was inspected. ${SYNTH_AGAIN}`;
-  const name = resourceName(key);
-  const objects = stack.lookup(name, { ...parseKey(key), apiVersion: step.apiVersion }, [
+  const objects = stack.lookup(name, lookup, [
     condition(`${mustExist}alltrue([for o in self.objects : ${holds}])`, message),
   ]);
   if (entry?.flags.has('yielding')) {

@@ -3,7 +3,7 @@ import type { LiveObject } from '../../cluster/snapshot';
 import { unique } from '../../collections';
 import { kindOf, NAMESPACE } from '../../kubernetes/identity';
 import { controllerFilledPaths } from '../../kubernetes/normalize';
-import { at, type KubeObject, omit, withMetadata, withValueAt } from '../../kubernetes/object';
+import { at, fieldsAt, type KubeObject, omit, withMetadata, withValueAt } from '../../kubernetes/object';
 import { isRedeclared } from '../../plan/marking';
 import { isFrozen, type Step } from '../../plan/step';
 
@@ -33,20 +33,25 @@ export function withControllerFields(manifest: KubeObject, { declaration, live }
 }
 
 /**
- * kubectl takes over whatever a client-side apply once set, and strips what the manifest lacks, so the live labels and
- * annotations are repeated. The uid makes the server refuse another object of the same name.
+ * kubectl takes over whatever a client-side apply once set, and strips what the manifest lacks, so the live labels,
+ * annotations and ConfigMap keys are repeated. The uid makes the server refuse another object of the same name.
  */
 function overLive(object: KubeObject, live: LiveObject, droppedLabels: readonly string[] = []): KubeObject {
   const syncOptions = [live, object].flatMap(
     ({ metadata }) => metadata.annotations?.[ARGO_SYNC_OPTIONS]?.split(',') ?? [],
   );
-  return withMetadata(object, {
-    labels: { ...omit(live.metadata.labels, [...SERVER_KEYS, ...droppedLabels]), ...object.metadata.labels },
-    annotations: {
-      ...omit(live.metadata.annotations, SERVER_KEYS),
-      ...object.metadata.annotations,
-      [ARGO_SYNC_OPTIONS]: unique(syncOptions).join(','),
+  const maps = object.kind === 'ConfigMap' ? ['data', 'binaryData'].filter((map) => map in live) : [];
+  const data = Object.fromEntries(maps.map((map) => [map, { ...fieldsAt(live, map), ...fieldsAt(object, map) }]));
+  return withMetadata(
+    { ...object, ...data },
+    {
+      labels: { ...omit(live.metadata.labels, [...SERVER_KEYS, ...droppedLabels]), ...object.metadata.labels },
+      annotations: {
+        ...omit(live.metadata.annotations, SERVER_KEYS),
+        ...object.metadata.annotations,
+        [ARGO_SYNC_OPTIONS]: unique(syncOptions).join(','),
+      },
+      uid: live.metadata.uid,
     },
-    uid: live.metadata.uid,
-  });
+  );
 }

@@ -49,13 +49,12 @@ function labelOf([first]: readonly Document[]): string {
 }
 
 function applyCommand(plan: Plan, folder: string, documents: readonly Document[]): string {
-  const takesFields = documents.some(
-    ({ step }) =>
-      (step.action === 'adopt' &&
-        (step.owner !== undefined || step.differences?.some(({ path }) => !path.startsWith('metadata')))) ||
-      (step.action === 'update' && (step.entry?.flags.has('forced') || step.entry?.origin === 'adopted')),
-  );
-  const manager = fieldManagers(plan.platform.name).objects;
+  const manager = fieldManagers(plan.platform.name).yaml;
+  const takesFields = documents.some(({ step: { action, live, differences = [] } }) => {
+    const overwrites = differences.some(({ path, from }) => from !== undefined || !path.startsWith('metadata'));
+    const isContested = live?.metadata.writers?.some((writer) => writer.manager !== manager);
+    return isContested && (action === 'update' || (action === 'adopt' && overwrites));
+  });
   return `kubectl apply --server-side --field-manager=${manager}${takesFields ? ' --force-conflicts' : ''} -f ${folder}`;
 }
 

@@ -1,5 +1,5 @@
 import { splitApiVersion } from '../../kubernetes/identity';
-import { isBuiltIn } from '../../kubernetes/kinds';
+import type { KubeObject } from '../../kubernetes/object';
 import { hasReference } from '../../kubernetes/reference';
 import { PRESERVE_UNKNOWN, servedSchema } from '../crd/schema';
 import { error, warning } from '../step';
@@ -31,16 +31,23 @@ export const textSurvives: Check = ({ object, kind, mode }) => {
   ];
 };
 
-/** The provider can only delete and recreate a resource that has no schema. */
-export const terraformCanUpdate: Check = ({ object, kind, step, world, mode }) => {
-  if (mode.target !== 'terraform' || isBuiltIn(kind) || !step.live) return [];
-  const crd = world.crdOf(kind);
-  const schema = crd && servedSchema(crd, splitApiVersion(object.apiVersion).version);
-  if (schema?.[PRESERVE_UNKNOWN] !== true) return [];
-  const fault = 'its CRD has no schema, so Terraform would delete and recreate it';
-  if (step.action === 'adopt')
-    return [error('terraform-would-replace', fault, 'Set onExisting to reuse for it, or use the YAML output.')];
-  return step.action === 'update'
-    ? [warning('terraform-would-replace', fault, 'Use the YAML output to update it in place.')]
-    : [];
+/** The provider's lookups show a custom resource's metadata only if its schema mentions the field and leaves it open. */
+export function hidesMetadata(crd: KubeObject | undefined, apiVersion: string): boolean {
+  const schema = crd && servedSchema(crd, splitApiVersion(apiVersion).version);
+  if (!schema || schema[PRESERVE_UNKNOWN] === true) return false;
+  return schema.properties?.metadata === undefined || schema.properties.metadata.properties !== undefined;
+}
+
+export const terraformCanUpdate: Check = ({ object, step: { crd, action }, mode }) => {
+  if (mode.target !== 'terraform' || !crd || (action !== 'adopt' && action !== 'update')) return [];
+  if (servedSchema(crd, splitApiVersion(object.apiVersion).version)?.[PRESERVE_UNKNOWN] === true) {
+    const fault = 'its CRD has no schema, so Terraform would delete and recreate it';
+    if (action === 'adopt')
+      return [error('terraform-would-replace', fault, 'Set onExisting to reuse for it, or use the YAML output.')];
+    return [warning('terraform-would-replace', fault, 'Use the YAML output to update it in place.')];
+  }
+  if (action !== 'adopt' || !hidesMetadata(crd, object.apiVersion)) return [];
+  const fault =
+    "its CRD hides metadata from Terraform's lookups, so Terraform cannot notice if it changes before it is adopted";
+  return [warning('terraform-cannot-check', fault, 'Apply right after inspecting.')];
 };

@@ -31,6 +31,8 @@ export class ControlPlane {
   readonly folder = scratch();
   readonly kubeconfig = join(this.folder, 'admin.kubeconfig');
   readonly certificate = join(this.folder, 'certs/apiserver.crt');
+  /** Self-signed, and trusted by the server as its own authority. */
+  readonly clientCertificate = join(this.folder, 'client.crt');
   server = '';
   private readonly children: ChildProcess[] = [];
 
@@ -146,6 +148,13 @@ export class ControlPlane {
     });
     for (const user of USERS) this.kubeconfigFor(user, { token: `${user}-token` });
 
+    const subject = ['-subj', '/CN=admin/O=system:masters', '-keyout', 'client.key', '-out', this.clientCertificate];
+    await succeed(
+      exec('openssl', ['req', '-x509', '-nodes', '-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:P-256', ...subject], {
+        cwd: this.folder,
+      }),
+    );
+
     const etcd = `http://127.0.0.1:${client}`;
     this.run('etcd', [
       '--unsafe-no-fsync',
@@ -173,7 +182,7 @@ export class ControlPlane {
         '--service-account-issuer=https://127.0.0.1',
       ],
       ...['--service-account-key-file=sa.key', '--service-account-signing-key-file=sa.key'],
-      ...['--audit-log-path=audit.log', '--audit-policy-file=audit.json'],
+      ...['--client-ca-file=client.crt', '--audit-log-path=audit.log', '--audit-policy-file=audit.json'],
     ]);
     await eventually(async () => {
       readFileSync(this.certificate);

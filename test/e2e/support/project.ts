@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ROOT, scratch, writeFiles } from '../../support/scratch';
+import { listOf, ROOT, scratch, writeFiles } from '../../support/scratch';
 import type { ControlPlane } from './control-plane';
 import { exec, succeed } from './exec';
 import { upstreamMirror } from './shared';
@@ -48,7 +48,7 @@ export class Project {
   }
 
   try(...args: string[]) {
-    return this.exec(process.execPath, [BIN, ...args]);
+    return this.exec('node', [BIN, ...args]);
   }
 
   run(...args: string[]) {
@@ -137,3 +137,22 @@ export class Project {
     return this.expectSettled('--target', output);
   }
 }
+
+let projects = 0;
+
+/** A platform of these objects. Each has a name of its own, so that several can share a cluster. */
+export function manifestProject(cluster: ControlPlane, objects: object[], config: object = {}) {
+  const addons = [{ use: 'manifests', with: { paths: ['objects.json'] } }];
+  return new Project(
+    cluster,
+    { name: `case-${++projects}`, addons, ...config },
+    { 'objects.json': listOf(...objects) },
+  );
+}
+
+export function redeclare(project: Project, ...objects: object[]) {
+  project.write({ 'objects.json': listOf(...objects) });
+}
+
+export const APPLY = ['apply', '--yes', '--no-wait'];
+export const DESTROY = ['destroy', '--yes'];

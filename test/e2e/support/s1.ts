@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { load } from 'js-yaml';
 import { ROOT } from '../../support/scratch';
 import type { ControlPlane } from './control-plane';
+import type { Outcome } from './exec';
 import { Project } from './project';
 import { shared } from './shared';
 
@@ -60,3 +61,32 @@ export const TENANT_THINGS = [
   ['deployment,secret,ingressroutetcp.traefik.io', '-n', 'team-1'],
   ['limitrange', '-n', 'team-2'],
 ];
+
+/** Makes the project a cdktf app that mounts its brownfield.yaml, against SNAPSHOT if that is set. */
+export function cdktfAppFor(project: Project) {
+  const build = (name: string) => JSON.stringify(join(ROOT, 'build/lib', name));
+  project.write({
+    'cdktf.json': { language: 'typescript', app: 'node app.js', projectId: 'test', sendCrashReports: 'false' },
+    'app.js': `
+      const { App } = require('cdktf');
+      const { loadConfig, readSnapshot } = require(${build('index.js')});
+      const { mount } = require(${build('cdktf.js')});
+      loadConfig().then(async ({ platform }) => {
+        const app = new App();
+        await mount(app, platform, { cluster: process.env.SNAPSHOT ? readSnapshot(process.env.SNAPSHOT) : undefined });
+        app.synth();
+      });`,
+  });
+  return withCdktf(project);
+}
+
+/** cdktf cuts long output short when it exits, so the cause is read from Terraform's own plan of that stack. */
+export async function expectStoppedByGuard(
+  project: Project,
+  run: Promise<Outcome>,
+  stage: string,
+  ...planFlags: string[]
+) {
+  expect((await run).status).not.toBe(0);
+  expect((await project.terraform(stage, 'plan', ...planFlags)).output).toContain('Instance cannot be destroyed');
+}

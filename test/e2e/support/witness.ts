@@ -1,6 +1,7 @@
+import { omit } from '../../../lib/kubernetes/object';
 import type { ControlPlane } from './control-plane';
 
-/** Remembers objects, to show later that they are the same ones, with the same content and none of their labels gone. */
+/** Remembers objects, to show later that they are the same ones, with the same content and none of their labels gone. The label "tier" is the one that tests add and take away. */
 export async function witness(cluster: ControlPlane, ...queries: string[][]) {
   const read = async () => {
     const answers = await Promise.all(queries.map((query) => cluster.get(...query)));
@@ -18,7 +19,7 @@ export async function witness(cluster: ControlPlane, ...queries: string[][]) {
     const after = await read();
     for (const [name, { content, labels }] of before) {
       expect({ name, ...after.get(name)?.content }).toEqual({ name, ...content });
-      expect(after.get(name)?.labels).toMatchObject(labels);
+      expect(after.get(name)?.labels).toMatchObject(omit(labels, ['tier']));
     }
   };
 }

@@ -1,0 +1,25 @@
+import { loadConfig } from '../../config/load';
+import { apply } from '../../deploy/apply';
+import { isWrite } from '../../deploy/direct';
+import { inSession, planAfresh } from '../../deploy/session';
+import { reportOf } from '../../plan/report';
+import { confirm, type DeployFlags, deployOptions } from '../deploying';
+import { formatPlan } from '../format/text';
+import { EXIT, type Terminal } from '../terminal';
+
+export async function run(flags: DeployFlags, terminal: Terminal): Promise<number> {
+  const { platform, terraform } = await loadConfig(flags.file);
+  return inSession(deployOptions(flags, terminal, terraform), async (session) => {
+    const resolved = await planAfresh(platform, session);
+    const report = reportOf(resolved.plan);
+    terminal.out(formatPlan(report, { colour: terminal.hasColour() }));
+    if (report.blocked) return EXIT.blocked;
+    // Terraform may change resources outside the cluster, of which the plan knows nothing.
+    if (report.hasChanges || session.target === 'terraform' || resolved.plan.steps.some(isWrite)) {
+      await confirm(`Apply this to context ${session.api.target.context}?`, flags, terminal);
+    }
+    await apply(platform, resolved, session);
+    terminal.out('Applied.\n');
+    return EXIT.fine;
+  });
+}

@@ -1,0 +1,33 @@
+import { loadConfig } from '../../config/load';
+import { destroy, emptied } from '../../deploy/destroy';
+import { inSession, planAfresh } from '../../deploy/session';
+import { isInventoryStep } from '../../plan/order';
+import { reportOf } from '../../plan/report';
+import { confirm, type DeployFlags, deployOptions } from '../deploying';
+import { formatPlan } from '../format/text';
+import { EXIT, type Terminal } from '../terminal';
+
+export async function run(flags: DeployFlags, terminal: Terminal): Promise<number> {
+  const { platform, terraform } = await loadConfig(flags.file);
+  return inSession(deployOptions(flags, terminal, terraform), async (session) => {
+    const { plan } = await planAfresh(emptied(platform), session);
+    const report = reportOf({ ...plan, steps: plan.steps.filter((step) => !isInventoryStep(step)) });
+    const { context } = session.api.target;
+    if (!report.blocked && !plan.steps.find(isInventoryStep)?.live && session.target === 'yaml') {
+      terminal.out(
+        `Platform ${platform.name} has no inventory in context ${context}, so there is nothing to destroy.\n`,
+      );
+      return EXIT.fine;
+    }
+    terminal.out(formatPlan(report, { colour: terminal.hasColour() }));
+    if (report.blocked) return EXIT.blocked;
+    await confirm(`Destroy platform ${platform.name} in context ${context}?`, flags, terminal);
+    const left = await destroy(platform, plan, session);
+    terminal.out(
+      left.length > 0
+        ? `Destroyed. Left in place:\n${left.map((name) => `  ${name}\n`).join('')}`
+        : 'Destroyed. Nothing is left.\n',
+    );
+    return EXIT.fine;
+  });
+}

@@ -1,0 +1,62 @@
+import type { Output } from '../emit/output';
+import { terraformOutput } from '../emit/terraform';
+import { yamlOutput } from '../emit/yaml';
+import { manifestToApply } from '../emit/yaml/manifest';
+import type { KubeObject } from '../kubernetes/object';
+import type { OutputTarget } from '../plan/declaration';
+import { type PlanReport, type ReportedAddon, type ReportedObject, reportOf } from '../plan/report';
+import { unlessBlocked } from './operations';
+import { Platform } from './platform';
+import { resolve } from './resolve';
+import { isNamed, TestCluster } from './test-cluster';
+
+export interface TestPlanOptions {
+  /** @default "yaml" */
+  readonly target?: OutputTarget;
+}
+
+/** A plan, with shortcuts for assertions. A kind may be given with or without its API group. */
+export interface TestPlan extends PlanReport {
+  /** The code of each problem. */
+  readonly codes: readonly string[];
+  /** What would be written, with our marks. */
+  readonly manifests: readonly KubeObject[];
+  object(kind: string, name: string, namespace?: string): ReportedObject | undefined;
+  manifest(kind: string, name: string, namespace?: string): KubeObject | undefined;
+  addon(name: string): ReportedAddon | undefined;
+  /** The files of the target's output, by path. */
+  files(): Record<string, string>;
+  /** Writes and prunes in the test cluster, so that a test can plan again. */
+  apply(): void;
+}
+
+/** Plans a platform, or what a function declares in one named "test", against a cluster in memory. */
+export async function testPlan(
+  declaration: Platform | ((platform: Platform) => unknown),
+  cluster: TestCluster = new TestCluster(),
+  { target = 'yaml' }: TestPlanOptions = {},
+): Promise<TestPlan> {
+  const platform = typeof declaration === 'function' ? new Platform('test') : declaration;
+  if (typeof declaration === 'function') declaration(platform);
+  const { plan } = await resolve(platform, cluster.source(), { target, portable: false });
+  const report = reportOf(plan);
+  const manifests = plan.steps.flatMap((step) => manifestToApply(step) ?? []);
+  const output = (): Output =>
+    target === 'yaml' ? yamlOutput(unlessBlocked(plan)) : terraformOutput(unlessBlocked(plan), false);
+  return {
+    ...report,
+    codes: report.problems.map(({ code }) => code),
+    manifests,
+    object: (...wanted) =>
+      report.objects.find(({ apiVersion, kind, name, namespace }) =>
+        isNamed({ apiVersion, kind, metadata: { name, namespace } }, ...wanted),
+      ),
+    manifest: (...wanted) => manifests.find((object) => isNamed(object, ...wanted)),
+    addon: (name) => report.addons.find((addon) => addon.name === name),
+    files: () => Object.fromEntries(output().files.map(({ path, content }) => [path, content])),
+    apply: () => {
+      for (const { action, live } of unlessBlocked(plan).steps) if (action === 'delete' && live) cluster.delete(live);
+      cluster.put(...manifests);
+    },
+  };
+}

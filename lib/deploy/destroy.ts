@@ -1,0 +1,83 @@
+import { unlessBlocked } from '../constructs/operations';
+import { Platform } from '../constructs/platform';
+import type { Resolved } from '../constructs/resolve';
+import { writeOutput } from '../emit/output';
+import { terraformOutput } from '../emit/terraform';
+import { LABELS, MANIFEST } from '../emit/terraform/address';
+import { describeKey } from '../kubernetes/identity';
+import { isInventoryStep } from '../plan/order';
+import type { Plan } from '../plan/step';
+import { DirectDeployment } from './direct';
+import { planAfresh, type Session } from './session';
+import { type StateEntry, TerraformStack } from './terraform-stack';
+
+/** The platform with nothing declared. Destroying is applying that, so the same rules protect it. */
+export function emptied({ name, settings }: Platform): Platform {
+  return new Platform(name, { inventoryNamespace: settings.inventoryNamespace });
+}
+
+/** Removes what the platform created, and its label patches. Returns what it left, for people. */
+export async function destroy(platform: Platform, agreed: Plan, session: Session): Promise<string[]> {
+  const fresh = await planAfresh(emptied(platform), session);
+  const { plan } = fresh;
+  const agreedToDelete = new Set(agreed.steps.filter(({ action }) => action === 'delete').map(({ key }) => key));
+  const steps = unlessBlocked(plan).steps.filter(({ action, key }) => action !== 'delete' || agreedToDelete.has(key));
+  const outside = session.target === 'terraform' ? await detachStacks(plan, session) : [];
+
+  const deployment = new DirectDeployment(session, fresh);
+  await deployment.retireLabels(steps);
+  await deployment.prune(steps);
+  for (const { stack, ours } of outside) await stack.destroy(ours);
+  return [
+    ...outside.flatMap(({ left }) => left),
+    ...(await closeInventory(await planAfresh(emptied(platform), session), session)),
+  ];
+}
+
+interface Outside {
+  readonly stack: TerraformStack;
+  /** Resources outside the cluster that our addons created. */
+  readonly ours: readonly StateEntry[];
+  readonly left: readonly string[];
+}
+
+/** Takes the cluster's objects, and whatever was imported, out of Terraform's hands. */
+async function detachStacks(plan: Plan, session: Session): Promise<Outside[]> {
+  const { name } = plan.platform;
+  // A remote state can be reached only through a configuration.
+  if (session.terraform?.backend && TerraformStack.written(session, name).length === 0) {
+    writeOutput(session.outdir, terraformOutput(plan, false, session.terraform));
+  }
+  const opened = [];
+  for (const stack of TerraformStack.written(session, name))
+    opened.push({ stack, entries: await stack.open(plan.clusterId) });
+
+  const outside: Outside[] = [];
+  for (const { stack, entries } of opened) {
+    const guarded = new Set(entries.map(({ guards }) => guards));
+    const isInCluster = ({ type }: StateEntry): boolean => [MANIFEST, LABELS, 'terraform_data'].includes(type);
+    const isImported = ({ type, name: resource }: StateEntry): boolean => guarded.has(`${type}.${resource}`);
+    await stack.forget(entries.filter((entry) => isInCluster(entry) || isImported(entry)));
+    const others = entries.filter((entry) => !isInCluster(entry));
+    const ours = others.filter((entry) => !isImported(entry) && stack.declares(entry));
+    outside.push({ stack, ours, left: others.filter((entry) => !ours.includes(entry)).map(({ address }) => address) });
+  }
+  return outside;
+}
+
+/** The inventory stays for as long as it lists something that was released, so that a later apply knows it again. */
+async function closeInventory(resolved: Resolved, session: Session): Promise<string[]> {
+  const { plan } = resolved;
+  const step = plan.steps.find(isInventoryStep);
+  if (!step?.live) return [];
+  const deployment = new DirectDeployment(session, resolved);
+  const released = [...plan.inventory.objects]
+    .filter(([, { flags }]) => flags.has('released'))
+    .map(([key]) => describeKey(key));
+  if (released.length === 0 && plan.inventory.imported.size === 0 && plan.steps.length === 1) {
+    await deployment.writer.delete(step, true);
+    return [];
+  }
+  await deployment.writeAll([step]);
+  return [...released, `${describeKey(step.key)} (the inventory, which lists these)`];
+}

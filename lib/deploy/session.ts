@@ -1,0 +1,42 @@
+import { Api, type ConnectOptions } from '../cluster/api';
+import { Inspector } from '../cluster/inspector';
+import { describeTarget } from '../cluster/kubeconfig';
+import type { Platform } from '../constructs/platform';
+import { resolve, type Resolved } from '../constructs/resolve';
+import type { TerraformSettings } from '../emit/terraform';
+import type { OutputTarget } from '../plan/declaration';
+
+export interface DeployOptions extends ConnectOptions {
+  readonly target: OutputTarget;
+  /** Where the stacks, and any local state, are kept. */
+  readonly outdir: string;
+  readonly terraform?: TerraformSettings;
+  /** Wait for rollouts and deletions. */
+  readonly wait: boolean;
+  /** How long each wait may take. */
+  readonly timeoutSeconds: number;
+  readonly progress: (message: string) => void;
+}
+
+/** One command's writable connection to a cluster. */
+export interface Session extends DeployOptions {
+  readonly api: Api;
+}
+
+export async function inSession<Result>(
+  options: DeployOptions,
+  use: (session: Session) => Promise<Result>,
+): Promise<Result> {
+  const api = await Api.connect(options, 'write');
+  try {
+    options.progress(`Reading ${describeTarget(api.target)}`);
+    return await use({ ...options, api });
+  } finally {
+    api.close();
+  }
+}
+
+/** Nothing is ever applied or deleted on the word of a saved snapshot. */
+export function planAfresh(platform: Platform, { api, target }: Session): Promise<Resolved> {
+  return resolve(platform, new Inspector(api), { target, portable: false });
+}

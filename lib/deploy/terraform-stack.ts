@@ -1,0 +1,150 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, join, resolve } from 'node:path';
+import { stackFolder } from '../emit/terraform';
+import { CLUSTER_LATCH, GUARD, stackName } from '../emit/terraform/address';
+import { BrownfieldError } from '../errors';
+import { type Stage, STAGES } from '../kubernetes/kinds';
+import { at, listAt, textAt } from '../kubernetes/object';
+import { run } from '../process';
+import type { Session } from './session';
+import { RUN_AGAIN } from './writer';
+
+/** One instance of a resource in Terraform's state. */
+export interface StateEntry {
+  readonly type: string;
+  readonly name: string;
+  /** With its index or key. */
+  readonly address: string;
+  /** For an instance of the guard: what it guards. */
+  readonly guards?: string;
+  readonly isTainted: boolean;
+}
+
+/** Drives terraform or tofu in one stack's folder. */
+export class TerraformStack {
+  /** The platform's stacks that have been written to the output folder, portable ones too, in the order to apply them. */
+  static written(session: Session, platform: string): TerraformStack[] {
+    const stacks = [false, true].flatMap((portable) =>
+      STAGES.map((stage) => new TerraformStack(session, platform, stage, portable)),
+    );
+    return stacks.filter(({ folder }) => existsSync(join(folder, 'cdk.tf.json')));
+  }
+
+  readonly name: string;
+  readonly stage: Stage;
+  private readonly folder: string;
+  private readonly session: Session;
+
+  constructor(session: Session, platform: string, stage: Stage, portable: boolean = false) {
+    this.session = session;
+    this.stage = stage;
+    this.name = stackName(platform, stage, portable);
+    this.folder = join(session.outdir, stackFolder(this.name));
+  }
+
+  /** Whether an addon declared this resource, as opposed to the user in a file of their own. */
+  declares({ type, name }: StateEntry): boolean {
+    return (
+      at(JSON.parse(readFileSync(join(this.folder, 'cdk.tf.json'), 'utf8')), 'variable', `enable_${type}_${name}`) !==
+      undefined
+    );
+  }
+
+  /** Initializes the stack and reads its state, which must be of this cluster. */
+  async open(clusterId: string | undefined): Promise<StateEntry[]> {
+    await this.run(['init', '-input=false', '-no-color']);
+    const state: unknown = JSON.parse((await this.run(['state', 'pull'])).trim() || '{}');
+    const resources = listAt(state, 'resources').filter(
+      (resource) => at(resource, 'mode') === 'managed' && !at(resource, 'module'),
+    );
+    return resources.flatMap((resource) => {
+      const [type = '', name = ''] = [textAt(resource, 'type'), textAt(resource, 'name')];
+      return listAt(resource, 'instances').map((instance) => {
+        const block = `${type}.${name}`;
+        if (block === CLUSTER_LATCH && at(instance, 'attributes', 'input', 'value') !== clusterId) {
+          throw new BrownfieldError(
+            `The state of ${this.folder} belongs to another cluster.`,
+            'Check the context. Each cluster needs an output folder, or a backend key, of its own.',
+          );
+        }
+        const key = at(instance, 'index_key');
+        return {
+          type,
+          name,
+          address: key === undefined ? block : `${block}[${JSON.stringify(key)}]`,
+          guards: block === GUARD ? textAt(instance, 'index_key') : undefined,
+          isTainted: at(instance, 'status') === 'tainted',
+        };
+      });
+    });
+  }
+
+  /** Takes entries out of the state, and leaves what they stand for in place. */
+  async forget(entries: readonly StateEntry[]): Promise<void> {
+    if (entries.length > 0) await this.run(['state', 'rm', '-no-color', ...entries.map(({ address }) => address)]);
+  }
+
+  apply(): Promise<void> {
+    return this.change(['apply']);
+  }
+
+  async destroy(entries: readonly StateEntry[]): Promise<void> {
+    if (entries.length > 0) await this.change(['destroy', ...entries.map(({ address }) => `-target=${address}`)]);
+  }
+
+  /** Terraform's own account of a change prints the values of Secrets, so only its progress lines are passed on. */
+  private async change(args: readonly string[]): Promise<void> {
+    const faults: string[] = [];
+    let partial = '';
+    const onOutput = (text: string): void => {
+      const lines = (partial + text).split('\n');
+      partial = lines.pop() ?? '';
+      for (const event of lines.filter((line) => line.startsWith('{')).map((line): unknown => JSON.parse(line))) {
+        const message = textAt(event, '@message') ?? '';
+        const isOurs = !message.startsWith('data.') && !message.startsWith('terraform_data.');
+        if (at(event, 'diagnostic', 'severity') === 'error')
+          faults.push(`${message}\n${textAt(event, 'diagnostic', 'detail') ?? ''}`.trim());
+        else if (isOurs && /^(apply_complete|change_summary)$/.test(textAt(event, 'type') ?? ''))
+          this.session.progress(`${this.name}: ${message}`);
+      }
+    };
+    await this.run([...args, '-auto-approve', '-input=false', '-json'], onOutput, faults);
+  }
+
+  private async run(
+    args: readonly string[],
+    onOutput?: (text: string) => void,
+    faults: readonly string[] = [],
+  ): Promise<string> {
+    const { kubeconfig = process.env.KUBECONFIG ?? join(homedir(), '.kube', 'config'), api } = this.session;
+    const paths = kubeconfig
+      .split(delimiter)
+      .filter((path) => existsSync(path))
+      .map((path) => resolve(path));
+    const isOwnCredentials = ['host', 'config_path', 'config_paths'].some((key) =>
+      at(this.session.terraform, 'providers', 'kubernetes', key),
+    );
+    const credentials = {
+      KUBE_CONFIG_PATH: undefined,
+      KUBE_CONFIG_PATHS: paths.join(delimiter),
+      KUBE_CTX: api.target.context,
+    };
+    const env = { ...(isOwnCredentials ? {} : credentials), TF_IN_AUTOMATION: '1' };
+    const program = terraformProgram();
+    const { ok, stdout, stderr } = await run(program, args, { cwd: this.folder, env, onOutput });
+    if (ok) return stdout;
+    throw new BrownfieldError(
+      `${program} ${args[0] ?? ''} failed in ${this.folder}:\n${[...faults, stderr.trim()].join('\n').trim()}`,
+      RUN_AGAIN,
+    );
+  }
+}
+
+/** TERRAFORM_BINARY_NAME, as for cdktf; else terraform, or tofu where that is all there is. */
+function terraformProgram(): string {
+  const folders = (process.env.PATH ?? '').split(delimiter);
+  const isOnPath = (name: string): boolean =>
+    folders.some((folder) => existsSync(join(folder, name)) || existsSync(join(folder, `${name}.exe`)));
+  return process.env.TERRAFORM_BINARY_NAME ?? ['terraform', 'tofu'].find(isOnPath) ?? 'terraform';
+}

@@ -1,0 +1,104 @@
+import { emptyCluster, plan, Platform } from 'brownfield';
+import { Objects, planObjects, writtenBy } from '../support/declare';
+import { configMap, deployment, helmMarks, helmRelease, namespace } from '../support/objects';
+import { redact } from '../../lib/cluster/redact';
+
+const helmChart = {
+  apiVersion: 'helm.cattle.io/v1',
+  kind: 'HelmChart',
+  metadata: { name: 'theirs', namespace: 'kube-system' },
+};
+const labels = (map: object) => ({ labels: map });
+const annotations = (map: object) => ({ annotations: map });
+
+test.each([
+  [undefined, writtenBy('kubectl-client-side-apply'), []],
+  [
+    undefined,
+    { ...labels({ 'app.kubernetes.io/managed-by': 'Helm', 'app.kubernetes.io/instance': 'x' }), ...writtenBy('helm') },
+    [],
+  ],
+  [undefined, helmMarks(), []],
+  [undefined, labels({ 'app.kubernetes.io/managed-by': 'eksctl', 'kubernetes.io/cluster-service': 'true' }), []],
+  ['Helm release default/theirs', helmMarks(), [helmRelease()]],
+  ['k3s (HelmChart kube-system/theirs)', helmMarks(), [helmRelease(), helmChart]],
+  [
+    'k3s (Addon coredns)',
+    annotations({
+      'objectset.rio.cattle.io/owner-gvk': 'k3s.cattle.io/v1, Kind=Addon',
+      'objectset.rio.cattle.io/owner-name': 'coredns',
+    }),
+    [],
+  ],
+  [
+    'Argo CD application shop',
+    annotations({ ...helmMarks().annotations, 'argocd.argoproj.io/tracking-id': 'shop:/Namespace:/x' }),
+    [helmRelease()],
+  ],
+  ['Argo CD', writtenBy('argocd-controller'), []],
+  [
+    'Flux Kustomization flux/apps',
+    labels({ 'kustomize.toolkit.fluxcd.io/name': 'apps', 'kustomize.toolkit.fluxcd.io/namespace': 'flux' }),
+    [],
+  ],
+  [
+    'Flux HelmRelease flux/shop',
+    {
+      ...helmMarks(),
+      ...labels({ 'helm.toolkit.fluxcd.io/name': 'shop', 'helm.toolkit.fluxcd.io/namespace': 'flux' }),
+    },
+    [helmRelease()],
+  ],
+  ['kapp', labels({ 'kapp.k14s.io/app': '1' }), []],
+  ['OLM', labels({ 'operators.coreos.com/shop.default': '' }), []],
+  ['an EKS add-on', writtenBy('eks'), []],
+  ["the cluster's addon manager (Reconcile)", labels({ 'addonmanager.kubernetes.io/mode': 'Reconcile' }), []],
+  ['Gardener (ManagedResource shoot/core)', annotations({ 'resources.gardener.cloud/origin': 'shoot/core' }), []],
+  ['Pulumi', writtenBy('pulumi-kubernetes-1a2b'), []],
+  ['another Terraform configuration', writtenBy('HashiCorp'), []],
+  ['the controller of Tenant shop', { ownerReferences: [{ kind: 'Tenant', name: 'shop', controller: true }] }, []],
+])('the owner is %s for %j', async (owner, metadata, others) => {
+  const found = (await planObjects([namespace('x')], [namespace('x', undefined, metadata), ...others])).object(
+    'Namespace',
+    'x',
+  );
+  expect(found).toMatchObject({ owner, action: owner ? 'reuse' : 'adopt' });
+});
+
+describe('unknown is not absent', () => {
+  const planAgainst = (snapshot: object, ...objects: object[]) => {
+    const platform = new Platform('test');
+    new Objects(platform, 'objects', { objects });
+    return plan(platform, { cluster: { ...emptyCluster(), ...snapshot } });
+  };
+
+  test.each([
+    ['a kind that could not be read', { unread: { 'Deployment.apps': 'forbidden' } }, deployment('x'), 'forbidden'],
+    ['the inventory', { unread: { ConfigMap: 'forbidden' } }, namespace('x'), 'The inventory of test is unknown'],
+    [
+      "Helm's records",
+      { unread: { 'Helm releases': 'forbidden' }, objects: [namespace('x', {}, helmMarks())] },
+      namespace('x'),
+      "Helm's release records",
+    ],
+    [
+      'content that was withheld',
+      { objects: [redact(configMap('x'), false)] },
+      configMap('x'),
+      'does not cover the content of ConfigMap default/x',
+    ],
+    [
+      'a kind that was not inspected',
+      { assumed: false, served: { Namespace: { plural: 'namespaces', namespaced: false, versions: ['v1'] } } },
+      namespace('x'),
+      'does not cover Namespace',
+    ],
+  ])('%s', async (_, snapshot, declared, message) => {
+    const { problems } = await planAgainst(snapshot, declared);
+    expect(problems[0]).toMatchObject({
+      severity: 'error',
+      code: 'unknown',
+      message: expect.stringContaining(message),
+    });
+  });
+});

@@ -1,0 +1,220 @@
+import { readFileSync } from 'node:fs';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { request } from 'node:https';
+import { join } from 'node:path';
+import { configMap, deployment, namespace } from '../support/objects';
+import { later, readFiles } from '../support/scratch';
+import { ControlPlane } from './support/control-plane';
+import { exec, freePorts, succeed } from './support/exec';
+import { APPLY, manifestProject, redeclare } from './support/project';
+import { describeWithShared } from './support/shared';
+
+let cluster: ControlPlane;
+beforeAll(async () => void (cluster = await ControlPlane.start()));
+
+const snapshotOf = async (project, ...args: string[]) => JSON.parse(await project.run('inspect', ...args));
+
+/** A kubeconfig that leads to the cluster through a server that may answer in its place. */
+async function through(interfere: (incoming: IncomingMessage, response: ServerResponse) => unknown) {
+  const [port] = await freePorts(1);
+  const server = createServer((incoming, response) => {
+    if (interfere(incoming, response)) return;
+    const headers = { ...incoming.headers, host: '127.0.0.1', authorization: 'Bearer admin-token' };
+    request(`${cluster.server}${incoming.url}`, { headers, ca: readFileSync(cluster.certificate) }, (answer) =>
+      answer.pipe(response.writeHead(answer.statusCode!, answer.headers)),
+    ).end();
+  }).listen(port, '127.0.0.1');
+  later(() => server.close().closeAllConnections());
+  return cluster.kubeconfigFor(`through-${port}`, {}, `http://127.0.0.1:${port}`);
+}
+
+const refuse = (response: ServerResponse, code: number, headers = {}) =>
+  response
+    .writeHead(code, { 'content-type': 'application/json', ...headers })
+    .end(JSON.stringify({ kind: 'Status', code, message: `refused with ${code}` }));
+
+describe('credentials', () => {
+  test('an exec plugin and a named context work, and the cluster is named on stderr', async () => {
+    const credential = {
+      apiVersion: 'client.authentication.k8s.io/v1',
+      kind: 'ExecCredential',
+      status: { token: 'admin-token' },
+    };
+    const plugin = cluster.kubeconfigFor('plugin', {
+      exec: {
+        apiVersion: credential.apiVersion,
+        command: 'echo',
+        args: [JSON.stringify(credential)],
+        interactiveMode: 'Never',
+      },
+    });
+    const project = manifestProject(cluster, [configMap('a')]);
+    project.env.KUBECONFIG = `${cluster.kubeconfigFor('wrong', { token: 'wrong' })}:${plugin}`;
+    expect(await project.try('plan', '--context', 'plugin')).toMatchObject({
+      status: 0,
+      stderr: `Reading context plugin (${cluster.server})\n`,
+    });
+    expect(await project.try('plan')).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('refused the credentials'),
+    });
+  });
+
+  test('a client certificate works', async () => {
+    const project = manifestProject(cluster, [configMap('a')]);
+    const kubeconfig = cluster.kubeconfigFor('certificate', {
+      'client-certificate': cluster.clientCertificate,
+      'client-key': join(cluster.folder, 'client.key'),
+    });
+    expect((await project.plan('--kubeconfig', kubeconfig)).status).toBe(0);
+  });
+
+  test('no kubeconfig, an unknown context and an unreachable cluster each exit 1 with one message', async () => {
+    const project = manifestProject(cluster, [configMap('a')]);
+    const [port] = await freePorts(1);
+    const dead = await project.try(
+      'synth',
+      '--kubeconfig',
+      cluster.kubeconfigFor('dead', { token: 't' }, `https://127.0.0.1:${port}`),
+    );
+    expect(dead).toMatchObject({
+      status: 1,
+      stdout: '',
+      stderr: expect.stringMatching(
+        /^Reading .*\nerror: Cannot reach the cluster of context dead .*connection refused.*\n.*\n$/,
+      ),
+    });
+    expect(await project.try('plan', '--context', 'nope')).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(/^error: .*nope.*\n.*\n$/),
+    });
+    project.env.KUBECONFIG = join(project.folder, 'none');
+    expect(await project.try('plan')).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(/^error: .*there is no kubeconfig.*\n.*\n$/),
+    });
+    expect(Object.keys(readFiles(project.folder))).toEqual(['brownfield.yaml', 'objects.json']);
+  });
+});
+
+describe('under adversity', () => {
+  beforeAll(() => cluster.create(...Array.from({ length: 510 }, (_, index) => namespace(`many-${index}`))));
+
+  test('a forbidden kind is unknown, not absent, and only what depends on it is blocked', async () => {
+    const rbac = 'rbac.authorization.k8s.io';
+    await cluster.create({
+      apiVersion: `${rbac}/v1`,
+      kind: 'ClusterRole',
+      metadata: { name: 'some' },
+      rules: [
+        {
+          apiGroups: ['', 'apiextensions.k8s.io'],
+          resources: ['namespaces', 'configmaps', 'customresourcedefinitions'],
+          verbs: ['list'],
+        },
+      ],
+    });
+    await cluster.kubectl('create', 'clusterrolebinding', 'some', '--clusterrole=some', '--user=viewer');
+    const project = manifestProject(cluster, [configMap('readable'), deployment('unreadable')]);
+    project.env.KUBECONFIG = join(cluster.folder, 'viewer.kubeconfig');
+    const plan = await project.plan();
+    expect(plan.object('ConfigMap', 'readable').action).toBe('create');
+    expect(plan.object('Deployment', 'unreadable')).toMatchObject({
+      action: 'blocked',
+      reason: expect.stringContaining('forbidden'),
+    });
+
+    await cluster.kubectl('create', 'rolebinding', 'own', '--clusterrole=admin', '--user=viewer');
+    await cluster.kubectl('create', 'role', 'own', '--verb=list', '--resource=deployments');
+    await cluster.kubectl('create', 'rolebinding', 'own-list', '--role=own', '--user=viewer');
+    expect((await project.plan()).object('Deployment', 'unreadable').action).toBe('create');
+  });
+
+  test('429 is retried after its Retry-After, and an expired continue token starts the list again', async () => {
+    const times: number[] = [];
+    let expired = 0;
+    const kubeconfig = await through(({ url }, response) => {
+      if (url!.startsWith('/api/v1/nodes') && times.push(Date.now()) === 1)
+        return refuse(response, 429, { 'retry-after': '2' });
+      return (
+        url!.includes('continue=') && url!.startsWith('/api/v1/namespaces?') && expired++ === 0 && refuse(response, 410)
+      );
+    });
+    const snapshot = await snapshotOf(manifestProject(cluster, [configMap('a')]), '--kubeconfig', kubeconfig);
+    expect(snapshot.unread).toEqual({});
+    expect(snapshot.objects.filter(({ kind }) => kind === 'Namespace')).toHaveLength(514);
+    expect(times[1] - times[0]).toBeGreaterThanOrEqual(1900);
+    expect(expired).toBe(2);
+  });
+
+  test('a server without aggregated discovery is read one group at a time', async () => {
+    const kubeconfig = await through(
+      (incoming) => void (/^\/apis?$/.test(incoming.url!) && (incoming.headers.accept = 'application/json')),
+    );
+    const project = manifestProject(cluster, [configMap('a')]);
+    expect((await snapshotOf(project, '--kubeconfig', kubeconfig)).served).toEqual((await snapshotOf(project)).served);
+  });
+
+  test('a server that hangs ends in one clear error, and no snapshot', async () => {
+    const kubeconfig = await through(({ url }) => url!.startsWith('/api/v1/nodes'));
+    const project = manifestProject(cluster, [configMap('a')]);
+    const result = await project.try(
+      'inspect',
+      '--kubeconfig',
+      kubeconfig,
+      '--request-timeout',
+      '3',
+      '-o',
+      'snapshot.json',
+    );
+    expect(result).toMatchObject({ status: 1, stderr: expect.stringContaining('no answer within 3 seconds') });
+    expect(readFiles(project.folder)['snapshot.json']).toBeUndefined();
+  });
+});
+
+describeWithShared("a tenant's secrets", () => {
+  test('are in no snapshot, plan, log, output or state, also when kubectl apply made them', async () => {
+    const value = 'do-not-copy-this-value';
+    await cluster.load('tenants');
+    const applied = {
+      apiVersion: 'v1',
+      kind: 'Secret',
+      metadata: { name: 'applied', namespace: 'team-1' },
+      stringData: { password: value },
+    };
+    await cluster.send(
+      ['apply'],
+      applied,
+      configMap('leaky', { password: value }),
+      deployment('leaky', { env: [{ name: 'X', value }], args: [`--password=${value}`, `-p${value}`] }),
+    );
+    const ours = (name: string) => ({
+      ...applied,
+      metadata: { name, namespace: 'team-1' },
+      stringData: { password: 'ours' },
+    });
+    const project = manifestProject(cluster, [namespace('team-1', { tier: 'data' }), ours('shop-db'), ours('applied')]);
+
+    const blocked = await project.try('plan');
+    expect(blocked).toMatchObject({ status: 2, stdout: expect.stringContaining('foreign-secret') });
+    project.declare([{ use: 'manifests', with: { paths: ['objects.json'] }, onExisting: 'reuse' }]);
+    redeclare(project, namespace('team-1', { tier: 'data' }), ours('shop-db'), ours('applied'), ours('ours'));
+    const runs = [blocked];
+    for (const args of [
+      ['inspect', '-o', 'snapshot.json'],
+      ['plan', '--json'],
+      ['synth'],
+      [...APPLY, '--target', 'terraform'],
+    ])
+      runs.push(await project.try(...args));
+    expect(runs.map(({ status }) => status)).toEqual([2, 0, 0, 0, 0]);
+
+    const encoded = Buffer.from(value).toString('base64');
+    expect(runs.filter(({ output }) => output.includes(value) || output.includes(encoded))).toEqual([]);
+    expect(await exec('grep', ['-rlF', '-e', value, '-e', encoded, project.folder])).toMatchObject({
+      status: 1,
+      stdout: '',
+    });
+    expect(await succeed(exec('grep', ['-c', 'shop-db', join(project.folder, 'snapshot.json')]))).toBe('1\n');
+  });
+});

@@ -1,3 +1,0 @@
-import { cleanUp } from '../../support/scratch';
-
-afterAll(cleanUp);

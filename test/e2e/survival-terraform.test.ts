@@ -1,0 +1,3 @@
+import { describeSurvival } from './support/survival';
+
+describeSurvival('terraform');

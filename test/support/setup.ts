@@ -1,0 +1,7 @@
+import fc from 'fast-check';
+import { cleanUp } from './scratch';
+
+// Seeded, so that a failure comes back on every machine. SEED=n tries other cases.
+fc.configureGlobal({ seed: Number(process.env.SEED ?? 1) });
+
+afterAll(cleanUp);
