@@ -16,4 +16,5 @@ export { toYaml } from './kubernetes/yaml-write';
 export type { Provision } from './plan/capabilities/provision';
 export type { TraefikFacts } from './plan/capabilities/traefik';
 export { readManifests } from './sources/files';
+export type { Pin } from './sources/pinned';
 export { listOf } from './text';

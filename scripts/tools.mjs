@@ -21,6 +21,7 @@ const COMMON = ['etcd=3.4.16', 'terraform-provider-kubernetes=2.38.0'];
 const NEWEST = [
   ...[...COMMON, 'kubernetes-server=1.34.3', 'kubernetes-client=1.34.3', 'terraform=1.15.5', 'opentofu=1.11.5'],
   ...['traefik=3.7.1', 'kubernetes-helm=3.19.0', 'kustomize=5.8.1', 'shellcheck=0.11.0'],
+  ...['terraform-provider-aws=6.46.0', 'ansible-core=2.20.3'],
 ];
 const OLDEST = [
   ...COMMON,
@@ -41,6 +42,7 @@ const PROGRAMS = [
   'helm',
   'kustomize',
   'shellcheck',
+  'ansible-playbook',
 ];
 
 export const QUIET = { CHECKPOINT_DISABLE: '1', AWS_EC2_METADATA_DISABLED: 'true' };

@@ -76,6 +76,24 @@ const commands = (): CommandSpec[] => [
     examples: ['forget Namespace/team-1', 'forget Deployment/shop/web --platform nebari'],
     load: () => import('./commands/forget.js'),
   },
+  {
+    usage: 'doctor',
+    summary: 'Show what a cluster has and lacks, who owns each piece, and what would fix it.',
+    options: [
+      new Option('--cluster <snapshot>', 'use a snapshot instead of the live cluster'),
+      json('the findings'),
+      ...connectionOptions(),
+    ],
+    examples: ['doctor --context prod'],
+    load: () => import('./commands/doctor.js'),
+  },
+  {
+    usage: 'vendor <folder>',
+    summary: "Download a config's pinned sources into a folder, for BROWNFIELD_MIRROR.",
+    options: [configOption()],
+    examples: ['vendor ./mirror'],
+    load: () => import('./commands/vendor.js'),
+  },
 ];
 
 export function createProgram(terminal: Terminal, setStatus: (status: number) => void): Command {

@@ -7,6 +7,7 @@ import type { PlacedObject } from '../kubernetes/manifest';
 import type { Fields, KubeObject } from '../kubernetes/object';
 import type { Provision, Running } from '../plan/capabilities/provision';
 import type { Handling, OutputTarget, TerraformExtras, Witness } from '../plan/declaration';
+import type { Pin } from '../sources/pinned';
 
 /** Goes up only when an addon that was written for the last version would stop working. */
 export const CONTRACT_VERSION = 1;
@@ -114,6 +115,10 @@ export interface AddonContext<Options> {
   /** Blocks the plan. Carry on afterwards, so that all problems are reported at once. */
   block(code: string, message: string, remedy: string): void;
 
+  /** A pinned file, from the mirror, the cache or the web. */
+  fetch(pin: Pin): Promise<Buffer>;
+  /** The objects in a pinned file. */
+  fetchManifests(pin: Pin): Promise<PlacedObject[]>;
   /** A user's path, made relative to the file that declares the platform. */
   resolvePath(path: string): string;
 }

@@ -57,6 +57,7 @@ const COMMON_KINDS = [
     'ServiceAccount',
     'LimitRange',
     'ResourceQuota',
+    'PersistentVolume',
     'PersistentVolumeClaim',
     'Job.batch',
     'CronJob.batch',

@@ -4,6 +4,7 @@ import { type NameRule, DNS_LABEL, DNS_SUBDOMAIN, LABEL_KEY, LABEL_VALUE } from 
 import { at, type FieldPath, formatPath } from '../kubernetes/object';
 import { QUANTITY } from '../kubernetes/quantity';
 import { hasReference } from '../kubernetes/reference';
+import { pinSchema } from '../sources/pinned';
 import { suggest } from '../text';
 
 export interface OptionFault {
@@ -114,6 +115,8 @@ export const schemas = {
   labels: z.record(named(LABEL_KEY), labelValue),
   annotations: z.record(named(LABEL_KEY), z.string()),
   port: z.int().min(1, 'a port is from 1 to 65535.').max(65535, 'a port is from 1 to 65535.'),
+  /** A URL and its sha256. */
+  pin: pinSchema,
   quantity,
   quantities,
   /** A container's requests and limits. */

@@ -42,6 +42,7 @@ export async function renderAddon(ordered: OrderedAddon, setting: AddonSetting):
     } else {
       rendering.problems.push(...versionProblems(ordered, setting.cluster.version, isInstalled));
       await rendering.run(options, (context) => definition.render(context));
+      for (const capability of provides) if (!setting.provided.has(capability)) setting.provided.set(capability, {});
       const reason = isInstalled
         ? 'this platform installed it'
         : definition.detect

@@ -1,9 +1,12 @@
 import { isAbsolute, join } from 'node:path';
 import { App, Chart } from 'cdk8s';
-import { asObject } from '../kubernetes/manifest';
+import { asObject, parseManifests } from '../kubernetes/manifest';
 import type { Fields, KubeObject } from '../kubernetes/object';
+import { decodeText } from '../kubernetes/text-file';
 import type { OutputTarget, TerraformExtras } from '../plan/declaration';
 import { error, type Problem, warning } from '../plan/step';
+import { withoutCredentials } from '../sources/download';
+import type { FetchPinned } from '../sources/pinned';
 import { checkContract, optionsFor } from './addon';
 import type { AddonContext, AddonDefinition, AddOptions, ClusterFacts } from './contract';
 import { type TreeObject, objectsUnder } from './tree';
@@ -18,6 +21,7 @@ export interface RenderSetting {
   readonly target: OutputTarget;
   readonly portable: boolean;
   readonly directory: string;
+  readonly fetch: FetchPinned;
   /** The facts of each capability that an addon has provided so far. */
   readonly provided: Map<string, Fields>;
 }
@@ -88,6 +92,11 @@ export class Rendering {
       capability: (capability) => capabilityIn(setting, capability),
       warn: (...details) => void this.problems.push(warning(...details)),
       block: (...details) => void this.problems.push(error(...details)),
+      fetch: setting.fetch,
+      fetchManifests: async (pin) => {
+        const source = withoutCredentials(pin.url);
+        return parseManifests(decodeText(await setting.fetch(pin), source), source);
+      },
       resolvePath: (path) => (isAbsolute(path) ? path : join(setting.directory, path)),
     });
     if (scope) add(objectsUnder(scope));

@@ -7,10 +7,12 @@ import { BrownfieldError } from '../errors';
 import { identityOf, keyOf, parseKey, splitApiVersion } from '../kubernetes/identity';
 import { LIMITS } from '../kubernetes/limits';
 import type { CheckMode } from '../plan/checks';
+import { claimsOf } from '../plan/checks/workload-needs';
 import type { Declaration } from '../plan/declaration';
 import { plan } from '../plan/planner';
 import { scoper } from '../plan/scope';
 import { error, type Plan, type Problem } from '../plan/step';
+import { type FetchPinned, fetchPinned } from '../sources/pinned';
 import { forOptions, orderAddons } from './addon-order';
 import { factsOf } from './cluster-facts';
 import { type Batch, declare, ruleFor, unusedRules } from './declarations';
@@ -29,7 +31,12 @@ export interface Resolved {
 }
 
 /** The one step that does I/O: inspect the basics, render each addon, inspect the remaining kinds, plan. */
-export async function resolve(platform: Platform, source: ClusterSource, mode: CheckMode): Promise<Resolved> {
+export async function resolve(
+  platform: Platform,
+  source: ClusterSource,
+  mode: CheckMode,
+  fetch: FetchPinned = fetchPinned,
+): Promise<Resolved> {
   const identity: PlatformIdentity = { name: platform.name, inventoryNamespace: platform.settings.inventoryNamespace };
   const addons = orderAddons(addonsUnder(platform));
   const reads = addons
@@ -48,6 +55,7 @@ export async function resolve(platform: Platform, source: ClusterSource, mode: C
     portable: mode.portable,
     directory: platform.directory,
     provided: new Map(),
+    fetch,
     ownership,
     onExisting: platform.settings.onExisting,
     isTakenOver: (key) => ruleFor(platform, key)?.onExisting === 'adopt',
@@ -81,7 +89,7 @@ export async function resolve(platform: Platform, source: ClusterSource, mode: C
   const wanted = declarations.filter(({ skip }) => skip === undefined);
   const cluster = clusterOf(
     await source.cover(
-      [...wanted.map(needOf), ...listedIn(inventory)],
+      [...wanted.flatMap(needsOf), ...listedIn(inventory)],
       new Set(wanted.map(({ object }) => keyOf(object))),
     ),
   );
@@ -125,6 +133,8 @@ function listedIn({ objects, heldBy }: Inventory): Need[] {
   return [...listed, ...[...heldBy.values()].flat().map((kind) => ({ kind }))];
 }
 
-function needOf({ object }: Declaration): Need {
-  return { ...identityOf(object), version: splitApiVersion(object.apiVersion).version };
+function needsOf({ object }: Declaration): Need[] {
+  const own = { ...identityOf(object), version: splitApiVersion(object.apiVersion).version };
+  // A claim may bind to a volume that was made by hand.
+  return claimsOf(object, own.kind).length > 0 ? [own, { kind: 'PersistentVolume' }] : [own];
 }

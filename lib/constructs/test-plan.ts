@@ -5,6 +5,7 @@ import { manifestToApply } from '../emit/yaml/manifest';
 import type { KubeObject } from '../kubernetes/object';
 import type { OutputTarget } from '../plan/declaration';
 import { type PlanReport, type ReportedAddon, type ReportedObject, reportOf } from '../plan/report';
+import type { Pin } from '../sources/pinned';
 import { unlessBlocked } from './operations';
 import { Platform } from './platform';
 import { resolve } from './resolve';
@@ -13,6 +14,11 @@ import { isNamed, TestCluster } from './test-cluster';
 export interface TestPlanOptions {
   /** @default "yaml" */
   readonly target?: OutputTarget;
+  /**
+   * Stands in for pinned downloads, whose hashes are then not checked.
+   * @default the mirror, the cache or the web
+   */
+  readonly fetch?: (pin: Pin) => string | Buffer;
 }
 
 /** A plan, with shortcuts for assertions. A kind may be given with or without its API group. */
@@ -34,11 +40,16 @@ export interface TestPlan extends PlanReport {
 export async function testPlan(
   declaration: Platform | ((platform: Platform) => unknown),
   cluster: TestCluster = new TestCluster(),
-  { target = 'yaml' }: TestPlanOptions = {},
+  { target = 'yaml', fetch }: TestPlanOptions = {},
 ): Promise<TestPlan> {
   const platform = typeof declaration === 'function' ? new Platform('test') : declaration;
   if (typeof declaration === 'function') declaration(platform);
-  const { plan } = await resolve(platform, cluster.source(), { target, portable: false });
+  const { plan } = await resolve(
+    platform,
+    cluster.source(),
+    { target, portable: false },
+    fetch && ((pin) => Promise.resolve(Buffer.from(fetch(pin)))),
+  );
   const report = reportOf(plan);
   const manifests = plan.steps.flatMap((step) => manifestToApply(step) ?? []);
   const output = (): Output =>

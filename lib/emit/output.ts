@@ -24,6 +24,8 @@ export interface OutputFile {
   readonly holdsSecrets?: boolean;
 }
 
+type AnyFile = Omit<OutputFile, 'content'> & { readonly content: string | Buffer };
+
 export interface Output {
   readonly platform: string;
   readonly files: readonly OutputFile[];
@@ -64,7 +66,7 @@ export function writeOutput(outdir: string, { platform, files, folders }: Output
 }
 
 /** Writes one file whole or not at all. */
-export function writeAtomically(file: OutputFile): void {
+export function writeAtomically(file: AnyFile): void {
   writing(file.path, () => {
     // Renaming onto a device or a pipe, such as /dev/stdout, would replace it.
     const isSpecial = lstatSync(file.path, { throwIfNoEntry: false })?.isFile() === false;
@@ -73,8 +75,10 @@ export function writeAtomically(file: OutputFile): void {
   });
 }
 
-function replaceFiles(files: readonly OutputFile[]): void {
-  const changed = files.filter(({ path, content }) => !existsSync(path) || readFileSync(path, 'utf8') !== content);
+function replaceFiles(files: readonly AnyFile[]): void {
+  const changed = files.filter(
+    ({ path, content }) => !existsSync(path) || !readFileSync(path).equals(Buffer.from(content)),
+  );
   const drafts: [draft: string, path: string][] = [];
   try {
     for (const { path, content, holdsSecrets } of changed) {

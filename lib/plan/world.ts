@@ -2,21 +2,31 @@ import { type Cluster, kindDefinedBy } from '../cluster/cluster';
 import { type Distribution, distributionOf } from '../cluster/distribution';
 import type { Ownership } from '../cluster/ownership';
 import { groupBy } from '../collections';
-import { CRD, keyOf, type KindId, kindOf, type ObjectKey, parseKey } from '../kubernetes/identity';
-import type { Fields, KubeObject } from '../kubernetes/object';
+import { CRD, formatKey, keyOf, type KindId, kindOf, type ObjectKey, parseKey } from '../kubernetes/identity';
+import { type Fields, type KubeObject, omit, withMetadata } from '../kubernetes/object';
 import { isFrozen, type Step } from './step';
 
 /** Some state of a cluster, in which to look for what it provides. */
 export interface Scene {
   readonly distribution?: Distribution;
+  /** The cluster is assumed and has no nodes, so what its distribution ships is not there to be seen. */
+  readonly isUnborn: boolean;
   /** @throws Unknown */
   list(kind: KindId): readonly KubeObject[];
+  /** Whether an addon says that a cluster-scoped object will be there, though it does not declare it. */
+  isPromised(kind: KindId, name: string): boolean;
+}
+
+function isUnborn(cluster: Cluster): boolean {
+  return cluster.snapshot.assumed === true && cluster.glimpse('Node').length === 0;
 }
 
 /** The cluster as it would be without this platform. */
 export function sceneWithoutUs(cluster: Cluster, ownership?: Ownership): Scene {
   return {
     distribution: distributionOf(cluster),
+    isUnborn: isUnborn(cluster),
+    isPromised: () => false,
     list: (kind) => cluster.list(kind).filter((live) => !live.metadata.deletionTimestamp && !ownership?.isOurs(live)),
   };
 }
@@ -34,7 +44,9 @@ export class World implements Scene {
   readonly cluster: Cluster;
   readonly ownership: Ownership;
   readonly distribution?: Distribution;
+  readonly isUnborn: boolean;
   readonly provided: ReadonlyMap<string, Fields>;
+  private readonly expected: ReadonlyMap<ObjectKey, KubeObject>;
   private readonly steps: ReadonlyMap<ObjectKey, Step>;
   private readonly written: ReadonlyMap<KindId, KubeObject[]>;
   private readonly crds: ReadonlyMap<KindId, KubeObject>;
@@ -42,6 +54,8 @@ export class World implements Scene {
 
   constructor(cluster: Cluster, ownership: Ownership, steps: readonly Step[], { expected, provided }: AddonPromises) {
     this.provided = provided;
+    this.expected = new Map(expected.map((object) => [keyOf(object), object]));
+    this.isUnborn = isUnborn(cluster);
     this.cluster = cluster;
     this.ownership = ownership;
     this.distribution = distributionOf(cluster);
@@ -50,6 +64,10 @@ export class World implements Scene {
     this.crds = new Map(
       [...cluster.glimpse(CRD), ...(this.written.get(CRD) ?? [])].map((crd) => [kindDefinedBy(crd), crd]),
     );
+  }
+
+  isPromised(kind: KindId, name: string): boolean {
+    return this.expected.has(formatKey({ kind, name }));
   }
 
   stepFor(key: ObjectKey): Step | undefined {
@@ -61,7 +79,7 @@ export class World implements Scene {
     const step = this.steps.get(key);
     if (step?.action === 'delete') return undefined;
     const { kind, name, namespace } = parseKey(key);
-    return (step && writtenBy(step)) ?? this.cluster.get(kind, name, namespace);
+    return (step && writtenBy(step)) ?? this.expected.get(key) ?? this.cluster.get(kind, name, namespace);
   }
 
   list(kind: KindId): readonly KubeObject[] {
@@ -94,6 +112,9 @@ export class World implements Scene {
 
 /** A blocked object counts as declared, so that one fault does not show up again as many. */
 function writtenBy(step: Step): KubeObject | undefined {
-  if (step.action === 'blocked' && !step.live) return step.declaration?.object;
+  const { action, live, labels } = step;
+  if (action === 'blocked' && !live) return step.declaration?.object;
+  if (live && labels)
+    return withMetadata(live, { labels: { ...omit(live.metadata.labels, labels.dropped), ...labels.ours } });
   return step.manifest && !isFrozen(step) ? step.manifest : undefined;
 }

@@ -1,7 +1,7 @@
 import { App, Chart } from 'cdk8s';
 import { defineAddon, type KubeObject, listOf, type TraefikFacts } from '../../addon';
 import { CLASS_NAME, declareController } from './controller';
-import { builtInCrds } from './crds';
+import { builtInCrds, KINDS } from './crds';
 import { INGRESS_CLASS, ingressClass, install } from './install';
 import { options, type TraefikOptions } from './options';
 import { HELM_CHART_CONFIG, reuse } from './reuse';
@@ -13,7 +13,7 @@ export const Traefik = defineAddon({
   options,
   provides: ['ingress', 'traefik'],
   kubernetes: { min: '1.25' },
-  reads: [HELM_CHART_CONFIG],
+  reads: ({ crds }) => [HELM_CHART_CONFIG, ...(crds === 'official' ? KINDS.map((kind) => `${kind}.traefik.io`) : [])],
   witness: ({ entryPoints }) => {
     const names = listOf(Object.keys(entryPoints));
     return {

@@ -6,10 +6,15 @@ import { TRAEFIK_VERSION, type TraefikOptions } from './options';
 export const INGRESS_CLASS = 'IngressClass.networking.k8s.io';
 const CRD = 'CustomResourceDefinition.apiextensions.k8s.io';
 
-export function install(context: AddonContext<TraefikOptions>): void {
+const OFFICIAL_CRDS = {
+  url: `https://raw.githubusercontent.com/traefik/traefik/v${TRAEFIK_VERSION}/docs/content/reference/dynamic-configuration/kubernetes-crd-definition-v1.yml`,
+  sha256: 'cd2a9f0ac0575dab99cc0f1743e5177684e001122e2e12fa4afd700102f99def',
+};
+
+export async function install(context: AddonContext<TraefikOptions>): Promise<void> {
   const { options } = context;
   context.namespace(options.namespace);
-  declareCrds(context);
+  await declareCrds(context);
   declareController(context.scope, options);
   context.add([ingressClass(shouldBeDefault(context))]);
 
@@ -24,11 +29,15 @@ export function install(context: AddonContext<TraefikOptions>): void {
   context.provide('ingress', facts);
 }
 
-function declareCrds(context: AddonContext<TraefikOptions>): void {
-  for (const crd of builtInCrds()) {
-    const live = context.cluster.get(CRD, crd.metadata.name);
-    const isBuiltIn = live?.metadata.annotations?.[BUILT_IN_ANNOTATION] !== undefined;
-    context.add([crd], { needs: { versions: ['v1alpha1'] }, schema: isBuiltIn ? undefined : 'keep' });
+/** The built-in CRDs replace only earlier built-in ones. The official ones replace those too, if that prunes nothing. */
+async function declareCrds(context: AddonContext<TraefikOptions>): Promise<void> {
+  const isOfficial = context.options.crds === 'official';
+  const crds = isOfficial ? (await context.fetchManifests(OFFICIAL_CRDS)).map(({ object }) => object) : builtInCrds();
+  for (const crd of crds) {
+    const isBuiltIn =
+      context.cluster.get(CRD, crd.metadata.name)?.metadata.annotations?.[BUILT_IN_ANNOTATION] !== undefined;
+    const schema = isOfficial === isBuiltIn ? (isOfficial ? 'if-nothing-pruned' : 'keep') : undefined;
+    context.add([crd], { needs: { versions: ['v1alpha1'] }, schema });
   }
 }
 

@@ -31,6 +31,10 @@ export const options = z.strictObject({
     .array(schemas.dnsLabel)
     .optional()
     .describe('Read routes, and have rights, only here. Default: everywhere.'),
+  crds: z
+    .enum(['built-in', 'official'])
+    .default('built-in')
+    .describe("Our own open CRDs, which need no download, or Traefik's, which validate more."),
   defaultClass: z
     .boolean()
     .optional()

@@ -1,6 +1,8 @@
-import type { Scene } from '../world';
+import type { Scene, World } from '../world';
 import { findIngress } from './ingress';
 import type { Provision } from './provision';
+import { findCertificates, findGatewayApi, findLoadBalancer, findMetrics } from './services';
+import { findDefaultStorage } from './storage';
 import { findTraefik } from './traefik';
 
 interface Capability {
@@ -13,8 +15,21 @@ interface Capability {
 /** The capabilities that can be recognised in a cluster. Any other name is met only by a declared addon. */
 export const CAPABILITIES: ReadonlyMap<string, Capability> = new Map<string, Capability>([
   ['ingress', { find: findIngress, addon: () => 'traefik' }],
+  [
+    'default-storage',
+    { find: findDefaultStorage, addon: ({ distribution }) => (distribution === 'eks' ? 'ebs-csi' : 'longhorn') },
+  ],
+  ['load-balancer', { find: findLoadBalancer, addon: () => 'metallb' }],
+  ['metrics', { find: findMetrics, addon: () => 'metrics-server' }],
+  ['certificates', { find: findCertificates, addon: () => 'cert-manager' }],
+  ['gateway-api', { find: findGatewayApi, addon: () => 'gateway-api' }],
   ['traefik', { find: findTraefik, addon: () => 'traefik' }],
 ]);
+
+/** @throws Unknown */
+export function findCapability(capability: string, world: World): Provision | undefined {
+  return world.remember(`capability ${capability}`, () => CAPABILITIES.get(capability)?.find(world));
+}
 
 export function remedyForMissing(capability: string, scene: Scene): string {
   const addon = CAPABILITIES.get(capability)?.addon(scene);

@@ -39,15 +39,12 @@ export function findIngress(scene: Scene): Provision | undefined {
   const served = [...classes.filter(isDefaultClass), ...classes].flatMap(
     (candidate) => controllerOfClass(scene, candidate) ?? [],
   );
-  const onGke = {
-    provider: "GKE's ingress",
+  const { distribution, isUnborn } = scene;
+  const isShipped = distribution === 'gke' || (isUnborn && (distribution === 'k3s' || distribution === 'rke2'));
+  const shipped = {
+    provider: `The ingress of ${distribution ?? ''}`,
     facts: {},
-    doubt: 'it is on by default, and nothing in the cluster shows it',
+    doubt: 'it is on by default, and nothing shows it',
   };
-  return (
-    served.find(({ doubt }) => !doubt) ??
-    served[0] ??
-    findTraefik(scene) ??
-    (scene.distribution === 'gke' ? onGke : undefined)
-  );
+  return served.find(({ doubt }) => !doubt) ?? served[0] ?? findTraefik(scene) ?? (isShipped ? shipped : undefined);
 }

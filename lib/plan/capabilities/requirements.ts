@@ -4,7 +4,7 @@ import type { CheckMode } from '../checks';
 import type { AddonOutcome } from '../declaration';
 import { error, isError, type Problem, type Supply, warning } from '../step';
 import type { World } from '../world';
-import { CAPABILITIES, remedyForMissing } from '.';
+import { CAPABILITIES, findCapability, remedyForMissing } from '.';
 
 export interface Requirements {
   readonly addons: readonly AddonOutcome[];
@@ -36,7 +36,7 @@ export function meetRequirements(addons: readonly AddonOutcome[], world: World, 
       ];
     }
     try {
-      const found = world.remember(`capability ${capability}`, () => CAPABILITIES.get(capability)?.find(world));
+      const found = findCapability(capability, world);
       if (!found)
         return [
           error(

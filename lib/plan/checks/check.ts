@@ -21,3 +21,11 @@ export interface Checked {
 
 /** Finds what would go wrong. A problem's message continues the sentence "Deployment shop/web: ...". */
 export type Check = (checked: Checked) => readonly Problem[];
+
+/** For a need that the cluster can lose later. Then the object is already there, and blocking would only wedge the platform. */
+export function unlessApplied(check: Check): Check {
+  return (checked) =>
+    check(checked).map((problem) =>
+      checked.step.action === 'unchanged' ? { ...problem, severity: 'warning' } : problem,
+    );
+}

@@ -4,10 +4,12 @@ import { error, isError, isFrozen, type Problem, type Step } from '../step';
 import type { World } from '../world';
 import type { Check, Checked, CheckMode } from './check';
 import { namespaceExists, servedApi } from './placement';
+import { podsAreAdmitted } from './pod-security';
 import { singleDefaultClass, singleWebhook } from './singletons';
 import { terraformCanUpdate, textSurvives } from './terraform';
 import { traefikReadsIt } from './traefik';
 import { validName } from './valid-name';
+import { claimsBind, ingressIsServed, servicesAreThere } from './workload-needs';
 
 export type { CheckMode } from './check';
 
@@ -20,6 +22,10 @@ const OF_CLUSTER: readonly Check[] = [
   singleWebhook,
   terraformCanUpdate,
   traefikReadsIt,
+  claimsBind,
+  ingressIsServed,
+  servicesAreThere,
+  podsAreAdmitted,
 ];
 
 /** The step with its problems added; blocked, if one is an error. */

@@ -1,0 +1,26 @@
+import { clusterOf } from '../../cluster/cluster';
+import { Inspector } from '../../cluster/inspector';
+import { readSnapshot } from '../../cluster/snapshot-file';
+import { readingCluster } from '../../constructs/operations';
+import { diagnose } from '../../plan/diagnosis';
+import type { ConnectionFlags } from '../flags';
+import { formatDiagnosis } from '../format/diagnosis';
+import { liveOptions } from '../source';
+import { EXIT, type Terminal } from '../terminal';
+
+interface DoctorFlags extends ConnectionFlags {
+  readonly cluster?: string;
+  readonly json?: boolean;
+}
+
+export async function run(flags: DoctorFlags, terminal: Terminal): Promise<number> {
+  const snapshot =
+    flags.cluster === undefined
+      ? await readingCluster(liveOptions(flags, terminal), (api) => new Inspector(api).cover([]))
+      : readSnapshot(flags.cluster);
+  const diagnosis = diagnose(clusterOf(snapshot));
+  terminal.out(
+    flags.json ? `${JSON.stringify(diagnosis, null, 2)}\n` : formatDiagnosis(diagnosis, terminal.hasColour()),
+  );
+  return EXIT.fine;
+}

@@ -1,0 +1,32 @@
+import { join } from 'node:path';
+import { snapshotSource } from '../../cluster/inspector';
+import { emptyCluster } from '../../cluster/snapshot';
+import { loadConfig } from '../../config/load';
+import { resolve } from '../../constructs/resolve';
+import { writeAtomically } from '../../emit/output';
+import { TARGETS } from '../../plan/declaration';
+import { withoutCredentials } from '../../sources/download';
+import { type FetchPinned, fetchPinned } from '../../sources/pinned';
+import { countOf } from '../../text';
+import type { ConfigFlags } from '../flags';
+import { EXIT, type Terminal } from '../terminal';
+
+export async function run(flags: ConfigFlags, terminal: Terminal, [folder = '.']: readonly string[]): Promise<number> {
+  const { platform } = await loadConfig(flags.file);
+  const saved = new Set<string>();
+  const fetchAndSave: FetchPinned = async (pin) => {
+    const content = await fetchPinned(pin);
+    if (saved.has(pin.sha256)) return content;
+    saved.add(pin.sha256);
+    writeAtomically({ path: join(folder, pin.sha256), content });
+    terminal.out(`${pin.sha256}  ${withoutCredentials(pin.url)}\n`);
+    return content;
+  };
+  // On an empty cluster nothing is reused, so every addon fetches all that it could need.
+  for (const target of TARGETS)
+    await resolve(platform, snapshotSource(emptyCluster()), { target, portable: false }, fetchAndSave);
+  terminal.err(
+    `${folder} holds the ${countOf(saved.size, 'pinned file')} of this config. Use it with BROWNFIELD_MIRROR=${folder}\n`,
+  );
+  return EXIT.fine;
+}

@@ -1,0 +1,138 @@
+import { type Cluster, Unknown } from '../cluster/cluster';
+import { type Distribution } from '../cluster/distribution';
+import { PLATFORM_LABEL } from '../cluster/marks';
+import { managingTool } from '../cluster/owners';
+import { describeObject, NAMESPACE } from '../kubernetes/identity';
+import { INGRESS_CLASS, isDefaultClass, STORAGE_CLASS } from '../kubernetes/kinds';
+import { type KubeObject, textAt } from '../kubernetes/object';
+import { listOf } from '../text';
+import { CAPABILITIES, remedyForMissing } from './capabilities';
+import { controllerOfClass } from './capabilities/ingress';
+import { provisionerOf, whyNoDefaultStorage } from './capabilities/storage';
+import { type Problem, warning } from './step';
+import { type Scene, sceneWithoutUs } from './world';
+
+export interface CapabilityState {
+  readonly name: string;
+  readonly status: 'present' | 'uncertain' | 'missing' | 'unknown';
+  readonly provider?: string;
+  readonly owner?: string;
+  readonly reason?: string;
+  readonly remedy?: string;
+}
+
+/** What `brownfield doctor --json` prints. */
+export interface Diagnosis {
+  readonly version: 1;
+  readonly kubernetes?: string;
+  readonly distribution?: Distribution;
+  readonly nodes: readonly { readonly name: string; readonly os?: string }[];
+  readonly capabilities: readonly CapabilityState[];
+  readonly problems: readonly Problem[];
+}
+
+/** What a cluster has and lacks, whatever anyone declares. */
+export function diagnose(cluster: Cluster): Diagnosis {
+  const scene = sceneWithoutUs(cluster);
+  const unread = Object.entries(cluster.snapshot.unread).map(([what, why]) =>
+    warning('unknown', `${what} could not be read: ${why}.`, 'Mend that, or use credentials that may list it.'),
+  );
+  return {
+    version: 1,
+    kubernetes: cluster.snapshot.cluster.version,
+    distribution: scene.distribution,
+    nodes: cluster
+      .glimpse('Node')
+      .map((node) => ({ name: node.metadata.name, os: textAt(node, 'status', 'nodeInfo', 'osImage') })),
+    capabilities: [...CAPABILITIES.keys()].map((name) => stateOf(name, scene, cluster)),
+    problems: [
+      ...unread,
+      ...[classProblems, stuckNamespaces].flatMap((find) =>
+        unlessUnknown(
+          () => find(scene, cluster),
+          () => [],
+        ),
+      ),
+    ],
+  };
+}
+
+function unlessUnknown<Value>(answer: () => Value, otherwise: (unknown: Unknown) => Value): Value {
+  try {
+    return answer();
+  } catch (cause) {
+    if (!Unknown.is(cause)) throw cause;
+    return otherwise(cause);
+  }
+}
+
+function stateOf(name: string, scene: Scene, cluster: Cluster): CapabilityState {
+  return unlessUnknown<CapabilityState>(
+    () => {
+      const found = CAPABILITIES.get(name)?.find(scene);
+      const reason = name === 'default-storage' ? whyNoDefaultStorage(scene) : undefined;
+      if (!found) return { name, status: 'missing', reason, remedy: remedyForMissing(name, scene) };
+      const { provider, evidence, doubt } = found;
+      return {
+        name,
+        status: doubt ? 'uncertain' : 'present',
+        provider,
+        owner: evidence && ownerName(evidence, cluster),
+        reason: doubt,
+      };
+    },
+    ({ message, remedy }) => ({ name, status: 'unknown', reason: message, remedy }),
+  );
+}
+
+function ownerName(object: KubeObject, cluster: Cluster): string {
+  const platform = object.metadata.labels?.[PLATFORM_LABEL];
+  return platform
+    ? `brownfield platform ${platform}`
+    : unlessUnknown(
+        () => managingTool(object, cluster)?.name ?? 'nobody',
+        () => 'unknown',
+      );
+}
+
+function classProblems(scene: Scene): Problem[] {
+  const kinds = [
+    [STORAGE_CLASS, provisionerOf, 'driver'],
+    [INGRESS_CLASS, controllerOfClass, 'running controller'],
+  ] as const;
+  return kinds.flatMap(([kind, backerOf, backer]) => {
+    const defaults = scene.list(kind).filter(isDefaultClass);
+    return [
+      ...(defaults.length > 1
+        ? [
+            warning(
+              'second-default-class',
+              `${listOf(defaults.map(describeObject))} are all marked as the default.`,
+              'Remove the mark from all but one.',
+            ),
+          ]
+        : []),
+      ...scene
+        .list(kind)
+        .filter((one) => !backerOf(scene, one))
+        .map((one) =>
+          warning(
+            'class-without-backend',
+            `${describeObject(one)} has no ${backer}.`,
+            'Install one, or do not use that class.',
+          ),
+        ),
+    ];
+  });
+}
+
+function stuckNamespaces(_: Scene, cluster: Cluster): Problem[] {
+  const stuck = cluster.list(NAMESPACE).filter(({ metadata }) => metadata.deletionTimestamp);
+  return stuck.map((one) =>
+    warning(
+      'being-deleted',
+      `${describeObject(one)} is being deleted.`,
+      'If that lasts, "kubectl describe" shows what holds it up.',
+    ),
+  );
+}
