@@ -25,6 +25,7 @@ export {
   type SynthYamlOptions,
 } from './constructs/operations';
 export { Platform, type PlatformProps } from './constructs/platform';
+export type { Delivery } from './emit/yaml/delivery';
 export { BrownfieldError } from './errors';
 export { terraformRef, type TerraformReference } from './kubernetes/reference';
 export type { OnExisting } from './plan/declaration';

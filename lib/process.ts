@@ -1,4 +1,6 @@
 import { spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
 import { BrownfieldError, codeOf, messageOf } from './errors';
 
 export interface RunOptions {
@@ -49,6 +51,11 @@ export function run(program: string, args: readonly string[], options: RunOption
       resolve({ ok: status === 0, stdout, stderr });
     });
   });
+}
+
+export function isOnPath(program: string): boolean {
+  const folders = (process.env.PATH ?? '').split(delimiter);
+  return folders.some((folder) => existsSync(join(folder, program)) || existsSync(join(folder, `${program}.exe`)));
 }
 
 export function cannotStart(program: string, error: unknown): BrownfieldError {

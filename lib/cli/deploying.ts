@@ -1,27 +1,59 @@
+import { join } from 'node:path';
+import type { Project } from '../config/load';
+import type { Platform } from '../constructs/platform';
 import type { DeployOptions } from '../deploy/session';
-import type { TerraformSettings } from '../emit/terraform';
 import { BrownfieldError } from '../errors';
-import { type ConfigFlags, type ConnectionFlags, DEFAULT_OUTPUT, type SourceFlags } from './flags';
+import { type ConfigFlags, type ConnectionFlags, DEFAULT_OUTPUT, type FleetFlags, type SourceFlags } from './flags';
+import { chosenMembers, connectionOf, isFleet, loadFor } from './fleet';
 import { liveOptions } from './source';
 import { progressTo, type Terminal } from './terminal';
 
-export interface DeployFlags extends ConfigFlags, ConnectionFlags, Pick<SourceFlags, 'target'> {
+export interface DeployFlags extends ConfigFlags, ConnectionFlags, FleetFlags, Pick<SourceFlags, 'target'> {
   readonly output?: string;
   readonly yes?: boolean;
   readonly wait?: boolean;
   readonly timeout?: number;
+  readonly verbose?: boolean;
 }
 
-export function deployOptions(flags: DeployFlags, terminal: Terminal, terraform?: TerraformSettings): DeployOptions {
+export interface Deployment {
+  readonly platform: Platform;
+  readonly options: DeployOptions;
+}
+
+/** The one platform and cluster that a writing command is for. */
+export async function loadDeployment(flags: DeployFlags, terminal: Terminal): Promise<Deployment> {
+  const loaded = await loadFor(flags);
+  if (!isFleet(loaded)) return deploymentOf(loaded, flags, terminal);
+  const [member, ...others] = flags.only ? chosenMembers(loaded, flags) : [];
+  if (!member || others.length > 0) {
+    throw new BrownfieldError(
+      'This command changes one cluster at a time.',
+      'Name it with --only. For a whole fleet, synthesize for Flux or Argo CD.',
+    );
+  }
+  if (member.snapshot !== undefined)
+    throw new BrownfieldError(
+      `The fleet gives ${member.name} a snapshot, not a cluster to reach.`,
+      'Give it a "context".',
+    );
+  const output = join(flags.output ?? DEFAULT_OUTPUT[flags.target], member.name);
+  return deploymentOf(member, { ...flags, ...connectionOf(member, flags), output }, terminal);
+}
+
+export function deploymentOf({ platform, terraform }: Project, flags: DeployFlags, terminal: Terminal): Deployment {
   const { target, output: outdir = DEFAULT_OUTPUT[target], wait = true, timeout: timeoutSeconds = 300 } = flags;
   return {
-    ...liveOptions(flags, terminal),
-    target,
-    outdir,
-    terraform,
-    wait,
-    timeoutSeconds,
-    progress: progressTo(terminal),
+    platform,
+    options: {
+      ...liveOptions(flags, terminal),
+      target,
+      outdir,
+      terraform,
+      wait,
+      timeoutSeconds,
+      progress: progressTo(terminal),
+    },
   };
 }
 

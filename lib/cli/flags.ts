@@ -10,6 +10,11 @@ export interface ConfigFlags {
   readonly file?: string;
 }
 
+export interface FleetFlags {
+  readonly only?: readonly string[];
+  readonly concurrency?: number;
+}
+
 export interface SourceFlags extends ConfigFlags, ConnectionFlags {
   readonly cluster?: string;
   readonly assumeEmpty?: boolean;
@@ -18,7 +23,12 @@ export interface SourceFlags extends ConfigFlags, ConnectionFlags {
   readonly target: 'yaml' | 'terraform';
 }
 
-export function seconds(text: string): number {
+function count(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Give a whole number from 1.');
+  return Number(text);
+}
+
+function seconds(text: string): number {
   const [, amount, unit] = /^(\d+(?:\.\d+)?)(s|m|)$/.exec(text) ?? [];
   const total = Number(amount) * (unit === 'm' ? 60 : 1);
   if (!(total > 0 && total <= 86_400))
@@ -26,7 +36,11 @@ export function seconds(text: string): number {
   return total;
 }
 
-export const configOption = (): Option => new Option('-f, --file <config>', 'the config (default: brownfield.yaml)');
+export const configOption = (): Option =>
+  new Option(
+    '-f, --file <config>',
+    'a config, a fleet, or a module that exports a Platform (default: brownfield.yaml)',
+  );
 
 export const targetOption = (): Option =>
   new Option('--target <output>', 'the output').choices(['yaml', 'terraform']).default('yaml');
@@ -37,9 +51,19 @@ export const connectionOptions = (): Option[] => [
   new Option('--request-timeout <seconds>', 'how long one request may take (default: 30)').argParser(seconds),
 ];
 
+export const verboseOption = (): Option => new Option('-v, --verbose', 'list every object and difference');
+
+export const onlyOption = (): Option =>
+  new Option('--only <clusters>', 'in a fleet: these clusters, separated by commas').argParser((names) =>
+    names.split(','),
+  );
+
+export const fleetOptions = (): Option[] => [
+  onlyOption(),
+  new Option('--concurrency <count>', 'in a fleet: how many clusters at once (default: 8)').argParser(count),
+];
+
 export const sourceOptions = (): Option[] => [
-  configOption(),
-  targetOption(),
   new Option('--cluster <snapshot>', 'use a snapshot from "inspect" instead of the live cluster').conflicts([
     'assumeEmpty',
     'context',
@@ -54,6 +78,8 @@ export const sourceOptions = (): Option[] => [
 export const deployingOptions = (): Option[] => [
   configOption(),
   targetOption(),
+  verboseOption(),
+  onlyOption(),
   new Option('-y, --yes', 'do not ask'),
   new Option('--no-wait', 'do not wait for rollouts or deletions'),
   new Option('--timeout <seconds>', 'how long each wait may take (default: 300)').argParser(seconds),

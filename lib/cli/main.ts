@@ -1,5 +1,5 @@
 import { CommanderError } from 'commander';
-import { BrownfieldError, messageOf } from '../errors';
+import { describeFailure } from './failure';
 import { createProgram } from './program';
 import { EXIT, type Terminal } from './terminal';
 
@@ -14,10 +14,4 @@ export async function main(args: readonly string[], terminal: Terminal): Promise
     terminal.err(`error: ${describeFailure(error)}\n`);
     return EXIT.failed;
   }
-}
-
-export function describeFailure(error: unknown): string {
-  if (process.env.BROWNFIELD_DEBUG && error instanceof Error) return error.stack ?? error.message;
-  if (BrownfieldError.is(error)) return error.message;
-  return `${messageOf(error)}\nThis looks like a fault in brownfield. Run again with BROWNFIELD_DEBUG=1, and report what it prints.`;
 }

@@ -1,6 +1,15 @@
-import { readFileSync } from 'node:fs';
 import { Command, CommanderError, Option } from 'commander';
-import { configOption, connectionOptions, deployingOptions, sourceOptions, targetOption } from './flags';
+import {
+  configOption,
+  connectionOptions,
+  deployingOptions,
+  fleetOptions,
+  onlyOption,
+  sourceOptions,
+  targetOption,
+  verboseOption,
+} from './flags';
+import { ownPackage } from './own-package';
 import type { Terminal } from './terminal';
 
 interface CommandSpec {
@@ -15,14 +24,44 @@ interface CommandSpec {
 
 const json = (what: string): Option => new Option('--json', `print ${what} as JSON`);
 
+const planningOptions = (): Option[] => [
+  configOption(),
+  targetOption(),
+  verboseOption(),
+  ...sourceOptions(),
+  ...fleetOptions(),
+];
+
 const commands = (): CommandSpec[] => [
+  {
+    usage: 'init [folder]',
+    summary: 'Look at the cluster, and start a project for it.',
+    options: [
+      new Option('--template <kind>', 'the kind of project').choices(['yaml', 'cdk8s', 'cdktf']).default('yaml'),
+      new Option('--name <name>', "the platform's name (default: the folder's)"),
+      ...sourceOptions(),
+    ],
+    examples: ['init', 'init platform --template cdktf --assume-empty'],
+    load: () => import('./commands/init.js'),
+  },
+  {
+    usage: 'addons [name]',
+    summary: 'List the built-in addons, or the options of any one.',
+    options: [json('them')],
+    examples: ['addons', 'addons traefik'],
+    load: () => import('./commands/addons.js'),
+  },
   {
     usage: 'inspect',
     summary: 'Take a snapshot of a cluster. It only reads, and keeps no secrets.',
     options: [
       configOption(),
-      new Option('-o, --output <file>', 'where to write it (default: standard output)'),
+      new Option(
+        '-o, --output <file>',
+        'where to write it (default: standard output; for a fleet, the folder "snapshots")',
+      ),
       ...connectionOptions(),
+      ...fleetOptions(),
     ],
     examples: ['inspect --context prod -o prod.json'],
     load: () => import('./commands/inspect.js'),
@@ -30,15 +69,20 @@ const commands = (): CommandSpec[] => [
   {
     usage: 'plan',
     summary: 'Show what would be created, adopted or reused, and why.',
-    options: [...sourceOptions(), json('the plan')],
-    examples: ['plan', 'plan --cluster prod.json --json'],
+    options: [
+      ...planningOptions(),
+      new Option('--format <format>', 'how to print it').choices(['text', 'markdown', 'json']).default('text'),
+      json('it').implies({ format: 'json' }),
+      new Option('--detailed-exitcode', 'exit 3 if applying would change something'),
+    ],
+    examples: ['plan', 'plan --cluster prod.json --format markdown', 'plan --detailed-exitcode'],
     load: () => import('./commands/plan.js'),
   },
   {
     usage: 'synth',
     summary: 'Plan, and write manifests or Terraform JSON.',
     options: [
-      ...sourceOptions(),
+      ...planningOptions(),
       new Option('--portable', 'write Terraform for any cluster, which decides while it plans')
         .conflicts(['cluster', 'assumeEmpty', 'context', 'kubeconfig'])
         .implies({ target: 'terraform' }),
@@ -69,6 +113,7 @@ const commands = (): CommandSpec[] => [
       new Option('--platform <name>', 'the platform, where there is no config').conflicts('file'),
       new Option('-o, --output <folder>', 'where the stacks are (default: cdktf.out)'),
       ...connectionOptions(),
+      onlyOption(),
       // It deletes nothing and asks nothing, but scripts may pass the same flags as to apply.
       targetOption().hideHelp(),
       new Option('-y, --yes').hideHelp(),
@@ -107,7 +152,7 @@ export function createProgram(terminal: Terminal, setStatus: (status: number) =>
       '\nExample:\n  $ brownfield init && brownfield plan\n\nExit status: 0 fine, 1 bad input or a failure, 2 the plan is blocked.',
     );
   program.on('option:version', () => {
-    terminal.out(`${packageVersion()}\n`);
+    terminal.out(`${ownPackage().version}\n`);
     throw new CommanderError(0, 'commander.version', '');
   });
   for (const { usage, summary, options, examples, load } of commands()) {
@@ -119,8 +164,4 @@ export function createProgram(terminal: Terminal, setStatus: (status: number) =>
     });
   }
   return program;
-}
-
-export function packageVersion(): string {
-  return (JSON.parse(readFileSync(require.resolve('brownfield/package.json'), 'utf8')) as { version: string }).version;
 }

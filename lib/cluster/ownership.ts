@@ -1,7 +1,14 @@
 import { keyOf } from '../kubernetes/identity';
-import { fieldsAt } from '../kubernetes/object';
+import { at, fieldsAt, filterEntries, type StringMap } from '../kubernetes/object';
 import type { Cluster } from './cluster';
-import { type Entry, type Inventory, inventoryName, parseInventory, type PlatformIdentity } from './inventory';
+import {
+  EMPTY_INVENTORY,
+  type Entry,
+  type Inventory,
+  inventoryName,
+  parseInventory,
+  type PlatformIdentity,
+} from './inventory';
 import { fieldManagers, isRewritten, type Origin, ORIGIN_ANNOTATION, PLATFORM_LABEL } from './marks';
 import { controllerOf, managingTool, type Owner } from './owners';
 import type { LiveObject, Writer } from './snapshot';
@@ -73,6 +80,19 @@ export class Ownership {
     // Once we write under our own name, a marked writer is someone who edited a copy of our object.
     const appliesOurOutput = writers.some(isUs) ? isUs : (writer: Writer): boolean => writer.marked === true;
     return writers.some((writer) => writer.content && !appliesOurOutput(writer));
+  }
+
+  /** The labels that we added to a namespace and that nobody has changed since. Our patch's manager outlives a lost inventory. */
+  labelsAddedTo({ metadata: { name, labels, writers = [] } }: LiveObject): StringMap {
+    const listed = this.inventory.labels.get(name);
+    const patched =
+      this.inventory === EMPTY_INVENTORY
+        ? writers.filter(({ manager }) => manager === fieldManagers(this.platform.name).labels)
+        : [];
+    return filterEntries(
+      labels,
+      (key, value) => at(listed, key) === value || patched.some((writer) => writer.labels?.includes(key)),
+    );
   }
 
   private hasReleased(platform: string, live: LiveObject): boolean {

@@ -96,12 +96,16 @@ function writerOf(entry: unknown): Writer[] {
   const manager = textAt(entry, 'manager') ?? '';
   if (at(entry, 'subresource') === 'status' || isControlPlane(manager)) return [];
   const fields = fieldsAt(entry, 'fieldsV1');
+  const labels = Object.keys(fieldsAt(fields, 'f:metadata', 'f:labels')).flatMap(
+    (key) => /^f:(.+)/.exec(key)?.[1] ?? [],
+  );
   return [
     {
       manager,
       time: textAt(entry, 'time'),
       ...(Object.keys(fields).some((field) => field !== 'f:metadata') ? { content: true } : {}),
-      ...(at(fields, 'f:metadata', 'f:labels', `f:${PLATFORM_LABEL}`) ? { marked: true } : {}),
+      ...(labels.includes(PLATFORM_LABEL) ? { marked: true } : {}),
+      ...(/^brownfield-.*\.labels$/.test(manager) ? { labels } : {}),
     },
   ];
 }

@@ -20,7 +20,17 @@ function snapshotSchema(): z.ZodType<Snapshot> {
     resourceVersion: text,
     generation: z.number().optional(),
     deletionTimestamp: text,
-    writers: z.array(z.object({ manager: z.string(), time: text, content: flag, marked: flag })).optional(),
+    writers: z
+      .array(
+        z.object({
+          manager: z.string(),
+          time: text,
+          content: flag,
+          marked: flag,
+          labels: z.array(z.string()).optional(),
+        }),
+      )
+      .optional(),
     withheld: flag,
   });
   return z.object({

@@ -15,6 +15,8 @@ export interface Writer {
   readonly content?: boolean;
   /** It set the platform label, so it is what applied our output. */
   readonly marked?: boolean;
+  /** For a platform's label patch: the labels that it holds. */
+  readonly labels?: readonly string[];
 }
 
 export interface LiveMetadata extends ObjectMetadata {

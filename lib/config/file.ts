@@ -37,18 +37,14 @@ export class ConfigFile {
   }
 
   parse<Schema extends z.ZodType>(schema: Schema, remedy: string): z.output<Schema> {
-    return this.within([], () => parseOptions(schema, this.value, this.path, remedy));
-  }
-
-  /** Runs something that checks the value at a path, and gives its errors their lines. */
-  within<Result>(base: FieldPath, check: () => Result): Result {
     try {
-      return check();
+      return parseOptions(schema, this.value, this.path, remedy);
     } catch (error) {
-      throw this.placed(base, error);
+      throw this.placed([], error);
     }
   }
 
+  /** Gives an error about the value at a path the file's name and the line. */
   placed(base: FieldPath, error: unknown): unknown {
     if (!BrownfieldError.is(error)) return error;
     const faults = OptionsError.isOptionsError(error) ? error.faults : [{ path: [], message: error.fault }];

@@ -1,79 +1,54 @@
 import { existsSync } from 'node:fs';
-import { dirname } from 'node:path';
-import { Addon, commonProps } from '../constructs/addon';
-import { OptionsError } from '../constructs/options';
+import { dirname, resolve } from 'node:path';
 import { Platform } from '../constructs/platform';
 import type { TerraformSettings } from '../emit/terraform';
+import type { Delivery } from '../emit/yaml/delivery';
 import { BrownfieldError } from '../errors';
-import type { FieldPath } from '../kubernetes/object';
-import { findAddon } from './addons';
+import { at } from '../kubernetes/object';
+import { addEntries, placedEntries } from './entries';
 import { ConfigFile } from './file';
-import { type AddonEntry, config } from './schema';
+import { type Fleet, loadFleet } from './fleet';
+import { importModule } from './modules';
+import { config, SEE_THE_MANUAL } from './schema';
 
 export const DEFAULT_CONFIG = 'brownfield.yaml';
 
 export interface Project {
   readonly platform: Platform;
   readonly terraform?: TerraformSettings;
-}
-
-/** An entry of `addons`, and where it stands in its file. */
-export interface PlacedEntry {
-  readonly entry: AddonEntry;
-  readonly path: FieldPath;
+  readonly delivery?: Delivery;
 }
 
 /** Builds the constructs that a brownfield.yaml describes. */
 export async function loadConfig(path: string = DEFAULT_CONFIG): Promise<Project> {
+  const loaded = await loadProjectOrFleet(path);
+  if ('members' in loaded)
+    throw new BrownfieldError(`${path} describes a fleet, not one platform.`, 'Use it with the command line.');
+  return loaded;
+}
+
+export async function loadProjectOrFleet(path: string = DEFAULT_CONFIG): Promise<Project | Fleet> {
   if (path === DEFAULT_CONFIG && !existsSync(path)) {
     throw new BrownfieldError(
       `There is no ${DEFAULT_CONFIG} here.`,
       'Name a config with -f, or start one with: brownfield init',
     );
   }
+  if (/\.[cm]?[jt]s$/.test(path)) return { platform: await importPlatform(path) };
   const file = new ConfigFile(path);
-  const { name, addons, terraform, ...props } = file.parse(config, 'docs/config.md describes the keys.');
+  if (at(file.value, 'clusters') !== undefined) return loadFleet(file);
+
+  const { name, addons, terraform, delivery, ...props } = file.parse(config, SEE_THE_MANUAL);
   const platform = new Platform(name, { ...props, directory: dirname(path) });
-  await addEntries(
-    platform,
-    file,
-    (addons ?? []).map((entry, index) => ({ entry, path: ['addons', index] })),
-  );
-  return { platform, terraform };
+  await addEntries(platform, placedEntries(addons, file, []));
+  return { platform, terraform, delivery };
 }
 
-/** Adds each entry as a construct, and reports the faults of all of them at once. */
-export async function addEntries(platform: Platform, file: ConfigFile, entries: readonly PlacedEntry[]): Promise<void> {
-  const errors: BrownfieldError[] = [];
-  for (const { entry, path } of entries) {
-    try {
-      await addEntry(platform, entry);
-    } catch (cause) {
-      const error = file.placed(OptionsError.isOptionsError(cause) ? [...path, 'with'] : path, cause);
-      if (!BrownfieldError.is(error)) throw error;
-      errors.push(error);
-    }
-  }
-  if (errors.length === 0) return;
-  throw new BrownfieldError(
-    errors.map(({ fault }) => fault).join('\n'),
-    [...new Set(errors.map(({ remedy }) => remedy))].join('\n'),
-  );
-}
-
-async function addEntry(platform: Platform, { use, name, with: options, ...common }: AddonEntry): Promise<void> {
-  const definition = await findAddon(use);
-  const id = name ?? definition.name;
-  if (platform.node.tryFindChild(id)) {
-    throw new BrownfieldError(`there is already an addon named ${id}.`, 'Give this one a "name" of its own.');
-  }
-  const misplaced = Object.keys(options ?? {}).filter((key) => key in commonProps.shape);
-  if (misplaced.length > 0) {
-    throw new OptionsError(
-      id,
-      misplaced.map((key) => ({ path: [key], message: 'this belongs beside "with", not under it.' })),
-      'Move it one level out.',
-    );
-  }
-  new Addon(platform, id, definition, { ...options, ...common });
+/** So that a platform made of constructs can be planned, applied and destroyed from the command line too. */
+async function importPlatform(path: string): Promise<Platform> {
+  const exports = await importModule(resolve(path), dirname(path));
+  if (!exports) throw new BrownfieldError(`${path} does not exist.`, 'Check the path.');
+  const platform = [exports, ...Object.values(exports)].find((value) => Platform.isPlatform(value));
+  if (!platform) throw new BrownfieldError(`${path} exports no Platform.`, 'Add: export default platform');
+  return platform;
 }

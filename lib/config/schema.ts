@@ -1,9 +1,17 @@
 import { z } from 'zod';
 import { commonProps } from '../constructs/addon';
+import { schemas } from '../constructs/options';
 import { platformName, platformProps } from '../constructs/platform';
 import { givesEachStackItsOwnState } from '../emit/terraform';
 
 const block = z.record(z.string(), z.unknown());
+
+export const SEE_THE_MANUAL = 'docs/config.md describes the keys.';
+
+export const override = z.strictObject({
+  with: block.nullish().describe("The addon's own options."),
+  ...commonProps.shape,
+});
 
 export const addonEntry = z.strictObject({
   use: z.string().min(1).describe('A built-in addon, an npm package, or ./a-local-module.'),
@@ -12,13 +20,38 @@ export const addonEntry = z.strictObject({
     .regex(/^[\w@][\w@.-]*$/, 'a name has letters, digits, "-", "_" and ".".')
     .optional()
     .describe('Default: the name of the addon.'),
-  with: block.nullish().describe("The addon's own options."),
-  ...commonProps.shape,
+  ...override.shape,
 });
 
+export type Override = z.output<typeof override>;
 export type AddonEntry = z.output<typeof addonEntry>;
 
-export const terraformSettings = z
+const delivery = z
+  .strictObject({
+    flux: z
+      .strictObject({
+        path: z.string().describe("The output folder's path in the source."),
+        sourceRef: z
+          .strictObject({ kind: z.string(), name: z.string(), namespace: z.string().optional() })
+          .optional()
+          .describe('Default: the GitRepository flux-system.'),
+        namespace: schemas.dnsLabel.optional().describe('Default: flux-system.'),
+        interval: z.string().optional().describe('Default: 10m.'),
+      })
+      .optional(),
+    argocd: z
+      .strictObject({
+        repoURL: z.string(),
+        path: z.string().describe("The output folder's path in the repository."),
+        revision: z.string().optional().describe('Default: HEAD.'),
+        project: schemas.objectName.optional().describe('Default: default.'),
+        namespace: schemas.dnsLabel.optional().describe('Default: argocd.'),
+      })
+      .optional(),
+  })
+  .describe('For Flux or Argo CD. With this set, each stage has a kustomization.yaml.');
+
+const terraformSettings = z
   .strictObject({
     providers: z.record(z.string(), block).optional().describe('Provider blocks, by name.'),
     backend: z
@@ -34,4 +67,5 @@ export const config = z.strictObject({
   ...platformProps.shape,
   addons: z.array(addonEntry).nullable().describe('What the cluster should have.'),
   terraform: terraformSettings.optional(),
+  delivery: delivery.optional(),
 });

@@ -1,10 +1,11 @@
 import { Construct, type IConstruct } from 'constructs';
 import { z } from 'zod';
-import { BrownfieldError } from '../errors';
+import { BrownfieldError, messageOf } from '../errors';
 import { fieldsAt, filterEntries, omit, pick } from '../kubernetes/object';
 import { ON_EXISTING } from '../plan/declaration';
 import { type AddonDefinition, CONTRACT_VERSION } from './contract';
-import { parseOptions } from './options';
+import { OptionsError, parseOptions } from './options';
+import { patchSchema } from './patches';
 
 const ADDON: unique symbol = Symbol.for('brownfield.Addon');
 
@@ -12,9 +13,19 @@ export const onExistingSchema = z.enum(ON_EXISTING).describe('What to do about a
 
 /** What every addon takes, beside its own options. */
 export const commonProps = z.strictObject({
+  enabled: z
+    .boolean()
+    .optional()
+    .describe('With false, the addon is as if not declared, so what it installed is removed.'),
   onExisting: onExistingSchema.optional(),
-  requires: z.array(z.string()).default([]).describe('Capabilities that the cluster or another addon must provide.'),
-  provides: z.array(z.string()).default([]).describe('Capabilities that this addon provides to others.'),
+  requires: z.array(z.string()).optional().describe('Capabilities that the cluster or another addon must provide.'),
+  provides: z.array(z.string()).optional().describe('Capabilities that this addon provides to others.'),
+  patches: z.array(patchSchema).optional().describe("Changes to the addon's objects."),
+  registry: z
+    .string()
+    .regex(/^[\w.-]+(:\d+)?(\/[\w.-]+)*$/, 'expected a host and an optional path, such as registry.example.com/mirror.')
+    .optional()
+    .describe("Pull the addon's images from here instead."),
 });
 
 export type CommonProps = z.input<typeof commonProps>;
@@ -28,34 +39,59 @@ export class Addon extends Construct {
   readonly [ADDON] = true;
   readonly definition: AddonDefinition;
   readonly options: unknown;
+  /** Where its relative paths start, if not where the platform's do. */
+  readonly directory?: string;
   readonly common: z.output<typeof commonProps>;
 
-  constructor(scope: Construct, id: string, definition: AddonDefinition, props: unknown = {}) {
+  constructor(scope: Construct, id: string, definition: AddonDefinition, props: unknown = {}, directory?: string) {
     super(scope, id);
     checkContract(definition);
     const given = filterEntries(fieldsAt(props), (_, value) => value !== undefined);
     const commonKeys = Object.keys(commonProps.shape);
     this.definition = definition;
+    this.directory = directory;
     this.common = parseOptions(commonProps, pick(given, commonKeys), `Addon ${id}`, 'Correct the props.');
     this.options = optionsFor(definition, omit(given, commonKeys), id);
   }
 }
 
 export function optionsFor(definition: AddonDefinition, options: unknown, name: string): unknown {
-  return parseOptions(
-    definition.options,
-    options,
-    `Addon ${name}`,
-    `"brownfield addons ${definition.name}" lists its options.`,
-  );
+  try {
+    return parseOptions(
+      definition.options,
+      options,
+      `Addon ${name}`,
+      `"brownfield addons ${definition.name}" lists its options.`,
+    );
+  } catch (cause) {
+    throw OptionsError.isOptionsError(cause) ? cause : blame(name, definition, cause);
+  }
 }
 
-export function checkContract({ name, contract }: AddonDefinition): void {
-  if (contract === CONTRACT_VERSION) return;
-  throw new BrownfieldError(
-    `The addon ${name} was built for version ${String(contract)} of the addon contract, and this brownfield has version ${CONTRACT_VERSION}.`,
-    contract > CONTRACT_VERSION ? 'Upgrade brownfield.' : 'Upgrade the addon.',
-  );
+export function checkContract({ name, contract, options, render }: Partial<AddonDefinition>): void {
+  if (contract !== CONTRACT_VERSION) {
+    throw new BrownfieldError(
+      `The addon ${String(name)} was built for version ${String(contract)} of the addon contract, and this brownfield has version ${CONTRACT_VERSION}.`,
+      Number(contract) > CONTRACT_VERSION ? 'Upgrade brownfield.' : 'Upgrade the addon.',
+    );
+  }
+  if (typeof name !== 'string' || typeof options?.safeParse !== 'function' || typeof render !== 'function') {
+    throw new BrownfieldError(
+      `The addon ${String(name)} lacks a name, a zod schema in "options", or "render".`,
+      'See docs/writing-an-addon.md.',
+    );
+  }
+}
+
+/** An error that names the addon whose code threw. */
+export function blame(name: string, { name: use }: AddonDefinition, cause: unknown): BrownfieldError {
+  const subject = `Addon ${name}${use === name ? '' : ` (${use})`}`;
+  return BrownfieldError.is(cause)
+    ? new BrownfieldError(`${subject}: ${cause.fault}`, cause.remedy)
+    : new BrownfieldError(
+        `${subject} failed: ${messageOf(cause)}`,
+        'Check its options; if they are right, report this to its authors.',
+      );
 }
 
 /** A construct class: `new Traefik(platform, 'traefik', { replicas: 2 })`. */

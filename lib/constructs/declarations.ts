@@ -6,6 +6,7 @@ import { type KubeObject, withValueAt } from '../kubernetes/object';
 import { type Declaration, ON_EXISTING, type OnExisting } from '../plan/declaration';
 import { type Problem, warning } from '../plan/step';
 import { suggest } from '../text';
+import type { Customized } from './customize';
 import type { Platform } from './platform';
 import type { Added } from './rendering';
 import type { Adapter } from './tree';
@@ -22,6 +23,7 @@ export interface Batch {
   readonly depth: number;
   readonly onExisting?: OnExisting;
   readonly added: readonly Added[];
+  readonly customize?: (declarations: readonly Declaration[]) => Customized;
 }
 
 export function ruleFor({ settings }: Platform, key: ObjectKey): Rule | undefined {

@@ -4,6 +4,7 @@ import { describeTarget } from '../cluster/kubeconfig';
 import { emptyCluster, type Snapshot } from '../cluster/snapshot';
 import { writeOutput } from '../emit/output';
 import { yamlOutput } from '../emit/yaml';
+import type { Delivery } from '../emit/yaml/delivery';
 import { BrownfieldError } from '../errors';
 import { WEBHOOKS } from '../kubernetes/kinds';
 import type { OutputTarget } from '../plan/declaration';
@@ -36,6 +37,8 @@ export interface PlanOptions extends ClusterOptions {
 export interface SynthYamlOptions extends ClusterOptions {
   /** @default where `cdk8s synth` expects it: CDK8S_OUTDIR, else "dist" */
   readonly outdir?: string;
+  /** What to add for Flux or Argo CD. */
+  readonly delivery?: Delivery;
 }
 
 /** The plan has errors, so nothing was written. */
@@ -72,10 +75,7 @@ const COMMON_KINDS = [
   ...[...WEBHOOKS, 'HelmChartConfig.helm.cattle.io'],
 ];
 
-export async function readingCluster<Result>(
-  options: LiveOptions,
-  use: (api: Api) => Promise<Result>,
-): Promise<Result> {
+async function readingCluster<Result>(options: LiveOptions, use: (api: Api) => Promise<Result>): Promise<Result> {
   const api = await Api.connect(options, 'read');
   try {
     options.onProgress?.(`Reading ${describeTarget(api.target)}`);
@@ -83,6 +83,11 @@ export async function readingCluster<Result>(
   } finally {
     api.close();
   }
+}
+
+/** Only enough to tell what the cluster provides. */
+export function inspectBasics(options: LiveOptions): Promise<Snapshot> {
+  return readingCluster(options, (api) => new Inspector(api).cover([]));
 }
 
 /** Takes a snapshot of the kubeconfig's cluster that covers whatever the platform declares. It only reads. */
@@ -119,6 +124,6 @@ export async function plan(platform: Platform, options: PlanOptions = {}): Promi
  */
 export async function synthYaml(platform: Platform, options: SynthYamlOptions = {}): Promise<PlanReport> {
   const made = unlessBlocked(await planFor(platform, { ...options, target: 'yaml' }));
-  writeOutput(options.outdir ?? process.env.CDK8S_OUTDIR ?? 'dist', yamlOutput(made));
+  writeOutput(options.outdir ?? process.env.CDK8S_OUTDIR ?? 'dist', yamlOutput(made, options.delivery));
   return reportOf(made);
 }

@@ -8,6 +8,7 @@ const PLATFORM: unique symbol = Symbol.for('brownfield.Platform');
 
 export const platformName = schemas.dnsLabel
   .max(40, 'a platform name has at most 40 characters.')
+  .refine((name) => name !== 'constructor', 'cdk8s cannot give a construct this name.')
   .describe('Permanent: it marks objects, and names the inventory and the stacks.');
 
 const objectRule = z.strictObject({

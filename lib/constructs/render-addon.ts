@@ -1,13 +1,13 @@
 import { Unknown } from '../cluster/cluster';
 import { isManaged, reusedGroup } from '../cluster/inventory';
 import type { Ownership } from '../cluster/ownership';
-import { BrownfieldError, messageOf } from '../errors';
 import { CRD, keyOf, NAMESPACE, parseKey } from '../kubernetes/identity';
 import { compareVersions } from '../kubernetes/version';
 import type { Provision } from '../plan/capabilities/provision';
 import type { AddonOutcome, OnExisting } from '../plan/declaration';
 import { error, isError, type Problem, warning } from '../plan/step';
-import { forOptions, type OrderedAddon } from './addon-order';
+import { blame } from './addon';
+import { type OrderedAddon } from './addon-order';
 import { type Added, Rendering, type RenderSetting } from './rendering';
 import { objectsUnder } from './tree';
 
@@ -28,17 +28,16 @@ type Verdict = Pick<AddonOutcome, 'action' | 'reason' | 'group' | 'owner'>;
 
 /** Decides whether to install an addon or to reuse an equivalent, and collects what it declares either way. */
 export async function renderAddon(ordered: OrderedAddon, setting: AddonSetting): Promise<RenderedAddon> {
-  const { addon, name, provides, requires } = ordered;
+  const { addon, name, group, provides, requires, witness } = ordered;
   const { definition, options } = addon;
-  const rendering = new Rendering(name, setting);
-  const group = definition.instance ? `${definition.name}:${definition.instance(options)}` : definition.name;
+  const rendering = new Rendering(name, { ...setting, directory: addon.directory ?? setting.directory });
   let verdict: Verdict;
   try {
-    const isInstalled = definition.detect !== undefined && isInstalledByUs(group, setting);
+    const isInstalled = definition.detect !== undefined && isInstalledByUs(ordered, setting);
     const found = isInstalled ? undefined : await rendering.run(options, (context) => definition.detect?.(context));
     const isTakenOver = found?.evidence !== undefined && setting.isTakenOver(keyOf(found.evidence));
     if (found && !isTakenOver) {
-      verdict = await reuse(ordered, found, rendering, setting, group);
+      verdict = await reuse(ordered, found, rendering, setting);
     } else {
       rendering.problems.push(...versionProblems(ordered, setting.cluster.version, isInstalled));
       await rendering.run(options, (context) => definition.render(context));
@@ -55,7 +54,7 @@ export async function renderAddon(ordered: OrderedAddon, setting: AddonSetting):
       };
     }
   } catch (cause) {
-    if (!Unknown.is(cause)) throw blame(name, definition.name, cause);
+    if (!Unknown.is(cause)) throw blame(name, definition, cause);
     rendering.problems.push(
       error('unknown', `The addon ${name} cannot be planned, because ${cause.message}.`, cause.remedy),
     );
@@ -81,7 +80,7 @@ export async function renderAddon(ordered: OrderedAddon, setting: AddonSetting):
       expected,
       terraform,
       files,
-      witness: definition.witness?.(options),
+      witness,
     },
     added: [...added, ...objectsUnder(addon).map((placed) => ({ ...placed, options: {} }))],
     problems,
@@ -89,10 +88,10 @@ export async function renderAddon(ordered: OrderedAddon, setting: AddonSetting):
 }
 
 /** An addon that we installed stays installed when an equivalent turns up. What a destroy left behind does not count. */
-function isInstalledByUs(group: string, { cluster, ownership }: AddonSetting): boolean {
-  return [...ownership.inventory.objects].some(([key, entry]) => {
-    if (entry.group !== group || !isManaged(entry)) return false;
-    const { kind, name, namespace } = parseKey(key);
+function isInstalledByUs({ group, witness }: OrderedAddon, { cluster, ownership }: AddonSetting): boolean {
+  const listed = [...ownership.inventory.objects].filter(([, entry]) => entry.group === group && isManaged(entry));
+  // The witness tells even when the inventory is lost.
+  return [...(witness ? [witness] : []), ...listed.map(([key]) => parseKey(key))].some(({ kind, name, namespace }) => {
     if (kind === NAMESPACE || kind === CRD || kind.startsWith('PersistentVolume')) return false;
     const live = cluster.get(kind, name, namespace);
     return live !== undefined && cluster.isOurs(live);
@@ -100,11 +99,10 @@ function isInstalledByUs(group: string, { cluster, ownership }: AddonSetting): b
 }
 
 async function reuse(
-  { addon, name, provides }: OrderedAddon,
+  { addon, name, group, provides }: OrderedAddon,
   found: Provision,
   rendering: Rendering,
   setting: AddonSetting,
-  group: string,
 ): Promise<Verdict> {
   const owner = found.evidence && setting.cluster.ownerOf(found.evidence);
   const reason = `${found.provider} is there${owner ? `, managed by ${owner.name}` : ''}`;
@@ -142,8 +140,11 @@ async function reuse(
   return { action: 'reuse', reason, group: reusedGroup(group), owner: owner?.name };
 }
 
-function versionProblems({ addon, name }: OrderedAddon, version: string | undefined, isInstalled: boolean): Problem[] {
-  const { min, max } = forOptions(addon.definition.kubernetes, addon.options) ?? {};
+function versionProblems(
+  { name, kubernetes: { min, max } }: OrderedAddon,
+  version: string | undefined,
+  isInstalled: boolean,
+): Problem[] {
   if (version === undefined) return [];
   const bound =
     min && compareVersions(version, min) < 0
@@ -162,14 +163,4 @@ function versionProblems({ addon, name }: OrderedAddon, version: string | undefi
         ),
       ]
     : [];
-}
-
-function blame(name: string, use: string, cause: unknown): BrownfieldError {
-  const subject = `Addon ${name}${use === name ? '' : ` (${use})`}`;
-  return BrownfieldError.is(cause)
-    ? new BrownfieldError(`${subject}: ${cause.fault}`, cause.remedy)
-    : new BrownfieldError(
-        `${subject} failed: ${messageOf(cause)}`,
-        'Check its options; if they are right, report this to its authors.',
-      );
 }

@@ -13,8 +13,9 @@ import { plan } from '../plan/planner';
 import { scoper } from '../plan/scope';
 import { error, type Plan, type Problem } from '../plan/step';
 import { type FetchPinned, fetchPinned } from '../sources/pinned';
-import { forOptions, orderAddons } from './addon-order';
+import { orderAddons } from './addon-order';
 import { factsOf } from './cluster-facts';
+import { customize } from './customize';
 import { type Batch, declare, ruleFor, unusedRules } from './declarations';
 import type { Platform } from './platform';
 import { type AddonSetting, renderAddon, type RenderedAddon } from './render-addon';
@@ -39,9 +40,10 @@ export async function resolve(
 ): Promise<Resolved> {
   const identity: PlatformIdentity = { name: platform.name, inventoryNamespace: platform.settings.inventoryNamespace };
   const addons = orderAddons(addonsUnder(platform));
-  const reads = addons
-    .flatMap(({ addon }) => forOptions(addon.definition.reads, addon.options) ?? [])
-    .map((kind): Need => ({ kind }));
+  const reads = addons.flatMap((addon): Need[] => [
+    ...addon.reads.map((kind) => ({ kind })),
+    ...(addon.witness ? [addon.witness] : []),
+  ]);
   const { inventory, problems } = inventoryIn(
     await source.cover([{ kind: 'ConfigMap', namespace: identity.inventoryNamespace }, ...reads]),
     identity,
@@ -70,6 +72,7 @@ export async function resolve(
       group: one.outcome.group,
       depth: ordered.depth,
       onExisting: ordered.addon.common.onExisting,
+      customize: (declared) => customize(declared, ordered.addon.common, one.outcome),
       added: one.added,
     });
   }
@@ -83,9 +86,11 @@ export async function resolve(
     throw new BrownfieldError(fault, 'Split it into several platforms.');
   }
   const inScope = scoper(basics, objects);
-  const declarations = batches.flatMap((batch) =>
-    declare(platform, batch, inScope, (name) => capabilityIn(setting, name)),
-  );
+  const finished = batches.map((batch) => {
+    const declared = declare(platform, batch, inScope, (name) => capabilityIn(setting, name));
+    return batch.customize?.(declared) ?? { declarations: declared, problems: [] };
+  });
+  const declarations = finished.flatMap((one) => one.declarations);
   const wanted = declarations.filter(({ skip }) => skip === undefined);
   const cluster = clusterOf(
     await source.cover(
@@ -102,7 +107,7 @@ export async function resolve(
       addons: rendered.map(({ outcome }) => outcome),
       problems: [
         ...problems,
-        ...rendered.flatMap((one) => one.problems),
+        ...[...rendered, ...finished].flatMap((one) => one.problems),
         ...unusedRules(
           platform,
           declarations.map(({ object }) => keyOf(object)),

@@ -37,9 +37,12 @@ export function objectsUnder(root: IConstruct): TreeObject[] {
   return objects;
 }
 
-/** Every addon under a construct, each followed by those nested in it. */
+/** Every enabled addon under a construct, each followed by those nested in it. */
 export function addonsUnder(root: IConstruct): Addon[] {
-  return root.node.findAll().filter((construct) => Addon.isAddon(construct));
+  return root.node.children.flatMap((child) => {
+    if (!Addon.isAddon(child)) return addonsUnder(child);
+    return child.common.enabled === false ? [] : [child, ...addonsUnder(child)];
+  });
 }
 
 function render(object: ApiObject): unknown {

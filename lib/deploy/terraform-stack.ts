@@ -6,7 +6,7 @@ import { CLUSTER_LATCH, GUARD, stackName } from '../emit/terraform/address';
 import { BrownfieldError } from '../errors';
 import { type Stage, STAGES } from '../kubernetes/kinds';
 import { at, listAt, textAt } from '../kubernetes/object';
-import { run } from '../process';
+import { isOnPath, run } from '../process';
 import type { Session } from './session';
 import { RUN_AGAIN } from './writer';
 
@@ -143,8 +143,5 @@ export class TerraformStack {
 
 /** TERRAFORM_BINARY_NAME, as for cdktf; else terraform, or tofu where that is all there is. */
 function terraformProgram(): string {
-  const folders = (process.env.PATH ?? '').split(delimiter);
-  const isOnPath = (name: string): boolean =>
-    folders.some((folder) => existsSync(join(folder, name)) || existsSync(join(folder, `${name}.exe`)));
   return process.env.TERRAFORM_BINARY_NAME ?? ['terraform', 'tofu'].find(isOnPath) ?? 'terraform';
 }

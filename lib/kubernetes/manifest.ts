@@ -32,16 +32,20 @@ export function asObject(value: unknown, place: string): KubeObject {
   };
   if (!isFields(value)) refuse('this is not a Kubernetes object', 'Give each document apiVersion, kind and metadata.');
   if (textAt(value, 'kind') === 'Kustomization' && at(value, 'metadata', 'name') === undefined) {
-    refuse('this is a kustomization, not a manifest', 'List its folder under "kustomize".');
+    refuse('this is a kustomization, not a manifest', 'Give the path of its own folder, to have it built.');
   }
   const required = (path: FieldPath, pattern: RegExp = /./): void => {
     const found = at(value, ...path);
     if (found === undefined || found === null) refuse(`${formatPath(path)} is missing`, 'Add it.');
     if (typeof found !== 'string') refuse(`${formatPath(path)} must be text`, 'Put it in quotes.');
-    else if (!pattern.test(found)) refuse(`${formatPath(path)} cannot be ${JSON.stringify(found)}`, 'Correct it.');
+    else if (!pattern.test(found))
+      refuse(
+        `${formatPath(path)} cannot be ${JSON.stringify(found)}`,
+        'Correct it, minding capitals: apps/v1, Deployment.',
+      );
   };
   required(['apiVersion'], /^([a-z0-9.-]+\/)?[a-z0-9-]+$/);
-  required(['kind'], /^[A-Za-z][A-Za-z0-9-]*$/);
+  required(['kind'], /^[A-Z][A-Za-z0-9-]*$/);
   required(['metadata', 'name']);
   if ((at(value, 'metadata', 'namespace') ?? '') !== '') required(['metadata', 'namespace']);
 

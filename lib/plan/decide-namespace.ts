@@ -13,10 +13,7 @@ import { block, isTakeOver, managedEntry, objectRule, type Subject, takeOverWarn
 /** Which of a namespace's labels are ours to set and to remove. One that someone else set first stays theirs. */
 export function labelChanges(declared: StringMap, live: LiveObject, ownership: Ownership): LabelChanges {
   const present = new Map(Object.entries(live.metadata.labels ?? {}));
-  const added = filterEntries(
-    ownership.inventory.labels.get(live.metadata.name),
-    (key, value) => present.get(key) === value,
-  );
+  const added = ownership.labelsAddedTo(live);
   return {
     ours: filterEntries(declared, (key, value) => Object.hasOwn(added, key) || present.get(key) !== value),
     dropped: Object.keys(added).filter((key) => !Object.hasOwn(declared, key)),
@@ -28,7 +25,7 @@ export function decideNamespace(subject: Subject, isOurs: boolean): Decision {
   const { onExisting, object } = declaration;
   const labels = labelChanges(object.metadata.labels ?? {}, live, ownership);
   const found = mismatches(object, live);
-  const added = ownership.inventory.labels.get(live.metadata.name) ?? {};
+  const added = { ...ownership.inventory.labels.get(live.metadata.name), ...ownership.labelsAddedTo(live) };
   const overwritten = found.filter(
     ({ path: [, map, key = ''], live: value }) => value !== undefined && (map !== 'labels' || added[key] !== value),
   );

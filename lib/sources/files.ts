@@ -5,12 +5,13 @@ import { LIMITS } from '../kubernetes/limits';
 import { parseManifests, type PlacedObject } from '../kubernetes/manifest';
 import { cannotRead, readTextFile } from '../kubernetes/text-file';
 import { byText } from '../text';
+import { buildKustomization, isKustomization } from './kustomize';
 
-/** The objects in a file, or in the .yaml, .yml and .json files of a folder and those below it, in order of name. */
-export function readManifests(path: string): PlacedObject[] {
-  const objects = filesAt(path, new Set()).flatMap((file) =>
-    parseManifests(readTextFile(file, LIMITS.yamlBytes), file),
-  );
+/** The objects in a file, in a kustomize folder, or in the .yaml, .yml and .json files of a folder and those below it. */
+export async function readManifests(path: string): Promise<PlacedObject[]> {
+  const objects = isKustomization(path)
+    ? await buildKustomization(path)
+    : filesAt(path, new Set()).flatMap((file) => parseManifests(readTextFile(file, LIMITS.yamlBytes), file));
   // An empty source would prune all that it used to declare.
   if (objects.length === 0)
     throw new BrownfieldError(`${path} holds no Kubernetes objects.`, 'Check the path, or remove it from the list.');

@@ -1,17 +1,21 @@
 import { defineAddon, readManifests, schemas, z } from '../../addon';
 
-const options = z.strictObject({
-  paths: z.array(z.string()).describe('YAML or JSON files, or folders of them.'),
-  namespace: schemas.dnsLabel.default('default').describe('For objects that name none.'),
-});
+const options = z
+  .strictObject({
+    paths: z.array(z.string()).default([]).describe('YAML or JSON files, folders of them, or kustomize folders.'),
+    urls: z.array(schemas.pin).default([]).describe('Files on the web, each with its sha256.'),
+    namespace: schemas.dnsLabel.default('default').describe('For objects that name none.'),
+  })
+  .refine(({ paths, urls }) => paths.length + urls.length > 0, 'give "paths" or "urls".');
 
 export const Manifests = defineAddon({
   contract: 1,
   name: 'manifests',
   description: 'Your own manifests, planned like any other addon.',
   options,
-  render(context) {
-    const { paths, namespace } = context.options;
-    for (const path of paths) context.add(readManifests(context.resolvePath(path)), { namespace });
+  async render(context) {
+    const { paths, urls, namespace } = context.options;
+    for (const path of paths) context.add(await readManifests(context.resolvePath(path)), { namespace });
+    for (const pin of urls) context.add(await context.fetchManifests(pin), { namespace });
   },
 });

@@ -1,18 +1,17 @@
-import { loadConfig } from '../../config/load';
 import { apply } from '../../deploy/apply';
 import { isWrite } from '../../deploy/direct';
 import { inSession, planAfresh } from '../../deploy/session';
 import { reportOf } from '../../plan/report';
-import { confirm, type DeployFlags, deployOptions } from '../deploying';
+import { confirm, type DeployFlags, loadDeployment } from '../deploying';
 import { formatPlan } from '../format/text';
 import { EXIT, type Terminal } from '../terminal';
 
 export async function run(flags: DeployFlags, terminal: Terminal): Promise<number> {
-  const { platform, terraform } = await loadConfig(flags.file);
-  return inSession(deployOptions(flags, terminal, terraform), async (session) => {
+  const { platform, options } = await loadDeployment(flags, terminal);
+  return inSession(options, async (session) => {
     const resolved = await planAfresh(platform, session);
     const report = reportOf(resolved.plan);
-    terminal.out(formatPlan(report, { colour: terminal.hasColour() }));
+    terminal.out(formatPlan(report, { colour: terminal.hasColour(), verbose: flags.verbose }));
     if (report.blocked) return EXIT.blocked;
     // Terraform may change resources outside the cluster, of which the plan knows nothing.
     if (report.hasChanges || session.target === 'terraform' || resolved.plan.steps.some(isWrite)) {

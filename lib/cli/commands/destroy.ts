@@ -1,15 +1,14 @@
-import { loadConfig } from '../../config/load';
 import { destroy, emptied } from '../../deploy/destroy';
 import { inSession, planAfresh } from '../../deploy/session';
 import { isInventoryStep } from '../../plan/order';
 import { reportOf } from '../../plan/report';
-import { confirm, type DeployFlags, deployOptions } from '../deploying';
+import { confirm, type DeployFlags, loadDeployment } from '../deploying';
 import { formatPlan } from '../format/text';
 import { EXIT, type Terminal } from '../terminal';
 
 export async function run(flags: DeployFlags, terminal: Terminal): Promise<number> {
-  const { platform, terraform } = await loadConfig(flags.file);
-  return inSession(deployOptions(flags, terminal, terraform), async (session) => {
+  const { platform, options } = await loadDeployment(flags, terminal);
+  return inSession(options, async (session) => {
     const { plan } = await planAfresh(emptied(platform), session);
     const report = reportOf({ ...plan, steps: plan.steps.filter((step) => !isInventoryStep(step)) });
     const { context } = session.api.target;
@@ -19,7 +18,7 @@ export async function run(flags: DeployFlags, terminal: Terminal): Promise<numbe
       );
       return EXIT.fine;
     }
-    terminal.out(formatPlan(report, { colour: terminal.hasColour() }));
+    terminal.out(formatPlan(report, { colour: terminal.hasColour(), verbose: flags.verbose }));
     if (report.blocked) return EXIT.blocked;
     await confirm(`Destroy platform ${platform.name} in context ${context}?`, flags, terminal);
     const left = await destroy(platform, plan, session);

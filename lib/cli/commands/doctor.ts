@@ -1,7 +1,6 @@
 import { clusterOf } from '../../cluster/cluster';
-import { Inspector } from '../../cluster/inspector';
 import { readSnapshot } from '../../cluster/snapshot-file';
-import { readingCluster } from '../../constructs/operations';
+import { inspectBasics } from '../../constructs/operations';
 import { diagnose } from '../../plan/diagnosis';
 import type { ConnectionFlags } from '../flags';
 import { formatDiagnosis } from '../format/diagnosis';
@@ -15,9 +14,7 @@ interface DoctorFlags extends ConnectionFlags {
 
 export async function run(flags: DoctorFlags, terminal: Terminal): Promise<number> {
   const snapshot =
-    flags.cluster === undefined
-      ? await readingCluster(liveOptions(flags, terminal), (api) => new Inspector(api).cover([]))
-      : readSnapshot(flags.cluster);
+    flags.cluster === undefined ? await inspectBasics(liveOptions(flags, terminal)) : readSnapshot(flags.cluster);
   const diagnosis = diagnose(clusterOf(snapshot));
   terminal.out(
     flags.json ? `${JSON.stringify(diagnosis, null, 2)}\n` : formatDiagnosis(diagnosis, terminal.hasColour()),

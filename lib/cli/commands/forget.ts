@@ -1,21 +1,22 @@
-import { loadConfig } from '../../config/load';
 import { Platform } from '../../constructs/platform';
 import { forget } from '../../deploy/forget';
 import { inSession } from '../../deploy/session';
-import { type DeployFlags, deployOptions } from '../deploying';
+import { type DeployFlags, deploymentOf, loadDeployment } from '../deploying';
 import { EXIT, type Terminal } from '../terminal';
 
-interface ForgetFlags extends Omit<DeployFlags, 'target'> {
+interface ForgetFlags extends DeployFlags {
   readonly platform?: string;
 }
 
-export async function run(flags: ForgetFlags, terminal: Terminal, objects: readonly string[]): Promise<number> {
-  const { name, settings } =
-    flags.platform === undefined ? (await loadConfig(flags.file)).platform : new Platform(flags.platform);
-  const identity = { name, inventoryNamespace: settings.inventoryNamespace };
-  const keys = await inSession(deployOptions({ ...flags, target: 'terraform' }, terminal), (session) =>
-    forget(identity, objects, session),
-  );
+export async function run(given: ForgetFlags, terminal: Terminal, objects: readonly string[]): Promise<number> {
+  // Whatever the target, any stacks that are there must forget too.
+  const flags = { ...given, target: 'terraform' } as const;
+  const { platform, options } =
+    flags.platform === undefined
+      ? await loadDeployment(flags, terminal)
+      : deploymentOf({ platform: new Platform(flags.platform) }, flags, terminal);
+  const identity = { name: platform.name, inventoryNamespace: platform.settings.inventoryNamespace };
+  const keys = await inSession(options, (session) => forget(identity, objects, session));
   terminal.out(
     `${keys.map((key) => `Forgot ${key}.\n`).join('')}Nothing was deleted. Synthesize again before the next bare apply.\n`,
   );

@@ -1,35 +1,76 @@
-import { loadConfig } from '../../config/load';
-import { planFor } from '../../constructs/operations';
+import { join } from 'node:path';
+import type { Project } from '../../config/load';
+import { planFor, type PlanOptions } from '../../constructs/operations';
 import { writeOutput } from '../../emit/output';
 import { terraformOutput } from '../../emit/terraform';
 import { yamlOutput } from '../../emit/yaml';
+import { argoCdOutput } from '../../emit/yaml/delivery';
 import { BrownfieldError } from '../../errors';
-import { reportOf } from '../../plan/report';
+import { type PlanReport, reportOf } from '../../plan/report';
 import { countOf } from '../../text';
-import { DEFAULT_OUTPUT, type SourceFlags } from '../flags';
+import { DEFAULT_OUTPUT, type FleetFlags, type SourceFlags } from '../flags';
+import { fleetStatus, forEachMember, isFleet, loadFor, memberPlanOptions } from '../fleet';
+import { formatFleet } from '../format/fleet';
 import { formatPlan } from '../format/text';
 import { planOptions } from '../source';
 import { EXIT, type Terminal } from '../terminal';
 
-interface SynthFlags extends SourceFlags {
+interface SynthFlags extends SourceFlags, FleetFlags {
   readonly portable?: boolean;
   readonly output?: string;
+  readonly verbose?: boolean;
 }
 
 export async function run(flags: SynthFlags, terminal: Terminal): Promise<number> {
   const { target, portable = false, output: outdir = DEFAULT_OUTPUT[target] } = flags;
   if (portable && target === 'yaml')
     throw new BrownfieldError('YAML cannot decide anything, so it cannot be portable.', 'Use --target terraform.');
-  const { platform, terraform } = await loadConfig(flags.file);
-  const plan = await planFor(platform, planOptions(flags, terminal), portable);
-  const report = reportOf(plan);
-  if (portable && !report.blocked)
-    terminal.out('Terraform decides while it plans. On an empty cluster, it would do this:\n\n');
-  terminal.out(formatPlan(report, { colour: terminal.hasColour() }));
-  if (report.blocked) return EXIT.blocked;
+  const loaded = await loadFor(flags);
+  const format = { colour: terminal.hasColour(), verbose: flags.verbose };
+  if (portable) terminal.out('Terraform decides while it plans. On an empty cluster, it would do this:\n\n');
 
-  const output = target === 'yaml' ? yamlOutput(plan) : terraformOutput(plan, portable, terraform);
+  if (!isFleet(loaded)) {
+    const report = await synth(loaded, planOptions(flags, terminal), portable, outdir, terminal);
+    terminal.out(formatPlan(report, format));
+    return report.blocked ? EXIT.blocked : EXIT.fine;
+  }
+  const outcomes = await forEachMember(loaded, flags, terminal, (member, own) =>
+    synth(
+      member,
+      portable ? { target } : memberPlanOptions(member, flags, own),
+      portable,
+      join(outdir, member.name),
+      own,
+    ),
+  );
+  if (target === 'yaml' && outcomes.some(({ status }) => status === 'fine')) {
+    // It lists every cluster, whatever came of it today, or Argo CD would drop that cluster's applications.
+    writeOutput(
+      outdir,
+      argoCdOutput(
+        loaded.name,
+        loaded.argocd,
+        loaded.members.map(({ name }) => ({ name, folder: name })),
+      ),
+    );
+  }
+  terminal.out(formatFleet(outcomes, format));
+  return fleetStatus(outcomes);
+}
+
+async function synth(
+  { platform, terraform, delivery }: Project,
+  options: PlanOptions,
+  portable: boolean,
+  outdir: string,
+  terminal: Terminal,
+): Promise<PlanReport> {
+  const plan = await planFor(platform, options, portable);
+  const report = reportOf(plan);
+  if (report.blocked) return report;
+  const output =
+    options.target === 'terraform' ? terraformOutput(plan, portable, terraform) : yamlOutput(plan, delivery);
   writeOutput(outdir, output);
   terminal.err(`Wrote ${countOf(output.files.length, 'file')} to ${outdir}\n`);
-  return EXIT.fine;
+  return report;
 }

@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { snapshotSource } from '../../cluster/inspector';
 import { emptyCluster } from '../../cluster/snapshot';
-import { loadConfig } from '../../config/load';
 import { resolve } from '../../constructs/resolve';
 import { writeAtomically } from '../../emit/output';
 import { TARGETS } from '../../plan/declaration';
@@ -9,10 +8,11 @@ import { withoutCredentials } from '../../sources/download';
 import { type FetchPinned, fetchPinned } from '../../sources/pinned';
 import { countOf } from '../../text';
 import type { ConfigFlags } from '../flags';
+import { isFleet, loadFor } from '../fleet';
 import { EXIT, type Terminal } from '../terminal';
 
 export async function run(flags: ConfigFlags, terminal: Terminal, [folder = '.']: readonly string[]): Promise<number> {
-  const { platform } = await loadConfig(flags.file);
+  const loaded = await loadFor(flags);
   const saved = new Set<string>();
   const fetchAndSave: FetchPinned = async (pin) => {
     const content = await fetchPinned(pin);
@@ -23,8 +23,10 @@ export async function run(flags: ConfigFlags, terminal: Terminal, [folder = '.']
     return content;
   };
   // On an empty cluster nothing is reused, so every addon fetches all that it could need.
-  for (const target of TARGETS)
-    await resolve(platform, snapshotSource(emptyCluster()), { target, portable: false }, fetchAndSave);
+  for (const { platform } of isFleet(loaded) ? loaded.members : [loaded]) {
+    for (const target of TARGETS)
+      await resolve(platform, snapshotSource(emptyCluster()), { target, portable: false }, fetchAndSave);
+  }
   terminal.err(
     `${folder} holds the ${countOf(saved.size, 'pinned file')} of this config. Use it with BROWNFIELD_MIRROR=${folder}\n`,
   );

@@ -78,7 +78,7 @@ export function summaryOf({ objects, problems, blocked, hasChanges }: PlanReport
   if (blocked)
     return `Blocked by ${countOf(problems.filter(({ severity }) => severity === 'error').length, 'error')}. Nothing is written.`;
   const counts = [...groupBy(objects, ({ action }) => action)].map(([action, { length }]) => `${length} ${action}`);
-  return `${hasChanges ? 'Plan' : 'No changes'}: ${counts.join(', ')}.`;
+  return `${hasChanges ? 'Plan' : 'No changes'}: ${counts.join(', ') || 'it manages nothing'}.`;
 }
 
 export function describeDifference({ path, from, to }: Difference): string {

@@ -28,7 +28,7 @@ const LOOKS: Readonly<Record<Action, readonly [sign: string, style: keyof typeof
   blocked: ['!', 'red'],
 };
 
-const MOST_LISTED = 8;
+export const MOST_LISTED = 8;
 const DETAIL_INDENT = ' '.repeat(14);
 
 export function painter(colour: boolean): Paint {
@@ -74,6 +74,6 @@ export function formatProblems(group: readonly Problem[], paint: Paint, most: nu
   ].join('\n');
 }
 
-function atMost(lines: readonly string[], most: number): readonly string[] {
+export function atMost(lines: readonly string[], most: number): readonly string[] {
   return lines.length > most ? [...lines.slice(0, most), `and ${lines.length - most} more (see --verbose)`] : lines;
 }

@@ -1,14 +1,36 @@
+import { posix } from 'node:path';
 import { STAGES } from '../../kubernetes/kinds';
 import type { Plan } from '../../plan/step';
-import type { Output } from '../output';
+import type { Output, OutputFile } from '../output';
 import { sideFiles, sideFolder } from '../side-files';
-import { folderOf, stageFolders } from './stages';
+import { argoCdOutput, type Delivery, FLUX_FOLDER, fluxFile, signedYaml } from './delivery';
+import { folderOf, stageFiles } from './stages';
 
-/** A folder of manifests for each stage that has objects. */
-export function yamlOutput(plan: Plan): Output {
+/** A folder of manifests for each stage, and what Flux or Argo CD needs to deliver them. */
+export function yamlOutput(plan: Plan, delivery?: Delivery): Output {
+  const platform = plan.platform.name;
+  const byStage = stageFiles(plan, delivery !== undefined);
+  const stages = STAGES.flatMap((stage): OutputFile[] => {
+    const files = byStage.get(stage) ?? [];
+    // A GitOps tool needs its path to exist, and to be empty before it prunes the last objects.
+    if (files.length === 0 && !delivery) return [];
+    // kustomize also reads the name "Kustomization", which "kubectl apply -f" passes over, so one folder serves both.
+    const path = `${folderOf(stage)}/${delivery ? 'kustomization.yaml' : 'Kustomization'}`;
+    const resources = files.map((file) => posix.basename(file.path));
+    return [
+      ...files,
+      signedYaml(platform, path, [{ apiVersion: 'kustomize.config.k8s.io/v1beta1', kind: 'Kustomization', resources }]),
+    ];
+  });
+  const argoCd = argoCdOutput(platform, delivery?.argocd, [{ name: 'in-cluster', folder: '.' }]);
   return {
-    platform: plan.platform.name,
-    files: [...stageFolders(plan).flatMap(({ files }) => files), ...sideFiles(plan)],
-    folders: [...STAGES.map(folderOf), sideFolder(plan)],
+    platform,
+    files: [
+      ...stages,
+      ...sideFiles(plan),
+      ...(delivery?.flux ? [fluxFile(platform, delivery.flux)] : []),
+      ...argoCd.files,
+    ],
+    folders: [...STAGES.map(folderOf), sideFolder(plan), FLUX_FOLDER, ...argoCd.folders],
   };
 }

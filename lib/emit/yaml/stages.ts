@@ -14,48 +14,43 @@ interface Document {
   readonly object: KubeObject;
 }
 
-export interface StageFolder {
-  readonly stage: Stage;
-  readonly folder: string;
-  readonly files: readonly OutputFile[];
-}
-
 export function folderOf(stage: Stage): string {
   return `${STAGES.indexOf(stage) + 1}-${stage}`;
 }
 
 /** The stages that have objects, with a file for each addon. The files sort in the order to apply them. */
-export function stageFolders(plan: Plan): StageFolder[] {
+export function stageFiles(plan: Plan, isKustomized: boolean): Map<Stage, OutputFile[]> {
   const documents = plan.steps.flatMap((step) => {
     const object = manifestToApply(step);
     return object ? { step, object } : [];
   });
-  return [...groupBy(documents, ({ step }) => stageOfStep(step))].map(([stage, ofStage]) => {
+  const stages = [...groupBy(documents, ({ step }) => stageOfStep(step))].map(([stage, ofStage]) => {
     const folder = folderOf(stage);
     const runs = [...groupBy(ofStage, ({ step }) => `${phaseOf(step)} ${step.addon}`).values()];
     const digits = Math.max(2, String(runs.length).length);
-    const command = applyCommand(plan, folder, ofStage);
+    const command = applyCommand(plan, `${isKustomized ? '-k' : '-f'} ${folder}`, ofStage);
     const files = runs.map((run, index) => ({
       path: `${folder}/${String(index + 1).padStart(digits, '0')}-${labelOf(run)}.k8s.yaml`,
       content: `${headerOf(plan, command, run)}${run.map(({ object }) => toYaml(object)).join('---\n')}`,
       holdsSecrets: run.some(({ object }) => object.kind === 'Secret'),
     }));
-    return { stage, folder, files };
+    return [stage, files] as const;
   });
+  return new Map(stages);
 }
 
 function labelOf([first]: readonly Document[]): string {
   return !first || isInventoryStep(first.step) ? 'inventory' : fileNamePart(first.step.addon);
 }
 
-function applyCommand(plan: Plan, folder: string, documents: readonly Document[]): string {
+function applyCommand(plan: Plan, input: string, documents: readonly Document[]): string {
   const manager = fieldManagers(plan.platform.name).yaml;
   const takesFields = documents.some(({ step: { action, live, differences = [] } }) => {
     const overwrites = differences.some(({ path, from }) => from !== undefined || !path.startsWith('metadata'));
     const isContested = live?.metadata.writers?.some((writer) => writer.manager !== manager);
     return isContested && (action === 'update' || (action === 'adopt' && overwrites));
   });
-  return `kubectl apply --server-side --field-manager=${manager}${takesFields ? ' --force-conflicts' : ''} -f ${folder}`;
+  return `kubectl apply --server-side --field-manager=${manager}${takesFields ? ' --force-conflicts' : ''} ${input}`;
 }
 
 function headerOf(plan: Plan, command: string, run: readonly Document[]): string {

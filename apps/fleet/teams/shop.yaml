@@ -1,0 +1,4 @@
+addons:
+  - use: namespaces
+    name: shop
+    with: { names: [shop] }

@@ -1,0 +1,54 @@
+import { existsSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import { clusterOf } from '../../cluster/cluster';
+import { inspectBasics } from '../../constructs/operations';
+import { parseOptions } from '../../constructs/options';
+import { platformName } from '../../constructs/platform';
+import { writeAtomically } from '../../emit/output';
+import { BrownfieldError } from '../../errors';
+import { diagnose } from '../../plan/diagnosis';
+import type { SourceFlags } from '../flags';
+import { planOptions } from '../source';
+import { starterFor, type Template } from '../starters';
+import { EXIT, type Terminal } from '../terminal';
+
+interface InitFlags extends SourceFlags {
+  readonly template: Template;
+  readonly name?: string;
+}
+
+export async function run(flags: InitFlags, terminal: Terminal, [folder = '.']: readonly string[]): Promise<number> {
+  const name = parseOptions(platformName, flags.name ?? nameFrom(folder), '--name', 'Choose another.');
+  const options = planOptions(flags, terminal);
+  const { files, next } = starterFor(
+    flags.template,
+    name,
+    diagnose(clusterOf(options.cluster ?? (await inspectBasics(options)))),
+  );
+
+  // A project that is there keeps these; its user adds what is needed.
+  const kept = Object.keys(files).filter((file) => existsSync(join(folder, file)));
+  const clash = kept.find((file) => !['package.json', '.gitignore'].includes(file));
+  if (clash)
+    throw new BrownfieldError(
+      `${join(folder, clash)} exists already, so nothing was written.`,
+      'Name an empty folder: brownfield init FOLDER',
+    );
+  const written = Object.entries(files).filter(([file]) => !kept.includes(file));
+  for (const [file, content] of written) writeAtomically({ path: join(folder, file), content });
+
+  const steps = [...(resolve(folder) === resolve() ? [] : [`cd ${folder}`]), ...next(kept.includes('package.json'))];
+  terminal.out(
+    `Wrote ${written.map(([file]) => file).join(', ')}. Next:\n${steps.map((step) => `  ${step}\n`).join('')}`,
+  );
+  return EXIT.fine;
+}
+
+function nameFrom(folder: string): string {
+  const name = basename(resolve(folder))
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, '-')
+    .slice(0, 40)
+    .replace(/^-|-$/g, '');
+  return name || 'platform';
+}

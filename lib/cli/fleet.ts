@@ -1,0 +1,95 @@
+import { join } from 'node:path';
+import { mapConcurrently } from '../collections';
+import type { Fleet, Member } from '../config/fleet';
+import { loadProjectOrFleet, type Project } from '../config/load';
+import type { PlanOptions } from '../constructs/operations';
+import { BrownfieldError } from '../errors';
+import type { StringMap } from '../kubernetes/object';
+import type { PlanReport } from '../plan/report';
+import { suggest } from '../text';
+import { describeFailure } from './failure';
+import type { ConfigFlags, ConnectionFlags, FleetFlags, SourceFlags } from './flags';
+import { planOptions } from './source';
+import { EXIT, type Terminal } from './terminal';
+
+const DEFAULT_CONCURRENCY = 8;
+
+/** What came of one cluster, as `plan --json` prints it for a fleet. */
+export interface MemberOutcome {
+  readonly name: string;
+  readonly labels: StringMap;
+  readonly status: 'fine' | 'blocked' | 'failed';
+  readonly plan?: PlanReport;
+  readonly error?: string;
+}
+
+export function isFleet(loaded: Project | Fleet): loaded is Fleet {
+  return 'members' in loaded;
+}
+
+/** Loads the config, and refuses flags that do not fit its kind. */
+export async function loadFor(flags: ConfigFlags & ConnectionFlags & FleetFlags): Promise<Project | Fleet> {
+  const loaded = await loadProjectOrFleet(flags.file);
+  if (isFleet(loaded) && flags.context !== undefined) {
+    throw new BrownfieldError(
+      "A fleet names each cluster's context itself.",
+      'Choose clusters with --only instead of --context.',
+    );
+  }
+  if (!isFleet(loaded) && flags.only)
+    throw new BrownfieldError(
+      '--only chooses among the clusters of a fleet, and this config has none.',
+      'Leave it out.',
+    );
+  return loaded;
+}
+
+export function chosenMembers({ members }: Fleet, { only }: FleetFlags): readonly Member[] {
+  const names = members.map(({ name }) => name);
+  const unknown = only?.find((name) => !names.includes(name));
+  if (unknown !== undefined) throw new BrownfieldError(`The fleet has no cluster ${unknown}.`, suggest(unknown, names));
+  return members.filter(({ name }) => only?.includes(name) ?? true);
+}
+
+/** Does the work for each chosen cluster, a few at a time. One that fails does not stop the rest. */
+export function forEachMember(
+  fleet: Fleet,
+  flags: FleetFlags,
+  terminal: Terminal,
+  work: (member: Member, terminal: Terminal) => Promise<PlanReport | undefined>,
+): Promise<MemberOutcome[]> {
+  return mapConcurrently(
+    chosenMembers(fleet, flags),
+    flags.concurrency ?? DEFAULT_CONCURRENCY,
+    async (member): Promise<MemberOutcome> => {
+      const { name, labels } = member;
+      try {
+        const plan = await work(member, { ...terminal, err: (text) => terminal.err(`${name}: ${text}`) });
+        return { name, labels, status: plan?.blocked ? 'blocked' : 'fine', plan };
+      } catch (cause) {
+        const error = describeFailure(cause);
+        terminal.err(`error: ${name}: ${error}\n`);
+        return { name, labels, status: 'failed', error };
+      }
+    },
+  );
+}
+
+export function connectionOf({ context, kubeconfig }: Member, flags: ConnectionFlags): ConnectionFlags {
+  return { requestTimeout: flags.requestTimeout, kubeconfig: kubeconfig ?? flags.kubeconfig, context };
+}
+
+export function snapshotFileOf({ name }: Member, folder: string): string {
+  return join(folder, `${name}.json`);
+}
+
+/** For a fleet, `--cluster` names the folder that `inspect` filled. */
+export function memberPlanOptions(member: Member, flags: SourceFlags, terminal: Terminal): PlanOptions {
+  const cluster = member.snapshot ?? (flags.cluster === undefined ? undefined : snapshotFileOf(member, flags.cluster));
+  return planOptions({ ...flags, ...connectionOf(member, flags), cluster }, terminal);
+}
+
+export function fleetStatus(outcomes: readonly MemberOutcome[]): number {
+  const statuses = outcomes.map(({ status }) => status);
+  return statuses.includes('failed') ? EXIT.failed : statuses.includes('blocked') ? EXIT.blocked : EXIT.fine;
+}

@@ -1,0 +1,39 @@
+import { unique } from '../../collections';
+import type { MemberOutcome } from '../fleet';
+import { escapeMarkdown, formatMarkdown, markdownTable } from './markdown';
+import { type FormatOptions, formatPlan, painter } from './text';
+
+/** Clusters down, addons across. */
+function tableOf(outcomes: readonly MemberOutcome[]): string[][] {
+  const addons = unique(outcomes.flatMap(({ plan }) => plan?.addons.map(({ name }) => name) ?? []));
+  const rows = outcomes.map(({ name, status, plan }) => [
+    name,
+    status === 'fine' ? (plan?.hasChanges ? 'changes' : 'no changes') : status,
+    ...addons.map((addon) => (plan ? (plan.addons.find((one) => one.name === addon)?.action ?? '-') : '?')),
+  ]);
+  return [['cluster', 'status', ...addons], ...rows];
+}
+
+export function formatFleet(outcomes: readonly MemberOutcome[], options: FormatOptions): string {
+  const paint = painter(options.colour ?? false);
+  const plans = outcomes.flatMap(({ name, plan }) =>
+    plan ? `${paint('bold', `=== ${name}`)}\n\n${formatPlan(plan, options)}\n` : [],
+  );
+  const table = tableOf(outcomes);
+  const widths = table[0]?.map((_, column) => Math.max(...table.map((row) => row[column]?.length ?? 0))) ?? [];
+  const lines = table.map((row) =>
+    row
+      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+      .join('  ')
+      .trimEnd(),
+  );
+  return `${plans.join('')}${lines.join('\n')}\n`;
+}
+
+export function formatFleetAsMarkdown(outcomes: readonly MemberOutcome[], options: FormatOptions): string {
+  const details = outcomes.map(({ name, status, plan, error = '' }) => {
+    const body = plan ? formatMarkdown(plan, options) : `${escapeMarkdown(error)}\n`;
+    return `<details${status === 'fine' ? '' : ' open'}><summary>${name}</summary>\n\n${body}\n</details>\n\n`;
+  });
+  return `${details.join('')}${markdownTable(tableOf(outcomes).map((row) => row.map(escapeMarkdown)))}\n`;
+}

@@ -1,0 +1,92 @@
+import { dirname } from 'node:path';
+import { unique } from '../collections';
+import { Addon, commonProps } from '../constructs/addon';
+import { OptionsError } from '../constructs/options';
+import type { Platform } from '../constructs/platform';
+import { BrownfieldError } from '../errors';
+import { at, type FieldPath, type Fields, fieldsAt, isFields, omit } from '../kubernetes/object';
+import { findAddon } from './addons';
+import type { ConfigFile } from './file';
+import type { AddonEntry, Override } from './schema';
+
+/** Something in a config, and where it stands. */
+export interface Placed<Value> {
+  readonly value: Value;
+  readonly file: ConfigFile;
+  readonly path: FieldPath;
+}
+
+/** The overrides of the addon with this name, the strongest last. */
+export type OverridesOf = (name: string) => readonly Placed<Override>[];
+
+export function placedEntries(
+  entries: readonly AddonEntry[] | null | undefined,
+  file: ConfigFile,
+  parent: FieldPath,
+): Placed<AddonEntry>[] {
+  return (entries ?? []).map((value, index) => ({ value, file, path: [...parent, 'addons', index] }));
+}
+
+/** Adds each entry as a construct, and reports the faults of all of them at once. */
+export async function addEntries(
+  platform: Platform,
+  entries: readonly Placed<AddonEntry>[],
+  overridesOf: OverridesOf = (): [] => [],
+): Promise<void> {
+  const errors: unknown[] = [];
+  for (const entry of entries)
+    await addEntry(platform, entry, overridesOf).catch((error: unknown) => errors.push(error));
+  throwTogether(errors);
+}
+
+export function throwTogether(errors: readonly unknown[]): void {
+  const ours = errors.map((error) => {
+    if (!BrownfieldError.is(error)) throw error;
+    return error;
+  });
+  if (ours.length === 0) return;
+  throw new BrownfieldError(
+    unique(ours.flatMap(({ fault }) => fault.split('\n'))).join('\n'),
+    unique(ours.map(({ remedy }) => remedy)).join('\n'),
+  );
+}
+
+async function addEntry(platform: Platform, entry: Placed<AddonEntry>, overridesOf: OverridesOf): Promise<void> {
+  const directory = dirname(entry.file.path);
+  let layers: readonly Placed<Override>[] = [entry];
+  try {
+    const definition = await findAddon(entry.value.use, directory);
+    const id = entry.value.name ?? definition.name;
+    if (platform.node.tryFindChild(id))
+      throw new BrownfieldError(`there is already an addon named ${id}.`, 'Give this one a "name" of its own.');
+
+    layers = [entry, ...overridesOf(id)];
+    const { with: options, ...common } = layers.reduce<Fields>(
+      (merged, { value }) => overlay(merged, omit(value, ['use', 'name'])),
+      {},
+    );
+    const misplaced = Object.keys(fieldsAt(options)).filter((key) => key in commonProps.shape);
+    if (misplaced.length > 0) {
+      throw new OptionsError(
+        id,
+        misplaced.map((key) => ({ path: [key], message: 'this belongs beside "with", not under it.' })),
+        'Move it one level out.',
+      );
+    }
+    new Addon(platform, id, definition, { ...fieldsAt(options), ...common }, directory);
+  } catch (cause) {
+    if (!OptionsError.isOptionsError(cause)) throw entry.file.placed(entry.path, cause);
+    const culprit =
+      layers.findLast(({ value }) => at(value.with, ...(cause.faults[0]?.path ?? [])) !== undefined) ?? entry;
+    throw culprit.file.placed([...culprit.path, 'with'], cause);
+  }
+}
+
+/** Maps merge, and anything else replaces. */
+function overlay(base: Fields, over: Fields): Fields {
+  const merged = Object.entries(over).map(([key, value]): [string, unknown] => {
+    const under = at(base, key);
+    return [key, isFields(under) && isFields(value) ? overlay(under, value) : value];
+  });
+  return { ...base, ...Object.fromEntries(merged) };
+}

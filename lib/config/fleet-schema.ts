@@ -1,0 +1,70 @@
+import { z } from 'zod';
+import { schemas } from '../constructs/options';
+import { addonEntry, config, override } from './schema';
+
+const labels = z.record(z.string(), z.string());
+
+/** What a profile or a cluster adds. */
+const contribution = {
+  addons: z.array(addonEntry).optional().describe('More addons.'),
+  addonsFrom: z.string().optional().describe("A file with a list of more addons, such as a team's."),
+  catalogue: z.array(z.string()).optional().describe('The only values of "use" that these addons may have.'),
+  overrides: z
+    .record(z.string(), override)
+    .optional()
+    .describe('Changes to addons, by name. Maps merge; anything else replaces.'),
+};
+
+const profile = z.strictObject({
+  name: z.string().optional(),
+  selector: labels.describe('It applies to the clusters that have all these labels.'),
+  ...contribution,
+});
+
+const cluster = z
+  .strictObject({
+    name: schemas.objectName
+      .refine((name) => name !== 'argocd', 'that is the name of the folder for Argo CD.')
+      .describe('Also the name of its output folder.'),
+    context: z.string().optional().describe('A context of the kubeconfig.'),
+    kubeconfig: z.string().optional().describe('A kubeconfig of its own.'),
+    snapshot: z.string().optional().describe('A file from "brownfield inspect".'),
+    labels: labels.default({}),
+    objects: config.shape.objects,
+    ...contribution,
+  })
+  .refine(
+    ({ context, kubeconfig, snapshot }) => (snapshot === undefined) !== ((context ?? kubeconfig) === undefined),
+    'give either "context" (or "kubeconfig"), or "snapshot".',
+  );
+
+export const fleet = z
+  .strictObject({
+    ...config.shape,
+    addons: config.shape.addons.optional().describe('What every cluster should have.'),
+    profiles: z.array(profile).default([]),
+    clusters: z.array(cluster).min(1, 'list at least one cluster.'),
+  })
+  .superRefine(({ clusters, terraform }, context) => {
+    clusters.forEach(({ name }, index) => {
+      const isRepeated = clusters.findIndex((other) => other.name === name) < index;
+      if (isRepeated)
+        context.addIssue({
+          code: 'custom',
+          path: ['clusters', index, 'name'],
+          message: 'another cluster has this name.',
+        });
+    });
+    if (terraform?.backend && !JSON.stringify(terraform.backend).includes('{cluster}')) {
+      context.addIssue({
+        code: 'custom',
+        path: ['terraform', 'backend'],
+        message: 'each cluster needs a state of its own: put {cluster} in its key, path or prefix.',
+      });
+    }
+  });
+
+export const addonList = z.strictObject({ addons: config.shape.addons });
+
+export type FleetConfig = z.output<typeof fleet>;
+export type Contribution = z.output<z.ZodObject<typeof contribution>>;

@@ -1,0 +1,140 @@
+import { dirname, isAbsolute, join, posix } from 'node:path';
+import { Platform } from '../constructs/platform';
+import type { TerraformSettings } from '../emit/terraform';
+import type { ArgoCdSettings } from '../emit/yaml/delivery';
+import { BrownfieldError } from '../errors';
+import { type FieldPath, mapStrings, type StringMap } from '../kubernetes/object';
+import { suggest } from '../text';
+import { addEntries, type Placed, placedEntries, throwTogether } from './entries';
+import { ConfigFile } from './file';
+import { addonList, type Contribution, fleet, type FleetConfig } from './fleet-schema';
+import type { Project } from './load';
+import { type AddonEntry, type Override, SEE_THE_MANUAL } from './schema';
+
+/** One cluster of a fleet, with the platform that its labels and overrides give it. */
+export interface Member extends Project {
+  readonly name: string;
+  readonly labels: StringMap;
+  readonly context?: string;
+  readonly kubeconfig?: string;
+  readonly snapshot?: string;
+}
+
+export interface Fleet {
+  readonly name: string;
+  readonly members: readonly Member[];
+  readonly argocd?: ArgoCdSettings;
+}
+
+/** A profile's or a cluster's own part. */
+interface Layer {
+  readonly entries: readonly Placed<AddonEntry>[];
+  readonly overrides: ReadonlyMap<string, Placed<Override>>;
+}
+
+export async function loadFleet(file: ConfigFile): Promise<Fleet> {
+  const config = file.parse(fleet, SEE_THE_MANUAL);
+  const { name, onExisting, inventoryNamespace, delivery } = config;
+  const common: Layer = { entries: placedEntries(config.addons, file, []), overrides: new Map() };
+  const profiles = config.profiles.map((profile, index) => ({
+    selector: profile.selector,
+    ...layerOf(profile, file, ['profiles', index]),
+  }));
+
+  const members: Member[] = [];
+  const errors: unknown[] = [];
+  const unused = new Map<Placed<Override>, string[]>();
+  const used = new Set<Placed<Override>>();
+  for (const [index, cluster] of config.clusters.entries()) {
+    const chosen = profiles.filter(({ selector }) =>
+      Object.entries(selector).every(([key, value]) => cluster.labels[key] === value),
+    );
+    const layers = [common, ...chosen, layerOf(cluster, file, ['clusters', index])];
+    const platform = new Platform(name, {
+      onExisting,
+      inventoryNamespace,
+      objects: { ...config.objects, ...cluster.objects },
+      directory: dirname(file.path),
+    });
+    const overridesOf = (addon: string): Placed<Override>[] =>
+      layers.flatMap(({ overrides }) => overrides.get(addon) ?? []);
+    await addEntries(
+      platform,
+      layers.flatMap(({ entries }) => entries),
+      overridesOf,
+    ).catch((error: unknown) => errors.push(error));
+
+    const names = platform.node.children.map(({ node }) => node.id);
+    for (const [addon, override] of layers.flatMap(({ overrides }) => [...overrides])) {
+      if (names.includes(addon)) used.add(override);
+      else unused.set(override, names);
+    }
+    members.push({
+      name: cluster.name,
+      labels: cluster.labels,
+      context: cluster.context,
+      kubeconfig: cluster.kubeconfig && beside(file, cluster.kubeconfig),
+      snapshot: cluster.snapshot && beside(file, cluster.snapshot),
+      platform,
+      terraform: terraformFor(cluster, config),
+      delivery: delivery && {
+        flux: delivery.flux && { ...delivery.flux, path: posix.join(delivery.flux.path, cluster.name) },
+      },
+    });
+  }
+  throwTogether(errors);
+  // A profile's override need only fit one of its clusters.
+  const mistyped = [...unused].filter(([override]) => !used.has(override));
+  throwTogether(
+    mistyped.map(([{ path }, names]) =>
+      file.placed(
+        path,
+        new BrownfieldError(`no addon has this name. ${suggest(String(path.at(-1)), names)}`, SEE_THE_MANUAL),
+      ),
+    ),
+  );
+  return { name, members, argocd: delivery?.argocd };
+}
+
+function layerOf(
+  { addons, addonsFrom, catalogue, overrides = {} }: Contribution,
+  file: ConfigFile,
+  path: FieldPath,
+): Layer {
+  const listFile = addonsFrom === undefined ? undefined : new ConfigFile(beside(file, addonsFrom));
+  const entries = [
+    ...placedEntries(addons, file, path),
+    ...(listFile ? placedEntries(listFile.parse(addonList, SEE_THE_MANUAL).addons, listFile, []) : []),
+  ];
+  // Checked before any module is loaded, since loading one runs it.
+  const refused = entries.filter(({ value }) => catalogue && !catalogue.includes(value.use));
+  const remedy = `Choose from: ${catalogue?.join(', ') ?? ''}.`;
+  throwTogether(
+    refused.map((entry) =>
+      entry.file.placed(
+        [...entry.path, 'use'],
+        new BrownfieldError(`${entry.value.use} is not in the catalogue.`, remedy),
+      ),
+    ),
+  );
+  return {
+    entries,
+    overrides: new Map(
+      Object.entries(overrides).map(([addon, value]) => [addon, { value, file, path: [...path, 'overrides', addon] }]),
+    ),
+  };
+}
+
+function beside(file: ConfigFile, path: string): string {
+  return isAbsolute(path) ? path : join(dirname(file.path), path);
+}
+
+function terraformFor(
+  { name, context }: FleetConfig['clusters'][number],
+  { terraform = {} }: FleetConfig,
+): TerraformSettings {
+  const { providers, backend } = mapStrings(terraform, (text) =>
+    text.replaceAll('{cluster}', name),
+  ) as TerraformSettings;
+  return { backend, providers: { ...providers, kubernetes: { config_context: context, ...providers?.kubernetes } } };
+}

@@ -1,0 +1,43 @@
+import { z } from 'zod';
+import { BUILT_IN_NAMES, loadBuiltIn } from '../addons/catalogue';
+import { type Fields, fieldsAt, omit, withValueAt } from '../kubernetes/object';
+import { fleet } from './fleet-schema';
+import { addonEntry, config } from './schema';
+
+/** A schema as a user writes its value, before defaults. */
+export function jsonSchemaOf(schema: z.ZodType): Fields {
+  return omit(z.toJSONSchema(schema, { io: 'input', target: 'draft-7', unrepresentable: 'any' }), ['$schema']);
+}
+
+/** For editors: brownfield.yaml, as one platform or a fleet, with the options of each built-in addon. */
+export async function configJsonSchema(): Promise<Fields> {
+  const definitions = (await Promise.all(BUILT_IN_NAMES.map(loadBuiltIn))).filter(
+    (definition) => definition !== undefined,
+  );
+  const addon = {
+    ...withValueAt(jsonSchemaOf(addonEntry), ['properties', 'use', 'examples'], BUILT_IN_NAMES),
+    allOf: definitions.map(({ name, options }) => ({
+      if: { properties: { use: { const: name } }, required: ['use'] },
+      then: { properties: { with: jsonSchemaOf(options) } },
+    })),
+  };
+  const list = {
+    type: ['array', 'null'],
+    items: { $ref: '#/definitions/addon' },
+    description: config.shape.addons.description,
+  };
+  const lists = [[], ['properties', 'profiles', 'items'], ['properties', 'clusters', 'items']];
+  const whole = lists.reduce(
+    (schema, parent) => withValueAt(schema, [...parent, 'properties', 'addons'], list),
+    jsonSchemaOf(fleet),
+  );
+  return {
+    $schema: 'http://json-schema.org/draft-07/schema#',
+    title: 'brownfield.yaml',
+    ...whole,
+    properties: { $schema: { type: 'string' }, ...fieldsAt(whole, 'properties') },
+    patternProperties: { '^x-': {} },
+    required: ['name'],
+    definitions: { addon },
+  };
+}

@@ -1,0 +1,41 @@
+import { createRequire } from 'node:module';
+import { isAbsolute, join, resolve } from 'node:path';
+import { BrownfieldError, messageOf } from '../errors';
+import type { Fields } from '../kubernetes/object';
+
+const ENTRY_POINTS = ['brownfield/addon', 'brownfield'];
+
+export function isLocalModule(specifier: string): boolean {
+  return /^\.\.?[/\\]/.test(specifier) || isAbsolute(specifier);
+}
+
+/** The exports of a package or of a TypeScript or JavaScript file; undefined if there is no such module. */
+export async function importModule(specifier: string, directory: string): Promise<Fields | undefined> {
+  const { createJiti } = await import('jiti');
+  const importer = join(resolve(directory), 'brownfield.yaml');
+  // A lone file next to a config works without a project of its own around it.
+  const alias = canResolve(importer)
+    ? {}
+    : Object.fromEntries(ENTRY_POINTS.map((name) => [name, require.resolve(name)]));
+  const jiti = createJiti(importer, { alias, fsCache: false, interopDefault: false });
+  if (!jiti.esmResolve(specifier, { try: true })) return undefined;
+  try {
+    return await jiti.import<Fields>(specifier);
+  } catch (cause) {
+    if (BrownfieldError.is(cause)) throw cause;
+    const [fault = '', place = ''] = messageOf(cause).split('\n');
+    throw new BrownfieldError(
+      `${specifier} failed to load: ${fault.trim()}${fault.startsWith('ParseError') ? place : ''}`,
+      'Mend that module, or install what it imports.',
+    );
+  }
+}
+
+function canResolve(importer: string): boolean {
+  try {
+    createRequire(importer).resolve('brownfield');
+    return true;
+  } catch {
+    return false;
+  }
+}

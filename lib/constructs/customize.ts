@@ -1,0 +1,59 @@
+import { BrownfieldError, messageOf } from '../errors';
+import { describeObject } from '../kubernetes/identity';
+import { normalize } from '../kubernetes/normalize';
+import type { KubeObject } from '../kubernetes/object';
+import type { AddonOutcome, Declaration } from '../plan/declaration';
+import { error, type Problem } from '../plan/step';
+import type { Addon } from './addon';
+import { applyPatch, isTargetOf, type Patch } from './patches';
+import { withRegistry } from './registry';
+
+export interface Customized {
+  readonly declarations: readonly Declaration[];
+  readonly problems: readonly Problem[];
+}
+
+/** Applies the user's `patches` and `registry` to what an addon declares. */
+export function customize(
+  declarations: readonly Declaration[],
+  { patches = [], registry }: Addon['common'],
+  outcome: AddonOutcome,
+): Customized {
+  if (patches.length === 0 && registry === undefined) return { declarations, problems: [] };
+  const used = new Set<Patch>();
+  const customized = declarations.flatMap((declaration) => {
+    let object: KubeObject | undefined = declaration.object;
+    for (const [index, patch] of patches.entries()) {
+      if (!object || !isTargetOf(patch, object)) continue;
+      used.add(patch);
+      object = patched(patch, object, `Addon ${outcome.name}, patches[${index}]`);
+    }
+    return object
+      ? { ...declaration, object: normalize(registry === undefined ? object : withRegistry(object, registry)) }
+      : [];
+  });
+  // A reused addon declares little, so its patches are expected to miss.
+  const missed = outcome.action === 'install' ? patches.filter((patch) => !used.has(patch)) : [];
+  const problems = missed.map(({ target }) =>
+    error(
+      'patch-matches-nothing',
+      `The addon ${outcome.name} declares no ${[target.kind, target.name].join(' ').trim()} to patch.`,
+      'Correct the target; "brownfield plan --verbose" lists the objects.',
+    ),
+  );
+  return { declarations: customized, problems };
+}
+
+function patched(patch: Patch, object: KubeObject, place: string): KubeObject | undefined {
+  try {
+    return applyPatch(patch, object, place);
+  } catch (cause) {
+    if (BrownfieldError.is(cause)) throw cause;
+    // After its first line, the library's message prints the whole object, which may be a Secret.
+    const [fault] = messageOf(cause).split('\n');
+    throw new BrownfieldError(
+      `${place} does not apply to ${describeObject(object)}: ${fault ?? ''}`,
+      'Correct its path.',
+    );
+  }
+}

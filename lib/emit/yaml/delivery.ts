@@ -1,0 +1,132 @@
+import { posix } from 'node:path';
+import { type Stage, STAGES } from '../../kubernetes/kinds';
+import type { Fields } from '../../kubernetes/object';
+import { toYaml } from '../../kubernetes/yaml-write';
+import { type Output, type OutputFile, signatureOf } from '../output';
+import { folderOf } from './stages';
+
+export interface FluxSettings {
+  /** The output folder's path in the source. */
+  readonly path: string;
+  /** @default the GitRepository flux-system */
+  readonly sourceRef?: { readonly kind: string; readonly name: string; readonly namespace?: string };
+  /** @default "flux-system" */
+  readonly namespace?: string;
+  /** @default "10m" */
+  readonly interval?: string;
+}
+
+export interface ArgoCdSettings {
+  readonly repoURL: string;
+  /** The output folder's path in the repository. */
+  readonly path: string;
+  /** @default "HEAD" */
+  readonly revision?: string;
+  /** @default "default" */
+  readonly project?: string;
+  /** @default "argocd" */
+  readonly namespace?: string;
+}
+
+/** With this set, even empty, each stage is a kustomize folder, which `kubectl apply -f` no longer takes. */
+export interface Delivery {
+  readonly flux?: FluxSettings;
+  readonly argocd?: ArgoCdSettings;
+}
+
+/** A cluster as Argo CD knows it, and its folder within the output. */
+export interface Destination {
+  readonly name: string;
+  readonly folder: string;
+}
+
+export const FLUX_FOLDER = 'flux';
+const ARGO_FOLDER = 'argocd';
+
+export function signedYaml(platform: string, path: string, documents: readonly Fields[]): OutputFile {
+  return { path, content: `# ${signatureOf(platform)}\n${documents.map(toYaml).join('---\n')}` };
+}
+
+/** A Flux Kustomization for each stage, each waiting for the one before. */
+export function fluxFile(platform: string, settings: FluxSettings): OutputFile {
+  const {
+    path,
+    sourceRef = { kind: 'GitRepository', name: 'flux-system' },
+    namespace = 'flux-system',
+    interval = '10m',
+  } = settings;
+  const nameOf = (stage: Stage): string => `${platform}-${stage}`;
+  const documents = STAGES.map((stage, index) => ({
+    apiVersion: 'kustomize.toolkit.fluxcd.io/v1',
+    kind: 'Kustomization',
+    metadata: { name: nameOf(stage), namespace },
+    spec: {
+      interval,
+      sourceRef,
+      path: `./${posix.join(path, folderOf(stage))}`,
+      prune: stage !== 'retained',
+      wait: true,
+      dependsOn: index > 0 ? STAGES.slice(index - 1, index).map((before) => ({ name: nameOf(before) })) : undefined,
+    },
+  }));
+  return signedYaml(platform, `${FLUX_FOLDER}/kustomizations.yaml`, documents);
+}
+
+/** One ApplicationSet with an Application for each cluster and stage, synced stage by stage. */
+export function argoCdOutput(
+  platform: string,
+  settings: ArgoCdSettings | undefined,
+  destinations: readonly Destination[],
+): Output {
+  const files = settings
+    ? [signedYaml(platform, `${ARGO_FOLDER}/applicationset.yaml`, [applicationSet(platform, settings, destinations)])]
+    : [];
+  return { platform, files, folders: [ARGO_FOLDER] };
+}
+
+function applicationSet(platform: string, settings: ArgoCdSettings, destinations: readonly Destination[]): Fields {
+  const { repoURL, path, revision = 'HEAD', project = 'default', namespace = 'argocd' } = settings;
+  const stageLabel = 'brownfield/stage';
+  // The user's text goes in as values, where Argo CD does not take it for a template.
+  const elements = destinations.flatMap(({ name, folder }) =>
+    STAGES.map((stage) => ({
+      cluster: name,
+      stage,
+      repoURL,
+      revision,
+      path: posix.join(path, folder, folderOf(stage)),
+    })),
+  );
+  return {
+    apiVersion: 'argoproj.io/v1alpha1',
+    kind: 'ApplicationSet',
+    metadata: { name: platform, namespace },
+    spec: {
+      goTemplate: true,
+      goTemplateOptions: ['missingkey=error'],
+      generators: [{ list: { elements } }],
+      syncPolicy: { preserveResourcesOnDeletion: true },
+      strategy: {
+        type: 'RollingSync',
+        rollingSync: {
+          steps: STAGES.map((stage) => ({ matchExpressions: [{ key: stageLabel, operator: 'In', values: [stage] }] })),
+        },
+      },
+      template: {
+        metadata: { name: `${platform}-{{.cluster}}-{{.stage}}`, labels: { [stageLabel]: '{{.stage}}' } },
+        spec: {
+          project,
+          source: { repoURL: '{{.repoURL}}', targetRevision: '{{.revision}}', path: '{{.path}}' },
+          destination: { name: '{{.cluster}}' },
+          syncPolicy: {
+            automated: { prune: false },
+            syncOptions: ['ServerSideApply=true'],
+            // Without progressive syncs turned on, the stages start together, and retries put them in order.
+            retry: { limit: 10, backoff: { duration: '10s', factor: 2, maxDuration: '3m' } },
+          },
+        },
+      },
+      templatePatch: 'spec:\n  syncPolicy:\n    automated:\n      prune: {{ ne .stage "retained" }}\n',
+    },
+  };
+}
