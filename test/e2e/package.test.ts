@@ -1,0 +1,129 @@
+import { cpSync, existsSync, readdirSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { REAL_PROXY } from '../support/network';
+import { readFiles, ROOT, scratch, writeFiles } from '../support/scratch';
+import { ControlPlane } from './support/control-plane';
+import { exec, succeed } from './support/exec';
+
+const SNAPSHOT = join(ROOT, 'apps/k3s/snapshot.json');
+const npm = (cwd: string, ...args: string[]) =>
+  succeed(exec('npm', [...args, '--prefer-offline', '--no-audit', '--no-fund'], { cwd, env: REAL_PROXY }));
+
+async function pack(folder: string, ...flags: string[]) {
+  const destination = scratch();
+  await npm(folder, 'pack', '--pack-destination', destination, ...flags);
+  return join(destination, readdirSync(destination)[0]);
+}
+
+const LIBRARY_USER = `
+  const platform = new Platform('lib');
+  new Traefik(platform, 'traefik', { entryPoints: { ssh: 8022 } });
+  const cluster = readSnapshot(${JSON.stringify(SNAPSHOT)});
+  const app = new App({ outdir: outdir + '/terraform' });
+  synthYaml(platform, { cluster, outdir }).then(() => mount(app, platform, { cluster })).then(() => app.synth());`;
+
+/** The main job, by the command line and by the library, for both outputs. */
+async function expectWorking(cwd: string) {
+  const brownfield = (...args: string[]) => succeed(exec('npx', ['--no', '--', 'brownfield', ...args], { cwd }));
+  const example = ['-f', join(ROOT, 'apps/k3s/brownfield.yaml'), '--cluster', SNAPSHOT];
+  expect(existsSync(join(cwd, 'node_modules/cdktf'))).toBe(false);
+  await brownfield('synth', ...example, '-o', 'cli');
+  await brownfield('synth', ...example, '-o', 'cli/terraform', '--target', 'terraform');
+
+  await npm(cwd, 'install', 'cdktf@0.21');
+  const names = 'Platform, readSnapshot, synthYaml, Traefik';
+  writeFiles(cwd, {
+    'a.cjs': `const { ${names} } = require('brownfield'), { mount } = require('brownfield/cdktf'), { App } = require('cdktf'), outdir = 'required';${LIBRARY_USER}`,
+    'a.mjs': `import { ${names} } from 'brownfield'; import { mount } from 'brownfield/cdktf'; import { App } from 'cdktf'; const outdir = 'imported';${LIBRARY_USER}`,
+  });
+  for (const file of ['a.cjs', 'a.mjs']) await succeed(exec('node', [file], { cwd }));
+  for (const folder of ['cli', 'required', 'imported']) {
+    const withPorts = Object.entries(readFiles(join(cwd, folder))).filter(([, text]) =>
+      text.includes('exposedPort: 8022'),
+    );
+    expect(withPorts.map(([path]) => path)).toEqual([
+      expect.stringMatching(/^3-resources\/.*yaml$/),
+      expect.stringMatching(/^terraform.*-resources\/cdk.tf.json$/),
+    ]);
+  }
+}
+
+test('installed from a git URL, the command line and the library work', async () => {
+  const folder = scratch({ 'package.json': {} });
+  await npm(folder, 'install', `git+file://${ROOT}`);
+  await expectWorking(folder);
+});
+
+describe('installed from the tarball', () => {
+  let tarball: string;
+  let folder: string;
+  let cluster: ControlPlane;
+  const inProject = (program: string, args: string[], cwd = folder) =>
+    succeed(
+      exec(program, args, {
+        cwd,
+        env: {
+          ...cluster.env,
+          PATH: `${join(folder, 'node_modules/.bin')}:${process.env.PATH}`,
+          CDKTF_HOME: join(folder, '.cdktf'),
+        },
+      }),
+    );
+
+  beforeAll(async () => {
+    tarball = await pack(ROOT, '--ignore-scripts');
+    folder = scratch({ 'package.json': {} });
+    await npm(folder, 'install', tarball);
+    cluster = await ControlPlane.start();
+  });
+
+  test('it holds what it should, publint is clean, and it works', async () => {
+    const paths = (await succeed(exec('tar', ['-tzf', tarball]))).trim().split('\n');
+    expect(
+      paths.filter(
+        (path) => !/^package\/(build\/(lib|imports)\/|docs\/|schema\/|README.md|LICENSE|package.json)/.test(path),
+      ),
+    ).toEqual([]);
+    expect(await succeed(exec('npx', ['--no', '--', 'publint', '--strict', tarball], { cwd: ROOT }))).toContain(
+      'All good',
+    );
+    await expectWorking(folder);
+  });
+
+  test('an addon in a package of its own, and a local TypeScript one, deploy beside built-ins', async () => {
+    const source = join(folder, 'addon-source');
+    cpSync(join(ROOT, 'apps/addon-package'), source, { recursive: true });
+    symlinkSync(join(ROOT, 'node_modules/.bin/tsc'), join(folder, 'node_modules/.bin/tsc'));
+    await npm(folder, 'install', await pack(source));
+    const addons = [{ use: 'brownfield-addon-whoami', with: { host: 'a.example.com' } }, { use: 'traefik' }];
+    writeFiles(folder, { 'outside.yaml': { name: 'outside', addons } });
+    await inProject('brownfield', ['apply', '-f', 'outside.yaml', '--yes', '--no-wait']);
+    expect((await cluster.get('ingress', 'whoami', '-n', 'whoami')).spec.ingressClassName).toBe('traefik');
+
+    // No project around it, so "brownfield/addon" is the command line's own.
+    const lone = scratch({ 'brownfield.yaml': { name: 'lone', addons: [{ use: './index.ts', with: { hots: 'x' } }] } });
+    cpSync(join(source, 'index.ts'), join(lone, 'index.ts'));
+    await expect(inProject('brownfield', ['plan'], lone)).rejects.toThrow('hots: unknown key. Did you mean "host"?');
+  });
+
+  test('init writes a YAML, a cdk8s and a cdktf project that work', async () => {
+    // What "npm install" would fetch for them is in the repository already.
+    for (const name of ['@cdktf', 'cdk8s-cli'])
+      symlinkSync(join(ROOT, 'node_modules', name), join(folder, 'node_modules', name));
+    for (const template of ['yaml', 'cdk8s', 'cdktf'])
+      await inProject('brownfield', ['init', `with-${template}`, '--template', template]);
+
+    expect(await inProject('brownfield', ['plan'], join(folder, 'with-yaml'))).toMatch(/create +Namespace apps/);
+    expect(await inProject('brownfield', ['plan', '-f', 'platform.ts'], join(folder, 'with-cdktf'))).toMatch(
+      /create +Namespace apps/,
+    );
+    await inProject(join(ROOT, 'node_modules/.bin/cdk8s'), ['synth', '--no-check-upgrade'], join(folder, 'with-cdk8s'));
+    expect(Object.values(readFiles(join(folder, 'with-cdk8s/dist'))).join()).toContain('name: apps');
+    await inProject(
+      'cdktf',
+      ['deploy', 'with-cdktf-retained', '--auto-approve', '--skip-provider-lock'],
+      join(folder, 'with-cdktf'),
+    );
+    expect(await cluster.get('namespace', 'apps')).toBeDefined();
+  });
+});
