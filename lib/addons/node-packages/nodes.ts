@@ -1,0 +1,30 @@
+import { at, type ClusterFacts, type KubeObject, listAt, textAt } from '../../addon';
+import type { NodePackagesOptions } from './options';
+
+export const CONTROL_PLANE_LABELS = ['control-plane', 'master', 'etcd'].map(
+  (role) => `node-role.kubernetes.io/${role}`,
+);
+
+export type NodeChoice = Pick<NodePackagesOptions, 'nodes' | 'nodeSelector' | 'tolerateTaints'>;
+
+export function selectNodes(cluster: ClusterFacts, { nodes, nodeSelector, tolerateTaints }: NodeChoice): KubeObject[] {
+  return cluster.list('Node').filter((node) => {
+    const labels = node.metadata.labels ?? {};
+    return (
+      (labels['kubernetes.io/os'] ?? 'linux') === 'linux' &&
+      Object.entries(nodeSelector).every(([key, value]) => labels[key] === value) &&
+      (nodes === 'all' || !CONTROL_PLANE_LABELS.some((label) => label in labels)) &&
+      (tolerateTaints || !listAt(node, 'spec', 'taints').some(isLasting))
+    );
+  });
+}
+
+/** Kubernetes' own taints, for a cordoned or unready node, come and go; a plan must not change with them. */
+function isLasting(taint: unknown): boolean {
+  const isPassing = /^node\.(cloudprovider\.)?kubernetes\.io\//.test(textAt(taint, 'key') ?? '');
+  return !isPassing && at(taint, 'effect') !== 'PreferNoSchedule';
+}
+
+export function namesOf(nodes: readonly KubeObject[]): string[] {
+  return nodes.map(({ metadata }) => metadata.name).sort();
+}
