@@ -1,0 +1,48 @@
+import { type AddonContext, defineAddon, isDefaultClass, listOf, type Provision } from '../../addon';
+import { install } from './install';
+import { type LonghornOptions, options } from './options';
+import { SETTING, VERSION } from './release';
+import { DRIVER, provideDefault, STORAGE_CLASS } from './storage-class';
+
+export const Longhorn = defineAddon({
+  contract: 1,
+  name: 'longhorn',
+  description: `Longhorn ${VERSION} replicated block storage, with what it needs on nodes.`,
+  options,
+  provides: ({ defaultClass }) => (defaultClass === false ? ['longhorn'] : ['longhorn', 'default-storage']),
+  kubernetes: { min: '1.25' },
+  reads: [SETTING],
+  heldBy: ['Volume.longhorn.io'],
+  witness: () => ({ kind: 'ClusterRole.rbac.authorization.k8s.io', name: 'longhorn-role' }),
+  detect,
+  render: install,
+  reuse,
+});
+
+function detect({ cluster }: AddonContext<LonghornOptions>): Provision | undefined {
+  // The CSI plugin and the driver deployer run the manager's image too, and outlive it.
+  const manager = cluster
+    .running(/longhorn-manager$/)
+    .find(({ workload, container }) => workload.kind === 'DaemonSet' && container.name === 'longhorn-manager');
+  if (!manager) return undefined;
+  const { workload, version } = manager;
+  const classes = cluster.list(STORAGE_CLASS).filter(({ provisioner }) => provisioner === DRIVER);
+  const className = (classes.find(isDefaultClass) ?? classes[0])?.metadata.name;
+  return {
+    provider: `Longhorn${version ? ` ${version}` : ''} in ${workload.metadata.namespace ?? 'default'}`,
+    evidence: workload,
+    facts: { className, provisioner: DRIVER },
+    doubt: className === undefined ? 'no StorageClass uses it' : undefined,
+  };
+}
+
+function reuse(context: AddonContext<LonghornOptions>, { provider }: Provision): void {
+  provideDefault(context, context.cluster.find('default-storage')?.facts);
+  const ignored = Object.keys(context.options);
+  if (ignored.length === 0) return;
+  context.warn(
+    'options-ignored',
+    `The addon ${context.name} reuses ${provider}, so it ignores ${listOf(ignored)}.`,
+    'Configure that installation through its owner. For packages on its nodes, declare node-packages.',
+  );
+}
