@@ -1,0 +1,19 @@
+import { defineAddon } from '../../addon';
+import { detect } from './detect';
+import { install } from './install';
+import { CSI_DRIVER, STANDARD_DRIVER } from './names';
+import { options } from './options';
+import { reuse } from './reuse';
+
+export const EbsCsi = defineAddon({
+  contract: 1,
+  name: 'ebs-csi',
+  description: 'EBS volumes on AWS: installs or reuses the CSI driver, with an IAM role and an encrypted gp3 class.',
+  options,
+  provides: ({ defaultClass }) => (defaultClass === false ? [] : ['default-storage']),
+  kubernetes: { min: '1.21' },
+  witness: () => ({ kind: CSI_DRIVER, name: STANDARD_DRIVER }),
+  detect,
+  render: install,
+  reuse,
+});
