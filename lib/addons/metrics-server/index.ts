@@ -1,0 +1,40 @@
+import { type AddonContext, defineAddon, type KubeObject, listOf } from '../../addon';
+import { KUBELET_PORT, type MetricsServerOptions, OLDEST_KUBERNETES, options } from './options';
+import { rbacObjects } from './rbac';
+import { API_SERVICE_NAME, NAME, serverObjects } from './server';
+
+type Context = AddonContext<MetricsServerOptions>;
+
+export const MetricsServer = defineAddon({
+  contract: 1,
+  name: 'metrics-server',
+  description: 'The metrics API behind "kubectl top" and autoscaling: installs it, or reuses whatever serves it.',
+  options: options.refine(({ hostNetwork, port }) => !(hostNetwork && port === KUBELET_PORT), {
+    path: ['port'],
+    error: `with hostNetwork, the kubelet has port ${KUBELET_PORT}. Choose another.`,
+  }),
+  provides: ['metrics'],
+  kubernetes: { min: OLDEST_KUBERNETES },
+  witness: () => ({ kind: 'APIService.apiregistration.k8s.io', name: API_SERVICE_NAME }),
+  detect: ({ cluster }) => cluster.find('metrics'),
+  render(context) {
+    const { namespace } = context.options;
+    context.namespace(namespace);
+    context.add(ownObjects(context));
+    context.provide('metrics', { service: `${namespace}/${NAME}` });
+  },
+  reuse(context) {
+    context.add(ownObjects(context), { skip: 'the metrics API that is there serves instead' });
+    const ignored = Object.keys(context.options).filter((name) => name !== 'namespace');
+    if (ignored.length === 0) return;
+    context.warn(
+      'options-ignored',
+      `The addon ${context.name} reuses the metrics API that is there, so ${listOf(ignored)} will not apply.`,
+      'Ask its owner for those settings, or remove them for this cluster.',
+    );
+  },
+});
+
+function ownObjects({ options: given, cluster }: Context): KubeObject[] {
+  return [...rbacObjects(given.namespace), ...serverObjects(given, cluster.version)];
+}
