@@ -1,0 +1,47 @@
+import { defineAddon, listOf } from '../../addon';
+import { options } from './options';
+import { ADDRESS_POOL, declarePools } from './pools';
+import { classOf, declareRelease, NAMESPACE, VERSION } from './release';
+import { checkReused, checkRivals } from './rivals';
+
+export const MetalLb = defineAddon({
+  contract: 1,
+  name: 'metallb',
+  description: 'Addresses for LoadBalancer Services without a cloud: installs or reuses MetalLB, and adds pools.',
+  options,
+  provides: ['load-balancer'],
+  kubernetes: { min: '1.25' },
+  reads: ({ addressPools }) => (addressPools.length > 0 ? [] : [ADDRESS_POOL]),
+  witness: ({ addressPools, loadBalancerClass }) => {
+    const needs = [
+      ...addressPools.map(({ name }) => `has the address pool ${name}`),
+      ...(loadBalancerClass ? [`serves the class ${loadBalancerClass}`] : []),
+    ];
+    return {
+      kind: 'ValidatingWebhookConfiguration.admissionregistration.k8s.io',
+      name: 'metallb-webhook-configuration',
+      uncheckedNeed: needs.length > 0 ? `that it ${listOf(needs)}` : undefined,
+    };
+  },
+  detect({ cluster }) {
+    const found = cluster.find('load-balancer');
+    return found?.facts.implementation === 'metallb' ? found : undefined;
+  },
+  async render(context) {
+    checkRivals(context);
+    await declareRelease(context);
+    declarePools(context, NAMESPACE);
+    context.provide('load-balancer', {
+      implementation: 'metallb',
+      version: VERSION,
+      namespace: NAMESPACE,
+      loadBalancerClass: context.options.loadBalancerClass,
+    });
+  },
+  reuse(context, { evidence, facts }) {
+    const loadBalancerClass = classOf(evidence);
+    checkReused(context, loadBalancerClass);
+    declarePools(context, evidence?.metadata.namespace ?? NAMESPACE);
+    context.provide('load-balancer', { ...facts, loadBalancerClass });
+  },
+});
