@@ -1,0 +1,150 @@
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { deployment } from '../support/objects';
+import { scratch } from '../support/scratch';
+import { ControlPlane, withCluster } from './support/control-plane';
+import { eventually } from './support/exec';
+import { APPLY, DESTROY, Project, STAGES } from './support/project';
+import { describeWithShared, shared, upstreamMirror } from './support/shared';
+import { witness } from './support/witness';
+
+const POOL = { name: 'lan', addresses: ['192.0.2.16/28', '2001:db8::10-2001:db8::20'] };
+const METALLB = { use: 'metallb', with: { addressPools: [POOL] } };
+const ADDONS = [{ use: 'metrics-server' }, METALLB, { use: 'gateway-api' }];
+const WEBHOOKS = ['validatingwebhookconfiguration', 'metallb-webhook-configuration'];
+const CERTIFICATE = ['secret', 'metallb-webhook-cert', '-n', 'metallb-system'];
+const POLICY = ['validatingadmissionpolicy', 'safe-upgrades.gateway.networking.k8s.io'];
+
+const actionsOf = (plan) => plan.addons.map(({ action }) => action);
+
+/**
+ * No pod runs here, so this stands in for MetalLB's controller. It fills in the certificate wherever the controller
+ * does. It does not serve the webhook: it exempts the test's requests by a match condition, a field that the manifest
+ * leaves unset, so failurePolicy stays Fail. MetalLB's own validation of pools is therefore not exercised.
+ */
+async function playController(cluster: ControlPlane) {
+  const caBundle = readFileSync(cluster.certificate).toString('base64');
+  const patch = (target: string[], type: string, body: object) =>
+    cluster.kubectl('patch', ...target, '--field-manager=controller', `--type=${type}`, '-p', JSON.stringify(body));
+  const webhooks = (await cluster.get(...WEBHOOKS)).webhooks.map(({ name }) => ({
+    name,
+    clientConfig: { caBundle },
+    matchConditions: [{ name: 'never', expression: 'false' }],
+  }));
+  await patch(WEBHOOKS, 'strategic', { webhooks });
+  await patch(CERTIFICATE, 'merge', { data: { 'ca.crt': caBundle } });
+  await patch(['crd', 'bgppeers.metallb.io'], 'merge', {
+    spec: { conversion: { webhook: { clientConfig: { caBundle } } } },
+  });
+  return async function expectStillFilled() {
+    const filled = [
+      (await cluster.get(...CERTIFICATE)).data['ca.crt'],
+      (await cluster.get('crd', 'bgppeers.metallb.io')).spec.conversion.webhook.clientConfig.caBundle,
+      ...(await cluster.get(...WEBHOOKS)).webhooks.map(({ clientConfig }) => clientConfig.caBundle),
+    ];
+    expect(filled).toEqual(Array(2 + webhooks.length).fill(caBundle));
+  };
+}
+
+async function expectInstalled(cluster: ControlPlane) {
+  const { spec } = await cluster.get('deployment', 'metrics-server', '-n', 'kube-system');
+  expect(spec.template.spec.containers[0].image).toMatch(/:v0\.9\.\d+$/);
+  expect((await cluster.get('ipaddresspool', 'lan', '-n', 'metallb-system')).spec.addresses).toEqual(POOL.addresses);
+  expect((await cluster.get('l2advertisement', 'lan', '-n', 'metallb-system')).spec.ipAddressPools).toEqual(['lan']);
+  expect(await cluster.get(...POLICY)).toBeDefined();
+}
+
+describeWithShared('metrics-server, metallb and gateway-api', () => {
+  test(
+    'reach a fixed point under Terraform, and are imported after its state is deleted',
+    () =>
+      withCluster({}, async (cluster) => {
+        const project = new Project(cluster, { name: 'network', addons: ADDONS });
+        await project.synthTerraform();
+        await project.applyTerraform(['retained', 'addons']);
+        const expectStillFilled = await playController(cluster);
+        await project.applyTerraform(['resources']);
+        await expectInstalled(cluster);
+        await project.synthTerraform();
+        await project.expectEmptyTerraformPlans();
+
+        const expectIntact = await witness(cluster, ['crd'], CERTIFICATE, ['deployment,daemonset,ipaddresspool', '-A']);
+        for (const stage of STAGES) rmSync(join(project.folder, project.stackFolder(stage), 'terraform.tfstate'));
+        expect(await project.deployTerraform()).toContain('Import complete');
+        await project.expectEmptyTerraformPlans();
+        await project.expectSettled('--target', 'terraform');
+        await expectIntact();
+        await expectStillFilled();
+      }),
+    600_000,
+  );
+
+  test('reach a fixed point as YAML, and are installed again over what a destroy leaves', () =>
+    withCluster({}, async (cluster) => {
+      const project = new Project(cluster, { name: 'network', addons: ADDONS });
+      // The pools come last, and the webhook refuses them until the controller is up.
+      await expect(project.deployYaml()).rejects.toThrow('failed calling webhook');
+      const expectStillFilled = await playController(cluster);
+      await project.deployYaml();
+      expect((await project.expectSettled()).problems).toEqual([]);
+      await expectInstalled(cluster);
+      await expectStillFilled();
+
+      const older = shared('upstream/gateway-api/v1.2.1/gateway.networking.k8s.io_gatewayclasses.yaml');
+      const downgrade = ['apply', '--server-side', '--force-conflicts', '--dry-run=server', '-f', older];
+      await eventually(async () => expect((await cluster.tryKubectl(downgrade)).output).toContain('is prohibited'));
+
+      await project.run(...DESTROY);
+      const again = await project.plan();
+      expect([again.status, actionsOf(again)]).toEqual([0, ['install', 'install', 'install']]);
+      expect(again.object('ValidatingAdmissionPolicy', POLICY[1]).action).toBe('create');
+    }));
+
+  test("on k3s, ServiceLB blocks MetalLB; k3s's metrics API and CRDs and someone's MetalLB are reused", () =>
+    withCluster({ load: ['k3s-1.33', 'broken-metrics'] }, async (cluster) => {
+      const project = new Project(cluster, { name: 'network', addons: ADDONS });
+      const serviceLb = deployment(
+        'svclb-traefik',
+        { image: 'rancher/klipper-lb:v0.4.13' },
+        { namespace: 'kube-system' },
+      );
+      await cluster.create({ ...serviceLb, kind: 'DaemonSet' });
+      const blocked = await project.plan();
+      expect([blocked.status, blocked.addon('metallb').action]).toEqual([2, 'blocked']);
+      expect(blocked.text).toContain('--disable=servicelb');
+
+      await cluster.kubectl('delete', 'daemonset', 'svclb-traefik', '-n', 'kube-system');
+      await cluster.applyFile(shared('upstream/metallb/v0.16.1/metallb-native.yaml'));
+      await playController(cluster);
+      const expectIntact = await witness(cluster, ['crd'], ['apiservice'], ['deployment,daemonset', '-A']);
+      // Every pinned file is spoilt, so asking for one would fail.
+      const spoilt = readdirSync(upstreamMirror()!).map((sha256) => [sha256, 'spoilt']);
+      project.env.BROWNFIELD_MIRROR = scratch(Object.fromEntries(spoilt));
+      await project.run(...APPLY);
+      const plan = await project.expectSettled();
+      expect(actionsOf(plan)).toEqual(['reuse', 'reuse', 'reuse']);
+      for (const name of ['metrics-server', 'gateway-api']) expect(plan.addon(name).reason).toContain('k3s');
+      expect(
+        cluster
+          .writes()
+          .filter((write) => !write.includes('configmaps'))
+          .map((write) => write.replace(/^\w+ /, ''))
+          .sort(),
+      ).toEqual(['ipaddresspools metallb-system/lan', 'l2advertisements metallb-system/lan']);
+      await expectIntact();
+    }));
+
+  test('on Kubernetes 1.29, Gateway API v1.6.1 is blocked and v1.2.1 applies', () =>
+    withCluster({ oldest: true }, async (cluster) => {
+      const project = new Project(cluster, { name: 'network', addons: [{ use: 'gateway-api' }] });
+      expect((await project.plan()).codes).toContain('kubernetes-version');
+      const tlsRoutes = shared('upstream/gateway-api/v1.6.1/gateway.networking.k8s.io_tlsroutes.yaml');
+      expect((await cluster.tryKubectl(['create', '--dry-run=server', '-f', tlsRoutes])).output).toContain('isIP');
+
+      project.declare([
+        { use: 'gateway-api', with: { version: 'v1.2.1' } },
+        { use: 'metrics-server', with: { replicas: 2, hostNetwork: true } },
+      ]);
+      expect(actionsOf(await project.deployToFixedPoint('yaml'))).toEqual(['install', 'install']);
+    }));
+});
