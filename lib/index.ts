@@ -1,7 +1,14 @@
 // The library, as "brownfield". Terraform apps also import "brownfield/cdktf"; addon authors, "brownfield/addon".
 
+export { EbsCsi } from './addons/ebs-csi';
+export { Eck } from './addons/eck';
+export { GatewayApi } from './addons/gateway-api';
+export { Longhorn } from './addons/longhorn';
 export { Manifests } from './addons/manifests';
+export { MetalLb } from './addons/metallb';
+export { MetricsServer } from './addons/metrics-server';
 export { Namespaces } from './addons/namespaces';
+export { NodePackages } from './addons/node-packages';
 export { Traefik } from './addons/traefik';
 export {
   HttpRoute,

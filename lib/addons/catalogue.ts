@@ -4,8 +4,15 @@ type Load = () => Promise<{ readonly definition: unknown }>;
 
 /** Each is loaded only when it is used, which keeps start-up short. */
 const BUILT_IN: Readonly<Record<string, Load>> = {
+  'ebs-csi': async () => (await import('./ebs-csi/index.js')).EbsCsi,
+  eck: async () => (await import('./eck/index.js')).Eck,
+  'gateway-api': async () => (await import('./gateway-api/index.js')).GatewayApi,
+  longhorn: async () => (await import('./longhorn/index.js')).Longhorn,
   manifests: async () => (await import('./manifests/index.js')).Manifests,
+  metallb: async () => (await import('./metallb/index.js')).MetalLb,
+  'metrics-server': async () => (await import('./metrics-server/index.js')).MetricsServer,
   namespaces: async () => (await import('./namespaces/index.js')).Namespaces,
+  'node-packages': async () => (await import('./node-packages/index.js')).NodePackages,
   traefik: async () => (await import('./traefik/index.js')).Traefik,
 };
 

@@ -44,12 +44,12 @@ export function decideUndeclared(
   const heldBy = installed.has(entry.group) ? [] : (ownership.inventory.heldBy.get(entry.group) ?? []);
   const holders = heldBy.flatMap((holderKind) => cluster.list(holderKind)).map(describeObject);
   if (holders.length > 0) {
-    const reason = `removing it would lose the data of ${listOf(holders, 3)}`;
+    const reason = `it is still in use by ${listOf(holders, 3)}`;
     const decision = blocked(
       `The addon ${entry.group}`,
       'addon-in-use',
       reason,
-      'Move that data and delete those objects first, or keep the addon.',
+      'Keep the addon, or first move its data and follow the steps for removing it on its page of the manual.',
     );
     return { ...decision, reason: `${describeKey(key)} stays: its addon is in use` };
   }

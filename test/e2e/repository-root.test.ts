@@ -16,7 +16,7 @@ function checkout() {
     'apps',
     'imports',
     'scripts',
-    'bench',
+    ,
     'build',
   ]) {
     if (existsSync(join(ROOT, name))) cpSync(join(ROOT, name), join(folder, name), { recursive: true });

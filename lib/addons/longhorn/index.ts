@@ -12,7 +12,8 @@ export const Longhorn = defineAddon({
   provides: ({ defaultClass }) => (defaultClass === false ? ['longhorn'] : ['longhorn', 'default-storage']),
   kubernetes: { min: '1.25' },
   reads: [SETTING],
-  heldBy: ['Volume.longhorn.io'],
+  // Its Nodes exist until its uninstall Job has run. Before that, its webhooks would outlive it and refuse node updates.
+  heldBy: ['Volume.longhorn.io', 'Node.longhorn.io'],
   witness: () => ({ kind: 'ClusterRole.rbac.authorization.k8s.io', name: 'longhorn-role' }),
   detect,
   render: install,

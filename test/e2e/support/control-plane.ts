@@ -5,7 +5,7 @@ import { openSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { later, listOf, scratch, writeFiles } from '../../support/scratch';
 import { eventually, exec, freePorts, succeed } from './exec';
-import { shared } from './shared';
+import { shared } from './shared-folder';
 
 export interface ControlPlaneOptions {
   /** States from the shared clusters/ folder. */
@@ -85,7 +85,7 @@ export class ControlPlane {
   async established() {
     await eventually(async () => {
       for (const { status } of (await this.get('crd')).items) {
-        if (!status.conditions.some(({ type, status }) => type === 'Established' && status === 'True'))
+        if (!status.conditions.some(({ type, status }: any) => type === 'Established' && status === 'True'))
           throw new Error('not established');
       }
     });

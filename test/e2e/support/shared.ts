@@ -1,15 +1,12 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { scratch } from '../../support/scratch';
+import { SHARED, shared } from './shared-folder';
 
-const SHARED = process.env.BROWNFIELD_SHARED;
+export { shared };
 
 /** For tests that need other people's data, which is not in this repository. The runner announces when they are skipped. */
 export const describeWithShared = SHARED ? describe : describe.skip;
-
-export function shared(...path: string[]) {
-  return join(SHARED ?? 'BROWNFIELD_SHARED-is-not-set', ...path);
-}
 
 let mirror: string | undefined;
 
