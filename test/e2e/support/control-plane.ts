@@ -94,7 +94,7 @@ export class ControlPlane {
   /** Undefined if there is no such object. */
   async get(...args: string[]) {
     const text = await this.kubectl('get', ...args, '--ignore-not-found', '--show-managed-fields', '-o', 'json');
-    const isCollection = args.length === 1 || args[1].startsWith('-');
+    const isCollection = args.length === 1 || args[1]?.startsWith('-');
     return text ? JSON.parse(text) : isCollection ? { items: [] } : undefined;
   }
 
