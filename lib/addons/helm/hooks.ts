@@ -1,0 +1,71 @@
+import { digestOf, type KubeObject, kindOf } from '../../addon';
+import type { ChartObject, HelmEvent } from './output';
+
+/** One state of a release, as a Helm revision is. */
+export interface Revision {
+  /** A digest of what the chart rendered. */
+  readonly id: string;
+  /** How the release came to it. */
+  readonly event: HelmEvent;
+}
+
+export interface Scheduled<Item extends ChartObject> {
+  readonly item: Item;
+  /** Negative before the chart's ordinary objects, positive after them. */
+  readonly order: number;
+}
+
+const LONGEST_JOB_NAME = 63;
+const SUFFIX_LENGTH = 8;
+
+/** Whether the hook does its work by running, rather than by existing. */
+export function isRun(object: KubeObject): boolean {
+  return ['Job.batch', 'Pod'].includes(kindOf(object));
+}
+
+/**
+ * Puts the hooks of a revision in Helm's order. Jobs and Pods cannot be changed, so each revision names its own.
+ * @param exists Helm leaves an install hook's Secret in place when it upgrades, and so must we.
+ */
+export function scheduleHooks<Item extends ChartObject>(
+  hooks: readonly Item[],
+  revision: Revision,
+  exists: (object: KubeObject) => boolean,
+): Scheduled<Item>[] {
+  const phasesOf = ({ hooks: events, object }: Item): string[] => {
+    const due = ['pre', 'post'].filter((phase) => events.includes(`${phase}-${revision.event}`));
+    if (isRun(object)) return due;
+    if (due.length > 0) return due.slice(0, 1);
+    return exists(object) ? [events.some((event) => event.startsWith('pre-')) ? 'pre' : 'post'] : [];
+  };
+  const inPhase = (phase: string): Scheduled<Item>[] =>
+    inTurns(hooks.filter((hook) => phasesOf(hook).includes(phase))).map(({ item, order }, index) => ({
+      item: isRun(item.object) ? { ...item, object: renamed(item.object, [revision, phase, index]) } : item,
+      order,
+    }));
+  const before = inPhase('pre');
+  const turns = before.at(-1)?.order ?? 0;
+  return [...before.map(({ item, order }) => ({ item, order: order - turns - 1 })), ...inPhase('post')];
+}
+
+/** Numbers hooks from 1, by weight and name. Each Job has a turn of its own, after the other objects of its weight. */
+function inTurns<Item extends ChartObject>(hooks: readonly Item[]): Scheduled<Item>[] {
+  const sorted = [...hooks].sort(
+    (left, right) =>
+      left.weight - right.weight ||
+      Number(isRun(left.object)) - Number(isRun(right.object)) ||
+      Number(left.object.metadata.name > right.object.metadata.name) -
+        Number(left.object.metadata.name < right.object.metadata.name),
+  );
+  let order = 0;
+  return sorted.map((item, index) => {
+    const previous = sorted[index - 1];
+    if (!previous || isRun(previous.object) || isRun(item.object)) order++;
+    return { item, order };
+  });
+}
+
+function renamed(object: KubeObject, seed: unknown): KubeObject {
+  const stem = object.metadata.name.slice(0, LONGEST_JOB_NAME - SUFFIX_LENGTH - 1).replace(/[-.]+$/, '');
+  return { ...object, metadata: { ...object.metadata, name: `${stem}-${digestOf(seed, SUFFIX_LENGTH)}` } };
+}

@@ -1,0 +1,102 @@
+// What the plan says wherever a chart is not treated as Helm would treat it.
+
+import { type AddonContext, describeObject, formatPath, type KubeObject, listOf, sameJson } from '../../addon';
+import { isSecret, secretPaths } from './generated';
+import { isRun } from './hooks';
+import type { ChartObject, HelmEvent } from './output';
+import type { Compared } from './release';
+
+type Context = AddonContext<unknown>;
+
+const MOST_NAMED = 5;
+const FIX_IN_VALUES = "To control such a value, set it in the chart's values, or name a Secret of your own there.";
+
+function names(objects: readonly KubeObject[]): string {
+  return listOf(objects.map(describeObject), MOST_NAMED);
+}
+
+export function refuseUnstable(context: Context, unstable: readonly ChartObject[]): void {
+  if (unstable.length === 0) return;
+  const places = listOf([...new Set(unstable.map(({ place }) => place))], MOST_NAMED);
+  context.block(
+    'chart-names-vary',
+    `The chart of ${context.name} declares other objects each time it is rendered, so every apply would replace them: ${places}.`,
+    "Fix their names in the chart's values, or turn them off there.",
+  );
+}
+
+export function noteHooks(
+  context: Context,
+  hooks: readonly KubeObject[],
+  event: HelmEvent,
+  ignored: readonly string[],
+): void {
+  const { name, target, cluster } = context;
+  if (ignored.length > 0) {
+    context.warn(
+      'hooks-not-run',
+      `The delete, rollback and test hooks of ${name} are never run: ${listOf(ignored, MOST_NAMED)}.`,
+      'If the chart needs a delete hook to clean up, run it yourself before you remove the addon.',
+    );
+  }
+  if (hooks.length === 0) return;
+  const pods = hooks.filter(({ kind }) => kind === 'Pod');
+  const sentences = [
+    `The ${event} hooks of ${name} are ordinary objects, which stay after they have run: ${names(hooks)}.`,
+    target === 'yaml'
+      ? 'Only "brownfield apply" keeps their order and waits for each Job; kubectl, Flux and Argo CD start them with all else.'
+      : 'Terraform creates them in order, but waits for no Job.',
+    "The chart's custom resources come after all of them.",
+    ...(pods.length > 0 ? [`Nothing waits for ${names(pods)}.`] : []),
+    ...(cluster.assumed && hooks.some(isRun) ? ['With no cluster inspected, an upgrade counts as an install.'] : []),
+  ];
+  context.warn(
+    'hooks-differ',
+    sentences.join(' '),
+    'If their order matters, deploy with "brownfield apply". Leave finished Jobs in place, or they run again.',
+  );
+}
+
+export function noteGenerated(
+  context: Context,
+  declared: readonly Compared[],
+  exists: (object: KubeObject) => boolean,
+): void {
+  const varying = declared.filter(({ generated }) => generated.length > 0);
+  for (const item of varying) {
+    const kept =
+      context.cluster.assumed && !exists(item.object)
+        ? 'With no cluster inspected, each synth has new values, and applying it can overwrite the old ones.'
+        : howKept(item);
+    const fields = listOf(item.generated.map(formatPath), MOST_NAMED);
+    context.warn(
+      isSecret(item.object) ? 'generated-secret' : 'generated-field',
+      `The chart of ${context.name} generates ${fields} of ${describeObject(item.object)} anew each time. ${kept}`,
+      exists(item.object) ? FIX_IN_VALUES : `Once it is applied, inspect again before the next synth. ${FIX_IN_VALUES}`,
+    );
+  }
+  const lasting = varying.map(({ object }) => object).filter((object) => !isRun(object));
+  const [old, fresh] = [lasting.filter(exists), lasting.filter((object) => !exists(object))];
+  if (old.length === 0 || fresh.length === 0) return;
+  context.warn(
+    'generated-apart',
+    `New values are generated for ${names(fresh)}, and old ones kept in ${names(old)}. A password or certificate that they share will not match.`,
+    "If they share one, set it in the chart's values.",
+  );
+}
+
+function howKept({ object, generated }: Compared): string {
+  if (!isSecret(object)) return 'Once the object exists it keeps what it has there, even if the chart changes it.';
+  const stable = secretPaths(object).filter((path) => !generated.some((other) => sameJson(path, other)));
+  const others = stable.length > 0 ? `changes to ${listOf(stable.map(formatPath), MOST_NAMED)}, and ` : '';
+  return `The Secret is written once and never again, so ${others}keys added later will not reach the cluster.`;
+}
+
+export function noteExpiringJobs(context: Context, jobs: readonly KubeObject[]): void {
+  if (jobs.length === 0) return;
+  context.warn(
+    'job-kept',
+    `The addon ${context.name} drops ttlSecondsAfterFinished from ${names(jobs)}, or every apply would run it again.`,
+    'To run a Job again, delete it and apply.',
+  );
+}

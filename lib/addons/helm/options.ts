@@ -1,0 +1,65 @@
+import { basename } from 'node:path';
+import { schemas, z } from '../../addon';
+
+const RELEASE = /^[a-z0-9]([a-z0-9-]{0,51}[a-z0-9])?$/;
+
+/** The options of any addon that is built on a chart. */
+export const chartSchemas = {
+  chart: z.union([z.string().min(1, 'expected a path or a name.'), schemas.pin]),
+  version: z.string().regex(/^v?\d+\.\d+\.\d+([-+][\w.+-]+)?$/, 'expected an exact version, such as 1.2.3.'),
+  values: z.record(z.string(), z.json()).default({}).describe("The chart's values. They win over valueFiles."),
+  valueFiles: z.array(z.string()).default([]).describe('Files of values. A later one wins.'),
+} as const;
+
+const fields = z.strictObject({
+  chart: chartSchemas.chart.describe(
+    "A local folder or archive, a name in repo, an oci:// reference, or an archive's url and sha256.",
+  ),
+  repo: z
+    .string()
+    .regex(/^https?:\/\/[^\s@/]+(\/[^\s?]*)?$/, 'expected an http or https URL, without credentials or a query.')
+    .optional()
+    .describe("The chart repository's URL."),
+  version: chartSchemas.version.optional().describe('The exact version of a repository or OCI chart.'),
+  plainHttp: z.boolean().default(false).describe('Reach the OCI registry without TLS.'),
+  release: z
+    .string()
+    .regex(RELEASE, 'expected at most 53 lowercase letters, digits and inner hyphens.')
+    .optional()
+    .describe("The release's name, which is permanent. By default the chart's file name, without a version."),
+  namespace: schemas.dnsLabel.default('default').describe("The release's namespace, which is permanent too."),
+  values: chartSchemas.values,
+  valueFiles: chartSchemas.valueFiles,
+  apiVersions: z
+    .array(z.string().regex(/^[\w.-]+(\/[\w.-]+){0,2}$/, 'expected group/version or group/version/Kind.'))
+    .default([])
+    .describe("APIs that the chart may count on beyond the cluster's, such as those that another addon installs."),
+});
+
+export type HelmOptions = z.output<typeof fields>;
+
+export const options = fields.superRefine((given, context) => {
+  const { chart, repo, version, plainHttp } = given;
+  const refuse = (option: keyof HelmOptions, message: string): void =>
+    context.addIssue({ code: 'custom', path: [option], message });
+  const text = typeof chart === 'string' ? chart : '';
+  if (repo !== undefined && !/^\w[\w.-]*$/.test(text)) refuse('chart', "with repo, expected a chart's name.");
+  else if (isOci(chart) && !/^oci:\/\/[\w.:[\]-]+(\/[\w.-]+)+$/.test(text))
+    refuse('chart', 'expected oci://host/path, without credentials, tag or digest.');
+  else if (/^https?:\/\//.test(text)) refuse('chart', 'give an archive on the web as { url, sha256 }.');
+  else if (!RELEASE.test(releaseOf(given))) refuse('release', "this is required, as the chart's name will not do.");
+
+  const isRemote = repo !== undefined || isOci(chart);
+  if (isRemote && version === undefined) refuse('version', 'this is required for a repository or OCI chart.');
+  if (!isRemote && version !== undefined) refuse('version', 'only a repository or OCI chart takes one.');
+  if (plainHttp && !isOci(chart)) refuse('plainHttp', 'only an OCI chart takes this.');
+});
+
+function isOci(chart: HelmOptions['chart']): boolean {
+  return typeof chart === 'string' && chart.startsWith('oci://');
+}
+
+export function releaseOf({ release, chart }: HelmOptions): string {
+  const file = basename(typeof chart === 'string' ? chart : chart.url.replace(/[?#].*/, ''));
+  return release ?? file.replace(/(-v?\d+\.\d+\.\d+.*|\.tgz|\.tar\.gz)$/, '');
+}

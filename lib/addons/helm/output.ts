@@ -1,0 +1,58 @@
+import { at, fieldsAt, parseManifests, parseYaml, type PlacedObject, textAt, withValueAt } from '../../addon';
+
+export type HelmEvent = 'install' | 'upgrade';
+
+/** An object of a chart, without Helm's hook annotations, on which Argo CD would act. */
+export interface ChartObject extends PlacedObject {
+  /** It comes from a `crds/` folder. */
+  readonly isBundledCrd: boolean;
+  /** Such as `pre-install`; empty for an ordinary object. */
+  readonly hooks: readonly string[];
+  readonly weight: number;
+}
+
+export interface ChartOutput {
+  readonly objects: readonly ChartObject[];
+  /** The templates of delete, rollback and test hooks. */
+  readonly ignored: readonly string[];
+}
+
+const HOOK = 'helm.sh/hook';
+const APPLIED_HOOK = /^(pre|post)-(install|upgrade)$/;
+const SOURCE = /^---\n# Source: (.*)\n/m;
+
+/** Reads what `helm template` printed. */
+export function readOutput(text: string): ChartOutput {
+  const objects: ChartObject[] = [];
+  const ignored = new Set<string>();
+  const parts = text.split(SOURCE);
+  for (let index = 1; index < parts.length; index += 2) {
+    const [source = '', body = ''] = parts.slice(index, index + 2);
+    const place = `${source} (rendered)`;
+    for (const { value } of parseYaml(body, place)) {
+      const annotations = fieldsAt(value, 'metadata', 'annotations');
+      const events = textAt(annotations, HOOK)?.toLowerCase().split(',');
+      const hooks = events?.map((event) => event.trim()).filter((event) => APPLIED_HOOK.test(event)) ?? [];
+      if (events && hooks.length === 0) {
+        ignored.add(source);
+        continue;
+      }
+      const plain = Object.keys(annotations)
+        .filter((key) => key === HOOK || key.startsWith(`${HOOK}-`))
+        .reduce((rest, key) => withValueAt(rest, ['metadata', 'annotations', key], undefined), value);
+      const weight = Math.trunc(Number(at(annotations, `${HOOK}-weight`))) || 0;
+      const isBundledCrd = /^[^/]+(\/charts\/[^/]+)*\/crds\//.test(source);
+      for (const { object } of parseManifests(JSON.stringify(events ? named(plain) : plain), place))
+        objects.push({ object, place, isBundledCrd, hooks, weight });
+    }
+  }
+  return { objects, ignored: [...ignored] };
+}
+
+/** A hook may leave its name to the server, but what is planned needs one. */
+function named(hook: unknown): unknown {
+  const prefix = textAt(hook, 'metadata', 'generateName');
+  if (prefix === undefined) return hook;
+  const name = textAt(hook, 'metadata', 'name') ?? prefix.replace(/[-.]+$/, '');
+  return withValueAt(withValueAt(hook, ['metadata', 'name'], name), ['metadata', 'generateName'], undefined);
+}

@@ -1,0 +1,242 @@
+import { join } from 'node:path';
+import { Helm } from 'brownfield';
+import { managedByHelm, TestCluster, testPlan } from 'brownfield/testing';
+import { defineAddon } from '../../lib/addon';
+import { apiVersionsWithoutUs } from '../../lib/addons/helm/api-versions';
+import { options, releaseOf } from '../../lib/addons/helm/options';
+import { readOutput } from '../../lib/addons/helm/output';
+import { declareRelease } from '../../lib/addons/helm/release';
+import { withoutValues } from '../../lib/sources/helm';
+import { configMap, deployment, namespace, widgetCrd } from '../support/objects';
+import { scratch } from '../support/scratch';
+
+const PIN = { url: 'https://example.com/shop-1.2.3-rc.1.tgz?raw=1', sha256: 'a'.repeat(64) };
+const planChart = (props: any, cluster?: TestCluster) =>
+  testPlan((platform) => new Helm(platform, 'shop', props), cluster);
+
+let counter = 0;
+const random = () => `random-${++counter}`;
+const printed = (objects: any[]) =>
+  objects.map((one) => `---\n# Source: shop/templates/${one.kind}.yaml\n${JSON.stringify(one)}\n`).join('');
+
+/** Plans the objects as if Helm had printed them. */
+function planRendered(render: () => object[], cluster = new TestCluster()) {
+  const Rendered = defineAddon({
+    ...Helm.definition,
+    render: (context) => declareRelease(context, readOutput(printed(render())), readOutput(printed(render()))),
+  });
+  return testPlan((platform) => new Rendered(platform, 'shop', { chart: './shop' }), cluster);
+}
+
+async function applyToFixedPoint(render: () => object[], cluster: TestCluster) {
+  const plan = await planRendered(render, cluster);
+  plan.apply();
+  expect(await planRendered(render, cluster)).toMatchObject({ hasChanges: false });
+  return plan;
+}
+
+const hookMarks = (events: string, weight = 0) => ({
+  annotations: { 'helm.sh/hook': events, 'helm.sh/hook-weight': String(weight) },
+});
+const job = (name: string | undefined, metadata: object = {}, spec: object = {}) => ({
+  apiVersion: 'batch/v1',
+  kind: 'Job',
+  metadata: { name, ...metadata },
+  spec: { ...spec, template: { spec: { restartPolicy: 'Never', containers: [{ name: 'run', image: 'run' }] } } },
+});
+const secret = (name: string, stringData: object) => ({
+  apiVersion: 'v1',
+  kind: 'Secret',
+  metadata: { name },
+  stringData,
+});
+const named = (plan, action: string) =>
+  plan.objects
+    .filter((one) => one.action === action && !one.name.startsWith('brownfield'))
+    .map(({ name }) => name.replace(/-[0-9a-f]{8}$/, ''));
+const message = (plan, code: string) => plan.problems.find((problem) => problem.code === code)?.message;
+
+describe('options', () => {
+  test.each([
+    [{ chart: 'shop', repo: 'https://example.com' }, /version: this is required/],
+    [{ chart: 'oci://example.com/shop', version: '^1.2.0' }, /expected an exact version/],
+    [{ chart: 'oci://example.com/shop:1.2.3', version: '1.2.3' }, /without credentials, tag or digest/],
+    [{ chart: './shop', version: '1.2.3' }, /only a repository or OCI chart/],
+    [{ chart: '--untar', repo: 'https://example.com', version: '1.2.3' }, /expected a chart's name/],
+    [{ chart: 'shop', repo: 'https://me:pw@example.com', version: '1.2.3' }, /without credentials/],
+    [{ chart: './shop', release: '--debug' }, /release: expected at most 53/],
+    [{ chart: './shop', apiVersions: ['a,b'] }, /expected group\/version/],
+    [{ chart: './shop', plainHttp: true }, /only an OCI chart/],
+    [{ chart: PIN.url }, /\{ url, sha256 \}/],
+    [{ chart: '.' }, /release: this is required/],
+  ])('refuses %j', (props, fault) => expect(planChart(props)).rejects.toThrow(fault));
+
+  test.each([
+    { chart: './charts/shop/' },
+    { chart: 'shop-v1.2.3.tgz' },
+    { chart: 'oci://example.com:5000/charts/shop', version: '1.2.3' },
+    { chart: PIN },
+  ])('the release of %j does not depend on the version', (props) => {
+    expect(releaseOf(options.parse(props))).toBe('shop');
+  });
+
+  test('a missing chart or a file that holds no values is named', async () => {
+    const folder = scratch({ 'list.yaml': '- a' });
+    await expect(planChart({ chart: join(folder, 'shop') })).rejects.toThrow(/shop does not exist/);
+    await expect(
+      planChart({ chart: folder, release: 'shop', valueFiles: [join(folder, 'list.yaml')] }),
+    ).rejects.toThrow(/list.yaml is not one map of values/);
+  });
+});
+
+test('a live release is reused without a download', async () => {
+  const cluster = new TestCluster(managedByHelm('shop', 'default', [deployment('web')]));
+  const plan = await planChart({ chart: PIN, values: { replicas: 2 } }, cluster);
+  expect(plan.addon('shop')).toMatchObject({ action: 'reuse', reason: expect.stringMatching(/managed by Helm/) });
+  expect([plan.codes, named(plan, 'create')]).toEqual([['options-ignored'], []]);
+});
+
+describe('hooks', () => {
+  const chart = (version: string) => () => [
+    deployment('web', { image: `web:${version}` }),
+    job('announce', hookMarks('post-install, post-upgrade')),
+    job('migrate', hookMarks('pre-install,pre-upgrade', 10), { ttlSecondsAfterFinished: 0 }),
+    job('seed', hookMarks('pre-install', 2)),
+    job('backup', hookMarks('pre-upgrade,pre-rollback', -1)),
+    configMap('script', {}, hookMarks('pre-install', 2)),
+    ...['pre-delete', 'post-rollback', 'test'].map((event) => job(random(), hookMarks(event))),
+  ];
+
+  test('an install runs its own hooks in order, without the marks and the TTL', async () => {
+    const plan = await applyToFixedPoint(chart('1'), new TestCluster());
+    expect(named(plan, 'create')).toEqual(['script', 'seed', 'migrate', 'web', 'announce']);
+    expect(JSON.stringify(plan.manifests)).not.toMatch(/helm.sh\/hook|ttlSeconds/);
+    expect(plan.codes).toEqual(['hooks-not-run', 'hooks-differ']);
+  });
+
+  test('an upgrade, and going back, run the upgrade hooks and keep what install hooks made', async () => {
+    const cluster = new TestCluster();
+    await applyToFixedPoint(chart('1'), cluster);
+    for (const version of ['2', '1']) {
+      const plan = await applyToFixedPoint(chart(version), cluster);
+      expect(named(plan, 'create')).toEqual(['backup', 'migrate', 'announce']);
+      expect(named(plan, 'unchanged')).toEqual(['script']);
+    }
+  });
+
+  test('an install that stopped halfway is still an install once it is mended', async () => {
+    const cluster = new TestCluster();
+    const { manifests } = await planRendered(chart('broken'), cluster);
+    cluster.put(...manifests.slice(0, -1));
+    expect(named(await planRendered(chart('1'), cluster), 'create')).toEqual(['seed', 'migrate', 'announce']);
+  });
+
+  test('a Job with a random, generated or long name gets a steady one', async () => {
+    const marks = hookMarks('pre-install');
+    const render = () => [
+      job(random(), marks),
+      job(undefined, { generateName: 'init-', ...marks }),
+      job('x'.repeat(63), marks),
+    ];
+    const plan = await applyToFixedPoint(render, new TestCluster());
+    expect(named(plan, 'create')).toEqual(['init', 'shop-hook', 'x'.repeat(54)]);
+  });
+
+  test('an object that is also a hook is declared once, early', async () => {
+    const render = () => [
+      configMap('script'),
+      job('seed', hookMarks('pre-install')),
+      configMap('script', {}, hookMarks('pre-install')),
+    ];
+    const plan = await applyToFixedPoint(render, new TestCluster());
+    expect(named(plan, 'create')).toEqual(['script', 'seed']);
+    expect(plan.manifest('ConfigMap', 'script')?.data).toEqual({ key: 'value' });
+  });
+});
+
+describe('a chart that renders differently each time', () => {
+  const login = (user = 'admin') => secret('login', { user, password: random() });
+
+  test('its Secret is written once, and the plan names the keys that this freezes', async () => {
+    const cluster = new TestCluster();
+    await applyToFixedPoint(() => [login()], cluster);
+    const plan = await planRendered(() => [login('root')], cluster);
+    expect(plan.manifest('Secret', 'login')).toBeUndefined();
+    expect(message(plan, 'generated-secret')).toMatch(/generates stringData.password .* changes to stringData.user/);
+    expect(JSON.stringify(plan.problems)).not.toContain('random-');
+  });
+
+  test("no Secret's value goes into the revision", async () => {
+    const record = async (password: string) =>
+      (await planRendered(() => [secret('login', { password })])).manifest('ConfigMap', 'brownfield.helm.shop')?.data;
+    expect(await record('one')).toEqual({ ...((await record('two')) as object), event: 'install' });
+  });
+
+  test('other fields keep their live values, also when an upgrade moves them', async () => {
+    const cluster = new TestCluster();
+    const chart = (added: string[]) => () => [
+      deployment('web', {
+        args: [...added, `--seed=${random()}`],
+        env: [...added.map((name) => ({ name, value: 'new' })), { name: 'SEED', value: random() }],
+      }),
+    ];
+    const container = () => (cluster.get('Deployment', 'web') as any).spec.template.spec.containers[0];
+    expect((await applyToFixedPoint(chart([]), cluster)).codes).toEqual(['generated-field']);
+    const { args, env } = container();
+    await applyToFixedPoint(chart(['first']), cluster);
+    expect(container()).toMatchObject({ args: ['first', ...args], env: [{ name: 'first', value: 'new' }, ...env] });
+  });
+
+  test('values that are generated at different times are pointed out', async () => {
+    const cluster = new TestCluster();
+    await applyToFixedPoint(() => [login()], cluster);
+    const plan = await planRendered(() => [login(), secret('copy', { password: random() })], cluster);
+    expect(message(plan, 'generated-apart')).toMatch(/for Secret copy, and old ones kept in Secret login/);
+  });
+
+  test('an ordinary object with a random name blocks the plan', async () => {
+    const plan = await planRendered(() => [configMap(random())]);
+    expect([plan.addon('shop')?.action, plan.codes]).toEqual(['blocked', ['chart-names-vary']]);
+  });
+});
+
+test('a Namespace template merges with the namespace that is there', async () => {
+  const cluster = new TestCluster([namespace('tenant', { team: 'a' })]);
+  const plan = await applyToFixedPoint(
+    () => ['tenant', 'default'].map((name) => namespace(name, { shop: 'yes' })),
+    cluster,
+  );
+  expect([named(plan, 'adopt'), named(plan, 'patch')]).toEqual([['tenant'], ['default']]);
+  expect(cluster.get('Namespace', 'tenant')?.metadata.labels).toMatchObject({ team: 'a', shop: 'yes' });
+});
+
+test('what the chart tells Helm to keep is never deleted', async () => {
+  const cluster = new TestCluster();
+  const keep = { annotations: { 'helm.sh/resource-policy': 'keep' } };
+  await applyToFixedPoint(() => [configMap('kept', {}, keep), configMap('plain')], cluster);
+  const plan = await planRendered(() => [], cluster);
+  expect([named(plan, 'release'), named(plan, 'delete')]).toEqual([['kept'], ['plain']]);
+});
+
+test('an ordinary Job loses its TTL, and the plan says so', async () => {
+  const plan = await planRendered(() => [job('once', {}, { ttlSecondsAfterFinished: 60 })]);
+  expect(plan.manifest('Job', 'once')?.spec).not.toHaveProperty('ttlSecondsAfterFinished');
+  expect(plan.codes).toEqual(['job-kept']);
+});
+
+test('a chart does not see the APIs of CRDs that we created, and still sees those that we adopted', () => {
+  const { group } = widgetCrd().spec;
+  const served = ['v1', 'v1/Pod', `${group}/v1`, `${group}/v1/Widget`];
+  const seen = (origin: string) => {
+    const crd = { ...widgetCrd(), metadata: { annotations: { 'brownfield/origin': origin } } };
+    const list = (kind: string) => (kind.startsWith('Custom') ? [crd] : []);
+    return apiVersionsWithoutUs({ apiVersions: () => served, list, isOurs: () => true } as any);
+  };
+  expect([seen('created'), seen('adopted')]).toEqual([['v1', 'v1/Pod'], served]);
+});
+
+test("Helm's complaints lose the values, also quoted or encoded", () => {
+  const values = [{ auth: { password: 'hunter"2', pin: 123456, keys: ['line one\nline two'] }, replicas: 3 }];
+  const complaint = `web.yaml:3: hunter"2 "hunter\\"2" ${btoa('hunter"2')} 123456 line two`;
+  expect(withoutValues(complaint, values)).toBe('web.yaml:3: *** "***" *** *** ***');
+});
