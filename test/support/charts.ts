@@ -1,0 +1,119 @@
+/** A CRD that accepts anything under `spec`. */
+function openCrd(kind: string, group: string, scope = 'Namespaced'): any {
+  const plural = `${kind.toLowerCase()}s`;
+  const spec = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
+  const schema = { openAPIV3Schema: { type: 'object', properties: { metadata: { type: 'object' }, spec } } };
+  return {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: `${plural}.${group}` },
+    spec: { group, scope, names: { kind, plural }, versions: [{ name: 'v1', served: true, storage: true, schema }] },
+  };
+}
+
+export function certManagerCrds() {
+  return [
+    openCrd('Certificate', 'cert-manager.io'),
+    openCrd('Issuer', 'cert-manager.io'),
+    openCrd('ClusterIssuer', 'cert-manager.io', 'Cluster'),
+  ];
+}
+
+function chart(name: string, files: Record<string, unknown>) {
+  const all = { 'Chart.yaml': { apiVersion: 'v2', name, version: '1.2.3' }, ...files };
+  return Object.fromEntries(Object.entries(all).map(([path, content]) => [`${name}/${path}`, content]));
+}
+
+const workload = (name: string, image: string, annotations = '{}') => `
+apiVersion: apps/v1
+kind: Deployment
+metadata: { name: ${name} }
+spec:
+  replicas: {{ .Values.replicas | default 1 }}
+  selector: { matchLabels: { app: ${name} } }
+  template:
+    metadata:
+      labels: { app: ${name} }
+      annotations: ${annotations}
+    spec: { containers: [{ name: main, image: "${image}" }] }
+`;
+
+const hook = (name: string, events: string, weight = 0) => `
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: ${name}
+  annotations: { helm.sh/hook: "${events}", helm.sh/hook-weight: "${weight}" }
+spec:
+  ttlSecondsAfterFinished: 0
+  template: { spec: { restartPolicy: Never, containers: [{ name: main, image: example.com/${name} }] } }
+`;
+
+/** Stands in for cert-manager's chart. */
+export function certManagerChart(crds: string) {
+  return chart('cert-manager', {
+    'crds.txt': crds,
+    'templates/crds.yaml': '{{ if .Values.crds.enabled }}\n{{ .Files.Get "crds.txt" }}\n{{ end }}',
+    'templates/controller.yaml': workload('cert-manager', 'example.com/cert-manager-controller:v1.21.1'),
+  });
+}
+
+/** One ConfigMap, which shows what the chart was rendered with. */
+export const FACTS_CHART = chart('facts', {
+  'templates/facts.yaml': `
+{{ if .Values.refuse }}{{ fail (printf "cannot use %s" .Values.refuse) }}{{ end }}
+apiVersion: v1
+kind: ConfigMap
+metadata: { name: {{ .Release.Name }} }
+data:
+  kubernetes: {{ .Capabilities.KubeVersion.Version | quote }}
+  hasJobs: {{ .Capabilities.APIVersions.Has "batch/v1/Job" | quote }}
+  values: {{ toJson .Values | quote }}
+`,
+});
+
+/** All that makes a chart hard: crds/, hooks, generated values and a Namespace. */
+export const SHOP_CHART = chart('shop', {
+  'crds/basket.yaml': openCrd('Basket', 'shop.example.com'),
+  'templates/namespace.yaml': `
+apiVersion: v1
+kind: Namespace
+metadata: { name: {{ .Release.Namespace }}, labels: { shop: open } }
+`,
+  'templates/basket.yaml': `
+{{ if .Capabilities.APIVersions.Has "shop.example.com/v1/Basket" }}
+apiVersion: shop.example.com/v1
+kind: Basket
+metadata: { name: first }
+spec: { size: 1 }
+{{ end }}
+`,
+  'templates/secret.yaml': `
+{{ $ca := genCA "shop" 1 }}
+apiVersion: v1
+kind: Secret
+metadata: { name: login }
+stringData: { user: admin, password: {{ randAlphaNum 24 | quote }}, ca: {{ $ca.Cert | quote }} }
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: { name: {{ .Release.Namespace }} }
+webhooks:
+  - name: {{ .Release.Namespace }}.shop.example.com
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    clientConfig:
+      service: { name: web, namespace: {{ .Release.Namespace }} }
+      caBundle: {{ $ca.Cert | b64enc }}
+`,
+  'templates/web.yaml': workload(
+    'web',
+    'example.com/web',
+    '{ checksum/secret: {{ randAlphaNum 24 | sha256sum | quote }} }',
+  ),
+  'templates/migrate.yaml': hook('migrate', 'pre-install,pre-upgrade', 1),
+  'templates/backup.yaml': hook('backup', 'pre-upgrade'),
+  'templates/seed.yaml': hook('seed', 'post-install'),
+  'templates/wipe.yaml': hook('wipe', 'pre-delete'),
+  'templates/tests/probe.yaml': hook('probe', 'test'),
+});
