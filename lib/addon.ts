@@ -6,9 +6,23 @@ export type { AddonContext, AddonDefinition, AddOptions, ClusterFacts } from './
 export { schemas } from './constructs/options';
 export { adaptWhenPlanned } from './constructs/tree';
 export { BrownfieldError } from './errors';
+export { digestOf } from './kubernetes/digest';
+export { CRD, describeObject, kindOf } from './kubernetes/identity';
 export { parseManifests, type PlacedObject } from './kubernetes/manifest';
 export { isDefaultClass } from './kubernetes/kinds';
-export { at, type KubeObject, listAt, textAt, withValueAt } from './kubernetes/object';
+export {
+  at,
+  type FieldPath,
+  fieldsAt,
+  formatPath,
+  isFields,
+  isList,
+  type KubeObject,
+  listAt,
+  sameJson,
+  textAt,
+  withValueAt,
+} from './kubernetes/object';
 export { hasReference, terraformRef } from './kubernetes/reference';
 export { compareVersions, parseVersion } from './kubernetes/version';
 export { parseYaml } from './kubernetes/yaml-read';
@@ -17,5 +31,6 @@ export type { Provision } from './plan/capabilities/provision';
 export type { TraefikFacts } from './plan/capabilities/traefik';
 export type { TerraformExtras } from './plan/declaration';
 export { readManifests } from './sources/files';
+export { pullChart, renderChart } from './sources/helm';
 export type { Pin } from './sources/pinned';
 export { listOf } from './text';

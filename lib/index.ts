@@ -1,8 +1,10 @@
 // The library, as "brownfield". Terraform apps also import "brownfield/cdktf"; addon authors, "brownfield/addon".
 
+export { CertManager } from './addons/cert-manager';
 export { EbsCsi } from './addons/ebs-csi';
 export { Eck } from './addons/eck';
 export { GatewayApi } from './addons/gateway-api';
+export { Helm } from './addons/helm';
 export { Longhorn } from './addons/longhorn';
 export { Manifests } from './addons/manifests';
 export { MetalLb } from './addons/metallb';

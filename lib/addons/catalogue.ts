@@ -4,9 +4,11 @@ type Load = () => Promise<{ readonly definition: unknown }>;
 
 /** Each is loaded only when it is used, which keeps start-up short. */
 const BUILT_IN: Readonly<Record<string, Load>> = {
+  'cert-manager': async () => (await import('./cert-manager/index.js')).CertManager,
   'ebs-csi': async () => (await import('./ebs-csi/index.js')).EbsCsi,
   eck: async () => (await import('./eck/index.js')).Eck,
   'gateway-api': async () => (await import('./gateway-api/index.js')).GatewayApi,
+  helm: async () => (await import('./helm/index.js')).Helm,
   longhorn: async () => (await import('./longhorn/index.js')).Longhorn,
   manifests: async () => (await import('./manifests/index.js')).Manifests,
   metallb: async () => (await import('./metallb/index.js')).MetalLb,

@@ -6,7 +6,7 @@ import { byText } from '../text';
 import type { Cluster } from './cluster';
 import { INVENTORY_LABEL, type Origin } from './marks';
 
-export const INVENTORY_VERSION = '1';
+const INVENTORY_VERSION = '1';
 export const DEFAULT_INVENTORY_NAMESPACE = 'kube-system';
 
 const FLAGS = ['retained', 'as-it-stands', 'forced', 'yielding', 'released', 'deleted'] as const;

@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -19,8 +19,6 @@ export interface KubectlProxy {
 }
 
 const LONGEST_SOCKET_PATH = 100;
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
-const running = new Set<() => void>();
 
 export function startProxy(options: KubeconfigOptions, access: Access): Promise<KubectlProxy> {
   // The proxy holds the user's credentials: it listens in a private folder, or else behind an unguessable path.
@@ -40,14 +38,12 @@ export function startProxy(options: KubeconfigOptions, access: Access): Promise<
     // An exec plugin may ask for a code on the terminal.
     { stdio: ['inherit', 'pipe', 'pipe'] },
   );
+  const watchdog = startWatchdog(child.pid, folder);
   const stop = (): void => {
+    watchdog?.kill('SIGKILL');
     child.kill();
     rmSync(folder, { recursive: true, force: true });
-    running.delete(stop);
-    if (running.size === 0) watchForExit('off');
   };
-  if (running.size === 0) watchForExit('on');
-  running.add(stop);
 
   let lastError: string | undefined;
   child.stderr.setEncoding('utf8').on('data', (text: string) => {
@@ -81,16 +77,12 @@ export function startProxy(options: KubeconfigOptions, access: Access): Promise<
   });
 }
 
-function stopAll(): void {
-  for (const stop of running) stop();
-}
-
-function stopAllAndResend(signal: NodeJS.Signals): void {
-  stopAll();
-  if (process.listenerCount(signal) === 0) process.kill(process.pid, signal);
-}
-
-function watchForExit(change: 'on' | 'off'): void {
-  process[change]('exit', stopAll);
-  for (const signal of SIGNALS) process[change](signal, stopAllAndResend);
+/** Stops the proxy when this process ends, however it ends: its input closes then. Windows does that by itself. */
+function startWatchdog(proxyId: number | undefined, folder: string): ChildProcess | undefined {
+  if (proxyId === undefined || process.platform === 'win32') return undefined;
+  const script = 'trap "" INT TERM HUP; read -r _; kill "$1"; rm -rf "$2"';
+  const watchdog = spawn('/bin/sh', ['-c', script, 'watchdog', String(proxyId), folder], {
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  return watchdog.on('error', () => undefined);
 }

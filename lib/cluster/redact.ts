@@ -26,12 +26,13 @@ const COPIES =
 const OWNER_ANNOTATIONS =
   /^(brownfield\/|meta\.helm\.sh\/|argocd\.argoproj\.io\/tracking-id$|objectset\.rio\.cattle\.io\/owner-|kapp\.k14s\.io\/identity$|resources\.gardener\.cloud\/origin$)/;
 
-const CONTROL_PLANE = new Set([
+/** Field managers whose writes say nothing of who owns or has edited an object. */
+export const CONTROL_PLANE: readonly string[] = [
   'kube-apiserver',
   'kube-controller-manager',
   'k3s',
   'clusterrole-aggregation-controller',
-]);
+];
 const METADATA = [
   'name',
   'namespace',
@@ -44,14 +45,6 @@ const METADATA = [
   'ownerReferences',
 ];
 const STATUS = ['conditions', 'storedVersions', 'nodeInfo', 'phase', 'loadBalancer'];
-
-export function isControlPlane(manager: string): boolean {
-  return CONTROL_PLANE.has(manager);
-}
-
-export function controlPlaneManagers(): string[] {
-  return [...CONTROL_PLANE];
-}
 
 /**
  * What a snapshot keeps of an object. A Secret loses its data. Passwords also turn up in ConfigMaps, custom resources
@@ -94,7 +87,7 @@ function metadataOf({ metadata }: KubeObject, withheld: boolean): LiveMetadata {
 
 function writerOf(entry: unknown): Writer[] {
   const manager = textAt(entry, 'manager') ?? '';
-  if (at(entry, 'subresource') === 'status' || isControlPlane(manager)) return [];
+  if (at(entry, 'subresource') === 'status' || CONTROL_PLANE.includes(manager)) return [];
   const fields = fieldsAt(entry, 'fieldsV1');
   const labels = Object.keys(fieldsAt(fields, 'f:metadata', 'f:labels')).flatMap(
     (key) => /^f:(.+)/.exec(key)?.[1] ?? [],

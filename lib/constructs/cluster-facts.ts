@@ -1,7 +1,7 @@
 import type { Cluster } from '../cluster/cluster';
 import type { Ownership } from '../cluster/ownership';
 import { unique } from '../collections';
-import { joinApiVersion, splitKindId } from '../kubernetes/identity';
+import { formatKey, joinApiVersion, splitKindId } from '../kubernetes/identity';
 import { CAPABILITIES } from '../plan/capabilities';
 import { workloadsRunning } from '../plan/capabilities/provision';
 import { sceneWithoutUs } from '../plan/world';
@@ -27,6 +27,11 @@ export function factsOf(cluster: Cluster, ownership: Ownership): ClusterFacts {
     get: (kind, name, namespace) => cluster.get(kind, name, namespace),
     list: (kind, namespace) => cluster.list(kind, namespace),
     isOurs: (object) => ownership.isOurs(object),
+    ours: (kind, name, namespace) => {
+      const entry = ownership.inventory.objects.get(formatKey({ kind, namespace, name }));
+      const live = entry && !entry.flags.has('released') ? cluster.get(kind, name, namespace) : undefined;
+      return live && ownership.isOurs(live) ? live : undefined;
+    },
     ownerOf: (object) => (ownership.isOurs(object) ? undefined : ownership.ownerOf(object)),
     hasHelmRelease: (name, namespace) => cluster.hasHelmRelease(name, namespace),
     running: (repository) => workloadsRunning(scene, repository),

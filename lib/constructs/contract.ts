@@ -60,6 +60,8 @@ export interface ClusterFacts {
   get(kind: KindId, name: string, namespace?: string): KubeObject | undefined;
   list(kind: KindId, namespace?: string): readonly KubeObject[];
   isOurs(object: KubeObject): boolean;
+  /** The live object, if the inventory lists it and it is still ours. Its kind need not be in `reads`. */
+  ours(kind: KindId, name: string, namespace?: string): KubeObject | undefined;
   /** Undefined if the object is ours or nobody's. */
   ownerOf(object: KubeObject): Owner | undefined;
   hasHelmRelease(name: string, namespace: string): boolean;

@@ -1,8 +1,9 @@
 import { Unknown } from '../cluster/cluster';
+import { OUR_ANNOTATIONS, PLATFORM_LABEL } from '../cluster/marks';
 import { BrownfieldError } from '../errors';
 import { keyOf, matchesKey, type ObjectKey, parseKey } from '../kubernetes/identity';
 import { normalize } from '../kubernetes/normalize';
-import { type KubeObject, withValueAt } from '../kubernetes/object';
+import { type KubeObject, omit, withMetadata } from '../kubernetes/object';
 import { type Declaration, ON_EXISTING, type OnExisting } from '../plan/declaration';
 import { type Problem, warning } from '../plan/step';
 import { suggest } from '../text';
@@ -43,10 +44,7 @@ export function declare(
       options: { namespace = 'default', skip, ...handling },
     } = added;
     const given = adapted(added, capability);
-    const object = inScope(
-      normalize(withValueAt(given, ['metadata', 'annotations', ON_EXISTING_ANNOTATION], undefined)),
-      namespace,
-    );
+    const object = inScope(normalize(unmarked(given)), namespace);
     const rule = ruleFor(platform, keyOf(object));
     const own = rule?.onExisting ?? annotatedPolicy(given, place);
     // An addon's preference for some objects refines "auto"; it does not overrule a platform that says "fail".
@@ -79,6 +77,16 @@ function adapted({ object, adapt }: Added, capability: Parameters<Adapter>[1]): 
     if (Unknown.is(cause)) return object;
     throw cause;
   }
+}
+
+/** An export carries the marks of the cluster that it came from, which must not pass for this one's. */
+function unmarked(object: KubeObject): KubeObject {
+  const { labels, annotations } = object.metadata;
+  if (!labels && !annotations) return object;
+  return withMetadata(object, {
+    labels: omit(labels, [PLATFORM_LABEL]),
+    annotations: omit(annotations, [ON_EXISTING_ANNOTATION, ...OUR_ANNOTATIONS]),
+  });
 }
 
 function annotatedPolicy({ metadata }: KubeObject, place: string): OnExisting | undefined {

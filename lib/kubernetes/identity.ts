@@ -50,8 +50,9 @@ export function keyOf(object: KubeObject): ObjectKey {
 }
 
 export function parseKey(key: ObjectKey): Identity {
-  const [kind = '', first = '', second] = key.split('/');
-  return second === undefined ? { kind, name: first } : { kind, namespace: first, name: second };
+  const [first, last] = [key.indexOf('/'), key.lastIndexOf('/')];
+  const [kind, name] = [key.slice(0, Math.max(first, 0)), key.slice(last + 1)];
+  return first === last ? { kind, name } : { kind, namespace: key.slice(first + 1, last), name };
 }
 
 /** `Deployment kube-system/traefik`, for people. */

@@ -33,6 +33,8 @@ export interface Handling {
   readonly merge?: boolean;
   /** For a Secret whose values differ on each render: create it, then never write its values again. */
   readonly writeOnce?: boolean;
+  /** Never delete it, as if it held data. */
+  readonly retain?: boolean;
   /** Give the object up, neither overwriting nor deleting it, once someone else writes to it. */
   readonly yieldToEdits?: boolean;
   /** For a CRD that exists already. */

@@ -22,7 +22,7 @@ export function phaseOf(step: Step): number {
 }
 
 /** Within a phase: what pods need, then pods, then what sends the API server's own requests to pods. */
-export function tierOf(kind: KindId): number {
+function tierOf(kind: KindId): number {
   if (kind === API_SERVICE || kind.endsWith('.admissionregistration.k8s.io')) return 3;
   if (podSpecPath(kind) || kind === 'PersistentVolumeClaim' || kind === 'Ingress.networking.k8s.io') return 2;
   return kind.endsWith('RoleBinding.rbac.authorization.k8s.io') || kind === 'Secret' ? 1 : 0;

@@ -1,20 +1,20 @@
 import { type Cluster, Unknown } from '../cluster/cluster';
-import { type Inventory, inventoryConfigMap, reusedGroup } from '../cluster/inventory';
+import { reusedGroup } from '../cluster/inventory';
 import type { Ownership } from '../cluster/ownership';
 import { groupBy } from '../collections';
-import { describeKey, formatKey, keyOf, kindOf, NAMESPACE, type ObjectKey, parseKey } from '../kubernetes/identity';
-import type { Fields, KubeObject } from '../kubernetes/object';
+import { describeKey, formatKey, kindOf, NAMESPACE, type ObjectKey, parseKey } from '../kubernetes/identity';
+import type { Fields } from '../kubernetes/object';
 import { meetRequirements } from './capabilities/requirements';
 import { type CheckMode, checkStep } from './checks';
 import { decide, type Surroundings } from './decide';
 import type { AddonOutcome, Declaration } from './declaration';
-import { mismatches } from './difference';
 import { type Distinct, distinctDeclarations } from './duplicates';
+import { inventoryStep } from './inventory-step';
 import { withMarks } from './marking';
 import { nextInventory } from './next-inventory';
-import { inApplyOrder, INVENTORY_GROUP } from './order';
+import { inApplyOrder } from './order';
 import { decideUndeclared } from './prune';
-import { blocked, type Decision, error, type Plan, type Problem, type Step } from './step';
+import { blocked, type Decision, type Plan, type Problem, type Step } from './step';
 import { World } from './world';
 
 export interface PlanInput {
@@ -28,8 +28,6 @@ export interface PlanInput {
   readonly provided: ReadonlyMap<string, Fields>;
   readonly mode: CheckMode;
 }
-
-const CONFIG_MAP_BYTES = 1024 * 1024;
 
 /** Makes every decision. Pure: the same input gives the same plan. */
 export function plan({ cluster, ownership, declarations, addons, problems, provided, mode }: PlanInput): Plan {
@@ -126,43 +124,6 @@ function undeclaredSteps(
 function undecidable(key: ObjectKey, cause: unknown): Decision {
   if (!Unknown.is(cause)) throw cause;
   return blocked(describeKey(key), 'unknown', `nothing can be decided, because ${cause.message}`, cause.remedy);
-}
-
-function inventoryStep(inventory: Inventory, { cluster, ownership: { platform } }: Surroundings): Step {
-  const object: KubeObject = inventoryConfigMap(platform, inventory);
-  const key = keyOf(object);
-  const entry = { group: INVENTORY_GROUP, origin: 'created', flags: new Set(['retained'] as const) } as const;
-  const declaration: Declaration = {
-    object,
-    addon: platform.name,
-    group: INVENTORY_GROUP,
-    place: platform.name,
-    depth: 0,
-    onExisting: 'auto',
-    handling: {},
-  };
-  const live = cluster.glimpse('ConfigMap').find((configMap) => keyOf(configMap) === key);
-  const action = !live ? 'create' : mismatches(object, live).length > 0 ? 'update' : 'unchanged';
-  const bytes = Object.values(object.data as Record<string, string>).reduce(
-    (sum, text) => sum + Buffer.byteLength(text),
-    0,
-  );
-  const tooLarge = error(
-    'inventory-too-large',
-    `The inventory of ${platform.name} would not fit in a ConfigMap.`,
-    'Split the platform in two.',
-  );
-  return {
-    key,
-    apiVersion: 'v1',
-    addon: platform.name,
-    action,
-    reason: 'the inventory of what this platform manages',
-    entry,
-    live,
-    manifest: withMarks(declaration, entry, platform.name),
-    problems: bytes > CONFIG_MAP_BYTES ? [tooLarge] : [],
-  };
 }
 
 function distinctProblems(problems: readonly Problem[]): Problem[] {

@@ -27,7 +27,8 @@ export function managedEntry(
     { group, origin, flags: new Set() },
     {
       ...flags,
-      retained: before.has('retained') || origin === 'adopted' || holdsData(kindOf(object), object),
+      retained:
+        before.has('retained') || origin === 'adopted' || handling.retain === true || holdsData(kindOf(object), object),
       forced: origin === 'created' && (before.has('forced') || flags.forced),
       yielding: handling.yieldToEdits,
     },

@@ -1,12 +1,13 @@
-import { readFileSync } from 'node:fs';
+import { spawn } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { request } from 'node:https';
 import { join } from 'node:path';
 import { configMap, deployment, namespace } from '../support/objects';
-import { later, readFiles } from '../support/scratch';
+import { later, readFiles, scratch } from '../support/scratch';
 import { ControlPlane } from './support/control-plane';
-import { exec, freePorts, succeed } from './support/exec';
-import { APPLY, manifestProject, redeclare } from './support/project';
+import { eventually, exec, freePorts, succeed } from './support/exec';
+import { APPLY, BIN, manifestProject, redeclare } from './support/project';
 import { describeWithShared } from './support/shared';
 
 let cluster: ControlPlane;
@@ -153,6 +154,22 @@ describe('under adversity', () => {
     );
     const project = manifestProject(cluster, [configMap('a')]);
     expect((await snapshotOf(project, '--kubeconfig', kubeconfig)).served).toEqual((await snapshotOf(project)).served);
+  });
+
+  test("kubectl's proxy does not outlive a killed brownfield", async () => {
+    let isAsked = false;
+    const kubeconfig = await through(() => (isAsked = true));
+    const temporary = scratch();
+    const child = spawn(process.execPath, [BIN, 'inspect', '--kubeconfig', kubeconfig], {
+      cwd: temporary,
+      env: { ...process.env, TMPDIR: temporary },
+      stdio: 'ignore',
+    });
+    await eventually(() => expect(isAsked).toBe(true));
+    const proxies = async () => (await exec('pgrep', ['-f', `unix-socket=${temporary}`])).stdout;
+    expect(await proxies()).not.toBe('');
+    child.kill('SIGKILL');
+    await eventually(async () => expect([await proxies(), readdirSync(temporary)]).toEqual(['', []]), 10);
   });
 
   test('a server that hangs ends in one clear error, and no snapshot', async () => {

@@ -89,6 +89,31 @@ describe('the decision table', () => {
     }
   });
 
+  test("an export's marks do not make an adopted object look created", async () => {
+    const exported = configMap('x', undefined, {
+      labels: { 'brownfield/platform': 'old' },
+      annotations: { 'brownfield/origin': 'created' },
+    });
+    const plan = await planObjects([exported], [configMap('x')], { onExisting: 'adopt' });
+    expect(plan.manifest('ConfigMap', 'x')?.metadata).toMatchObject({
+      labels: { 'brownfield/platform': 'test' },
+      annotations: { 'brownfield/origin': 'adopted' },
+    });
+  });
+
+  test("nobody's CRD gains a new field, but is left as it stands where the change only drops a check", async () => {
+    const size = { type: 'integer' };
+    const reasonFor = async (properties: object) => {
+      const plan = await planObjects(
+        [widgetCrd({ v1: objectOf(properties) })],
+        [widgetCrd({ v1: objectOf({ size: { ...size, minimum: 1 } }) })],
+      );
+      return plan.object('CustomResourceDefinition', 'widgets.example.com')?.reason;
+    };
+    expect(await reasonFor({ size, weight: size })).toContain('its schema changes');
+    expect(await reasonFor({ size })).toContain('as it stands');
+  });
+
   test('the nearest policy wins', async () => {
     const platform = new Platform('test', {
       onExisting: 'fail',

@@ -1,6 +1,6 @@
 import { inventoryName } from '../../cluster/inventory';
 import { fieldManagers, PLATFORM_LABEL } from '../../cluster/marks';
-import { controlPlaneManagers } from '../../cluster/redact';
+import { CONTROL_PLANE } from '../../cluster/redact';
 import type { LiveObject } from '../../cluster/snapshot';
 import { describeKey, NAMESPACE, parseKey } from '../../kubernetes/identity';
 import { hidesMetadata } from '../../plan/checks/terraform';
@@ -80,7 +80,7 @@ export function checkObject(stack: Stack, step: Step, platform: string): void {
   const ourManagers = Object.values(fieldManagers(platform));
   const unseen = (filter: string): string => `length(setsubtract(${writes(filter)}, ${literal(writesOf(live))})) > 0`;
   const byUs = `contains(${literal(ourManagers)}, w.manager)`;
-  const byOthers = `!contains(${literal([...ourManagers, ...controlPlaneManagers()])}, w.manager)`;
+  const byOthers = `!contains(${literal([...ourManagers, ...CONTROL_PLANE])}, w.manager)`;
 
   let holds = `try(o.metadata.labels[${literal(PLATFORM_LABEL)}], "") == ${literal(platform)}`;
   if (live) {

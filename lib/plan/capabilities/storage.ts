@@ -63,7 +63,7 @@ export function provisionerOf(scene: Scene, storageClass: KubeObject): Provision
 }
 
 /** Of several default classes, Kubernetes takes the newest; a snapshot has no dates, so this takes the first by name. */
-export function defaultClassOf(scene: Scene): KubeObject | undefined {
+function defaultClassOf(scene: Scene): KubeObject | undefined {
   return scene
     .list(STORAGE_CLASS)
     .filter(isDefaultClass)

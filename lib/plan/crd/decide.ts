@@ -62,6 +62,7 @@ function isWorthReplacing({ declaration: { object }, live, isOurs, changes, unme
     !mismatches(object, live).some(({ path }) => path[0] === 'spec' && path.at(-1) !== 'caBundle')
   )
     return true;
+  if (changes.some(({ rule }) => rule === 'added')) return true;
   if (changes.some(({ effect }) => effect === 'relaxes')) return false;
   return isOurs ? isRedeclared(object, live) : changes.length > 0;
 }

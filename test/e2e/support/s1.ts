@@ -21,7 +21,7 @@ export function s1Project(cluster: ControlPlane) {
   return withCdktf(project);
 }
 
-export function withCdktf(project: Project) {
+function withCdktf(project: Project) {
   cpSync(join(ROOT, 'package.json'), join(project.folder, 'package.json'));
   symlinkSync(join(ROOT, 'node_modules'), join(project.folder, 'node_modules'));
   project.env.CDKTF_HOME = join(project.folder, '.cdktf');
