@@ -23,7 +23,7 @@ export {
 export { formatPlan, type FormatOptions } from './cli/format/text';
 export { emptyCluster, type Snapshot } from './cluster/snapshot';
 export { readSnapshot } from './cluster/snapshot-file';
-export { loadConfig } from './config/load';
+export { loadConfig } from './config/load-platform';
 export {
   BlockedError,
   type ClusterOptions,
@@ -33,7 +33,8 @@ export {
   synthYaml,
   type SynthYamlOptions,
 } from './constructs/operations';
-export { Platform, type PlatformProps } from './constructs/platform';
+export { Platform } from './constructs/platform';
+export type { PlatformProps } from './constructs/platform-root';
 export type { Delivery } from './emit/yaml/delivery';
 export { BrownfieldError } from './errors';
 export { terraformRef, type TerraformReference } from './kubernetes/reference';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Project } from '../config/load';
-import type { Platform } from '../constructs/platform';
+import type { PlatformRoot } from '../constructs/platform-root';
 import type { DeployOptions } from '../deploy/session';
 import { BrownfieldError } from '../errors';
 import { type ConfigFlags, type ConnectionFlags, DEFAULT_OUTPUT, type FleetFlags, type SourceFlags } from './flags';
@@ -17,7 +17,7 @@ export interface DeployFlags extends ConfigFlags, ConnectionFlags, FleetFlags, P
 }
 
 export interface Deployment {
-  readonly platform: Platform;
+  readonly platform: PlatformRoot;
   readonly options: DeployOptions;
 }
 

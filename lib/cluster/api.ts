@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { gunzipSync } from 'node:zlib';
 import { BrownfieldError, messageOf } from '../errors';
 import { listAt, textAt } from '../kubernetes/object';
+import { toYamlSafeJson } from '../kubernetes/yaml-write';
 import { describeTarget, type KubeconfigOptions, resolveTarget, type Target } from './kubeconfig';
 import { type Access, type KubectlProxy, startProxy } from './proxy';
 
@@ -116,7 +117,7 @@ export class Api {
 
   private send(path: string, options: ApiRequest): Promise<{ response: IncomingMessage; text: string }> {
     const { method = 'GET', query, accept = 'application/json', contentType = 'application/json', body } = options;
-    const payload = body === undefined ? '' : JSON.stringify(body);
+    const payload = body === undefined ? '' : toYamlSafeJson(body);
     return new Promise((resolve, reject) => {
       let timer: NodeJS.Timeout | undefined;
       const fail = (cause: string): void => {

@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import { unique } from '../collections';
 import { Addon, commonProps } from '../constructs/addon';
 import { OptionsError } from '../constructs/options';
-import type { Platform } from '../constructs/platform';
+import type { PlatformRoot } from '../constructs/platform-root';
 import { BrownfieldError } from '../errors';
 import { at, type FieldPath, type Fields, fieldsAt, isFields, omit } from '../kubernetes/object';
 import { findAddon } from './addons';
@@ -29,7 +29,7 @@ export function placedEntries(
 
 /** Adds each entry as a construct, and reports the faults of all of them at once. */
 export async function addEntries(
-  platform: Platform,
+  platform: PlatformRoot,
   entries: readonly Placed<AddonEntry>[],
   overridesOf: OverridesOf = (): [] => [],
 ): Promise<void> {
@@ -51,7 +51,7 @@ export function throwTogether(errors: readonly unknown[]): void {
   );
 }
 
-async function addEntry(platform: Platform, entry: Placed<AddonEntry>, overridesOf: OverridesOf): Promise<void> {
+async function addEntry(platform: PlatformRoot, entry: Placed<AddonEntry>, overridesOf: OverridesOf): Promise<void> {
   const directory = dirname(entry.file.path);
   let layers: readonly Placed<Override>[] = [entry];
   try {

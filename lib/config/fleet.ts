@@ -1,5 +1,5 @@
 import { dirname, isAbsolute, join, posix } from 'node:path';
-import { Platform } from '../constructs/platform';
+import { AddonPlatform } from '../constructs/platform-root';
 import type { TerraformSettings } from '../emit/terraform';
 import type { ArgoCdSettings } from '../emit/yaml/delivery';
 import { BrownfieldError } from '../errors';
@@ -50,7 +50,7 @@ export async function loadFleet(file: ConfigFile): Promise<Fleet> {
       Object.entries(selector).every(([key, value]) => cluster.labels[key] === value),
     );
     const layers = [common, ...chosen, layerOf(cluster, file, ['clusters', index])];
-    const platform = new Platform(name, {
+    const platform = new AddonPlatform(name, {
       onExisting,
       inventoryNamespace,
       objects: { ...config.objects, ...cluster.objects },

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { Platform } from '../constructs/platform';
+import { AddonPlatform, isPlatform, type PlatformProps, type PlatformRoot } from '../constructs/platform-root';
 import type { TerraformSettings } from '../emit/terraform';
 import type { Delivery } from '../emit/yaml/delivery';
 import { BrownfieldError } from '../errors';
@@ -14,20 +14,17 @@ import { config, SEE_THE_MANUAL } from './schema';
 export const DEFAULT_CONFIG = 'brownfield.yaml';
 
 export interface Project {
-  readonly platform: Platform;
+  readonly platform: PlatformRoot;
   readonly terraform?: TerraformSettings;
   readonly delivery?: Delivery;
 }
 
-/** Builds the constructs that a brownfield.yaml describes. */
-export async function loadConfig(path: string = DEFAULT_CONFIG): Promise<Project> {
-  const loaded = await loadProjectOrFleet(path);
-  if ('members' in loaded)
-    throw new BrownfieldError(`${path} describes a fleet, not one platform.`, 'Use it with the command line.');
-  return loaded;
-}
+type PlatformClass = new (name: string, props: PlatformProps) => PlatformRoot;
 
-export async function loadProjectOrFleet(path: string = DEFAULT_CONFIG): Promise<Project | Fleet> {
+export async function loadProjectOrFleet(
+  path: string = DEFAULT_CONFIG,
+  Root: PlatformClass = AddonPlatform,
+): Promise<Project | Fleet> {
   if (path === DEFAULT_CONFIG && !existsSync(path)) {
     throw new BrownfieldError(
       `There is no ${DEFAULT_CONFIG} here.`,
@@ -39,16 +36,16 @@ export async function loadProjectOrFleet(path: string = DEFAULT_CONFIG): Promise
   if (at(file.value, 'clusters') !== undefined) return loadFleet(file);
 
   const { name, addons, terraform, delivery, ...props } = file.parse(config, SEE_THE_MANUAL);
-  const platform = new Platform(name, { ...props, directory: dirname(path) });
+  const platform = new Root(name, { ...props, directory: dirname(path) });
   await addEntries(platform, placedEntries(addons, file, []));
   return { platform, terraform, delivery };
 }
 
 /** So that a platform made of constructs can be planned, applied and destroyed from the command line too. */
-async function importPlatform(path: string): Promise<Platform> {
+async function importPlatform(path: string): Promise<PlatformRoot> {
   const exports = await importModule(resolve(path), dirname(path));
   if (!exports) throw new BrownfieldError(`${path} does not exist.`, 'Check the path.');
-  const platform = [exports, ...Object.values(exports)].find((value) => Platform.isPlatform(value));
+  const platform = [exports, ...Object.values(exports)].find((value) => isPlatform(value));
   if (!platform) throw new BrownfieldError(`${path} exports no Platform.`, 'Add: export default platform');
   return platform;
 }

@@ -8,14 +8,14 @@ import { type Declaration, ON_EXISTING, type OnExisting } from '../plan/declarat
 import { type Problem, warning } from '../plan/step';
 import { suggest } from '../text';
 import type { Customized } from './customize';
-import type { Platform } from './platform';
+import type { PlatformRoot } from './platform-root';
 import type { Added } from './rendering';
 import type { Adapter } from './tree';
 
 /** Sets the policy on one object, in its manifest. It does not reach the cluster. */
 const ON_EXISTING_ANNOTATION = 'brownfield/on-existing';
 
-type Rule = Platform['settings']['objects'][string];
+type Rule = PlatformRoot['settings']['objects'][string];
 
 /** The objects of one addon, or those placed directly under the platform. */
 export interface Batch {
@@ -27,13 +27,13 @@ export interface Batch {
   readonly customize?: (declarations: readonly Declaration[]) => Customized;
 }
 
-export function ruleFor({ settings }: Platform, key: ObjectKey): Rule | undefined {
+export function ruleFor({ settings }: PlatformRoot, key: ObjectKey): Rule | undefined {
   return Object.entries(settings.objects).find(([typed]) => matchesKey(typed, key))?.[1];
 }
 
 /** Gives each object its final form, and the nearest of the policies that apply to it. */
 export function declare(
-  platform: Platform,
+  platform: PlatformRoot,
   batch: Batch,
   inScope: (object: KubeObject, fallback: string) => KubeObject,
   capability: Parameters<Adapter>[1],
@@ -100,7 +100,7 @@ function annotatedPolicy({ metadata }: KubeObject, place: string): OnExisting | 
 }
 
 /** A rule that names no declared object is most likely mistyped. */
-export function unusedRules({ settings }: Platform, keys: readonly ObjectKey[]): Problem[] {
+export function unusedRules({ settings }: PlatformRoot, keys: readonly ObjectKey[]): Problem[] {
   return Object.keys(settings.objects)
     .filter((typed) => !keys.some((key) => matchesKey(typed, key)))
     .map((typed) => {

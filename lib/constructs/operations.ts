@@ -10,7 +10,7 @@ import { WEBHOOKS } from '../kubernetes/kinds';
 import type { OutputTarget } from '../plan/declaration';
 import { type PlanReport, reportOf } from '../plan/report';
 import { isBlocked, isError, type Plan } from '../plan/step';
-import type { Platform } from './platform';
+import type { PlatformRoot } from './platform-root';
 import { resolve } from './resolve';
 
 export interface LiveOptions extends ConnectOptions {
@@ -91,7 +91,7 @@ export function inspectBasics(options: LiveOptions): Promise<Snapshot> {
 }
 
 /** Takes a snapshot of the kubeconfig's cluster that covers whatever the platform declares. It only reads. */
-export function inspect(platform?: Platform, options: LiveOptions = {}): Promise<Snapshot> {
+export function inspect(platform?: PlatformRoot, options: LiveOptions = {}): Promise<Snapshot> {
   return readingCluster(options, async (api) => {
     const inspector = new Inspector(api, true);
     const common = await inspector.cover(COMMON_KINDS.map((kind): Need => ({ kind })));
@@ -101,7 +101,7 @@ export function inspect(platform?: Platform, options: LiveOptions = {}): Promise
   });
 }
 
-export async function planFor(platform: Platform, options: PlanOptions, portable: boolean = false): Promise<Plan> {
+export async function planFor(platform: PlatformRoot, options: PlanOptions, portable: boolean = false): Promise<Plan> {
   const from = async (source: ClusterSource): Promise<Plan> =>
     (await resolve(platform, source, { target: options.target ?? 'yaml', portable })).plan;
   const snapshot = portable ? emptyCluster() : options.cluster;
@@ -114,7 +114,7 @@ export function unlessBlocked(made: Plan): Plan {
 }
 
 /** Compares a platform with a cluster. A blocked plan is returned, not thrown. */
-export async function plan(platform: Platform, options: PlanOptions = {}): Promise<PlanReport> {
+export async function plan(platform: PlatformRoot, options: PlanOptions = {}): Promise<PlanReport> {
   return reportOf(await planFor(platform, options));
 }
 
@@ -122,7 +122,7 @@ export async function plan(platform: Platform, options: PlanOptions = {}): Promi
  * Plans, and writes a folder of manifests for each stage.
  * @throws BlockedError
  */
-export async function synthYaml(platform: Platform, options: SynthYamlOptions = {}): Promise<PlanReport> {
+export async function synthYaml(platform: PlatformRoot, options: SynthYamlOptions = {}): Promise<PlanReport> {
   const made = unlessBlocked(await planFor(platform, { ...options, target: 'yaml' }));
   writeOutput(options.outdir ?? process.env.CDK8S_OUTDIR ?? 'dist', yamlOutput(made, options.delivery));
   return reportOf(made);

@@ -1,8 +1,8 @@
-import { JsonPatch } from 'cdk8s';
 import { z } from 'zod';
 import { kindOf } from '../kubernetes/identity';
 import { asObject } from '../kubernetes/manifest';
 import { at, isFields, isList, type KubeObject, omit, textAt } from '../kubernetes/object';
+import { cdk8s } from './cdk8s';
 
 const operation = z.discriminatedUnion('op', [
   z.strictObject({ op: z.enum(['add', 'replace', 'test']), path: z.string(), value: z.unknown() }),
@@ -38,6 +38,7 @@ export function isTargetOf({ target: { kind, name, namespace } }: Patch, object:
 export function applyPatch({ patch }: Patch, object: KubeObject, place: string): KubeObject | undefined {
   if (!Array.isArray(patch))
     return at(patch, DIRECTIVE) === 'delete' ? undefined : asObject(mergePatch(object, patch), place);
+  const { JsonPatch } = cdk8s();
   const operations = patch.map((one) => {
     if ('from' in one) return JsonPatch[one.op](one.from, one.path);
     return 'value' in one ? JsonPatch[one.op](one.path, one.value) : JsonPatch.remove(one.path);

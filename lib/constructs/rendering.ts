@@ -1,5 +1,5 @@
 import { isAbsolute, join } from 'node:path';
-import { App, Chart } from 'cdk8s';
+import type { Chart } from 'cdk8s';
 import { asObject, parseManifests } from '../kubernetes/manifest';
 import type { Fields, KubeObject } from '../kubernetes/object';
 import { decodeText } from '../kubernetes/text-file';
@@ -8,6 +8,7 @@ import { error, type Problem, warning } from '../plan/step';
 import { withoutCredentials } from '../sources/download';
 import type { FetchPinned } from '../sources/pinned';
 import { checkContract, optionsFor } from './addon';
+import { cdk8s } from './cdk8s';
 import type { AddonContext, AddonDefinition, AddOptions, ClusterFacts } from './contract';
 import { type TreeObject, objectsUnder } from './tree';
 
@@ -67,6 +68,7 @@ export class Rendering {
       target: setting.target,
       portable: setting.portable,
       get scope(): Chart {
+        const { App, Chart } = cdk8s();
         return (scope ??= new Chart(new App(), name));
       },
       add,

@@ -17,7 +17,7 @@ import { orderAddons } from './addon-order';
 import { factsOf } from './cluster-facts';
 import { customize } from './customize';
 import { type Batch, declare, ruleFor, unusedRules } from './declarations';
-import type { Platform } from './platform';
+import type { PlatformRoot } from './platform-root';
 import { type AddonSetting, renderAddon, type RenderedAddon } from './render-addon';
 import { capabilityIn } from './rendering';
 import { addonsUnder, objectsUnder } from './tree';
@@ -33,7 +33,7 @@ export interface Resolved {
 
 /** The one step that does I/O: inspect the basics, render each addon, inspect the remaining kinds, plan. */
 export async function resolve(
-  platform: Platform,
+  platform: PlatformRoot,
   source: ClusterSource,
   mode: CheckMode,
   fetch: FetchPinned = fetchPinned,

@@ -1,9 +1,10 @@
-import { ApiObject } from 'cdk8s';
+import type { ApiObject } from 'cdk8s';
 import type { IConstruct } from 'constructs';
 import { BrownfieldError, messageOf } from '../errors';
 import { asObject, type PlacedObject } from '../kubernetes/manifest';
 import type { Fields, KubeObject } from '../kubernetes/object';
 import { Addon } from './addon';
+import { cdk8s } from './cdk8s';
 
 const ADAPTER: unique symbol = Symbol.for('brownfield.Adapter');
 
@@ -27,7 +28,7 @@ export function objectsUnder(root: IConstruct): TreeObject[] {
     const place = construct.node.path;
     const [fault] = construct.node.validate();
     if (fault !== undefined) throw new BrownfieldError(`${place}: ${fault}`, 'Correct that construct.');
-    if (ApiObject.isApiObject(construct)) {
+    if (cdk8s().ApiObject.isApiObject(construct)) {
       const adapt = Reflect.get(construct, ADAPTER) as Adapter | undefined;
       objects.push({ object: asObject(render(construct), place), place, adapt });
     }

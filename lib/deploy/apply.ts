@@ -1,5 +1,5 @@
 import { unlessBlocked } from '../constructs/operations';
-import type { Platform } from '../constructs/platform';
+import type { PlatformRoot } from '../constructs/platform-root';
 import type { Resolved } from '../constructs/resolve';
 import { writeOutput } from '../emit/output';
 import { sideFiles, sideFolder } from '../emit/side-files';
@@ -15,7 +15,7 @@ import { type StateEntry, TerraformStack } from './terraform-stack';
 import { waitUntilReady } from './waiting';
 
 /** Carries out a plan that the user has agreed to. Every step can be repeated, so a run that was cut short can be too. */
-export async function apply(platform: Platform, agreed: Resolved, session: Session): Promise<void> {
+export async function apply(platform: PlatformRoot, agreed: Resolved, session: Session): Promise<void> {
   const { plan } = agreed;
   const viaTerraform = session.target === 'terraform';
   const files = sideFiles(plan);

@@ -1,5 +1,5 @@
 import { unlessBlocked } from '../constructs/operations';
-import { Platform } from '../constructs/platform';
+import { AddonPlatform, type PlatformRoot } from '../constructs/platform-root';
 import type { Resolved } from '../constructs/resolve';
 import { writeOutput } from '../emit/output';
 import { terraformOutput } from '../emit/terraform';
@@ -12,12 +12,12 @@ import { planAfresh, type Session } from './session';
 import { type StateEntry, TerraformStack } from './terraform-stack';
 
 /** The platform with nothing declared. Destroying is applying that, so the same rules protect it. */
-export function emptied({ name, settings }: Platform): Platform {
-  return new Platform(name, { inventoryNamespace: settings.inventoryNamespace });
+export function emptied({ name, settings }: PlatformRoot): PlatformRoot {
+  return new AddonPlatform(name, { inventoryNamespace: settings.inventoryNamespace });
 }
 
 /** Removes what the platform created, and its label patches. Returns what it left, for people. */
-export async function destroy(platform: Platform, agreed: Plan, session: Session): Promise<string[]> {
+export async function destroy(platform: PlatformRoot, agreed: Plan, session: Session): Promise<string[]> {
   const fresh = await planAfresh(emptied(platform), session);
   const { plan } = fresh;
   const agreedToDelete = new Set(agreed.steps.filter(({ action }) => action === 'delete').map(({ key }) => key));

@@ -1,7 +1,7 @@
 import { Api, type ConnectOptions } from '../cluster/api';
 import { Inspector } from '../cluster/inspector';
 import { describeTarget } from '../cluster/kubeconfig';
-import type { Platform } from '../constructs/platform';
+import type { PlatformRoot } from '../constructs/platform-root';
 import { resolve, type Resolved } from '../constructs/resolve';
 import type { TerraformSettings } from '../emit/terraform';
 import type { OutputTarget } from '../plan/declaration';
@@ -37,6 +37,6 @@ export async function inSession<Result>(
 }
 
 /** Nothing is ever applied or deleted on the word of a saved snapshot. */
-export function planAfresh(platform: Platform, { api, target }: Session): Promise<Resolved> {
+export function planAfresh(platform: PlatformRoot, { api, target }: Session): Promise<Resolved> {
   return resolve(platform, new Inspector(api), { target, portable: false });
 }

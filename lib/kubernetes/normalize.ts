@@ -11,6 +11,7 @@ import {
   type KubeObject,
   listAt,
   omit,
+  setField,
   withValueAt,
 } from './object';
 
@@ -53,12 +54,12 @@ function tidy(value: unknown, builtIn: boolean, key: string = ''): unknown {
   if (isList(value)) return value.map((item) => tidy(item, builtIn));
   if (!isFields(value)) return value;
   const nullIsText = builtIn ? TEXT_MAPS.has(key) : key === 'labels' || key === 'annotations';
-  const entries: [string, unknown][] = [];
+  const tidied = {};
   for (const name of Object.keys(value).sort()) {
     const item = value[name] === null && nullIsText ? '' : value[name];
-    if (item !== null && item !== undefined) entries.push([name, tidy(item, builtIn, name)]);
+    if (item !== null && item !== undefined) setField(tidied, name, tidy(item, builtIn, name));
   }
-  return Object.fromEntries(entries);
+  return tidied;
 }
 
 /** Empty values that would take a field from the controller that fills it in. */

@@ -74,10 +74,19 @@ export function mapValues<From, To>(
 }
 
 export function filterEntries<Value>(
-  map: Readonly<Record<string, Value>> | undefined,
+  map: Readonly<Record<string, Value>> = {},
   keep: (key: string, value: Value) => boolean,
 ): Record<string, Value> {
-  return Object.fromEntries(Object.entries(map ?? {}).filter(([key, value]) => keep(key, value)));
+  const kept: Record<string, Value> = {};
+  for (const key of Object.keys(map)) if (keep(key, map[key] as Value)) setField(kept, key, map[key]);
+  return kept;
+}
+
+/** Assigns a field. It is several times quicker than `Object.fromEntries`, and as safe for a key "__proto__". */
+export function setField(fields: Record<string, unknown>, key: string, value: unknown): void {
+  if (key === '__proto__')
+    Object.defineProperty(fields, key, { value, enumerable: true, writable: true, configurable: true });
+  else fields[key] = value;
 }
 
 export function omit<Value>(
@@ -104,9 +113,10 @@ export function mapStrings(
   if (typeof value === 'string') return convert(value);
   if (isList(value)) return value.map((item) => mapStrings(item, convert, convertKey));
   if (!isFields(value)) return value;
-  return Object.fromEntries(
-    Object.entries(value).map(([key, item]) => [convertKey(key), mapStrings(item, convert, convertKey)]),
-  );
+  const converted = {};
+  for (const key of Object.keys(value))
+    setField(converted, convertKey(key), mapStrings(value[key], convert, convertKey));
+  return converted;
 }
 
 export function withMetadata(object: KubeObject, metadata: Partial<ObjectMetadata>): KubeObject {

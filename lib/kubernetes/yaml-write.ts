@@ -42,6 +42,11 @@ function scalarOf(value: unknown, indent: string): string {
 function inline(value: unknown): string {
   if (typeof value !== 'string') return JSON.stringify(value ?? null);
   if (BARE.test(value) && !KEYWORD.test(value)) return value;
+  return toYamlSafeJson(value);
+}
+
+/** JSON that a YAML parser reads as the same value. The API server reads an apply patch as YAML. */
+export function toYamlSafeJson(value: unknown): string {
   return JSON.stringify(value).replace(
     UNSAFE_IN_QUOTES,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,

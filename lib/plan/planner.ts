@@ -52,7 +52,10 @@ export function plan({ cluster, ownership, declarations, addons, problems, provi
     expected: addons.flatMap(({ expected }) => expected),
     provided,
   });
-  const withCrd = (step: Step): Step => ({ ...step, crd: world.knownCrdOf(parseKey(step.key).kind) });
+  const withCrd = (step: Step): Step => {
+    const crd = world.knownCrdOf(parseKey(step.key).kind);
+    return crd ? { ...step, crd } : step;
+  };
   const steps = [
     ...declared.map((step) => checkStep(withCrd(step), world, mode)),
     ...skipped,
@@ -79,14 +82,14 @@ export function plan({ cluster, ownership, declarations, addons, problems, provi
 
 function declaredStep(key: ObjectKey, { declaration, clash }: Distinct, surroundings: Surroundings): Step {
   const { object, addon } = declaration;
-  const base = { key, apiVersion: object.apiVersion, addon, declaration };
+  const { apiVersion } = object;
   try {
     const live = surroundings.cluster.get(kindOf(object), object.metadata.name, object.metadata.namespace);
     const decision = clash ?? decide(declaration, live, surroundings);
     const manifest = decision.entry && withMarks(declaration, decision.entry, surroundings.ownership.platform.name);
-    return { ...base, ...decision, live, manifest };
+    return { key, apiVersion, addon, declaration, live, manifest, ...decision };
   } catch (cause) {
-    return { ...base, ...undecidable(key, cause) };
+    return { key, apiVersion, addon, declaration, ...undecidable(key, cause) };
   }
 }
 

@@ -19,8 +19,11 @@ const LIBRARY_USER = `
   const platform = new Platform('lib');
   new Traefik(platform, 'traefik', { entryPoints: { ssh: 8022 } });
   const cluster = readSnapshot(${JSON.stringify(SNAPSHOT)});
-  const app = new App({ outdir: outdir + '/terraform' });
-  synthYaml(platform, { cluster, outdir }).then(() => mount(app, platform, { cluster })).then(() => app.synth());`;
+  synthYaml(platform, { cluster, outdir }).then(async () => {
+    const app = new App({ outdir: outdir + '/terraform' });
+    await mount(app, platform, { cluster });
+    app.synth();
+  });`;
 
 /** The main job, by the command line and by the library, for both outputs. */
 async function expectWorking(cwd: string) {

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { parseYaml } from '../../lib/kubernetes/yaml-read';
+import { toYaml } from '../../lib/kubernetes/yaml-write';
 import { awkwardText, SCALARS } from '../support/awkward-text';
 import { configMap, objectOf, widget, widgetCrd } from '../support/objects';
 import { ControlPlane } from './support/control-plane';
@@ -22,11 +23,30 @@ test('a scalar means to us what it means to kubectl', async () => {
   expect((parseYaml(text, 'x')[0].value as any).spec).toEqual(read.spec);
 });
 
+const UNDELIVERABLE = /[\u007F\u0085\uFEFF]/;
+
+test.each(['\u007F', '\u0085', '\uFEFF'])(
+  'the plan names a character that server-side apply by kubectl does not deliver: %j',
+  async (character) => {
+    const object = configMap('undeliverable', { text: `a${character}b` });
+    const { stdout } = await cluster.tryKubectl(
+      ['apply', '--server-side', '--dry-run=server', '-f', '-', '-o', 'jsonpath={.data.text}'],
+      toYaml(object),
+    );
+    expect(stdout).not.toBe(object.data.text);
+    const project = manifestProject(cluster, [object]);
+    expect((await project.plan()).problems).toMatchObject([{ severity: 'warning', code: 'character-not-deliverable' }]);
+    expect((await project.plan('--target', 'terraform')).status).toBe(2);
+  },
+);
+
 // One seeded sample is sent whole, since a deploy for each case would take hours.
 test.each(['yaml', 'terraform', 'apply'])(
   'awkward strings and keys arrive as the same bytes through %s',
   async (way) => {
-    const pairs = fc.sample(fc.tuple(awkwardText, awkwardText), 600);
+    const pairs = fc
+      .sample(fc.tuple(awkwardText, awkwardText), 600)
+      .filter((pair) => way === 'apply' || !UNDELIVERABLE.test(pair.join()));
     const data = Object.fromEntries([
       ...pairs.map(([, value], index) => [`key-${index}`, value]),
       ...['0644', 'on', '1e3', 'constructor', '_', '-'].map((key) => [key, key]),

@@ -1,4 +1,4 @@
-import { Platform } from '../../constructs/platform';
+import { AddonPlatform } from '../../constructs/platform-root';
 import { forget } from '../../deploy/forget';
 import { inSession } from '../../deploy/session';
 import { type DeployFlags, deploymentOf, loadDeployment } from '../deploying';
@@ -14,7 +14,7 @@ export async function run(given: ForgetFlags, terminal: Terminal, objects: reado
   const { platform, options } =
     flags.platform === undefined
       ? await loadDeployment(flags, terminal)
-      : deploymentOf({ platform: new Platform(flags.platform) }, flags, terminal);
+      : deploymentOf({ platform: new AddonPlatform(flags.platform) }, flags, terminal);
   const identity = { name: platform.name, inventoryNamespace: platform.settings.inventoryNamespace };
   const keys = await inSession(options, (session) => forget(identity, objects, session));
   terminal.out(

@@ -3,7 +3,7 @@ import { basename, join, resolve } from 'node:path';
 import { clusterOf } from '../../cluster/cluster';
 import { inspectBasics } from '../../constructs/operations';
 import { parseOptions } from '../../constructs/options';
-import { platformName } from '../../constructs/platform';
+import { platformName } from '../../constructs/platform-root';
 import { writeAtomically } from '../../emit/output';
 import { BrownfieldError } from '../../errors';
 import { diagnose } from '../../plan/diagnosis';

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { formatSnapshot } from '../../cluster/snapshot-file';
 import { DEFAULT_CONFIG } from '../../config/load';
 import { inspect } from '../../constructs/operations';
-import type { Platform } from '../../constructs/platform';
+import type { PlatformRoot } from '../../constructs/platform-root';
 import { writeAtomically } from '../../emit/output';
 import { countOf } from '../../text';
 import type { ConfigFlags, ConnectionFlags, FleetFlags } from '../flags';
@@ -35,7 +35,7 @@ export async function run(flags: InspectFlags, terminal: Terminal): Promise<numb
 }
 
 async function save(
-  platform: Platform | undefined,
+  platform: PlatformRoot | undefined,
   connection: ConnectionFlags,
   path: string,
   terminal: Terminal,

@@ -9,6 +9,11 @@ export function evaluated(expression: string): string {
   return `\${${expression}}`;
 }
 
+/** A `count` that switches a resource on or off. */
+export function countIf(expression: string): string {
+  return evaluated(`${expression} ? 1 : 0`);
+}
+
 /** Text that Terraform takes as it is, in the place of a JSON string. */
 export function escapeText(text: string): string {
   return text.includes('{') ? text.replace(/([$%])\{/g, '$1$1{') : text;

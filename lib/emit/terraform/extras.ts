@@ -1,6 +1,6 @@
 import type { Fields } from '../../kubernetes/object';
 import type { Plan } from '../../plan/step';
-import { evaluated, literal } from './expression';
+import { countIf, literal } from './expression';
 import type { Stack } from './stack';
 
 export interface GuardKeys {
@@ -22,7 +22,7 @@ export function addExtras(stack: Stack, { addons, inventory: { imported } }: Pla
       const isImported = imported.has(`${type}.${name}`);
       const enabled = stack.toggle(`enable_${type}_${name}`, true);
       const address = stack.resource(type, name, {
-        count: evaluated(`${enabled} ? 1 : 0`),
+        count: countIf(enabled),
         ...(stack.value(body) as Fields),
         lifecycle: isImported ? { prevent_destroy: true } : undefined,
       });

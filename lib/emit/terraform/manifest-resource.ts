@@ -5,7 +5,7 @@ import { hasReference } from '../../kubernetes/reference';
 import { isFrozen, type Step } from '../../plan/step';
 import { LABELS, MANIFEST, resourceName } from './address';
 import { computedFields } from './computed-fields';
-import { evaluated } from './expression';
+import { countIf, evaluated } from './expression';
 import type { Condition, Stack } from './stack';
 
 export interface ResourceOptions {
@@ -46,7 +46,8 @@ export function addManifest(stack: Stack, step: Step, object: KubeObject, option
     precondition: options.preconditions?.length ? options.preconditions : undefined,
   };
   return stack.resource(MANIFEST, name, {
-    ...meta(options),
+    count: countIf(options.enabled),
+    depends_on: options.dependsOn && [options.dependsOn],
     manifest,
     computed_fields: computed,
     field_manager: { name: frozen ? managers.marks : managers.objects, force_conflicts: options.force ?? false },
@@ -64,7 +65,8 @@ export function addLabels(
   options: ResourceOptions,
 ): string {
   return stack.resource(LABELS, resourceName(key), {
-    ...meta(options),
+    count: countIf(options.enabled),
+    depends_on: options.dependsOn && [options.dependsOn],
     api_version: 'v1',
     kind: 'Namespace',
     metadata: { name: namespace },
@@ -72,10 +74,6 @@ export function addLabels(
     field_manager: fieldManagers(options.platform).labels,
     lifecycle: options.preconditions?.length ? { precondition: options.preconditions } : undefined,
   });
-}
-
-function meta({ enabled, dependsOn }: ResourceOptions): Fields {
-  return { count: evaluated(`${enabled} ? 1 : 0`), depends_on: dependsOn ? [dependsOn] : undefined };
 }
 
 /** The server turns stringData into data, which the provider would take for an inconsistency. */

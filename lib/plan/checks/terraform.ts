@@ -1,35 +1,8 @@
 import { splitApiVersion } from '../../kubernetes/identity';
 import type { KubeObject } from '../../kubernetes/object';
-import { hasReference } from '../../kubernetes/reference';
 import { PRESERVE_UNKNOWN, servedSchema } from '../crd/schema';
 import { error, warning } from '../step';
 import type { Check } from './check';
-
-export const textSurvives: Check = ({ object, kind, mode }) => {
-  const text = JSON.stringify(object);
-  if (mode.target === 'yaml' && hasReference(text)) {
-    return [
-      error(
-        'terraform-reference',
-        'it refers to a Terraform value, which YAML cannot hold',
-        'Use --target terraform, or give the value itself.',
-      ),
-    ];
-  }
-  // A Secret's text is encoded before Terraform sees it.
-  if (mode.target === 'terraform' && kind !== 'Secret' && text !== text.normalize('NFC')) {
-    const remedy = 'Use composed characters, put the bytes in binaryData or a Secret, or use the YAML output.';
-    return [error('terraform-would-normalize', 'it holds decomposed Unicode, which Terraform would rewrite', remedy)];
-  }
-  if (!text.includes('{TfToken[')) return [];
-  return [
-    warning(
-      'unwrapped-token',
-      'it holds what looks like a cdktf attribute, which will arrive as text',
-      'Wrap the attribute in terraformRef().',
-    ),
-  ];
-};
 
 /** The provider's lookups show a custom resource's metadata only if its schema mentions the field and leaves it open. */
 export function hidesMetadata(crd: KubeObject | undefined, apiVersion: string): boolean {

@@ -1,0 +1,78 @@
+import { Construct, type IConstruct } from 'constructs';
+import { z } from 'zod';
+import { DEFAULT_INVENTORY_NAMESPACE } from '../cluster/inventory';
+import { omit } from '../kubernetes/object';
+import { onExistingSchema } from './addon';
+import { parseOptions, schemas } from './options';
+
+export const PLATFORM: unique symbol = Symbol.for('brownfield.Platform');
+
+export const platformName = schemas.dnsLabel
+  .max(40, 'a platform name has at most 40 characters.')
+  .refine((name) => name !== 'constructor', 'cdk8s cannot give a construct this name.')
+  .describe('Permanent: it marks objects, and names the inventory and the stacks.');
+
+const objectRule = z.strictObject({
+  onExisting: onExistingSchema.optional(),
+  acceptChanges: z
+    .string()
+    .optional()
+    .describe('For a CRD: the fingerprint of the schema changes that the plan listed.'),
+});
+
+export const platformProps = z.strictObject({
+  /** What to do about an object that exists and is not ours. @default "auto" */
+  onExisting: onExistingSchema.default('auto'),
+  /** Settings for single objects, by `Kind/name` or `Kind/namespace/name`. */
+  objects: z
+    .record(z.string().regex(/^[^/]+(\/[^/]+){1,2}$/, 'expected Kind/name or Kind/namespace/name.'), objectRule)
+    .default({})
+    .describe('Settings for single objects, by Kind/name or Kind/namespace/name.'),
+  /** Where the inventory is kept. It must exist, and is permanent. @default "kube-system" */
+  inventoryNamespace: schemas.dnsLabel
+    .default(DEFAULT_INVENTORY_NAMESPACE)
+    .describe('Where the inventory is kept. It must exist, and is permanent.'),
+});
+
+export interface PlatformProps extends z.input<typeof platformProps> {
+  /**
+   * The folder that addons' relative paths start from.
+   * @default the current folder
+   */
+  readonly directory?: string;
+}
+
+/** What planning needs of a platform. */
+export interface PlatformRoot extends IConstruct {
+  readonly [PLATFORM]: true;
+  readonly name: string;
+  readonly directory: string;
+  readonly settings: z.output<typeof platformProps>;
+}
+
+export function isPlatform(value: unknown): value is PlatformRoot {
+  return typeof value === 'object' && value !== null && PLATFORM in value;
+}
+
+export function checkedName(name: string): string {
+  return parseOptions(platformName, name, 'The platform name', 'Choose another.');
+}
+
+export function checkedSettings(name: string, props: PlatformProps): PlatformRoot['settings'] {
+  return parseOptions(platformProps, omit({ ...props }, ['directory']), `Platform ${name}`, 'Correct the props.');
+}
+
+/** A platform of addons alone, as a config gives. Unlike `Platform` it needs no cdk8s, which is slow to load. */
+export class AddonPlatform extends Construct implements PlatformRoot {
+  readonly [PLATFORM] = true;
+  readonly name: string;
+  readonly directory: string;
+  readonly settings: PlatformRoot['settings'];
+
+  constructor(name: string, props: PlatformProps = {}) {
+    super(undefined as never, checkedName(name));
+    this.name = name;
+    this.directory = props.directory ?? '.';
+    this.settings = checkedSettings(name, props);
+  }
+}
