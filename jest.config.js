@@ -5,7 +5,7 @@ const shared = {
     '^brownfield/package.json$': '<rootDir>/package.json',
     '^brownfield/(.*)$': '<rootDir>/lib/$1.ts',
     // A dynamic import() names the compiled file.
-    '^(\\./(?:commands/[a-z-]+|[a-z-]+/index))\\.js$': '$1',
+    '^(\\.\\.?/.*)\\.js$': '$1',
   },
   modulePathIgnorePatterns: ['<rootDir>/build/'],
   setupFilesAfterEnv: ['<rootDir>/test/support/setup.ts'],

@@ -15,15 +15,21 @@ export function byText(left: string, right: string): number {
   return Number(left > right) - Number(left < right);
 }
 
-/** `Did you mean "x"?` if a known name is close, else the known names. */
-export function suggest(typed: string, known: readonly string[]): string {
+/** The known name that a typed one is most likely a slip for. */
+export function closestTo(typed: string, known: readonly string[]): string | undefined {
   const tolerance = Math.max(2, Math.floor(typed.length / 3));
   const [closest] = known
     .filter((name) => Math.abs(name.length - typed.length) <= tolerance)
     .map((name) => ({ name, distance: editDistance(typed.toLowerCase(), name.toLowerCase()) }))
     .filter(({ distance }) => distance <= tolerance)
     .sort((left, right) => left.distance - right.distance);
-  if (closest) return `Did you mean "${closest.name}"?`;
+  return closest?.name;
+}
+
+/** `Did you mean "x"?` if a known name is close, else the known names. */
+export function suggest(typed: string, known: readonly string[]): string {
+  const closest = closestTo(typed, known);
+  if (closest !== undefined) return `Did you mean "${closest}"?`;
   return known.length > 0 ? `Known: ${known.join(', ')}.` : 'None is expected here.';
 }
 

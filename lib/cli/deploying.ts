@@ -3,9 +3,9 @@ import type { Project } from '../config/load';
 import type { PlatformRoot } from '../constructs/platform-root';
 import type { DeployOptions } from '../deploy/session';
 import { BrownfieldError } from '../errors';
+import { liveOptions } from './connection';
 import { type ConfigFlags, type ConnectionFlags, DEFAULT_OUTPUT, type FleetFlags, type SourceFlags } from './flags';
 import { chosenMembers, connectionOf, isFleet, loadFor } from './fleet';
-import { liveOptions } from './source';
 import { progressTo, type Terminal } from './terminal';
 
 export interface DeployFlags extends ConfigFlags, ConnectionFlags, FleetFlags, Pick<SourceFlags, 'target'> {

@@ -1,16 +1,13 @@
 import { DISTRIBUTIONS } from '../cluster/distribution';
 import { emptyCluster } from '../cluster/snapshot';
 import { readSnapshot } from '../cluster/snapshot-file';
-import type { LiveOptions, PlanOptions } from '../constructs/operations';
+import type { PlanOptions } from '../constructs/operations';
 import { BrownfieldError } from '../errors';
 import { parseVersion } from '../kubernetes/version';
 import { suggest } from '../text';
-import type { ConnectionFlags, SourceFlags } from './flags';
-import { progressTo, type Terminal } from './terminal';
-
-export function liveOptions({ kubeconfig, context, requestTimeout }: ConnectionFlags, terminal: Terminal): LiveOptions {
-  return { kubeconfig, context, requestTimeoutSeconds: requestTimeout, onProgress: progressTo(terminal) };
-}
+import { liveOptions } from './connection';
+import type { SourceFlags } from './flags';
+import { type Terminal } from './terminal';
 
 /** Which cluster the flags say to plan against. */
 export function planOptions(flags: SourceFlags, terminal: Terminal): PlanOptions {

@@ -15,6 +15,7 @@ import {
   textAt,
   withValueAt,
 } from '../kubernetes/object';
+import { heldAlone } from './field-sets';
 import { INVENTORY_LABEL, PLATFORM_LABEL } from './marks';
 import type { LiveMetadata, LiveObject, Writer } from './snapshot';
 
@@ -75,7 +76,9 @@ function metadataOf({ metadata }: KubeObject, withheld: boolean): LiveMetadata {
   const annotations = filterEntries(metadata.annotations, (key) =>
     withheld ? OWNER_ANNOTATIONS.test(key) : !COPIES.test(key),
   );
-  const writers = listAt(metadata, 'managedFields').flatMap(writerOf);
+  const writers = listAt(metadata, 'managedFields').flatMap((entry, _, all) =>
+    writerOf(entry, withheld ? undefined : all),
+  );
   return {
     name: metadata.name,
     ...pick(metadata, METADATA),
@@ -85,19 +88,30 @@ function metadataOf({ metadata }: KubeObject, withheld: boolean): LiveMetadata {
   };
 }
 
-function writerOf(entry: unknown): Writer[] {
+/** @param all Every entry of managedFields, unless the object's content is withheld. */
+function writerOf(entry: unknown, all?: readonly unknown[]): Writer[] {
   const manager = textAt(entry, 'manager') ?? '';
   if (at(entry, 'subresource') === 'status' || CONTROL_PLANE.includes(manager)) return [];
   const fields = fieldsAt(entry, 'fieldsV1');
   const labels = Object.keys(fieldsAt(fields, 'f:metadata', 'f:labels')).flatMap(
     (key) => /^f:(.+)/.exec(key)?.[1] ?? [],
   );
+  const isMarked = labels.includes(PLATFORM_LABEL);
+  const others = isMarked && at(entry, 'operation') === 'Apply' ? all?.filter((other) => other !== entry) : undefined;
   return [
     {
       manager,
       time: textAt(entry, 'time'),
       ...(Object.keys(fields).some((field) => field !== 'f:metadata') ? { content: true } : {}),
-      ...(labels.includes(PLATFORM_LABEL) ? { marked: true } : {}),
+      ...(isMarked ? { marked: true } : {}),
+      ...(others
+        ? {
+            alone: heldAlone(
+              fields,
+              others.map((other) => fieldsAt(other, 'fieldsV1')),
+            ),
+          }
+        : {}),
       ...(/^brownfield-.*\.labels$/.test(manager) ? { labels } : {}),
     },
   ];

@@ -27,6 +27,7 @@ function snapshotSchema(): z.ZodType<Snapshot> {
           time: text,
           content: flag,
           marked: flag,
+          alone: z.record(z.string(), z.unknown()).optional(),
           labels: z.array(z.string()).optional(),
         }),
       )
@@ -70,12 +71,6 @@ export function readSnapshot(file: string): Snapshot {
     );
   }
   return value as Snapshot;
-}
-
-/** One object to a line: quick to read, and a diff shows which objects changed. */
-export function formatSnapshot({ objects, ...rest }: Snapshot): string {
-  const header = Object.entries(rest).map(([key, value]) => `${JSON.stringify(key)}: ${JSON.stringify(value)},\n`);
-  return `{\n${header.join('')}"objects": [\n${objects.map((object) => JSON.stringify(object)).join(',\n')}\n]\n}\n`;
 }
 
 function notSnapshot(file: string, isKubernetes: boolean): BrownfieldError {

@@ -1,5 +1,5 @@
 import type { KindId } from '../kubernetes/identity';
-import type { KubeObject, ObjectMetadata } from '../kubernetes/object';
+import type { Fields, KubeObject, ObjectMetadata } from '../kubernetes/object';
 
 export const SNAPSHOT_KIND = 'BrownfieldSnapshot';
 export const SNAPSHOT_VERSION = 1;
@@ -15,6 +15,8 @@ export interface Writer {
   readonly content?: boolean;
   /** It set the platform label, so it is what applied our output. */
   readonly marked?: boolean;
+  /** For a writer that set the platform label: the part of its field set that no other manager holds. */
+  readonly alone?: Fields;
   /** For a platform's label patch: the labels that it holds. */
   readonly labels?: readonly string[];
 }
@@ -91,4 +93,10 @@ export function emptyCluster({ distribution, version }: EmptyClusterOptions = {}
       metadata: { name },
     })),
   };
+}
+
+/** One object to a line: quick to read, and a diff shows which objects changed. */
+export function formatSnapshot({ objects, ...rest }: Snapshot): string {
+  const header = Object.entries(rest).map(([key, value]) => `${JSON.stringify(key)}: ${JSON.stringify(value)},\n`);
+  return `{\n${header.join('')}"objects": [\n${objects.map((object) => JSON.stringify(object)).join(',\n')}\n]\n}\n`;
 }

@@ -4,7 +4,7 @@ import { checkContract } from '../constructs/addon';
 import type { AddonDefinition } from '../constructs/contract';
 import { BrownfieldError } from '../errors';
 import { type Fields, isFields } from '../kubernetes/object';
-import { suggest } from '../text';
+import { closestTo, suggest } from '../text';
 import { importModule, isLocalModule } from './modules';
 
 const found = new Map<string, Promise<AddonDefinition>>();
@@ -27,10 +27,10 @@ async function loadAddon(use: string, directory: string): Promise<AddonDefinitio
     throw new BrownfieldError(`the addon ${specifier} does not exist.`, 'Give its path from the file that names it.');
   }
   if (!exports) {
-    throw new BrownfieldError(
-      `there is no addon "${use}". ${suggest(use, BUILT_IN_NAMES)}`,
-      `If it is a package, install it: npm install ${specifier}`,
-    );
+    const remedy = closestTo(use, BUILT_IN_NAMES)
+      ? '"brownfield addons" lists the built-in ones.'
+      : `If it is a package, install it: npm install ${specifier}`;
+    throw new BrownfieldError(`there is no addon "${use}". ${suggest(use, BUILT_IN_NAMES)}`, remedy);
   }
   const definition = pickAddon(specifier, exports, exportName);
   checkContract(definition);

@@ -1,6 +1,6 @@
 import { dirname, isAbsolute, join, posix } from 'node:path';
 import { AddonPlatform } from '../constructs/platform-root';
-import type { TerraformSettings } from '../emit/terraform';
+import type { TerraformSettings } from '../emit/terraform/settings';
 import type { ArgoCdSettings } from '../emit/yaml/delivery';
 import { BrownfieldError } from '../errors';
 import { type FieldPath, mapStrings, type StringMap } from '../kubernetes/object';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { BUILT_IN_NAMES, loadBuiltIn } from '../addons/catalogue';
-import { type Fields, fieldsAt, omit, withValueAt } from '../kubernetes/object';
+import { type Fields, fieldsAt, mapStrings, omit, withValueAt } from '../kubernetes/object';
 import { fleet } from './fleet-schema';
 import { addonEntry, config } from './schema';
 
@@ -16,9 +16,13 @@ export async function configJsonSchema(): Promise<Fields> {
   );
   const addon = {
     ...withValueAt(jsonSchemaOf(addonEntry), ['properties', 'use', 'examples'], BUILT_IN_NAMES),
-    allOf: definitions.map(({ name, options }) => ({
+    allOf: definitions.map(({ name, options }, index) => ({
       if: { properties: { use: { const: name } }, required: ['use'] },
-      then: { properties: { with: jsonSchemaOf(options) } },
+      then: {
+        properties: {
+          with: nestedAt(`#/definitions/addon/allOf/${index}/then/properties/with`, jsonSchemaOf(options)),
+        },
+      },
     })),
   };
   const list = {
@@ -40,4 +44,9 @@ export async function configJsonSchema(): Promise<Fields> {
     required: ['name'],
     definitions: { addon },
   };
+}
+
+/** A recursive schema refers to its own definitions, which move with it. */
+function nestedAt(pointer: string, schema: Fields): unknown {
+  return mapStrings(schema, (text) => text.replace(/^#(?=\/definitions\/)/, pointer));
 }

@@ -1,17 +1,16 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { AddonPlatform, isPlatform, type PlatformProps, type PlatformRoot } from '../constructs/platform-root';
-import type { TerraformSettings } from '../emit/terraform';
+import type { TerraformSettings } from '../emit/terraform/settings';
 import type { Delivery } from '../emit/yaml/delivery';
 import { BrownfieldError } from '../errors';
 import { at } from '../kubernetes/object';
+import { DEFAULT_CONFIG } from './default-path';
 import { addEntries, placedEntries } from './entries';
 import { ConfigFile } from './file';
-import { type Fleet, loadFleet } from './fleet';
+import type { Fleet } from './fleet';
 import { importModule } from './modules';
 import { config, SEE_THE_MANUAL } from './schema';
-
-export const DEFAULT_CONFIG = 'brownfield.yaml';
 
 export interface Project {
   readonly platform: PlatformRoot;
@@ -19,12 +18,7 @@ export interface Project {
   readonly delivery?: Delivery;
 }
 
-type PlatformClass = new (name: string, props: PlatformProps) => PlatformRoot;
-
-export async function loadProjectOrFleet(
-  path: string = DEFAULT_CONFIG,
-  Root: PlatformClass = AddonPlatform,
-): Promise<Project | Fleet> {
+export async function loadProjectOrFleet(path: string = DEFAULT_CONFIG): Promise<Project | Fleet> {
   if (path === DEFAULT_CONFIG && !existsSync(path)) {
     throw new BrownfieldError(
       `There is no ${DEFAULT_CONFIG} here.`,
@@ -33,10 +27,16 @@ export async function loadProjectOrFleet(
   }
   if (/\.[cm]?[jt]s$/.test(path)) return { platform: await importPlatform(path) };
   const file = new ConfigFile(path);
-  if (at(file.value, 'clusters') !== undefined) return loadFleet(file);
+  if (at(file.value, 'clusters') !== undefined) return (await import('./fleet.js')).loadFleet(file);
+  return loadProject(file, AddonPlatform);
+}
 
+export async function loadProject<Root extends PlatformRoot>(
+  file: ConfigFile,
+  RootClass: new (name: string, props: PlatformProps) => Root,
+): Promise<Project & { readonly platform: Root }> {
   const { name, addons, terraform, delivery, ...props } = file.parse(config, SEE_THE_MANUAL);
-  const platform = new Root(name, { ...props, directory: dirname(path) });
+  const platform = new RootClass(name, { ...props, directory: dirname(file.path) });
   await addEntries(platform, placedEntries(addons, file, []));
   return { platform, terraform, delivery };
 }

@@ -1,22 +1,15 @@
-import { Api, type ConnectOptions } from '../cluster/api';
-import { type ClusterSource, Inspector, type Need, snapshotSource } from '../cluster/inspector';
-import { describeTarget } from '../cluster/kubeconfig';
+import { type LiveOptions, readingCluster, takeSnapshot } from '../cluster/inspect';
+import { type ClusterSource, Inspector, snapshotSource } from '../cluster/inspector';
 import { emptyCluster, type Snapshot } from '../cluster/snapshot';
 import { writeOutput } from '../emit/output';
 import { yamlOutput } from '../emit/yaml';
 import type { Delivery } from '../emit/yaml/delivery';
 import { BrownfieldError } from '../errors';
-import { WEBHOOKS } from '../kubernetes/kinds';
 import type { OutputTarget } from '../plan/declaration';
 import { type PlanReport, reportOf } from '../plan/report';
 import { isBlocked, isError, type Plan } from '../plan/step';
 import type { PlatformRoot } from './platform-root';
 import { resolve } from './resolve';
-
-export interface LiveOptions extends ConnectOptions {
-  /** Told which cluster is being read. */
-  readonly onProgress?: (message: string) => void;
-}
 
 export interface ClusterOptions extends LiveOptions {
   /**
@@ -52,53 +45,13 @@ export class BlockedError extends BrownfieldError {
   }
 }
 
-/** Kinds that most declarations use. A snapshot has them even if it was taken for none. */
-const COMMON_KINDS = [
-  ...[
-    'ConfigMap',
-    'Secret',
-    'ServiceAccount',
-    'LimitRange',
-    'ResourceQuota',
-    'PersistentVolume',
-    'PersistentVolumeClaim',
-    'Job.batch',
-    'CronJob.batch',
-  ],
-  ...['Role', 'RoleBinding', 'ClusterRole', 'ClusterRoleBinding'].map((kind) => `${kind}.rbac.authorization.k8s.io`),
-  ...[
-    'Ingress.networking.k8s.io',
-    'NetworkPolicy.networking.k8s.io',
-    'PodDisruptionBudget.policy',
-    'PriorityClass.scheduling.k8s.io',
-  ],
-  ...[...WEBHOOKS, 'HelmChartConfig.helm.cattle.io'],
-];
-
-async function readingCluster<Result>(options: LiveOptions, use: (api: Api) => Promise<Result>): Promise<Result> {
-  const api = await Api.connect(options, 'read');
-  try {
-    options.onProgress?.(`Reading ${describeTarget(api.target)}`);
-    return await use(api);
-  } finally {
-    api.close();
-  }
-}
-
-/** Only enough to tell what the cluster provides. */
-export function inspectBasics(options: LiveOptions): Promise<Snapshot> {
-  return readingCluster(options, (api) => new Inspector(api).cover([]));
-}
-
 /** Takes a snapshot of the kubeconfig's cluster that covers whatever the platform declares. It only reads. */
 export function inspect(platform?: PlatformRoot, options: LiveOptions = {}): Promise<Snapshot> {
-  return readingCluster(options, async (api) => {
-    const inspector = new Inspector(api, true);
-    const common = await inspector.cover(COMMON_KINDS.map((kind): Need => ({ kind })));
-    return platform
-      ? (await resolve(platform, inspector, { target: 'yaml', portable: false })).cluster.snapshot
-      : common;
-  });
+  const mode = { target: 'yaml', portable: false } as const;
+  return takeSnapshot(
+    options,
+    platform && (async (inspector) => (await resolve(platform, inspector, mode)).cluster.snapshot),
+  );
 }
 
 export async function planFor(platform: PlatformRoot, options: PlanOptions, portable: boolean = false): Promise<Plan> {

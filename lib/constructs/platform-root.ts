@@ -1,4 +1,4 @@
-import { Construct, type IConstruct } from 'constructs';
+import { Construct } from 'constructs';
 import { z } from 'zod';
 import { DEFAULT_INVENTORY_NAMESPACE } from '../cluster/inventory';
 import { omit } from '../kubernetes/object';
@@ -43,7 +43,7 @@ export interface PlatformProps extends z.input<typeof platformProps> {
 }
 
 /** What planning needs of a platform. */
-export interface PlatformRoot extends IConstruct {
+export interface PlatformRoot extends Construct {
   readonly [PLATFORM]: true;
   readonly name: string;
   readonly directory: string;

@@ -19,11 +19,13 @@ export async function apply(platform: PlatformRoot, agreed: Resolved, session: S
   const { plan } = agreed;
   const viaTerraform = session.target === 'terraform';
   const files = sideFiles(plan);
+  const direct = new DirectDeployment(session, agreed);
+  await direct.checkSchemas(plan.steps.filter(isFullyKnown));
   if (viaTerraform) {
-    await applyStacks(agreed, session);
+    await applyStacks(plan, direct, session);
   } else {
     if (files.length > 0) writeOutput(session.outdir, { platform: platform.name, files, folders: [sideFolder(plan)] });
-    await new DirectDeployment(session, agreed).apply(plan.steps);
+    await direct.apply(plan.steps);
   }
   if (!viaTerraform && !plan.steps.some(({ action }) => action === 'delete')) return;
 
@@ -32,22 +34,20 @@ export async function apply(platform: PlatformRoot, agreed: Resolved, session: S
   const agreedAction = new Map(plan.steps.map(({ key, action }) => [key, action]));
   const remaining = unlessBlocked(fresh.plan).steps.filter((step) => agreedAction.get(step.key) === step.action);
   const deployment = new DirectDeployment(session, fresh);
-  if (viaTerraform) await deployment.writeAll(remaining.filter(isBeyondTerraform));
+  // Terraform does not see drift in computed fields, such as labels and a Secret's data.
+  if (viaTerraform) await deployment.writeAll(remaining.filter(isFullyKnown));
   await deployment.prune(remaining);
 }
 
-/** Terraform does not see drift in computed fields, such as labels and a Secret's data. */
-function isBeyondTerraform({ manifest }: Step): boolean {
+function isFullyKnown({ manifest }: Step): boolean {
   return manifest !== undefined && !hasReference(JSON.stringify(manifest));
 }
 
-async function applyStacks(agreed: Resolved, session: Session): Promise<void> {
-  const { plan } = agreed;
+async function applyStacks(plan: Plan, deployment: DirectDeployment, session: Session): Promise<void> {
   writeOutput(session.outdir, terraformOutput(plan, false, session.terraform));
   const stacks = STAGES.map((stage) => new TerraformStack(session, plan.platform.name, stage));
   for (const stack of stacks) await stack.forget((await stack.open(plan.clusterId)).filter(strayIn(plan)));
 
-  const deployment = new DirectDeployment(session, agreed);
   await deployment.retireLabels(plan.steps);
   for (const stack of stacks) {
     await stack.apply();

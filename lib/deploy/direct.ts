@@ -6,7 +6,7 @@ import { CRD, describeKey, NAMESPACE, parseKey } from '../kubernetes/identity';
 import { STAGES } from '../kubernetes/kinds';
 import { fieldsAt, type KubeObject, mapValues, omit } from '../kubernetes/object';
 import { phaseOf, stageOfStep, wavesOf } from '../plan/order';
-import { isChange, isFrozen, type Step } from '../plan/step';
+import { isChange, isFrozen, isManagedStep, type Step } from '../plan/step';
 import type { Session } from './session';
 import { waitUntilGone, waitUntilReady } from './waiting';
 import { Writer } from './writer';
@@ -30,6 +30,16 @@ export class DirectDeployment {
     this.session = session;
     this.writer = new Writer(session.api, cluster, plan.steps);
     this.managers = fieldManagers(plan.platform.name);
+  }
+
+  /** A snapshot has no schemas of built-in kinds, so the plan cannot see a mistyped field. The server can. */
+  async checkSchemas(steps: readonly Step[]): Promise<void> {
+    const written = steps
+      .filter(isManagedStep)
+      .filter((step) => step.declaration && isWrite(step) && stageOfStep(step) === 'addons');
+    await mapConcurrently(written, PARALLEL_WRITES, (step) =>
+      this.writer.checkSchema(step, step.manifest, this.managers.objects),
+    );
   }
 
   /** Only the old inventory knows these labels as ours, so they change before it is replaced. */

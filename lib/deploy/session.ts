@@ -3,7 +3,7 @@ import { Inspector } from '../cluster/inspector';
 import { describeTarget } from '../cluster/kubeconfig';
 import type { PlatformRoot } from '../constructs/platform-root';
 import { resolve, type Resolved } from '../constructs/resolve';
-import type { TerraformSettings } from '../emit/terraform';
+import type { TerraformSettings } from '../emit/terraform/settings';
 import type { OutputTarget } from '../plan/declaration';
 
 export interface DeployOptions extends ConnectOptions {

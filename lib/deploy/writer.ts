@@ -17,6 +17,8 @@ const ONLY_IF_ABSENT = { resourceVersion: '1' };
 /** A new CRD, or a new webhook's pod, takes a moment to answer. */
 const PASSING_FAILURES = [404, 500, 503];
 const ATTEMPTS = 8;
+const APPLY_PATCH = 'application/apply-patch+yaml';
+const SCHEMA_FAULT = /failed to create typed patch object \(.*?\): (?:errors:)?([^]+)/;
 
 /**
  * Writes through kubectl's proxy. Unlike `kubectl apply` and `kubectl delete`, every request can then carry a
@@ -50,10 +52,26 @@ export class Writer {
   apply(target: Target, object: KubeObject, manager: string, isExact: boolean): Promise<void> {
     return this.write('apply', target, isExact, (preconditions) => ({
       method: 'PATCH',
-      contentType: 'application/apply-patch+yaml',
+      contentType: APPLY_PATCH,
       query: { fieldManager: manager, force: 'true', fieldValidation: 'Strict' },
       body: withMetadata(object, preconditions),
     }));
+  }
+
+  /** Asks the server, without writing, whether the object fits its schema. Any other refusal may pass once earlier steps are done. */
+  async checkSchema(target: Step, object: KubeObject, manager: string): Promise<void> {
+    const query = { fieldManager: manager, force: 'true', fieldValidation: 'Strict', dryRun: 'All' };
+    try {
+      await this.api.request(this.pathOf(target), { method: 'PATCH', contentType: APPLY_PATCH, query, body: object });
+    } catch (error) {
+      if (!(error instanceof ApiError)) throw error;
+      const fault = SCHEMA_FAULT.exec(error.message)?.[1]?.replace(/, got &.*/g, '');
+      if (fault)
+        throw new BrownfieldError(
+          `${target.declaration?.place ?? target.addon}: ${describeKey(target.key)}: ${fault.trim()}`,
+          'Correct that field. Nothing was written.',
+        );
+    }
   }
 
   /** A merge patch sets and removes what it names, and leaves all else alone. */
@@ -120,7 +138,7 @@ export class Writer {
 }
 
 function essenceOf({ metadata: { uid, generation, labels, writers }, data }: LiveObject): unknown {
-  return { uid, generation, labels, writers, data };
+  return { uid, generation, labels, data, writes: writers?.map(({ manager, time }) => [manager, time]) };
 }
 
 function refusal(verb: string, { key }: Target, error: unknown): unknown {

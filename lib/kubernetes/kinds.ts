@@ -44,6 +44,28 @@ export const WEBHOOKS: readonly KindId[] = [
   'ValidatingWebhookConfiguration.admissionregistration.k8s.io',
 ];
 
+const USUAL_KINDS = [
+  ...[
+    'ConfigMap',
+    'Secret',
+    'Service',
+    'ServiceAccount',
+    'Pod',
+    'PersistentVolumeClaim',
+    'LimitRange',
+    'ResourceQuota',
+  ],
+  ...['Deployment', 'DaemonSet', 'StatefulSet', 'Job', 'CronJob', 'HorizontalPodAutoscaler', 'PodDisruptionBudget'],
+  ...['Ingress', 'NetworkPolicy', 'Role', 'RoleBinding', ...[...BUILT_IN_GROUPS.values()].flat()],
+];
+
+/** The built-in kind that this one spells in other capitals, if any. */
+export function properSpellingOf(kind: string): string | undefined {
+  return USUAL_KINDS.includes(kind)
+    ? undefined
+    : USUAL_KINDS.find((usual) => usual.toLowerCase() === kind.toLowerCase());
+}
+
 export function isBuiltIn(kind: KindId): boolean {
   return BUILT_IN_GROUPS.has(splitKindId(kind).group);
 }

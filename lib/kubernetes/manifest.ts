@@ -1,5 +1,8 @@
 import { BrownfieldError } from '../errors';
+import { suggest } from '../text';
 import { CRD, kindOf } from './identity';
+import { isBuiltIn, properSpellingOf } from './kinds';
+import { SERVER_METADATA } from './normalize';
 import { at, type FieldPath, fieldsAt, formatPath, isFields, isList, type KubeObject, textAt } from './object';
 import { parseYaml } from './yaml-read';
 
@@ -8,6 +11,17 @@ export interface PlacedObject {
   readonly object: KubeObject;
   readonly place: string;
 }
+
+const METADATA_FIELDS = [
+  'name',
+  'namespace',
+  'labels',
+  'annotations',
+  'finalizers',
+  'ownerReferences',
+  'generateName',
+  ...SERVER_METADATA,
+];
 
 /** The objects in a YAML or JSON text, read as kubectl reads them, with lists expanded. */
 export function parseManifests(text: string, source: string): PlacedObject[] {
@@ -49,8 +63,14 @@ export function asObject(value: unknown, place: string): KubeObject {
   required(['metadata', 'name']);
   if ((at(value, 'metadata', 'namespace') ?? '') !== '') required(['metadata', 'namespace']);
 
+  const stray = Object.keys(fieldsAt(value, 'metadata')).find((field) => !METADATA_FIELDS.includes(field));
+  if (stray !== undefined && at(value, 'metadata', stray) !== undefined)
+    refuse(`${formatPath(['metadata', stray])} is no field of Kubernetes`, suggest(stray, METADATA_FIELDS));
+
   const object = value as KubeObject;
   const kind = kindOf(object);
+  const proper = isBuiltIn(kind) ? properSpellingOf(object.kind) : undefined;
+  if (proper) refuse(`there is no kind ${object.kind}`, `Did you mean "${proper}"?`);
   if (kind === CRD)
     [
       ['spec', 'group'],

@@ -4,7 +4,6 @@ import {
   at,
   type FieldPath,
   type Fields,
-  fieldsAt,
   isEmpty,
   isFields,
   isList,
@@ -16,7 +15,7 @@ import {
 } from './object';
 
 /** Fields that the server keeps. An export still carries them; applied again, they would tie it to its old cluster. */
-const SERVER_METADATA = [
+export const SERVER_METADATA = [
   ...['uid', 'resourceVersion', 'generation', 'selfLink', 'managedFields'],
   ...['creationTimestamp', 'deletionTimestamp', 'deletionGracePeriodSeconds'],
 ];
@@ -90,14 +89,19 @@ export function controllerFilledPaths(object: KubeObject): FieldPath[] {
 
 /** What the old cluster chose for an exported object. */
 function assignedFields(object: KubeObject): FieldPath[] {
-  const hasAddress = kindOf(object) === 'Service' && fieldsAt(object, 'spec').clusterIP !== 'None';
-  return [
-    ['metadata', 'ownerReferences'],
-    ...(hasAddress
-      ? [
-          ['spec', 'clusterIP'],
-          ['spec', 'clusterIPs'],
-        ]
-      : []),
-  ];
+  const kind = kindOf(object);
+  const paths: FieldPath[] = [['metadata', 'ownerReferences']];
+  if (kind === 'Service' && at(object, 'spec', 'clusterIP') !== 'None')
+    paths.push(['spec', 'clusterIP'], ['spec', 'clusterIPs']);
+  if (kind === 'Job.batch' && at(object, 'spec', 'manualSelector') !== true) {
+    const labels = ['controller-uid', 'job-name'].flatMap((label) => [label, `batch.kubernetes.io/${label}`]);
+    paths.push(
+      ['spec', 'selector'],
+      ...labels.flatMap((label) => [
+        ['metadata', 'labels', label],
+        ['spec', 'template', 'metadata', 'labels', label],
+      ]),
+    );
+  }
+  return paths;
 }

@@ -12,10 +12,12 @@ import { block, isTakeOver, managedEntry, objectRule, type Subject, takeOverWarn
 
 /** Which of a namespace's labels are ours to set and to remove. One that someone else set first stays theirs. */
 export function labelChanges(declared: StringMap, live: LiveObject, ownership: Ownership): LabelChanges {
-  const present = new Map(Object.entries(live.metadata.labels ?? {}));
   const added = ownership.labelsAddedTo(live);
   return {
-    ours: filterEntries(declared, (key, value) => Object.hasOwn(added, key) || present.get(key) !== value),
+    ours: filterEntries(
+      declared,
+      (key) => Object.hasOwn(added, key) || !Object.hasOwn(live.metadata.labels ?? {}, key),
+    ),
     dropped: Object.keys(added).filter((key) => !Object.hasOwn(declared, key)),
   };
 }
@@ -33,7 +35,12 @@ export function decideNamespace(subject: Subject, isOurs: boolean): Decision {
   if (isOurs) {
     const theirs = overwritten.filter(({ path: [, map, key = ''] }) => map === 'labels' && !Object.hasOwn(added, key));
     const isUnasked = theirs.length > 0 && ownership.originOf(live) === 'adopted' && onExisting !== 'adopt';
-    return isUnasked ? blockOverwrite(subject, theirs) : { ...decideOurs(subject), labels };
+    if (isUnasked) return blockOverwrite(subject, theirs);
+    const decision = decideOurs(subject);
+    const dropped = labels.dropped.map((key) =>
+      showMismatch({ path: ['metadata', 'labels', key], declared: undefined, live: added[key], isSensitive: false }),
+    );
+    return { ...decision, labels, differences: [...(decision.differences ?? []), ...dropped] };
   }
 
   const isSystem = isSystemNamespace(live.metadata.name);
@@ -42,7 +49,7 @@ export function decideNamespace(subject: Subject, isOurs: boolean): Decision {
     if (overwritten.length > 0 && onExisting !== 'adopt') return blockOverwrite(subject, overwritten);
     return {
       action: 'adopt',
-      reason: `${owner ? 'onExisting is "adopt"' : 'it exists, and nobody manages it'}; it keeps its labels and is never deleted`,
+      reason: `${owner ? 'onExisting is "adopt"' : 'it exists, and nobody manages it'}; it loses no label, and is never deleted`,
       owner: owner?.name,
       entry: managedEntry(subject, 'adopted'),
       labels,
@@ -87,7 +94,7 @@ function blockOverwrite(subject: Subject, clashes: readonly Mismatch[], owner?: 
     ? ''
     : `, or overwrite it with ${objectRule(subject, 'onExisting: adopt')}`;
   return {
-    ...block(subject, 'label-conflict', reason, `Declare the live value, change it by hand${overwrite}.`, owner),
+    ...block(subject, 'label-conflict', reason, `Declare the live value or change it by hand${overwrite}.`, owner),
     differences,
   };
 }

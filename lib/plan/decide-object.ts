@@ -5,10 +5,11 @@ import type { FieldPath } from '../kubernetes/object';
 import { listPaths, type Mismatch, mismatches, showMismatch } from './difference';
 import { immutableMismatches } from './immutable';
 import { isRedeclared, lacksMarks } from './marking';
+import { removals } from './removals';
 import { type Decision, warning } from './step';
 import { block, isTakeOver, managedEntry, objectRule, type Subject, takeOverWarnings } from './subject';
 
-export function decideOurs(subject: Subject, found: readonly Mismatch[] = driftOf(subject)): Decision {
+export function decideOurs(subject: Subject): Decision {
   const { declaration, live, ownership } = subject;
   const origin = ownership.originOf(live);
   const unchanged = (reason: string): Decision => ({
@@ -18,6 +19,8 @@ export function decideOurs(subject: Subject, found: readonly Mismatch[] = driftO
   });
   if (declaration.handling.writeOnce) return unchanged('ours; written once, and kept as it is');
 
+  const drift = driftOf(subject);
+  const found = [...drift, ...(isRedeclared(declaration.object, live) ? removals(declaration.object, live) : [])];
   const reason = whyUpdate(subject, found);
   if (!reason) {
     return unchanged(
@@ -27,10 +30,10 @@ export function decideOurs(subject: Subject, found: readonly Mismatch[] = driftO
   const { objects: ourManager } = fieldManagers(ownership.platform.name);
   const isContested = (live.metadata.writers ?? []).some(({ manager }) => manager !== ourManager);
   return (
-    blockIfImmutable(subject, found) ?? {
+    blockIfImmutable(subject, drift) ?? {
       action: 'update',
       reason,
-      entry: managedEntry(subject, origin, { forced: isContested && found.length > 0 }),
+      entry: managedEntry(subject, origin, { forced: isContested && drift.length > 0 }),
       differences: found.map(showMismatch),
     }
   );

@@ -46,8 +46,13 @@ const ZERO_MATTERS = new Set<unknown>([
   'storageClassName',
 ]);
 const TEXT_MAPS = new Set<unknown>(['labels', 'annotations', 'data', 'binaryData', 'parameters', ...SELECTORS]);
-const SENSITIVE = /passw|pwd|secret|token|credential|private|api.?key|access.?key|auth|dsn|:\/\/[^/\s]*@/i;
+const SENSITIVE =
+  /passw|pwd|secret|token|credential|private|api.?key|access.?key|auth(?!or)|authorization(?!\.k8s)|dsn|:\/\/[^/\s]*@/i;
 const LONGEST_SHOWN = 80;
+
+export function isSensitive(text: string): boolean {
+  return SENSITIVE.test(text);
+}
 
 export function isZero(value: unknown): boolean {
   return (
@@ -64,27 +69,27 @@ export function mismatches(declared: KubeObject, live: KubeObject): Mismatch[] {
   const found: Mismatch[] = [];
   const builtIn = isBuiltIn(kind);
 
-  const compare = (wanted: unknown, actual: unknown, path: FieldPath, isSensitive: boolean): void => {
+  const compare = (wanted: unknown, actual: unknown, path: FieldPath, isSecret: boolean): void => {
     const key = path.at(-1);
     if (wanted === actual || (typeof wanted === 'string' && hasReference(wanted))) return;
     if (builtIn && isSameToServer(wanted, actual, path)) return;
     if (isFields(wanted) && (isFields(actual) || (actual === undefined && (builtIn || path[0] === 'metadata')))) {
-      const named = isSensitive || SENSITIVE.test(textAt(wanted, 'name') ?? '');
+      const named = isSecret || isSensitive(textAt(wanted, 'name') ?? '');
       const isExact = builtIn && SELECTORS.has(key) && isFields(actual) && kind !== 'Job.batch';
       for (const name of Object.keys(isExact ? { ...actual, ...wanted } : wanted)) {
-        compare(at(wanted, name), at(actual, name), [...path, name], named || SENSITIVE.test(name));
+        compare(at(wanted, name), at(actual, name), [...path, name], named || isSensitive(name));
       }
     } else if (isList(wanted) && isList(actual) && builtIn && MERGED_LISTS.has(key)) {
       wanted.forEach((item, index) => {
         const namesake = actual.find((candidate) => at(candidate, 'name') === at(item, 'name'));
-        compare(item, namesake, [...path, index], isSensitive);
+        compare(item, namesake, [...path, index], isSecret);
       });
     } else if (isList(wanted) && isList(actual) && wanted.length === actual.length) {
       wanted.forEach((item, index) => {
-        compare(item, actual[index], [...path, index], isSensitive);
+        compare(item, actual[index], [...path, index], isSecret);
       });
     } else {
-      found.push({ path, declared: wanted, live: actual, isSensitive });
+      found.push({ path, declared: wanted, live: actual, isSensitive: isSecret });
     }
   };
   compare({ metadata, ...content }, live, [], false);
@@ -99,11 +104,11 @@ function isSameToServer(declared: unknown, live: unknown, path: FieldPath): bool
   return live === undefined && !ZERO_MATTERS.has(path.at(-1));
 }
 
-export function showMismatch({ path, declared, live, isSensitive }: Mismatch): Difference {
+export function showMismatch({ path, declared, live, isSensitive: isSecret }: Mismatch): Difference {
   const [from, to] = [live, declared].map((value) =>
     value === undefined ? undefined : showReferences(JSON.stringify(value)),
   );
-  const isMasked = isSensitive || SENSITIVE.test(`${from ?? ''} ${to ?? ''}`);
+  const isMasked = isSecret || isSensitive(`${from ?? ''} ${to ?? ''}`);
   const show = (text?: string): string | undefined => {
     if (text === undefined) return undefined;
     if (isMasked) return '(masked)';

@@ -10,7 +10,7 @@ import {
 import type { LiveObject } from '../cluster/snapshot';
 import { digestOf } from '../kubernetes/digest';
 import { kindOf } from '../kubernetes/identity';
-import { fieldsAt, type KubeObject, withMetadata } from '../kubernetes/object';
+import { fieldsAt, type KubeObject, type StringMap, withMetadata } from '../kubernetes/object';
 import type { Declaration } from './declaration';
 
 const digests = new WeakMap<KubeObject, string>();
@@ -39,7 +39,12 @@ export function lacksMarks(live: LiveObject): boolean {
 }
 
 /** The declared object with the marks that say it is ours. */
-export function withMarks({ object, handling }: Declaration, entry: Entry, platform: string): KubeObject {
+export function withMarks(
+  { object, handling }: Declaration,
+  entry: Entry,
+  platform: string,
+  keptLabels?: StringMap,
+): KubeObject {
   const labels = { [PLATFORM_LABEL]: platform };
   const isKept = entry.flags.has('retained') || entry.flags.has('yielding') || handling.writeOnce === true;
   const annotations = { ...(isKept ? NO_PRUNE_ANNOTATIONS : {}), [ORIGIN_ANNOTATION]: entry.origin };
@@ -51,7 +56,7 @@ export function withMarks({ object, handling }: Declaration, entry: Entry, platf
     };
   }
   return withMetadata(object, {
-    labels: { ...object.metadata.labels, ...labels },
+    labels: { ...keptLabels, ...object.metadata.labels, ...labels },
     annotations: {
       ...annotations,
       ...object.metadata.annotations,

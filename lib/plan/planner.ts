@@ -3,7 +3,7 @@ import { reusedGroup } from '../cluster/inventory';
 import type { Ownership } from '../cluster/ownership';
 import { groupBy } from '../collections';
 import { describeKey, formatKey, kindOf, NAMESPACE, type ObjectKey, parseKey } from '../kubernetes/identity';
-import type { Fields } from '../kubernetes/object';
+import { type Fields, omit } from '../kubernetes/object';
 import { meetRequirements } from './capabilities/requirements';
 import { type CheckMode, checkStep } from './checks';
 import { decide, type Surroundings } from './decide';
@@ -14,6 +14,7 @@ import { withMarks } from './marking';
 import { nextInventory } from './next-inventory';
 import { inApplyOrder } from './order';
 import { decideUndeclared } from './prune';
+import { labelsHeldAlone } from './removals';
 import { blocked, type Decision, type Plan, type Problem, type Step } from './step';
 import { World } from './world';
 
@@ -86,7 +87,12 @@ function declaredStep(key: ObjectKey, { declaration, clash }: Distinct, surround
   try {
     const live = surroundings.cluster.get(kindOf(object), object.metadata.name, object.metadata.namespace);
     const decision = clash ?? decide(declaration, live, surroundings);
-    const manifest = decision.entry && withMarks(declaration, decision.entry, surroundings.ownership.platform.name);
+    const kept =
+      live && decision.entry?.origin === 'adopted'
+        ? omit(labelsHeldAlone(live), decision.labels?.dropped ?? [])
+        : undefined;
+    const manifest =
+      decision.entry && withMarks(declaration, decision.entry, surroundings.ownership.platform.name, kept);
     return { key, apiVersion, addon, declaration, live, manifest, ...decision };
   } catch (cause) {
     return { key, apiVersion, addon, declaration, ...undecidable(key, cause) };

@@ -115,6 +115,8 @@ function writtenBy(step: Step): KubeObject | undefined {
   const { action, live, labels } = step;
   if (action === 'blocked' && !live) return step.declaration?.object;
   if (live && labels)
-    return withMetadata(live, { labels: { ...omit(live.metadata.labels, labels.dropped), ...labels.ours } });
+    return withMetadata(live, {
+      labels: { ...omit(live.metadata.labels, labels.dropped), ...labels.ours, ...step.manifest?.metadata.labels },
+    });
   return step.manifest && !isFrozen(step) ? step.manifest : undefined;
 }

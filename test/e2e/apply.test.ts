@@ -1,4 +1,4 @@
-import { configMap, deployment } from '../support/objects';
+import { configMap, deployment, namespace } from '../support/objects';
 import { ControlPlane } from './support/control-plane';
 import { eventually } from './support/exec';
 import { APPLY, manifestProject, redeclare } from './support/project';
@@ -62,6 +62,57 @@ test('a dropped field, key and object go; a stripped mark comes back; a copy of 
   expect(await cluster.get('configmap', 'goes')).toBeUndefined();
   expect(await cluster.get('configmap', 'copy')).toBeDefined();
   await project.expectSettled();
+});
+
+test.each(['yaml', 'terraform'])(
+  'with --target %s, the plan names what an adopted object loses, and it loses no label',
+  async (target) => {
+    const name = `shop-${target}`;
+    await cluster.create(
+      namespace(name, { tier: 'web' }),
+      configMap(name, { a: '1', b: '2' }, { labels: { tier: 'web' } }),
+    );
+    const app = (env: object[]) => deployment(name, { env, ports: [{ containerPort: 80 }] });
+    const declared = [
+      namespace(name, { tier: 'data', added: 'x' }),
+      configMap(name, { a: '1', b: '3' }, { labels: { tier: 'data' } }),
+      app([{ name: 'A' }, { name: 'B' }]),
+    ];
+    const project = manifestProject(cluster, declared, { onExisting: 'adopt' });
+    await project.run(...APPLY, '--target', target);
+
+    redeclare(project, namespace(name), configMap(name, {}), app([{ name: 'A' }]));
+    const plan = await project.plan();
+    const paths = ['Namespace', 'ConfigMap', 'Deployment'].map((kind) =>
+      plan.object(kind, name).differences.map(({ path }) => path),
+    );
+    expect(paths).toEqual([['metadata.labels.added'], ['data.b'], ['spec.template.spec.containers[0].env[1]']]);
+    await project.run(...APPLY, '--target', target);
+    expect((await cluster.get('namespace', name)).metadata.labels).toMatchObject({ tier: 'data' });
+    expect((await cluster.get('namespace', name)).metadata.labels.added).toBeUndefined();
+    expect(await cluster.get('configmap', name)).toMatchObject({
+      data: { a: '1' },
+      metadata: { labels: { tier: 'data' } },
+    });
+    await project.expectSettled();
+  },
+);
+
+test('a mistyped field is refused with its place before any write, and an exported Job applies', async () => {
+  const writes = cluster.writes();
+  const mistyped = manifestProject(cluster, [
+    namespace('new'),
+    deployment('typo', { imagee: 'x' }, { namespace: 'new' }),
+  ]);
+  expect((await mistyped.try(...APPLY)).stderr).toMatch(
+    /objects.json:1, item 2: Deployment new\/typo: .*imagee: field not declared/,
+  );
+  expect(cluster.writes()).toEqual(writes);
+
+  await cluster.kubectl('create', 'job', 'old', '--image=example.com/job');
+  const exported = await cluster.get('job', 'old');
+  await manifestProject(cluster, [{ ...exported, metadata: { ...exported.metadata, name: 'copy' } }]).run(...APPLY);
+  expect((await cluster.get('job', 'copy')).spec.template.metadata.labels['job-name']).toBe('copy');
 });
 
 test.each([

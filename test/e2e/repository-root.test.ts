@@ -16,7 +16,6 @@ function checkout() {
     'apps',
     'imports',
     'scripts',
-    ,
     'build',
   ]) {
     if (existsSync(join(ROOT, name))) cpSync(join(ROOT, name), join(folder, name), { recursive: true });

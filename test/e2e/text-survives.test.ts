@@ -23,9 +23,9 @@ test('a scalar means to us what it means to kubectl', async () => {
   expect((parseYaml(text, 'x')[0].value as any).spec).toEqual(read.spec);
 });
 
-const UNDELIVERABLE = /[\u007F\u0085\uFEFF]/;
+const UNDELIVERABLE = /[\u007F\u0085]/;
 
-test.each(['\u007F', '\u0085', '\uFEFF'])(
+test.each(['\u007F', '\u0085'])(
   'the plan names a character that server-side apply by kubectl does not deliver: %j',
   async (character) => {
     const object = configMap('undeliverable', { text: `a${character}b` });

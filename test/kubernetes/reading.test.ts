@@ -134,6 +134,16 @@ test.each([
     'objects.yaml:10: the number at spec.ports[0].port cannot be kept exactly.',
   ],
   [
+    'a mistyped metadata field',
+    CLEAN['objects.yaml'].replace('name: b', 'name: b\n  namepsace: c'),
+    'Did you mean "namespace"?',
+  ],
+  [
+    'a kind in capitals',
+    CLEAN['objects.yaml'].replace('ConfigMap', 'CONFIGMAP'),
+    'objects.yaml:1: there is no kind CONFIGMAP.',
+  ],
+  [
     'no name',
     CLEAN['objects.yaml'].replace('name: b', 'generateName: b'),
     'objects.yaml:10: metadata.name is missing.',

@@ -1,4 +1,4 @@
-import { Platform } from 'brownfield';
+import { formatPlan, Platform } from 'brownfield';
 import { managedByHelm, TestCluster, testPlan } from 'brownfield/testing';
 import { clusterWithOurs, Objects, planObjects } from '../support/declare';
 import { configMap, deployment, ingressClass, namespace, objectOf, widget, widgetCrd } from '../support/objects';
@@ -248,6 +248,21 @@ describe('faults', () => {
     expect(plan.object('Deployment', 'app')?.differences).toEqual([
       { path: 'spec.template.spec.containers[0].env[0].value', from: '(masked)', to: '(masked)' },
     ]);
+  });
+
+  test('who loses a role is shown, and a Secret is said to be written again', async () => {
+    const binding = (...names: string[]) => ({
+      apiVersion: 'rbac.authorization.k8s.io/v1',
+      kind: 'ClusterRoleBinding',
+      metadata: { name: 'x' },
+      subjects: names.map((name) => ({ name, apiGroup: 'rbac.authorization.k8s.io' })),
+    });
+    expect(
+      formatPlan(await planObjects([binding('alice')], [binding('bob', 'alice')], { onExisting: 'adopt' })),
+    ).toContain('bob');
+    expect(formatPlan(await planObjects([secret('new')], await clusterWithOurs([secret('old')])))).toContain(
+      'also writes 1 Secret',
+    );
   });
 
   test("no mark depends on a Secret's value", async () => {

@@ -1,10 +1,10 @@
 import { clusterOf } from '../../cluster/cluster';
+import { inspectBasics } from '../../cluster/inspect';
 import { readSnapshot } from '../../cluster/snapshot-file';
-import { inspectBasics } from '../../constructs/operations';
 import { diagnose } from '../../plan/diagnosis';
+import { liveOptions } from '../connection';
 import type { ConnectionFlags } from '../flags';
 import { formatDiagnosis } from '../format/diagnosis';
-import { liveOptions } from '../source';
 import { EXIT, type Terminal } from '../terminal';
 
 interface DoctorFlags extends ConnectionFlags {

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { clusterOf } from '../../cluster/cluster';
-import { inspectBasics } from '../../constructs/operations';
+import { inspectBasics } from '../../cluster/inspect';
 import { parseOptions } from '../../constructs/options';
 import { platformName } from '../../constructs/platform-root';
 import { writeAtomically } from '../../emit/output';

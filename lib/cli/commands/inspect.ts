@@ -1,13 +1,11 @@
 import { existsSync } from 'node:fs';
-import { formatSnapshot } from '../../cluster/snapshot-file';
-import { DEFAULT_CONFIG } from '../../config/load';
-import { inspect } from '../../constructs/operations';
-import type { PlatformRoot } from '../../constructs/platform-root';
+import { takeSnapshot } from '../../cluster/inspect';
+import { formatSnapshot, type Snapshot } from '../../cluster/snapshot';
+import { DEFAULT_CONFIG } from '../../config/default-path';
 import { writeAtomically } from '../../emit/output';
 import { countOf } from '../../text';
+import { liveOptions } from '../connection';
 import type { ConfigFlags, ConnectionFlags, FleetFlags } from '../flags';
-import { connectionOf, fleetStatus, forEachMember, isFleet, loadFor, snapshotFileOf } from '../fleet';
-import { liveOptions } from '../source';
 import { EXIT, type Terminal } from '../terminal';
 
 interface InspectFlags extends ConfigFlags, ConnectionFlags, FleetFlags {
@@ -15,36 +13,34 @@ interface InspectFlags extends ConfigFlags, ConnectionFlags, FleetFlags {
 }
 
 export async function run(flags: InspectFlags, terminal: Terminal): Promise<number> {
-  const loaded = flags.file !== undefined || existsSync(DEFAULT_CONFIG) ? await loadFor(flags) : undefined;
-  if (!loaded || !isFleet(loaded)) {
-    await save(loaded?.platform, flags, flags.output ?? '-', terminal);
+  if (flags.file !== undefined || existsSync(DEFAULT_CONFIG)) return inspectForConfig(flags, terminal);
+  save(await takeSnapshot(liveOptions(flags, terminal)), flags.output, terminal);
+  return EXIT.fine;
+}
+
+/** Only this needs the constructs and their schemas, which are slow to load. */
+async function inspectForConfig(flags: InspectFlags, terminal: Terminal): Promise<number> {
+  const { inspect } = await import('../../constructs/operations.js');
+  const { connectionOf, fleetStatus, forEachMember, isFleet, loadFor, snapshotFileOf } = await import('../fleet.js');
+  const loaded = await loadFor(flags);
+  if (!isFleet(loaded)) {
+    save(await inspect(loaded.platform, liveOptions(flags, terminal)), flags.output, terminal);
     return EXIT.fine;
   }
   const outcomes = await forEachMember(loaded, flags, terminal, async (member, own) => {
+    const path = snapshotFileOf(member, flags.output ?? 'snapshots');
     if (member.snapshot !== undefined) own.err('Not inspected: the fleet gives it a snapshot, not a context\n');
-    else
-      await save(
-        member.platform,
-        connectionOf(member, flags),
-        snapshotFileOf(member, flags.output ?? 'snapshots'),
-        own,
-      );
+    else save(await inspect(member.platform, liveOptions(connectionOf(member, flags), own)), path, own);
     return undefined;
   });
   return fleetStatus(outcomes);
 }
 
-async function save(
-  platform: PlatformRoot | undefined,
-  connection: ConnectionFlags,
-  path: string,
-  terminal: Terminal,
-): Promise<void> {
-  const snapshot = await inspect(platform, liveOptions(connection, terminal));
+function save(snapshot: Snapshot, path: string | undefined, terminal: Terminal): void {
   for (const [what, why] of Object.entries(snapshot.unread))
     terminal.err(`warning: ${what} could not be read: ${why}\n`);
   const content = formatSnapshot(snapshot);
-  if (path === '-') {
+  if (path === undefined || path === '-') {
     terminal.out(content);
   } else {
     writeAtomically({ path, content });

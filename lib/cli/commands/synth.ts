@@ -2,7 +2,6 @@ import { join } from 'node:path';
 import type { Project } from '../../config/load';
 import { planFor, type PlanOptions } from '../../constructs/operations';
 import { writeOutput } from '../../emit/output';
-import { terraformOutput } from '../../emit/terraform';
 import { yamlOutput } from '../../emit/yaml';
 import { argoCdOutput } from '../../emit/yaml/delivery';
 import { BrownfieldError } from '../../errors';
@@ -69,7 +68,9 @@ async function synth(
   const report = reportOf(plan);
   if (report.blocked) return report;
   const output =
-    options.target === 'terraform' ? terraformOutput(plan, portable, terraform) : yamlOutput(plan, delivery);
+    options.target === 'terraform'
+      ? (await import('../../emit/terraform/index.js')).terraformOutput(plan, portable, terraform)
+      : yamlOutput(plan, delivery);
   writeOutput(outdir, output);
   terminal.err(`Wrote ${countOf(output.files.length, 'file')} to ${outdir}\n`);
   return report;

@@ -78,7 +78,12 @@ export function summaryOf({ objects, problems, blocked, hasChanges }: PlanReport
   if (blocked)
     return `Blocked by ${countOf(problems.filter(({ severity }) => severity === 'error').length, 'error')}. Nothing is written.`;
   const counts = [...groupBy(objects, ({ action }) => action)].map(([action, { length }]) => `${length} ${action}`);
-  return `${hasChanges ? 'Plan' : 'No changes'}: ${counts.join(', ') || 'it manages nothing'}.`;
+  const secrets = objects.filter(
+    ({ kind, action, reason }) => kind === 'Secret' && action === 'unchanged' && reason.includes('again'),
+  ).length;
+  const unseen =
+    secrets > 0 ? ` Applying also writes ${countOf(secrets, 'Secret')}, whose values are never compared.` : '';
+  return `${hasChanges ? 'Plan' : 'No changes'}: ${counts.join(', ') || 'it manages nothing'}.${unseen}`;
 }
 
 export function describeDifference({ path, from, to }: Difference): string {

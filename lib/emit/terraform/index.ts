@@ -1,6 +1,6 @@
 import { BrownfieldError } from '../../errors';
 import { type Stage, STAGES } from '../../kubernetes/kinds';
-import { type Fields, isEmpty, mapStrings } from '../../kubernetes/object';
+import type { Fields } from '../../kubernetes/object';
 import type { Plan } from '../../plan/step';
 import { type Output, signatureOf } from '../output';
 import { sideFiles, sideFolder } from '../side-files';
@@ -8,17 +8,8 @@ import { stackName } from './address';
 import type { ResolveReference } from './expression';
 import { fillPlannedStack } from './planned-stack';
 import { PortableStack } from './portable-stack';
+import { backendFor, type TerraformSettings } from './settings';
 import { Stack } from './stack';
-
-/** What a cdktf app would configure on its stacks itself. */
-export interface TerraformSettings {
-  /** Provider blocks by name, such as `{ kubernetes: { config_context: 'prod' } }`. */
-  readonly providers?: Readonly<Record<string, Fields>>;
-  /** A backend block. `{stack}` in a value stands for the stack's name, and must be there. */
-  readonly backend?: Readonly<Record<string, Fields>>;
-}
-
-const STACK_PLACEHOLDER = '{stack}';
 
 export function buildStack(plan: Plan, stage: Stage, portable: boolean, resolve: ResolveReference): Stack {
   const stack = new Stack(stackName(plan.platform.name, stage, portable), resolve);
@@ -51,15 +42,6 @@ export function terraformOutput(plan: Plan, portable: boolean, settings: Terrafo
     };
   });
   return { platform, files: [...files, ...sideFiles(plan)], folders: [sideFolder(plan)] };
-}
-
-export function givesEachStackItsOwnState(backend: Fields): boolean {
-  return JSON.stringify(backend).includes(STACK_PLACEHOLDER);
-}
-
-function backendFor(stack: string, { backend }: TerraformSettings): unknown {
-  if (!backend || isEmpty(backend)) return undefined;
-  return mapStrings(backend, (text) => text.replaceAll(STACK_PLACEHOLDER, stack));
 }
 
 function plainReference(expression: string): string {

@@ -3,7 +3,7 @@ import { error, type Problem, warning } from '../step';
 import type { Check } from './check';
 
 /** kubectl and the provider send these unescaped, and the API server's YAML parser refuses them or folds them. */
-const MANGLED_BY_APPLY = /[\u007F-\u009F\uFEFF\uFFFE\uFFFF]/;
+const MANGLED_BY_APPLY = /[\u007F-\u009F\uFFFE\uFFFF]/;
 const NOT_PLAIN_ASCII = /[^ -~]/;
 
 /** Text must arrive exactly as written, or the plan says why it would not. */

@@ -57,12 +57,9 @@ export function decideCrd(subject: Subject, isOurs: boolean, { cluster, declared
 
 /** Others rely on this CRD. A harmless change may still be a downgrade, so there must be a sign that it is not. */
 function isWorthReplacing({ declaration: { object }, live, isOurs, changes, unmet }: Comparison): boolean {
-  if (
-    unmet.length > 0 ||
-    !mismatches(object, live).some(({ path }) => path[0] === 'spec' && path.at(-1) !== 'caBundle')
-  )
-    return true;
-  if (changes.some(({ rule }) => rule === 'added')) return true;
+  const isReworded = mismatches(object, live).some(({ path }) => path[0] === 'spec' && path.at(-1) !== 'caBundle');
+  const isSame = changes.length === 0 && !isReworded;
+  if (isSame || unmet.length > 0 || changes.some(({ rule }) => rule === 'added')) return true;
   if (changes.some(({ effect }) => effect === 'relaxes')) return false;
   return isOurs ? isRedeclared(object, live) : changes.length > 0;
 }

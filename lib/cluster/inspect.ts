@@ -1,0 +1,63 @@
+import { WEBHOOKS } from '../kubernetes/kinds';
+import { Api, type ConnectOptions } from './api';
+import { Inspector, type Need } from './inspector';
+import { describeTarget } from './kubeconfig';
+import type { Snapshot } from './snapshot';
+
+export interface LiveOptions extends ConnectOptions {
+  /** Told which cluster is being read. */
+  readonly onProgress?: (message: string) => void;
+}
+
+/** Kinds that most declarations use. A snapshot has them even if it was taken for none. */
+const COMMON_KINDS = [
+  ...[
+    'ConfigMap',
+    'Secret',
+    'ServiceAccount',
+    'LimitRange',
+    'ResourceQuota',
+    'PersistentVolume',
+    'PersistentVolumeClaim',
+    'Job.batch',
+    'CronJob.batch',
+  ],
+  ...['Role', 'RoleBinding', 'ClusterRole', 'ClusterRoleBinding'].map((kind) => `${kind}.rbac.authorization.k8s.io`),
+  ...[
+    'Ingress.networking.k8s.io',
+    'NetworkPolicy.networking.k8s.io',
+    'PodDisruptionBudget.policy',
+    'PriorityClass.scheduling.k8s.io',
+  ],
+  ...[...WEBHOOKS, 'HelmChartConfig.helm.cattle.io'],
+];
+
+export async function readingCluster<Result>(
+  options: LiveOptions,
+  use: (api: Api) => Promise<Result>,
+): Promise<Result> {
+  const api = await Api.connect(options, 'read');
+  try {
+    options.onProgress?.(`Reading ${describeTarget(api.target)}`);
+    return await use(api);
+  } finally {
+    api.close();
+  }
+}
+
+/** Only enough to tell what the cluster provides. */
+export function inspectBasics(options: LiveOptions): Promise<Snapshot> {
+  return readingCluster(options, (api) => new Inspector(api).cover([]));
+}
+
+/** A snapshot to keep: the common kinds, in all namespaces, and whatever `more` goes on to read. */
+export function takeSnapshot(
+  options: LiveOptions,
+  more?: (inspector: Inspector) => Promise<Snapshot>,
+): Promise<Snapshot> {
+  return readingCluster(options, async (api) => {
+    const inspector = new Inspector(api, true);
+    const common = await inspector.cover(COMMON_KINDS.map((kind): Need => ({ kind })));
+    return more ? more(inspector) : common;
+  });
+}
