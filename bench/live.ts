@@ -1,0 +1,185 @@
+import assert from 'node:assert/strict';
+import { cpSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { ControlPlane } from '../test/e2e/support/control-plane';
+import { ROOT, scratch, writeFiles } from '../test/support/scratch';
+import {
+  chainedProject,
+  LONGHORN,
+  LONGHORN_CONFIG,
+  type Manifest,
+  manifestsBelow,
+  readManifests,
+  sixtyRealCrds,
+} from './inputs';
+import { brownfield, type Command, type Comparison, time } from './measure';
+
+interface Report {
+  readonly objects: readonly { readonly action: string }[];
+}
+
+const STAGES = ['retained', 'addons', 'resources'];
+const envOf = (cluster: ControlPlane): Record<string, string> => ({
+  ...cluster.env,
+  KUBECACHEDIR: join(cluster.folder, 'cache'),
+});
+const prepare = (command: Omit<Command, 'check'>): unknown => time({ ...command, check: () => undefined });
+
+function s1Folder(): string {
+  const folder = scratch();
+  for (const name of ['brownfield.yaml', 'routes.yaml']) cpSync(join(ROOT, 'apps/k3s', name), join(folder, name));
+  return folder;
+}
+
+/** Each side has a cluster of its own, on which it installed the manifest itself. */
+export async function livePlan(): Promise<Comparison> {
+  const env = envOf(await ControlPlane.start());
+  prepare({ env, argv: ['kubectl', 'apply', '--server-side', '-f', LONGHORN] });
+  const where = { cwd: scratch({ 'brownfield.yaml': LONGHORN_CONFIG }), env: envOf(await ControlPlane.start()) };
+  prepare({ ...where, argv: brownfield('apply', '--yes', '--no-wait') });
+  const unchanged = Array<string>(readManifests(LONGHORN).length + 1).fill('unchanged');
+  const check = (stdout: string): void =>
+    assert.deepEqual(
+      (JSON.parse(stdout) as Report).objects.map(({ action }) => action),
+      unchanged,
+    );
+  return {
+    work: 'Live `plan` of the Longhorn manifest, installed',
+    peer: '`kubectl diff --server-side`',
+    ours: [{ ...where, argv: brownfield('plan', '--json'), check }],
+    theirs: [
+      { env, argv: ['kubectl', 'diff', '--server-side', '-f', LONGHORN], check: (stdout) => assert.equal(stdout, '') },
+    ],
+    maxRatio: 1,
+  };
+}
+
+export async function inspect(): Promise<Comparison> {
+  const cluster = await ControlPlane.start();
+  await cluster.create(...sixtyRealCrds());
+  await cluster.create(
+    ...Array.from({ length: 1996 }, (_, index) => ({
+      apiVersion: 'v1',
+      kind: 'Namespace',
+      metadata: { name: `team-${index}` },
+    })),
+  );
+  const where = { cwd: scratch(), env: envOf(cluster) };
+  prepare({ ...where, argv: brownfield('inspect', '-o', 'snapshot.json') });
+  const { read } = JSON.parse(readFileSync(join(where.cwd, 'snapshot.json'), 'utf8')) as { read: object };
+  const expectAllIn =
+    (list: 'objects' | 'items') =>
+    (stdout: string): void => {
+      const objects = (JSON.parse(stdout) as Record<typeof list, Manifest[]>)[list];
+      assert.deepEqual(
+        ['CustomResourceDefinition', 'Namespace'].map(
+          (kind) => objects.filter((object) => object.kind === kind).length,
+        ),
+        [60, 2000],
+      );
+    };
+  return {
+    work: '`inspect` with 60 real CRDs and 2,000 namespaces',
+    peer: '`kubectl get -o json` of the same kinds',
+    ours: [{ ...where, argv: brownfield('inspect'), check: expectAllIn('objects') }],
+    theirs: [
+      {
+        ...where,
+        argv: ['kubectl', 'get', Object.keys(read).join(','), '-A', '-o', 'json'],
+        check: expectAllIn('items'),
+      },
+    ],
+    maxRatio: 0.5,
+  };
+}
+
+/** The k3s example, against a hundred files that each hold a snapshot of k3s with all its CRDs. */
+export async function fleet(): Promise<Comparison> {
+  const cluster = await ControlPlane.start({ load: ['k3s-1.33', 'tenants'] });
+  const cwd = s1Folder();
+  prepare({ cwd, env: envOf(cluster), argv: brownfield('inspect', '-o', 'snapshot.json') });
+  await cluster.stop();
+  const synth = (size: number): Command[] => {
+    const names = Array.from({ length: size }, (_, index) => `cluster-${index}`);
+    for (const name of names) cpSync(join(cwd, 'snapshot.json'), join(cwd, `${name}.json`));
+    const clusters = JSON.stringify(names.map((name) => ({ name, snapshot: `${name}.json` })));
+    writeFiles(cwd, {
+      [`fleet-${size}.yaml`]: `${readFileSync(join(cwd, 'brownfield.yaml'), 'utf8')}clusters: ${clusters}\n`,
+    });
+    const check = (): void =>
+      assert.equal(
+        manifestsBelow(join(cwd, `out-${size}`)).filter(({ kind }) => kind === 'HelmChartConfig').length,
+        size,
+      );
+    return [
+      { cwd, argv: brownfield('synth', '-f', `fleet-${size}.yaml`, '-o', `out-${size}`), outdir: `out-${size}`, check },
+    ];
+  };
+  return {
+    work: '`synth` of a fleet of 100 k3s snapshots',
+    peer: 'A fleet of one',
+    ours: synth(100),
+    theirs: synth(1),
+    maxRatio: 15,
+    maxMegabytes: 1000,
+    pairs: 5,
+  };
+}
+
+/** By hand means one stack of bare manifests, with no lookups, imports or guard. Each side has a cluster of its own. */
+export async function terraformPlan(): Promise<Comparison> {
+  const cwd = s1Folder();
+  const [ourEnv, theirEnv] = [envOf(await ControlPlane.start()), envOf(await ControlPlane.start())];
+  prepare({ cwd, env: ourEnv, argv: brownfield('apply', '--yes', '--no-wait', '--target', 'terraform') });
+  prepare({ cwd, argv: brownfield('synth', '--assume-empty') });
+
+  const byHand = scratch();
+  let objects: Manifest[] = [];
+  for (const [index, stage] of STAGES.entries()) {
+    objects = [
+      ...objects,
+      ...manifestsBelow(join(cwd, `dist/${index + 1}-${stage}`)).filter(({ metadata }) => metadata.name !== 'default'),
+    ];
+    writeFiles(byHand, {
+      'main.tf.json': {
+        resource: {
+          kubernetes_manifest: Object.fromEntries(
+            objects.map((manifest, position) => [`object_${position}`, { manifest }]),
+          ),
+        },
+      },
+    });
+    for (const args of [['init'], ['apply', '-auto-approve']])
+      prepare({ cwd: byHand, env: theirEnv, argv: ['terraform', ...args] });
+  }
+  const plan = (folder: string, env: Record<string, string>): Command => ({
+    cwd: folder,
+    env,
+    argv: ['terraform', 'plan'],
+    check: (stdout) => assert.match(stdout, /No changes/),
+  });
+  return {
+    work: 'No-op `terraform plan` of the k3s example, three stacks',
+    peer: 'One hand-written stack of the same objects',
+    ours: STAGES.map((stage) => plan(join(cwd, `cdktf.out/stacks/nebari-${stage}`), ourEnv)),
+    theirs: [plan(byHand, theirEnv)],
+    pairs: 3,
+  };
+}
+
+/** From the server's audit log. The objects are of four kinds, and a page holds 500. */
+export async function requestCounts(): Promise<string> {
+  const cluster = await ControlPlane.start();
+  const counts = [1, 9, 12].map((addonCount) => {
+    const where = { cwd: chainedProject(addonCount).folder, env: envOf(cluster) };
+    prepare({ ...where, argv: brownfield('apply', '--yes', '--no-wait') });
+    const before = cluster.requests().length;
+    time({
+      ...where,
+      argv: brownfield('plan'),
+      check: (stdout) => assert.match(stdout, new RegExp(`No changes: ${addonCount * 200 + 1} unchanged`)),
+    });
+    return `${cluster.requests().length - before} for ${addonCount * 200} objects`;
+  });
+  return `API requests of a live plan: ${counts.join(', ')}.`;
+}

@@ -1,0 +1,39 @@
+import { cpus, totalmem } from 'node:os';
+import { cleanUp } from '../test/support/scratch';
+import { fleet, inspect, livePlan, requestCounts, terraformPlan } from './live';
+import { compare, type Comparison } from './measure';
+import { growth, helmTemplate, help, synthTerraform, synthYaml } from './offline';
+
+const ROWS: Readonly<Record<string, () => Comparison | string | Promise<Comparison | string>>> = {
+  livePlan,
+  inspect,
+  synthYaml,
+  synthTerraform,
+  growth,
+  fleet,
+  help,
+  helmTemplate,
+  terraformPlan,
+  requestCounts,
+};
+
+async function main(chosen: readonly string[]): Promise<void> {
+  const printRow = (cells: readonly string[]): void => console.log(`| ${cells.join(' | ')} |`);
+  console.log(
+    `Node ${process.version}, ${cpus().length} cores of ${cpus()[0]?.model ?? '?'}, ${Math.round(totalmem() / 1024 ** 3)} GiB\n`,
+  );
+  printRow(['Work', 'Peer', 'Ours', 'Theirs', 'Ratio', 'Target']);
+  printRow(Array<string>(6).fill('---'));
+  for (const [name, setUp] of Object.entries(ROWS)) {
+    if (chosen.length > 0 && !chosen.includes(name)) continue;
+    try {
+      const row = await setUp();
+      if (typeof row === 'string') console.log(`\n${row}`);
+      else printRow(compare(row));
+    } finally {
+      await cleanUp();
+    }
+  }
+}
+
+void main(process.argv.slice(2));
