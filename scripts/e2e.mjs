@@ -3,7 +3,8 @@ import { spawnSync } from 'node:child_process';
 import { resolve } from 'node:path';
 import { toolEnvironment } from './tools.mjs';
 
-const env = toolEnvironment();
+// Terraform, its provider and the API server otherwise spend much of their time collecting garbage.
+const env = { ...toolEnvironment(), GOGC: '600' };
 if (env.BROWNFIELD_SHARED) env.BROWNFIELD_SHARED = resolve(env.BROWNFIELD_SHARED);
 else
   console.error(

@@ -1,7 +1,8 @@
+import { join, relative, sep } from 'node:path';
 import { toYaml } from '../kubernetes/yaml-write';
 import type { CapabilityState, Diagnosis } from '../plan/diagnosis';
 import { printable } from './format/rows';
-import { ownPackage } from './own-package';
+import { ownFolder, ownOrigin, ownPackage } from './own-package';
 
 export type Template = 'yaml' | 'cdk8s' | 'cdktf';
 
@@ -12,7 +13,7 @@ export interface Starter {
 }
 
 /** A project that plans cleanly on the cluster as it is, with a comment on what the cluster has and lacks. */
-export function starterFor(template: Template, name: string, diagnosis: Diagnosis): Starter {
+export function starterFor(template: Template, name: string, diagnosis: Diagnosis, folder: string): Starter {
   const stateOf = (capability: string): CapabilityState | undefined =>
     diagnosis.capabilities.find((state) => state.name === capability);
   const withTraefik = stateOf('ingress')?.status === 'missing' || stateOf('traefik')?.provider !== undefined;
@@ -27,12 +28,15 @@ export function starterFor(template: Template, name: string, diagnosis: Diagnosi
     'What the cluster had when this was written ("brownfield doctor" tells again):',
     ...findings.map((line) => `  ${line}`),
   ];
-  return template === 'yaml' ? yamlStarter(name, notes, withTraefik) : appStarter(template, name, notes, withTraefik);
+  return template === 'yaml'
+    ? yamlStarter(name, notes, withTraefik, folder)
+    : appStarter(template, name, notes, withTraefik);
 }
 
-function yamlStarter(name: string, notes: readonly string[], withTraefik: boolean): Starter {
+function yamlStarter(name: string, notes: readonly string[], withTraefik: boolean, folder: string): Starter {
+  const schema = relative(folder, join(ownFolder(), 'schema/brownfield.json')).replaceAll(sep, '/');
   const config = [
-    '# yaml-language-server: $schema=./node_modules/brownfield/schema/brownfield.json',
+    `# yaml-language-server: $schema=./${schema}`,
     ...notes.map((note) => `# ${note}`),
     '',
     `${toYaml({ name }).trim()} # permanent: it marks what this platform manages`,
@@ -88,8 +92,8 @@ function appStarter(
   notes: readonly string[],
   withTraefik: boolean,
 ): Starter {
-  const { version, dependencies, devDependencies } = ownPackage();
-  const ranges: Record<string, string> = { ...dependencies, ...devDependencies, brownfield: `^${version}` };
+  const { dependencies, devDependencies } = ownPackage();
+  const ranges: Record<string, string> = { ...dependencies, ...devDependencies, brownfield: ownOrigin() };
   const packages = [
     'brownfield',
     'constructs',

@@ -36,7 +36,7 @@ export async function destroy(platform: PlatformRoot, agreed: Plan, session: Ses
 
 interface Outside {
   readonly stack: TerraformStack;
-  /** Resources outside the cluster that our addons created. */
+  /** What is left for Terraform to destroy, such as an IAM role that an addon created. */
   readonly ours: readonly StateEntry[];
   readonly left: readonly string[];
 }
@@ -55,11 +55,13 @@ async function detachStacks(plan: Plan, session: Session): Promise<Outside[]> {
   const outside: Outside[] = [];
   for (const { stack, entries } of opened) {
     const guarded = new Set(entries.map(({ guards }) => guards));
-    const isInCluster = ({ type }: StateEntry): boolean => [MANIFEST, LABELS, 'terraform_data'].includes(type);
+    // A portable inventory does not list labels, so there Terraform takes them off itself.
+    const isInCluster = ({ type }: StateEntry): boolean =>
+      type === MANIFEST || type === 'terraform_data' || (type === LABELS && !stack.portable);
     const isImported = ({ type, name: resource }: StateEntry): boolean => guarded.has(`${type}.${resource}`);
     await stack.forget(entries.filter((entry) => isInCluster(entry) || isImported(entry)));
     const others = entries.filter((entry) => !isInCluster(entry));
-    const ours = others.filter((entry) => !isImported(entry) && stack.declares(entry));
+    const ours = others.filter((entry) => entry.type === LABELS || (!isImported(entry) && stack.declares(entry)));
     outside.push({ stack, ours, left: others.filter((entry) => !ours.includes(entry)).map(({ address }) => address) });
   }
   return outside;

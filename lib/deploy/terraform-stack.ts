@@ -33,12 +33,14 @@ export class TerraformStack {
 
   readonly name: string;
   readonly stage: Stage;
+  readonly portable: boolean;
   private readonly folder: string;
   private readonly session: Session;
 
   constructor(session: Session, platform: string, stage: Stage, portable: boolean = false) {
     this.session = session;
     this.stage = stage;
+    this.portable = portable;
     this.name = stackName(platform, stage, portable);
     this.folder = join(session.outdir, stackFolder(this.name));
   }

@@ -116,6 +116,9 @@ describe('installed from the tarball', () => {
     for (const template of ['yaml', 'cdk8s', 'cdktf'])
       await inProject('brownfield', ['init', `with-${template}`, '--template', template]);
 
+    expect(JSON.parse(readFiles(join(folder, 'with-cdk8s'))['package.json']).dependencies.brownfield).toBe(
+      `file:${tarball}`,
+    );
     expect(await inProject('brownfield', ['plan'], join(folder, 'with-yaml'))).toMatch(/create +Namespace apps/);
     expect(await inProject('brownfield', ['plan', '-f', 'platform.ts'], join(folder, 'with-cdktf'))).toMatch(
       /create +Namespace apps/,

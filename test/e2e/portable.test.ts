@@ -55,6 +55,10 @@ describeWithShared('portable Terraform', () => {
       expect(cluster.requests().filter(({ objectRef }) => objectRef?.resource === 'secrets')).toEqual([]);
       await expectIntact();
 
+      await project.run('destroy', '--yes', '--target', 'terraform');
+      expect((await cluster.get('namespace', 'team-1')).metadata.labels.tier).toBeUndefined();
+      await expectIntact();
+
       const withPorts = portableProject(cluster, { entryPoints: { ssh: 8022 } });
       await withPorts.synthTerraform();
       expect((await withPorts.terraform('retained', 'apply')).output).toMatch(

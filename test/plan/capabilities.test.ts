@@ -54,6 +54,11 @@ describe('requirements', () => {
     expect(plan.manifests.map(({ metadata }) => metadata.name)).toEqual(['brownfield-test', 'a', 'b', 'c']);
   });
 
+  test('that are mistyped get a suggestion', async () => {
+    const { problems } = await testPlan(all(needing('a', [], ['database']), needing('b', ['databse'])));
+    expect(problems[0].remedy).toContain('Did you mean "database"?');
+  });
+
   test('in a cycle are a clear error', async () => {
     await expect(testPlan(all(needing('a', ['y'], ['x']), needing('b', ['x'], ['y'])))).rejects.toThrow(
       'cycle: a requires y from b requires x from a.',

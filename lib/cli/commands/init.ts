@@ -24,6 +24,7 @@ export async function run(flags: InitFlags, terminal: Terminal, [folder = '.']: 
     flags.template,
     name,
     diagnose(clusterOf(options.cluster ?? (await inspectBasics(options)))),
+    folder,
   );
 
   // A project that is there keeps these; its user adds what is needed.

@@ -1,3 +1,5 @@
+import { unique } from '../../collections';
+import { suggest } from '../../text';
 import type { Scene, World } from '../world';
 import { findIngress } from './ingress';
 import type { Provision } from './provision';
@@ -31,9 +33,10 @@ export function findCapability(capability: string, world: World): Provision | un
   return world.remember(`capability ${capability}`, () => CAPABILITIES.get(capability)?.find(world));
 }
 
-export function remedyForMissing(capability: string, scene: Scene): string {
+/** @param declared The capabilities that addons provide. */
+export function remedyForMissing(capability: string, scene: Scene, declared: readonly string[] = []): string {
   const addon = CAPABILITIES.get(capability)?.addon(scene);
-  return addon
-    ? `Declare an addon that provides it, such as "use: ${addon}".`
-    : `Declare an addon with "provides: [${capability}]", or check the spelling. Built in: ${[...CAPABILITIES.keys()].join(', ')}.`;
+  if (addon) return `Declare an addon that provides it, such as "use: ${addon}".`;
+  const known = unique([...CAPABILITIES.keys(), ...declared]).filter((name) => name !== capability);
+  return `Declare an addon with "provides: [${capability}]", or check the spelling. ${suggest(capability, known)}`;
 }

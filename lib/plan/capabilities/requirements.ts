@@ -42,7 +42,7 @@ export function meetRequirements(addons: readonly AddonOutcome[], world: World, 
           error(
             'missing-capability',
             `${needs}, and neither the cluster nor an addon provides it.`,
-            remedyForMissing(capability, world),
+            remedyForMissing(capability, world, [...providers.keys()]),
           ),
         ];
       supplies.set(capability, { capability, provider: found.provider });
