@@ -81,6 +81,10 @@ test('a namespace that exists repeats its labels and carries its uid; a patch ha
 });
 
 describe('references', () => {
+  test('a leading byte order mark is kept', () => {
+    expect(toTerraformValue('\uFEFFa', String)).toBe('${"\\uFEFF"}a');
+  });
+
   test('are unescaped, beside text that is escaped', () => {
     const value = { '${key}': `\${a} %{b} $${terraformRef('var.x')}` };
     expect(toTerraformValue(value, (expression) => expression)).toEqual({ '$${key}': '$${a} %%{b} ${"$"}${var.x}' });

@@ -39,5 +39,8 @@ export function toTerraformValue(value: unknown, resolve: ResolveReference): unk
         .join('')
     );
   };
-  return mapStrings(value, convert, convert);
+  // Terraform drops a byte order mark that opens a template.
+  const convertWhole = (text: string): string =>
+    text.startsWith('\uFEFF') ? `\${"\\uFEFF"}${convert(text.slice(1))}` : convert(text);
+  return mapStrings(value, convertWhole, convertWhole);
 }

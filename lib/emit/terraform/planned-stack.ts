@@ -1,5 +1,5 @@
 import { ORIGIN_ANNOTATION, PLATFORM_LABEL } from '../../cluster/marks';
-import { formatKey, NAMESPACE, parseKey } from '../../kubernetes/identity';
+import { CRD, formatKey, NAMESPACE, parseKey } from '../../kubernetes/identity';
 import { isSystemNamespace, type Stage, stageOf } from '../../kubernetes/kinds';
 import { isEmpty, listAt } from '../../kubernetes/object';
 import { hidesMetadata } from '../../plan/checks/terraform';
@@ -80,10 +80,12 @@ function addManaged(stack: Stack, step: ManagedStep, { platform, dependsOn, crea
   });
   const id = importId(step.apiVersion, key);
   if (id !== undefined) {
-    // A checked object is known to be the one inspected. Any other is imported only while it bears our marks,
-    // which recovers a lost state and can never take in someone else's.
-    const isThere = isForced && live ? '' : ` && ${createdByUs(step)}`;
-    stack.importIf(`${stack.toggle(`import_${name}`, true)} && ${enabled}${isThere}`, address, id);
+    // A checked object is known to be the one inspected. Any other is imported only while it bears our marks, which
+    // recovers a lost state and can never take in someone else's. CRDs are not looked up for that: it would double the
+    // time of a plan, and unforced and retained, a CRD can be neither overwritten nor deleted.
+    const isDecided = (isForced && live !== undefined) || parseKey(key).kind === CRD;
+    const importing = stack.toggle(`import_${name}`, !isDecided || live !== undefined);
+    stack.importIf([importing, enabled, ...(isDecided ? [] : [createdByUs(step)])].join(' && '), address, id);
   }
   return address;
 }
