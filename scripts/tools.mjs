@@ -139,6 +139,8 @@ export function toolEnvironment() {
     ...QUIET,
     PATH: path,
     TF_CLI_CONFIG_FILE: terraformrc,
+    // cdktf otherwise shares one plugin cache, where a parallel test's init can take the provider from under another.
+    CDKTF_DISABLE_PLUGIN_CACHE_ENV: 'true',
     // Each test points this at its own control plane.
     KUBECONFIG: join(HOME, 'no-kubeconfig'),
     BROWNFIELD_OLDEST_BIN: join(oldest, 'bin'),
