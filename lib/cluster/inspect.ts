@@ -1,8 +1,9 @@
 import { WEBHOOKS } from '../kubernetes/kinds';
 import { Api, type ConnectOptions } from './api';
-import { Inspector, type Need } from './inspector';
+import { Inspector } from './inspector';
 import { describeTarget } from './kubeconfig';
 import type { Snapshot } from './snapshot';
+import type { Need } from './source';
 
 export interface LiveOptions extends ConnectOptions {
   /** Told which cluster is being read. */
@@ -32,10 +33,7 @@ const COMMON_KINDS = [
   ...[...WEBHOOKS, 'HelmChartConfig.helm.cattle.io'],
 ];
 
-export async function readingCluster<Result>(
-  options: LiveOptions,
-  use: (api: Api) => Promise<Result>,
-): Promise<Result> {
+async function readingCluster<Result>(options: LiveOptions, use: (api: Api) => Promise<Result>): Promise<Result> {
   const api = await Api.connect(options, 'read');
   try {
     options.onProgress?.(`Reading ${describeTarget(api.target)}`);
@@ -45,9 +43,17 @@ export async function readingCluster<Result>(
   }
 }
 
+/** Reads only what `use` asks for. */
+export function inspecting<Result>(
+  options: LiveOptions,
+  use: (inspector: Inspector) => Promise<Result>,
+): Promise<Result> {
+  return readingCluster(options, (api) => use(new Inspector(api)));
+}
+
 /** Only enough to tell what the cluster provides. */
 export function inspectBasics(options: LiveOptions): Promise<Snapshot> {
-  return readingCluster(options, (api) => new Inspector(api).cover([]));
+  return inspecting(options, (inspector) => inspector.cover([]));
 }
 
 /** A snapshot to keep: the common kinds, in all namespaces, and whatever `more` goes on to read. */

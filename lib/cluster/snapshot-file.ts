@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { BrownfieldError, messageOf } from '../errors';
+import { outlineOf } from '../kubernetes/json';
 import { LIMITS } from '../kubernetes/limits';
 import { at, type FieldPath, formatPath, textAt } from '../kubernetes/object';
 import { lineAt, readTextFile } from '../kubernetes/text-file';
@@ -82,7 +83,7 @@ function notSnapshot(file: string, isKubernetes: boolean): BrownfieldError {
 
 function parseJson(text: string, file: string): unknown {
   if (!text.trimStart().startsWith('{')) throw notSnapshot(file, /^apiVersion:/m.test(text));
-  const tooDeepAt = offsetPastNestingLimit(text);
+  const { tooDeepAt } = outlineOf(text);
   if (tooDeepAt !== undefined) {
     const fault = `${file}:${lineAt(text, tooDeepAt)}: nesting is deeper than the limit of ${LIMITS.nesting} levels.`;
     throw new BrownfieldError(fault, TAKE_AGAIN);
@@ -98,19 +99,4 @@ function parseJson(text: string, file: string): unknown {
       TAKE_AGAIN,
     );
   }
-}
-
-/** JSON.parse has no limit of its own, and everything that walks the result recurses. */
-function offsetPastNestingLimit(text: string): number | undefined {
-  let depth = 0;
-  let isInText = false;
-  for (let offset = 0; offset < text.length; offset++) {
-    const character = text[offset];
-    if (isInText && character === '\\') offset++;
-    else if (character === '"') isInText = !isInText;
-    else if (isInText) continue;
-    else if (character === '}' || character === ']') depth--;
-    else if ((character === '{' || character === '[') && ++depth > LIMITS.nesting) return offset;
-  }
-  return undefined;
 }

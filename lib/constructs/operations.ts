@@ -1,6 +1,6 @@
-import { type LiveOptions, readingCluster, takeSnapshot } from '../cluster/inspect';
-import { type ClusterSource, Inspector, snapshotSource } from '../cluster/inspector';
+import type { LiveOptions } from '../cluster/inspect';
 import { emptyCluster, type Snapshot } from '../cluster/snapshot';
+import { type ClusterSource, snapshotSource } from '../cluster/source';
 import { writeOutput } from '../emit/output';
 import { yamlOutput } from '../emit/yaml';
 import type { Delivery } from '../emit/yaml/delivery';
@@ -46,7 +46,8 @@ export class BlockedError extends BrownfieldError {
 }
 
 /** Takes a snapshot of the kubeconfig's cluster that covers whatever the platform declares. It only reads. */
-export function inspect(platform?: PlatformRoot, options: LiveOptions = {}): Promise<Snapshot> {
+export async function inspect(platform?: PlatformRoot, options: LiveOptions = {}): Promise<Snapshot> {
+  const { takeSnapshot } = await import('../cluster/inspect.js');
   const mode = { target: 'yaml', portable: false } as const;
   return takeSnapshot(
     options,
@@ -58,7 +59,10 @@ export async function planFor(platform: PlatformRoot, options: PlanOptions, port
   const from = async (source: ClusterSource): Promise<Plan> =>
     (await resolve(platform, source, { target: options.target ?? 'yaml', portable })).plan;
   const snapshot = portable ? emptyCluster() : options.cluster;
-  return snapshot ? from(snapshotSource(snapshot)) : readingCluster(options, (api) => from(new Inspector(api)));
+  if (snapshot) return from(snapshotSource(snapshot));
+  // Loaded late, so that an offline run starts without the HTTP client.
+  const { inspecting } = await import('../cluster/inspect.js');
+  return inspecting(options, from);
 }
 
 export function unlessBlocked(made: Plan): Plan {

@@ -1,5 +1,5 @@
 import { type Cluster, clusterOf, Unknown } from '../cluster/cluster';
-import type { ClusterSource, Need } from '../cluster/inspector';
+import type { ClusterSource, Need } from '../cluster/source';
 import { EMPTY_INVENTORY, type Inventory, type PlatformIdentity, readInventory } from '../cluster/inventory';
 import { Ownership } from '../cluster/ownership';
 import type { Snapshot } from '../cluster/snapshot';

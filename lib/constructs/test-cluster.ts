@@ -1,4 +1,5 @@
-import { BASICS, type ClusterSource } from '../cluster/inspector';
+import { BASICS } from '../cluster/inspector';
+import type { ClusterSource } from '../cluster/source';
 import { redact } from '../cluster/redact';
 import { emptyCluster, type EmptyClusterOptions, type HelmRelease, type Snapshot } from '../cluster/snapshot';
 import { keyOf, type KindId, kindOf, type ObjectKey } from '../kubernetes/identity';

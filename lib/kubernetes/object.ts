@@ -55,6 +55,12 @@ export function fieldsAt(value: unknown, ...path: FieldPath): Fields {
   return isFields(found) ? found : {};
 }
 
+/** Visits the items of a list or the fields of a map, without the pairs that `Object.entries` would allocate. */
+export function forEachChild(value: unknown, visit: (child: unknown, step: string | number) => void): void {
+  if (isList(value)) value.forEach(visit);
+  else if (isFields(value)) for (const key of Object.keys(value)) visit(value[key], key);
+}
+
 /** A copy with the value at a path replaced, or removed if `replacement` is undefined. */
 export function withValueAt<Value>(value: Value, path: FieldPath, replacement: unknown): Value {
   const [step, ...rest] = path;

@@ -1,7 +1,8 @@
-import { loadAll, type LoadOptions, YAMLException } from 'js-yaml';
+import { loadAll, type LoadOptions, type Schema, YAMLException } from 'js-yaml';
 import { BrownfieldError } from '../errors';
+import { parseSoundJson } from './json';
 import { LIMITS } from './limits';
-import { formatPath, isFields, isList } from './object';
+import { forEachChild, formatPath } from './object';
 import { SCALARS } from './yaml-scalars';
 
 export interface YamlDocument {
@@ -12,10 +13,20 @@ export interface YamlDocument {
 
 /** The documents of a YAML or JSON text, without the empty ones. */
 export function parseYaml(text: string, source: string, scalars: keyof typeof SCALARS = 'kubectl'): YamlDocument[] {
+  // JSON.parse is several times quicker. Faulty JSON goes to the YAML parser, which can say where the fault is.
+  const json = parseSoundJson(text);
+  const documents = json ? [{ value: json, place: `${source}:1` }] : loadDocuments(text, source, SCALARS[scalars]);
+  // Written out, every value takes a character at least. Any beyond that came from an alias.
+  const budget = { values: text.length + LIMITS.aliasedValues, characters: text.length + LIMITS.yamlBytes };
+  for (const { value, place } of documents) checkValues(value, [], place, budget);
+  return documents;
+}
+
+function loadDocuments(text: string, source: string, schema: Schema): YamlDocument[] {
   const startLines: number[] = [];
   let depth = 0;
   const options: LoadOptions & { maxDepth: number; maxTotalMergeKeys: number } = {
-    schema: SCALARS[scalars],
+    schema,
     maxDepth: LIMITS.nesting,
     maxTotalMergeKeys: LIMITS.aliasedValues,
     listener: (event, state) => {
@@ -23,20 +34,13 @@ export function parseYaml(text: string, source: string, scalars: keyof typeof SC
       else if (depth++ === 0) startLines.push(state.line + 1);
     },
   };
-  let values: unknown[];
   try {
-    values = loadAll(text, null, options);
+    return loadAll(text, null, options).flatMap((value, index) =>
+      value === null || value === undefined ? [] : { value, place: `${source}:${startLines[index] ?? 1}` },
+    );
   } catch (error) {
     throw error instanceof YAMLException ? explain(error, source) : error;
   }
-  // Written out, every value takes a character at least. Any beyond that came from an alias.
-  const budget = { values: text.length + LIMITS.aliasedValues, characters: text.length + LIMITS.yamlBytes };
-  return values.flatMap((value, index) => {
-    if (value === null || value === undefined) return [];
-    const place = `${source}:${startLines[index] ?? 1}`;
-    checkValues(value, [], place, budget);
-    return [{ value, place }];
-  });
 }
 
 function explain({ reason, mark }: YAMLException, source: string): BrownfieldError {
@@ -79,8 +83,7 @@ function checkValues(
       `Quote it if it is text; numbers must lie within ±${Number.MAX_SAFE_INTEGER}.`,
     );
   }
-  const children = isList(value) ? value.entries() : isFields(value) ? Object.entries(value) : [];
-  for (const [step, child] of children) {
+  forEachChild(value, (child, step) => {
     if (step === '[object Object]') {
       throw new BrownfieldError(
         `${place}: a key under ${formatPath(path) || 'the top level'} is itself a map, as in an unrendered {{ template }}.`,
@@ -90,5 +93,5 @@ function checkValues(
     path.push(step);
     checkValues(child, path, place, budget);
     path.pop();
-  }
+  });
 }

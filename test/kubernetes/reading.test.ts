@@ -148,12 +148,14 @@ test.each([
     CLEAN['objects.yaml'].replace('name: b', 'generateName: b'),
     'objects.yaml:10: metadata.name is missing.',
   ],
+  ['a repeated key in JSON', '{"kind": "a:\\"",\n"kind": "b"}', 'objects.yaml:2:1: duplicated mapping key.'],
+  ['a number too long to keep in JSON', '{"port": 9007199254740993}', 'objects.yaml:1: the number at port cannot'],
   ['nothing', '# to do\n', 'objects.yaml holds no Kubernetes objects.'],
 ])('a manifest with %s is refused with its file, line and cause', async (_, content, message) => {
   expect(await synth({ 'objects.yaml': content })).toContain(message);
 });
 
-test('what we write is read back as the same value, by our reader and by a YAML 1.2 one', () => {
+test('what we write is read back as the same value, by our reader and by a YAML 1.2 one, and so is JSON', () => {
   const { value } = fc.letrec((tie) => ({
     value: fc.oneof(
       { maxDepth: 3 },
@@ -167,8 +169,9 @@ test('what we write is read back as the same value, by our reader and by a YAML 
   fc.assert(
     fc.property(value, (inner) => {
       const text = toYaml({ inner });
-      for (const read of [parseYaml(text, 'x')[0].value, load(text)])
-        expect(JSON.stringify(read)).toBe(JSON.stringify({ inner }));
+      const json = JSON.stringify({ inner });
+      for (const read of [parseYaml(text, 'x')[0].value, load(text), parseYaml(json, 'x')[0].value])
+        expect(JSON.stringify(read)).toBe(json);
     }),
     { numRuns: 2000 },
   );

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { snapshotSource } from '../../cluster/inspector';
+import { snapshotSource } from '../../cluster/source';
 import { emptyCluster } from '../../cluster/snapshot';
 import { resolve } from '../../constructs/resolve';
 import { writeAtomically } from '../../emit/output';

@@ -7,6 +7,7 @@ import {
   at,
   type FieldPath,
   fieldsAt,
+  forEachChild,
   formatPath,
   isFields,
   isList,
@@ -53,21 +54,22 @@ export function computedFields(manifest: KubeObject, shared?: LiveObject): strin
   if (kind === 'Secret') paths.push(['data']);
 
   const builtIn = isBuiltIn(kind);
-  const visit = (value: unknown, live: unknown, path: FieldPath): void => {
-    const key = path.at(-1);
+  const path: (string | number)[] = [];
+  const visit = (value: unknown, live: unknown, key: string | number): void => {
     if (key === 'openAPIV3Schema') return;
+    path.push(key);
     const isRewritten =
       builtIn && ((isZero(value) && !WATCHED.has(key)) || (isFields(value) ? isQuantityMap(path) : isQuantity(path)));
-    if (isRewritten || hasOthersEntries(value, live, key)) paths.push(path);
-    else if (isList(value))
-      value.forEach((item, index) => {
-        visit(item, at(live, index), [...path, index]);
-      });
-    else if (isFields(value) && !TEXT_MAPS.has(key)) {
-      for (const [name, item] of Object.entries(value)) visit(item, at(live, name), [...path, name]);
-    }
+    if (isRewritten || hasOthersEntries(value, live, key)) paths.push([...path]);
+    else if (isList(value) || !TEXT_MAPS.has(key)) visitChildren(value, live);
+    path.pop();
   };
-  visit(manifest, shared, []);
+  const visitChildren = (value: unknown, live: unknown): void => {
+    forEachChild(value, (child, key) => {
+      visit(child, at(live, key), key);
+    });
+  };
+  visitChildren(manifest, shared);
   return unique(paths.map(formatPath));
 }
 

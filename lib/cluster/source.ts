@@ -1,0 +1,21 @@
+import type { KindId, ObjectKey } from '../kubernetes/identity';
+import type { Snapshot } from './snapshot';
+
+/** Objects that planning needs to see. */
+export interface Need {
+  readonly kind: KindId;
+  /** @default everywhere */
+  readonly namespace?: string;
+  /** @default the server's preferred version */
+  readonly version?: string;
+}
+
+/** Where planning gets its facts: a live cluster, read as needs arise, or a snapshot taken earlier. */
+export interface ClusterSource {
+  /** A snapshot that covers these needs and all earlier ones, as far as it can, with the content of `declared`. */
+  cover(needs: readonly Need[], declared?: ReadonlySet<ObjectKey>): Promise<Snapshot>;
+}
+
+export function snapshotSource(snapshot: Snapshot): ClusterSource {
+  return { cover: () => Promise.resolve(snapshot) };
+}
