@@ -17,5 +17,6 @@ const jest = [
   '--verbose',
   '--testTimeout=600000',
   '--maxWorkers=2',
+  '--testSequencer=./scripts/slowest-first.cjs',
 ];
 process.exit(spawnSync(process.execPath, [...jest, ...process.argv.slice(2)], { env, stdio: 'inherit' }).status ?? 1);
