@@ -81,12 +81,11 @@ export function cdktfAppFor(project: Project) {
 }
 
 /** cdktf cuts long output short when it exits, so the cause is read from Terraform's own plan of that stack. */
-export async function expectStoppedByGuard(
-  project: Project,
-  run: Promise<Outcome>,
-  stage: string,
-  ...planFlags: string[]
-) {
+export async function whyStopped(project: Project, run: Promise<Outcome>, stage: string, ...planFlags: string[]) {
   expect((await run).status).not.toBe(0);
-  expect((await project.terraform(stage, 'plan', ...planFlags)).output).toContain('Instance cannot be destroyed');
+  return (await project.terraform(stage, 'plan', ...planFlags)).output;
+}
+
+export async function expectStoppedByGuard(...args: Parameters<typeof whyStopped>) {
+  expect(await whyStopped(...args)).toContain('Instance cannot be destroyed');
 }

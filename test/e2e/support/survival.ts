@@ -9,7 +9,7 @@ import { listOf } from '../../support/scratch';
 import { ControlPlane, withCluster } from './control-plane';
 import { eventually, succeed } from './exec';
 import { APPLY, BIN, DESTROY, Project } from './project';
-import { cdktf, cdktfAppFor, expectStoppedByGuard, leaveTraefikCrds, TENANT_THINGS } from './s1';
+import { cdktf, cdktfAppFor, expectStoppedByGuard, leaveTraefikCrds, TENANT_THINGS, whyStopped } from './s1';
 import { describeWithShared, shared } from './shared';
 import { witness } from './witness';
 
@@ -125,7 +125,7 @@ export function describeSurvival(driver: 'yaml' | 'terraform' | 'cdktf') {
           await project.run('inspect', '-o', 'stale.json');
           await meanwhile();
           project.env.SNAPSHOT = 'stale.json';
-          expect((await deploy()).output).toContain(
+          expect(await whyStopped(project, deploy(), 'addons')).toContain(
             'ConfigMap default/ours has been replaced or changed by someone else',
           );
         } else {
@@ -159,7 +159,9 @@ export function describeSurvival(driver: 'yaml' | 'terraform' | 'cdktf') {
             await project.run('inspect', '--kubeconfig', other.kubeconfig, '-o', 'other.json');
             project.env.SNAPSHOT = 'other.json';
             const writes = cluster.writes();
-            expect((await deploy()).output).toContain('another cluster than the one that was inspected');
+            expect(await whyStopped(project, deploy(), 'retained')).toContain(
+              'another cluster than the one that was inspected',
+            );
             expect(cluster.writes()).toEqual(writes);
             project.env = { ...project.env, ...other.env };
             expect((await project.terraform('addons', 'destroy')).output).toContain('belongs to another cluster');
