@@ -3,8 +3,13 @@ import { spawnSync } from 'node:child_process';
 import { resolve } from 'node:path';
 import { toolEnvironment } from './tools.mjs';
 
-// Terraform, its provider and the API server otherwise spend much of their time collecting garbage.
-const env = { ...toolEnvironment(), GOGC: '600' };
+const env = {
+  ...toolEnvironment(),
+  // Terraform, its provider and the API server otherwise spend much of their time collecting garbage.
+  GOGC: '600',
+  // Each start of a provider would make keys for its private socket to Terraform.
+  TF_DISABLE_PLUGIN_TLS: '1',
+};
 if (env.BROWNFIELD_SHARED) env.BROWNFIELD_SHARED = resolve(env.BROWNFIELD_SHARED);
 else
   console.error(
@@ -16,7 +21,7 @@ const jest = [
   '--selectProjects=e2e',
   '--verbose',
   '--testTimeout=600000',
-  '--maxWorkers=2',
+  '--maxWorkers=3',
   '--testSequencer=./scripts/slowest-first.cjs',
 ];
 process.exit(spawnSync(process.execPath, [...jest, ...process.argv.slice(2)], { env, stdio: 'inherit' }).status ?? 1);

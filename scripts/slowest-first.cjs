@@ -1,5 +1,23 @@
 // Without timings from an earlier run, jest starts with the largest files, and a slow suite may start last and run alone.
-const SLOWEST = ['survival-cdktf', 'network-addons', 'survival-terraform', 'awkward', 's2-eck', 's1-k3s', '/versions'];
+const SLOWEST = [
+  'survival-cdktf',
+  'network-addons',
+  'survival-terraform',
+  'awkward',
+  's2-eck',
+  's1-k3s',
+  'versions',
+  'package',
+  's1-leftovers',
+  'crd-safety',
+  's3-longhorn',
+  'portable',
+  's4-eks',
+  'node-setup',
+  'helm',
+  'repository-root',
+  's1-empty',
+];
 
 function rankOf({ path }) {
   const index = SLOWEST.findIndex((name) => path.includes(name));

@@ -2,6 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { generateKeyPairSync } from 'node:crypto';
 import { once } from 'node:events';
 import { openSync, readFileSync } from 'node:fs';
+import { get } from 'node:https';
 import { join } from 'node:path';
 import { later, listOf, scratch, writeFiles } from '../../support/scratch';
 import { eventually, exec, freePorts, succeed } from './exec';
@@ -125,6 +126,13 @@ export class ControlPlane {
     }
   }
 
+  /** Polling with kubectl would take a core from the server that it waits for. */
+  private async expectServed(path: string) {
+    const options = { ca: readFileSync(this.certificate), headers: { authorization: 'Bearer tester-token' } };
+    const [response] = await once(get(this.server + path, { ...options, agent: false }), 'response');
+    if (response.resume().statusCode !== 200) throw new Error(`${path} answers ${response.statusCode}`);
+  }
+
   private run(program: string, args: string[]) {
     const log = openSync(join(this.folder, `${program.split('/').at(-1)}.log`), 'w');
     this.children.push(spawn(program, args, { cwd: this.folder, stdio: ['ignore', log, log] }));
@@ -185,9 +193,8 @@ export class ControlPlane {
       ...['--client-ca-file=client.crt', '--audit-log-path=audit.log', '--audit-policy-file=audit.json'],
     ]);
     await eventually(async () => {
-      readFileSync(this.certificate);
-      await this.kubectl('get', '--raw', '/readyz');
-      await this.kubectl('get', '--raw', '/api/v1/namespaces/default');
+      await this.expectServed('/readyz');
+      await this.expectServed('/api/v1/namespaces/default');
     }, 120);
     if (!controllers) return;
     this.run(program('kube-controller-manager'), [
@@ -199,7 +206,7 @@ export class ControlPlane {
       ],
       '--controllers=namespace,garbagecollector,serviceaccount,deployment,endpoint,clusterrole-aggregation,pvc-protection',
     ]);
-    await eventually(() => this.kubectl('get', 'serviceaccount', 'default'));
+    await eventually(() => this.expectServed('/api/v1/namespaces/default/serviceaccounts/default'));
   }
 }
 
