@@ -33,22 +33,19 @@ const COMMON_KINDS = [
   ...[...WEBHOOKS, 'HelmChartConfig.helm.cattle.io'],
 ];
 
-async function readingCluster<Result>(options: LiveOptions, use: (api: Api) => Promise<Result>): Promise<Result> {
+/** @param wholeKinds Read each kind in all namespaces, and not only where `use` needs it. */
+export async function inspecting<Result>(
+  options: LiveOptions,
+  use: (inspector: Inspector) => Promise<Result>,
+  wholeKinds: boolean = false,
+): Promise<Result> {
   const api = await Api.connect(options, 'read');
   try {
     options.onProgress?.(`Reading ${describeTarget(api.target)}`);
-    return await use(api);
+    return await use(new Inspector(api, wholeKinds));
   } finally {
     api.close();
   }
-}
-
-/** Reads only what `use` asks for. */
-export function inspecting<Result>(
-  options: LiveOptions,
-  use: (inspector: Inspector) => Promise<Result>,
-): Promise<Result> {
-  return readingCluster(options, (api) => use(new Inspector(api)));
 }
 
 /** Only enough to tell what the cluster provides. */
@@ -61,9 +58,9 @@ export function takeSnapshot(
   options: LiveOptions,
   more?: (inspector: Inspector) => Promise<Snapshot>,
 ): Promise<Snapshot> {
-  return readingCluster(options, async (api) => {
-    const inspector = new Inspector(api, true);
+  const read = async (inspector: Inspector): Promise<Snapshot> => {
     const common = await inspector.cover(COMMON_KINDS.map((kind): Need => ({ kind })));
     return more ? more(inspector) : common;
-  });
+  };
+  return inspecting(options, read, true);
 }

@@ -54,22 +54,16 @@ export function computedFields(manifest: KubeObject, shared?: LiveObject): strin
   if (kind === 'Secret') paths.push(['data']);
 
   const builtIn = isBuiltIn(kind);
-  const path: (string | number)[] = [];
-  const visit = (value: unknown, live: unknown, key: string | number): void => {
+  const visit = (value: unknown, live: unknown, path: FieldPath): void => {
+    const key = path.at(-1);
     if (key === 'openAPIV3Schema') return;
-    path.push(key);
     const isRewritten =
       builtIn && ((isZero(value) && !WATCHED.has(key)) || (isFields(value) ? isQuantityMap(path) : isQuantity(path)));
-    if (isRewritten || hasOthersEntries(value, live, key)) paths.push([...path]);
-    else if (isList(value) || !TEXT_MAPS.has(key)) visitChildren(value, live);
-    path.pop();
+    if (isRewritten || hasOthersEntries(value, live, key)) paths.push(path);
+    else if (isList(value) || !TEXT_MAPS.has(key))
+      forEachChild(value, (child, step) => visit(child, at(live, step), [...path, step]));
   };
-  const visitChildren = (value: unknown, live: unknown): void => {
-    forEachChild(value, (child, key) => {
-      visit(child, at(live, key), key);
-    });
-  };
-  visitChildren(manifest, shared);
+  visit(manifest, shared, []);
   return unique(paths.map(formatPath));
 }
 
