@@ -3,8 +3,21 @@ import { defineConfig } from 'eslint/config';
 import tseslint from 'typescript-eslint';
 
 /** A layer imports only from those before it. */
-const LAYERS = ['kubernetes', 'cluster', 'plan', 'emit', 'sources', 'constructs', 'addons', 'config', 'deploy', 'cli'];
-const ENTRY_POINTS = ['index', 'cdktf', 'cdktn', 'testing'];
+const LAYERS = [
+  'kubernetes',
+  'cluster',
+  'plan',
+  'emit',
+  'sources',
+  'constructs',
+  'resolve',
+  'addons',
+  'config',
+  'deploy',
+  'testing',
+  'cli',
+];
+const ENTRY_POINTS = ['index', 'cdktf', 'cdktn'];
 
 const forbid = (files, regex, message) => ({
   files,

@@ -3,7 +3,7 @@ const shared = {
   moduleNameMapper: {
     '^brownfield$': '<rootDir>/lib/index.ts',
     '^brownfield/package.json$': '<rootDir>/package.json',
-    '^brownfield/(.*)$': '<rootDir>/lib/$1.ts',
+    '^brownfield/(.*)$': '<rootDir>/lib/$1',
     // A dynamic import() names the compiled file.
     '^(\\.\\.?/.*)\\.js$': '$1',
   },

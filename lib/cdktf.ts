@@ -1,5 +1,5 @@
 import { type App, TerraformLocal, TerraformStack } from 'cdktf';
-import { type Mounted, mountIn, type MountOptions } from './constructs/mount';
+import { type Mounted, mountIn, type MountOptions } from './resolve/mount';
 import type { Platform } from './constructs/platform';
 
 export type { Mounted, MountOptions };

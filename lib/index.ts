@@ -32,7 +32,7 @@ export {
   type PlanOptions,
   synthYaml,
   type SynthYamlOptions,
-} from './constructs/operations';
+} from './resolve/operations';
 export { Platform } from './constructs/platform';
 export type { PlatformProps } from './constructs/platform-root';
 export type { Delivery } from './emit/yaml/delivery';

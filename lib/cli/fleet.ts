@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { mapConcurrently } from '../collections';
 import type { Fleet, Member } from '../config/fleet';
 import { loadProjectOrFleet, type Project } from '../config/load';
-import type { PlanOptions } from '../constructs/operations';
+import type { PlanOptions } from '../resolve/operations';
 import { BrownfieldError } from '../errors';
 import type { StringMap } from '../kubernetes/object';
 import type { PlanReport } from '../plan/report';

@@ -1,7 +1,7 @@
 import { DISTRIBUTIONS } from '../cluster/distribution';
 import { emptyCluster } from '../cluster/snapshot';
 import { readSnapshot } from '../cluster/snapshot-file';
-import type { PlanOptions } from '../constructs/operations';
+import type { PlanOptions } from '../resolve/operations';
 import { BrownfieldError } from '../errors';
 import { parseVersion } from '../kubernetes/version';
 import { suggest } from '../text';

@@ -1,6 +1,6 @@
-import { unlessBlocked } from '../constructs/operations';
+import { unlessBlocked } from '../resolve/operations';
 import type { PlatformRoot } from '../constructs/platform-root';
-import type { Resolved } from '../constructs/resolve';
+import type { Resolved } from '../resolve/resolve';
 import { writeOutput } from '../emit/output';
 import { sideFiles, sideFolder } from '../emit/side-files';
 import { terraformOutput } from '../emit/terraform';

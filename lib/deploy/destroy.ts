@@ -1,6 +1,6 @@
-import { unlessBlocked } from '../constructs/operations';
+import { unlessBlocked } from '../resolve/operations';
 import { AddonPlatform, type PlatformRoot } from '../constructs/platform-root';
-import type { Resolved } from '../constructs/resolve';
+import type { Resolved } from '../resolve/resolve';
 import { writeOutput } from '../emit/output';
 import { terraformOutput } from '../emit/terraform';
 import { LABELS, MANIFEST } from '../emit/terraform/address';

@@ -1,6 +1,6 @@
 import { fieldManagers } from '../cluster/marks';
 import { groupBy, mapConcurrently } from '../collections';
-import type { Resolved } from '../constructs/resolve';
+import type { Resolved } from '../resolve/resolve';
 import { withControllerFields } from '../emit/yaml/manifest';
 import { CRD, describeKey, NAMESPACE, parseKey } from '../kubernetes/identity';
 import { STAGES } from '../kubernetes/kinds';

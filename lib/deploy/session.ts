@@ -2,7 +2,7 @@ import { Api, type ConnectOptions } from '../cluster/api';
 import { Inspector } from '../cluster/inspector';
 import { describeTarget } from '../cluster/kubeconfig';
 import type { PlatformRoot } from '../constructs/platform-root';
-import { resolve, type Resolved } from '../constructs/resolve';
+import { resolve, type Resolved } from '../resolve/resolve';
 import type { TerraformSettings } from '../emit/terraform/settings';
 import type { OutputTarget } from '../plan/declaration';
 

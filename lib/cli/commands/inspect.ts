@@ -20,7 +20,7 @@ export async function run(flags: InspectFlags, terminal: Terminal): Promise<numb
 
 /** Only this needs the constructs and their schemas, which are slow to load. */
 async function inspectForConfig(flags: InspectFlags, terminal: Terminal): Promise<number> {
-  const { inspect } = await import('../../constructs/operations.js');
+  const { inspect } = await import('../../resolve/operations.js');
   const { connectionOf, fleetStatus, forEachMember, isFleet, loadFor, snapshotFileOf } = await import('../fleet.js');
   const loaded = await loadFor(flags);
   if (!isFleet(loaded)) {

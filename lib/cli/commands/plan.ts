@@ -1,4 +1,4 @@
-import { plan } from '../../constructs/operations';
+import { plan } from '../../resolve/operations';
 import type { FleetFlags, SourceFlags } from '../flags';
 import { fleetStatus, forEachMember, isFleet, loadFor, memberPlanOptions } from '../fleet';
 import { formatFleet, formatFleetAsMarkdown } from '../format/fleet';

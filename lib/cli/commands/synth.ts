@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Project } from '../../config/load';
-import { planFor, type PlanOptions } from '../../constructs/operations';
+import { planFor, type PlanOptions } from '../../resolve/operations';
 import { writeOutput } from '../../emit/output';
 import { yamlOutput } from '../../emit/yaml';
 import { argoCdOutput } from '../../emit/yaml/delivery';

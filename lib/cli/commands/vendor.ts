@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { snapshotSource } from '../../cluster/source';
 import { emptyCluster } from '../../cluster/snapshot';
-import { resolve } from '../../constructs/resolve';
+import { resolve } from '../../resolve/resolve';
 import { writeAtomically } from '../../emit/output';
 import { TARGETS } from '../../plan/declaration';
 import { withoutCredentials } from '../../sources/download';

@@ -4,8 +4,8 @@ import { normalize } from '../kubernetes/normalize';
 import type { KubeObject } from '../kubernetes/object';
 import type { AddonOutcome, Declaration } from '../plan/declaration';
 import { error, type Problem } from '../plan/step';
-import type { Addon } from './addon';
-import { applyPatch, isTargetOf, type Patch } from './patches';
+import type { Addon } from '../constructs/addon';
+import { applyPatch, isTargetOf, type Patch } from '../constructs/patches';
 import { withRegistry } from './registry';
 
 export interface Customized {

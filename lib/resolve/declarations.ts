@@ -8,9 +8,9 @@ import { type Declaration, ON_EXISTING, type OnExisting } from '../plan/declarat
 import { type Problem, warning } from '../plan/step';
 import { suggest } from '../text';
 import type { Customized } from './customize';
-import type { PlatformRoot } from './platform-root';
+import type { PlatformRoot } from '../constructs/platform-root';
 import type { Added } from './rendering';
-import type { Adapter } from './tree';
+import type { Adapter } from '../constructs/tree';
 
 /** Sets the policy on one object, in its manifest. It does not reach the cluster. */
 const ON_EXISTING_ANNOTATION = 'brownfield/on-existing';

@@ -5,7 +5,7 @@ import { type Host, type HostStack, mountStacks } from '../emit/terraform/host';
 import type { Stage } from '../kubernetes/kinds';
 import { type PlanReport, reportOf } from '../plan/report';
 import { type ClusterOptions, planFor, unlessBlocked } from './operations';
-import type { Platform } from './platform';
+import type { Platform } from '../constructs/platform';
 
 export interface MountOptions<TerraformStack> extends ClusterOptions {
   /**

@@ -2,7 +2,7 @@ import { groupBy, unique } from '../collections';
 import { BrownfieldError } from '../errors';
 import type { KindId } from '../kubernetes/identity';
 import type { Witness } from '../plan/declaration';
-import { type Addon, blame } from './addon';
+import { type Addon, blame } from '../constructs/addon';
 
 /** An addon, with the parts of its definition that depend on its options worked out. */
 interface DescribedAddon {

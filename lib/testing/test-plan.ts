@@ -6,9 +6,9 @@ import type { KubeObject } from '../kubernetes/object';
 import type { OutputTarget } from '../plan/declaration';
 import { type PlanReport, type ReportedAddon, type ReportedObject, reportOf } from '../plan/report';
 import type { Pin } from '../sources/pinned';
-import { unlessBlocked } from './operations';
-import { Platform } from './platform';
-import { resolve } from './resolve';
+import { unlessBlocked } from '../resolve/operations';
+import { Platform } from '../constructs/platform';
+import { resolve } from '../resolve/resolve';
 import { isNamed, TestCluster } from './test-cluster';
 
 export interface TestPlanOptions {

@@ -8,7 +8,7 @@ import { BrownfieldError } from '../errors';
 import type { OutputTarget } from '../plan/declaration';
 import { type PlanReport, reportOf } from '../plan/report';
 import { isBlocked, isError, type Plan } from '../plan/step';
-import type { PlatformRoot } from './platform-root';
+import type { PlatformRoot } from '../constructs/platform-root';
 import { resolve } from './resolve';
 
 export interface ClusterOptions extends LiveOptions {

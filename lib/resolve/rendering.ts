@@ -7,10 +7,10 @@ import type { OutputTarget, TerraformExtras } from '../plan/declaration';
 import { error, type Problem, warning } from '../plan/step';
 import { withoutCredentials } from '../sources/download';
 import type { FetchPinned } from '../sources/pinned';
-import { checkContract, optionsFor } from './addon';
-import { cdk8s } from './cdk8s';
-import type { AddonContext, AddonDefinition, AddOptions, ClusterFacts } from './contract';
-import { type TreeObject, objectsUnder } from './tree';
+import { checkContract, optionsFor } from '../constructs/addon';
+import { cdk8s } from '../constructs/cdk8s';
+import type { AddonContext, AddonDefinition, AddOptions, ClusterFacts } from '../constructs/contract';
+import { type TreeObject, objectsUnder } from '../constructs/tree';
 
 export interface Added extends TreeObject {
   readonly options: AddOptions;

@@ -6,10 +6,10 @@ import { compareVersions } from '../kubernetes/version';
 import type { Provision } from '../plan/capabilities/provision';
 import type { AddonOutcome, OnExisting } from '../plan/declaration';
 import { error, isError, type Problem, warning } from '../plan/step';
-import { blame } from './addon';
+import { blame } from '../constructs/addon';
 import { type OrderedAddon } from './addon-order';
 import { type Added, Rendering, type RenderSetting } from './rendering';
-import { objectsUnder } from './tree';
+import { objectsUnder } from '../constructs/tree';
 
 export interface RenderedAddon {
   readonly outcome: AddonOutcome;

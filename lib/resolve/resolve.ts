@@ -10,17 +10,17 @@ import type { CheckMode } from '../plan/checks';
 import { claimsOf } from '../plan/checks/workload-needs';
 import type { Declaration } from '../plan/declaration';
 import { plan } from '../plan/planner';
-import { scoper } from '../plan/scope';
+import { scoper } from './scope';
 import { error, type Plan, type Problem } from '../plan/step';
 import { type FetchPinned, fetchPinned } from '../sources/pinned';
 import { orderAddons } from './addon-order';
 import { factsOf } from './cluster-facts';
 import { customize } from './customize';
 import { type Batch, declare, ruleFor, unusedRules } from './declarations';
-import type { PlatformRoot } from './platform-root';
+import type { PlatformRoot } from '../constructs/platform-root';
 import { type AddonSetting, renderAddon, type RenderedAddon } from './render-addon';
 import { capabilityIn } from './rendering';
-import { addonsUnder, objectsUnder } from './tree';
+import { addonsUnder, objectsUnder } from '../constructs/tree';
 
 /** The inventory's group for objects placed directly under the platform. */
 const OWN_GROUP = '(platform)';

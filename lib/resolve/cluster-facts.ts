@@ -5,7 +5,7 @@ import { formatKey, joinApiVersion, splitKindId } from '../kubernetes/identity';
 import { CAPABILITIES } from '../plan/capabilities';
 import { workloadsRunning } from '../plan/capabilities/provision';
 import { sceneWithoutUs } from '../plan/world';
-import type { ClusterFacts } from './contract';
+import type { ClusterFacts } from '../constructs/contract';
 
 /** A snapshot as addons see it. */
 export function factsOf(cluster: Cluster, ownership: Ownership): ClusterFacts {
