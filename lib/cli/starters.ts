@@ -1,6 +1,6 @@
 import { join, relative, sep } from 'node:path';
 import { toYaml } from '../kubernetes/yaml-write';
-import type { CapabilityState, Diagnosis } from '../plan/diagnosis';
+import type { CapabilityState, Diagnosis } from '../plan/capabilities/diagnosis';
 import { printable } from './format/rows';
 import { ownFolder, ownOrigin, ownPackage } from './own-package';
 

@@ -7,7 +7,7 @@ import { terraformOutput } from '../emit/terraform';
 import { MANIFEST, resourceName } from '../emit/terraform/address';
 import { STAGES } from '../kubernetes/kinds';
 import { hasReference } from '../kubernetes/reference';
-import { stageOfStep } from '../plan/order';
+import { stageOfStep } from '../plan/schedule/order';
 import { isManagedStep, type Plan, type Step } from '../plan/step';
 import { DirectDeployment } from './direct';
 import { planAfresh, type Session } from './session';

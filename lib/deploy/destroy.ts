@@ -5,7 +5,7 @@ import { writeOutput } from '../emit/output';
 import { terraformOutput } from '../emit/terraform';
 import { LABELS, MANIFEST } from '../emit/terraform/address';
 import { describeKey } from '../kubernetes/identity';
-import { isInventoryStep } from '../plan/order';
+import { isInventoryStep } from '../plan/schedule/order';
 import type { Plan } from '../plan/step';
 import { DirectDeployment } from './direct';
 import { planAfresh, type Session } from './session';

@@ -5,7 +5,7 @@ import { withControllerFields } from '../emit/yaml/manifest';
 import { CRD, describeKey, NAMESPACE, parseKey } from '../kubernetes/identity';
 import { STAGES } from '../kubernetes/kinds';
 import { fieldsAt, type KubeObject, mapValues, omit } from '../kubernetes/object';
-import { phaseOf, stageOfStep, wavesOf } from '../plan/order';
+import { phaseOf, stageOfStep, wavesOf } from '../plan/schedule/order';
 import { isChange, isFrozen, isManagedStep, type Step } from '../plan/step';
 import type { Session } from './session';
 import { waitUntilGone, waitUntilReady } from './waiting';

@@ -1,6 +1,6 @@
 import { parseKey, splitKindId } from '../kubernetes/identity';
 import type { AddonOutcome } from './declaration';
-import type { Difference } from './difference';
+import type { Difference } from './diff/difference';
 import { type Action, isBlocked, isChange, type Plan, type Problem, type Supply } from './step';
 
 export interface ReportedObject {

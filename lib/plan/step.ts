@@ -3,7 +3,7 @@ import type { LiveObject } from '../cluster/snapshot';
 import type { ObjectKey } from '../kubernetes/identity';
 import type { KubeObject, StringMap } from '../kubernetes/object';
 import type { AddonOutcome, Declaration } from './declaration';
-import type { Difference } from './difference';
+import type { Difference } from './diff/difference';
 
 export type Action =
   'create' | 'update' | 'unchanged' | 'adopt' | 'reuse' | 'patch' | 'skip' | 'delete' | 'release' | 'blocked';

@@ -1,6 +1,6 @@
 import { destroy, emptied } from '../../deploy/destroy';
 import { inSession, planAfresh } from '../../deploy/session';
-import { isInventoryStep } from '../../plan/order';
+import { isInventoryStep } from '../../plan/schedule/order';
 import { reportOf } from '../../plan/report';
 import { confirm, type DeployFlags, loadDeployment } from '../deploying';
 import { formatPlan } from '../format/text';

@@ -1,7 +1,7 @@
 import { clusterOf } from '../../cluster/cluster';
 import { inspectBasics } from '../../cluster/inspect';
 import { readSnapshot } from '../../cluster/snapshot-file';
-import { diagnose } from '../../plan/diagnosis';
+import { diagnose } from '../../plan/capabilities/diagnosis';
 import { liveOptions } from '../connection';
 import type { ConnectionFlags } from '../flags';
 import { formatDiagnosis } from '../format/diagnosis';

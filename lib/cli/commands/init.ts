@@ -6,7 +6,7 @@ import { parseOptions } from '../../constructs/options';
 import { platformName } from '../../constructs/platform-root';
 import { writeAtomically } from '../../emit/output';
 import { BrownfieldError } from '../../errors';
-import { diagnose } from '../../plan/diagnosis';
+import { diagnose } from '../../plan/capabilities/diagnosis';
 import type { SourceFlags } from '../flags';
 import { planOptions } from '../source';
 import { starterFor, type Template } from '../starters';

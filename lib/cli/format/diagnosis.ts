@@ -1,5 +1,5 @@
 import { groupBy } from '../../collections';
-import type { Diagnosis } from '../../plan/diagnosis';
+import type { Diagnosis } from '../../plan/capabilities/diagnosis';
 import { countOf } from '../../text';
 import { printable, problemGroups } from './rows';
 import { formatProblems, painter } from './text';

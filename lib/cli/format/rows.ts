@@ -1,5 +1,5 @@
 import { groupBy } from '../../collections';
-import type { Difference } from '../../plan/difference';
+import type { Difference } from '../../plan/diff/difference';
 import type { PlanReport, ReportedAddon, ReportedObject } from '../../plan/report';
 import type { Action, Problem } from '../../plan/step';
 import { countOf, listOf } from '../../text';

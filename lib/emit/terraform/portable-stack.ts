@@ -5,7 +5,7 @@ import { CRD, describeKey, formatKey, NAMESPACE, type ObjectKey, parseKey } from
 import type { Stage } from '../../kubernetes/kinds';
 import { fieldsAt, isEmpty, type StringMap } from '../../kubernetes/object';
 import { terraformRef } from '../../kubernetes/reference';
-import { isInventoryStep, stageOfStep } from '../../plan/order';
+import { isInventoryStep, stageOfStep } from '../../plan/schedule/order';
 import { isManagedStep, type ManagedStep, type Plan, type Step } from '../../plan/step';
 import { importId, resourceName } from './address';
 import { evaluated, literal } from './expression';

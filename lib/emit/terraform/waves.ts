@@ -1,4 +1,4 @@
-import { wavesOf } from '../../plan/order';
+import { wavesOf } from '../../plan/schedule/order';
 import type { Step } from '../../plan/step';
 import type { Stack } from './stack';
 

@@ -4,7 +4,7 @@ import { unique } from '../../collections';
 import { kindOf, NAMESPACE } from '../../kubernetes/identity';
 import { controllerFilledPaths } from '../../kubernetes/normalize';
 import { at, fieldsAt, type KubeObject, omit, withMetadata, withValueAt } from '../../kubernetes/object';
-import { isRedeclared } from '../../plan/marking';
+import { isRedeclared } from '../../plan/write/marks';
 import { isFrozen, type Step } from '../../plan/step';
 
 /** The server's own, which it would put back anyway. */

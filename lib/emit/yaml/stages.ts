@@ -3,7 +3,7 @@ import { groupBy } from '../../collections';
 import type { KubeObject } from '../../kubernetes/object';
 import { type Stage, STAGES } from '../../kubernetes/kinds';
 import { toYaml } from '../../kubernetes/yaml-write';
-import { isInventoryStep, phaseOf, stageOfStep } from '../../plan/order';
+import { isInventoryStep, phaseOf, stageOfStep } from '../../plan/schedule/order';
 import type { Plan, Step } from '../../plan/step';
 import { type OutputFile, signatureOf } from '../output';
 import { fileNamePart } from '../side-files';

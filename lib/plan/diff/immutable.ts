@@ -1,5 +1,5 @@
-import { kindOf } from '../kubernetes/identity';
-import { at, type KubeObject } from '../kubernetes/object';
+import { kindOf } from '../../kubernetes/identity';
+import { at, type KubeObject } from '../../kubernetes/object';
 import type { Mismatch } from './difference';
 
 const under = (parent: string, ...fields: string[]): string[] => fields.map((field) => `${parent}.${field}`);

@@ -1,5 +1,5 @@
-import { kindOf } from '../kubernetes/identity';
-import { isBuiltIn } from '../kubernetes/kinds';
+import { kindOf } from '../../kubernetes/identity';
+import { isBuiltIn } from '../../kubernetes/kinds';
 import {
   at,
   type FieldPath,
@@ -11,10 +11,10 @@ import {
   omit,
   pick,
   textAt,
-} from '../kubernetes/object';
-import { isQuantity, parseQuantity } from '../kubernetes/quantity';
-import { hasReference, showReferences } from '../kubernetes/reference';
-import { listOf } from '../text';
+} from '../../kubernetes/object';
+import { isQuantity, parseQuantity } from '../../kubernetes/quantity';
+import { hasReference, showReferences } from '../../kubernetes/reference';
+import { listOf } from '../../text';
 
 /** One field that would change. The values are shortened or masked, for people to read. */
 export interface Difference {

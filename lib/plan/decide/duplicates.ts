@@ -1,9 +1,9 @@
-import { groupBy } from '../collections';
-import { describeKey, keyOf, type ObjectKey } from '../kubernetes/identity';
-import { sameJson, type StringMap, withMetadata } from '../kubernetes/object';
-import { normalize } from '../kubernetes/normalize';
-import type { Declaration } from './declaration';
-import { blocked, type Decision } from './step';
+import { groupBy } from '../../collections';
+import { describeKey, keyOf, type ObjectKey } from '../../kubernetes/identity';
+import { sameJson, type StringMap, withMetadata } from '../../kubernetes/object';
+import { normalize } from '../../kubernetes/normalize';
+import type { Declaration } from '../declaration';
+import { blocked, type Decision } from '../step';
 
 export interface Distinct {
   readonly declaration: Declaration;

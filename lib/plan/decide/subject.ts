@@ -1,12 +1,12 @@
-import { type Entry, type Flag, withFlags } from '../cluster/inventory';
-import type { Origin } from '../cluster/marks';
-import type { Owner } from '../cluster/owners';
-import type { Ownership } from '../cluster/ownership';
-import type { LiveObject } from '../cluster/snapshot';
-import { describeObject, keyOf, kindOf } from '../kubernetes/identity';
-import { holdsData } from '../kubernetes/kinds';
-import type { Declaration } from './declaration';
-import { blocked, type Decision, type Problem, warning } from './step';
+import { type Entry, type Flag, withFlags } from '../../cluster/inventory';
+import type { Origin } from '../../cluster/marks';
+import type { Owner } from '../../cluster/owners';
+import type { Ownership } from '../../cluster/ownership';
+import type { LiveObject } from '../../cluster/snapshot';
+import { describeObject, keyOf, kindOf } from '../../kubernetes/identity';
+import { holdsData } from '../../kubernetes/kinds';
+import type { Declaration } from '../declaration';
+import { blocked, type Decision, type Problem, warning } from '../step';
 
 /** A declared object that exists. */
 export interface Subject {

@@ -1,12 +1,12 @@
-import { type Inventory, inventoryConfigMap } from '../cluster/inventory';
-import { keyOf, NAMESPACE } from '../kubernetes/identity';
-import type { KubeObject } from '../kubernetes/object';
-import type { Surroundings } from './decide';
-import type { Declaration } from './declaration';
-import { mismatches } from './difference';
-import { withMarks } from './marking';
-import { INVENTORY_GROUP } from './order';
-import { error, type Step } from './step';
+import { type Inventory, inventoryConfigMap } from '../../cluster/inventory';
+import { keyOf, NAMESPACE } from '../../kubernetes/identity';
+import type { KubeObject } from '../../kubernetes/object';
+import type { Surroundings } from '../decide';
+import type { Declaration } from '../declaration';
+import { mismatches } from '../diff/difference';
+import { withMarks } from './marks';
+import { INVENTORY_GROUP } from '../schedule/order';
+import { error, type Step } from '../step';
 
 const CONFIG_MAP_BYTES = 1024 * 1024;
 

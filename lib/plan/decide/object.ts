@@ -1,12 +1,12 @@
-import { fieldManagers } from '../cluster/marks';
-import { describeObject, kindOf } from '../kubernetes/identity';
-import { controllerFilledPaths } from '../kubernetes/normalize';
-import type { FieldPath } from '../kubernetes/object';
-import { listPaths, type Mismatch, mismatches, showMismatch } from './difference';
-import { immutableMismatches } from './immutable';
-import { isRedeclared, lacksMarks } from './marking';
-import { removals } from './removals';
-import { type Decision, warning } from './step';
+import { fieldManagers } from '../../cluster/marks';
+import { describeObject, kindOf } from '../../kubernetes/identity';
+import { controllerFilledPaths } from '../../kubernetes/normalize';
+import type { FieldPath } from '../../kubernetes/object';
+import { listPaths, type Mismatch, mismatches, showMismatch } from '../diff/difference';
+import { immutableMismatches } from '../diff/immutable';
+import { isRedeclared, lacksMarks } from '../write/marks';
+import { removals } from '../diff/removals';
+import { type Decision, warning } from '../step';
 import { block, isTakeOver, managedEntry, objectRule, type Subject, takeOverWarnings } from './subject';
 
 export function decideOurs(subject: Subject): Decision {

@@ -1,10 +1,10 @@
-import { type Entry, type Inventory, inventoryConfigMap, withFlags } from '../cluster/inventory';
-import type { Ownership } from '../cluster/ownership';
-import { type ObjectKey, parseKey } from '../kubernetes/identity';
-import { isEmpty, sameJson, type StringMap } from '../kubernetes/object';
-import type { AddonOutcome } from './declaration';
-import { released } from './prune';
-import type { Step } from './step';
+import { type Entry, type Inventory, inventoryConfigMap, withFlags } from '../../cluster/inventory';
+import type { Ownership } from '../../cluster/ownership';
+import { type ObjectKey, parseKey } from '../../kubernetes/identity';
+import { isEmpty, sameJson, type StringMap } from '../../kubernetes/object';
+import type { AddonOutcome } from '../declaration';
+import { released } from '../decide/prune';
+import type { Step } from '../step';
 
 /** The inventory as it will be once the steps are carried out. */
 export function nextInventory(

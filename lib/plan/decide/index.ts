@@ -1,14 +1,14 @@
-import { type Cluster, Unknown } from '../cluster/cluster';
-import type { Ownership } from '../cluster/ownership';
-import type { LiveObject } from '../cluster/snapshot';
-import { CRD, describeObject, kindOf, NAMESPACE } from '../kubernetes/identity';
-import { at, type KubeObject, listAt, textAt } from '../kubernetes/object';
-import { listOf } from '../text';
-import { decideCrd } from './crd/decide';
-import { decideNamespace } from './decide-namespace';
-import { decideForeign, decideOurs } from './decide-object';
-import type { Declaration } from './declaration';
-import type { Decision } from './step';
+import { type Cluster, Unknown } from '../../cluster/cluster';
+import type { Ownership } from '../../cluster/ownership';
+import type { LiveObject } from '../../cluster/snapshot';
+import { CRD, describeObject, kindOf, NAMESPACE } from '../../kubernetes/identity';
+import { at, type KubeObject, listAt, textAt } from '../../kubernetes/object';
+import { listOf } from '../../text';
+import { decideCrd } from '../crd/decide';
+import { decideNamespace } from './namespace';
+import { decideForeign, decideOurs } from './object';
+import type { Declaration } from '../declaration';
+import type { Decision } from '../step';
 import { block, managedEntry, type Subject } from './subject';
 
 export interface Surroundings {

@@ -1,12 +1,12 @@
-import type { Cluster } from '../cluster/cluster';
-import { type Entry, withFlags } from '../cluster/inventory';
-import type { Ownership } from '../cluster/ownership';
-import type { LiveObject } from '../cluster/snapshot';
-import { describeKey, describeObject, NAMESPACE, type ObjectKey, parseKey } from '../kubernetes/identity';
-import { holdsData } from '../kubernetes/kinds';
-import { listOf } from '../text';
-import { labelChanges } from './decide-namespace';
-import { blocked, type Decision } from './step';
+import type { Cluster } from '../../cluster/cluster';
+import { type Entry, withFlags } from '../../cluster/inventory';
+import type { Ownership } from '../../cluster/ownership';
+import type { LiveObject } from '../../cluster/snapshot';
+import { describeKey, describeObject, NAMESPACE, type ObjectKey, parseKey } from '../../kubernetes/identity';
+import { holdsData } from '../../kubernetes/kinds';
+import { listOf } from '../../text';
+import { labelChanges } from './namespace';
+import { blocked, type Decision } from '../step';
 
 /** A released object keeps its entry for good: Terraform's guard and its `removed` block are keyed on it. */
 export function released(entry: Entry): Entry {

@@ -1,4 +1,4 @@
-import type { Entry } from '../cluster/inventory';
+import type { Entry } from '../../cluster/inventory';
 import {
   DIGEST_ANNOTATION,
   NO_PRUNE_ANNOTATIONS,
@@ -6,12 +6,12 @@ import {
   PLATFORM_LABEL,
   WRITTEN_ANNOTATION,
   writtenMark,
-} from '../cluster/marks';
-import type { LiveObject } from '../cluster/snapshot';
-import { digestOf } from '../kubernetes/digest';
-import { kindOf } from '../kubernetes/identity';
-import { fieldsAt, type KubeObject, type StringMap, withMetadata } from '../kubernetes/object';
-import type { Declaration } from './declaration';
+} from '../../cluster/marks';
+import type { LiveObject } from '../../cluster/snapshot';
+import { digestOf } from '../../kubernetes/digest';
+import { kindOf } from '../../kubernetes/identity';
+import { fieldsAt, type KubeObject, type StringMap, withMetadata } from '../../kubernetes/object';
+import type { Declaration } from '../declaration';
 
 const digests = new WeakMap<KubeObject, string>();
 

@@ -1,5 +1,5 @@
-import { fieldsLeftOut } from '../cluster/field-sets';
-import type { LiveObject } from '../cluster/snapshot';
+import { fieldsLeftOut } from '../../cluster/field-sets';
+import type { LiveObject } from '../../cluster/snapshot';
 import {
   at,
   filterEntries,
@@ -8,7 +8,7 @@ import {
   isFields,
   type KubeObject,
   type StringMap,
-} from '../kubernetes/object';
+} from '../../kubernetes/object';
 import { isSensitive, type Mismatch } from './difference';
 
 /** Terraform sends the server's defaults back with each update, and so comes to hold them. They only return. */

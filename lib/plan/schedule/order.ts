@@ -1,7 +1,7 @@
-import { groupBy } from '../collections';
-import { type KindId, parseKey } from '../kubernetes/identity';
-import { API_SERVICE, podSpecPath, type Stage, stageOf, STAGES } from '../kubernetes/kinds';
-import type { Step } from './step';
+import { groupBy } from '../../collections';
+import { type KindId, parseKey } from '../../kubernetes/identity';
+import { API_SERVICE, podSpecPath, type Stage, stageOf, STAGES } from '../../kubernetes/kinds';
+import type { Step } from '../step';
 
 /** The group, in the inventory's place, of the inventory itself. */
 export const INVENTORY_GROUP = '(inventory)';

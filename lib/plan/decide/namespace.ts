@@ -1,13 +1,13 @@
-import type { Owner } from '../cluster/owners';
-import type { Ownership } from '../cluster/ownership';
-import type { LiveObject } from '../cluster/snapshot';
-import { describeObject } from '../kubernetes/identity';
-import { isSystemNamespace } from '../kubernetes/kinds';
-import { filterEntries, isEmpty, type StringMap } from '../kubernetes/object';
-import { listOf } from '../text';
-import { decideOurs } from './decide-object';
-import { listPaths, type Mismatch, mismatches, showMismatch } from './difference';
-import { type Decision, type LabelChanges, warning } from './step';
+import type { Owner } from '../../cluster/owners';
+import type { Ownership } from '../../cluster/ownership';
+import type { LiveObject } from '../../cluster/snapshot';
+import { describeObject } from '../../kubernetes/identity';
+import { isSystemNamespace } from '../../kubernetes/kinds';
+import { filterEntries, isEmpty, type StringMap } from '../../kubernetes/object';
+import { listOf } from '../../text';
+import { decideOurs } from './object';
+import { listPaths, type Mismatch, mismatches, showMismatch } from '../diff/difference';
+import { type Decision, type LabelChanges, warning } from '../step';
 import { block, isTakeOver, managedEntry, objectRule, type Subject, takeOverWarnings } from './subject';
 
 /** Which of a namespace's labels are ours to set and to remove. One that someone else set first stays theirs. */
