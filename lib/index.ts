@@ -40,4 +40,5 @@ export { BrownfieldError } from './errors';
 export { terraformRef, type TerraformReference } from './kubernetes/reference';
 export type { OnExisting } from './plan/declaration';
 export type { PlanReport } from './plan/report';
-export type { Action, Problem } from './plan/step';
+export type { Problem } from './plan/problem';
+export type { Action } from './plan/step';

@@ -1,4 +1,4 @@
-import type { AddonDefinition } from '../addon';
+import type { AddonDefinition } from '../constructs/contract';
 
 type Load = () => Promise<{ readonly definition: unknown }>;
 

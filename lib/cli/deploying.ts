@@ -8,7 +8,7 @@ import { type ConfigFlags, type ConnectionFlags, DEFAULT_OUTPUT, type FleetFlags
 import { chosenMembers, connectionOf, isFleet, loadFor } from './fleet';
 import { progressTo, type Terminal } from './terminal';
 
-export interface DeployFlags extends ConfigFlags, ConnectionFlags, FleetFlags, Pick<SourceFlags, 'target'> {
+export interface DeployFlags extends ConfigFlags, ConnectionFlags, FleetFlags, Pick<SourceFlags, 'target' | 'addon'> {
   readonly output?: string;
   readonly yes?: boolean;
   readonly wait?: boolean;
@@ -49,6 +49,7 @@ export function deploymentOf({ platform, terraform }: Project, flags: DeployFlag
       ...liveOptions(flags, terminal),
       target,
       outdir,
+      addons: flags.addon,
       terraform,
       wait,
       timeoutSeconds,

@@ -21,6 +21,7 @@ export interface SourceFlags extends ConfigFlags, ConnectionFlags {
   readonly distribution?: string;
   readonly kubernetesVersion?: string;
   readonly target: 'yaml' | 'terraform';
+  readonly addon?: readonly string[];
 }
 
 function count(text: string): number {
@@ -52,6 +53,8 @@ export const connectionOptions = (): Option[] => [
 ];
 
 export const verboseOption = (): Option => new Option('-v, --verbose', 'list every object and difference');
+
+export const addonOption = (description: string): Option => new Option('--addon <name...>', description);
 
 export const onlyOption = (): Option =>
   new Option('--only <clusters>', 'in a fleet: these clusters, separated by commas').argParser((names) =>

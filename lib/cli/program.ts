@@ -1,5 +1,6 @@
 import { Command, CommanderError, Option } from 'commander';
 import {
+  addonOption,
   configOption,
   connectionOptions,
   deployingOptions,
@@ -71,6 +72,7 @@ const commands = (): CommandSpec[] => [
     summary: 'Show what would be created, adopted or reused, and why.',
     options: [
       ...planningOptions(),
+      addonOption('plan for these addons alone'),
       new Option('--format <format>', 'how to print it').choices(['text', 'markdown', 'json']).default('text'),
       json('it').implies({ format: 'json' }),
       new Option('--detailed-exitcode', 'exit 3 if applying would change something'),
@@ -93,9 +95,9 @@ const commands = (): CommandSpec[] => [
   },
   {
     usage: 'apply',
-    summary: 'Inspect, show the plan, ask, and carry it out stage by stage.',
-    options: deployingOptions(),
-    examples: ['apply --context prod', 'apply --target terraform --yes --timeout 10m'],
+    summary: 'Inspect, show the plan, ask, and carry it out.',
+    options: [...deployingOptions(), addonOption('apply these addons alone, and prune only within them')],
+    examples: ['apply --context prod', 'apply --addon traefik', 'apply --target terraform --yes --timeout 10m'],
     load: () => import('./commands/apply.js'),
   },
   {

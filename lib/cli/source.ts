@@ -1,13 +1,13 @@
 import { DISTRIBUTIONS } from '../cluster/distribution';
 import { emptyCluster } from '../cluster/snapshot';
 import { readSnapshot } from '../cluster/snapshot-file';
-import type { PlanOptions } from '../resolve/operations';
 import { BrownfieldError } from '../errors';
 import { parseVersion } from '../kubernetes/version';
+import type { PlanOptions } from '../resolve/operations';
 import { suggest } from '../text';
 import { liveOptions } from './connection';
 import type { SourceFlags } from './flags';
-import { type Terminal } from './terminal';
+import type { Terminal } from './terminal';
 
 /** Which cluster the flags say to plan against. */
 export function planOptions(flags: SourceFlags, terminal: Terminal): PlanOptions {
@@ -29,5 +29,5 @@ export function planOptions(flags: SourceFlags, terminal: Terminal): PlanOptions
     : cluster === undefined
       ? undefined
       : readSnapshot(cluster);
-  return { ...liveOptions(flags, terminal), cluster: snapshot, target };
+  return { ...liveOptions(flags, terminal), cluster: snapshot, target, addons: flags.addon };
 }

@@ -43,6 +43,9 @@ const PARALLEL_REQUESTS = 16;
 const ATTEMPTS = 5;
 const LONGEST_RETRY_SECONDS = 10;
 
+/** What carrying out a plan needs of a connection. */
+export type ApiClient = Pick<Api, 'target' | 'request' | 'list'>;
+
 /** A connection to one cluster's API, with the user's kubeconfig. */
 export class Api {
   static async connect(options: ConnectOptions, access: Access): Promise<Api> {

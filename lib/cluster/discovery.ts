@@ -1,6 +1,6 @@
 import { joinApiVersion, joinKindId, type KindId } from '../kubernetes/identity';
 import { at, listAt, textAt } from '../kubernetes/object';
-import { type Api, ApiError } from './api';
+import { type ApiClient, ApiError } from './api';
 import type { ServedKind } from './snapshot';
 
 export interface Discovery {
@@ -22,7 +22,7 @@ const AGGREGATED = ['v2', 'v2beta1']
   .join(',');
 
 /** The kinds that a cluster serves. A broken aggregated API is recorded, and hides nothing else. */
-export async function discover(api: Api): Promise<Discovery> {
+export async function discover(api: ApiClient): Promise<Discovery> {
   const roots = await Promise.all(['/api', '/apis'].map((root) => discoverRoot(api, root)));
   const discovery: Discovery = { served: {}, unread: {} };
   for (const { group, version, resources, failure } of roots.flat()) {
@@ -35,7 +35,7 @@ export async function discover(api: Api): Promise<Discovery> {
   return discovery;
 }
 
-async function discoverRoot(api: Api, root: string): Promise<GroupVersion[]> {
+async function discoverRoot(api: ApiClient, root: string): Promise<GroupVersion[]> {
   const answer = await api.request(root, { accept: AGGREGATED });
   if (at(answer, 'kind') === 'APIGroupDiscoveryList') return listAt(answer, 'items').flatMap(fromAggregated);
   if (root === '/api') return [await discoverOne(api, root, '', 'v1')];
@@ -65,7 +65,7 @@ function fromAggregated(item: unknown): GroupVersion[] {
 }
 
 /** Servers before 1.27, and some gateways, answer one group version at a time. */
-async function discoverOne(api: Api, root: string, group: string, version: string): Promise<GroupVersion> {
+async function discoverOne(api: ApiClient, root: string, group: string, version: string): Promise<GroupVersion> {
   try {
     const resources = listAt(await api.request(`${root}/${joinApiVersion(group, version)}`), 'resources').map(
       (resource) => ({

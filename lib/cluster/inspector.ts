@@ -12,8 +12,8 @@ import {
 import { API_SERVICE, CONTROLLERS, CSI_DRIVER, HELM_CHART, INGRESS_CLASS, STORAGE_CLASS } from '../kubernetes/kinds';
 import { fieldsAt, type KubeObject, textAt } from '../kubernetes/object';
 import { byText } from '../text';
-import { type Api, ApiError, hasStatus, resourcePath } from './api';
-import { type Discovery, discover } from './discovery';
+import { type ApiClient, ApiError, hasStatus, resourcePath } from './api';
+import { discover, type Discovery } from './discovery';
 import { describeTarget } from './kubeconfig';
 import { redact } from './redact';
 import {
@@ -38,7 +38,7 @@ const METADATA_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.
 
 /** Reads a live cluster, each kind once. */
 export class Inspector implements ClusterSource {
-  private readonly api: Api;
+  private readonly api: ApiClient;
   private readonly wholeKinds: boolean;
   private readonly objects = new Map<ObjectKey, KubeObject>();
   private readonly redacted = new WeakMap<KubeObject, LiveObject>();
@@ -48,7 +48,7 @@ export class Inspector implements ClusterSource {
   private start?: Promise<[Discovery, unknown, HelmRelease[]]>;
 
   /** @param wholeKinds Read each kind in all namespaces, so that a saved snapshot also serves a changed declaration. */
-  constructor(api: Api, wholeKinds: boolean = false) {
+  constructor(api: ApiClient, wholeKinds: boolean = false) {
     this.api = api;
     this.wholeKinds = wholeKinds;
   }

@@ -1,14 +1,8 @@
 import { keyOf } from '../kubernetes/identity';
 import { at, fieldsAt, filterEntries, type StringMap } from '../kubernetes/object';
 import type { Cluster } from './cluster';
-import {
-  EMPTY_INVENTORY,
-  type Entry,
-  type Inventory,
-  inventoryName,
-  parseInventory,
-  type PlatformIdentity,
-} from './inventory';
+import { EMPTY_INVENTORY, type Entry, type Inventory, inventoryName, type PlatformIdentity } from './inventory';
+import { parseInventory } from './inventory-format';
 import { fieldManagers, isRewritten, type Origin, ORIGIN_ANNOTATION, PLATFORM_LABEL } from './marks';
 import { controllerOf, managingTool, type Owner } from './owners';
 import type { LiveObject, Writer } from './snapshot';

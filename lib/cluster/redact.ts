@@ -91,7 +91,9 @@ function metadataOf({ metadata }: KubeObject, withheld: boolean): LiveMetadata {
 /** @param all Every entry of managedFields, unless the object's content is withheld. */
 function writerOf(entry: unknown, all?: readonly unknown[]): Writer[] {
   const manager = textAt(entry, 'manager') ?? '';
-  if (at(entry, 'subresource') === 'status' || CONTROL_PLANE.includes(manager)) return [];
+  const subresource = textAt(entry, 'subresource');
+  // An autoscaler writes under the control plane's name.
+  if (subresource === 'status' || (CONTROL_PLANE.includes(manager) && subresource !== 'scale')) return [];
   const fields = fieldsAt(entry, 'fieldsV1');
   const labels = Object.keys(fieldsAt(fields, 'f:metadata', 'f:labels')).flatMap(
     (key) => /^f:(.+)/.exec(key)?.[1] ?? [],

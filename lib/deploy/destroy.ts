@@ -1,12 +1,13 @@
-import { unlessBlocked } from '../resolve/operations';
 import { AddonPlatform, type PlatformRoot } from '../constructs/platform-root';
-import type { Resolved } from '../resolve/resolve';
 import { writeOutput } from '../emit/output';
 import { terraformOutput } from '../emit/terraform';
 import { LABELS, MANIFEST } from '../emit/terraform/address';
 import { describeKey } from '../kubernetes/identity';
-import { isInventoryStep } from '../plan/schedule/order';
-import type { Plan } from '../plan/step';
+import type { Plan } from '../plan/plan';
+import { isInventoryStep, isManagedStep, type Step } from '../plan/step';
+import { preconditionOn } from '../plan/write';
+import { unlessBlocked } from '../resolve/operations';
+import type { Resolved } from '../resolve/resolve';
 import { DirectDeployment } from './direct';
 import { planAfresh, type Session } from './session';
 import { type StateEntry, TerraformStack } from './terraform-stack';
@@ -18,20 +19,19 @@ export function emptied({ name, settings }: PlatformRoot): PlatformRoot {
 
 /** Removes what the platform created, and its label patches. Returns what it left, for people. */
 export async function destroy(platform: PlatformRoot, agreed: Plan, session: Session): Promise<string[]> {
-  const fresh = await planAfresh(emptied(platform), session);
+  const planAgain = (): Promise<Resolved> => planAfresh(emptied(platform), session);
+  const fresh = await planAgain();
   const { plan } = fresh;
   const agreedToDelete = new Set(agreed.steps.filter(({ action }) => action === 'delete').map(({ key }) => key));
-  const steps = unlessBlocked(plan).steps.filter(({ action, key }) => action !== 'delete' || agreedToDelete.has(key));
+  unlessBlocked(plan);
+  const isAgreed = ({ action, key }: Step): boolean => action !== 'delete' || agreedToDelete.has(key);
   const outside = session.target === 'terraform' ? await detachStacks(plan, session) : [];
 
-  const deployment = new DirectDeployment(session, fresh);
-  await deployment.retireLabels(steps);
-  await deployment.prune(steps);
+  const deployment = new DirectDeployment(session, fresh, planAgain);
+  await deployment.runEarlyWaves(isAgreed);
+  await deployment.prune(isAgreed);
   for (const { stack, ours } of outside) await stack.destroy(ours);
-  return [
-    ...outside.flatMap(({ left }) => left),
-    ...(await closeInventory(await planAfresh(emptied(platform), session), session)),
-  ];
+  return [...outside.flatMap(({ left }) => left), ...(await closeInventory(planAgain, session))];
 }
 
 interface Outside {
@@ -68,18 +68,19 @@ async function detachStacks(plan: Plan, session: Session): Promise<Outside[]> {
 }
 
 /** The inventory stays for as long as it lists something that was released, so that a later apply knows it again. */
-async function closeInventory(resolved: Resolved, session: Session): Promise<string[]> {
+async function closeInventory(planAgain: () => Promise<Resolved>, session: Session): Promise<string[]> {
+  const resolved = await planAgain();
   const { plan } = resolved;
-  const step = plan.steps.find(isInventoryStep);
+  const step = plan.steps.filter(isManagedStep).find(isInventoryStep);
   if (!step?.live) return [];
-  const deployment = new DirectDeployment(session, resolved);
+  const deployment = new DirectDeployment(session, resolved, planAgain);
   const released = [...plan.inventory.objects]
     .filter(([, { flags }]) => flags.has('released'))
     .map(([key]) => describeKey(key));
   if (released.length === 0 && plan.inventory.imported.size === 0 && plan.steps.length === 1) {
-    await deployment.writer.delete(step, true);
+    await deployment.writer.delete(step, preconditionOn(step.live, true));
     return [];
   }
-  await deployment.writeAll([step]);
+  await deployment.writeWithoutWaiting(isInventoryStep);
   return [...released, `${describeKey(step.key)} (the inventory, which lists these)`];
 }

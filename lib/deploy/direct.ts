@@ -1,123 +1,161 @@
-import { fieldManagers } from '../cluster/marks';
-import { groupBy, mapConcurrently } from '../collections';
+import { describeKey, type ObjectKey, parseKey } from '../kubernetes/identity';
+import type { Plan } from '../plan/plan';
+import type { Graph } from '../plan/schedule/graph';
+import {
+  isDeleteStep,
+  isInventoryStep,
+  isManagedStep,
+  isWritingStep,
+  needsWrite,
+  stageOfStep,
+  type Step,
+  type WritingStep,
+} from '../plan/step';
+import { unlessBlocked } from '../resolve/operations';
 import type { Resolved } from '../resolve/resolve';
-import { withControllerFields } from '../emit/yaml/manifest';
-import { CRD, describeKey, NAMESPACE, parseKey } from '../kubernetes/identity';
-import { STAGES } from '../kubernetes/kinds';
-import { fieldsAt, type KubeObject, mapValues, omit } from '../kubernetes/object';
-import { phaseOf, stageOfStep, wavesOf } from '../plan/schedule/order';
-import { isChange, isFrozen, isManagedStep, type Step } from '../plan/step';
+import { Bypasses } from './bypass';
+import { LateKinds, untilServed } from './late-kinds';
+import { untilGone, untilReady } from './readiness';
+import { type GraphWork, runGraph } from './run-graph';
 import type { Session } from './session';
-import { waitUntilGone, waitUntilReady } from './waiting';
-import { Writer } from './writer';
+import { Waits, type Watch } from './waiting';
+import { NotAvailableYet, Writer } from './writer';
 
-const PARALLEL_WRITES = 8;
+type Filter = (step: Step) => boolean;
 
-/** Whether applying the step sends anything. Secrets are never compared, so they are always sent. */
-export function isWrite(step: Step): boolean {
-  if (step.action === 'patch') return isChange(step);
-  return step.manifest !== undefined && !isFrozen(step) && (isChange(step) || step.manifest.kind === 'Secret');
-}
+const ALL: Filter = () => true;
 
 /** Carries out a plan's steps against the API, without Terraform. */
 export class DirectDeployment {
   readonly writer: Writer;
+  readonly waits: Waits;
   private readonly session: Session;
-  private readonly managers: ReturnType<typeof fieldManagers>;
-  private readonly done = new Set<Step>();
+  private readonly plan: Plan;
+  private readonly steps: Map<ObjectKey, Step>;
+  private readonly done = new Set<ObjectKey>();
+  private readonly watches = new Map<ObjectKey, Watch>();
+  private readonly bypasses: Bypasses;
+  private readonly lateKinds: LateKinds;
 
-  constructor(session: Session, { plan, cluster }: Resolved) {
+  /** @param planAgain For the steps of a kind that is not served yet. */
+  constructor(session: Session, { plan, cluster }: Resolved, planAgain: () => Promise<Resolved>) {
+    const writerFor = (signal?: AbortSignal): Writer =>
+      new Writer(session.api, plan.platform.name, signal).learnKinds(cluster, plan.steps);
     this.session = session;
-    this.writer = new Writer(session.api, cluster, plan.steps);
-    this.managers = fieldManagers(plan.platform.name);
+    this.plan = plan;
+    this.steps = new Map(plan.steps.map((step) => [step.key, step]));
+    this.waits = new Waits(session);
+    this.writer = writerFor(this.waits.signal);
+    this.bypasses = new Bypasses(plan, writerFor(), session.progress);
+    this.lateKinds = new LateKinds(async () => {
+      const fresh = await planAgain();
+      this.writer.learnKinds(fresh.cluster);
+      const inventory = unlessBlocked(fresh.plan).steps.filter(isManagedStep).find(isInventoryStep);
+      if (inventory && needsWrite(inventory)) await this.write(inventory);
+      return fresh.plan;
+    });
   }
 
   /** A snapshot has no schemas of built-in kinds, so the plan cannot see a mistyped field. The server can. */
-  async checkSchemas(steps: readonly Step[]): Promise<void> {
-    const written = steps
+  async checkSchemas(isIncluded: Filter): Promise<void> {
+    const steps = this.plan.steps
       .filter(isManagedStep)
-      .filter((step) => step.declaration && isWrite(step) && stageOfStep(step) === 'addons');
-    await mapConcurrently(written, PARALLEL_WRITES, (step) =>
-      this.writer.checkSchema(step, step.manifest, this.managers.objects),
-    );
+      .filter((step) => needsWrite(step) && stageOfStep(step) === 'addons');
+    await Promise.all(steps.filter(isIncluded).map((step) => this.writer.checkSchema(step)));
   }
 
-  /** Only the old inventory knows these labels as ours, so they change before it is replaced. */
-  async retireLabels(steps: readonly Step[]): Promise<void> {
-    const retires = ({ labels, live }: Step): boolean => {
-      const present = live?.metadata.labels ?? {};
-      return (
-        Boolean(labels?.dropped.length) ||
-        Object.entries(labels?.ours ?? {}).some(([key, value]) => key in present && present[key] !== value)
-      );
+  async runEarlyWaves(isIncluded: Filter = ALL): Promise<void> {
+    for (const { keys } of this.plan.schedule.early)
+      await this.run({ order: keys, edges: [] }, isIncluded, () => false);
+  }
+
+  /** Writes along the plan's edges, and waits until all is ready. */
+  writeAndWait(): Promise<void> {
+    return this.run(this.plan.schedule.writes, ALL, ALL);
+  }
+
+  writeWithoutWaiting(isIncluded: Filter): Promise<void> {
+    return this.run(this.plan.schedule.writes, isIncluded, () => false);
+  }
+
+  /** For objects that Terraform has written. */
+  waitUntilReady(isIncluded: Filter): Promise<void> {
+    return this.run({ order: this.plan.schedule.writes.order, edges: [] }, () => false, isIncluded);
+  }
+
+  prune(isIncluded: Filter): Promise<void> {
+    return this.run(this.plan.schedule.deletes, isIncluded, isIncluded);
+  }
+
+  private async run(graph: Graph, isPerformed: Filter, isAwaited: Filter): Promise<void> {
+    const stepIf = (key: ObjectKey, isIncluded: Filter): Step[] => {
+      const step = this.steps.get(key);
+      return step && isIncluded(step) ? [step] : [];
     };
-    await this.writeAll(steps.filter((step) => retires(step) && step.action !== 'adopt'));
-  }
-
-  /** Stage by stage and phase by phase, each ready before the next. */
-  async apply(steps: readonly Step[]): Promise<void> {
-    await this.retireLabels(steps);
-    const ours = steps.filter((step) => step.manifest !== undefined || step.action === 'patch');
-    for (const phase of groupBy(ours, (step) => `${stageOfStep(step)} ${phaseOf(step)}`).values()) {
-      for (const wave of wavesOf(phase)) await this.writeAll(wave);
-      await waitUntilReady(phase, this.writer, this.session);
-    }
-  }
-
-  /** In reverse: custom resources go while their controllers still run to see them off. */
-  async prune(steps: readonly Step[]): Promise<void> {
-    const doomed = steps.filter(({ action }) => action === 'delete');
-    for (const stage of [...STAGES].reverse()) {
-      for (const wave of wavesOf(doomed.filter((step) => stageOfStep(step) === stage)).reverse()) {
-        await mapConcurrently(wave, PARALLEL_WRITES, async (step) => {
-          await this.writer.delete(step, step.entry?.flags.has('yielding') ?? false);
-          this.session.progress(`delete ${describeKey(step.key)}`);
-        });
-        await waitUntilGone(wave, this.writer, this.session);
-      }
-    }
-  }
-
-  async writeAll(steps: readonly Step[]): Promise<void> {
-    await mapConcurrently(
-      steps.filter((step) => isWrite(step) && !this.done.has(step)),
-      PARALLEL_WRITES,
-      async (step) => {
-        await this.write(step);
-        this.done.add(step);
-        this.session.progress(`${step.action === 'unchanged' ? 'apply' : step.action} ${describeKey(step.key)}`);
+    const work: GraphWork = {
+      perform: async (key) => {
+        for (const step of this.done.has(key) ? [] : stepIf(key, isPerformed)) await this.perform(step);
+        // What was just written is watched at once, so that a Job's failure need not wait for other addons.
+        for (const step of this.done.has(key) ? stepIf(key, isAwaited) : []) this.watchOf(step);
       },
-    );
-  }
-
-  private write(step: Step): Promise<void> {
-    const { key, manifest, labels, live, entry, action } = step;
-    const { kind } = parseKey(key);
-    if (!manifest || (kind === NAMESPACE && live)) {
-      const removals = Object.fromEntries((labels?.dropped ?? []).map((label) => [label, null]));
-      const metadata = {
-        labels: { ...removals, ...labels?.ours, ...manifest?.metadata.labels },
-        annotations: manifest?.metadata.annotations,
-      };
-      return this.writer.patch(step, { metadata }, manifest ? this.managers.marks : this.managers.labels);
+      settle: async (key) => {
+        for (const step of stepIf(key, isAwaited)) await this.watchOf(step)?.wait();
+      },
+    };
+    try {
+      await runGraph(graph, work, this.waits);
+    } finally {
+      await this.bypasses.closeUnless(() => false);
     }
-    const isExact =
-      action === 'adopt' ||
-      kind === CRD ||
-      entry?.flags.has('yielding') === true ||
-      entry?.flags.has('retained') === true;
-    return this.writer.apply(
-      step,
-      withEncodedData(withControllerFields(manifest, step)),
-      this.managers.objects,
-      isExact,
-    );
   }
-}
 
-/** Server-side apply does not track stringData, so a key that is dropped from it would stay in the Secret. */
-function withEncodedData(object: KubeObject): KubeObject {
-  if (object.kind !== 'Secret' || object.stringData === undefined) return object;
-  const encoded = mapValues(fieldsAt(object, 'stringData'), (text) => Buffer.from(String(text)).toString('base64'));
-  return { ...(omit(object, ['stringData']) as KubeObject), data: { ...fieldsAt(object, 'data'), ...encoded } };
+  private async perform(planned: Step): Promise<void> {
+    const step = this.plan.lateKinds.includes(parseKey(planned.key).kind) ? await this.onceServed(planned) : planned;
+    if (step && isDeleteStep(step)) await this.retry(step, () => this.writer.delete(step, step.precondition));
+    else if (step && isWritingStep(step) && needsWrite(step)) await this.write(step);
+    else return;
+    this.done.add(planned.key);
+    await this.bypasses.closeUnless((key) => !this.done.has(key));
+  }
+
+  private async onceServed(planned: Step): Promise<Step | undefined> {
+    await this.waits.until(describeKey(planned.key), untilServed(planned, this.session.api));
+    const step = await this.lateKinds.replacementFor(planned);
+    if (step) this.steps.set(planned.key, step);
+    else this.steps.delete(planned.key);
+    return step;
+  }
+
+  private write(step: WritingStep): Promise<void> {
+    return this.retry(step, () => this.writer.write(step, step.write));
+  }
+
+  /** A request that fails because a webhook or a kind is not there yet is sent again until the time limit. */
+  private async retry({ key, action }: Step, send: () => Promise<void>): Promise<void> {
+    await this.waits.until(describeKey(key), async () => {
+      try {
+        await send();
+      } catch (cause) {
+        if (cause instanceof NotAvailableYet && cause.webhook) await this.bypasses.openIfAllowed(key, cause.webhook);
+        throw cause;
+      }
+      return undefined;
+    });
+    this.session.progress(`${action === 'unchanged' ? 'apply' : action} ${describeKey(key)}`);
+  }
+
+  /** Undefined if this run does not wait for the step. */
+  private watchOf(step: Step): Watch | undefined {
+    if (!isManagedStep(step) && !isDeleteStep(step)) return undefined;
+    if (step.wait === 'never' || (step.wait === 'by-default' && !this.session.wait)) return undefined;
+    const { key } = step;
+    const watch =
+      this.watches.get(key) ??
+      this.waits.watch(
+        describeKey(key),
+        isDeleteStep(step) ? untilGone(step, this.writer) : untilReady(step, this.writer),
+      );
+    this.watches.set(key, watch);
+    return watch;
+  }
 }

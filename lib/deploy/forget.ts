@@ -1,18 +1,15 @@
 import { clusterOf } from '../cluster/cluster';
 import { Inspector } from '../cluster/inspector';
-import {
-  type Inventory,
-  inventoryConfigMap,
-  inventoryName,
-  type PlatformIdentity,
-  readInventory,
-} from '../cluster/inventory';
-import { fieldManagers, OUR_ANNOTATIONS, PLATFORM_LABEL } from '../cluster/marks';
+import { type Inventory, inventoryName, type PlatformIdentity } from '../cluster/inventory';
+import { inventoryConfigMap, readInventory } from '../cluster/inventory-format';
+import { OUR_ANNOTATIONS, PLATFORM_LABEL } from '../cluster/marks';
 import { Ownership } from '../cluster/ownership';
+import type { LiveObject } from '../cluster/snapshot';
 import { unique } from '../collections';
 import { resourceName } from '../emit/terraform/address';
 import { BrownfieldError } from '../errors';
 import { formatKey, keyOf, matchesKey, NAMESPACE, parseKey } from '../kubernetes/identity';
+import { preconditionOn } from '../plan/write';
 import { suggest } from '../text';
 import type { Session } from './session';
 import { TerraformStack } from './terraform-stack';
@@ -50,20 +47,20 @@ export async function forget(
   const identities = keys.filter((key) => key.includes('/')).map(parseKey);
   const cluster = clusterOf(await inspector.cover(identities));
   const ownership = new Ownership(cluster, platform, inventory);
-  const writer = new Writer(session.api, cluster);
-  const { marks } = fieldManagers(platform.name);
+  const writer = new Writer(session.api, platform.name).learnKinds(cluster);
+  const patch = (live: LiveObject, fields: Parameters<Writer['patch']>[1]): Promise<void> =>
+    writer.patch({ key: keyOf(live), apiVersion: live.apiVersion, live }, fields, preconditionOn(live, true));
   const unmarked = {
     labels: { [PLATFORM_LABEL]: null },
     annotations: Object.fromEntries(OUR_ANNOTATIONS.map((key) => [key, null])),
   };
   for (const live of identities.flatMap(({ kind, name, namespace }) => cluster.get(kind, name, namespace) ?? [])) {
     const isMarked = live.metadata.labels?.[PLATFORM_LABEL] === platform.name && ownership.entryOf(live);
-    if (isMarked)
-      await writer.patch({ key: keyOf(live), apiVersion: live.apiVersion, live }, { metadata: unmarked }, marks);
+    if (isMarked) await patch(live, { metadata: unmarked });
   }
   const live = cluster.get('ConfigMap', inventoryName(platform.name), platform.inventoryNamespace);
   const { data } = inventoryConfigMap(platform, without(inventory, keys));
-  if (live) await writer.patch({ key: keyOf(live), apiVersion: 'v1', live }, { data }, marks);
+  if (live) await patch(live, { data });
   return keys;
 }
 
@@ -73,10 +70,11 @@ function keysIn({ objects, labels, imported }: Inventory): string[] {
   return [...objects.keys(), ...[...labels.keys()].map(namespaceKey), ...imported.keys()];
 }
 
-function without({ objects, labels, heldBy, imported }: Inventory, keys: readonly string[]): Inventory {
+function without({ objects, links, labels, heldBy, imported }: Inventory, keys: readonly string[]): Inventory {
   return {
     objects: new Map([...objects].filter(([key]) => !keys.includes(key))),
     labels: new Map([...labels].filter(([name]) => !keys.includes(namespaceKey(name)))),
+    links,
     heldBy,
     imported: new Map([...imported].filter(([address]) => !keys.includes(address))),
   };

@@ -1,16 +1,19 @@
-import { Api, type ConnectOptions } from '../cluster/api';
+import { Api, type ApiClient, type ConnectOptions } from '../cluster/api';
 import { Inspector } from '../cluster/inspector';
 import { describeTarget } from '../cluster/kubeconfig';
 import type { PlatformRoot } from '../constructs/platform-root';
-import { resolve, type Resolved } from '../resolve/resolve';
 import type { TerraformSettings } from '../emit/terraform/settings';
 import type { OutputTarget } from '../plan/declaration';
+import { appliedAs, type PlanMode } from '../plan/plan';
+import { resolve, type Resolved } from '../resolve/resolve';
 
 export interface DeployOptions extends ConnectOptions {
   readonly target: OutputTarget;
   /** Where the stacks, and any local state, are kept. */
   readonly outdir: string;
   readonly terraform?: TerraformSettings;
+  /** Apply these addons alone. */
+  readonly addons?: readonly string[];
   /** Wait for rollouts and deletions. */
   readonly wait: boolean;
   /** How long each wait may take. */
@@ -20,7 +23,7 @@ export interface DeployOptions extends ConnectOptions {
 
 /** One command's writable connection to a cluster. */
 export interface Session extends DeployOptions {
-  readonly api: Api;
+  readonly api: ApiClient;
 }
 
 export async function inSession<Result>(
@@ -37,6 +40,11 @@ export async function inSession<Result>(
 }
 
 /** Nothing is ever applied or deleted on the word of a saved snapshot. */
-export function planAfresh(platform: PlatformRoot, { api, target }: Session): Promise<Resolved> {
-  return resolve(platform, new Inspector(api), { target, portable: false });
+export function planAfresh(
+  platform: PlatformRoot,
+  { api, target, addons }: Session,
+  consumer?: PlanMode['consumer'],
+): Promise<Resolved> {
+  const mode = appliedAs(target, addons);
+  return resolve(platform, new Inspector(api), { ...mode, consumer: consumer ?? mode.consumer });
 }

@@ -2,13 +2,14 @@ import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import { stackFolder } from '../emit/terraform';
-import { CLUSTER_LATCH, GUARD, stackName } from '../emit/terraform/address';
+import { CLUSTER_LATCH, GUARD, resourceName, stackName } from '../emit/terraform/address';
 import { BrownfieldError } from '../errors';
+import type { ObjectKey } from '../kubernetes/identity';
 import { type Stage, STAGES } from '../kubernetes/kinds';
 import { at, listAt, textAt } from '../kubernetes/object';
 import { isOnPath, run } from '../process';
 import type { Session } from './session';
-import { RUN_AGAIN } from './writer';
+import { isWebhookFailure, NotAvailableYet, RUN_AGAIN } from './writer';
 
 /** One instance of a resource in Terraform's state. */
 export interface StateEntry {
@@ -87,8 +88,12 @@ export class TerraformStack {
     if (entries.length > 0) await this.run(['state', 'rm', '-no-color', ...entries.map(({ address }) => address)]);
   }
 
-  apply(): Promise<void> {
-    return this.change(['apply']);
+  /**
+   * @param switchedOff Objects that are not to be created yet.
+   * @throws NotAvailableYet
+   */
+  apply(switchedOff: readonly ObjectKey[]): Promise<void> {
+    return this.change(['apply', ...switchedOff.map((key) => `-var=enable_${resourceName(key)}=false`)]);
   }
 
   async destroy(entries: readonly StateEntry[]): Promise<void> {
@@ -136,6 +141,8 @@ export class TerraformStack {
     const program = terraformProgram();
     const { ok, stdout, stderr } = await run(program, args, { cwd: this.folder, env, onOutput });
     if (ok) return stdout;
+    if (faults.length > 0 && faults.every(isWebhookFailure))
+      throw new NotAvailableYet(faults.join(' ').replaceAll('\n', ' '));
     throw new BrownfieldError(
       `${program} ${args[0] ?? ''} failed in ${this.folder}:\n${[...faults, stderr.trim()].join('\n').trim()}`,
       RUN_AGAIN,

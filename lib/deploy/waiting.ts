@@ -1,93 +1,116 @@
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { mapConcurrently } from '../collections';
 import { BrownfieldError } from '../errors';
-import { CRD, describeKey, describeObject, type KindId, kindOf, parseKey } from '../kubernetes/identity';
-import { at, type KubeObject, listAt, textAt } from '../kubernetes/object';
-import type { Step } from '../plan/step';
 import { listOf } from '../text';
-import type { Session } from './session';
-import { RUN_AGAIN, type Writer } from './writer';
+import type { DeployOptions } from './session';
+import { NotAvailableYet, RUN_AGAIN } from './writer';
 
-/** What an object is still waiting for; undefined once it is ready. */
-type Pending = (object: KubeObject) => string | undefined;
-
-const count = (object: KubeObject, field: string): number => Number(at(object, 'status', field) ?? 0);
-
-function condition(object: KubeObject, type: string): unknown {
-  return listAt(object, 'status', 'conditions').find((one) => at(one, 'type') === type && at(one, 'status') === 'True');
+/** Why something is not done yet. */
+export interface Pending {
+  readonly message: string;
+  /** More on the cause, one line each. It is asked for only when the time is up. */
+  readonly explain?: () => Promise<readonly string[]>;
 }
 
-function rollout(object: KubeObject, wanted: number, updatedField: string, readyField: string): string | undefined {
-  if (count(object, 'observedGeneration') < Number(object.metadata.generation))
-    return 'its controller has not seen it yet';
-  const isRolling =
-    at(object, 'spec', 'updateStrategy', 'type') !== 'OnDelete' && at(object, 'spec', 'paused') !== true;
-  const held = Number(at(object, 'spec', 'updateStrategy', 'rollingUpdate', 'partition') ?? 0);
-  const [updated, ready] = [count(object, updatedField), count(object, readyField)];
-  if (ready < wanted) return `${ready} of ${wanted} ready`;
-  if (isRolling && updated < wanted - held) return `${updated} of ${wanted} updated`;
-  return isRolling && count(object, 'replicas') > wanted ? 'old pods are stopping' : undefined;
+/** One look or one try. Undefined once it is done. */
+export type Attempt = () => Promise<Pending | undefined>;
+
+export interface Watch {
+  /** Starts the time limit, if that has not happened yet, and settles with the watch. */
+  wait(): Promise<void>;
 }
 
-const replicasOf = (object: KubeObject): number => Number(at(object, 'spec', 'replicas') ?? 1);
+const FIRST_PAUSE_MS = 50;
+const LONGEST_PAUSE_MS = 2000;
+/** A wait is reported once it is this old, and a change in it no more often than the longest pause. */
+const REPORTED_AFTER_MS = 400;
+const MOST_EXPLAINED = 3;
 
-const READINESS: Readonly<Record<KindId, Pending>> = {
-  [CRD]: (crd) => (condition(crd, 'Established') ? undefined : 'not established'),
-  'Deployment.apps': (object) => rollout(object, replicasOf(object), 'updatedReplicas', 'availableReplicas'),
-  'StatefulSet.apps': (object) => rollout(object, replicasOf(object), 'updatedReplicas', 'readyReplicas'),
-  'DaemonSet.apps': (object) =>
-    rollout(object, count(object, 'desiredNumberScheduled'), 'updatedNumberScheduled', 'numberAvailable'),
-  'Job.batch': (job) => {
-    const failure = condition(job, 'Failed');
-    if (failure)
-      throw new BrownfieldError(
-        `${describeObject(job)} failed: ${textAt(failure, 'message') ?? 'see its pods'}`,
-        'Mend the cause, delete the Job, and run the command again.',
-      );
-    return condition(job, 'Complete') || at(job, 'spec', 'suspend') === true ? undefined : 'not complete';
-  },
-};
+/** All the waits of one run. The first failure stops the others, and is the one that is reported. */
+export class Waits {
+  private readonly options: Pick<DeployOptions, 'timeoutSeconds' | 'progress'>;
+  private readonly abort = new AbortController();
+  private readonly pending = new Map<string, Pending>();
+  private reported = { text: '', at: 0 };
+  private givingUp?: Promise<never>;
 
-/** CRDs are waited for even with waiting turned off, since custom resources cannot be written before. */
-export function waitUntilReady(steps: readonly Step[], writer: Writer, session: Session): Promise<void> {
-  const watched = steps.filter(({ key }) => {
-    const { kind } = parseKey(key);
-    return kind in READINESS && (session.wait || kind === CRD);
-  });
-  return poll(watched, writer, session, (object) => object && READINESS[kindOf(object)]?.(object));
-}
-
-export function waitUntilGone(steps: readonly Step[], writer: Writer, session: Session): Promise<void> {
-  return poll(session.wait ? steps : [], writer, session, (object, { live }) => {
-    if (!object || object.metadata.uid !== live?.metadata.uid) return undefined;
-    return `being deleted, with finalizers: ${listAt(object, 'metadata', 'finalizers').map(String).join(', ') || 'none'}`;
-  });
-}
-
-async function poll(
-  steps: readonly Step[],
-  writer: Writer,
-  { timeoutSeconds, progress }: Session,
-  pending: (object: KubeObject | undefined, step: Step) => string | undefined,
-): Promise<void> {
-  const deadline = Date.now() + timeoutSeconds * 1000;
-  let waiting = steps;
-  let reported = '';
-  for (let pause = 50; waiting.length > 0; pause = Math.min(pause * 2, 2000)) {
-    const states = await mapConcurrently(waiting, 8, async (step) => pending(await writer.read(step), step));
-    const report = listOf(
-      waiting.flatMap(({ key }, index) => (states[index] ? `${describeKey(key)} (${states[index]})` : [])),
-      3,
-    );
-    waiting = waiting.filter((_, index) => states[index]);
-    if (waiting.length === 0) return;
-    if (Date.now() >= deadline) {
-      throw new BrownfieldError(
-        `Gave up after ${timeoutSeconds} seconds of waiting for ${report}.`,
-        `${RUN_AGAIN} --timeout waits longer; --no-wait does not wait.`,
-      );
-    }
-    if (report !== reported && pause >= 400) progress(`Waiting for ${(reported = report)}`);
-    await sleep(Math.min(pause, deadline - Date.now()));
+  constructor(options: Pick<DeployOptions, 'timeoutSeconds' | 'progress'>) {
+    this.options = options;
+    setMaxListeners(0, this.abort.signal);
   }
+
+  get signal(): AbortSignal {
+    return this.abort.signal;
+  }
+
+  fail(cause: unknown): never {
+    this.abort.abort(cause);
+    throw this.signal.reason;
+  }
+
+  /** Repeats an attempt until it is done, or the time limit is up. */
+  until(subject: string, attempt: Attempt): Promise<void> {
+    return this.watch(subject, attempt).wait();
+  }
+
+  /** Repeats an attempt from now on, so that a failure is seen at once. The time limit runs only once someone waits. */
+  watch(subject: string, attempt: Attempt): Watch {
+    let since: number | undefined;
+    const repeat = async (): Promise<void> => {
+      for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
+        const pending = await untilAvailable(attempt);
+        if (!pending) return void this.pending.delete(subject);
+        const left = since === undefined ? Infinity : since + this.options.timeoutSeconds * 1000 - Date.now();
+        if (since !== undefined) this.note(subject, pending, since);
+        if (left <= 0) await (this.givingUp ??= this.giveUp(subject));
+        await sleep(Math.min(pause, left), undefined, { signal: this.signal });
+      }
+    };
+    const done = repeat().catch((cause: unknown) => this.fail(cause));
+    // Nobody may be waiting yet. The failure reaches the run through the signal.
+    done.catch(() => undefined);
+    return {
+      wait: () => {
+        since ??= Date.now();
+        return done;
+      },
+    };
+  }
+
+  private note(subject: string, pending: Pending, since: number): void {
+    this.pending.set(subject, pending);
+    const now = Date.now();
+    if (now - since < REPORTED_AFTER_MS || now - this.reported.at < LONGEST_PAUSE_MS) return;
+    const text = summarize([...this.pending]);
+    if (text !== this.reported.text) this.options.progress(`Waiting for ${text}`);
+    this.reported = { text, at: now };
+  }
+
+  private async giveUp(overdue: string): Promise<never> {
+    const all = [...this.pending].sort(([left], [right]) => Number(right === overdue) - Number(left === overdue));
+    const details = await Promise.all(all.slice(0, MOST_EXPLAINED).map(async ([, { explain }]) => explain?.() ?? []));
+    throw new BrownfieldError(
+      [
+        `Gave up after ${this.options.timeoutSeconds} seconds of waiting for ${summarize(all)}.`,
+        ...details.flat(),
+      ].join('\n'),
+      `${RUN_AGAIN} --timeout waits longer.`,
+    );
+  }
+}
+
+async function untilAvailable(attempt: Attempt): Promise<Pending | undefined> {
+  try {
+    return await attempt();
+  } catch (cause) {
+    if (cause instanceof NotAvailableYet) return { message: cause.message };
+    throw cause;
+  }
+}
+
+function summarize(pending: readonly (readonly [string, Pending])[]): string {
+  return listOf(
+    pending.map(([subject, { message }]) => `${subject} (${message})`),
+    MOST_EXPLAINED,
+  );
 }

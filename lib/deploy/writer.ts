@@ -1,82 +1,127 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Api, ApiError, type ApiRequest, hasStatus, resourcePath } from '../cluster/api';
+import pLimit from 'p-limit';
+import { type ApiClient, ApiError, type ApiRequest, hasStatus, resourcePath } from '../cluster/api';
 import { type Cluster, kindDefinedBy, servedBy } from '../cluster/cluster';
+import { fieldManagers, PLATFORM_LABEL } from '../cluster/marks';
 import { redact } from '../cluster/redact';
 import type { LiveObject } from '../cluster/snapshot';
 import { BrownfieldError } from '../errors';
-import { CRD, describeKey, type KindId, kindOf, parseKey } from '../kubernetes/identity';
-import { type Fields, type KubeObject, sameJson, withMetadata } from '../kubernetes/object';
-import type { Step } from '../plan/step';
+import { describeKey, type KindId, type ObjectKey, parseKey } from '../kubernetes/identity';
+import { isBuiltIn } from '../kubernetes/kinds';
+import { type Fields, type KubeObject, omit, sameJson, withMetadata } from '../kubernetes/object';
+import { isManagedStep, type ManagedStep, type Precondition, type Step, type Write } from '../plan/step';
 
-type Target = Pick<Step, 'key' | 'apiVersion' | 'live'>;
+export interface ObjectTarget {
+  readonly key: ObjectKey;
+  readonly apiVersion: string;
+  readonly live: LiveObject | undefined;
+}
 
 export const RUN_AGAIN = 'What was done so far stays done. Run the command again to plan afresh and carry on.';
 
+/** A request that cannot succeed until something else has started, such as a webhook's server. */
+export class NotAvailableYet extends Error {
+  /** The admission webhook that did not answer, if that is the cause. */
+  readonly webhook?: string;
+
+  constructor(message: string) {
+    super(message);
+    this.webhook = /failed calling webhook "([^"]+)"/.exec(message)?.[1];
+  }
+}
+
 /** No stored object has this version, so a write that carries it can only create. */
 const ONLY_IF_ABSENT = { resourceVersion: '1' };
-/** A new CRD, or a new webhook's pod, takes a moment to answer. */
-const PASSING_FAILURES = [404, 500, 503];
+/** The API server's caches take a moment to learn of a new namespace or schema. */
+const PASSING_FAILURES = [404, 500];
 const ATTEMPTS = 8;
+const PARALLEL_REQUESTS = 8;
 const APPLY_PATCH = 'application/apply-patch+yaml';
 const SCHEMA_FAULT = /failed to create typed patch object \(.*?\): (?:errors:)?([^]+)/;
+
+export function isWebhookFailure(message: string): boolean {
+  return /failed calling webhook|conversion webhook for .* failed/.test(message);
+}
 
 /**
  * Writes through kubectl's proxy. Unlike `kubectl apply` and `kubectl delete`, every request can then carry a
  * precondition, so none can land on an object other than the one that was planned for.
  */
 export class Writer {
-  private readonly api: Api;
-  private readonly plurals: ReadonlyMap<KindId, string>;
+  private readonly api: ApiClient;
+  private readonly managers: ReturnType<typeof fieldManagers>;
+  private readonly signal?: AbortSignal;
+  private readonly plurals = new Map<KindId, string>();
+  private readonly limit = pLimit(PARALLEL_REQUESTS);
 
-  constructor(api: Api, cluster: Cluster, steps: readonly Step[] = []) {
+  /** @param signal Once it is aborted, no request starts. */
+  constructor(api: ApiClient, platform: string, signal?: AbortSignal) {
     this.api = api;
-    const crds = steps.flatMap(({ declaration }) =>
-      declaration && kindOf(declaration.object) === CRD ? declaration.object : [],
-    );
-    this.plurals = new Map([
-      ...crds.map((crd) => [kindDefinedBy(crd), servedBy(crd).plural] as const),
-      ...Object.entries(cluster.snapshot.served).map(([kind, { plural }]) => [kind, plural] as const),
-    ]);
+    this.managers = fieldManagers(platform);
+    this.signal = signal;
   }
 
-  async read(target: Target): Promise<KubeObject | undefined> {
+  /** Learns where a cluster serves each kind, and will serve those that the steps' CRDs define. */
+  learnKinds(cluster: Cluster, steps: readonly Step[] = []): this {
+    for (const { crd } of steps.filter(isManagedStep))
+      if (crd) this.plurals.set(kindDefinedBy(crd), servedBy(crd).plural);
+    for (const [kind, { plural }] of Object.entries(cluster.snapshot.served)) this.plurals.set(kind, plural);
+    return this;
+  }
+
+  /** @throws NotAvailableYet */
+  async read(target: ObjectTarget): Promise<KubeObject | undefined> {
     try {
-      return (await this.api.request(this.pathOf(target))) as KubeObject;
+      return (await this.request(target)) as KubeObject;
     } catch (error) {
       if (hasStatus(error, 404)) return undefined;
       throw refusal('read', target, error);
     }
   }
 
-  /** @param isExact Fail if anyone has changed the object since it was inspected, not only if they replaced it. */
-  apply(target: Target, object: KubeObject, manager: string, isExact: boolean): Promise<void> {
-    return this.write('apply', target, isExact, (preconditions) => ({
+  /** @throws NotAvailableYet */
+  write(target: ObjectTarget, { method, body, force, removedLabels, precondition }: Write): Promise<void> {
+    if (method === 'merge') {
+      const { labels, annotations } = body.metadata;
+      const metadata = {
+        labels: { ...Object.fromEntries(removedLabels.map((key) => [key, null])), ...labels },
+        annotations,
+      };
+      const manager = labels && PLATFORM_LABEL in labels ? this.managers.marks : this.managers.labels;
+      return this.patch(target, { metadata }, precondition, manager);
+    }
+    return this.send('apply', target, precondition, (preconditions) => ({
       method: 'PATCH',
       contentType: APPLY_PATCH,
-      query: { fieldManager: manager, force: 'true', fieldValidation: 'Strict' },
-      body: withMetadata(object, preconditions),
+      query: { fieldManager: this.managers.objects, force: String(force), fieldValidation: 'Strict' },
+      body: withMetadata(body, preconditions),
     }));
   }
 
   /** Asks the server, without writing, whether the object fits its schema. Any other refusal may pass once earlier steps are done. */
-  async checkSchema(target: Step, object: KubeObject, manager: string): Promise<void> {
-    const query = { fieldManager: manager, force: 'true', fieldValidation: 'Strict', dryRun: 'All' };
+  async checkSchema(step: ManagedStep): Promise<void> {
+    const query = { fieldManager: this.managers.objects, force: 'true', fieldValidation: 'Strict', dryRun: 'All' };
     try {
-      await this.api.request(this.pathOf(target), { method: 'PATCH', contentType: APPLY_PATCH, query, body: object });
+      await this.request(step, { method: 'PATCH', contentType: APPLY_PATCH, query, body: step.write.body });
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
       const fault = SCHEMA_FAULT.exec(error.message)?.[1]?.replace(/, got &.*/g, '');
       if (fault)
         throw new BrownfieldError(
-          `${target.declaration?.place ?? target.addon}: ${describeKey(target.key)}: ${fault.trim()}`,
+          `${step.declaration.place}: ${describeKey(step.key)}: ${fault.trim()}`,
           'Correct that field. Nothing was written.',
         );
     }
   }
 
   /** A merge patch sets and removes what it names, and leaves all else alone. */
-  patch(target: Target, patch: { metadata?: Fields; data?: unknown }, manager: string): Promise<void> {
-    return this.write('patch', target, true, (preconditions) => ({
+  patch(
+    target: ObjectTarget,
+    patch: { metadata?: Fields; data?: unknown },
+    precondition: Precondition,
+    manager: string = this.managers.marks,
+  ): Promise<void> {
+    return this.send('patch', target, precondition, (preconditions) => ({
       method: 'PATCH',
       contentType: 'application/merge-patch+json',
       query: { fieldManager: manager },
@@ -84,42 +129,44 @@ export class Writer {
     }));
   }
 
-  delete(target: Target, isExact: boolean): Promise<void> {
-    return this.write('delete', target, isExact, (preconditions) => ({
+  /** @throws NotAvailableYet */
+  delete(target: ObjectTarget, precondition: Precondition): Promise<void> {
+    return this.send('delete', target, precondition, (preconditions) => ({
       method: 'DELETE',
       body: { apiVersion: 'v1', kind: 'DeleteOptions', preconditions, propagationPolicy: 'Background' },
     }));
   }
 
-  private async write(
+  private async send(
     verb: string,
-    target: Target,
-    isExact: boolean,
+    target: ObjectTarget,
+    precondition: Precondition,
     request: (preconditions: Fields) => ApiRequest,
   ): Promise<void> {
-    const { live } = target;
-    let resourceVersion = live?.metadata.resourceVersion;
+    let preconditions = fieldsOf(precondition);
     for (let attempt = 1; ; attempt++) {
       try {
-        const preconditions = live
-          ? { uid: live.metadata.uid, ...(isExact ? { resourceVersion } : {}) }
-          : ONLY_IF_ABSENT;
-        await this.api.request(this.pathOf(target), request(preconditions));
+        await this.request(target, request(preconditions));
         return;
       } catch (error) {
         if (verb === 'delete' && hasStatus(error, 404)) return;
         const isConflict =
           hasStatus(error, 409) || (error instanceof ApiError && error.message.includes('metadata.uid'));
-        const isPassing = PASSING_FAILURES.some((status) => hasStatus(error, status));
+        const isPassing = PASSING_FAILURES.some((status) => hasStatus(error, status)) && !isUnavailable(target, error);
         if (attempt === ATTEMPTS || !(isConflict || isPassing)) throw refusal(verb, target, error);
-        if (isConflict) resourceVersion = await this.versionIfUntouched(target);
-        else await sleep(250 * attempt);
+        if (isPassing) {
+          await sleep(250 * attempt);
+          continue;
+        }
+        const resourceVersion = await this.versionIfUntouched(target);
+        if (precondition.expects !== 'unmodified') throw refusal(verb, target, error);
+        preconditions = { ...preconditions, resourceVersion };
       }
     }
   }
 
   /** A controller's write to the status moves the version too, and that is no reason to stop. */
-  private async versionIfUntouched(target: Target): Promise<string | undefined> {
+  private async versionIfUntouched(target: ObjectTarget): Promise<string | undefined> {
     const found = await this.read(target);
     const current = found && redact(found, true);
     if (target.live && current && sameJson(essenceOf(target.live), essenceOf(current)))
@@ -131,18 +178,32 @@ export class Writer {
     );
   }
 
-  private pathOf({ key, apiVersion }: Target): string {
+  private request({ key, apiVersion }: ObjectTarget, request?: ApiRequest): Promise<unknown> {
     const { kind, namespace, name } = parseKey(key);
-    return resourcePath(apiVersion, this.plurals.get(kind) ?? kind, namespace, name);
+    return this.limit(() => {
+      this.signal?.throwIfAborted();
+      return this.api.request(resourcePath(apiVersion, this.plurals.get(kind) ?? kind, namespace, name), request);
+    });
   }
+}
+
+function fieldsOf(precondition: Precondition): Fields {
+  return precondition.expects === 'absent' ? ONLY_IF_ABSENT : omit({ ...precondition }, ['expects']);
 }
 
 function essenceOf({ metadata: { uid, generation, labels, writers }, data }: LiveObject): unknown {
   return { uid, generation, labels, data, writes: writers?.map(({ manager, time }) => [manager, time]) };
 }
 
-function refusal(verb: string, { key }: Target, error: unknown): unknown {
-  return error instanceof ApiError
-    ? new BrownfieldError(`Cannot ${verb} ${describeKey(key)}: ${error.message}`, RUN_AGAIN)
-    : error;
+function isUnavailable({ key }: ObjectTarget, error: unknown): boolean {
+  if (!(error instanceof ApiError)) return false;
+  const isKindUnserved = error.status === 404 && !isBuiltIn(parseKey(key).kind);
+  return isKindUnserved || error.status === 503 || (error.status >= 500 && isWebhookFailure(error.message));
+}
+
+function refusal(verb: string, target: ObjectTarget, error: unknown): unknown {
+  if (!(error instanceof ApiError)) return error;
+  const { status, message } = error;
+  if (isUnavailable(target, error)) return new NotAvailableYet(status === 404 ? 'its kind is not served yet' : message);
+  return new BrownfieldError(`Cannot ${verb} ${describeKey(target.key)}: ${message}`, RUN_AGAIN);
 }

@@ -1,4 +1,4 @@
-import type { Plan } from '../plan/step';
+import type { Plan } from '../plan/plan';
 import { type OutputFile, signatureOf } from './output';
 
 export function sideFolder(plan: Plan): string {

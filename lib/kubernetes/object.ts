@@ -149,3 +149,7 @@ export function formatPath(path: FieldPath): string {
     })
     .join('');
 }
+
+export function hasFinalizers(object: KubeObject): boolean {
+  return listAt(object, 'metadata', 'finalizers').length > 0;
+}

@@ -56,8 +56,6 @@ export interface Declaration {
   readonly group: string;
   /** The file and line, or construct path, to name in a message. */
   readonly place: string;
-  /** How many addons deep its addon's requirements go. */
-  readonly depth: number;
   readonly onExisting: OnExisting;
   /** The policy was set on this very object, as taking it from another owner requires. */
   readonly isPolicyOnObject?: boolean;

@@ -1,7 +1,11 @@
 import { parseKey, splitKindId } from '../kubernetes/identity';
+import { formatPath } from '../kubernetes/object';
 import type { AddonOutcome } from './declaration';
 import type { Difference } from './diff/difference';
-import { type Action, isBlocked, isChange, type Plan, type Problem, type Supply } from './step';
+import { isBlocked, type Plan, type Supply } from './plan';
+import type { Problem } from './problem';
+import { describeWaves, type Wave } from './schedule/describe';
+import { type Action, isChange, isWritingStep } from './step';
 
 export interface ReportedObject {
   readonly apiVersion: string;
@@ -14,9 +18,15 @@ export interface ReportedObject {
   readonly reason: string;
   readonly addon: string;
   readonly differences?: readonly Difference[];
+  /** The fields that the write may take from other field managers. */
+  readonly forces?: readonly string[];
+  /** For what is written or deleted: its place in `waves`, from 1. */
+  readonly wave?: number;
 }
 
 export type ReportedAddon = Pick<AddonOutcome, 'name' | 'action' | 'reason' | 'owner' | 'provides' | 'requires'>;
+
+export type ReportedWave = Omit<Wave, 'keys'>;
 
 /** A plan as `brownfield plan --json` prints it. It holds no manifests and no secrets. */
 export interface PlanReport {
@@ -30,15 +40,21 @@ export interface PlanReport {
   /** What meets each requirement. */
   readonly capabilities: readonly Supply[];
   readonly problems: readonly Problem[];
+  /** The changes in the order that `apply` makes them. */
+  readonly waves: readonly ReportedWave[];
 }
 
 export function reportOf(plan: Plan): PlanReport {
+  const waves = isBlocked(plan) ? [] : describeWaves(plan);
+  const waveOf = new Map(waves.flatMap(({ keys }, index) => keys.map((key) => [key, index + 1] as const)));
   return {
     version: 1,
     platform: plan.platform.name,
     blocked: isBlocked(plan),
     hasChanges: plan.steps.some(isChange),
-    objects: plan.steps.map(({ key, apiVersion, action, owner, reason, addon, differences }) => {
+    objects: plan.steps.map((step) => {
+      const { key, apiVersion, action, owner, reason, addon, differences } = step;
+      const forced = isWritingStep(step) && isChange(step) ? step.write.forcedFields : [];
       const { kind, namespace, name } = parseKey(key);
       const shown = differences?.length ? differences : undefined;
       return {
@@ -51,6 +67,8 @@ export function reportOf(plan: Plan): PlanReport {
         reason,
         addon,
         differences: shown,
+        forces: forced.length > 0 ? forced.map(formatPath) : undefined,
+        wave: waveOf.get(key),
       };
     }),
     addons: plan.addons.map(({ name, action, reason, owner, provides, requires }) => ({
@@ -63,5 +81,6 @@ export function reportOf(plan: Plan): PlanReport {
     })),
     capabilities: plan.supplies,
     problems: plan.problems,
+    waves: waves.map(({ does, waitsFor, reason }) => ({ does, waitsFor, reason })),
   };
 }

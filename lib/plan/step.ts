@@ -1,112 +1,136 @@
-import type { Entry, Inventory, PlatformIdentity } from '../cluster/inventory';
 import type { LiveObject } from '../cluster/snapshot';
-import type { ObjectKey } from '../kubernetes/identity';
-import type { KubeObject, StringMap } from '../kubernetes/object';
-import type { AddonOutcome, Declaration } from './declaration';
-import type { Difference } from './diff/difference';
+import { type ObjectKey, parseKey } from '../kubernetes/identity';
+import { type Stage, stageOf } from '../kubernetes/kinds';
+import type { FieldPath, Fields, KubeObject, StringMap } from '../kubernetes/object';
+import { hasReference } from '../kubernetes/reference';
+import type { Block, Delete, Explanation, Manage, PatchLabels, Release } from './decide/decision';
+import type { Declaration } from './declaration';
 
-export type Action =
-  'create' | 'update' | 'unchanged' | 'adopt' | 'reuse' | 'patch' | 'skip' | 'delete' | 'release' | 'blocked';
+/** What must hold when a request arrives, so that it cannot land on an object other than the one planned for. */
+export type Precondition =
+  | { readonly expects: 'absent' }
+  | { readonly expects: 'same-object'; readonly uid?: string }
+  | { readonly expects: 'unmodified'; readonly uid?: string; readonly resourceVersion?: string };
 
-export interface Problem {
-  readonly severity: 'error' | 'warning';
-  /** A stable name for scripts. */
-  readonly code: string;
-  readonly message: string;
-  readonly remedy: string;
+/** One write, complete. `deploy/` and the emitters translate it, and decide nothing. */
+export interface Write {
+  /**
+   * - `apply`: the body is all that we hold of the object.
+   * - `merge`: the body only adds labels and annotations to a namespace that exists.
+   * - `none`: the content is not ours to write. Only Terraform has a use for the body, to track the object.
+   */
+  readonly method: 'apply' | 'merge' | 'none';
+  /** Whether `apply` sends it. The outputs hold it either way. */
+  readonly isNeeded: boolean;
+  /** The object as we write it, with our marks. */
+  readonly body: KubeObject;
+  /** Whether the write overrides other field managers. */
+  readonly force: boolean;
+  /** The fields that it may take from them. */
+  readonly forcedFields: readonly FieldPath[];
+  readonly removedLabels: readonly string[];
+  /** For an object that others share: what they have in it, and must not lose. */
+  readonly preserved?: Preserved;
+  readonly precondition: Precondition;
 }
 
-export function error(code: string, message: string, remedy: string): Problem {
-  return { severity: 'error', code, message, remedy };
+export interface Preserved {
+  readonly labels: StringMap;
+  readonly annotations: StringMap;
+  /** A ConfigMap's `data` and `binaryData`. */
+  readonly maps: Readonly<Record<string, Fields>>;
 }
 
-export function warning(code: string, message: string, remedy: string): Problem {
-  return { severity: 'warning', code, message, remedy };
-}
+/** Whether a run waits for the object to be ready, or gone. With `--no-wait`, only `always` does. */
+export type Wait = 'always' | 'by-default' | 'never';
 
-export function isError({ severity }: Problem): boolean {
-  return severity === 'error';
-}
-
-/** Our part of a namespace's labels. */
-export interface LabelChanges {
-  /** Labels that are ours, whether or not they are there yet. */
-  readonly ours: StringMap;
-  /** Keys that were ours and are no longer declared. */
-  readonly dropped: readonly string[];
-}
-
-export interface Decision {
-  readonly action: Action;
-  readonly reason: string;
-  readonly owner?: string;
-  /** What the inventory will say of the object. */
-  readonly entry?: Entry;
-  readonly labels?: LabelChanges;
-  readonly differences?: readonly Difference[];
-  readonly problems?: readonly Problem[];
-}
-
-/** A decision, with all that an emitter needs to carry it out. */
-export interface Step extends Decision {
+interface About {
   readonly key: ObjectKey;
   readonly apiVersion: string;
   readonly addon: string;
-  readonly declaration?: Declaration;
-  readonly live?: LiveObject;
-  /** For a custom resource: its CRD as it will be. */
-  readonly crd?: KubeObject;
-  /** The object as we write it, with our marks. Only objects in our care have one. */
-  readonly manifest?: KubeObject;
 }
 
-export type ManagedStep = Step & { readonly manifest: KubeObject; readonly entry: Entry };
+/** An object that is in our care once the plan is carried out. */
+export interface ManagedStep extends About, Manage {
+  readonly declaration: Declaration;
+  /** Undefined if it is to be created. */
+  readonly live: LiveObject | undefined;
+  /** For a custom resource: its CRD as it will be. */
+  readonly crd: KubeObject | undefined;
+  readonly write: Write;
+  readonly wait: Wait;
+}
+
+/** Someone else's namespace, which gains or loses our labels. */
+export interface PatchStep extends About, PatchLabels {
+  /** Undefined if the namespace is no longer declared. */
+  readonly declaration: Declaration | undefined;
+  readonly live: LiveObject;
+  readonly write: Write;
+}
+
+export interface DeleteStep extends About, Delete {
+  readonly live: LiveObject;
+  readonly crd: KubeObject | undefined;
+  readonly precondition: Precondition;
+  readonly wait: Wait;
+}
+
+export interface ReleaseStep extends About, Release {
+  readonly live: LiveObject;
+}
+
+/** A declared object that we do not write, because it or its addon is reused. */
+export interface ReusedStep extends About, Explanation {
+  readonly action: 'reuse' | 'skip';
+  /** What Terraform creates if the user switches the object on. Undefined for other outputs. */
+  readonly standby: Write | undefined;
+}
+
+export interface BlockedStep extends About, Block {
+  /** The declared object, if it does not exist. Others' checks count on it, so that one fault is reported once. */
+  readonly missing: KubeObject | undefined;
+}
+
+export type WritingStep = ManagedStep | PatchStep;
+export type Step = WritingStep | DeleteStep | ReleaseStep | ReusedStep | BlockedStep;
+export type Action = Step['action'];
 
 export function isManagedStep(step: Step): step is ManagedStep {
-  return step.manifest !== undefined;
+  return isWritingStep(step) && step.action !== 'patch';
 }
 
-/** In our care, but its content is not ours to write. */
-export function isFrozen({ entry, declaration, live }: Step): boolean {
-  return (
-    (entry?.flags.has('as-it-stands') ?? false) || (live !== undefined && declaration?.handling.writeOnce === true)
-  );
+export function isWritingStep(step: Step): step is WritingStep {
+  return 'write' in step;
+}
+
+export function isDeleteStep(step: Step): step is DeleteStep {
+  return step.action === 'delete';
+}
+
+export function isInventoryStep(step: Step): boolean {
+  return isManagedStep(step) && step.entry.group === INVENTORY_GROUP;
+}
+
+/** The group, in an addon's place, of the inventory itself. */
+export const INVENTORY_GROUP = '(inventory)';
+
+export function stageOfStep(step: Step): Stage {
+  return isInventoryStep(step) ? 'retained' : stageOf(parseKey(step.key).kind);
 }
 
 /** Whether carrying the step out alters the cluster, or what we manage in it. */
-export function isChange({ action, labels, live }: Step): boolean {
-  if (action !== 'patch') return ['create', 'update', 'adopt', 'delete', 'release'].includes(action);
-  const isMissing = Object.entries(labels?.ours ?? {}).some(([key, value]) => live?.metadata.labels?.[key] !== value);
-  return isMissing || Boolean(labels?.dropped.length);
+export function isChange(step: Step): boolean {
+  return step.action === 'patch'
+    ? step.write.isNeeded
+    : ['create', 'update', 'adopt', 'delete', 'release'].includes(step.action);
 }
 
-/** How a requirement is met. */
-export interface Supply {
-  readonly capability: string;
-  /** The addon that provides it; undefined if the cluster does. */
-  readonly addon?: string;
-  readonly provider: string;
+export function needsWrite(step: Step): boolean {
+  return isWritingStep(step) && step.write.isNeeded;
 }
 
-/** Everything that was decided. Emitters only translate this. */
-export interface Plan {
-  readonly platform: PlatformIdentity;
-  /** The UID of `kube-system` in the cluster that was inspected. */
-  readonly clusterId?: string;
-  /** In the order to apply them, the inventory first. */
-  readonly steps: readonly Step[];
-  readonly addons: readonly AddonOutcome[];
-  readonly supplies: readonly Supply[];
-  readonly problems: readonly Problem[];
-  readonly previousInventory: Inventory;
-  readonly inventory: Inventory;
-}
-
-export function isBlocked(plan: Pick<Plan, 'problems'>): boolean {
-  return plan.problems.some(isError);
-}
-
-/** A decision that stops the plan. */
-export function blocked(subject: string, code: string, reason: string, remedy: string, owner?: string): Decision {
-  return { action: 'blocked', reason, owner, problems: [error(code, `${subject}: ${reason}.`, remedy)] };
+/** Whether the step holds no value that only Terraform knows. */
+export function isFullyKnown(step: Step): boolean {
+  return !isWritingStep(step) || !hasReference(JSON.stringify(step.write.body));
 }

@@ -4,7 +4,8 @@ import type { Ownership } from '../cluster/ownership';
 import { groupBy } from '../collections';
 import { CRD, formatKey, keyOf, type KindId, kindOf, type ObjectKey, parseKey } from '../kubernetes/identity';
 import { type Fields, type KubeObject, omit, withMetadata } from '../kubernetes/object';
-import { isFrozen, type Step } from './step';
+import { apiCapability } from './capabilities/api';
+import { isManagedStep, isWritingStep, type Step } from './step';
 
 /** Some state of a cluster, in which to look for what it provides. */
 export interface Scene {
@@ -70,8 +71,14 @@ export class World implements Scene {
     return this.expected.has(formatKey({ kind, name }));
   }
 
-  stepFor(key: ObjectKey): Step | undefined {
-    return this.steps.get(key);
+  isManaged(key: ObjectKey): boolean {
+    const step = this.steps.get(key);
+    return step !== undefined && isManagedStep(step);
+  }
+
+  /** Whether nothing serves the kind yet, and an addon says that its operator will define it. */
+  isLateKind(kind: KindId): boolean {
+    return this.provided.has(apiCapability(kind)) && !this.crds.has(kind) && !(kind in this.cluster.snapshot.served);
   }
 
   /** @throws Unknown */
@@ -83,14 +90,12 @@ export class World implements Scene {
   }
 
   list(kind: KindId): readonly KubeObject[] {
-    return this.remember(`list ${kind}`, () => {
-      const staying = this.cluster
-        .list(kind)
-        .filter((live) => !live.metadata.deletionTimestamp && this.steps.get(keyOf(live))?.action !== 'delete');
-      return [
-        ...new Map([...staying, ...(this.written.get(kind) ?? [])].map((object) => [keyOf(object), object])).values(),
-      ];
-    });
+    return this.remember(`list ${kind}`, () => this.afterSteps(kind, this.cluster.list(kind)));
+  }
+
+  /** The objects of a kind that happen to be known. Only for hints, never for a decision. */
+  listKnown(kind: KindId): readonly KubeObject[] {
+    return this.remember(`known ${kind}`, () => this.afterSteps(kind, this.cluster.glimpse(kind)));
   }
 
   /** @throws Unknown */
@@ -108,15 +113,23 @@ export class World implements Scene {
     if (!this.remembered.has(question)) this.remembered.set(question, answer());
     return this.remembered.get(question) as Value;
   }
+
+  private afterSteps(kind: KindId, live: readonly KubeObject[]): KubeObject[] {
+    const staying = live.filter(
+      (one) => !one.metadata.deletionTimestamp && this.steps.get(keyOf(one))?.action !== 'delete',
+    );
+    return [
+      ...new Map([...staying, ...(this.written.get(kind) ?? [])].map((object) => [keyOf(object), object])).values(),
+    ];
+  }
 }
 
-/** A blocked object counts as declared, so that one fault does not show up again as many. */
 function writtenBy(step: Step): KubeObject | undefined {
-  const { action, live, labels } = step;
-  if (action === 'blocked' && !live) return step.declaration?.object;
-  if (live && labels)
-    return withMetadata(live, {
-      labels: { ...omit(live.metadata.labels, labels.dropped), ...labels.ours, ...step.manifest?.metadata.labels },
-    });
-  return step.manifest && !isFrozen(step) ? step.manifest : undefined;
+  if (step.action === 'blocked') return step.missing;
+  if (!isWritingStep(step) || step.write.method === 'none') return undefined;
+  const { live, write } = step;
+  if (write.method === 'apply' || !live) return write.body;
+  return withMetadata(live, {
+    labels: { ...omit(live.metadata.labels, write.removedLabels), ...write.body.metadata.labels },
+  });
 }

@@ -1,11 +1,11 @@
+import type { Addon } from '../constructs/addon';
+import { applyPatch, isTargetOf, type Patch } from '../constructs/patches';
 import { BrownfieldError, messageOf } from '../errors';
 import { describeObject } from '../kubernetes/identity';
 import { normalize } from '../kubernetes/normalize';
 import type { KubeObject } from '../kubernetes/object';
 import type { AddonOutcome, Declaration } from '../plan/declaration';
-import { error, type Problem } from '../plan/step';
-import type { Addon } from '../constructs/addon';
-import { applyPatch, isTargetOf, type Patch } from '../constructs/patches';
+import { error, type Problem } from '../plan/problem';
 import { withRegistry } from './registry';
 
 export interface Customized {

@@ -1,16 +1,16 @@
 import { Unknown } from '../cluster/cluster';
 import { OUR_ANNOTATIONS, PLATFORM_LABEL } from '../cluster/marks';
+import type { PlatformRoot } from '../constructs/platform-root';
+import type { Adapter } from '../constructs/tree';
 import { BrownfieldError } from '../errors';
 import { keyOf, matchesKey, type ObjectKey, parseKey } from '../kubernetes/identity';
 import { normalize } from '../kubernetes/normalize';
 import { type KubeObject, omit, withMetadata } from '../kubernetes/object';
 import { type Declaration, ON_EXISTING, type OnExisting } from '../plan/declaration';
-import { type Problem, warning } from '../plan/step';
+import { type Problem, warning } from '../plan/problem';
 import { suggest } from '../text';
 import type { Customized } from './customize';
-import type { PlatformRoot } from '../constructs/platform-root';
 import type { Added } from './rendering';
-import type { Adapter } from '../constructs/tree';
 
 /** Sets the policy on one object, in its manifest. It does not reach the cluster. */
 const ON_EXISTING_ANNOTATION = 'brownfield/on-existing';
@@ -21,7 +21,6 @@ type Rule = PlatformRoot['settings']['objects'][string];
 export interface Batch {
   readonly addon: string;
   readonly group: string;
-  readonly depth: number;
   readonly onExisting?: OnExisting;
   readonly added: readonly Added[];
   readonly customize?: (declarations: readonly Declaration[]) => Customized;
@@ -54,7 +53,6 @@ export function declare(
       addon: batch.addon,
       group: batch.group,
       place,
-      depth: batch.depth,
       onExisting:
         own ??
         (handling.merge ? preferred : undefined) ??

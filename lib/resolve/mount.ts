@@ -1,11 +1,12 @@
 import type { Construct } from 'constructs';
+import type { Platform } from '../constructs/platform';
 import { writeOutput } from '../emit/output';
 import { sideFiles, sideFolder } from '../emit/side-files';
 import { type Host, type HostStack, mountStacks } from '../emit/terraform/host';
 import type { Stage } from '../kubernetes/kinds';
+import { emittedAs } from '../plan/plan';
 import { type PlanReport, reportOf } from '../plan/report';
 import { type ClusterOptions, planFor, unlessBlocked } from './operations';
-import type { Platform } from '../constructs/platform';
 
 export interface MountOptions<TerraformStack> extends ClusterOptions {
   /**
@@ -28,7 +29,7 @@ export async function mountIn<TerraformStack extends HostStack>(
   platform: Platform,
   { portable = false, configure, ...options }: MountOptions<TerraformStack>,
 ): Promise<Mounted<TerraformStack>> {
-  const plan = unlessBlocked(await planFor(platform, { ...options, target: 'terraform' }, portable));
+  const plan = unlessBlocked(await planFor(platform, options, emittedAs('terraform', portable)));
   const stacks = mountStacks(host, app, plan, portable);
   for (const [stage, stack] of Object.entries(stacks)) configure?.(stack, stage as Stage);
   writeOutput(app.outdir, { platform: platform.name, files: sideFiles(plan), folders: [sideFolder(plan)] });

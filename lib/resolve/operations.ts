@@ -1,14 +1,15 @@
 import type { LiveOptions } from '../cluster/inspect';
 import { emptyCluster, type Snapshot } from '../cluster/snapshot';
 import { type ClusterSource, snapshotSource } from '../cluster/source';
+import type { PlatformRoot } from '../constructs/platform-root';
 import { writeOutput } from '../emit/output';
 import { yamlOutput } from '../emit/yaml';
 import type { Delivery } from '../emit/yaml/delivery';
 import { BrownfieldError } from '../errors';
 import type { OutputTarget } from '../plan/declaration';
+import { appliedAs, emittedAs, isBlocked, type Plan, type PlanMode } from '../plan/plan';
+import { isError } from '../plan/problem';
 import { type PlanReport, reportOf } from '../plan/report';
-import { isBlocked, isError, type Plan } from '../plan/step';
-import type { PlatformRoot } from '../constructs/platform-root';
 import { resolve } from './resolve';
 
 export interface ClusterOptions extends LiveOptions {
@@ -25,6 +26,11 @@ export interface PlanOptions extends ClusterOptions {
    * @default "yaml"
    */
   readonly target?: OutputTarget;
+  /**
+   * Plan for these addons alone, by name.
+   * @default all
+   */
+  readonly addons?: readonly string[];
 }
 
 export interface SynthYamlOptions extends ClusterOptions {
@@ -48,17 +54,16 @@ export class BlockedError extends BrownfieldError {
 /** Takes a snapshot of the kubeconfig's cluster that covers whatever the platform declares. It only reads. */
 export async function inspect(platform?: PlatformRoot, options: LiveOptions = {}): Promise<Snapshot> {
   const { takeSnapshot } = await import('../cluster/inspect.js');
-  const mode = { target: 'yaml', portable: false } as const;
+  const mode = emittedAs('yaml');
   return takeSnapshot(
     options,
     platform && (async (inspector) => (await resolve(platform, inspector, mode)).cluster.snapshot),
   );
 }
 
-export async function planFor(platform: PlatformRoot, options: PlanOptions, portable: boolean = false): Promise<Plan> {
-  const from = async (source: ClusterSource): Promise<Plan> =>
-    (await resolve(platform, source, { target: options.target ?? 'yaml', portable })).plan;
-  const snapshot = portable ? emptyCluster() : options.cluster;
+export async function planFor(platform: PlatformRoot, options: ClusterOptions, mode: PlanMode): Promise<Plan> {
+  const from = async (source: ClusterSource): Promise<Plan> => (await resolve(platform, source, mode)).plan;
+  const snapshot = mode.portable ? emptyCluster() : options.cluster;
   if (snapshot) return from(snapshotSource(snapshot));
   // Loaded late, so that an offline run starts without the HTTP client.
   const { inspecting } = await import('../cluster/inspect.js');
@@ -72,7 +77,7 @@ export function unlessBlocked(made: Plan): Plan {
 
 /** Compares a platform with a cluster. A blocked plan is returned, not thrown. */
 export async function plan(platform: PlatformRoot, options: PlanOptions = {}): Promise<PlanReport> {
-  return reportOf(await planFor(platform, options));
+  return reportOf(await planFor(platform, options, appliedAs(options.target ?? 'yaml', options.addons)));
 }
 
 /**
@@ -80,7 +85,7 @@ export async function plan(platform: PlatformRoot, options: PlanOptions = {}): P
  * @throws BlockedError
  */
 export async function synthYaml(platform: PlatformRoot, options: SynthYamlOptions = {}): Promise<PlanReport> {
-  const made = unlessBlocked(await planFor(platform, { ...options, target: 'yaml' }));
+  const made = unlessBlocked(await planFor(platform, options, emittedAs('yaml')));
   writeOutput(options.outdir ?? process.env.CDK8S_OUTDIR ?? 'dist', yamlOutput(made, options.delivery));
   return reportOf(made);
 }

@@ -1,15 +1,15 @@
 import { Unknown } from '../cluster/cluster';
 import { isManaged, reusedGroup } from '../cluster/inventory';
 import type { Ownership } from '../cluster/ownership';
+import { blame } from '../constructs/addon';
+import { objectsUnder } from '../constructs/tree';
 import { CRD, keyOf, NAMESPACE, parseKey } from '../kubernetes/identity';
 import { compareVersions } from '../kubernetes/version';
 import type { Provision } from '../plan/capabilities/provision';
 import type { AddonOutcome, OnExisting } from '../plan/declaration';
-import { error, isError, type Problem, warning } from '../plan/step';
-import { blame } from '../constructs/addon';
-import { type OrderedAddon } from './addon-order';
+import { error, isError, type Problem, warning } from '../plan/problem';
+import type { OrderedAddon } from './addon-order';
 import { type Added, Rendering, type RenderSetting } from './rendering';
-import { objectsUnder } from '../constructs/tree';
 
 export interface RenderedAddon {
   readonly outcome: AddonOutcome;

@@ -1,16 +1,16 @@
 import { isAbsolute, join } from 'node:path';
 import type { Chart } from 'cdk8s';
+import { checkContract, optionsFor } from '../constructs/addon';
+import { cdk8s } from '../constructs/cdk8s';
+import type { AddonContext, AddonDefinition, AddOptions, ClusterFacts } from '../constructs/contract';
+import { objectsUnder, type TreeObject } from '../constructs/tree';
 import { asObject, parseManifests } from '../kubernetes/manifest';
 import type { Fields, KubeObject } from '../kubernetes/object';
 import { decodeText } from '../kubernetes/text-file';
 import type { OutputTarget, TerraformExtras } from '../plan/declaration';
-import { error, type Problem, warning } from '../plan/step';
+import { error, type Problem, warning } from '../plan/problem';
 import { withoutCredentials } from '../sources/download';
 import type { FetchPinned } from '../sources/pinned';
-import { checkContract, optionsFor } from '../constructs/addon';
-import { cdk8s } from '../constructs/cdk8s';
-import type { AddonContext, AddonDefinition, AddOptions, ClusterFacts } from '../constructs/contract';
-import { type TreeObject, objectsUnder } from '../constructs/tree';
 
 export interface Added extends TreeObject {
   readonly options: AddOptions;

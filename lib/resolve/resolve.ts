@@ -1,29 +1,28 @@
 import { type Cluster, clusterOf, Unknown } from '../cluster/cluster';
-import type { ClusterSource, Need } from '../cluster/source';
-import { EMPTY_INVENTORY, type Inventory, type PlatformIdentity, readInventory } from '../cluster/inventory';
+import { EMPTY_INVENTORY, type Inventory, OWN_GROUP, type PlatformIdentity } from '../cluster/inventory';
+import { readInventory } from '../cluster/inventory-format';
 import { Ownership } from '../cluster/ownership';
 import type { Snapshot } from '../cluster/snapshot';
+import type { ClusterSource, Need } from '../cluster/source';
+import type { PlatformRoot } from '../constructs/platform-root';
+import { addonsUnder, objectsUnder } from '../constructs/tree';
 import { BrownfieldError } from '../errors';
 import { identityOf, keyOf, parseKey, splitApiVersion } from '../kubernetes/identity';
 import { LIMITS } from '../kubernetes/limits';
-import type { CheckMode } from '../plan/checks';
 import { claimsOf } from '../plan/checks/workload-needs';
 import type { Declaration } from '../plan/declaration';
+import type { Plan, PlanMode } from '../plan/plan';
 import { plan } from '../plan/planner';
-import { scoper } from './scope';
-import { error, type Plan, type Problem } from '../plan/step';
+import { error, type Problem } from '../plan/problem';
 import { type FetchPinned, fetchPinned } from '../sources/pinned';
 import { orderAddons } from './addon-order';
 import { factsOf } from './cluster-facts';
 import { customize } from './customize';
 import { type Batch, declare, ruleFor, unusedRules } from './declarations';
-import type { PlatformRoot } from '../constructs/platform-root';
+import { keepFinishedJobs } from './finished-jobs';
 import { type AddonSetting, renderAddon, type RenderedAddon } from './render-addon';
 import { capabilityIn } from './rendering';
-import { addonsUnder, objectsUnder } from '../constructs/tree';
-
-/** The inventory's group for objects placed directly under the platform. */
-const OWN_GROUP = '(platform)';
+import { scoper } from './scope';
 
 export interface Resolved {
   readonly plan: Plan;
@@ -35,7 +34,7 @@ export interface Resolved {
 export async function resolve(
   platform: PlatformRoot,
   source: ClusterSource,
-  mode: CheckMode,
+  mode: PlanMode,
   fetch: FetchPinned = fetchPinned,
 ): Promise<Resolved> {
   const identity: PlatformIdentity = { name: platform.name, inventoryNamespace: platform.settings.inventoryNamespace };
@@ -70,15 +69,13 @@ export async function resolve(
     batches.push({
       addon: ordered.name,
       group: one.outcome.group,
-      depth: ordered.depth,
       onExisting: ordered.addon.common.onExisting,
       customize: (declared) => customize(declared, ordered.addon.common, one.outcome),
       added: one.added,
     });
   }
-  // What stands directly under the platform comes after every addon, since it may need any of them.
   const own = objectsUnder(platform).map((placed) => ({ ...placed, options: {} }));
-  batches.push({ addon: platform.name, group: OWN_GROUP, depth: (addons.at(-1)?.depth ?? -1) + 1, added: own });
+  batches.push({ addon: platform.name, group: OWN_GROUP, added: own });
 
   const objects = batches.flatMap(({ added }) => added.map(({ object }) => object));
   if (objects.length > LIMITS.objects) {
@@ -88,7 +85,7 @@ export async function resolve(
   const inScope = scoper(basics, objects);
   const finished = batches.map((batch) => {
     const declared = declare(platform, batch, inScope, (name) => capabilityIn(setting, name));
-    return batch.customize?.(declared) ?? { declarations: declared, problems: [] };
+    return keepFinishedJobs(batch.customize?.(declared) ?? { declarations: declared, problems: [] });
   });
   const declarations = finished.flatMap((one) => one.declarations);
   const wanted = declarations.filter(({ skip }) => skip === undefined);
@@ -98,6 +95,7 @@ export async function resolve(
       new Set(wanted.map(({ object }) => keyOf(object))),
     ),
   );
+  const isChosen = (addon: string): boolean => mode.addons?.includes(addon) ?? true;
   return {
     cluster,
     plan: plan({
@@ -107,7 +105,8 @@ export async function resolve(
       addons: rendered.map(({ outcome }) => outcome),
       problems: [
         ...problems,
-        ...[...rendered, ...finished].flatMap((one) => one.problems),
+        ...rendered.flatMap((one) => (isChosen(one.outcome.name) ? one.problems : [])),
+        ...batches.flatMap(({ addon }, index) => (isChosen(addon) ? (finished[index]?.problems ?? []) : [])),
         ...unusedRules(
           platform,
           declarations.map(({ object }) => keyOf(object)),

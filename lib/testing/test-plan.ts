@@ -1,14 +1,16 @@
+import { Platform } from '../constructs/platform';
 import type { Output } from '../emit/output';
 import { terraformOutput } from '../emit/terraform';
 import { yamlOutput } from '../emit/yaml';
 import { manifestToApply } from '../emit/yaml/manifest';
 import type { KubeObject } from '../kubernetes/object';
 import type { OutputTarget } from '../plan/declaration';
+import { emittedAs } from '../plan/plan';
 import { type PlanReport, type ReportedAddon, type ReportedObject, reportOf } from '../plan/report';
-import type { Pin } from '../sources/pinned';
+import { isDeleteStep } from '../plan/step';
 import { unlessBlocked } from '../resolve/operations';
-import { Platform } from '../constructs/platform';
 import { resolve } from '../resolve/resolve';
+import type { Pin } from '../sources/pinned';
 import { isNamed, TestCluster } from './test-cluster';
 
 export interface TestPlanOptions {
@@ -47,7 +49,7 @@ export async function testPlan(
   const { plan } = await resolve(
     platform,
     cluster.source(),
-    { target, portable: false },
+    emittedAs(target),
     fetch && ((pin) => Promise.resolve(Buffer.from(fetch(pin)))),
   );
   const report = reportOf(plan);
@@ -66,7 +68,7 @@ export async function testPlan(
     addon: (name) => report.addons.find((addon) => addon.name === name),
     files: () => Object.fromEntries(output().files.map(({ path, content }) => [path, content])),
     apply: () => {
-      for (const { action, live } of unlessBlocked(plan).steps) if (action === 'delete' && live) cluster.delete(live);
+      for (const { live } of unlessBlocked(plan).steps.filter(isDeleteStep)) cluster.delete(live);
       cluster.put(...manifests);
     },
   };

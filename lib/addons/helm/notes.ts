@@ -40,14 +40,11 @@ export function noteHooks(
     );
   }
   if (hooks.length === 0) return;
-  const pods = hooks.filter(({ kind }) => kind === 'Pod');
   const sentences = [
     `The ${event} hooks of ${name} are ordinary objects, which stay after they have run: ${names(hooks)}.`,
     target === 'yaml'
       ? 'Only "brownfield apply" keeps their order and waits for each Job; kubectl, Flux and Argo CD start them with all else.'
       : 'Terraform creates them in order, but waits for no Job.',
-    "The chart's custom resources come after all of them.",
-    ...(pods.length > 0 ? [`Nothing waits for ${names(pods)}.`] : []),
     ...(cluster.assumed && hooks.some(isRun) ? ['With no cluster inspected, an upgrade counts as an install.'] : []),
   ];
   context.warn(
@@ -90,13 +87,4 @@ function howKept({ object, generated }: Compared): string {
   const stable = secretPaths(object).filter((path) => !generated.some((other) => sameJson(path, other)));
   const others = stable.length > 0 ? `changes to ${listOf(stable.map(formatPath), MOST_NAMED)}, and ` : '';
   return `The Secret is written once and never again, so ${others}keys added later will not reach the cluster.`;
-}
-
-export function noteExpiringJobs(context: Context, jobs: readonly KubeObject[]): void {
-  if (jobs.length === 0) return;
-  context.warn(
-    'job-kept',
-    `The addon ${context.name} drops ttlSecondsAfterFinished from ${names(jobs)}, or every apply would run it again.`,
-    'To run a Job again, delete it and apply.',
-  );
 }

@@ -1,16 +1,7 @@
-import {
-  type AddonContext,
-  at,
-  digestOf,
-  type FieldPath,
-  kindOf,
-  type KubeObject,
-  textAt,
-  withValueAt,
-} from '../../addon';
+import { type AddonContext, digestOf, type FieldPath, kindOf, type KubeObject, textAt, withValueAt } from '../../addon';
 import { generatedPaths, isSecret, stablePart, withLiveValues } from './generated';
 import { isRun, type Revision, type Scheduled, scheduleHooks } from './hooks';
-import { noteExpiringJobs, noteGenerated, noteHooks, refuseUnstable } from './notes';
+import { noteGenerated, noteHooks, refuseUnstable } from './notes';
 import { type HelmOptions, releaseOf } from './options';
 import type { ChartObject, ChartOutput } from './output';
 
@@ -20,8 +11,6 @@ export interface Compared extends ChartObject {
 }
 
 type Context = AddonContext<HelmOptions>;
-
-const TTL: FieldPath = ['spec', 'ttlSecondsAfterFinished'];
 
 /** Declares a chart's objects, given two renders of it. */
 export function declareRelease(context: Context, first: ChartOutput, second: ChartOutput): void {
@@ -61,7 +50,6 @@ export function declareRelease(context: Context, first: ChartOutput, second: Cha
     first.ignored,
   );
   noteGenerated(context, declared, (object) => liveOf(context, object) !== undefined);
-  noteExpiringJobs(context, ordinary.map(({ item }) => item.object).filter(expires));
 }
 
 function compare(context: Context, first: readonly ChartObject[], second: readonly ChartObject[]): Compared[] {
@@ -95,18 +83,13 @@ function declare(context: Context, { item: { object, place, generated }, order }
   const writeOnce = isSecret(object) && generated.length > 0;
   const live = generated.length > 0 && !writeOnce ? liveOf(context, object) : undefined;
   const kept = live ? withLiveValues(object, live, generated) : object;
-  context.add([{ object: expires(kept) ? withValueAt(kept, TTL, undefined) : kept, place }], {
+  context.add([{ object: kept, place }], {
     namespace: context.options.namespace,
     order,
     writeOnce,
     merge: kindOf(object) === 'Namespace',
     retain: object.metadata.annotations?.['helm.sh/resource-policy'] === 'keep',
   });
-}
-
-/** A Job that the cluster deleted would be created, and run, by every later apply. */
-function expires(object: KubeObject): boolean {
-  return kindOf(object) === 'Job.batch' && at(object, ...TTL) !== undefined;
 }
 
 function namespaceOf({ options }: Context, object: KubeObject): string {

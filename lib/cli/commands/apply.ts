@@ -1,12 +1,19 @@
 import { apply } from '../../deploy/apply';
-import { isWrite } from '../../deploy/direct';
 import { inSession, planAfresh } from '../../deploy/session';
+import { BrownfieldError } from '../../errors';
 import { reportOf } from '../../plan/report';
+import { needsWrite } from '../../plan/step';
 import { confirm, type DeployFlags, loadDeployment } from '../deploying';
 import { formatPlan } from '../format/text';
 import { EXIT, type Terminal } from '../terminal';
 
 export async function run(flags: DeployFlags, terminal: Terminal): Promise<number> {
+  if (flags.addon && flags.target === 'terraform') {
+    throw new BrownfieldError(
+      '--addon does not work with --target terraform: each stack holds objects of every addon.',
+      'Leave out --addon.',
+    );
+  }
   const { platform, options } = await loadDeployment(flags, terminal);
   return inSession(options, async (session) => {
     const resolved = await planAfresh(platform, session);
@@ -14,7 +21,7 @@ export async function run(flags: DeployFlags, terminal: Terminal): Promise<numbe
     terminal.out(formatPlan(report, { colour: terminal.hasColour(), verbose: flags.verbose }));
     if (report.blocked) return EXIT.blocked;
     // Terraform may change resources outside the cluster, of which the plan knows nothing.
-    if (report.hasChanges || session.target === 'terraform' || resolved.plan.steps.some(isWrite)) {
+    if (report.hasChanges || session.target === 'terraform' || resolved.plan.steps.some(needsWrite)) {
       await confirm(`Apply this to context ${session.api.target.context}?`, flags, terminal);
     }
     await apply(platform, resolved, session);

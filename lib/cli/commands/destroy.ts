@@ -1,7 +1,7 @@
 import { destroy, emptied } from '../../deploy/destroy';
 import { inSession, planAfresh } from '../../deploy/session';
-import { isInventoryStep } from '../../plan/schedule/order';
 import { reportOf } from '../../plan/report';
+import { isInventoryStep, isManagedStep } from '../../plan/step';
 import { confirm, type DeployFlags, loadDeployment } from '../deploying';
 import { formatPlan } from '../format/text';
 import { EXIT, type Terminal } from '../terminal';
@@ -12,7 +12,7 @@ export async function run(flags: DeployFlags, terminal: Terminal): Promise<numbe
     const { plan } = await planAfresh(emptied(platform), session);
     const report = reportOf({ ...plan, steps: plan.steps.filter((step) => !isInventoryStep(step)) });
     const { context } = session.api.target;
-    if (!report.blocked && !plan.steps.find(isInventoryStep)?.live && session.target === 'yaml') {
+    if (!report.blocked && !plan.steps.filter(isManagedStep).find(isInventoryStep)?.live && session.target === 'yaml') {
       terminal.out(
         `Platform ${platform.name} has no inventory in context ${context}, so there is nothing to destroy.\n`,
       );

@@ -1,11 +1,12 @@
 import { join } from 'node:path';
 import type { Project } from '../../config/load';
-import { planFor, type PlanOptions } from '../../resolve/operations';
 import { writeOutput } from '../../emit/output';
 import { yamlOutput } from '../../emit/yaml';
 import { argoCdOutput } from '../../emit/yaml/delivery';
 import { BrownfieldError } from '../../errors';
+import { emittedAs } from '../../plan/plan';
 import { type PlanReport, reportOf } from '../../plan/report';
+import { planFor, type PlanOptions } from '../../resolve/operations';
 import { countOf } from '../../text';
 import { DEFAULT_OUTPUT, type FleetFlags, type SourceFlags } from '../flags';
 import { fleetStatus, forEachMember, isFleet, loadFor, memberPlanOptions } from '../fleet';
@@ -64,7 +65,7 @@ async function synth(
   outdir: string,
   terminal: Terminal,
 ): Promise<PlanReport> {
-  const plan = await planFor(platform, options, portable);
+  const plan = await planFor(platform, options, emittedAs(options.target ?? 'yaml', portable));
   const report = reportOf(plan);
   if (report.blocked) return report;
   const output =

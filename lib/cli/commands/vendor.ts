@@ -1,9 +1,10 @@
 import { join } from 'node:path';
-import { snapshotSource } from '../../cluster/source';
 import { emptyCluster } from '../../cluster/snapshot';
-import { resolve } from '../../resolve/resolve';
+import { snapshotSource } from '../../cluster/source';
 import { writeAtomically } from '../../emit/output';
 import { TARGETS } from '../../plan/declaration';
+import { emittedAs } from '../../plan/plan';
+import { resolve } from '../../resolve/resolve';
 import { withoutCredentials } from '../../sources/download';
 import { type FetchPinned, fetchPinned } from '../../sources/pinned';
 import { countOf } from '../../text';
@@ -25,7 +26,7 @@ export async function run(flags: ConfigFlags, terminal: Terminal, [folder = '.']
   // On an empty cluster nothing is reused, so every addon fetches all that it could need.
   for (const { platform } of isFleet(loaded) ? loaded.members : [loaded]) {
     for (const target of TARGETS)
-      await resolve(platform, snapshotSource(emptyCluster()), { target, portable: false }, fetchAndSave);
+      await resolve(platform, snapshotSource(emptyCluster()), emittedAs(target), fetchAndSave);
   }
   terminal.err(
     `${folder} holds the ${countOf(saved.size, 'pinned file')} of this config. Use it with BROWNFIELD_MIRROR=${folder}\n`,

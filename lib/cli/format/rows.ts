@@ -1,7 +1,8 @@
 import { groupBy } from '../../collections';
 import type { Difference } from '../../plan/diff/difference';
+import type { Problem } from '../../plan/problem';
 import type { PlanReport, ReportedAddon, ReportedObject } from '../../plan/report';
-import type { Action, Problem } from '../../plan/step';
+import type { Action } from '../../plan/step';
 import { countOf, listOf } from '../../text';
 
 /** One line of a plan for people: an object, or several that share an action and a reason. */
@@ -11,6 +12,7 @@ export interface Row {
   readonly reason: string;
   readonly owner?: string;
   readonly differences: readonly Difference[];
+  readonly wave?: number;
 }
 
 export interface Section {

@@ -1,5 +1,8 @@
+import { groupBy, unique } from '../../collections';
+import type { Problem } from '../../plan/problem';
 import type { PlanReport } from '../../plan/report';
-import type { Action, Problem } from '../../plan/step';
+import type { Action } from '../../plan/step';
+import { countOf, listOf } from '../../text';
 import { describeDifference, printable, problemGroups, type Row, sectionsOf, summaryOf } from './rows';
 
 export interface FormatOptions {
@@ -42,20 +45,36 @@ export function formatPlan(report: PlanReport, { colour = false, verbose = false
   const sections = sectionsOf(report, !verbose).map(({ name, addon, rows }) => {
     const why = addon && addon.reason !== 'declared' ? `: ${addon.reason}` : '';
     const heading = `${paint('bold', name)}${addon ? printable(` (${addon.action})${why}`) : ''}`;
-    return [heading, ...rows.flatMap((row) => formatRow(row, paint, most))].join('\n');
+    return [
+      heading,
+      ...rows.flatMap((row) => formatRow(verbose ? row : { ...row, wave: undefined }, paint, most)),
+    ].join('\n');
   });
   const problems = problemGroups(report.problems).map((group) => formatProblems(group, paint, most));
-  return `${[...sections, ...problems, paint('bold', summaryOf(report))].join('\n\n')}\n`;
+  return `${[...sections, ...(verbose ? formatWaves(report, paint) : []), ...problems, paint('bold', summaryOf(report))].join('\n\n')}\n`;
 }
 
-function formatRow({ action, subject, reason, owner, differences }: Row, paint: Paint, most: number): string[] {
+function formatWaves({ waves, objects }: PlanReport, paint: Paint): string[] {
+  const byWave = groupBy(objects, ({ wave }) => wave);
+  const lines = waves.flatMap(({ does, waitsFor, reason }, index) => {
+    const members = byWave.get(index + 1) ?? [];
+    const what = `${does} ${countOf(members.length, 'object')} of ${listOf(unique(members.map(({ addon }) => addon)))}`;
+    return [
+      printable(`  Wave ${index + 1}: ${what}${reason ? `, because ${reason}` : ''}`),
+      ...waitsFor.map((edge) => paint('dim', `    waits until ${edge.until}: ${edge.reason}`)),
+    ];
+  });
+  return lines.length > 0 ? [[paint('bold', 'Order'), ...lines].join('\n')] : [];
+}
+
+function formatRow({ action, subject, reason, owner, differences, wave }: Row, paint: Paint, most: number): string[] {
   const [sign, style] = LOOKS[action];
   const details = [
     ...(action === 'create' ? [] : [reason]),
     ...(owner && !reason.includes(owner) ? [`owner: ${owner}`] : []),
   ].join('; ');
   return [
-    `  ${paint(style, `${sign} ${action.padEnd(9)}`)} ${printable(subject)}${details ? paint('dim', `: ${details}`) : ''}`,
+    `  ${paint(style, `${sign} ${action.padEnd(9)}`)} ${printable(subject)}${details ? paint('dim', `: ${details}`) : ''}${wave ? paint('dim', ` (wave ${wave})`) : ''}`,
     ...atMost(differences.map(describeDifference), most).map((line) => `${DETAIL_INDENT}  ${printable(line)}`),
   ];
 }

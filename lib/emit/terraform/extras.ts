@@ -1,5 +1,5 @@
 import type { Fields } from '../../kubernetes/object';
-import type { Plan } from '../../plan/step';
+import type { Plan } from '../../plan/plan';
 import { countIf, literal } from './expression';
 import type { Stack } from './stack';
 

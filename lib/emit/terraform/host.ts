@@ -1,7 +1,7 @@
 import type { Construct } from 'constructs';
-import { STAGES, type Stage } from '../../kubernetes/kinds';
+import { type Stage, STAGES } from '../../kubernetes/kinds';
 import { type Fields, fieldsAt, isFields, isList } from '../../kubernetes/object';
-import type { Plan } from '../../plan/step';
+import type { Plan } from '../../plan/plan';
 import { buildStack } from '.';
 import { stackName } from './address';
 

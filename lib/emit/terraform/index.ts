@@ -1,7 +1,8 @@
 import { BrownfieldError } from '../../errors';
+import { parseKey } from '../../kubernetes/identity';
 import { type Stage, STAGES } from '../../kubernetes/kinds';
 import type { Fields } from '../../kubernetes/object';
-import type { Plan } from '../../plan/step';
+import type { Plan } from '../../plan/plan';
 import { type Output, signatureOf } from '../output';
 import { sideFiles, sideFolder } from '../side-files';
 import { stackName } from './address';
@@ -25,7 +26,7 @@ export function stackFolder(name: string): string {
 /** Three stacks, laid out as cdktf would, that run under plain Terraform. */
 export function terraformOutput(plan: Plan, portable: boolean, settings: TerraformSettings = {}): Output {
   const platform = plan.platform.name;
-  const holdsSecrets = plan.steps.some(({ declaration }) => declaration?.object.kind === 'Secret');
+  const holdsSecrets = plan.steps.some(({ key }) => parseKey(key).kind === 'Secret');
   const files = STAGES.map((stage) => {
     const stack = buildStack(plan, stage, portable, plainReference);
     const { terraform, ...blocks } = stack.toJson();

@@ -1,8 +1,7 @@
 import { fieldManagers } from '../../cluster/marks';
 import { CRD, kindOf } from '../../kubernetes/identity';
 import { type Fields, fieldsAt, type KubeObject, mapValues, omit } from '../../kubernetes/object';
-import { hasReference } from '../../kubernetes/reference';
-import { isFrozen, type Step } from '../../plan/step';
+import type { ManagedStep } from '../../plan/step';
 import { LABELS, MANIFEST, resourceName } from './address';
 import { computedFields } from './computed-fields';
 import { countIf, evaluated } from './expression';
@@ -12,20 +11,24 @@ export interface ResourceOptions {
   readonly platform: string;
   /** An expression: whether the resource exists. */
   readonly enabled: string;
-  readonly dependsOn?: string;
-  readonly force?: boolean;
+  readonly dependsOn?: readonly string[];
   readonly preventDestroy?: boolean;
   readonly preconditions?: readonly Condition[];
 }
 
 const ESTABLISHED = { condition: [{ type: 'Established', status: 'True' }] };
 
+/** The parts of a step that its resource is made from. */
+export type ResourceSource = Pick<ManagedStep, 'key' | 'write'> &
+  Partial<Pick<ManagedStep, 'live' | 'declaration' | 'wait'>>;
+
 /** Adds an object's `kubernetes_manifest`, and returns its address. */
-export function addManifest(stack: Stack, step: Step, object: KubeObject, options: ResourceOptions): string {
+export function addManifest(stack: Stack, step: ResourceSource, options: ResourceOptions): string {
+  const { body: object, method, force } = step.write;
   const name = resourceName(step.key);
   const kind = kindOf(object);
   const managers = fieldManagers(options.platform);
-  const frozen = isFrozen(step);
+  const frozen = method === 'none';
   const isShared = step.live?.metadata.writers?.some(({ manager, content }) => content && manager !== managers.objects);
   const manifest = stack.value(kind === 'Secret' ? omit(object, ['data', 'stringData']) : object) as Record<
     string,
@@ -47,11 +50,11 @@ export function addManifest(stack: Stack, step: Step, object: KubeObject, option
   };
   return stack.resource(MANIFEST, name, {
     count: countIf(options.enabled),
-    depends_on: options.dependsOn && [options.dependsOn],
+    depends_on: options.dependsOn,
     manifest,
     computed_fields: computed,
-    field_manager: { name: frozen ? managers.marks : managers.objects, force_conflicts: options.force ?? false },
-    wait: kind === CRD && !frozen ? ESTABLISHED : undefined,
+    field_manager: { name: frozen ? managers.marks : managers.objects, force_conflicts: force },
+    wait: step.wait === 'always' && !frozen ? ESTABLISHED : undefined,
     lifecycle: Object.values(lifecycle).some(Boolean) ? lifecycle : undefined,
   });
 }
@@ -66,7 +69,7 @@ export function addLabels(
 ): string {
   return stack.resource(LABELS, resourceName(key), {
     count: countIf(options.enabled),
-    depends_on: options.dependsOn && [options.dependsOn],
+    depends_on: options.dependsOn,
     api_version: 'v1',
     kind: 'Namespace',
     metadata: { name: namespace },
@@ -76,12 +79,11 @@ export function addLabels(
   });
 }
 
-/** The server turns stringData into data, which the provider would take for an inconsistency. */
+/** Only values that Terraform has yet to work out are left in stringData. */
 function secretData(stack: Stack, name: string, secret: KubeObject): Fields {
-  const encoded = Object.entries(fieldsAt(secret, 'stringData')).map(([key, value], index): [string, string] => {
-    const text = String(value);
-    if (!hasReference(text)) return [key, Buffer.from(text).toString('base64')];
-    return [key, evaluated(`base64encode(${stack.local(`${name}_${index}`, stack.value(text))})`)];
-  });
+  const encoded = Object.entries(fieldsAt(secret, 'stringData')).map(([key, value], index): [string, string] => [
+    key,
+    evaluated(`base64encode(${stack.local(`${name}_${index}`, stack.value(value))})`),
+  ]);
   return { ...mapValues(fieldsAt(secret, 'data'), (value) => stack.value(value)), ...Object.fromEntries(encoded) };
 }

@@ -1,11 +1,10 @@
 import { ORIGIN_ANNOTATION, PLATFORM_LABEL } from '../../cluster/marks';
-import { CRD, formatKey, NAMESPACE, parseKey } from '../../kubernetes/identity';
-import { isSystemNamespace, type Stage, stageOf } from '../../kubernetes/kinds';
+import { CRD, formatKey, parseKey } from '../../kubernetes/identity';
+import { type Stage, stageOf } from '../../kubernetes/kinds';
 import { isEmpty, listAt } from '../../kubernetes/object';
 import { hidesMetadata } from '../../plan/checks/terraform';
-import { isInventoryStep, stageOfStep } from '../../plan/schedule/order';
-import { isManagedStep, type ManagedStep, type Plan, type Step } from '../../plan/step';
-import { withMarks } from '../../plan/write/marks';
+import type { Plan } from '../../plan/plan';
+import { isInventoryStep, isManagedStep, type ManagedStep, type ReusedStep, stageOfStep } from '../../plan/step';
 import { importId, MANIFEST, resourceName } from './address';
 import { evaluated, literal } from './expression';
 import { addExtras } from './extras';
@@ -31,16 +30,16 @@ export function fillPlannedStack(stack: Stack, plan: Plan, stage: Stage): void {
   for (const [key, { flags }] of entries) if (flags.has('released')) stack.forget(`${MANIFEST}.${resourceName(key)}`);
 
   // Label patches live here, not in the retained stack, so that a destroy can take them off again.
-  const patches =
-    stage === 'addons' ? plan.steps.filter(({ action, labels }) => action === 'patch' && !isEmpty(labels?.ours)) : [];
-  const labelled = patches.map(({ key, labels }) => {
-    const enabled = stack.toggle(`label_${resourceName(key)}`, true);
-    return addLabels(stack, key, parseKey(key).name, labels?.ours ?? {}, { platform, enabled });
+  const patches = stage === 'addons' ? plan.steps.filter((step) => step.action === 'patch') : [];
+  const labelled = patches.flatMap(({ key, write: { body } }) => {
+    const { name, labels = {} } = body.metadata;
+    if (isEmpty(labels)) return [];
+    return addLabels(stack, key, name, labels, { platform, enabled: stack.toggle(`label_${resourceName(key)}`, true) });
   });
   const first =
     labelled.length > 0 ? stack.resource('terraform_data', 'labelled', { depends_on: [guard, ...labelled] }) : guard;
   const createdByUs = createdByUsIn(stack, platform);
-  addInWaves(stack, steps.filter(isManagedStep), first, (step, dependsOn) =>
+  addInWaves(stack, plan.schedule, steps.filter(isManagedStep), first, (step, dependsOn) =>
     addManaged(stack, step, { platform, dependsOn, createdByUs }),
   );
 
@@ -53,11 +52,11 @@ export function fillPlannedStack(stack: Stack, plan: Plan, stage: Stage): void {
 
 interface Context {
   readonly platform: string;
-  readonly dependsOn: string;
-  readonly createdByUs: (step: Step) => string;
+  readonly dependsOn: readonly string[];
+  readonly createdByUs: (step: ManagedStep) => string;
 }
 
-function addManaged(stack: Stack, step: ManagedStep, { platform, dependsOn, createdByUs }: Context): string | [] {
+function addManaged(stack: Stack, step: ManagedStep, { platform, dependsOn, createdByUs }: Context): string[] {
   const { key, entry, live } = step;
   const name = resourceName(key);
   // The provider cannot plan a CRD of several versions without being given its spec. The guard still lists it.
@@ -65,17 +64,15 @@ function addManaged(stack: Stack, step: ManagedStep, { platform, dependsOn, crea
     stack.forget(`${MANIFEST}.${name}`);
     return [];
   }
-  const isAdopted = entry.origin === 'adopted';
-  const isForced = isAdopted || entry.flags.has('forced') || entry.flags.has('as-it-stands');
+  // The inventory is forced too, but has a check of its own.
+  const isForced = step.write.force && !isInventoryStep(step);
   if (isForced || entry.flags.has('yielding')) checkObject(stack, step, platform);
 
   const enabled = stack.toggle(`enable_${name}`, true);
-  const force = isForced || isInventoryStep(step);
-  const address = addManifest(stack, step, step.manifest, {
+  const address = addManifest(stack, step, {
     platform,
     enabled,
     dependsOn,
-    force,
     preventDestroy: entry.flags.has('retained'),
   });
   const id = importId(step.apiVersion, key);
@@ -87,11 +84,11 @@ function addManaged(stack: Stack, step: ManagedStep, { platform, dependsOn, crea
     const importing = stack.toggle(`import_${name}`, !isDecided || live !== undefined);
     stack.importIf([importing, enabled, ...(isDecided ? [] : [createdByUs(step)])].join(' && '), address, id);
   }
-  return address;
+  return [address];
 }
 
 /** One lookup for each kind and namespace, however many objects ask. */
-function createdByUsIn(stack: Stack, platform: string): (step: Step) => string {
+function createdByUsIn(stack: Stack, platform: string): (step: ManagedStep) => string {
   const lists = new Map<string, string>();
   const label = `${PLATFORM_LABEL}=${platform}`;
   return ({ key, apiVersion, crd }) => {
@@ -113,11 +110,8 @@ function createdByUsIn(stack: Stack, platform: string): (step: Step) => string {
 }
 
 /** A reused object can be switched on with `-var`, to create it should it be gone. It is never imported that way. */
-function addSwitchedOff(stack: Stack, step: Step, platform: string): void {
-  const { key, declaration } = step;
-  const { kind, name } = parseKey(key);
-  if (!declaration || (kind === NAMESPACE && isSystemNamespace(name))) return;
-  const manifest = withMarks(declaration, { group: declaration.group, origin: 'created', flags: new Set() }, platform);
+function addSwitchedOff(stack: Stack, { key, standby }: ReusedStep, platform: string): void {
+  if (!standby) return;
   const enabled = stack.toggle(`enable_${resourceName(key)}`, false);
-  addManifest(stack, { ...step, live: undefined }, manifest, { platform, enabled, preventDestroy: true });
+  addManifest(stack, { key, write: standby }, { platform, enabled, preventDestroy: true });
 }

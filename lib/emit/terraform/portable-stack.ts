@@ -1,17 +1,24 @@
-import { formatEntry } from '../../cluster/inventory';
+import { formatEntry, sectionOf } from '../../cluster/inventory-format';
 import { DIGEST_ANNOTATION, fieldManagers, ORIGIN_ANNOTATION, PLATFORM_LABEL } from '../../cluster/marks';
 import { groupBy } from '../../collections';
 import { CRD, describeKey, formatKey, NAMESPACE, type ObjectKey, parseKey } from '../../kubernetes/identity';
 import type { Stage } from '../../kubernetes/kinds';
 import { fieldsAt, isEmpty, type StringMap } from '../../kubernetes/object';
 import { terraformRef } from '../../kubernetes/reference';
-import { isInventoryStep, stageOfStep } from '../../plan/schedule/order';
-import { isManagedStep, type ManagedStep, type Plan, type Step } from '../../plan/step';
+import type { Plan } from '../../plan/plan';
+import {
+  isInventoryStep,
+  isManagedStep,
+  isWritingStep,
+  type ManagedStep,
+  stageOfStep,
+  type Step,
+} from '../../plan/step';
 import { importId, resourceName } from './address';
 import { evaluated, literal } from './expression';
 import { addExtras } from './extras';
 import { addLabels, addManifest } from './manifest-resource';
-import { type Condition, condition, type Stack } from './stack';
+import { condition, type Condition, type Stack } from './stack';
 import { checkCluster, lookUpInventory } from './staleness';
 import { addInWaves } from './waves';
 
@@ -57,9 +64,7 @@ export class PortableStack {
     const extras = stage === 'addons' ? addExtras(stack, plan) : { keys: [], conditional: [] };
     const retained = steps.filter(({ entry }) => entry.flags.has('retained')).map(({ key }) => key);
     const guard = stack.guard([...retained, ...extras.keys], extras.conditional);
-    const namespaces = plan.steps.filter(
-      ({ key, declaration }) => parseKey(key).kind === NAMESPACE && !isEmpty(declaration?.object.metadata.labels),
-    );
+    const namespaces = plan.steps.filter((step) => parseKey(step.key).kind === NAMESPACE && !isEmpty(labelsOf(step)));
     const labelled = namespaces.flatMap((step) => {
       const { foreign } = this.find(step);
       if (stage !== 'addons') return [];
@@ -68,27 +73,28 @@ export class PortableStack {
     });
     const first =
       labelled.length > 0 ? stack.resource('terraform_data', 'labelled', { depends_on: [guard, ...labelled] }) : guard;
-    addInWaves(stack, steps, first, (step, dependsOn) => this.add(step, dependsOn));
+    addInWaves(stack, plan.schedule, steps, first, (step, dependsOn) => [this.add(step, dependsOn)]);
   }
 
-  private add(step: ManagedStep, dependsOn: string): string {
+  private add(step: ManagedStep, dependsOn: readonly string[]): string {
     const { stack, platform } = this;
     const name = resourceName(step.key);
     const isInventory = isInventoryStep(step);
     const enabled = `${stack.toggle(`enable_${name}`, true)} && ${this.isManaged(step)}`;
-    const manifest = isInventory
-      ? {
-          ...step.manifest,
-          data: { ...fieldsAt(step.manifest, 'data'), labels: '{}', objects: this.inventoryObjects() },
-        }
-      : step.manifest;
-    const address = addManifest(stack, step, manifest, {
-      platform,
-      enabled,
-      dependsOn,
-      force: isInventory,
-      preventDestroy: step.entry.flags.has('retained'),
-    });
+    const { write } = step;
+    const body = isInventory
+      ? { ...write.body, data: { ...fieldsAt(write.body, 'data'), labels: '{}', objects: this.inventoryObjects() } }
+      : write.body;
+    const address = addManifest(
+      stack,
+      { ...step, write: { ...write, body } },
+      {
+        platform,
+        enabled,
+        dependsOn,
+        preventDestroy: step.entry.flags.has('retained'),
+      },
+    );
     const id = importId(step.apiVersion, step.key);
     if (id !== undefined && (isInventory || this.isLookedUp(step))) {
       stack.importIf(`${stack.toggle(`import_${name}`, true)} && ${enabled} && ${this.find(step).ours}`, address, id);
@@ -112,7 +118,7 @@ export class PortableStack {
   /** The same inventory as from a snapshot, so that `brownfield plan` and `destroy` can read it. */
   private inventoryObjects(): string {
     const managed = this.plan.steps.filter(isManagedStep).filter((step) => !isInventoryStep(step));
-    const groups = [...groupBy(managed, ({ entry }) => entry.group)].map(([group, steps]) => {
+    const groups = [...groupBy(managed, ({ entry }) => sectionOf(entry))].map(([group, steps]) => {
       const entries = steps.map(
         (step) => `${literal(step.key)} = ${this.isManaged(step)} ? ${literal(formatEntry(step.entry))} : ""`,
       );
@@ -166,7 +172,7 @@ export class PortableStack {
   }
 
   private conditionsOn(step: Step): Condition[] {
-    const { key, manifest } = step;
+    const { key } = step;
     const every = (holds: string): string => `alltrue([for o in self.objects : ${holds}])`;
     const subject = describeKey(key);
     const conditions = [
@@ -186,7 +192,7 @@ export class PortableStack {
         );
       }),
     ];
-    const digest = manifest?.metadata.annotations?.[DIGEST_ANNOTATION];
+    const digest = isManagedStep(step) ? step.write.body.metadata.annotations?.[DIGEST_ANNOTATION] : undefined;
     if (parseKey(key).kind !== CRD || digest === undefined) return conditions;
     const accepted = this.stack.toggle(`upgrade_${resourceName(key)}`, false);
     const isSame = `try(o.metadata.annotations[${literal(DIGEST_ANNOTATION)}], "") == ${literal(digest)}`;
@@ -195,6 +201,6 @@ export class PortableStack {
   }
 }
 
-function labelsOf({ declaration }: Step): StringMap {
-  return declaration?.object.metadata.labels ?? {};
+function labelsOf(step: Step): StringMap {
+  return (isWritingStep(step) ? step.declaration?.object.metadata.labels : undefined) ?? {};
 }

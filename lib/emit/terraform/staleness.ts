@@ -4,10 +4,11 @@ import { CONTROL_PLANE } from '../../cluster/redact';
 import type { LiveObject } from '../../cluster/snapshot';
 import { describeKey, NAMESPACE, parseKey } from '../../kubernetes/identity';
 import { hidesMetadata } from '../../plan/checks/terraform';
-import type { Plan, Step } from '../../plan/step';
+import type { Plan } from '../../plan/plan';
+import type { DeleteStep, ManagedStep } from '../../plan/step';
 import { CLUSTER_LATCH, resourceName } from './address';
 import { escapeText, evaluated, literal } from './expression';
-import { type Condition, condition, type Stack } from './stack';
+import { condition, type Condition, type Stack } from './stack';
 
 // The plan was made from a snapshot. These checks stop Terraform, while it plans, where the snapshot no longer holds.
 
@@ -63,7 +64,7 @@ export function checkInventory(stack: Stack, plan: Plan): void {
 }
 
 /** For an object that Terraform would adopt, force or delete. */
-export function checkObject(stack: Stack, step: Step, platform: string): void {
+export function checkObject(stack: Stack, step: ManagedStep | DeleteStep, platform: string): void {
   const { key, live, entry } = step;
   const name = resourceName(key);
   const lookup = { ...parseKey(key), apiVersion: step.apiVersion };
@@ -93,14 +94,14 @@ export function checkObject(stack: Stack, step: Step, platform: string): void {
     const isUntouched = `!(${unseen(byOthers)}) && (${isSameVersion} || ${unseen(byUs)})`;
     // Once we have marked them, these are their users' to change: we send nothing that could undo it.
     const isOnlyMarked =
-      (parseKey(key).kind === NAMESPACE && step.action !== 'update') || entry?.flags.has('as-it-stands');
+      (parseKey(key).kind === NAMESPACE && step.action !== 'update') || entry.flags.has('as-it-stands');
     holds = `o.metadata.uid == ${literal(uid)} && (${isOnlyMarked ? `length(${writes(byUs)}) > 0 || ` : ''}(${isUntouched}))`;
   }
-  const mustExist = entry?.origin === 'adopted' ? 'length(self.objects) == 1 && ' : '';
+  const mustExist = entry.origin === 'adopted' ? 'length(self.objects) == 1 && ' : '';
   const objects = stack.lookup(name, lookup, [
     condition(`${mustExist}alltrue([for o in self.objects : ${holds}])`, message),
   ]);
-  if (entry?.flags.has('yielding')) {
+  if (entry.flags.has('yielding')) {
     const isEdited = unseen(`${byOthers} && can(w.fieldsV1["f:spec"])`);
     stack.stopDestroyUnless(
       `${name}_is_unedited`,

@@ -1,21 +1,33 @@
-import { wavesOf } from '../../plan/schedule/order';
-import type { Step } from '../../plan/step';
+import { unique } from '../../collections';
+import type { Schedule } from '../../plan/schedule';
+import { wavesOf } from '../../plan/schedule/graph';
+import type { ManagedStep } from '../../plan/step';
 import type { Stack } from './stack';
 
 /**
- * Adds resources wave by wave. An empty resource between two waves orders them with one edge per resource.
+ * Adds the resources of one stack wave by wave. An empty resource between two waves orders them with one edge per
+ * resource. An early step keeps its wave there, so that the next plan has the same empty resources.
  * @param add Returns the addresses of what it added.
  */
-export function addInWaves<Member extends Step>(
+export function addInWaves(
   stack: Stack,
-  steps: readonly Member[],
+  { writes, early }: Schedule,
+  steps: readonly ManagedStep[],
   first: string,
-  add: (step: Member, dependsOn: string) => string | readonly string[],
+  add: (step: ManagedStep, dependsOn: readonly string[]) => readonly string[],
 ): void {
-  const waves = wavesOf(steps);
-  waves.reduce((previous, wave, index) => {
-    const addresses = wave.flatMap((step) => add(step, previous));
-    if (index === waves.length - 1 || addresses.length === 0) return previous;
-    return stack.resource('terraform_data', `wave_${index + 1}`, { depends_on: addresses });
-  }, first);
+  const stepOf = new Map(steps.map((step) => [step.key, step]));
+  const earlySteps = early.flatMap(({ keys }) => keys.flatMap((key) => stepOf.get(key) ?? []));
+  const added = new Map(earlySteps.map((step) => [step, add(step, [first])]));
+  const waves = wavesOf(writes, (key) => stepOf.has(key)).map((keys) => keys.flatMap((key) => stepOf.get(key) ?? []));
+
+  let previous = [first, ...[...added.values()].flat()];
+  waves.forEach((wave, index) => {
+    const addresses = wave.flatMap((step) => added.get(step) ?? add(step, previous));
+    if (index === waves.length - 1 || addresses.length === 0) return;
+    const carried = wave.every((step) => added.has(step)) ? previous : [];
+    previous = [
+      stack.resource('terraform_data', `wave_${index + 1}`, { depends_on: unique([...addresses, ...carried]) }),
+    ];
+  });
 }

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { STAGES } from '../../kubernetes/kinds';
-import type { Plan } from '../../plan/step';
+import type { Plan } from '../../plan/plan';
 import type { Output, OutputFile } from '../output';
 import { sideFiles, sideFolder } from '../side-files';
 import { argoCdOutput, type Delivery, FLUX_FOLDER, fluxFile, signedYaml } from './delivery';

@@ -1,16 +1,16 @@
 import { fieldManagers } from '../../cluster/marks';
 import { groupBy } from '../../collections';
-import type { KubeObject } from '../../kubernetes/object';
 import { type Stage, STAGES } from '../../kubernetes/kinds';
+import type { KubeObject } from '../../kubernetes/object';
 import { toYaml } from '../../kubernetes/yaml-write';
-import { isInventoryStep, phaseOf, stageOfStep } from '../../plan/schedule/order';
-import type { Plan, Step } from '../../plan/step';
+import type { Plan } from '../../plan/plan';
+import { isInventoryStep, isManagedStep, isWritingStep, stageOfStep, type WritingStep } from '../../plan/step';
 import { type OutputFile, signatureOf } from '../output';
 import { fileNamePart } from '../side-files';
 import { manifestToApply } from './manifest';
 
 interface Document {
-  readonly step: Step;
+  readonly step: WritingStep;
   readonly object: KubeObject;
 }
 
@@ -20,13 +20,16 @@ export function folderOf(stage: Stage): string {
 
 /** The stages that have objects, with a file for each addon. The files sort in the order to apply them. */
 export function stageFiles(plan: Plan, isKustomized: boolean): Map<Stage, OutputFile[]> {
-  const documents = plan.steps.flatMap((step) => {
+  const early = new Set(plan.schedule.early.flatMap(({ keys }) => keys));
+  const steps = plan.steps.filter(isWritingStep);
+  const inOrder = [...steps.filter(({ key }) => early.has(key)), ...steps.filter(({ key }) => !early.has(key))];
+  const documents = inOrder.flatMap((step) => {
     const object = manifestToApply(step);
     return object ? { step, object } : [];
   });
   const stages = [...groupBy(documents, ({ step }) => stageOfStep(step))].map(([stage, ofStage]) => {
     const folder = folderOf(stage);
-    const runs = [...groupBy(ofStage, ({ step }) => `${phaseOf(step)} ${step.addon}`).values()];
+    const runs = runsIn(ofStage);
     const digits = Math.max(2, String(runs.length).length);
     const command = applyCommand(plan, `${isKustomized ? '-k' : '-f'} ${folder}`, ofStage);
     const files = runs.map((run, index) => ({
@@ -39,23 +42,34 @@ export function stageFiles(plan: Plan, isKustomized: boolean): Map<Stage, Output
   return new Map(stages);
 }
 
+/** Neighbours of one addon and one order share a file. */
+function runsIn(documents: readonly Document[]): Document[][] {
+  const runOf = ({ step }: Document): string =>
+    isInventoryStep(step)
+      ? ''
+      : `${step.addon} ${isManagedStep(step) && stageOfStep(step) !== 'retained' ? step.entry.order : 0}`;
+  const runs: Document[][] = [];
+  documents.forEach((document, index) => {
+    const previous = documents[index - 1];
+    if (previous && runOf(previous) === runOf(document)) runs.at(-1)?.push(document);
+    else runs.push([document]);
+  });
+  return runs;
+}
+
 function labelOf([first]: readonly Document[]): string {
   return !first || isInventoryStep(first.step) ? 'inventory' : fileNamePart(first.step.addon);
 }
 
 function applyCommand(plan: Plan, input: string, documents: readonly Document[]): string {
   const manager = fieldManagers(plan.platform.name).yaml;
-  const takesFields = documents.some(({ step: { action, live, differences = [] } }) => {
-    const overwrites = differences.some(({ path, from }) => from !== undefined || !path.startsWith('metadata'));
-    const isContested = live?.metadata.writers?.some((writer) => writer.manager !== manager);
-    return isContested && (action === 'update' || (action === 'adopt' && overwrites));
-  });
+  const takesFields = documents.some(({ step }) => step.write.force);
   return `kubectl apply --server-side --field-manager=${manager}${takesFields ? ' --force-conflicts' : ''} ${input}`;
 }
 
 function headerOf(plan: Plan, command: string, run: readonly Document[]): string {
   const isShared = run.some(
-    ({ step: { action, entry } }) => action === 'patch' || entry?.flags.has('retained') || entry?.flags.has('yielding'),
+    ({ step }) => step.action === 'patch' || step.entry.flags.has('retained') || step.entry.flags.has('yielding'),
   );
   const caution = [
     'NEVER run "kubectl delete -f" on this file: it holds objects that others may share, and their data would go too.',

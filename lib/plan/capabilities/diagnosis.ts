@@ -1,16 +1,16 @@
 import { type Cluster, Unknown } from '../../cluster/cluster';
-import { type Distribution } from '../../cluster/distribution';
+import type { Distribution } from '../../cluster/distribution';
 import { PLATFORM_LABEL } from '../../cluster/marks';
 import { managingTool } from '../../cluster/owners';
 import { describeObject, NAMESPACE } from '../../kubernetes/identity';
 import { INGRESS_CLASS, isDefaultClass, STORAGE_CLASS } from '../../kubernetes/kinds';
 import { type KubeObject, textAt } from '../../kubernetes/object';
 import { listOf } from '../../text';
+import { type Problem, warning } from '../problem';
+import { type Scene, sceneWithoutUs } from '../world';
 import { CAPABILITIES, remedyForMissing } from '.';
 import { controllerOfClass } from './ingress';
 import { provisionerOf, whyNoDefaultStorage } from './storage';
-import { type Problem, warning } from '../step';
-import { type Scene, sceneWithoutUs } from '../world';
 
 export interface CapabilityState {
   readonly name: string;

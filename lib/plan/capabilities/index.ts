@@ -1,6 +1,7 @@
 import { unique } from '../../collections';
 import { suggest } from '../../text';
 import type { Scene, World } from '../world';
+import { findApi, kindOfCapability } from './api';
 import { findIngress } from './ingress';
 import type { Provision } from './provision';
 import { findCertificates, findGatewayApi, findLoadBalancer, findMetrics } from './services';
@@ -30,6 +31,8 @@ export const CAPABILITIES: ReadonlyMap<string, Capability> = new Map<string, Cap
 
 /** @throws Unknown */
 export function findCapability(capability: string, world: World): Provision | undefined {
+  const kind = kindOfCapability(capability);
+  if (kind !== undefined) return findApi(kind, world);
   return world.remember(`capability ${capability}`, () => CAPABILITIES.get(capability)?.find(world));
 }
 

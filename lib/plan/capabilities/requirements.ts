@@ -1,10 +1,11 @@
 import { Unknown } from '../../cluster/cluster';
 import { groupBy } from '../../collections';
-import type { CheckMode } from '../checks';
 import type { AddonOutcome } from '../declaration';
-import { error, isError, type Problem, type Supply, warning } from '../step';
+import type { PlanMode, Supply } from '../plan';
+import { error, isError, type Problem, warning } from '../problem';
 import type { World } from '../world';
 import { CAPABILITIES, findCapability, remedyForMissing } from '.';
+import { kindOfCapability } from './api';
 
 export interface Requirements {
   readonly addons: readonly AddonOutcome[];
@@ -12,10 +13,18 @@ export interface Requirements {
   readonly problems: readonly Problem[];
 }
 
-/** Finds what meets each addon's requirements: another addon, or else the cluster. Blocks those that go without. */
-export function meetRequirements(addons: readonly AddonOutcome[], world: World, mode: CheckMode): Requirements {
+/**
+ * Finds what meets each addon's requirements: another addon, or else the cluster. Blocks those that go without.
+ * @param present The addons that are in the cluster once the plan is carried out.
+ */
+export function meetRequirements(
+  addons: readonly AddonOutcome[],
+  present: readonly AddonOutcome[],
+  world: World,
+  mode: PlanMode,
+): Requirements {
   const providers = groupBy(
-    addons.flatMap((addon) => addon.provides.map((capability) => ({ capability, addon }))),
+    present.flatMap((addon) => addon.provides.map((capability) => ({ capability, addon }))),
     ({ capability }) => capability,
   );
   const supplies = new Map<string, Supply>();
@@ -26,7 +35,7 @@ export function meetRequirements(addons: readonly AddonOutcome[], world: World, 
       return [];
     }
     const needs = `The addon ${needy.name} requires ${capability}`;
-    if (mode.portable && CAPABILITIES.has(capability)) {
+    if (mode.portable && (CAPABILITIES.has(capability) || kindOfCapability(capability))) {
       return [
         warning(
           'uncertain-capability',
@@ -42,7 +51,9 @@ export function meetRequirements(addons: readonly AddonOutcome[], world: World, 
           error(
             'missing-capability',
             `${needs}, and neither the cluster nor an addon provides it.`,
-            remedyForMissing(capability, world, [...providers.keys()]),
+            mode.addons
+              ? 'If another addon of the config provides it, name that one with --addon too.'
+              : remedyForMissing(capability, world, [...providers.keys()]),
           ),
         ];
       supplies.set(capability, { capability, provider: found.provider });

@@ -1,22 +1,19 @@
 import type { KindId } from '../../kubernetes/identity';
 import type { KubeObject } from '../../kubernetes/object';
-import type { OutputTarget } from '../declaration';
-import type { Problem, Step } from '../step';
+import type { PlanMode } from '../plan';
+import type { Problem } from '../problem';
+import type { WritingStep } from '../step';
 import type { World } from '../world';
-
-export interface CheckMode {
-  readonly target: OutputTarget;
-  /** The output is for any cluster, so nothing is known of this one. */
-  readonly portable: boolean;
-}
 
 /** An object that the plan would write. */
 export interface Checked {
   readonly object: KubeObject;
   readonly kind: KindId;
-  readonly step: Step;
+  readonly step: WritingStep;
+  /** Where the user declared it. */
+  readonly place: string;
   readonly world: World;
-  readonly mode: CheckMode;
+  readonly mode: PlanMode;
 }
 
 /** Finds what would go wrong. A problem's message continues the sentence "Deployment shop/web: ...". */

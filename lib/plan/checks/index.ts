@@ -1,8 +1,10 @@
 import { Unknown } from '../../cluster/cluster';
 import { describeKey, kindOf } from '../../kubernetes/identity';
-import { error, isError, isFrozen, type Problem, type Step } from '../step';
+import type { PlanMode } from '../plan';
+import { error, isError, type Problem } from '../problem';
+import { isWritingStep, type Step } from '../step';
 import type { World } from '../world';
-import type { Check, Checked, CheckMode } from './check';
+import type { Check, Checked } from './check';
 import { namespaceExists, servedApi } from './placement';
 import { podsAreAdmitted } from './pod-security';
 import { singleDefaultClass, singleWebhook } from './singletons';
@@ -11,8 +13,6 @@ import { textSurvives } from './text';
 import { traefikReadsIt } from './traefik';
 import { validName } from './valid-name';
 import { claimsBind, ingressIsServed, servicesAreThere } from './workload-needs';
-
-export type { CheckMode } from './check';
 
 /** These need nothing of a cluster. */
 const OF_DECLARATION: readonly Check[] = [validName, textSurvives];
@@ -30,12 +30,11 @@ const OF_CLUSTER: readonly Check[] = [
 ];
 
 /** The step with its problems added; blocked, if one is an error. */
-export function checkStep(step: Step, world: World, mode: CheckMode): Step {
-  const object = step.declaration?.object;
-  const isWritten = step.manifest !== undefined && !isFrozen(step);
-  if (!object || !(isWritten || step.action === 'patch')) return step;
+export function checkStep(step: Step, world: World, mode: PlanMode): Step {
+  if (!isWritingStep(step) || step.write.method === 'none' || !step.declaration) return step;
 
-  const checked: Checked = { object, kind: kindOf(object), step, world, mode };
+  const { object, place } = step.declaration;
+  const checked: Checked = { object, kind: kindOf(object), place, step, world, mode };
   const checks = mode.portable ? OF_DECLARATION : [...OF_DECLARATION, ...OF_CLUSTER];
   const found = checks.flatMap((check) => runCheck(check, checked));
   if (found.length === 0) return step;
@@ -45,9 +44,10 @@ export function checkStep(step: Step, world: World, mode: CheckMode): Step {
     ...found.map((problem) => ({ ...problem, message: `${describeKey(step.key)}: ${problem.message}.` })),
   ];
   const cause = found.find(isError);
-  return cause
-    ? { ...step, action: 'blocked', reason: cause.message, manifest: undefined, entry: undefined, problems }
-    : { ...step, problems };
+  if (!cause) return { ...step, problems };
+  const { key, apiVersion, addon, owner, differences, live } = step;
+  const missing = live ? undefined : object;
+  return { key, apiVersion, addon, action: 'blocked', reason: cause.message, owner, differences, problems, missing };
 }
 
 function runCheck(check: Check, checked: Checked): readonly Problem[] {

@@ -1,8 +1,9 @@
 import { formatKey, joinApiVersion, keyOf, NAMESPACE, splitApiVersion } from '../../kubernetes/identity';
 import { isBuiltIn } from '../../kubernetes/kinds';
 import { listOf } from '../../text';
+import { apiCapability } from '../capabilities/api';
 import { whyRejected } from '../crd/needs';
-import { error, type Problem } from '../step';
+import { error, type Problem } from '../problem';
 import type { Check, Checked } from './check';
 
 /** The cluster must serve the object's API, and a CRD must take it whole. */
@@ -14,13 +15,14 @@ export const servedApi: Check = (checked) => {
   const { group, version } = splitApiVersion(object.apiVersion);
   const served = world.cluster.served(kind);
   if (served?.versions.includes(version) ?? (world.cluster.snapshot.assumed && isBuiltIn(kind))) return [];
+  if (!served && world.isLateKind(kind)) return [];
   const remedy = served
     ? `Use ${listOf(served.versions.map((other) => joinApiVersion(group, other)))}.`
-    : 'Check the spelling of apiVersion and kind, or declare the addon or CRD that defines it.';
+    : `Check the spelling of apiVersion and kind, or declare the addon or CRD that defines it. If an operator defines it at run time, give that addon "provides: ['${apiCapability(kind)}']".`;
   return [error('api-not-served', `the cluster does not serve ${object.kind} in ${object.apiVersion}`, remedy)];
 };
 
-function crdProblems({ object, kind, step, world }: Checked): Problem[] | undefined {
+function crdProblems({ object, kind, place, world }: Checked): Problem[] | undefined {
   const crd = world.crdOf(kind);
   if (!crd) return undefined;
   if (crd.metadata.deletionTimestamp) {
@@ -30,10 +32,10 @@ function crdProblems({ object, kind, step, world }: Checked): Problem[] | undefi
   }
   const fault = whyRejected(object, crd);
   if (!fault) return [];
-  const live = world.stepFor(keyOf(crd))?.manifest ? undefined : world.cluster.crdOf(kind);
+  const live = world.isManaged(keyOf(crd)) ? undefined : world.cluster.crdOf(kind);
   const owner = live && world.ownership.ownerOf(live);
   const whose = owner ? `, which ${owner.name} manages` : '';
-  const remedy = `Correct it at ${step.declaration?.place ?? step.addon}, or have the CRD upgraded.`;
+  const remedy = `Correct it at ${place}, or have the CRD upgraded.`;
   return [error('schema-mismatch', `${fault} (CRD ${crd.metadata.name}${whose})`, remedy)];
 }
 

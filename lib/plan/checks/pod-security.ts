@@ -3,7 +3,7 @@ import { formatKey, NAMESPACE } from '../../kubernetes/identity';
 import { containersOf, podSpecPath } from '../../kubernetes/kinds';
 import { at, listAt } from '../../kubernetes/object';
 import { listOf } from '../../text';
-import { error, warning } from '../step';
+import { error, warning } from '../problem';
 import { type Check, unlessApplied } from './check';
 
 const ENFORCE = 'pod-security.kubernetes.io/enforce';

@@ -2,7 +2,7 @@ import { describeObject } from '../../kubernetes/identity';
 import { INGRESS_CLASS, isDefaultClass, STORAGE_CLASS, WEBHOOKS } from '../../kubernetes/kinds';
 import { type KubeObject, listAt, textAt } from '../../kubernetes/object';
 import { listOf } from '../../text';
-import { error, warning } from '../step';
+import { error, warning } from '../problem';
 import type { Check } from './check';
 
 export const singleDefaultClass: Check = ({ object, kind, step, world }) => {

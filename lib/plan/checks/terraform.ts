@@ -1,7 +1,7 @@
 import { splitApiVersion } from '../../kubernetes/identity';
 import type { KubeObject } from '../../kubernetes/object';
 import { PRESERVE_UNKNOWN, servedSchema } from '../crd/schema';
-import { error, warning } from '../step';
+import { error, warning } from '../problem';
 import type { Check } from './check';
 
 /** The provider's lookups show a custom resource's metadata only if its schema mentions the field and leaves it open. */
@@ -11,7 +11,8 @@ export function hidesMetadata(crd: KubeObject | undefined, apiVersion: string): 
   return schema.properties?.metadata === undefined || schema.properties.metadata.properties !== undefined;
 }
 
-export const terraformCanUpdate: Check = ({ object, step: { crd, action }, mode }) => {
+export const terraformCanUpdate: Check = ({ object, kind, step: { action }, world, mode }) => {
+  const crd = world.knownCrdOf(kind);
   if (mode.target !== 'terraform' || !crd || (action !== 'adopt' && action !== 'update')) return [];
   if (servedSchema(crd, splitApiVersion(object.apiVersion).version)?.[PRESERVE_UNKNOWN] === true) {
     const fault = 'its CRD has no schema, so Terraform would delete and recreate it';

@@ -1,5 +1,5 @@
 import { hasReference } from '../../kubernetes/reference';
-import { error, type Problem, warning } from '../step';
+import { error, type Problem, warning } from '../problem';
 import type { Check } from './check';
 
 /** kubectl and the provider send these unescaped, and the API server's YAML parser refuses them or folds them. */

@@ -2,7 +2,7 @@ import { splitApiVersion } from '../../kubernetes/identity';
 import { listAt } from '../../kubernetes/object';
 import { listOf } from '../../text';
 import { findTraefik, type TraefikFacts } from '../capabilities/traefik';
-import { error, type Problem, warning } from '../step';
+import { error, type Problem, warning } from '../problem';
 import type { Check } from './check';
 
 /** A leftover CRD accepts a route that the running Traefik never reads, and nothing reports it. */

@@ -1,8 +1,6 @@
 import { namingFaults } from '../../kubernetes/names';
-import { error } from '../step';
+import { error } from '../problem';
 import type { Check } from './check';
 
-export const validName: Check = ({ object, step }) =>
-  namingFaults(object).map((fault) =>
-    error('invalid-name', fault, `Correct it at ${step.declaration?.place ?? step.addon}.`),
-  );
+export const validName: Check = ({ object, place }) =>
+  namingFaults(object).map((fault) => error('invalid-name', fault, `Correct it at ${place}.`));

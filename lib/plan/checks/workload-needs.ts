@@ -6,7 +6,7 @@ import { findCapability, remedyForMissing } from '../capabilities';
 import { controllerOfClass } from '../capabilities/ingress';
 import type { Provision } from '../capabilities/provision';
 import { provisionerOf, whyNoDefaultStorage } from '../capabilities/storage';
-import { error, type Problem, warning } from '../step';
+import { error, type Problem, warning } from '../problem';
 import { type Check, type Checked, unlessApplied } from './check';
 
 /** The specs of the volume claims that an object is, or makes. */

@@ -3,11 +3,12 @@ import type { Owner } from '../../cluster/owners';
 import { describeObject } from '../../kubernetes/identity';
 import { listOf } from '../../text';
 import type { Surroundings } from '../decide';
+import type { Decision } from '../decide/decision';
 import { decideOurs } from '../decide/object';
-import { type Difference, mismatches } from '../diff/difference';
-import { isRedeclared } from '../write/marks';
-import { type Decision, warning } from '../step';
 import { block, isTakeOver, managedEntry, objectRule, type Subject, takeOverWarnings } from '../decide/subject';
+import { type Difference, mismatches } from '../diff/difference';
+import { warning } from '../problem';
+import { isRedeclared } from '../write/marks';
 import { type CrdChange, fingerprintOf, listChanges, lossesIn } from './change';
 import { compareCrds } from './compare';
 import { prunedBy, unmetNeeds } from './needs';
@@ -83,7 +84,7 @@ function replace(comparison: Comparison, why: string): Decision {
     const decision = decideOurs(comparison);
     if (changes.length === 0) return decision;
     const entry = managedEntry(comparison, comparison.ownership.originOf(comparison.live), {
-      forced: decision.entry?.flags.has('forced'),
+      forced: decision.action !== 'blocked' && decision.entry.flags.has('forced'),
     });
     return { action: 'update', reason: `ours; its schema changes, and ${why}`, entry, differences };
   }

@@ -1,14 +1,14 @@
 import { groupBy } from '../../collections';
 import { describeKey, keyOf, type ObjectKey } from '../../kubernetes/identity';
-import { sameJson, type StringMap, withMetadata } from '../../kubernetes/object';
 import { normalize } from '../../kubernetes/normalize';
+import { sameJson, type StringMap, withMetadata } from '../../kubernetes/object';
 import type { Declaration } from '../declaration';
-import { blocked, type Decision } from '../step';
+import { type Block, blocked } from './decision';
 
 export interface Distinct {
   readonly declaration: Declaration;
   /** Set if another declaration of the object says something else. */
-  readonly clash?: Decision;
+  readonly clash?: Block;
 }
 
 /** One declaration per object. The same object twice is fine; two different ones under one name are not. */

@@ -5,10 +5,10 @@ import { CRD, describeObject, kindOf, NAMESPACE } from '../../kubernetes/identit
 import { at, type KubeObject, listAt, textAt } from '../../kubernetes/object';
 import { listOf } from '../../text';
 import { decideCrd } from '../crd/decide';
+import type { Declaration } from '../declaration';
+import type { Decision } from './decision';
 import { decideNamespace } from './namespace';
 import { decideForeign, decideOurs } from './object';
-import type { Declaration } from '../declaration';
-import type { Decision } from '../step';
 import { block, managedEntry, type Subject } from './subject';
 
 export interface Surroundings {

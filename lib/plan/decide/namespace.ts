@@ -5,9 +5,10 @@ import { describeObject } from '../../kubernetes/identity';
 import { isSystemNamespace } from '../../kubernetes/kinds';
 import { filterEntries, isEmpty, type StringMap } from '../../kubernetes/object';
 import { listOf } from '../../text';
-import { decideOurs } from './object';
 import { listPaths, type Mismatch, mismatches, showMismatch } from '../diff/difference';
-import { type Decision, type LabelChanges, warning } from '../step';
+import { warning } from '../problem';
+import type { Decision, LabelChanges, PatchLabels, Reuse } from './decision';
+import { decideOurs } from './object';
 import { block, isTakeOver, managedEntry, objectRule, type Subject, takeOverWarnings } from './subject';
 
 /** Which of a namespace's labels are ours to set and to remove. One that someone else set first stays theirs. */
@@ -37,6 +38,7 @@ export function decideNamespace(subject: Subject, isOurs: boolean): Decision {
     const isUnasked = theirs.length > 0 && ownership.originOf(live) === 'adopted' && onExisting !== 'adopt';
     if (isUnasked) return blockOverwrite(subject, theirs);
     const decision = decideOurs(subject);
+    if (decision.action === 'blocked') return decision;
     const dropped = labels.dropped.map((key) =>
       showMismatch({ path: ['metadata', 'labels', key], declared: undefined, live: added[key], isSensitive: false }),
     );
@@ -68,7 +70,7 @@ export function decideNamespace(subject: Subject, isOurs: boolean): Decision {
   return { ...share(why, labels), owner: owner?.name, problems: annotationWarnings(live, found) };
 }
 
-function share(why: string, labels: LabelChanges): Decision {
+function share(why: string, labels: LabelChanges): Reuse | PatchLabels {
   if (isEmpty(labels.ours) && labels.dropped.length === 0) return { action: 'reuse', reason: why };
   const ours = Object.entries(labels.ours).map(([key, value]) => `${key}=${value}`);
   const effects = [

@@ -1,18 +1,18 @@
 import { fieldManagers } from '../../cluster/marks';
 import { describeObject, kindOf } from '../../kubernetes/identity';
-import { controllerFilledPaths } from '../../kubernetes/normalize';
-import type { FieldPath } from '../../kubernetes/object';
 import { listPaths, type Mismatch, mismatches, showMismatch } from '../diff/difference';
 import { immutableMismatches } from '../diff/immutable';
-import { isRedeclared, lacksMarks } from '../write/marks';
 import { removals } from '../diff/removals';
-import { type Decision, warning } from '../step';
+import { warning } from '../problem';
+import { withoutCededFields } from '../write/ceded-fields';
+import { isRedeclared, lacksMarks } from '../write/marks';
+import type { Block, Decision, Manage } from './decision';
 import { block, isTakeOver, managedEntry, objectRule, type Subject, takeOverWarnings } from './subject';
 
-export function decideOurs(subject: Subject): Decision {
+export function decideOurs(subject: Subject): Manage | Block {
   const { declaration, live, ownership } = subject;
   const origin = ownership.originOf(live);
-  const unchanged = (reason: string): Decision => ({
+  const unchanged = (reason: string): Manage => ({
     action: 'unchanged',
     reason,
     entry: managedEntry(subject, origin),
@@ -45,11 +45,9 @@ function whyUpdate({ declaration, live }: Subject, found: readonly Mismatch[]): 
   return lacksMarks(live) ? 'ours; a mark was removed' : undefined;
 }
 
-/** While our declaration stands, what controllers put in the fields that they fill is no drift. */
+/** What controllers put in the fields that they fill is no drift. */
 function driftOf({ declaration: { object }, live }: Subject): Mismatch[] {
-  const ceded = isRedeclared(object, live) ? [] : controllerFilledPaths(object);
-  const isUnder = (path: FieldPath, prefix: FieldPath): boolean => prefix.every((step, index) => path[index] === step);
-  return mismatches(object, live).filter(({ path }) => !ceded.some((prefix) => isUnder(path, prefix)));
+  return mismatches(withoutCededFields(object, object, live), live);
 }
 
 /** Any kind but Namespace and CRD, when the object is not ours. */
@@ -58,7 +56,7 @@ export function decideForeign(subject: Subject): Decision {
   const { onExisting, handling } = declaration;
   const owner = ownership.ownerOf(live);
   const whose = owner ? `${owner.name} manages it` : 'it exists and is not ours';
-  const found = live.metadata.withheld ? [] : mismatches(declaration.object, live);
+  const found = live.metadata.withheld ? [] : driftOf(subject);
 
   if (onExisting === 'reuse') {
     const differs = `${describeObject(live)} is reused, but differs in ${listPaths(found)}.`;
@@ -103,7 +101,7 @@ export function decideForeign(subject: Subject): Decision {
   );
 }
 
-function blockIfImmutable(subject: Subject, found: readonly Mismatch[]): Decision | undefined {
+function blockIfImmutable(subject: Subject, found: readonly Mismatch[]): Block | undefined {
   const fixed = immutableMismatches(subject.live, found);
   if (fixed.length === 0) return undefined;
   const remedy =

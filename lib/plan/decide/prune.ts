@@ -2,11 +2,11 @@ import type { Cluster } from '../../cluster/cluster';
 import { type Entry, withFlags } from '../../cluster/inventory';
 import type { Ownership } from '../../cluster/ownership';
 import type { LiveObject } from '../../cluster/snapshot';
-import { describeKey, describeObject, NAMESPACE, type ObjectKey, parseKey } from '../../kubernetes/identity';
+import { describeObject, kindOf, NAMESPACE } from '../../kubernetes/identity';
 import { holdsData } from '../../kubernetes/kinds';
 import { listOf } from '../../text';
+import { type Block, blocked, type Delete, type PatchLabels, type Release } from './decision';
 import { labelChanges } from './namespace';
-import { blocked, type Decision } from '../step';
 
 /** A released object keeps its entry for good: Terraform's guard and its `removed` block are keyed on it. */
 export function released(entry: Entry): Entry {
@@ -19,16 +19,15 @@ export function released(entry: Entry): Entry {
  * @throws Unknown
  */
 export function decideUndeclared(
-  key: ObjectKey,
+  entry: Entry | undefined,
   live: LiveObject,
   { cluster, ownership }: { cluster: Cluster; ownership: Ownership },
   installed: ReadonlySet<string>,
-): Decision | undefined {
-  const { kind } = parseKey(key);
-  const entry = ownership.entryOf(live);
-  if (!entry || entry.flags.has('released')) return kind === NAMESPACE ? unpatch(live, ownership, entry) : undefined;
+): Delete | Release | PatchLabels | Block | undefined {
+  const kind = kindOf(live);
+  if (!entry || entry.flags.has('released')) return kind === NAMESPACE ? unpatch(live, ownership) : undefined;
 
-  const release = (why: string, owner?: string): Decision => ({
+  const release = (why: string, owner?: string): Release => ({
     action: 'release',
     reason: `no longer declared, and left in place: ${why}`,
     owner,
@@ -51,13 +50,13 @@ export function decideUndeclared(
       reason,
       'Keep the addon, or first move its data and follow the steps for removing it on its page of the manual.',
     );
-    return { ...decision, reason: `${describeKey(key)} stays: its addon is in use` };
+    return { ...decision, reason: `${describeObject(live)} stays: its addon is in use` };
   }
   return { action: 'delete', reason: 'ours, and no longer declared', entry: withFlags(entry, { deleted: true }) };
 }
 
-function unpatch(live: LiveObject, ownership: Ownership, entry: Entry | undefined): Decision | undefined {
+function unpatch(live: LiveObject, ownership: Ownership): PatchLabels | undefined {
   const labels = labelChanges({}, live, ownership);
   if (labels.dropped.length === 0) return undefined;
-  return { action: 'patch', reason: `no longer declared; it only loses our ${listOf(labels.dropped)}`, labels, entry };
+  return { action: 'patch', reason: `no longer declared; it only loses our ${listOf(labels.dropped)}`, labels };
 }

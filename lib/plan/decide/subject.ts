@@ -6,7 +6,8 @@ import type { LiveObject } from '../../cluster/snapshot';
 import { describeObject, keyOf, kindOf } from '../../kubernetes/identity';
 import { holdsData } from '../../kubernetes/kinds';
 import type { Declaration } from '../declaration';
-import { blocked, type Decision, type Problem, warning } from '../step';
+import { type Problem, warning } from '../problem';
+import { type Block, blocked } from './decision';
 
 /** A declared object that exists. */
 export interface Subject {
@@ -21,10 +22,10 @@ export function managedEntry(
   origin: Origin,
   flags: Partial<Record<Flag, boolean>> = {},
 ): Entry {
-  const { object, group, handling } = declaration;
+  const { object, group, addon, handling } = declaration;
   const before = ownership.inventory.objects.get(keyOf(object))?.flags ?? new Set<Flag>();
   return withFlags(
-    { group, origin, flags: new Set() },
+    { group, addon, order: handling.order ?? 0, origin, flags: new Set() },
     {
       ...flags,
       retained:
@@ -41,7 +42,7 @@ export function block(
   reason: string,
   remedy: string,
   owner?: Owner,
-): Decision {
+): Block {
   return blocked(describeObject(declaration.object), code, reason, remedy, owner?.name);
 }
 

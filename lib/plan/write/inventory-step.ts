@@ -1,26 +1,31 @@
-import { type Inventory, inventoryConfigMap } from '../../cluster/inventory';
+import type { Entry, Inventory } from '../../cluster/inventory';
+import { formatEntry, inventoryConfigMap, isFirstVersion } from '../../cluster/inventory-format';
 import { keyOf, NAMESPACE } from '../../kubernetes/identity';
-import type { KubeObject } from '../../kubernetes/object';
+import { type KubeObject, sameJson } from '../../kubernetes/object';
 import type { Surroundings } from '../decide';
+import type { Manage } from '../decide/decision';
 import type { Declaration } from '../declaration';
 import { mismatches } from '../diff/difference';
-import { withMarks } from './marks';
-import { INVENTORY_GROUP } from '../schedule/order';
-import { error, type Step } from '../step';
+import { error } from '../problem';
+import { INVENTORY_GROUP, type ManagedStep } from '../step';
+import { managedWrite, type WriteContext } from '.';
 
 const CONFIG_MAP_BYTES = 1024 * 1024;
 
 /** The step that writes the inventory itself. */
-export function inventoryStep(inventory: Inventory, { cluster, ownership: { platform } }: Surroundings): Step {
+export function inventoryStep(
+  inventory: Inventory,
+  { cluster, ownership: { platform, inventory: stored } }: Surroundings,
+  context: WriteContext,
+): ManagedStep {
   const object: KubeObject = inventoryConfigMap(platform, inventory);
   const key = keyOf(object);
-  const entry = { group: INVENTORY_GROUP, origin: 'created', flags: new Set(['retained'] as const) } as const;
+  const entry: Entry = { group: INVENTORY_GROUP, order: 0, origin: 'created', flags: new Set(['retained']) };
   const declaration: Declaration = {
     object,
     addon: platform.name,
     group: INVENTORY_GROUP,
     place: platform.name,
-    depth: 0,
     onExisting: 'auto',
     handling: {},
   };
@@ -36,21 +41,42 @@ export function inventoryStep(inventory: Inventory, { cluster, ownership: { plat
     'Split the platform in two.',
   );
   const home = platform.inventoryNamespace;
-  const isHomeless = cluster.snapshot.read[NAMESPACE] === 'everywhere' && !cluster.get(NAMESPACE, home);
-  const homeless = error(
+  const hasNoNamespace = cluster.snapshot.read[NAMESPACE] === 'everywhere' && !cluster.get(NAMESPACE, home);
+  const missingNamespace = error(
     'missing-namespace',
     `The inventory's namespace ${home} does not exist.`,
     'Create it first: the inventory is written before all else.',
   );
+  const decision: Manage = {
+    action,
+    reason: 'the inventory of what this platform manages',
+    entry,
+    problems: [...(bytes > CONFIG_MAP_BYTES ? [tooLarge] : []), ...(hasNoNamespace ? [missingNamespace] : [])],
+  };
+  const write = managedWrite(declaration, decision, live, context);
+  // A new format is no change to the cluster, and must not set off the drift checks of those who upgrade brownfield.
+  const isMigration = live !== undefined && isFirstVersion(live) && sameJson(listingOf(stored), listingOf(inventory));
+  const migration = { action: 'unchanged', reason: 'the inventory; applying stores it in the current format' } as const;
   return {
     key,
     apiVersion: 'v1',
     addon: platform.name,
-    action,
-    reason: 'the inventory of what this platform manages',
-    entry,
+    declaration,
     live,
-    manifest: withMarks(declaration, entry, platform.name),
-    problems: [...(bytes > CONFIG_MAP_BYTES ? [tooLarge] : []), ...(isHomeless ? [homeless] : [])],
+    crd: undefined,
+    write,
+    wait: 'never',
+    ...decision,
+    ...(isMigration ? migration : {}),
   };
+}
+
+/** What every version of the inventory records. */
+function listingOf({ objects, labels, heldBy, imported }: Inventory): unknown[] {
+  const entries = [...objects]
+    .filter(([, { flags }]) => !flags.has('deleted'))
+    .map(([key, entry]) => [key, [entry.group, formatEntry({ ...entry, order: 0 })]] as const);
+  return [entries, labels, heldBy, imported].map((map: Iterable<readonly [string, unknown]>) =>
+    Object.fromEntries(map),
+  );
 }

@@ -1,52 +1,73 @@
-import { type Entry, type Inventory, inventoryConfigMap, withFlags } from '../../cluster/inventory';
+import { type AddonLinks, addonOf, type Entry, type Inventory, withFlags } from '../../cluster/inventory';
+import { inventoryConfigMap } from '../../cluster/inventory-format';
 import type { Ownership } from '../../cluster/ownership';
-import { type ObjectKey, parseKey } from '../../kubernetes/identity';
-import { isEmpty, sameJson, type StringMap } from '../../kubernetes/object';
-import type { AddonOutcome } from '../declaration';
+import { formatKey, NAMESPACE, type ObjectKey, parseKey } from '../../kubernetes/identity';
+import { isEmpty, sameJson } from '../../kubernetes/object';
 import { released } from '../decide/prune';
-import type { Step } from '../step';
+import type { AddonOutcome } from '../declaration';
+import { linksAmong } from '../schedule/links';
+import { isWritingStep, type Step } from '../step';
+
+export interface InventoryInput {
+  readonly steps: readonly Step[];
+  readonly addons: readonly AddonOutcome[];
+  readonly links: ReadonlyMap<string, AddonLinks>;
+  /** The inventory as it stands, under the addons' present names. */
+  readonly previous: Inventory;
+  /** Whether the plan covers an object. What it does not cover keeps its entry and its labels. */
+  readonly isCovered: (key: ObjectKey) => boolean;
+}
 
 /** The inventory as it will be once the steps are carried out. */
-export function nextInventory(
-  steps: readonly Step[],
-  addons: readonly AddonOutcome[],
-  { platform, inventory }: Ownership,
-): Inventory {
+export function nextInventory(input: InventoryInput, { platform, inventory: stored }: Ownership): Inventory {
+  const { steps, addons, links, previous, isCovered } = input;
   const stepOf = new Map(steps.map((step) => [step.key, step]));
   const objects = new Map<ObjectKey, Entry>();
   const gone = new Map<ObjectKey, Entry>();
-  for (const [key, entry] of inventory.objects) {
+  for (const [key, entry] of previous.objects) {
     const step = stepOf.get(key);
-    if (step?.action === 'blocked') objects.set(key, entry);
-    else if (step?.live ?? entry.flags.has('retained')) objects.set(key, released(entry));
-    else if (!step?.entry) gone.set(key, withFlags(entry, { deleted: true }));
+    if (step && 'entry' in step) continue;
+    if (step?.action === 'blocked' || !isCovered(key)) objects.set(key, entry);
+    else if (step?.action === 'reuse' || step?.action === 'patch' || entry.flags.has('retained'))
+      objects.set(key, released(entry));
+    else gone.set(key, withFlags(entry, { deleted: true }));
   }
-  const labels = new Map<string, StringMap>();
+  const labels = new Map([...previous.labels].filter(([name]) => !isCovered(formatKey({ kind: NAMESPACE, name }))));
   for (const step of steps) {
-    if (step.entry) objects.set(step.key, step.entry);
-    if (step.labels && !isEmpty(step.labels.ours)) labels.set(parseKey(step.key).name, step.labels.ours);
+    if ('entry' in step) objects.set(step.key, step.entry);
+    if (isWritingStep(step) && step.labels && !isEmpty(step.labels.ours))
+      labels.set(parseKey(step.key).name, step.labels.ours);
   }
 
-  const imported = new Map(inventory.imported);
+  const imported = new Map(previous.imported);
   for (const { group, terraform } of addons) {
     for (const { type, name, exists } of terraform.flatMap(({ resources = [] }) => resources)) {
       if (exists) imported.set(`${type}.${name}`, group);
     }
   }
   const withObjects = (entries: ReadonlyMap<ObjectKey, Entry>): Inventory => {
-    const groups = new Set(
-      [...entries.values()].filter(({ flags }) => !flags.has('released')).map(({ group }) => group),
-    );
+    const unreleased = [...entries.values()].filter(({ flags }) => !flags.has('released'));
+    const groups = new Set(unreleased.map(({ group }) => group));
     const declared = addons
       .filter((addon) => addon.heldBy.length > 0)
       .map((addon) => [addon.group, addon.heldBy] as const);
-    const heldBy = new Map([...inventory.heldBy, ...declared].filter(([group]) => groups.has(group)));
-    return { objects: entries, labels, heldBy, imported };
+    const heldBy = new Map([...previous.heldBy, ...declared].filter(([group]) => groups.has(group)));
+    const allLinks = new Map([...previous.links, ...links]);
+    return {
+      objects: entries,
+      links: linksAmong(new Set(unreleased.map(addonOf)), allLinks),
+      labels,
+      heldBy,
+      imported,
+    };
   };
 
-  // Entries of deleted objects go only when the inventory changes anyway, or a plan after a prune would not be empty.
+  // Deleted objects' entries and addons' old names go only when the inventory changes anyway. Otherwise the plan after
+  // a prune or a rename would not be empty.
   const unpurged = withObjects(new Map([...objects, ...gone]));
+  const mayBeSettled = gone.size > 0 || previous !== stored;
   const isSettled =
-    gone.size === 0 || sameJson(inventoryConfigMap(platform, unpurged), inventoryConfigMap(platform, inventory));
-  return isSettled ? unpurged : withObjects(objects);
+    mayBeSettled && sameJson(inventoryConfigMap(platform, unpurged), inventoryConfigMap(platform, previous));
+  if (isSettled) return stored;
+  return gone.size > 0 ? withObjects(objects) : unpurged;
 }

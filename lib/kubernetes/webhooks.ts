@@ -1,0 +1,77 @@
+import { at, type Fields, fieldsAt, type KubeObject, listAt, type StringMap } from './object';
+import { hasReference } from './reference';
+import { type LabelSelector, selects } from './selector';
+
+/** One webhook of a configuration, as far as ordering needs it. */
+interface Webhook {
+  readonly name: string;
+  readonly failurePolicy?: string;
+  readonly clientConfig?: Fields;
+  readonly rules?: readonly Rule[];
+  readonly namespaceSelector?: LabelSelector;
+  readonly objectSelector?: LabelSelector;
+}
+
+interface Rule {
+  readonly operations?: readonly string[];
+  readonly apiGroups?: readonly string[];
+  readonly resources?: readonly string[];
+}
+
+/** A request that a webhook may be asked about. */
+export interface AdmissionRequest {
+  readonly operations: readonly ('CREATE' | 'UPDATE' | 'DELETE')[];
+  readonly group: string;
+  /** Undefined if it is not known yet. */
+  readonly plural?: string;
+  /** The object's labels, before and after. */
+  readonly labels: readonly StringMap[];
+  /** Undefined for a cluster-scoped object, or if they are not known. */
+  readonly namespaceLabels?: StringMap;
+}
+
+export function webhooksOf(configuration: KubeObject): Webhook[] {
+  return listAt(configuration, 'webhooks').map((webhook) => fieldsAt(webhook) as unknown as Webhook);
+}
+
+/** Whether the request is refused while one of the configuration's webhooks does not answer. `matchConditions` count as met. */
+export function failsClosedOn(configuration: KubeObject, request: AdmissionRequest): boolean {
+  const { labels, namespaceLabels } = request;
+  return webhooksOf(configuration).some(
+    ({ failurePolicy, rules, objectSelector, namespaceSelector }) =>
+      failurePolicy !== 'Ignore' &&
+      listAt(rules).some((rule) => covers(rule as Rule, request)) &&
+      labels.some((one) => selects(objectSelector, one)) &&
+      (namespaceLabels === undefined || selects(namespaceSelector, namespaceLabels)),
+  );
+}
+
+function covers(rule: Rule, { operations, group, plural }: AdmissionRequest): boolean {
+  const has = (field: keyof Rule, ...wanted: string[]): boolean =>
+    ['*', ...wanted].some((name) => listAt(rule, field).includes(name));
+  return (
+    has('operations', ...operations) &&
+    has('apiGroups', group) &&
+    (plural === undefined || has('resources', '*/*', plural, `${plural}/*`))
+  );
+}
+
+/** The same configuration, except that a webhook that does not answer lets the request through. */
+export function failingOpen(configuration: KubeObject): KubeObject {
+  return {
+    ...configuration,
+    webhooks: webhooksOf(configuration).map((hook) => ({ ...hook, failurePolicy: 'Ignore' })),
+  };
+}
+
+/** Charts ship an empty line, or a word, where an operator later puts the real certificates. */
+export function isCertificateBundle(caBundle: unknown): boolean {
+  if (typeof caBundle !== 'string') return false;
+  return hasReference(caBundle) || Buffer.from(caBundle, 'base64').includes('-----BEGIN CERTIFICATE-----');
+}
+
+/** The API server does not establish a CRD whose conversion webhook has a placeholder for its CA bundle. */
+export function awaitsCaBundle(crd: KubeObject): boolean {
+  const caBundle = at(crd, 'spec', 'conversion', 'webhook', 'clientConfig', 'caBundle');
+  return caBundle !== undefined && !isCertificateBundle(caBundle);
+}

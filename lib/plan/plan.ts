@@ -1,0 +1,56 @@
+import type { Inventory, PlatformIdentity } from '../cluster/inventory';
+import type { KindId } from '../kubernetes/identity';
+import type { AddonOutcome, OutputTarget } from './declaration';
+import { isError, type Problem } from './problem';
+import type { Schedule } from './schedule';
+import type { Step } from './step';
+
+/** What the plan is made for. */
+export interface PlanMode {
+  /** Who carries it out. Each writes under a field manager of its own, so this decides what must be forced. */
+  readonly consumer: 'apply' | 'kubectl' | 'terraform';
+  readonly target: OutputTarget;
+  /** The output is for any cluster, so nothing is known of this one. */
+  readonly portable: boolean;
+  /** Plan for these addons alone, and leave the others as they are. */
+  readonly addons?: readonly string[];
+}
+
+/** The mode of a plan that is emitted as files. */
+export function emittedAs(target: OutputTarget, portable: boolean = false): PlanMode {
+  return { consumer: target === 'yaml' ? 'kubectl' : 'terraform', target, portable };
+}
+
+/** The mode of a plan that `brownfield apply` carries out. */
+export function appliedAs(target: OutputTarget, addons?: readonly string[]): PlanMode {
+  return { consumer: target === 'yaml' ? 'apply' : 'terraform', target, portable: false, addons };
+}
+
+/** How a requirement is met. */
+export interface Supply {
+  readonly capability: string;
+  /** The addon that provides it; undefined if the cluster does. */
+  readonly addon?: string;
+  readonly provider: string;
+}
+
+/** Everything that was decided. */
+export interface Plan {
+  readonly platform: PlatformIdentity;
+  /** The UID of `kube-system` in the cluster that was inspected. */
+  readonly clusterId?: string;
+  /** Stage by stage, and within a stage in an order that the schedule allows. */
+  readonly steps: readonly Step[];
+  readonly schedule: Schedule;
+  /** Kinds that nothing serves yet, and that an operator will define once it runs. */
+  readonly lateKinds: readonly KindId[];
+  readonly addons: readonly AddonOutcome[];
+  readonly supplies: readonly Supply[];
+  readonly problems: readonly Problem[];
+  readonly previousInventory: Inventory;
+  readonly inventory: Inventory;
+}
+
+export function isBlocked(plan: Pick<Plan, 'problems'>): boolean {
+  return plan.problems.some(isError);
+}

@@ -1,0 +1,55 @@
+import { unique } from '../../collections';
+import { type KindId, parseKey } from '../../kubernetes/identity';
+import { CONTROLLERS } from '../../kubernetes/kinds';
+import { hasFinalizers } from '../../kubernetes/object';
+import { listOf } from '../../text';
+import type { DeleteStep } from '../step';
+import type { Placed } from './batches';
+import { orderObjects, type Relations, workloadsOf } from './edges';
+import type { Edge, Graph } from './graph';
+import { needsOperator, rankOf, tierOf } from './tiers';
+
+const RBAC = /^ServiceAccount$|\.rbac\.authorization\.k8s\.io$/;
+
+/** The order of writing, run backwards. An object with a finalizer also goes before every controller that could serve it. */
+export function deletingGraph(steps: readonly DeleteStep[], relations: Relations): Graph {
+  const finalized = steps.filter(({ key, live }) => hasFinalizers(live) && isFinalizedByWorkload(parseKey(key).kind));
+  const batches = orderObjects(placesOf(steps, new Set(finalized)), relations);
+  const to = finalized.map(({ key }) => key);
+  for (const addon of to.length > 0 ? batches.byAddon.keys() : []) {
+    batches.connect({ from: workloadsOf(batches, addon), to, until: 'written', reason: '' });
+  }
+
+  const { order, edges } = batches.toGraph();
+  const addonOfKey = new Map(steps.map(({ key, addon }) => [key, addon]));
+  const reversed = edges.map(({ from, to: dependants }): Edge => {
+    const addons = listOf(unique(dependants.map((key) => addonOfKey.get(key) ?? '')), 3);
+    return { from: dependants, to: from, until: 'gone', reason: `the objects of ${addons} that depend on them` };
+  });
+  return { order: order.toReversed(), edges: reversed };
+}
+
+/** A controller needs its permissions until it is gone, so these keep their place. */
+function isFinalizedByWorkload(kind: KindId): boolean {
+  return !RBAC.test(kind) && !CONTROLLERS.includes(kind);
+}
+
+function placesOf(steps: readonly DeleteStep[], finalized: ReadonlySet<DeleteStep>): Placed[] {
+  const lastOrder = new Map<string, number>();
+  for (const { addon, entry } of steps)
+    lastOrder.set(addon, Math.max(entry.order, lastOrder.get(addon) ?? entry.order));
+  return steps.map((step) => {
+    const { key, addon, entry, apiVersion, crd } = step;
+    const { kind } = parseKey(key);
+    const usual = tierOf(kind);
+    const tier = usual === 'resources' && needsOperator(apiVersion, crd) ? 'lateResources' : usual;
+    // Version 1 of the inventory has no links, so its objects go tier by tier, as if they were one addon's.
+    const place = { key, kind, addon: entry.addon === undefined ? '' : addon, order: entry.order, tier };
+    if (!finalized.has(step)) return place;
+    return {
+      ...place,
+      order: lastOrder.get(addon) ?? 0,
+      tier: rankOf(tier) < rankOf('resources') ? 'resources' : tier,
+    };
+  });
+}

@@ -1,0 +1,96 @@
+import type { AddonLinks } from '../../cluster/inventory';
+import { groupBy, unique } from '../../collections';
+import { type KindId, type ObjectKey, parseKey } from '../../kubernetes/identity';
+import { CONTROLLERS } from '../../kubernetes/kinds';
+import { type Batch, Batches, type Placed } from './batches';
+import { providersAmong } from './links';
+import { TIERS } from './tiers';
+
+/** What the order depends on, beside the objects themselves. It is the same for writing and for deleting. */
+export interface Relations {
+  readonly links: ReadonlyMap<string, AddonLinks>;
+  /** The addon whose CRD or operator defines a kind, if it is one of the platform's. */
+  readonly definerOf: (kind: KindId) => string | undefined;
+  /** The name under which the platform's own objects stand. They may need any addon, so they come after all. */
+  readonly platform?: string;
+}
+
+/** Namespaces and CRDs come before all else of their addon, and wait for no other addon. */
+export const BEFORE_ALL = -Infinity;
+
+/** The objects in the order of writing. */
+export function orderObjects(objects: readonly Placed[], relations: Relations): Batches {
+  const batches = new Batches(afterOwnOperator(objects, relations));
+  for (const own of batches.byAddon.values()) connectWithinAddon(batches, own);
+  connectProviders(batches, relations);
+  connectOperators(batches, objects, relations);
+  return batches;
+}
+
+export function workloadsOf(batches: Batches, addon: string): ObjectKey[] {
+  const keys = batches.byAddon.get(addon)?.flatMap((batch) => batch.keys) ?? [];
+  return keys.filter((key) => CONTROLLERS.includes(parseKey(key).kind));
+}
+
+/** Whatever order they were given, an addon's custom resources cannot do without the operator that it brings. */
+function afterOwnOperator(objects: readonly Placed[], { definerOf }: Relations): Placed[] {
+  const lastOperator = new Map<string, number>();
+  for (const { kind, addon, order } of objects) {
+    if (CONTROLLERS.includes(kind)) lastOperator.set(addon, Math.max(order, lastOperator.get(addon) ?? order));
+  }
+  return objects.map((object) => {
+    const { kind, addon, order } = object;
+    return definerOf(kind) === addon ? { ...object, order: Math.max(order, lastOperator.get(addon) ?? order) } : object;
+  });
+}
+
+function connectWithinAddon(batches: Batches, own: readonly Batch[]): void {
+  own.forEach((batch, index) => {
+    const previous = own[index - 1];
+    if (!previous) return;
+    const { addon, keys: to } = batch;
+    if (previous.order === batch.order || previous.order === BEFORE_ALL) {
+      batches.connect({ from: previous.keys, to, until: 'written', reason: `the ${TIERS[previous.tier]} of ${addon}` });
+    } else {
+      const from = own.filter(({ order }) => order === previous.order).flatMap(({ keys }) => keys);
+      batches.connect({ from, to, until: 'ready', reason: `the earlier hooks and objects of ${addon}` });
+    }
+  });
+}
+
+function connectProviders(batches: Batches, { links, platform }: Relations): void {
+  const firstBatches = new Map(
+    [...batches.byAddon].flatMap(([addon, own]) =>
+      own
+        .filter(({ order }) => order !== BEFORE_ALL)
+        .slice(0, 1)
+        .map((batch) => [addon, batch] as const),
+    ),
+  );
+  for (const [addon, { keys: to }] of firstBatches) {
+    const isOwn = addon === platform;
+    const providers = isOwn ? [...firstBatches.keys()] : providersAmong(firstBatches, addon, links);
+    // An addon of CRDs alone has no first batch, and is waited for all the same.
+    for (const provider of unique([...providers, ...(links.get(addon)?.after ?? [])])) {
+      const from = provider === addon ? [] : (batches.byAddon.get(provider) ?? []).flatMap(({ keys }) => keys);
+      const reason = isOwn
+        ? `${provider}, which the platform's own objects may need`
+        : `${provider}, which ${addon} requires`;
+      batches.connect({ from, to, until: 'ready', reason });
+    }
+  }
+}
+
+/** A custom resource follows its operator even where no requirement says so, and so is deleted while that still runs. */
+function connectOperators(batches: Batches, objects: readonly Placed[], { definerOf }: Relations): void {
+  const foreign = objects.filter(({ kind, addon }) => (definerOf(kind) ?? addon) !== addon);
+  for (const [definer = '', resources] of groupBy(foreign, ({ kind }) => definerOf(kind))) {
+    const to = resources.map(({ key }) => key);
+    batches.connect({
+      from: workloadsOf(batches, definer),
+      to,
+      until: 'written',
+      reason: `the operator of ${definer}, which serves their kind`,
+    });
+  }
+}

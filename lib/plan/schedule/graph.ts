@@ -1,0 +1,68 @@
+import type { ObjectKey } from '../../kubernetes/identity';
+
+/** Each step of `to` waits for every step of `from`. Sets keep the graph linear in the number of objects. */
+export interface Edge {
+  readonly from: readonly ObjectKey[];
+  readonly to: readonly ObjectKey[];
+  readonly until: 'written' | 'ready' | 'gone';
+  readonly reason: string;
+}
+
+export interface Graph {
+  /** Each step after all that it waits for. */
+  readonly order: readonly ObjectKey[];
+  readonly edges: readonly Edge[];
+}
+
+/** The edges that each step waits on. */
+export function edgesInto({ edges }: Graph): ReadonlyMap<ObjectKey, readonly Edge[]> {
+  const incoming = new Map<ObjectKey, Edge[]>();
+  for (const edge of edges) {
+    for (const key of edge.to) {
+      const known = incoming.get(key);
+      if (known) known.push(edge);
+      else incoming.set(key, [edge]);
+    }
+  }
+  return incoming;
+}
+
+/**
+ * The steps in batches, each as early as its edges allow. Those of one wave do not depend on each other.
+ * @param isCounted Other steps are left out and take no wave, but still pass on the order between those around them.
+ */
+export function wavesOf(graph: Graph, isCounted: (key: ObjectKey) => boolean = (): boolean => true): ObjectKey[][] {
+  const incoming = edgesInto(graph);
+  /** The first wave that can follow a step or an edge. */
+  const next = new Map<ObjectKey | Edge, number>();
+  const afterEdge = (edge: Edge): number => {
+    const wave = next.get(edge) ?? edge.from.reduce((latest, key) => Math.max(latest, next.get(key) ?? 0), 0);
+    next.set(edge, wave);
+    return wave;
+  };
+  const waves: ObjectKey[][] = [];
+  for (const key of graph.order) {
+    const wave = (incoming.get(key) ?? []).reduce((latest, edge) => Math.max(latest, afterEdge(edge)), 0);
+    if (isCounted(key)) (waves[wave] ??= []).push(key);
+    next.set(key, wave + Number(isCounted(key)));
+  }
+  return waves;
+}
+
+/** These steps, and all that wait for them, directly or not. */
+export function withDependants(graph: Graph, keys: readonly ObjectKey[]): Set<ObjectKey> {
+  const incoming = edgesInto(graph);
+  const found = new Set(keys);
+  const leadsHere = new Map<Edge, boolean>();
+  for (const key of graph.order) {
+    for (const edge of incoming.get(key) ?? []) {
+      if (!leadsHere.has(edge))
+        leadsHere.set(
+          edge,
+          edge.from.some((source) => found.has(source)),
+        );
+      if (leadsHere.get(edge)) found.add(key);
+    }
+  }
+  return found;
+}

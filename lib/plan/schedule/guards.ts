@@ -1,0 +1,51 @@
+import { servedBy } from '../../cluster/cluster';
+import { NAMESPACE, parseKey, splitKindId } from '../../kubernetes/identity';
+import { WEBHOOKS } from '../../kubernetes/kinds';
+import { hasFinalizers, type KubeObject } from '../../kubernetes/object';
+import { type AdmissionRequest, failsClosedOn } from '../../kubernetes/webhooks';
+import { type DeleteStep, isDeleteStep, type Step, type WritingStep } from '../step';
+import type { World } from '../world';
+import { tierOf } from './tiers';
+
+export function isWebhookStep({ key }: Step): boolean {
+  return WEBHOOKS.includes(parseKey(key).kind);
+}
+
+/** Tells which steps a webhook configuration would refuse while its server does not answer. */
+export class Guards {
+  private readonly world: World;
+  private readonly requests = new Map<Step, AdmissionRequest>();
+
+  constructor(world: World) {
+    this.world = world;
+  }
+
+  blocks(configuration: KubeObject, step: WritingStep | DeleteStep): boolean {
+    // Kubernetes calls no webhook on its own admission configuration.
+    if (tierOf(parseKey(step.key).kind) === 'admission') return false;
+    const request = this.requests.get(step) ?? this.requestOf(step);
+    this.requests.set(step, request);
+    return failsClosedOn(configuration, request);
+  }
+
+  private requestOf(step: WritingStep | DeleteStep): AdmissionRequest {
+    const { world } = this;
+    const { kind, namespace, name } = parseKey(step.key);
+    const crd = world.knownCrdOf(kind);
+    const versions = [step.live, isDeleteStep(step) ? undefined : step.write.body];
+    const namespaces = world.remember(
+      'namespaces by name',
+      () => new Map(world.listKnown(NAMESPACE).map((one) => [one.metadata.name, one])),
+    );
+    const home = namespaces.get(kind === NAMESPACE ? name : (namespace ?? ''));
+    // Removing a finalizer is an update.
+    const deleting = step.live && hasFinalizers(step.live) ? (['DELETE', 'UPDATE'] as const) : (['DELETE'] as const);
+    return {
+      operations: isDeleteStep(step) ? deleting : ['CREATE', 'UPDATE'],
+      group: splitKindId(kind).group,
+      plural: crd ? servedBy(crd).plural : world.cluster.snapshot.served[kind]?.plural,
+      labels: versions.flatMap((object) => (object ? [object.metadata.labels ?? {}] : [])),
+      namespaceLabels: home && { ...home.metadata.labels, 'kubernetes.io/metadata.name': home.metadata.name },
+    };
+  }
+}

@@ -1,0 +1,72 @@
+import { type AddonLinks, type Entry, type Inventory, OWN_GROUP } from '../../cluster/inventory';
+import { groupBy } from '../../collections';
+import { keyOf, type ObjectKey } from '../../kubernetes/identity';
+import { STAGES } from '../../kubernetes/kinds';
+import type { Problem } from '../problem';
+import { isDeleteStep, isManagedStep, isWritingStep, stageOfStep, type Step } from '../step';
+import type { World } from '../world';
+import { deletingGraph } from './deleting';
+import type { Relations } from './edges';
+import type { Graph } from './graph';
+import { Guards } from './guards';
+import { type Bypass, type EarlyWave, preludeOf } from './prelude';
+import { writingGraph } from './writing';
+
+/** When each step is carried out: the early waves in turn, then the writes, and once all is ready, the deletions. */
+export interface Schedule {
+  readonly early: readonly EarlyWave[];
+  readonly writes: Graph;
+  readonly deletes: Graph;
+  readonly bypasses: readonly Bypass[];
+}
+
+interface ScheduleInput {
+  readonly world: World;
+  /** Of the declared addons. */
+  readonly links: ReadonlyMap<string, AddonLinks>;
+  readonly previous: Inventory;
+}
+
+interface Scheduled {
+  readonly steps: readonly Step[];
+  readonly schedule: Schedule;
+  readonly problems: readonly Problem[];
+}
+
+export function scheduleSteps(steps: readonly Step[], { world, links, previous }: ScheduleInput): Scheduled {
+  const guards = new Guards(world);
+  const managed = steps.filter(isManagedStep).map(({ key, entry }) => [key, entry] as const);
+  const writes = writingGraph(steps.filter(isWritingStep), relationsOf(new Map(managed), links, world), guards);
+  // The inventory tells how the objects were written. Where it has no links for an addon, the config may.
+  const stored = new Map([...links, ...previous.links]);
+  const deletes = deletingGraph(steps.filter(isDeleteStep), relationsOf(previous.objects, stored, world));
+  const { early, bypasses, problems } = preludeOf(steps, guards);
+
+  const positions = new Map([...writes.order, ...deletes.order].map((key, index) => [key, index]));
+  const positionOf = ({ key }: Step): number => positions.get(key) ?? positions.size;
+  const byStage = groupBy(
+    steps.toSorted((left, right) => positionOf(left) - positionOf(right)),
+    stageOfStep,
+  );
+  return {
+    steps: STAGES.flatMap((stage) => byStage.get(stage) ?? []),
+    schedule: { early, writes, deletes, bypasses },
+    problems,
+  };
+}
+
+function relationsOf(
+  entries: ReadonlyMap<ObjectKey, Entry>,
+  links: ReadonlyMap<string, AddonLinks>,
+  world: World,
+): Relations {
+  const operators = new Map([...links].flatMap(([addon, { serves }]) => serves.map((kind) => [kind, addon] as const)));
+  return {
+    links,
+    platform: [...entries.values()].find(({ group }) => group === OWN_GROUP)?.addon,
+    definerOf: (kind) => {
+      const crd = world.knownCrdOf(kind);
+      return operators.get(kind) ?? (crd && entries.get(keyOf(crd))?.addon);
+    },
+  };
+}

@@ -1,0 +1,43 @@
+import type { AddonLinks } from '../../cluster/inventory';
+import { groupBy, unique } from '../../collections';
+import { kindOfCapability } from '../capabilities/api';
+import type { AddonOutcome } from '../declaration';
+
+/** Each addon's links, in the order of the addons. */
+export function linksOf(addons: readonly AddonOutcome[]): Map<string, AddonLinks> {
+  const providers = groupBy(
+    addons.flatMap(({ name, provides }) => provides.map((capability) => ({ capability, name }))),
+    ({ capability }) => capability,
+  );
+  const links = new Map<string, AddonLinks>();
+  for (const { name, requires, provides } of addons) {
+    const required = requires.flatMap((capability) => providers.get(capability) ?? []).map((provider) => provider.name);
+    links.set(name, {
+      after: unique(required.filter((provider) => provider !== name)).sort(),
+      serves: provides.flatMap((capability) => kindOfCapability(capability) ?? []).sort(),
+    });
+  }
+  return links;
+}
+
+/** The nearest addons of a set that one comes after. An addon outside the set passes on its own providers. */
+export function providersAmong(
+  names: { has(name: string): boolean },
+  addon: string,
+  links: ReadonlyMap<string, AddonLinks>,
+): string[] {
+  const reached = new Set(links.get(addon)?.after);
+  for (const name of reached) if (!names.has(name)) links.get(name)?.after.forEach((next) => reached.add(next));
+  return [...reached].filter((name) => names.has(name) && name !== addon).sort();
+}
+
+/** The links that matter to a set of addons. */
+export function linksAmong(
+  names: ReadonlySet<string>,
+  links: ReadonlyMap<string, AddonLinks>,
+): Map<string, AddonLinks> {
+  const kept = [...names].map(
+    (name) => [name, { after: providersAmong(names, name, links), serves: links.get(name)?.serves ?? [] }] as const,
+  );
+  return new Map(kept.filter(([, { after, serves }]) => after.length + serves.length > 0));
+}

@@ -1,0 +1,134 @@
+import { DIGEST_ANNOTATION } from '../../cluster/marks';
+import type { LiveObject } from '../../cluster/snapshot';
+import { describeKey, type ObjectKey, parseKey } from '../../kubernetes/identity';
+import { CONTROLLERS } from '../../kubernetes/kinds';
+import { at, type KubeObject, withValueAt } from '../../kubernetes/object';
+import { failingOpen, webhooksOf } from '../../kubernetes/webhooks';
+import { listOf } from '../../text';
+import { mismatches } from '../diff/difference';
+import { type Problem, warning } from '../problem';
+import {
+  type DeleteStep,
+  isDeleteStep,
+  isInventoryStep,
+  isManagedStep,
+  isWritingStep,
+  type ManagedStep,
+  needsWrite,
+  type Step,
+  type Write,
+  type WritingStep,
+} from '../step';
+import { preconditionOn } from '../write';
+import { type Guards, isWebhookStep } from './guards';
+import { rankOf, tierOf } from './tiers';
+
+/** Steps that are carried out ahead of their place in the graph, before the inventory is written. */
+export interface EarlyWave {
+  readonly keys: readonly ObjectKey[];
+  readonly reason: string;
+}
+
+/** A way past one of our own webhooks, for the writes that would repair its server. It is taken only if the webhook fails. */
+export interface Bypass {
+  /** The webhook configuration. */
+  readonly key: ObjectKey;
+  /** The names of its webhooks. */
+  readonly webhooks: readonly string[];
+  /** The steps that may take it. */
+  readonly admits: readonly ObjectKey[];
+  /** Makes the webhooks fail open. It carries a digest that nothing has, so a run that is cut short leaves an update to do. */
+  readonly open: Write;
+  readonly close: Write;
+}
+
+export interface Prelude {
+  readonly early: readonly EarlyWave[];
+  readonly bypasses: readonly Bypass[];
+  readonly problems: readonly Problem[];
+}
+
+type Request = WritingStep | DeleteStep;
+
+/** Makes sure that no webhook of ours keeps out the change that repairs or removes it. */
+export function preludeOf(steps: readonly Step[], guards: Guards): Prelude {
+  const pending = steps.filter((step): step is Request => isDeleteStep(step) || needsWrite(step));
+  const webhooks: ObjectKey[] = [];
+  const bypasses: Bypass[] = [];
+  for (const step of steps.filter(isWebhookStep)) {
+    if (!(isDeleteStep(step) || isManagedStep(step)) || !step.live || step.action === 'adopt') continue;
+    const { live } = step;
+    const blockedNow = pending.filter((other) => guards.blocks(live, other));
+    if (blockedNow.length === 0) continue;
+    if (isDeleteStep(step)) {
+      webhooks.push(step.key);
+      continue;
+    }
+    const blockedAfter = blockedNow.filter((other) => guards.blocks(step.write.body, other));
+    const isEased = blockedAfter.length < blockedNow.length || isRedirected(live, step.write.body);
+    if (step.action === 'update' && isEased) webhooks.push(step.key);
+    bypasses.push(...bypassFor(step, live, blockedAfter, steps));
+  }
+  const early = [
+    { keys: webhooks, reason: 'webhooks that could refuse the rest are changed or removed first' },
+    {
+      keys: steps.filter(retiresLabels).map(({ key }) => key),
+      reason: 'only the old inventory knows these labels as ours',
+    },
+  ];
+  return { early: early.filter(({ keys }) => keys.length > 0), bypasses, problems: bypasses.map(bypassWarning) };
+}
+
+function isRedirected(live: KubeObject, desired: KubeObject): boolean {
+  const clientOf = (configuration: KubeObject, name: string): KubeObject => ({
+    ...desired,
+    webhooks: webhooksOf(configuration).flatMap((hook) =>
+      hook.name === name ? { name, clientConfig: hook.clientConfig } : [],
+    ),
+  });
+  return webhooksOf(desired).some(({ name }) => mismatches(clientOf(desired, name), clientOf(live, name)).length > 0);
+}
+
+/** Whether the plan changes something that the addon's workloads run on, and so could be what repairs its server. */
+function mayRepair(addon: string, steps: readonly Step[]): boolean {
+  const own = steps.filter(isManagedStep).filter((step) => step.addon === addon);
+  const workloads = own.filter(({ key }) => CONTROLLERS.includes(parseKey(key).kind));
+  const podSpecs = JSON.stringify(workloads.map(({ write }) => at(write.body, 'spec', 'template', 'spec')));
+  return own.filter(needsWrite).some((step) => {
+    const { kind, name } = parseKey(step.key);
+    const isNamedByPod = ['ConfigMap', 'Secret', 'ServiceAccount'].includes(kind) && podSpecs.includes(`"${name}"`);
+    return (
+      workloads.includes(step) || kind === 'Service' || kind.endsWith('.rbac.authorization.k8s.io') || isNamedByPod
+    );
+  });
+}
+
+function bypassFor(
+  { key, addon, write }: ManagedStep,
+  live: LiveObject,
+  guarded: readonly Request[],
+  steps: readonly Step[],
+): Bypass[] {
+  const isOnTheWay = (step: Request): boolean =>
+    !isDeleteStep(step) && step.addon === addon && rankOf(tierOf(parseKey(step.key).kind)) <= rankOf('workloads');
+  const admits = guarded.filter((step) => isOnTheWay(step) || isInventoryStep(step)).map((step) => step.key);
+  if (admits.length === 0 || !mayRepair(addon, steps)) return [];
+  const close: Write = { ...write, force: true, precondition: preconditionOn(live, false) };
+  const body = withValueAt(failingOpen(write.body), ['metadata', 'annotations', DIGEST_ANNOTATION], 'bypassed');
+  return [{ key, webhooks: webhooksOf(write.body).map(({ name }) => name), admits, open: { ...close, body }, close }];
+}
+
+function bypassWarning({ key, admits }: Bypass): Problem {
+  return warning(
+    'webhook-guards-itself',
+    `${describeKey(key)} guards ${listOf(admits.map(describeKey), 3)}, which its own server may need. If it does not answer, "brownfield apply" sets its failurePolicy to Ignore for those writes, and then sets it back.`,
+    'Nothing, if that suits you. Otherwise leave its own namespace out of the webhook with a namespaceSelector.',
+  );
+}
+
+function retiresLabels(step: Step): boolean {
+  if (!needsWrite(step) || !isWritingStep(step) || !step.labels || step.action === 'adopt') return false;
+  const present = step.live?.metadata.labels ?? {};
+  const { ours, dropped } = step.labels;
+  return dropped.length > 0 || Object.entries(ours).some(([key, value]) => key in present && present[key] !== value);
+}

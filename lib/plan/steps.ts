@@ -1,0 +1,124 @@
+import { Unknown } from '../cluster/cluster';
+import { addonOf, type Entry } from '../cluster/inventory';
+import type { LiveObject } from '../cluster/snapshot';
+import { describeKey, kindOf, NAMESPACE, type ObjectKey, parseKey } from '../kubernetes/identity';
+import { isSystemNamespace, podSpecPath } from '../kubernetes/kinds';
+import { hasFinalizers } from '../kubernetes/object';
+import { decide, type Surroundings } from './decide';
+import { type Block, blocked, type Decision } from './decide/decision';
+import type { Distinct } from './decide/duplicates';
+import { decideUndeclared } from './decide/prune';
+import type { Declaration } from './declaration';
+import { isDeleteStep, isManagedStep, type ReusedStep, type Step, type Write } from './step';
+import type { World } from './world';
+import { labelWrite, managedWrite, preconditionOn, type WriteContext } from './write';
+import { waitFor } from './write/wait';
+
+export interface StepContext extends Surroundings, WriteContext {}
+
+/** The step for a declared object. Its `crd` and `wait` depend on the other steps, and are set by `inWorld`. */
+export function declaredStep(key: ObjectKey, { declaration, clash }: Distinct, context: StepContext): Step {
+  const { object, addon } = declaration;
+  const about = { key, apiVersion: object.apiVersion, addon };
+  let live: LiveObject | undefined;
+  let decision: Decision;
+  try {
+    live = context.cluster.get(kindOf(object), object.metadata.name, object.metadata.namespace);
+    decision = clash ?? decide(declaration, live, context);
+  } catch (cause) {
+    return { ...about, ...undecidable(key, cause), missing: object };
+  }
+  switch (decision.action) {
+    case 'blocked':
+      return { ...about, ...decision, missing: live ? undefined : object };
+    case 'reuse':
+      return { ...about, ...decision, standby: standbyFor(declaration, context) };
+    case 'patch':
+      // Only a namespace that exists is patched.
+      return {
+        ...about,
+        ...decision,
+        declaration,
+        live: live as LiveObject,
+        write: labelWrite(live as LiveObject, decision.labels),
+      };
+    default: {
+      const write = managedWrite(declaration, decision, live, context);
+      return { ...about, ...decision, declaration, live, write, crd: undefined, wait: 'never' };
+    }
+  }
+}
+
+export function skippedStep(key: ObjectKey, declaration: Declaration, context: StepContext): ReusedStep {
+  const { object, addon, skip: reason = '' } = declaration;
+  return {
+    key,
+    apiVersion: object.apiVersion,
+    addon,
+    action: 'skip',
+    reason,
+    standby: standbyFor(declaration, context),
+  };
+}
+
+function standbyFor(declaration: Declaration, context: StepContext): Write | undefined {
+  const { object, group } = declaration;
+  const isSystem = kindOf(object) === NAMESPACE && isSystemNamespace(object.metadata.name);
+  if (context.consumer !== 'terraform' || isSystem) return undefined;
+  const entry: Entry = { group, order: 0, origin: 'created', flags: new Set() };
+  return managedWrite(declaration, { action: 'create', reason: 'switched on', entry }, undefined, context);
+}
+
+/**
+ * The step for an object that the inventory lists and the platform no longer declares. Undefined if nothing is to do.
+ * @param installed The groups of the addons that stay installed.
+ */
+export function undeclaredStep(
+  key: ObjectKey,
+  listed: Entry | undefined,
+  installed: ReadonlySet<string>,
+  context: StepContext,
+): Step | undefined {
+  const { kind, name, namespace } = parseKey(key);
+  const addon = listed ? addonOf(listed) : LABELS_ADDON;
+  try {
+    const live = context.cluster.get(kind, name, namespace);
+    const decision = live && decideUndeclared(listed, live, context, installed);
+    if (!decision) return undefined;
+    const about = { key, apiVersion: live.apiVersion, addon };
+    switch (decision.action) {
+      case 'blocked':
+        return { ...about, ...decision, missing: undefined };
+      case 'release':
+        return { ...about, ...decision, live };
+      case 'patch':
+        return { ...about, ...decision, declaration: undefined, live, write: labelWrite(live, decision.labels) };
+      case 'delete': {
+        const precondition = preconditionOn(live, decision.entry.flags.has('yielding'));
+        return { ...about, ...decision, live, precondition, crd: undefined, wait: 'by-default' };
+      }
+    }
+  } catch (cause) {
+    return { key, apiVersion: '', addon, ...undecidable(key, cause), missing: undefined };
+  }
+}
+
+/** The inventory does not say which addon labelled someone else's namespace, so the plan shows it under this one. */
+export const LABELS_ADDON = 'namespaces';
+
+/** Completes the steps with what only the whole plan can tell. */
+export function inWorld(steps: readonly Step[], world: World): Step[] {
+  const deletesWorkload = steps.some((step) => isDeleteStep(step) && podSpecPath(parseKey(step.key).kind));
+  return steps.map((step) => {
+    const crd = world.knownCrdOf(parseKey(step.key).kind);
+    if (isManagedStep(step)) return { ...step, crd, wait: waitFor(step, world) };
+    if (!isDeleteStep(step)) return step;
+    // That workload may be the controller that has to remove the finalizer.
+    return { ...step, crd, wait: deletesWorkload && hasFinalizers(step.live) ? 'always' : step.wait };
+  });
+}
+
+function undecidable(key: ObjectKey, cause: unknown): Block {
+  if (!Unknown.is(cause)) throw cause;
+  return blocked(describeKey(key), 'unknown', `nothing can be decided, because ${cause.message}`, cause.remedy);
+}

@@ -1,0 +1,27 @@
+import { reportsHealth } from '../../kubernetes/health';
+import { CRD, parseKey } from '../../kubernetes/identity';
+import { isDefaultClass, STORAGE_CLASS } from '../../kubernetes/kinds';
+import { type KubeObject, textAt } from '../../kubernetes/object';
+import { awaitsCaBundle } from '../../kubernetes/webhooks';
+import type { ManagedStep, Wait } from '../step';
+import type { World } from '../world';
+
+/** Whether a run waits for a managed object to be ready. */
+export function waitFor({ key, write: { body, method }, live }: ManagedStep, world: World): Wait {
+  const { kind } = parseKey(key);
+  // Custom resources cannot be written before their CRD is established, but its operator may have to run first.
+  if (kind === CRD) return awaitsCaBundle(method === 'none' && live ? live : body) ? 'by-default' : 'always';
+  if (kind === 'PersistentVolumeClaim' && bindsOnFirstUse(body, world)) return 'never';
+  return reportsHealth(kind) ? 'by-default' : 'never';
+}
+
+/** Such a claim stays Pending until a pod uses it, which may be never. That pod's wait covers it. */
+function bindsOnFirstUse(claim: KubeObject, world: World): boolean {
+  const className = textAt(claim, 'spec', 'storageClassName');
+  return world
+    .listKnown(STORAGE_CLASS)
+    .filter((storageClass) =>
+      className === undefined ? isDefaultClass(storageClass) : storageClass.metadata.name === className,
+    )
+    .some(({ volumeBindingMode }) => volumeBindingMode === 'WaitForFirstConsumer');
+}
