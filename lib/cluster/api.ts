@@ -22,6 +22,8 @@ export interface ApiRequest {
   readonly accept?: string;
   readonly contentType?: string;
   readonly body?: unknown;
+  /** The answer is plain text, such as a log, and is returned as it is. */
+  readonly isText?: boolean;
 }
 
 /** The API server's refusal of one request. */
@@ -75,7 +77,7 @@ export class Api {
     for (let attempt = 1; ; attempt++) {
       const { response, text } = await this.send(path, options);
       const status = response.statusCode ?? 0;
-      const body = parseBody(text);
+      const body = status < 300 && options.isText ? text : parseBody(text);
       if (status < 300 && body !== undefined) return body;
       const retryAfter = response.headers['retry-after'];
       if ((status === 429 || retryAfter !== undefined) && attempt < ATTEMPTS) {

@@ -153,7 +153,7 @@ export class DirectDeployment {
       this.watches.get(key) ??
       this.waits.watch(
         describeKey(key),
-        isDeleteStep(step) ? untilGone(step, this.writer) : untilReady(step, this.writer),
+        isDeleteStep(step) ? untilGone(step, this.writer) : untilReady(step, this.writer, this.plan, this.session),
       );
     this.watches.set(key, watch);
     return watch;

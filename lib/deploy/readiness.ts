@@ -1,23 +1,41 @@
 import { BrownfieldError } from '../errors';
 import { healthOf } from '../kubernetes/health';
-import { describeKey } from '../kubernetes/identity';
-import { listAt } from '../kubernetes/object';
-import type { DeleteStep, ManagedStep } from '../plan/step';
+import { describeKey, kindOf, splitApiVersion } from '../kubernetes/identity';
+import { at, fieldsAt, isEmpty, listAt } from '../kubernetes/object';
+import type { Plan } from '../plan/plan';
+import { type DeleteStep, isManagedStep, type ManagedStep, needsWrite } from '../plan/step';
+import { explain, remedyFor, summarize } from './explain';
+import { valuesOfSecret } from './mask';
+import type { Session } from './session';
 import type { Attempt } from './waiting';
 import { RUN_AGAIN, type Writer } from './writer';
 
+/** How long an operator has to give a custom resource its first status. Some never do. */
+const GRACE_MS = 3000;
+
+const secretsByPlan = new WeakMap<Plan, readonly string[]>();
+
 /** Looks at whether an object is ready. One that has failed ends the wait at once. */
-export function untilReady(step: ManagedStep, writer: Writer): Attempt {
+export function untilReady(step: ManagedStep, writer: Writer, plan: Plan, { api, timeoutSeconds }: Session): Attempt {
+  // The grace must end well before the time limit, or it would become a failure.
+  const graceEnds = expectsStatus(step) ? Date.now() + Math.min(GRACE_MS, timeoutSeconds * 500) : 0;
   return async () => {
     const object = await writer.read(step);
     if (!object)
       throw new BrownfieldError(`${describeKey(step.key)} was deleted before it was seen to be ready.`, RUN_AGAIN);
-    const health = healthOf(object);
-    if (health.state === 'ready') return undefined;
-    if (health.state === 'waiting') return { message: health.message };
+    const { state } = healthOf(object);
+    if (state === 'ready')
+      return Date.now() < graceEnds && isEmpty(fieldsAt(object, 'status')) ? { message: 'no status yet' } : undefined;
+    const secrets = secretsOf(plan);
+    if (state === 'waiting')
+      return {
+        message: summarize(object, secrets),
+        explain: async () => (await explain(api, object, secrets)).details,
+      };
+    const { message, details } = await explain(api, object, secrets);
     throw new BrownfieldError(
-      `${describeKey(step.key)} failed: ${health.message}`,
-      'Fix the cause, delete the Job, and run the command again.',
+      [`${describeKey(step.key)} failed: ${message}`, ...details.slice(1)].join('\n'),
+      remedyFor(object),
     );
   };
 }
@@ -29,4 +47,20 @@ export function untilGone(step: DeleteStep, writer: Writer): Attempt {
     const finalizers = listAt(object, 'metadata', 'finalizers').map(String);
     return { message: `being deleted, with finalizers: ${finalizers.join(', ') || 'none'}` };
   };
+}
+
+function expectsStatus(step: ManagedStep): boolean {
+  const { version } = splitApiVersion(step.apiVersion);
+  const served = listAt(step.crd, 'spec', 'versions').find((one) => at(one, 'name') === version);
+  return needsWrite(step) && at(served, 'subresources', 'status') !== undefined;
+}
+
+function secretsOf(plan: Plan): readonly string[] {
+  const secrets =
+    secretsByPlan.get(plan) ??
+    plan.steps
+      .filter(isManagedStep)
+      .flatMap(({ write: { body } }) => (kindOf(body) === 'Secret' ? valuesOfSecret(body) : []));
+  secretsByPlan.set(plan, secrets);
+  return secrets;
 }
