@@ -13,6 +13,8 @@ export interface ControlPlaneOptions {
   load?: string[];
   /** Run kube-controller-manager, which makes namespace deletion and garbage collection real. */
   controllers?: boolean;
+  /** More controllers for it to run, such as `replicaset`. */
+  extraControllers?: string[];
   /** Kubernetes 1.29 instead of 1.34. */
   oldest?: boolean;
 }
@@ -138,7 +140,7 @@ export class ControlPlane {
     this.children.push(spawn(program, args, { cwd: this.folder, stdio: ['ignore', log, log] }));
   }
 
-  private async boot({ controllers, oldest }: ControlPlaneOptions) {
+  private async boot({ controllers, extraControllers = [], oldest }: ControlPlaneOptions) {
     const program = (name: string) => (oldest ? join(process.env.BROWNFIELD_OLDEST_BIN!, name) : name);
     const [client, peer, api] = await freePorts(3);
     this.server = `https://127.0.0.1:${api}`;
@@ -205,6 +207,7 @@ export class ControlPlane {
         '--service-account-private-key-file=sa.key',
       ],
       '--controllers=namespace,garbagecollector,serviceaccount,deployment,endpoint,clusterrole-aggregation,pvc-protection',
+      ...extraControllers.map((name) => `--controllers=${name}`),
     ]);
     await eventually(() => this.expectServed('/api/v1/namespaces/default/serviceaccounts/default'));
   }
