@@ -108,10 +108,11 @@ const commands = (): CommandSpec[] => [
     load: () => import('./commands/destroy.js'),
   },
   {
-    usage: 'forget <object...>',
-    summary: "Take objects out of the inventory and Terraform's state, without deleting them.",
+    usage: 'forget [object...]',
+    summary: "Take objects or whole addons out of the inventory and Terraform's state, without deleting them.",
     options: [
       configOption(),
+      addonOption('forget all that the inventory lists under these addons'),
       new Option('--platform <name>', 'the platform, where there is no config').conflicts('file'),
       new Option('-o, --output <folder>', 'where the stacks are (default: cdktf.out)'),
       ...connectionOptions(),
@@ -120,7 +121,7 @@ const commands = (): CommandSpec[] => [
       targetOption().hideHelp(),
       new Option('-y, --yes').hideHelp(),
     ],
-    examples: ['forget Namespace/team-1', 'forget Deployment/shop/web --platform nebari'],
+    examples: ['forget Namespace/team-1', 'forget --addon traefik', 'forget Deployment/shop/web --platform nebari'],
     load: () => import('./commands/forget.js'),
   },
   {

@@ -17,14 +17,18 @@ import {
 import { INVENTORY_LABEL } from './marks';
 
 const INVENTORY_VERSION = '2';
-/** It has no `addons` and no `links`, and its entries have no order. */
+/** It has no `addons`, `labelledBy`, `links` or `parts`, and its entries have no order. */
 const FIRST_VERSION = '1';
 
 type Addon = Pick<Entry, 'group' | 'addon'>;
 
-/** The key in `data.objects` under which an addon's entries stand. `data.addons` says what each key means. */
+/**
+ * The key in `data.objects` under which an addon's entries stand. `data.addons` says what a key means, unless it is
+ * both the group and the addon's name.
+ */
 export function sectionOf({ group, addon }: Addon): string {
-  return addon === undefined || addon === group ? group : `${group} as ${addon}`;
+  if (addon === undefined) return `${group} (unnamed)`;
+  return addon === group ? group : `${group} as ${addon}`;
 }
 
 export function formatEntry({ origin, flags, order }: Entry): string {
@@ -38,10 +42,10 @@ export function readInventory(cluster: Cluster, { name, inventoryNamespace }: Pl
 }
 
 export function inventoryConfigMap(platform: PlatformIdentity, inventory: Inventory): KubeObject {
-  const sorted = <Value>(entries: Iterable<readonly [string, Value]>): Record<string, Value> =>
-    Object.fromEntries([...entries].sort(([left], [right]) => byText(left, right)));
-  const format = (entries: Iterable<readonly [string, unknown]>): string => JSON.stringify(sorted(entries), null, 1);
-  const sections = [...groupBy(inventory.objects, ([, entry]) => sectionOf(entry))];
+  const addons = [...inventory.objects.values()]
+    .filter(({ group, addon }) => addon !== group)
+    .map(({ group, addon }) => [sectionOf({ group, addon }), { group, addon }] as const);
+  const { heldBy, imported, labels, objects } = commonData(inventory, sectionOf);
   return {
     apiVersion: 'v1',
     kind: 'ConfigMap',
@@ -51,25 +55,52 @@ export function inventoryConfigMap(platform: PlatformIdentity, inventory: Invent
       labels: { [INVENTORY_LABEL]: platform.name },
     },
     data: {
-      addons: format(sections.map(([section, entries]) => [section, addonIn(entries.map(([, entry]) => entry))])),
-      heldBy: format(inventory.heldBy),
-      imported: format(inventory.imported),
-      labels: format([...inventory.labels].map(([name, labels]) => [name, sorted(Object.entries(labels))])),
+      addons: format(new Map(addons)),
+      heldBy,
+      imported,
+      labelledBy: formatNested(inventory.labelledBy),
+      labels,
       links: format(inventory.links),
-      objects: format(
-        sections.map(([section, entries]) => [
-          section,
-          sorted(entries.map(([key, entry]) => [key, formatEntry(entry)])),
-        ]),
-      ),
+      objects,
+      parts: formatNested(inventory.parts),
       version: INVENTORY_VERSION,
     },
   };
 }
 
-/** Entries from version 1 have no name, and may share a section with those of an addon that is named after its group. */
-function addonIn(entries: readonly Entry[]): Partial<Addon> {
-  return { group: entries[0]?.group, addon: entries.find(({ addon }) => addon !== undefined)?.addon };
+/** The data for a patch of the stored inventory, in the version that it has: only a plan knows enough to migrate it. */
+export function inventoryPatch(platform: PlatformIdentity, inventory: Inventory, stored: KubeObject): unknown {
+  return isFirstVersion(stored)
+    ? commonData(inventory, ({ group }) => group)
+    : inventoryConfigMap(platform, inventory).data;
+}
+
+/** The fields that every version has. */
+function commonData(
+  { heldBy, imported, labels, objects }: Inventory,
+  section: (entry: Entry) => string,
+): Record<'heldBy' | 'imported' | 'labels' | 'objects', string> {
+  const sections = [...groupBy(objects, ([, entry]) => section(entry))].map(
+    ([name, entries]) => [name, sorted(entries.map(([key, entry]) => [key, formatEntry(entry)]))] as const,
+  );
+  return {
+    heldBy: format(heldBy),
+    imported: format(imported),
+    labels: formatNested(labels),
+    objects: format(sections),
+  };
+}
+
+function sorted<Value>(entries: Iterable<readonly [string, Value]>): Record<string, Value> {
+  return Object.fromEntries([...entries].sort(([left], [right]) => byText(left, right)));
+}
+
+function format(entries: Iterable<readonly [string, unknown]>): string {
+  return JSON.stringify(sorted(entries), null, 1);
+}
+
+function formatNested(maps: ReadonlyMap<string, Readonly<Record<string, unknown>>>): string {
+  return format([...maps].map(([name, map]) => [name, sorted(Object.entries(map))]));
 }
 
 export function isFirstVersion(configMap: KubeObject): boolean {
@@ -102,18 +133,22 @@ export function parseInventory(configMap: KubeObject): Inventory {
     if (!isFields(map) || !Object.values(map).every(isValid)) throw corrupt(field);
     return new Map(Object.entries(map as Record<string, Value>));
   };
-  const addons = version === FIRST_VERSION ? undefined : read('addons', isAddon);
+  const isFirst = version === FIRST_VERSION;
+  const readNewer: typeof read = (field, isValid) => (isFirst ? new Map<string, never>() : read(field, isValid));
+  const addons = readNewer('addons', isAddon);
   const objects = new Map<ObjectKey, Entry>();
   for (const [section, entries] of read('objects', isStringMap)) {
     for (const [key, text] of Object.entries(entries)) {
-      const entry = parseEntry(text, addons?.get(section) ?? { group: section });
+      const entry = parseEntry(text, addons.get(section) ?? { group: section, addon: isFirst ? undefined : section });
       if (!entry) throw corrupt('objects');
       objects.set(key, entry);
     }
   }
   return {
     objects,
-    links: version === FIRST_VERSION ? new Map() : read('links', isLinks),
+    links: readNewer('links', isLinks),
+    labelledBy: readNewer('labelledBy', isListMap),
+    parts: readNewer('parts', isListMap),
     labels: read('labels', isStringMap),
     heldBy: read('heldBy', isTextList),
     imported: read('imported', isText),
@@ -121,7 +156,7 @@ export function parseInventory(configMap: KubeObject): Inventory {
 }
 
 function parseEntry(text: string, { group, addon }: Addon): Entry | undefined {
-  const [words = '', position = '0'] = text.split(' order=');
+  const [, words = '', position = '0'] = /^(.*?)(?: order=(\S+))?$/.exec(text) ?? [];
   const [origin, ...flags] = words.split(' ');
   const order = Number(position);
   if ((origin !== 'created' && origin !== 'adopted') || !flags.every(isFlag) || Number.isNaN(order)) return undefined;
@@ -138,6 +173,10 @@ function isTextList(value: unknown): value is string[] {
 
 function isStringMap(value: unknown): value is StringMap {
   return isFields(value) && Object.values(value).every(isText);
+}
+
+function isListMap(value: unknown): value is Record<string, string[]> {
+  return isFields(value) && Object.values(value).every(isTextList);
 }
 
 function isAddon(value: unknown): value is Addon {

@@ -35,6 +35,12 @@ export interface AddonLinks {
   readonly serves: readonly KindId[];
 }
 
+/** The addons that one has included and installed, by what they are, each with its `heldBy`. */
+export type Parts = Readonly<Record<string, readonly KindId[]>>;
+
+/** The addons that asked for each label of a namespace. */
+export type LabelledBy = Readonly<Record<string, readonly string[]>>;
+
 /** What a platform has managed or released. It is stored in a ConfigMap in the cluster. */
 export interface Inventory {
   readonly objects: ReadonlyMap<ObjectKey, Entry>;
@@ -42,6 +48,10 @@ export interface Inventory {
   readonly links: ReadonlyMap<string, AddonLinks>;
   /** Per namespace, the labels that we added. A label that was there before is never ours to remove. */
   readonly labels: ReadonlyMap<string, StringMap>;
+  /** Per namespace. Version 1 of the inventory did not record it. */
+  readonly labelledBy: ReadonlyMap<string, LabelledBy>;
+  /** Per group. A part's objects stand in its includer's group, so the entries do not tell of it. */
+  readonly parts: ReadonlyMap<string, Parts>;
   /** Per group, the kinds whose objects would lose their data if the addon were removed. */
   readonly heldBy: ReadonlyMap<string, readonly KindId[]>;
   /** Terraform resources outside the cluster that were imported, by address, with the group that declared them. */
@@ -57,6 +67,8 @@ export const EMPTY_INVENTORY: Inventory = {
   objects: new Map(),
   links: new Map(),
   labels: new Map(),
+  labelledBy: new Map(),
+  parts: new Map(),
   heldBy: new Map(),
   imported: new Map(),
 };
@@ -71,6 +83,11 @@ export const OWN_GROUP = '(platform)';
 /** The group of what an addon adds beside an equivalent that it reuses. Those objects do not make it installed. */
 export function reusedGroup(group: string): string {
   return `${group} (reused)`;
+}
+
+/** The group of the addon itself, whether it is installed or reused. */
+export function baseGroup(group: string): string {
+  return group.replace(/ \(reused\)$/, '');
 }
 
 export function withFlags(entry: Entry, changes: Partial<Record<Flag, boolean>>): Entry {

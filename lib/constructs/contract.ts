@@ -95,7 +95,10 @@ export interface AddonContext<Options> {
   add(objects: readonly (KubeObject | PlacedObject)[], options?: AddOptions): void;
   /** Makes sure of a namespace, with these labels: creates it, or else reuses the one that is there. */
   namespace(name: string, labels?: Readonly<Record<string, string>>): void;
-  /** Renders another addon as a part of this one. `order` shifts all of its objects. */
+  /**
+   * Installs another addon as a part of this one, or reuses its equivalent. Its `provides`, `requires` and `heldBy` join
+   * this one's. `order` shifts all of its objects.
+   */
   include<Schema extends z.ZodType>(
     addon: { readonly definition: AddonDefinition<Schema> },
     options: z.input<Schema>,

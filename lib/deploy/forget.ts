@@ -1,30 +1,40 @@
 import { clusterOf } from '../cluster/cluster';
 import { Inspector } from '../cluster/inspector';
-import { type Inventory, inventoryName, type PlatformIdentity } from '../cluster/inventory';
-import { inventoryConfigMap, readInventory } from '../cluster/inventory-format';
+import { addonOf, type Inventory, inventoryName, type PlatformIdentity } from '../cluster/inventory';
+import { inventoryPatch, readInventory } from '../cluster/inventory-format';
 import { OUR_ANNOTATIONS, PLATFORM_LABEL } from '../cluster/marks';
 import { Ownership } from '../cluster/ownership';
 import type { LiveObject } from '../cluster/snapshot';
 import { unique } from '../collections';
-import { resourceName } from '../emit/terraform/address';
+import type { PlatformRoot } from '../constructs/platform-root';
+import { LABELS, MANIFEST, resourceName } from '../emit/terraform/address';
 import { BrownfieldError } from '../errors';
 import { formatKey, keyOf, matchesKey, NAMESPACE, parseKey } from '../kubernetes/identity';
+import { isEmpty, omit } from '../kubernetes/object';
+import { appliedAs } from '../plan/plan';
+import { linksAmong } from '../plan/schedule/links';
 import { preconditionOn } from '../plan/write';
-import { suggest } from '../text';
+import { labelledBy } from '../plan/write/renames';
+import { resolve } from '../resolve/resolve';
+import { listOf, suggest } from '../text';
+import { type Declared, resourcesOf, type Share, shareOf } from './addon-share';
 import type { Session } from './session';
 import { TerraformStack } from './terraform-stack';
 import { Writer } from './writer';
 
+export interface ForgetRequest {
+  /** Each as `Kind/name`, `Kind/namespace/name`, or the address of a resource outside the cluster. */
+  readonly objects: readonly string[];
+  readonly addons: readonly string[];
+  /** It tells which addon is which, where the inventory does not. */
+  readonly config?: PlatformRoot;
+}
+
 /**
  * Takes objects out of the inventory and of Terraform's state, and takes our marks off them. Nothing is deleted.
- * @param typed Each as `Kind/name`, `Kind/namespace/name`, or the address of a resource outside the cluster.
- * @returns The keys of what was forgotten.
+ * @returns What was forgotten, for people.
  */
-export async function forget(
-  platform: PlatformIdentity,
-  typed: readonly string[],
-  session: Session,
-): Promise<string[]> {
+export async function forget(platform: PlatformIdentity, request: ForgetRequest, session: Session): Promise<string[]> {
   const inspector = new Inspector(session.api);
   const first = clusterOf(await inspector.cover([{ kind: 'ConfigMap', namespace: platform.inventoryNamespace }]));
   const inventory = readInventory(first, platform);
@@ -36,11 +46,23 @@ export async function forget(
     ...keysIn(inventory),
     ...opened.flatMap(({ entries }) => entries.flatMap(({ guards }) => guards ?? [])),
   ]);
-  const keys = typed.map((name) => findKey(name, known, platform));
-  const names = keys.map(resourceName);
+  const named = request.objects.map((name) => findKey(name, known, platform));
+  const config = request.addons.length > 0 ? await declaredIn(request.config, session) : undefined;
+  const share = shareOf(request.addons, inventory, config, named);
+  const inState = opened.flatMap(({ stack, entries }) => entries.filter((entry) => stack.declares(entry)));
+  const outside = unique(
+    inState.filter(({ type }) => type !== MANIFEST && type !== LABELS).map(({ type, name }) => `${type}.${name}`),
+  );
+  const keys = unique([...named, ...share.keys, ...outside.filter((address) => share.resources.includes(address))]);
+  const [forgotten, names] = [new Set(keys), new Set(keys.map(resourceName))];
+  // Terraform would take the forgotten labels off. It sets the others again without harm.
+  const labelled = new Set([...share.labels.keys()].map((name) => resourceName(namespaceKey(name))));
   for (const { stack, entries } of opened) {
     await stack.forget(
-      entries.filter(({ type, name, guards }) => names.includes(name) || keys.includes(guards ?? `${type}.${name}`)),
+      entries.filter(
+        ({ type, name, guards }) =>
+          names.has(name) || forgotten.has(guards ?? `${type}.${name}`) || (type === LABELS && labelled.has(name)),
+      ),
     );
   }
 
@@ -59,9 +81,40 @@ export async function forget(
     if (isMarked) await patch(live, { metadata: unmarked });
   }
   const live = cluster.get('ConfigMap', inventoryName(platform.name), platform.inventoryNamespace);
-  const { data } = inventoryConfigMap(platform, without(inventory, keys));
-  if (live) await patch(live, { data });
-  return keys;
+  const rest = without(share, forgotten, named);
+  if (live) await patch(live, { data: inventoryPatch(platform, rest, live) });
+
+  const declared = config?.addons.flatMap(resourcesOf) ?? [];
+  const unclaimed = outside.filter((address) => !forgotten.has(address) && !declared.includes(address));
+  if (request.addons.length > 0) warnOfUnclaimed(rest, unclaimed, session);
+  const labels = [...share.labels].map(([name, dropped]) => `our labels on ${namespaceKey(name)}: ${listOf(dropped)}`);
+  return [...keys, ...labels];
+}
+
+/** A config that no longer renders, perhaps because a chart is gone, must not keep an addon from being forgotten. */
+async function declaredIn(config: PlatformRoot | undefined, session: Session): Promise<Declared | undefined> {
+  if (!config) return undefined;
+  try {
+    const { plan, declarations } = await resolve(config, new Inspector(session.api), appliedAs('terraform'));
+    return { addons: plan.addons, wanted: declarations.filter(({ skip }) => skip === undefined) };
+  } catch (cause) {
+    if (!BrownfieldError.is(cause)) throw cause;
+    session.progress(`Going by the inventory alone, because the config cannot be planned. ${cause.fault}`);
+    return undefined;
+  }
+}
+
+function warnOfUnclaimed(
+  { labels, labelledBy: labellers }: Inventory,
+  resources: readonly string[],
+  { progress }: Session,
+): void {
+  const namespaces = [...labels]
+    .filter(([name, ours]) => Object.keys(ours).some((key) => !labellers.get(name)?.[key]))
+    .map(([name]) => namespaceKey(name));
+  const remedy = 'An apply removes what is no longer declared; to keep it, forget it by name.';
+  if (namespaces.length > 0) progress(`Nothing says which addon labelled ${listOf(namespaces, 5)}. ${remedy}`);
+  if (resources.length > 0) progress(`Nothing says which addon made ${listOf(resources, 5)}. ${remedy}`);
 }
 
 const namespaceKey = (name: string): string => formatKey({ kind: NAMESPACE, name });
@@ -70,13 +123,28 @@ function keysIn({ objects, labels, imported }: Inventory): string[] {
   return [...objects.keys(), ...[...labels.keys()].map(namespaceKey), ...imported.keys()];
 }
 
-function without({ objects, links, labels, heldBy, imported }: Inventory, keys: readonly string[]): Inventory {
+/** @param named A namespace that the user names loses the record of all its labels, whichever addon set them. */
+function without(
+  { inventory, labels: dropped }: Share,
+  keys: ReadonlySet<string>,
+  named: readonly string[],
+): Inventory {
+  const objects = new Map([...inventory.objects].filter(([key]) => !keys.has(key)));
+  const unreleased = [...objects.values()].filter(({ flags }) => !flags.has('released'));
+  const groups = new Set(unreleased.map(({ group }) => group));
+  const labels = new Map(
+    [...inventory.labels]
+      .map(([name, ours]) => [name, omit(ours, dropped.get(name) ?? [])] as const)
+      .filter(([name, ours]) => !isEmpty(ours) && !named.includes(namespaceKey(name))),
+  );
   return {
-    objects: new Map([...objects].filter(([key]) => !keys.includes(key))),
-    labels: new Map([...labels].filter(([name]) => !keys.includes(namespaceKey(name)))),
-    links,
-    heldBy,
-    imported: new Map([...imported].filter(([address]) => !keys.includes(address))),
+    objects,
+    labels,
+    labelledBy: labelledBy(labels, [], inventory.labelledBy),
+    links: linksAmong(new Set(unreleased.map(addonOf)), inventory.links),
+    heldBy: new Map([...inventory.heldBy].filter(([group]) => groups.has(group))),
+    parts: new Map([...inventory.parts].filter(([group]) => groups.has(group))),
+    imported: new Map([...inventory.imported].filter(([address]) => !keys.has(address))),
   };
 }
 

@@ -1,5 +1,5 @@
 import type { Cluster } from '../cluster/cluster';
-import { type Inventory, reusedGroup } from '../cluster/inventory';
+import { baseGroup, type Inventory, type Parts } from '../cluster/inventory';
 import type { Ownership } from '../cluster/ownership';
 import { groupBy, unique } from '../collections';
 import { describeKey, formatKey, kindOf, NAMESPACE, type ObjectKey, parseKey } from '../kubernetes/identity';
@@ -12,7 +12,7 @@ import type { Plan, PlanMode } from './plan';
 import type { Problem } from './problem';
 import { scheduleSteps } from './schedule';
 import { linksOf } from './schedule/links';
-import { checkAddonNames, Selection } from './selection';
+import { Selection } from './selection';
 import { isManagedStep, type Step } from './step';
 import { declaredStep, inWorld, skippedStep, type StepContext, undeclaredStep } from './steps';
 import { World } from './world';
@@ -26,6 +26,8 @@ export interface PlanInput {
   readonly declarations: readonly Declaration[];
   /** Providers before those that require them. */
   readonly addons: readonly AddonOutcome[];
+  /** Per group, the included addons that are installed. */
+  readonly parts?: ReadonlyMap<string, Parts>;
   /** What the addons found wrong. */
   readonly problems: readonly Problem[];
   /** The facts of the capabilities that addons provide. */
@@ -38,17 +40,18 @@ export function plan(input: PlanInput): Plan {
   const { cluster, ownership, declarations, mode } = input;
   const { platform } = ownership;
   const wanted = declarations.filter(({ skip }) => skip === undefined);
-  const previous = underPresentNames(ownership.inventory, wanted);
-  checkAddonNames(mode.addons ?? [], [...input.addons, ...wanted].map(nameOfAddon), previous);
-  const selection = new Selection(mode.addons, wanted, previous);
+  const previous = underPresentNames(ownership.inventory, wanted, input.addons);
+  const selection = new Selection(mode.addons, { addons: input.addons, wanted, inventory: previous, cluster });
   const addons = input.addons.filter(({ name }) => selection.hasAddon(name));
   const present = input.addons.filter((addon) => selection.willBeThere(addon));
 
-  const { decided, context } = decideSteps(input, previous, selection);
-  const absent = input.addons.filter((addon) => !present.includes(addon)).flatMap(({ provides }) => provides);
+  const undecided = undecidedKeys(previous, input.addons);
+  const { decided, context } = decideSteps(input, previous, selection, undecided);
+  const absent = new Set(input.addons.flatMap(({ provides }) => provides));
+  for (const capability of present.flatMap(({ provides }) => provides)) absent.delete(capability);
   const world = new World(cluster, ownership, decided, {
     expected: present.flatMap(({ expected }) => expected),
-    provided: new Map([...input.provided].filter(([capability]) => !absent.includes(capability))),
+    provided: new Map([...input.provided].filter(([capability]) => !absent.has(capability))),
   });
   const steps = inWorld(decided, world).map((step) => checkStep(step, world, mode));
   const links = linksOf(input.addons);
@@ -57,8 +60,10 @@ export function plan(input: PlanInput): Plan {
       steps,
       addons,
       links: new Map([...links].filter(([name]) => selection.hasAddon(name))),
+      parts: input.parts ?? new Map(),
+      declarations: wanted,
       previous,
-      isCovered: (key) => selection.hasObject(key),
+      isCovered: (key) => selection.hasObject(key) && !undecided.has(key),
     },
     ownership,
   );
@@ -81,6 +86,7 @@ export function plan(input: PlanInput): Plan {
     problems: distinctProblems([
       ...input.problems,
       ...requirements.problems,
+      ...meetRequirements(selection.losingAProvider(present), present, world, mode).problems,
       ...scheduled.steps.flatMap((step) => step.problems ?? []),
       ...scheduled.problems,
     ]),
@@ -89,14 +95,11 @@ export function plan(input: PlanInput): Plan {
   };
 }
 
-function nameOfAddon(source: AddonOutcome | Declaration): string {
-  return 'addon' in source ? source.addon : source.name;
-}
-
 function decideSteps(
   { cluster, ownership, declarations, addons, mode }: PlanInput,
   previous: Inventory,
   selection: Selection,
+  undecided: ReadonlySet<ObjectKey>,
 ): { decided: Step[]; context: StepContext } {
   const distinct = [...distinctDeclarations(declarations)];
   const wanted = distinct.filter(([, { declaration }]) => declaration.skip === undefined);
@@ -113,12 +116,12 @@ function decideSteps(
   };
   const declared = wanted
     .filter(([key]) => selection.hasObject(key))
-    .map(([key, one]) => declaredStep(key, one, context));
+    .map(([key, one]) => declaredStep(key, selection.narrowed(key, one), context));
 
   const wantedKeys = new Set(wanted.map(([key]) => key));
   const installed = new Set(addons.map(({ group }) => group));
-  const undeclared = listedKeys(previous, addons)
-    .filter((key) => !wantedKeys.has(key) && selection.hasObject(key))
+  const undeclared = listedKeys(previous)
+    .filter((key) => !wantedKeys.has(key) && !undecided.has(key) && selection.hasObject(key))
     .flatMap((key) => undeclaredStep(key, previous.objects.get(key), installed, context) ?? []);
 
   const pruned = new Set(undeclared.map(({ key }) => key));
@@ -130,16 +133,21 @@ function decideSteps(
   return { decided: [...declared, ...skipped, ...undeclared], context };
 }
 
-/** What the inventory says that we manage or have labelled. */
-function listedKeys({ objects, labels }: Inventory, addons: readonly AddonOutcome[]): ObjectKey[] {
-  // A blocked addon rendered nothing, which does not mean that its objects are unwanted.
-  const undecided = new Set(
-    addons.filter(({ action }) => action === 'blocked').flatMap(({ group }) => [group, reusedGroup(group)]),
-  );
-  return unique([
-    ...[...objects]
-      .filter(([, { flags, group }]) => !flags.has('released') && !undecided.has(group))
+/** A blocked addon may have rendered nothing, which does not mean that its objects are unwanted. */
+function undecidedKeys({ objects }: Inventory, addons: readonly AddonOutcome[]): Set<ObjectKey> {
+  const blocked = new Set(addons.filter(({ action }) => action === 'blocked').map(({ group }) => baseGroup(group)));
+  const decided = new Set(addons.filter(({ action }) => action !== 'blocked').map(({ name }) => name));
+  return new Set(
+    [...objects]
+      .filter(([, { group, addon = '' }]) => blocked.has(baseGroup(group)) && !decided.has(addon))
       .map(([key]) => key),
+  );
+}
+
+/** What the inventory says that we manage or have labelled. */
+function listedKeys({ objects, labels }: Inventory): ObjectKey[] {
+  return unique([
+    ...[...objects].filter(([, { flags }]) => !flags.has('released')).map(([key]) => key),
     ...[...labels.keys()].map((name) => formatKey({ kind: NAMESPACE, name })),
   ]);
 }

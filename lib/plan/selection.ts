@@ -1,48 +1,137 @@
-import { addonOf, type Entry, type Inventory, isManaged } from '../cluster/inventory';
+import type { Cluster } from '../cluster/cluster';
+import { baseGroup, type Entry, type Inventory, isManaged } from '../cluster/inventory';
 import { groupBy, unique } from '../collections';
 import { BrownfieldError } from '../errors';
-import { keyOf, type ObjectKey } from '../kubernetes/identity';
+import { keyOf, NAMESPACE, type ObjectKey, parseKey } from '../kubernetes/identity';
+import { normalize } from '../kubernetes/normalize';
+import { filterEntries, type StringMap, withMetadata } from '../kubernetes/object';
 import { suggest } from '../text';
+import type { Distinct } from './decide/duplicates';
 import type { AddonOutcome, Declaration } from './declaration';
-import { LABELS_ADDON } from './steps';
+import { addonOfGroup } from './write/renames';
+
+/** The whole platform, to choose from. */
+interface Whole {
+  readonly addons: readonly AddonOutcome[];
+  readonly wanted: readonly Declaration[];
+  /** Under the addons' present names. */
+  readonly inventory: Inventory;
+  readonly cluster: Cluster;
+}
 
 /** The part of a platform that a plan covers: all of it, or the addons that the user chose. */
 export class Selection {
   private readonly chosen?: ReadonlySet<string>;
+  private readonly whole: Whole;
   private readonly declaredBy: ReadonlyMap<ObjectKey, readonly Declaration[]>;
-  private readonly inventory: Inventory;
+  /** The addons that have an object in the cluster, other than a namespace. */
+  private readonly installed = new Set<string | undefined>();
+  /** The addons that declare such an object. */
+  private readonly installable = new Set<string>();
 
-  constructor(chosen: readonly string[] | undefined, wanted: readonly Declaration[], inventory: Inventory) {
+  constructor(chosen: readonly string[] | undefined, whole: Whole) {
+    const { addons, wanted, inventory, cluster } = whole;
     this.chosen = chosen && new Set(chosen);
+    this.whole = whole;
     this.declaredBy = groupBy(chosen ? wanted : [], ({ object }) => keyOf(object));
-    this.inventory = inventory;
+    if (!chosen) return;
+    checkAddonNames(chosen, addons, wanted, inventory);
+    for (const [key, declarations] of this.declaredBy)
+      if (parseKey(key).kind !== NAMESPACE) for (const { addon } of declarations) this.installable.add(addon);
+    // The inventory is written first, so after a failed apply it lists objects that are not there.
+    const live = new Set(cluster.snapshot.objects.map(keyOf));
+    for (const [key, entry] of inventory.objects) {
+      if (!isManaged(entry) || !live.has(key) || parseKey(key).kind === NAMESPACE) continue;
+      this.installed.add(entry.addon ?? this.declaredBy.get(key)?.[0]?.addon ?? this.addonOf(entry));
+    }
   }
 
-  hasAddon(name: string): boolean {
-    return this.chosen?.has(name) ?? true;
+  hasAddon(name: string | undefined): boolean {
+    return !this.chosen || (name !== undefined && this.chosen.has(name));
   }
 
   /** An object that has moved to another addon goes with that one, so it is not pruned from the old. */
   hasObject(key: ObjectKey): boolean {
     if (!this.chosen) return true;
+    const { inventory } = this.whole;
+    const { kind, name } = parseKey(key);
+    const labels = kind === NAMESPACE ? Object.keys(inventory.labels.get(name) ?? {}) : [];
+    const isChosenLabel = (label: string): boolean => this.hasLabel(name, label);
     const declarations = this.declaredBy.get(key);
-    if (declarations) return declarations.some(({ addon }) => this.hasAddon(addon));
-    const entry = this.inventory.objects.get(key);
-    return this.hasAddon(entry ? addonOf(entry) : LABELS_ADDON);
+    if (declarations) return declarations.some(({ addon }) => this.hasAddon(addon)) || labels.some(isChosenLabel);
+    // A namespace that nobody declares loses all of our labels at once.
+    const entry = inventory.objects.get(key);
+    const isChosen = entry && isManaged(entry) ? this.hasAddon(this.addonOf(entry)) : undefined;
+    if (labels.length > 0) return isChosen !== false && labels.every(isChosenLabel);
+    return entry !== undefined && this.hasAddon(this.addonOf(entry));
+  }
+
+  /** Addons share namespaces. The labels of those that were not chosen stay as they are in the cluster. */
+  narrowed(key: ObjectKey, distinct: Distinct): Distinct {
+    const { kind, name } = parseKey(key);
+    if (!this.chosen || kind !== NAMESPACE) return distinct;
+    const { cluster, inventory } = this.whole;
+    const { declaration } = distinct;
+    const declared = declaration.object.metadata.labels ?? {};
+    const own = (this.declaredBy.get(key) ?? []).filter(({ addon }) => this.hasAddon(addon));
+    const live = cluster.glimpse(NAMESPACE).find(({ metadata }) => metadata.name === name);
+    const kept = filterEntries(
+      live?.metadata.labels,
+      (label, value) =>
+        Object.hasOwn(declared, label) ||
+        (inventory.labels.get(name)?.[label] === value && !this.hasLabel(name, label)),
+    );
+    const labels = own.reduce<StringMap>((all, { object }) => ({ ...all, ...object.metadata.labels }), kept);
+    return {
+      ...distinct,
+      declaration: { ...declaration, object: normalize(withMetadata(declaration.object, { labels })) },
+    };
   }
 
   /** Whether an addon's objects are in the cluster once the plan is carried out. */
-  willBeThere({ name, group, action }: AddonOutcome): boolean {
-    const isListed = (entry: Entry): boolean =>
-      isManaged(entry) && (entry.addon ?? name) === name && entry.group === group;
-    return this.hasAddon(name) || action === 'reuse' || [...this.inventory.objects.values()].some(isListed);
+  willBeThere({ name, action }: AddonOutcome): boolean {
+    const hasNothingToInstall = action === 'reuse' || (action === 'install' && !this.installable.has(name));
+    return this.hasAddon(name) || hasNothingToInstall || this.installed.has(name);
+  }
+
+  /** The addons that were not chosen, and were installed after one that this plan removes. */
+  losingAProvider(present: readonly AddonOutcome[]): AddonOutcome[] {
+    const { addons, inventory } = this.whole;
+    const isRemoved = (provider: string): boolean =>
+      this.hasAddon(provider) && !addons.some(({ name }) => name === provider);
+    return present.filter(({ name }) => !this.hasAddon(name) && inventory.links.get(name)?.after.some(isRemoved));
+  }
+
+  /** Whether the chosen addons alone asked for one of our labels. */
+  private hasLabel(namespace: string, label: string): boolean {
+    return this.whole.inventory.labelledBy.get(namespace)?.[label]?.every((addon) => this.hasAddon(addon)) ?? false;
+  }
+
+  private addonOf({ addon, group }: Entry): string | undefined {
+    return addon ?? addonOfGroup(group, this.whole.addons);
   }
 }
 
 /** A name that is neither declared nor in the inventory is most likely mistyped. */
-export function checkAddonNames(typed: readonly string[], declared: readonly string[], inventory: Inventory): void {
-  const known = unique([...declared, ...[...inventory.objects.values()].map(addonOf)]);
+export function checkAddonNames(
+  typed: readonly string[],
+  addons: readonly AddonOutcome[],
+  wanted: readonly Declaration[],
+  { objects, labelledBy, imported }: Inventory,
+): void {
+  const groups = unique([...objects.values()].flatMap(({ addon, group }) => (addon === undefined ? [group] : [])));
+  const known = unique([
+    ...addons.map(({ name }) => name),
+    ...wanted.map(({ addon }) => addon),
+    ...[...objects.values()].flatMap(({ addon }) => addon ?? []),
+    ...[...groups, ...imported.values()].flatMap((group) => addonOfGroup(group, addons) ?? []),
+    ...[...labelledBy.values()].flatMap((by) => Object.values(by).flat()),
+  ]);
   const unknown = typed.find((name) => !known.includes(name));
-  if (unknown !== undefined)
-    throw new BrownfieldError(`The platform has no addon ${unknown}.`, suggest(unknown, known));
+  if (unknown === undefined) return;
+  const older =
+    groups.length > 0
+      ? ` An earlier brownfield listed addons by group, not by name: ${groups.map(baseGroup).join(', ')}.`
+      : '';
+  throw new BrownfieldError(`The platform has no addon ${unknown}.`, suggest(unknown, known) + older);
 }

@@ -1,58 +1,48 @@
 import { groupBy, unique } from '../collections';
-import { BrownfieldError } from '../errors';
-import type { KindId } from '../kubernetes/identity';
-import type { Witness } from '../plan/declaration';
 import { type Addon, blame } from '../constructs/addon';
+import { BrownfieldError } from '../errors';
+import { type Capabilities, describeUse, type Use } from './use';
 
-/** An addon, with the parts of its definition that depend on its options worked out. */
-interface DescribedAddon {
+/** An addon that stands in the construct tree. */
+export interface DescribedAddon extends Use {
   readonly addon: Addon;
-  readonly name: string;
-  /** Its name in the inventory, which does not depend on what the user calls it. */
-  readonly group: string;
-  readonly provides: readonly string[];
-  readonly requires: readonly string[];
-  readonly reads: readonly KindId[];
-  readonly kubernetes: { readonly min?: string; readonly max?: string };
-  readonly witness?: Witness;
 }
 
-export interface OrderedAddon extends DescribedAddon {
-  /** The length of the longest chain of addons that it requires. */
-  readonly depth: number;
-}
-
-function describe(addon: Addon): DescribedAddon {
+export function describeAddon(addon: Addon): DescribedAddon {
   const { definition, options, common } = addon;
   const name = addon.node.path.split('/').slice(1).join('/');
-  const valueOf = <Value>(field: Value | ((options: unknown) => Value)): Value =>
-    typeof field === 'function' ? (field as (options: unknown) => Value)(options) : field;
   try {
+    const use = describeUse(name, definition, options);
     return {
+      ...use,
       addon,
-      name,
-      group: definition.instance ? `${definition.name}:${definition.instance(options)}` : definition.name,
-      provides: unique([...(valueOf(definition.provides) ?? []), ...(common.provides ?? [])]),
-      requires: unique([...(valueOf(definition.requires) ?? []), ...(common.requires ?? [])]),
-      reads: valueOf(definition.reads) ?? [],
-      kubernetes: valueOf(definition.kubernetes) ?? {},
-      witness: definition.witness?.(options),
+      provides: unique([...use.provides, ...(common.provides ?? [])]),
+      requires: unique([...use.requires, ...(common.requires ?? [])]),
     };
   } catch (cause) {
     throw blame(name, definition, cause);
   }
 }
 
+interface Node extends Capabilities {
+  readonly name: string;
+}
+
+/** Whether no addon comes before one that provides what it requires. */
+export function isInOrder(nodes: readonly Capabilities[]): boolean {
+  const last = new Map(nodes.flatMap(({ provides }, index) => provides.map((capability) => [capability, index])));
+  return nodes.every(({ requires }, index) => requires.every((capability) => (last.get(capability) ?? 0) <= index));
+}
+
 /** Providers before those who require them, and otherwise as declared. */
-export function orderAddons(addons: readonly Addon[]): OrderedAddon[] {
-  const nodes = addons.map(describe);
+export function orderAddons<Item extends Node>(nodes: readonly Item[]): Item[] {
   const providers = groupBy(
     nodes.flatMap((node) => node.provides.map((capability) => ({ capability, node }))),
     ({ capability }) => capability,
   );
-  const depths = new Map<DescribedAddon, number>();
+  const depths = new Map<Node, number>();
 
-  const depthOf = (node: DescribedAddon, chain: readonly { node: DescribedAddon; capability: string }[]): number => {
+  const depthOf = (node: Node, chain: readonly { node: Node; capability: string }[]): number => {
     const start = chain.findIndex((link) => link.node === node);
     if (start >= 0) {
       const links = chain.slice(start).map((link) => `${link.node.name} requires ${link.capability} from `);
@@ -71,5 +61,8 @@ export function orderAddons(addons: readonly Addon[]): OrderedAddon[] {
     }
     return depth;
   };
-  return nodes.map((node) => ({ ...node, depth: depthOf(node, []) })).sort((left, right) => left.depth - right.depth);
+  return nodes
+    .map((node) => ({ node, depth: depthOf(node, []) }))
+    .sort((left, right) => left.depth - right.depth)
+    .map(({ node }) => node);
 }

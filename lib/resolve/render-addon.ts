@@ -1,24 +1,29 @@
 import { Unknown } from '../cluster/cluster';
-import { isManaged, reusedGroup } from '../cluster/inventory';
-import type { Ownership } from '../cluster/ownership';
-import { blame } from '../constructs/addon';
+import { type Inventory, type Parts, reusedGroup } from '../cluster/inventory';
+import { unique } from '../collections';
+import { type Addon, blame, checkContract, optionsFor } from '../constructs/addon';
+import type { AddonDefinition } from '../constructs/contract';
 import { objectsUnder } from '../constructs/tree';
-import { CRD, keyOf, NAMESPACE, parseKey } from '../kubernetes/identity';
-import { compareVersions } from '../kubernetes/version';
+import { BrownfieldError } from '../errors';
+import { keyOf, type KindId } from '../kubernetes/identity';
 import type { Provision } from '../plan/capabilities/provision';
 import type { AddonOutcome, OnExisting } from '../plan/declaration';
 import { error, isError, type Problem, warning } from '../plan/problem';
-import type { OrderedAddon } from './addon-order';
-import { type Added, Rendering, type RenderSetting } from './rendering';
+import type { DescribedAddon } from './addon-order';
+import { isInstalledByUs } from './installed';
+import { type Added, type Frame, Rendering, type RenderSetting } from './rendering';
+import { type Capabilities, describeUse, needsOfUse, type Use, versionProblems } from './use';
 
 export interface RenderedAddon {
+  readonly addon: Addon;
   readonly outcome: AddonOutcome;
+  readonly parts: Parts;
   readonly added: readonly Added[];
   readonly problems: readonly Problem[];
 }
 
 export interface AddonSetting extends RenderSetting {
-  readonly ownership: Ownership;
+  readonly inventory: Inventory;
   readonly onExisting: OnExisting;
   /** Whether the user has set `adopt` on this very object. */
   readonly isTakenOver: (key: string) => boolean;
@@ -26,141 +31,170 @@ export interface AddonSetting extends RenderSetting {
 
 type Verdict = Pick<AddonOutcome, 'action' | 'reason' | 'group' | 'owner'>;
 
-/** Decides whether to install an addon or to reuse an equivalent, and collects what it declares either way. */
-export async function renderAddon(ordered: OrderedAddon, setting: AddonSetting): Promise<RenderedAddon> {
-  const { addon, name, group, provides, requires, witness } = ordered;
-  const { definition, options } = addon;
-  const rendering = new Rendering(name, { ...setting, directory: addon.directory ?? setting.directory });
-  let verdict: Verdict;
-  try {
-    const isInstalled = definition.detect !== undefined && isInstalledByUs(ordered, setting);
-    const found = isInstalled ? undefined : await rendering.run(options, (context) => definition.detect?.(context));
-    const isTakenOver = found?.evidence !== undefined && setting.isTakenOver(keyOf(found.evidence));
-    if (found && !isTakenOver) {
-      verdict = await reuse(ordered, found, rendering, setting);
-    } else {
-      rendering.problems.push(...versionProblems(ordered, setting.cluster.version, isInstalled));
-      await rendering.run(options, (context) => definition.render(context));
-      for (const capability of provides) if (!setting.provided.has(capability)) setting.provided.set(capability, {});
-      const reason = isInstalled
-        ? 'this platform installed it'
-        : definition.detect
-          ? 'no working equivalent is in the cluster'
-          : 'declared';
-      verdict = {
-        action: 'install',
-        reason: isTakenOver ? 'it takes over the installation that is there' : reason,
-        group,
-      };
-    }
-  } catch (cause) {
-    if (!Unknown.is(cause)) throw blame(name, definition, cause);
-    rendering.problems.push(
-      error('unknown', `The addon ${name} cannot be planned, because ${cause.message}.`, cause.remedy),
-    );
-    verdict = { action: 'blocked', reason: cause.message, group };
+/** Far past any real addon. One that includes itself would otherwise never end. */
+const DEEPEST_INCLUDE = 32;
+
+/** One rendering of a declared addon. It and each addon that it includes is installed or reused by the same rules. */
+export class AddonRun {
+  private readonly declared: DescribedAddon;
+  private readonly setting: AddonSetting;
+  private readonly rendering: Rendering;
+  private readonly included: Use[] = [];
+  private readonly installed: Use[] = [];
+  private readonly reusedParts: string[] = [];
+  /** Those whose installation the user has told us to take over. */
+  private readonly formerOwners = new Set<string>();
+
+  constructor(declared: DescribedAddon, setting: AddonSetting) {
+    this.declared = declared;
+    this.setting = setting;
+    this.rendering = new Rendering(declared.name, {
+      ...setting,
+      directory: declared.addon.directory ?? setting.directory,
+    });
   }
 
-  const { added, expected, terraform, files, problems } = rendering;
-  if (verdict.action !== 'blocked' && problems.some(isError)) {
-    verdict = {
-      ...verdict,
-      action: 'blocked',
-      reason: verdict.action === 'reuse' ? `${verdict.reason}, but does not serve as it is` : 'see its problems',
+  /** With those of the parts so far. What a part gets from its includer or from another part is no requirement. */
+  capabilities(): Capabilities {
+    const all = [this.declared, ...this.included];
+    const unmet = this.included.flatMap((part) =>
+      part.requires.filter((capability) => !all.some((other) => other !== part && other.provides.includes(capability))),
+    );
+    return {
+      provides: unique(all.flatMap(({ provides }) => provides)),
+      requires: unique([...this.declared.requires, ...unmet]),
     };
   }
-  const heldBy = verdict.group === group ? (definition.heldBy ?? []) : [];
-  return {
-    outcome: {
-      name,
-      ...verdict,
-      provides,
-      requires,
-      heldBy,
-      expected,
-      terraform,
-      files,
-      witness,
-    },
-    added: [...added, ...objectsUnder(addon).map((placed) => ({ ...placed, options: {} }))],
-    problems,
-  };
-}
 
-/** An addon that we installed stays installed when an equivalent turns up. What a destroy left behind does not count. */
-function isInstalledByUs({ group, witness }: OrderedAddon, { cluster, ownership }: AddonSetting): boolean {
-  const listed = [...ownership.inventory.objects].filter(([, entry]) => entry.group === group && isManaged(entry));
-  // The witness tells even when the inventory is lost.
-  return [...(witness ? [witness] : []), ...listed.map(([key]) => parseKey(key))].some(({ kind, name, namespace }) => {
-    if (kind === NAMESPACE || kind === CRD || kind.startsWith('PersistentVolume')) return false;
-    const live = cluster.get(kind, name, namespace);
-    return live !== undefined && cluster.isOurs(live);
-  });
-}
+  async render(): Promise<RenderedAddon> {
+    const { addon, name, group, definition, witness } = this.declared;
+    const { added, expected, terraform, files, problems } = this.rendering;
+    let verdict: Verdict;
+    try {
+      verdict = await this.installOrReuse(this.declared, 0, 0);
+    } catch (cause) {
+      if (!Unknown.is(cause)) throw blame(name, definition, cause);
+      problems.push(error('unknown', `The addon ${name} cannot be planned, because ${cause.message}.`, cause.remedy));
+      verdict = { action: 'blocked', reason: cause.message, group };
+    }
+    if (verdict.action !== 'blocked' && problems.some(isError)) {
+      verdict = {
+        ...verdict,
+        action: 'blocked',
+        reason: verdict.action === 'reuse' ? `${verdict.reason}, but does not serve as it is` : 'see its problems',
+      };
+    }
 
-async function reuse(
-  { addon, name, group, provides }: OrderedAddon,
-  found: Provision,
-  rendering: Rendering,
-  setting: AddonSetting,
-): Promise<Verdict> {
-  const owner = found.evidence && setting.cluster.ownerOf(found.evidence);
-  const reason = `${found.provider} is there${owner ? `, managed by ${owner.name}` : ''}`;
-  if ((addon.common.onExisting ?? setting.onExisting) === 'fail') {
-    rendering.problems.push(
-      error(
-        'already-exists',
-        `The addon ${name}: ${reason}, and onExisting is "fail".`,
-        'Remove the addon, or set onExisting to auto.',
-      ),
+    const heldByOf = (use: Use): readonly KindId[] => use.definition.heldBy ?? [];
+    const recorded = this.installed.filter(
+      (use) => use !== this.declared && (use.definition.detect !== undefined || heldByOf(use).length > 0),
     );
-    return { action: 'blocked', reason, group, owner: owner?.name };
+    return {
+      addon,
+      outcome: {
+        name,
+        ...verdict,
+        reason: [verdict.reason, ...this.reusedParts].join('; '),
+        ...this.capabilities(),
+        heldBy: unique(this.installed.flatMap(heldByOf)),
+        expected,
+        terraform,
+        files,
+        witness,
+      },
+      parts: Object.fromEntries(recorded.map((use) => [use.group, heldByOf(use)])),
+      added: [...added, ...objectsUnder(addon).map((placed) => ({ ...placed, options: {} }))],
+      problems,
+    };
   }
-  if (found.doubt) {
-    rendering.problems.push(
-      warning(
-        'uncertain-equivalent',
-        `The addon ${name} reuses ${found.provider}, but ${found.doubt}.`,
-        'Check that it works.',
-      ),
-    );
-  }
-  if (owner?.tool === 'platform') {
-    const message = `The addon ${name} reuses that of ${owner.name}, which does not know of this platform and may remove it.`;
-    rendering.problems.push(
-      warning(
-        'other-platform',
-        message,
-        'If that is this platform under an earlier name, change the name back: it is permanent.',
-      ),
-    );
-  }
-  for (const capability of provides) setting.provided.set(capability, found.facts);
-  await rendering.run(addon.options, (context) => addon.definition.reuse?.(context, found));
-  return { action: 'reuse', reason, group: reusedGroup(group), owner: owner?.name };
-}
 
-function versionProblems(
-  { name, kubernetes: { min, max } }: OrderedAddon,
-  version: string | undefined,
-  isInstalled: boolean,
-): Problem[] {
-  if (version === undefined) return [];
-  const bound =
-    min && compareVersions(version, min) < 0
-      ? `${min} or later`
-      : max && compareVersions(version, max) > 0
-        ? `${max} or earlier`
-        : undefined;
-  // A cluster upgrade must not wedge what is running.
-  const report = isInstalled && bound?.endsWith('earlier') ? warning : error;
-  return bound
-    ? [
-        report(
-          'kubernetes-version',
-          `The addon ${name} requires Kubernetes ${bound}, and the cluster has ${version}.`,
-          'Choose a version of the addon that fits, or upgrade the cluster.',
+  private async installOrReuse(use: Use, shift: number, depth: number): Promise<Verdict> {
+    const { rendering, setting } = this;
+    const { definition, options, group, provides } = use;
+    const frame: Frame = {
+      options,
+      shift,
+      include: (inner, given, order) => this.include(inner, given, shift + order, depth + 1),
+    };
+    const includer = use === this.declared ? undefined : this.declared;
+    const { facts } = setting.inspection;
+    const isInstalled = definition.detect !== undefined && isInstalledByUs(use, includer, setting.inventory, facts);
+    const found = isInstalled ? undefined : await rendering.run(frame, (context) => definition.detect?.(context));
+    if (found && !this.takesOver(found)) return this.reuse(use, frame, found);
+
+    this.installed.push(use);
+    // A part with no `detect` has no record of its own. It is there if its includer is.
+    const isRunning =
+      includer && !definition.detect && use.kubernetes.max
+        ? isInstalledByUs(includer, undefined, setting.inventory, facts)
+        : isInstalled;
+    rendering.problems.push(...versionProblems(use, facts.version, isRunning));
+    await rendering.run(frame, (context) => definition.render(context));
+    for (const capability of provides) if (!setting.provided.has(capability)) setting.provided.set(capability, {});
+    const reason = isInstalled
+      ? 'this platform installed it'
+      : definition.detect
+        ? 'no working equivalent is in the cluster'
+        : 'declared';
+    return { action: 'install', reason: found ? 'it takes over the installation that is there' : reason, group };
+  }
+
+  private async include(definition: AddonDefinition, given: unknown, shift: number, depth: number): Promise<void> {
+    checkContract(definition);
+    if (depth > DEEPEST_INCLUDE)
+      throw new BrownfieldError(`${definition.name} is included without end.`, 'An addon must not include itself.');
+    const name = `${this.declared.name} (${definition.name})`;
+    const part = describeUse(name, definition, optionsFor(definition, given, name));
+    this.included.push(part);
+    await this.setting.inspection.cover(needsOfUse(part));
+    const { action, reason } = await this.installOrReuse(part, shift, depth);
+    if (action === 'reuse') this.reusedParts.push(`its part ${definition.name} is reused: ${reason}`);
+  }
+
+  /** To take over an installation is also to take over its parts, such as the Helm release that it came from. */
+  private takesOver({ evidence }: Provision): boolean {
+    if (!evidence) return false;
+    const owner = this.setting.inspection.facts.ownerOf(evidence)?.name;
+    if (!this.setting.isTakenOver(keyOf(evidence))) return owner !== undefined && this.formerOwners.has(owner);
+    if (owner !== undefined) this.formerOwners.add(owner);
+    return true;
+  }
+
+  private async reuse({ definition, name, group, provides }: Use, frame: Frame, found: Provision): Promise<Verdict> {
+    const { rendering, setting } = this;
+    const owner = found.evidence && setting.inspection.facts.ownerOf(found.evidence);
+    const reason = `${found.provider} is there${owner ? `, managed by ${owner.name}` : ''}`;
+    if ((this.declared.addon.common.onExisting ?? setting.onExisting) === 'fail') {
+      rendering.problems.push(
+        error(
+          'already-exists',
+          `The addon ${name}: ${reason}, and onExisting is "fail".`,
+          'Remove the addon, or set onExisting to auto.',
         ),
-      ]
-    : [];
+      );
+      return { action: 'blocked', reason, group, owner: owner?.name };
+    }
+    if (found.doubt) {
+      rendering.problems.push(
+        warning(
+          'uncertain-equivalent',
+          `The addon ${name} reuses ${found.provider}, but ${found.doubt}.`,
+          'Check that it works.',
+        ),
+      );
+    }
+    if (owner?.tool === 'platform') {
+      const message = `The addon ${name} reuses that of ${owner.name}, which does not know of this platform and may remove it.`;
+      rendering.problems.push(
+        warning(
+          'other-platform',
+          message,
+          'If that is this platform under an earlier name, change the name back: it is permanent.',
+        ),
+      );
+    }
+    for (const capability of provides) setting.provided.set(capability, found.facts);
+    await rendering.run(frame, (context) => definition.reuse?.(context, found));
+    return { action: 'reuse', reason, group: reusedGroup(group), owner: owner?.name };
+  }
 }

@@ -1,6 +1,5 @@
 import { isAbsolute, join } from 'node:path';
 import type { Chart } from 'cdk8s';
-import { checkContract, optionsFor } from '../constructs/addon';
 import { cdk8s } from '../constructs/cdk8s';
 import type { AddonContext, AddonDefinition, AddOptions, ClusterFacts } from '../constructs/contract';
 import { objectsUnder, type TreeObject } from '../constructs/tree';
@@ -11,6 +10,7 @@ import type { OutputTarget, TerraformExtras } from '../plan/declaration';
 import { error, type Problem, warning } from '../plan/problem';
 import { withoutCredentials } from '../sources/download';
 import type { FetchPinned } from '../sources/pinned';
+import type { Inspection } from './inspection';
 
 export interface Added extends TreeObject {
   readonly options: AddOptions;
@@ -18,7 +18,7 @@ export interface Added extends TreeObject {
 
 /** What all addons of one platform render against. */
 export interface RenderSetting {
-  readonly cluster: ClusterFacts;
+  readonly inspection: Inspection;
   readonly target: OutputTarget;
   readonly portable: boolean;
   readonly directory: string;
@@ -27,8 +27,16 @@ export interface RenderSetting {
   readonly provided: Map<string, Fields>;
 }
 
-export function capabilityIn({ provided, cluster }: RenderSetting, name: string): Fields | undefined {
-  return provided.get(name) ?? cluster.find(name)?.facts;
+export function capabilityIn({ provided, inspection }: RenderSetting, name: string): Fields | undefined {
+  return provided.get(name) ?? inspection.facts.find(name)?.facts;
+}
+
+/** Where in an addon one of its functions runs: in the addon itself, or in one that it includes. */
+export interface Frame {
+  readonly options: unknown;
+  /** Added to the order of its objects. */
+  readonly shift: number;
+  readonly include: (definition: AddonDefinition, options: unknown, order: number) => Promise<void>;
 }
 
 /** Collects what one addon declares. */
@@ -48,9 +56,8 @@ export class Rendering {
 
   /** Calls one of the addon's functions with a context, and takes in the constructs that it leaves in its scope. */
   async run<Result>(
-    options: unknown,
+    { options, shift, include }: Frame,
     call: (context: AddonContext<unknown>) => Result,
-    shift: number = 0,
   ): Promise<Awaited<Result>> {
     const { name, setting } = this;
     let scope: Chart | undefined;
@@ -64,7 +71,9 @@ export class Rendering {
     const result = await call({
       name,
       options,
-      cluster: setting.cluster,
+      get cluster(): ClusterFacts {
+        return setting.inspection.facts;
+      },
       target: setting.target,
       portable: setting.portable,
       get scope(): Chart {
@@ -78,15 +87,7 @@ export class Rendering {
           onExisting: 'reuse',
         });
       },
-      include: async (addon, inner, order = 0) => {
-        const definition = addon.definition as unknown as AddonDefinition;
-        checkContract(definition);
-        await this.run(
-          optionsFor(definition, inner, `${name} (${definition.name})`),
-          (context) => definition.render(context),
-          shift + order,
-        );
-      },
+      include: (addon, inner, order = 0) => include(addon.definition as unknown as AddonDefinition, inner, order),
       expect: (objects) => void this.expected.push(...objects),
       terraform: (extras) => void (setting.target === 'terraform' && this.terraform.push(extras)),
       file: (fileName, content) => void (this.files[fileName] = content),

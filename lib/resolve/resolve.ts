@@ -15,14 +15,17 @@ import type { Plan, PlanMode } from '../plan/plan';
 import { plan } from '../plan/planner';
 import { error, type Problem } from '../plan/problem';
 import { type FetchPinned, fetchPinned } from '../sources/pinned';
-import { orderAddons } from './addon-order';
-import { factsOf } from './cluster-facts';
+import { describeAddon } from './addon-order';
 import { customize } from './customize';
 import { type Batch, declare, ruleFor, unusedRules } from './declarations';
 import { keepFinishedJobs } from './finished-jobs';
-import { type AddonSetting, renderAddon, type RenderedAddon } from './render-addon';
+import { Inspection } from './inspection';
+import { partsByGroup, partsInUse } from './parts';
+import { renderInOrder } from './render-all';
+import type { AddonSetting } from './render-addon';
 import { capabilityIn } from './rendering';
 import { scoper } from './scope';
+import { needsOfUse } from './use';
 
 export interface Resolved {
   readonly plan: Plan;
@@ -36,13 +39,10 @@ export async function resolve(
   source: ClusterSource,
   mode: PlanMode,
   fetch: FetchPinned = fetchPinned,
-): Promise<Resolved> {
+): Promise<Resolved & { readonly declarations: readonly Declaration[] }> {
   const identity: PlatformIdentity = { name: platform.name, inventoryNamespace: platform.settings.inventoryNamespace };
-  const addons = orderAddons(addonsUnder(platform));
-  const reads = addons.flatMap((addon): Need[] => [
-    ...addon.reads.map((kind) => ({ kind })),
-    ...(addon.witness ? [addon.witness] : []),
-  ]);
+  const addons = addonsUnder(platform).map(describeAddon);
+  const reads = addons.flatMap(needsOfUse);
   const { inventory, problems } = inventoryIn(
     await source.cover([{ kind: 'ConfigMap', namespace: identity.inventoryNamespace }, ...reads]),
     identity,
@@ -51,29 +51,24 @@ export async function resolve(
   const ownership = new Ownership(basics, identity, inventory);
 
   const setting: AddonSetting = {
-    cluster: factsOf(basics, ownership),
+    inspection: new Inspection(source, basics, ownership),
     target: mode.target,
     portable: mode.portable,
     directory: platform.directory,
     provided: new Map(),
     fetch,
-    ownership,
+    inventory,
     onExisting: platform.settings.onExisting,
     isTakenOver: (key) => ruleFor(platform, key)?.onExisting === 'adopt',
   };
-  const rendered: RenderedAddon[] = [];
-  const batches: Batch[] = [];
-  for (const ordered of addons) {
-    const one = await renderAddon(ordered, setting);
-    rendered.push(one);
-    batches.push({
-      addon: ordered.name,
-      group: one.outcome.group,
-      onExisting: ordered.addon.common.onExisting,
-      customize: (declared) => customize(declared, ordered.addon.common, one.outcome),
-      added: one.added,
-    });
-  }
+  const rendered = await renderInOrder(addons, setting);
+  const batches = rendered.map(({ addon: { common }, outcome, added }): Batch => ({
+    addon: outcome.name,
+    group: outcome.group,
+    onExisting: common.onExisting,
+    customize: (declared) => customize(declared, common, outcome),
+    added,
+  }));
   const own = objectsUnder(platform).map((placed) => ({ ...placed, options: {} }));
   batches.push({ addon: platform.name, group: OWN_GROUP, added: own });
 
@@ -96,16 +91,22 @@ export async function resolve(
     ),
   );
   const isChosen = (addon: string): boolean => mode.addons?.includes(addon) ?? true;
+  const parts = partsByGroup(rendered);
   return {
     cluster,
+    declarations,
     plan: plan({
       cluster,
       ownership: new Ownership(cluster, identity, inventory),
       declarations,
       addons: rendered.map(({ outcome }) => outcome),
+      parts,
       problems: [
         ...problems,
         ...rendered.flatMap((one) => (isChosen(one.outcome.name) ? one.problems : [])),
+        ...rendered.flatMap(({ outcome }) =>
+          isChosen(outcome.name) ? partsInUse(outcome, parts, inventory, cluster) : [],
+        ),
         ...batches.flatMap(({ addon }, index) => (isChosen(addon) ? (finished[index]?.problems ?? []) : [])),
         ...unusedRules(
           platform,

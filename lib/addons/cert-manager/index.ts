@@ -66,6 +66,16 @@ export const CertManager = defineAddon({
       values: { ...values, crds: { enabled: true, ...fieldsAt(values, 'crds') } },
       valueFiles,
     });
+    const isOthersRelease =
+      !context.cluster.ours('ConfigMap', `brownfield.helm.${RELEASE}`, namespace) &&
+      context.cluster.hasHelmRelease(RELEASE, namespace);
+    if (isOthersRelease && !context.cluster.find('certificates')) {
+      context.warn(
+        'uncertain-equivalent',
+        `The Helm release ${namespace}/${RELEASE} exists, but no cert-manager is seen to run.`,
+        'Check that it works. If it does not, repair it, or uninstall it and plan again.',
+      );
+    }
     context.provide('certificates', { namespace });
     declareIssuers(context);
   },

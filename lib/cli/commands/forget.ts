@@ -1,6 +1,7 @@
 import { AddonPlatform } from '../../constructs/platform-root';
 import { forget } from '../../deploy/forget';
 import { inSession } from '../../deploy/session';
+import { BrownfieldError } from '../../errors';
 import { type DeployFlags, deploymentOf, loadDeployment } from '../deploying';
 import { EXIT, type Terminal } from '../terminal';
 
@@ -9,6 +10,12 @@ interface ForgetFlags extends DeployFlags {
 }
 
 export async function run(given: ForgetFlags, terminal: Terminal, objects: readonly string[]): Promise<number> {
+  const addons = given.addon ?? [];
+  if (objects.length + addons.length === 0)
+    throw new BrownfieldError(
+      'Nothing was named to forget.',
+      'Name objects, such as Namespace/team-1, or give --addon NAME.',
+    );
   // Whatever the target, any stacks that are there must forget too.
   const flags = { ...given, target: 'terraform' } as const;
   const { platform, options } =
@@ -16,7 +23,8 @@ export async function run(given: ForgetFlags, terminal: Terminal, objects: reado
       ? await loadDeployment(flags, terminal)
       : deploymentOf({ platform: new AddonPlatform(flags.platform) }, flags, terminal);
   const identity = { name: platform.name, inventoryNamespace: platform.settings.inventoryNamespace };
-  const keys = await inSession(options, (session) => forget(identity, objects, session));
+  const config = flags.platform === undefined ? platform : undefined;
+  const keys = await inSession(options, (session) => forget(identity, { objects, addons, config }, session));
   terminal.out(
     `${keys.map((key) => `Forgot ${key}.\n`).join('')}Nothing was deleted. Synthesize again before the next bare apply.\n`,
   );

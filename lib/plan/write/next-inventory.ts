@@ -1,17 +1,21 @@
-import { type AddonLinks, addonOf, type Entry, type Inventory, withFlags } from '../../cluster/inventory';
+import { type AddonLinks, addonOf, type Entry, type Inventory, type Parts, withFlags } from '../../cluster/inventory';
 import { inventoryConfigMap } from '../../cluster/inventory-format';
 import type { Ownership } from '../../cluster/ownership';
+import { groupBy, unique } from '../../collections';
 import { formatKey, NAMESPACE, type ObjectKey, parseKey } from '../../kubernetes/identity';
 import { isEmpty, sameJson } from '../../kubernetes/object';
 import { released } from '../decide/prune';
-import type { AddonOutcome } from '../declaration';
+import type { AddonOutcome, Declaration } from '../declaration';
 import { linksAmong } from '../schedule/links';
 import { isWritingStep, type Step } from '../step';
+import { labelledBy } from './renames';
 
 export interface InventoryInput {
   readonly steps: readonly Step[];
   readonly addons: readonly AddonOutcome[];
   readonly links: ReadonlyMap<string, AddonLinks>;
+  readonly parts: ReadonlyMap<string, Parts>;
+  readonly declarations: readonly Declaration[];
   /** The inventory as it stands, under the addons' present names. */
   readonly previous: Inventory;
   /** Whether the plan covers an object. What it does not cover keeps its entry and its labels. */
@@ -45,18 +49,23 @@ export function nextInventory(input: InventoryInput, { platform, inventory: stor
       if (exists) imported.set(`${type}.${name}`, group);
     }
   }
+  const declaredHeldBy = [...groupBy(addons, ({ group }) => group)]
+    .map(([group, members]) => [group, unique(members.flatMap(({ heldBy }) => heldBy))] as const)
+    .filter(([, kinds]) => kinds.length > 0);
+  const parts = new Map(previous.parts);
+  for (const { group } of addons) parts.set(group, input.parts.get(group) ?? {});
+  const labellers = labelledBy(labels, input.declarations, previous.labelledBy);
   const withObjects = (entries: ReadonlyMap<ObjectKey, Entry>): Inventory => {
     const unreleased = [...entries.values()].filter(({ flags }) => !flags.has('released'));
     const groups = new Set(unreleased.map(({ group }) => group));
-    const declared = addons
-      .filter((addon) => addon.heldBy.length > 0)
-      .map((addon) => [addon.group, addon.heldBy] as const);
-    const heldBy = new Map([...previous.heldBy, ...declared].filter(([group]) => groups.has(group)));
+    const heldBy = new Map([...previous.heldBy, ...declaredHeldBy].filter(([group]) => groups.has(group)));
     const allLinks = new Map([...previous.links, ...links]);
     return {
       objects: entries,
       links: linksAmong(new Set(unreleased.map(addonOf)), allLinks),
       labels,
+      labelledBy: labellers,
+      parts: new Map([...parts].filter(([group, installed]) => groups.has(group) && !isEmpty(installed))),
       heldBy,
       imported,
     };

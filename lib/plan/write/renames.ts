@@ -1,24 +1,27 @@
-import type { Inventory } from '../../cluster/inventory';
-import { keyOf } from '../../kubernetes/identity';
-import type { Declaration } from '../declaration';
+import { baseGroup, type Inventory, type LabelledBy } from '../../cluster/inventory';
+import { groupBy, unique } from '../../collections';
+import { keyOf, kindOf, NAMESPACE, parseKey } from '../../kubernetes/identity';
+import { isEmpty, mapValues, sameJson } from '../../kubernetes/object';
+import type { AddonOutcome, Declaration } from '../declaration';
 
 /** The inventory with each addon under the name that it has now. It is the same object if none was renamed. */
-export function underPresentNames(inventory: Inventory, declarations: readonly Declaration[]): Inventory {
-  const present = new Set(declarations.map(({ addon }) => addon));
-  const renames = new Map<string, string>();
-  for (const { object, addon, group } of declarations) {
-    const entry = inventory.objects.get(keyOf(object));
-    const stored = entry?.group === group ? entry.addon : undefined;
-    if (stored !== undefined && !present.has(stored)) renames.set(stored, addon);
-  }
-  // An addon that the inventory knows has not been renamed: it has only taken in another's objects.
-  const known = new Set([...inventory.objects.values()].map(({ addon }) => addon));
-  for (const [stored, name] of renames) if (known.has(name)) renames.delete(stored);
-  if (renames.size === 0) return inventory;
-
+export function underPresentNames(
+  inventory: Inventory,
+  declarations: readonly Declaration[],
+  addons: readonly AddonOutcome[],
+): Inventory {
+  const renames = renamesIn(inventory, declarations, addons);
   const renamed = (name: string): string => renames.get(name) ?? name;
+  const labellers = labelledBy(
+    inventory.labels,
+    declarations,
+    new Map([...inventory.labelledBy].map(([name, by]) => [name, mapValues(by, (names) => names.map(renamed))])),
+  );
+  if (renames.size === 0 && sameJson(Object.fromEntries(labellers), Object.fromEntries(inventory.labelledBy)))
+    return inventory;
   return {
     ...inventory,
+    labelledBy: labellers,
     objects: new Map(
       [...inventory.objects].map(([key, entry]) => [key, { ...entry, addon: entry.addon && renamed(entry.addon) }]),
     ),
@@ -29,4 +32,58 @@ export function underPresentNames(inventory: Inventory, declarations: readonly D
       ]),
     ),
   };
+}
+
+function renamesIn(
+  { objects }: Inventory,
+  declarations: readonly Declaration[],
+  addons: readonly AddonOutcome[],
+): Map<string, string> {
+  const present = new Set([...declarations.map(({ addon }) => addon), ...addons.map(({ name }) => name)]);
+  // An addon that the inventory knows has not been renamed: it has only taken in another's objects.
+  const known = new Set([...objects.values()].map(({ addon }) => addon));
+  // Strangers share namespaces, so one tells of a rename only if the addon has nothing else.
+  const hasMore = new Set(
+    [...objects].filter(([key]) => parseKey(key).kind !== NAMESPACE).map(([, { addon }]) => addon),
+  );
+  const renames = new Map<string, string>();
+  for (const { object, addon, group } of declarations) {
+    const entry = objects.get(keyOf(object));
+    const stored = entry?.group === group ? entry.addon : undefined;
+    if (stored === undefined || present.has(stored) || known.has(addon)) continue;
+    if (kindOf(object) !== NAMESPACE || !hasMore.has(stored)) renames.set(stored, addon);
+  }
+  return renames;
+}
+
+/** For each of our labels, the addons that declare it, or else those that last did. */
+export function labelledBy(
+  labels: Inventory['labels'],
+  declarations: readonly Declaration[],
+  before: Inventory['labelledBy'],
+): Map<string, LabelledBy> {
+  const declared = groupBy(
+    declarations.filter(({ object }) => kindOf(object) === NAMESPACE),
+    ({ object }) => object.metadata.name,
+  );
+  const all = [...labels].map(([name, ours]): [string, LabelledBy] => {
+    const entries = Object.keys(ours).map((key): [string, readonly string[]] => {
+      const now = declared.get(name)?.filter(({ object }) => object.metadata.labels?.[key] !== undefined) ?? [];
+      return [key, now.length > 0 ? unique(now.map(({ addon }) => addon)).sort() : (before.get(name)?.[key] ?? [])];
+    });
+    return [name, Object.fromEntries(entries.filter(([, addons]) => addons.length > 0))];
+  });
+  return new Map(all.filter(([, by]) => !isEmpty(by)));
+}
+
+/**
+ * The addon of an undeclared object that version 1 of the inventory listed, by its group alone. A group that the config
+ * no longer has stands for itself. Undefined if a dropped addon may have shared the group with one that stays.
+ */
+export function addonOfGroup(group: string, addons: readonly AddonOutcome[]): string | undefined {
+  const base = baseGroup(group);
+  const [only, ...others] = addons.filter((addon) => baseGroup(addon.group) === base);
+  if (!only) return base;
+  const hasInstance = base.includes(':');
+  return hasInstance && others.length === 0 ? only.name : undefined;
 }
