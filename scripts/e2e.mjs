@@ -16,6 +16,15 @@ else
     'BROWNFIELD_SHARED is not set, so the tests that need its cluster states and upstream files are SKIPPED.\n',
   );
 
+// What this commit wrote to clusters, snapshots and Terraform state must keep working.
+const RELEASED = 'df328f2';
+const hasReleased = spawnSync('git', ['cat-file', '-e', `${RELEASED}^{commit}`]).status === 0;
+env.BROWNFIELD_RELEASED = hasReleased ? RELEASED : '';
+if (!hasReleased)
+  console.error(
+    `The released commit ${RELEASED} is not in this clone, so the tests of upgrading from it are SKIPPED. Run "git fetch --unshallow".\n`,
+  );
+
 const jest = [
   'node_modules/jest/bin/jest.js',
   '--selectProjects=e2e',

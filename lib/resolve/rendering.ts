@@ -87,7 +87,7 @@ export class Rendering {
           onExisting: 'reuse',
         });
       },
-      include: (addon, inner, order = 0) => include(addon.definition as unknown as AddonDefinition, inner, order),
+      include: (addon, inner, order = 0) => include(addon.definition, inner, order),
       expect: (objects) => void this.expected.push(...objects),
       terraform: (extras) => void (setting.target === 'terraform' && this.terraform.push(extras)),
       file: (fileName, content) => void (this.files[fileName] = content),

@@ -1,0 +1,67 @@
+import { EMPTY_INVENTORY, type Entry, type Inventory } from '../../lib/cluster/inventory';
+import { inventoryConfigMap, inventoryPatch, parseInventory } from '../../lib/cluster/inventory-format';
+
+const PLATFORM = { name: 'shop', inventoryNamespace: 'kube-system' };
+const entry = (fields: Partial<Entry>): Entry => ({
+  group: 'manifests',
+  order: 0,
+  origin: 'created',
+  flags: new Set(),
+  ...fields,
+});
+const stored = (data: object): any => ({ ...inventoryConfigMap(PLATFORM, EMPTY_INVENTORY), data });
+
+const FULL: Inventory = {
+  objects: new Map([
+    ['ConfigMap/a/named', entry({ addon: 'manifests' })],
+    ['ConfigMap/a/renamed', entry({ addon: 'web', order: -2 })],
+    ['ConfigMap/a/unnamed', entry({})],
+    [
+      'Namespace/a',
+      entry({ group: 'helm:a/b', addon: 'b', origin: 'adopted', flags: new Set(['retained', 'released']) }),
+    ],
+  ]),
+  links: new Map([['web', { after: ['b'], serves: ['Rule.example.com'] }]]),
+  labels: new Map([['a', { tier: 'web' }]]),
+  labelledBy: new Map([['a', { tier: ['b', 'web'] }]]),
+  parts: new Map([['manifests', { database: ['Volume.example.com'] }]]),
+  heldBy: new Map([['manifests', ['Volume.example.com']]]),
+  imported: new Map([['aws_iam_role.csi', 'ebs-csi']]),
+};
+
+test('an inventory survives a round trip, and its text does not depend on the order of its entries', () => {
+  const written = inventoryConfigMap(PLATFORM, FULL);
+  expect(parseInventory(written)).toEqual(FULL);
+  expect(inventoryConfigMap(PLATFORM, { ...FULL, objects: new Map([...FULL.objects].reverse()) })).toEqual(written);
+});
+
+test('version 1 is read without names, and patched as version 1', () => {
+  const objects = JSON.stringify({ manifests: { 'Namespace/a': 'adopted retained' } }, null, 1);
+  const data = { objects, labels: '{}', heldBy: '{}', imported: '{}' };
+  const first = stored({ ...data, version: '1' });
+  const inventory = parseInventory(first);
+  expect([...inventory.objects]).toEqual([['Namespace/a', entry({ origin: 'adopted', flags: new Set(['retained']) })]]);
+  expect(inventoryPatch(PLATFORM, inventory, first)).toEqual(data);
+});
+
+test.each([
+  ['version', 'x'],
+  ['objects', '{"a": {'],
+  ['objects', '{"a": {"Namespace/a": "stolen"}}'],
+  ['objects', '{"a": {"Namespace/a": "created order="}}'],
+  ['objects', '{"a": {"Namespace/a": "created order=x"}}'],
+  ['addons', '{"a": {}}'],
+  ['links', '{"a": {"after": "b"}}'],
+  ['labels', '[]'],
+  ['labelledBy', '{"a": {"tier": "web"}}'],
+  ['parts', undefined],
+  ['heldBy', '{"a": [1]}'],
+  ['imported', '{"a": 1}'],
+])('a corrupt data.%s is named: %s', (field, text) => {
+  const { data }: any = inventoryConfigMap(PLATFORM, FULL);
+  expect(() => parseInventory(stored({ ...data, [field]: text }))).toThrow(`unreadable at data.${field}`);
+});
+
+test('a later version asks for an upgrade', () => {
+  expect(() => parseInventory(stored({ version: '3' }))).toThrow('has version 3');
+});
