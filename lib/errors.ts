@@ -13,8 +13,8 @@ export class BrownfieldError extends Error {
   /** What to do about it. */
   readonly remedy: string;
 
-  constructor(fault: string, remedy: string) {
-    super(`${fault}\n${remedy}`);
+  constructor(fault: string, remedy: string, options?: ErrorOptions) {
+    super(`${fault}\n${remedy}`, options);
     this.name = 'BrownfieldError';
     this.fault = fault;
     this.remedy = remedy;

@@ -49,9 +49,11 @@ export function applyPatch({ patch }: Patch, object: KubeObject, place: string):
 /** A JSON merge patch, except that a list whose items all have names is merged item by item, as containers are. */
 function mergePatch(value: unknown, patch: unknown): unknown {
   const nameOf = (item: unknown): string | undefined => textAt(item, 'name');
-  if (isList(value) && isList(patch) && patch.length > 0 && [...value, ...patch].every(nameOf)) {
-    const changeTo = (item: unknown): unknown => patch.find((other) => nameOf(other) === nameOf(item));
-    const added = patch.filter((item) => !value.some((other) => nameOf(other) === nameOf(item)));
+  // A stray "- " must not turn a merge into a replacement.
+  const items = isList(patch) ? patch.filter((item) => item !== null) : [];
+  if (isList(value) && items.length > 0 && [...value, ...items].every(nameOf)) {
+    const changeTo = (item: unknown): unknown => items.find((other) => nameOf(other) === nameOf(item));
+    const added = items.filter((item) => !value.some((other) => nameOf(other) === nameOf(item)));
     return [...value, ...added]
       .filter((item) => at(changeTo(item), DIRECTIVE) !== 'delete')
       .map((item) => mergePatch(item, changeTo(item) ?? {}));

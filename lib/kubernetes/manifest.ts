@@ -3,6 +3,7 @@ import { suggest } from '../text';
 import { CRD, kindOf } from './identity';
 import { isBuiltIn, properSpellingOf } from './kinds';
 import { SERVER_METADATA } from './normalize';
+import { withoutNulls } from './nulls';
 import { at, type FieldPath, fieldsAt, formatPath, isFields, isList, type KubeObject, textAt } from './object';
 import { parseYaml } from './yaml-read';
 
@@ -10,6 +11,11 @@ import { parseYaml } from './yaml-read';
 export interface PlacedObject {
   readonly object: KubeObject;
   readonly place: string;
+}
+
+export interface ParsedObject extends PlacedObject {
+  /** The object as the text has it, with its nulls. */
+  readonly verbatim: unknown;
 }
 
 const METADATA_FIELDS = [
@@ -24,22 +30,23 @@ const METADATA_FIELDS = [
 ];
 
 /** The objects in a YAML or JSON text, read as kubectl reads them, with lists expanded. */
-export function parseManifests(text: string, source: string): PlacedObject[] {
+export function parseManifests(text: string, source: string): ParsedObject[] {
   return parseYaml(text, source).flatMap(({ value, place }) => objectsIn(value, place));
 }
 
-function objectsIn(value: unknown, place: string): PlacedObject[] {
+function objectsIn(value: unknown, place: string): ParsedObject[] {
   const kind = textAt(value, 'kind');
   const items = at(value, 'items');
-  if (!kind?.endsWith('List') || !(isList(items) || items === null)) return [{ object: asObject(value, place), place }];
+  if (!kind?.endsWith('List') || !(isList(items) || items === null))
+    return [{ object: asObject(value, place), place, verbatim: value }];
   // The items of a typed list, as the API serves it, do not repeat their kind.
   const inherited = kind === 'List' ? {} : { apiVersion: at(value, 'apiVersion'), kind: kind.slice(0, -'List'.length) };
   return (items ?? []).flatMap((item, index) =>
-    objectsIn(isFields(item) ? { ...inherited, ...item } : item, `${place}, item ${index + 1}`),
+    item === null ? [] : objectsIn(isFields(item) ? { ...inherited, ...item } : item, `${place}, item ${index + 1}`),
   );
 }
 
-/** Checks the fields that planning relies on. */
+/** Every declared object enters here. Checks the fields that planning relies on, and takes the nulls out. */
 export function asObject(value: unknown, place: string): KubeObject {
   const refuse = (fault: string, remedy: string): never => {
     throw new BrownfieldError(`${place}: ${fault}.`, remedy);
@@ -60,14 +67,20 @@ export function asObject(value: unknown, place: string): KubeObject {
   };
   required(['apiVersion'], /^([a-z0-9.-]+\/)?[a-z0-9-]+$/);
   required(['kind'], /^[A-Z][A-Za-z0-9-]*$/);
+  if (textAt(value, 'metadata', 'generateName') && (at(value, 'metadata', 'name') ?? '') === '') {
+    refuse(
+      `this ${textAt(value, 'kind') ?? ''} has metadata.generateName and no name, so every apply would create another`,
+      'Replace generateName with a fixed metadata.name.',
+    );
+  }
   required(['metadata', 'name']);
   if ((at(value, 'metadata', 'namespace') ?? '') !== '') required(['metadata', 'namespace']);
 
-  const stray = Object.keys(fieldsAt(value, 'metadata')).find((field) => !METADATA_FIELDS.includes(field));
+  const object = withoutNulls(value as KubeObject);
+  const stray = Object.keys(object.metadata).find((field) => !METADATA_FIELDS.includes(field));
   if (stray !== undefined && at(value, 'metadata', stray) !== undefined)
     refuse(`${formatPath(['metadata', stray])} is no field of Kubernetes`, suggest(stray, METADATA_FIELDS));
 
-  const object = value as KubeObject;
   const kind = kindOf(object);
   const proper = isBuiltIn(kind) ? properSpellingOf(object.kind) : undefined;
   if (proper) refuse(`there is no kind ${object.kind}`, `Did you mean "${proper}"?`);

@@ -1,5 +1,5 @@
 import { kindOf } from './identity';
-import { API_SERVICE, isBuiltIn, WEBHOOKS } from './kinds';
+import { API_SERVICE, WEBHOOKS } from './kinds';
 import {
   at,
   type FieldPath,
@@ -21,20 +21,16 @@ export const SERVER_METADATA = [
 ];
 const SERVER_ANNOTATIONS = ['kubectl.kubernetes.io/last-applied-configuration', 'deployment.kubernetes.io/revision'];
 
-/** Maps of text, in which the API server reads null as "". */
-const TEXT_MAPS = new Set(['labels', 'annotations', 'data', 'stringData', 'binaryData', 'matchLabels', 'nodeSelector']);
-
-/** The object as we apply it: keys sorted; no nulls, status, server-kept fields or placeholders for controllers to fill. */
+/**
+ * The object as we apply it: keys sorted; no status, server-kept fields or placeholders for controllers to fill.
+ * Its nulls are gone already, by `asObject`. Clusters store the digest of this form, so it must not change.
+ */
 export function normalize(declared: KubeObject): KubeObject {
   const { apiVersion, kind, metadata } = declared;
-  const builtIn = isBuiltIn(kindOf(declared));
-  const tidied = tidy(
-    {
-      ...omit(declared, ['status']),
-      metadata: { ...omit(metadata, SERVER_METADATA), annotations: omit(metadata.annotations, SERVER_ANNOTATIONS) },
-    },
-    builtIn,
-  ) as KubeObject;
+  const tidied = sorted({
+    ...omit(declared, ['status']),
+    metadata: { ...omit(metadata, SERVER_METADATA), annotations: omit(metadata.annotations, SERVER_ANNOTATIONS) },
+  }) as KubeObject;
   const { name, namespace } = tidied.metadata;
   const object: KubeObject = {
     apiVersion,
@@ -49,16 +45,12 @@ export function normalize(declared: KubeObject): KubeObject {
   );
 }
 
-function tidy(value: unknown, builtIn: boolean, key: string = ''): unknown {
-  if (isList(value)) return value.map((item) => tidy(item, builtIn));
+function sorted(value: unknown): unknown {
+  if (isList(value)) return value.map(sorted);
   if (!isFields(value)) return value;
-  const nullIsText = builtIn ? TEXT_MAPS.has(key) : key === 'labels' || key === 'annotations';
-  const tidied = {};
-  for (const name of Object.keys(value).sort()) {
-    const item = value[name] === null && nullIsText ? '' : value[name];
-    if (item !== null && item !== undefined) setField(tidied, name, tidy(item, builtIn, name));
-  }
-  return tidied;
+  const fields = {};
+  for (const key of Object.keys(value).sort()) if (value[key] !== undefined) setField(fields, key, sorted(value[key]));
+  return fields;
 }
 
 /** Empty values that would take a field from the controller that fills it in. */

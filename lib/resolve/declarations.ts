@@ -3,8 +3,10 @@ import { OUR_ANNOTATIONS, PLATFORM_LABEL } from '../cluster/marks';
 import type { PlatformRoot } from '../constructs/platform-root';
 import type { Adapter } from '../constructs/tree';
 import { BrownfieldError } from '../errors';
+import { forObject } from '../kubernetes/failure';
 import { keyOf, matchesKey, type ObjectKey, parseKey } from '../kubernetes/identity';
 import { normalize } from '../kubernetes/normalize';
+import { withoutNulls } from '../kubernetes/nulls';
 import { type KubeObject, omit, withMetadata } from '../kubernetes/object';
 import { type Declaration, ON_EXISTING, type OnExisting } from '../plan/declaration';
 import { type Problem, warning } from '../plan/problem';
@@ -37,7 +39,7 @@ export function declare(
   inScope: (object: KubeObject, fallback: string) => KubeObject,
   capability: Parameters<Adapter>[1],
 ): Declaration[] {
-  return batch.added.map((added) => {
+  const declareOne = (added: Added): Declaration => {
     const {
       place,
       options: { namespace = 'default', skip, ...handling },
@@ -64,12 +66,13 @@ export function declare(
       skip,
       handling: { ...handling, writeOnce: handling.writeOnce && object.kind === 'Secret' },
     };
-  });
+  };
+  return batch.added.map((added) => forObject(keyOf(added.object), added.place, () => declareOne(added)));
 }
 
 function adapted({ object, adapt }: Added, capability: Parameters<Adapter>[1]): KubeObject {
   try {
-    return adapt?.(object, capability) ?? object;
+    return adapt ? withoutNulls(adapt(object, capability)) : object;
   } catch (cause) {
     // The planner asks the same question, and blocks the object with a remedy.
     if (Unknown.is(cause)) return object;

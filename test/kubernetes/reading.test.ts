@@ -145,7 +145,7 @@ test.each([
   ],
   [
     'no name',
-    CLEAN['objects.yaml'].replace('name: b', 'generateName: b'),
+    CLEAN['objects.yaml'].replace('name: b', 'namespace: b'),
     'objects.yaml:10: metadata.name is missing.',
   ],
   ['a repeated key in JSON', '{"kind": "a:\\"",\n"kind": "b"}', 'objects.yaml:2:1: duplicated mapping key.'],

@@ -1,4 +1,14 @@
-import { at, type FieldPath, isFields, isList, type KubeObject, sameJson, textAt, withValueAt } from '../../addon';
+import {
+  at,
+  type FieldPath,
+  fieldsAt,
+  isFields,
+  isList,
+  type KubeObject,
+  sameJson,
+  textAt,
+  withValueAt,
+} from '../../addon';
 
 /** Where two renders of one object differ. */
 export function generatedPaths(first: unknown, second: unknown, path: FieldPath = []): FieldPath[] {
@@ -45,16 +55,16 @@ function nameOf(item: unknown): string | undefined {
 }
 
 /** What stays the same from render to render, and may be hashed: of a Secret, no value. */
-export function stablePart(object: KubeObject, generated: readonly FieldPath[]): unknown {
-  const secret = isSecret(object) ? secretPaths(object) : [];
-  return [...generated, ...secret].reduce((rest, path) => withValueAt(rest, path, null), object);
+export function stablePart(first: unknown, second: unknown): unknown {
+  const secret = isSecret(first) ? secretPaths(first) : [];
+  return [...generatedPaths(first, second), ...secret].reduce((rest, path) => withValueAt(rest, path, null), first);
 }
 
-export function isSecret({ apiVersion, kind }: KubeObject): boolean {
-  return apiVersion === 'v1' && kind === 'Secret';
+export function isSecret(object: unknown): boolean {
+  return at(object, 'apiVersion') === 'v1' && at(object, 'kind') === 'Secret';
 }
 
 /** The path of each value in a Secret. */
-export function secretPaths(secret: KubeObject): FieldPath[] {
-  return ['data', 'stringData'].flatMap((map) => Object.keys(secret[map] ?? {}).map((key) => [map, key]));
+export function secretPaths(secret: unknown): FieldPath[] {
+  return ['data', 'stringData'].flatMap((map) => Object.keys(fieldsAt(secret, map)).map((key) => [map, key]));
 }

@@ -4,6 +4,8 @@ export type HelmEvent = 'install' | 'upgrade';
 
 /** An object of a chart, without Helm's hook annotations, on which Argo CD would act. */
 export interface ChartObject extends PlacedObject {
+  /** The object with its nulls. */
+  readonly verbatim: unknown;
   /** It comes from a `crds/` folder. */
   readonly isBundledCrd: boolean;
   /** Such as `pre-install`; empty for an ordinary object. */
@@ -42,8 +44,8 @@ export function readOutput(text: string): ChartOutput {
         .reduce((rest, key) => withValueAt(rest, ['metadata', 'annotations', key], undefined), value);
       const weight = Math.trunc(Number(at(annotations, `${HOOK}-weight`))) || 0;
       const isBundledCrd = /^[^/]+(\/charts\/[^/]+)*\/crds\//.test(source);
-      for (const { object } of parseManifests(JSON.stringify(events ? named(plain) : plain), place))
-        objects.push({ object, place, isBundledCrd, hooks, weight });
+      for (const { object, verbatim } of parseManifests(JSON.stringify(events ? named(plain) : plain), place))
+        objects.push({ object, verbatim, place, isBundledCrd, hooks, weight });
     }
   }
   return { objects, ignored: [...ignored] };

@@ -8,6 +8,8 @@ import type { ChartObject, ChartOutput } from './output';
 export interface Compared extends ChartObject {
   /** Where it differs from render to render. */
   readonly generated: readonly FieldPath[];
+  /** Its part in the revision. Clusters store a digest of this, nulls included, and another would run the upgrade hooks. */
+  readonly stable: unknown;
 }
 
 type Context = AddonContext<HelmOptions>;
@@ -56,17 +58,18 @@ function compare(context: Context, first: readonly ChartObject[], second: readon
   const stem = `${releaseOf(context.options)}-hook`;
   const unstable = second.slice(first.length);
   const items = first.flatMap((item, index): Compared[] => {
-    const other = second[index]?.object;
+    const { object: other, verbatim } = second[index] ?? {};
     if (other && identify(context, other) === identify(context, item.object))
-      return [{ ...item, generated: generatedPaths(item.object, other) }];
+      return [{ ...item, generated: generatedPaths(item.object, other), stable: stablePart(item.verbatim, verbatim) }];
     if (other?.kind !== item.object.kind || item.hooks.length === 0 || !isRun(other)) {
       unstable.push(item);
       return [];
     }
     // A random name is only the chart's way of running the hook anew.
-    const withStem = (object: KubeObject): KubeObject => withValueAt(object, ['metadata', 'name'], stem);
+    const withStem = <Value>(object: Value): Value => withValueAt(object, ['metadata', 'name'], stem);
     const object = withStem(item.object);
-    return [{ ...item, object, generated: generatedPaths(object, withStem(other)) }];
+    const stable = stablePart(withStem(item.verbatim), withStem(verbatim));
+    return [{ ...item, object, generated: generatedPaths(object, withStem(other)), stable }];
   });
   refuseUnstable(context, unstable);
   return items;
@@ -74,7 +77,7 @@ function compare(context: Context, first: readonly ChartObject[], second: readon
 
 function revisionOf(items: readonly Compared[], record: KubeObject | undefined): Revision {
   // Sorted, since Helm's versions print the same objects in different orders.
-  const id = digestOf(items.map(({ object, generated }) => digestOf(stablePart(object, generated))).sort());
+  const id = digestOf(items.map(({ stable }) => digestOf(stable)).sort());
   const isAsInstalled = textAt(record, 'data', 'revision') === id && textAt(record, 'data', 'event') === 'install';
   return { id, event: !record || isAsInstalled ? 'install' : 'upgrade' };
 }
