@@ -1,6 +1,7 @@
 import { Unknown } from '../cluster/cluster';
 import { addonOf, type Entry } from '../cluster/inventory';
 import type { LiveObject } from '../cluster/snapshot';
+import { forObject } from '../kubernetes/failure';
 import { describeKey, kindOf, NAMESPACE, type ObjectKey, parseKey } from '../kubernetes/identity';
 import { isSystemNamespace, podSpecPath } from '../kubernetes/kinds';
 import { hasFinalizers } from '../kubernetes/object';
@@ -17,7 +18,11 @@ import { waitFor } from './write/wait';
 export interface StepContext extends Surroundings, WriteContext {}
 
 /** The step for a declared object. Its `crd` and `wait` depend on the other steps, and are set by `inWorld`. */
-export function declaredStep(key: ObjectKey, { declaration, clash }: Distinct, context: StepContext): Step {
+export function declaredStep(key: ObjectKey, distinct: Distinct, context: StepContext): Step {
+  return forObject(key, distinct.declaration.place, () => decideStep(key, distinct, context));
+}
+
+function decideStep(key: ObjectKey, { declaration, clash }: Distinct, context: StepContext): Step {
   const { object, addon } = declaration;
   const about = { key, apiVersion: object.apiVersion, addon };
   let live: LiveObject | undefined;
@@ -57,7 +62,7 @@ export function skippedStep(key: ObjectKey, declaration: Declaration, context: S
     addon,
     action: 'skip',
     reason,
-    standby: standbyFor(declaration, context),
+    standby: forObject(key, declaration.place, () => standbyFor(declaration, context)),
   };
 }
 
@@ -74,6 +79,15 @@ function standbyFor(declaration: Declaration, context: StepContext): Write | und
  * @param installed The groups of the addons that stay installed.
  */
 export function undeclaredStep(
+  key: ObjectKey,
+  listed: Entry | undefined,
+  installed: ReadonlySet<string>,
+  context: StepContext,
+): Step | undefined {
+  return forObject(key, undefined, () => decideUndeclaredStep(key, listed, installed, context));
+}
+
+function decideUndeclaredStep(
   key: ObjectKey,
   listed: Entry | undefined,
   installed: ReadonlySet<string>,
@@ -111,7 +125,8 @@ export function inWorld(steps: readonly Step[], world: World): Step[] {
   const deletesWorkload = steps.some((step) => isDeleteStep(step) && podSpecPath(parseKey(step.key).kind));
   return steps.map((step) => {
     const crd = world.knownCrdOf(parseKey(step.key).kind);
-    if (isManagedStep(step)) return { ...step, crd, wait: waitFor(step, world) };
+    if (isManagedStep(step))
+      return { ...step, crd, wait: forObject(step.key, step.declaration.place, () => waitFor(step, world)) };
     if (!isDeleteStep(step)) return step;
     // That workload may be the controller that has to remove the finalizer.
     return { ...step, crd, wait: deletesWorkload && hasFinalizers(step.live) ? 'always' : step.wait };

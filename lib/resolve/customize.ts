@@ -1,7 +1,8 @@
 import type { Addon } from '../constructs/addon';
 import { applyPatch, isTargetOf, type Patch } from '../constructs/patches';
 import { BrownfieldError, messageOf } from '../errors';
-import { describeObject } from '../kubernetes/identity';
+import { forObject } from '../kubernetes/failure';
+import { describeObject, keyOf } from '../kubernetes/identity';
 import { normalize } from '../kubernetes/normalize';
 import type { KubeObject } from '../kubernetes/object';
 import type { AddonOutcome, Declaration } from '../plan/declaration';
@@ -21,17 +22,18 @@ export function customize(
 ): Customized {
   if (patches.length === 0 && registry === undefined) return { declarations, problems: [] };
   const used = new Set<Patch>();
-  const customized = declarations.flatMap((declaration) => {
+  const customizeOne = (declaration: Declaration): Declaration | [] => {
     let object: KubeObject | undefined = declaration.object;
     for (const [index, patch] of patches.entries()) {
       if (!object || !isTargetOf(patch, object)) continue;
       used.add(patch);
-      object = patched(patch, object, `Addon ${outcome.name}, patches[${index}]`);
+      object = patched(patch, object, `Addon ${outcome.name}, patches[${index}]`, declaration.place);
     }
     return object
       ? { ...declaration, object: normalize(registry === undefined ? object : withRegistry(object, registry)) }
       : [];
-  });
+  };
+  const customized = declarations.flatMap((one) => forObject(keyOf(one.object), one.place, () => customizeOne(one)));
   // A reused addon declares little, so its patches are expected to miss.
   const missed = outcome.action === 'install' ? patches.filter((patch) => !used.has(patch)) : [];
   const problems = missed.map(({ target }) =>
@@ -44,7 +46,7 @@ export function customize(
   return { declarations: customized, problems };
 }
 
-function patched(patch: Patch, object: KubeObject, place: string): KubeObject | undefined {
+function patched(patch: Patch, object: KubeObject, place: string, objectPlace: string): KubeObject | undefined {
   try {
     return applyPatch(patch, object, place);
   } catch (cause) {
@@ -53,7 +55,7 @@ function patched(patch: Patch, object: KubeObject, place: string): KubeObject | 
     const [fault] = messageOf(cause).split('\n');
     throw new BrownfieldError(
       `${place} does not apply to ${describeObject(object)}: ${fault ?? ''}`,
-      'Correct its path.',
+      `Correct its path. The object comes from ${objectPlace}.`,
     );
   }
 }

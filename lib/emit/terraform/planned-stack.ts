@@ -1,4 +1,5 @@
 import { ORIGIN_ANNOTATION, PLATFORM_LABEL } from '../../cluster/marks';
+import { forObject } from '../../kubernetes/failure';
 import { CRD, formatKey, parseKey } from '../../kubernetes/identity';
 import { type Stage, stageOf } from '../../kubernetes/kinds';
 import { isEmpty, listAt } from '../../kubernetes/object';
@@ -44,9 +45,11 @@ export function fillPlannedStack(stack: Stack, plan: Plan, stage: Stage): void {
   );
 
   for (const step of steps) {
-    if (step.action === 'delete') checkObject(stack, step, platform);
-    const isInventoried = plan.inventory.objects.has(step.key);
-    if ((step.action === 'reuse' || step.action === 'skip') && !isInventoried) addSwitchedOff(stack, step, platform);
+    forObject(step.key, undefined, () => {
+      if (step.action === 'delete') checkObject(stack, step, platform);
+      const isInventoried = plan.inventory.objects.has(step.key);
+      if ((step.action === 'reuse' || step.action === 'skip') && !isInventoried) addSwitchedOff(stack, step, platform);
+    });
   }
 }
 

@@ -1,4 +1,5 @@
 import { unique } from '../../collections';
+import { forObject } from '../../kubernetes/failure';
 import type { Schedule } from '../../plan/schedule';
 import { wavesOf } from '../../plan/schedule/graph';
 import type { ManagedStep } from '../../plan/step';
@@ -16,14 +17,16 @@ export function addInWaves(
   first: string,
   add: (step: ManagedStep, dependsOn: readonly string[]) => readonly string[],
 ): void {
+  const addStep: typeof add = (step, dependsOn) =>
+    forObject(step.key, step.declaration.place, () => add(step, dependsOn));
   const stepOf = new Map(steps.map((step) => [step.key, step]));
   const earlySteps = early.flatMap(({ keys }) => keys.flatMap((key) => stepOf.get(key) ?? []));
-  const added = new Map(earlySteps.map((step) => [step, add(step, [first])]));
+  const added = new Map(earlySteps.map((step) => [step, addStep(step, [first])]));
   const waves = wavesOf(writes, (key) => stepOf.has(key)).map((keys) => keys.flatMap((key) => stepOf.get(key) ?? []));
 
   let previous = [first, ...[...added.values()].flat()];
   waves.forEach((wave, index) => {
-    const addresses = wave.flatMap((step) => added.get(step) ?? add(step, previous));
+    const addresses = wave.flatMap((step) => added.get(step) ?? addStep(step, previous));
     if (index === waves.length - 1 || addresses.length === 0) return;
     const carried = wave.every((step) => added.has(step)) ? previous : [];
     previous = [

@@ -1,5 +1,6 @@
 import { fieldManagers } from '../../cluster/marks';
 import { groupBy } from '../../collections';
+import { forObject } from '../../kubernetes/failure';
 import { type Stage, STAGES } from '../../kubernetes/kinds';
 import type { KubeObject } from '../../kubernetes/object';
 import { toYaml } from '../../kubernetes/yaml-write';
@@ -12,6 +13,7 @@ import { manifestToApply } from './manifest';
 interface Document {
   readonly step: WritingStep;
   readonly object: KubeObject;
+  readonly text: string;
 }
 
 export function folderOf(stage: Stage): string {
@@ -23,10 +25,12 @@ export function stageFiles(plan: Plan, isKustomized: boolean): Map<Stage, Output
   const early = new Set(plan.schedule.early.flatMap(({ keys }) => keys));
   const steps = plan.steps.filter(isWritingStep);
   const inOrder = [...steps.filter(({ key }) => early.has(key)), ...steps.filter(({ key }) => !early.has(key))];
-  const documents = inOrder.flatMap((step) => {
-    const object = manifestToApply(step);
-    return object ? { step, object } : [];
-  });
+  const documents = inOrder.flatMap((step) =>
+    forObject(step.key, step.declaration?.place, () => {
+      const object = manifestToApply(step);
+      return object ? { step, object, text: toYaml(object) } : [];
+    }),
+  );
   const stages = [...groupBy(documents, ({ step }) => stageOfStep(step))].map(([stage, ofStage]) => {
     const folder = folderOf(stage);
     const runs = runsIn(ofStage);
@@ -34,7 +38,7 @@ export function stageFiles(plan: Plan, isKustomized: boolean): Map<Stage, Output
     const command = applyCommand(plan, `${isKustomized ? '-k' : '-f'} ${folder}`, ofStage);
     const files = runs.map((run, index) => ({
       path: `${folder}/${String(index + 1).padStart(digits, '0')}-${labelOf(run)}.k8s.yaml`,
-      content: `${headerOf(plan, command, run)}${run.map(({ object }) => toYaml(object)).join('---\n')}`,
+      content: `${headerOf(plan, command, run)}${run.map(({ text }) => text).join('---\n')}`,
       holdsSecrets: run.some(({ object }) => object.kind === 'Secret'),
     }));
     return [stage, files] as const;

@@ -1,4 +1,5 @@
 import { Unknown } from '../../cluster/cluster';
+import { forObject } from '../../kubernetes/failure';
 import { describeKey, kindOf } from '../../kubernetes/identity';
 import type { PlanMode } from '../plan';
 import { error, isError, type Problem } from '../problem';
@@ -36,7 +37,7 @@ export function checkStep(step: Step, world: World, mode: PlanMode): Step {
   const { object, place } = step.declaration;
   const checked: Checked = { object, kind: kindOf(object), place, step, world, mode };
   const checks = mode.portable ? OF_DECLARATION : [...OF_DECLARATION, ...OF_CLUSTER];
-  const found = checks.flatMap((check) => runCheck(check, checked));
+  const found = forObject(step.key, place, () => checks.flatMap((check) => runCheck(check, checked)));
   if (found.length === 0) return step;
 
   const problems = [
