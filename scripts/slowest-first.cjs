@@ -1,5 +1,6 @@
 // Without timings from an earlier run, jest starts with the largest files, and a slow suite may start last and run alone.
 const SLOWEST = [
+  'e2e/corpus',
   'survival-cdktf',
   'network-addons',
   'survival-terraform',

@@ -1,0 +1,3 @@
+import { corpusSuite } from './support/corpus-suite';
+
+corpusSuite(3);
