@@ -143,11 +143,7 @@ test.each([
     CLEAN['objects.yaml'].replace('ConfigMap', 'CONFIGMAP'),
     'objects.yaml:1: there is no kind CONFIGMAP.',
   ],
-  [
-    'no name',
-    CLEAN['objects.yaml'].replace('name: b', 'namespace: b'),
-    'objects.yaml:10: metadata.name is missing.',
-  ],
+  ['no name', CLEAN['objects.yaml'].replace('name: b', 'namespace: b'), 'objects.yaml:10: metadata.name is missing.'],
   ['a repeated key in JSON', '{"kind": "a:\\"",\n"kind": "b"}', 'objects.yaml:2:1: duplicated mapping key.'],
   ['a number too long to keep in JSON', '{"port": 9007199254740993}', 'objects.yaml:1: the number at port cannot'],
   ['nothing', '# to do\n', 'objects.yaml holds no Kubernetes objects.'],
