@@ -9,12 +9,14 @@ import { BrownfieldError } from '../errors';
 import { describeKey, type KindId, type ObjectKey, parseKey } from '../kubernetes/identity';
 import { isBuiltIn } from '../kubernetes/kinds';
 import { type Fields, type KubeObject, omit, sameJson, withMetadata } from '../kubernetes/object';
+import type { Declaration } from '../plan/declaration';
 import { isManagedStep, type ManagedStep, type Precondition, type Step, type Write } from '../plan/step';
 
 export interface ObjectTarget {
   readonly key: ObjectKey;
   readonly apiVersion: string;
   readonly live: LiveObject | undefined;
+  readonly declaration?: Pick<Declaration, 'place'>;
 }
 
 export const RUN_AGAIN = 'What was done so far stays done. Run the command again to plan afresh and carry on.';
@@ -205,5 +207,6 @@ function refusal(verb: string, target: ObjectTarget, error: unknown): unknown {
   if (!(error instanceof ApiError)) return error;
   const { status, message } = error;
   if (isUnavailable(target, error)) return new NotAvailableYet(status === 404 ? 'its kind is not served yet' : message);
-  return new BrownfieldError(`Cannot ${verb} ${describeKey(target.key)}: ${message}`, RUN_AGAIN);
+  const place = target.declaration ? ` (${target.declaration.place})` : '';
+  return new BrownfieldError(`Cannot ${verb} ${describeKey(target.key)}${place}: ${message}`, RUN_AGAIN);
 }

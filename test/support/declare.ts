@@ -32,3 +32,32 @@ export async function clusterWithOurs(objects: object[], live: any[] = [], props
 export function writtenBy(...managers: string[]) {
   return { managedFields: managers.map((manager) => ({ manager, fieldsV1: { 'f:spec': {} } })) };
 }
+
+/** Takes lists of objects, or `[order, ...objects]`. */
+const Ordered = defineAddon({
+  contract: 1,
+  name: 'ordered',
+  description: 'For tests.',
+  options: z.object({ objects: z.array(z.any()) }),
+  render(context) {
+    for (const item of context.options.objects) {
+      if (Array.isArray(item)) context.add(item.slice(1), { order: item[0] });
+      else context.add([item]);
+    }
+  },
+});
+
+export interface TestAddon {
+  /** An item `[order, ...objects]` gives those objects an order. */
+  objects: any[];
+  requires?: string[];
+  provides?: string[];
+}
+
+/** A platform of these addons. Each provides its own name. */
+export function platformOf(addons: Record<string, TestAddon>, props: PlatformProps = {}) {
+  const platform = new Platform('test', props);
+  for (const [name, { provides = [], ...addon }] of Object.entries(addons))
+    new Ordered(platform, name, { ...addon, provides: [name, ...provides] });
+  return platform;
+}

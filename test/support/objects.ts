@@ -84,3 +84,53 @@ export function theirTraefik(tag = 'v3.1.0', args: string[] = [], metadata: obje
     metadata,
   );
 }
+
+export function service(name: string, metadata: object = {}, spec: object = {}): any {
+  return {
+    apiVersion: 'v1',
+    kind: 'Service',
+    metadata: { name, namespace: 'default', ...metadata },
+    spec: { selector: { app: name }, ports: [{ port: 443 }], ...spec },
+  };
+}
+
+export function batchJob(name: string): any {
+  const pod = { restartPolicy: 'Never', containers: [{ name: 'main', image: 'example.com/job:1' }] };
+  return {
+    apiVersion: 'batch/v1',
+    kind: 'Job',
+    metadata: { name, namespace: 'default' },
+    spec: { template: { spec: pod } },
+  };
+}
+
+/** A webhook configuration that fails closed on one resource, given as `group/plural`. */
+export function guardOn(name: string, resource: string, webhook: object = {}): any {
+  const [group, plural] = resource.split('/');
+  return {
+    apiVersion: 'admissionregistration.k8s.io/v1',
+    kind: 'ValidatingWebhookConfiguration',
+    metadata: { name },
+    webhooks: [
+      {
+        name: `${name}.example.com`,
+        admissionReviewVersions: ['v1'],
+        sideEffects: 'None',
+        clientConfig: { service: { name, namespace: 'default' } },
+        rules: [{ apiGroups: [group], apiVersions: ['*'], resources: [plural], operations: ['*'] }],
+        ...webhook,
+      },
+    ],
+  };
+}
+
+/** A CRD like `widgetCrd`, for another kind. */
+export function crdFor(kind: string, spec: object = {}): any {
+  const plural = `${kind.toLowerCase()}s`;
+  const crd = widgetCrd(undefined, { name: `${plural}.example.com` });
+  return { ...crd, spec: { ...crd.spec, names: { kind, plural }, ...spec } };
+}
+
+export function resourceOf(kind: string, name: string, metadata: object = {}): any {
+  return { ...widget(name), kind, metadata: { name, namespace: 'default', ...metadata } };
+}

@@ -1,15 +1,29 @@
 import { groupBy } from '../../collections';
-import type { KindId, ObjectKey } from '../../kubernetes/identity';
+import { type KindId, type ObjectKey, parseKey } from '../../kubernetes/identity';
+import type { DeleteStep, WritingStep } from '../step';
 import type { Edge, Graph } from './graph';
-import { rankOf, type Tier } from './tiers';
+import { needsOperator, rankOf, type Tier, tierOf } from './tiers';
 
 /** An object's place in the order. The inventory records enough to tell it again once the object is no longer declared. */
 export interface Placed {
+  readonly step: WritingStep | DeleteStep;
   readonly key: ObjectKey;
   readonly kind: KindId;
   readonly addon: string;
   readonly order: number;
   readonly tier: Tier;
+}
+
+/** Namespaces and CRDs come before all else of their addon, and wait for no other addon. */
+export const BEFORE_ALL = -Infinity;
+
+export function placeOf(step: WritingStep | DeleteStep): Placed {
+  const { key, addon, apiVersion } = step;
+  const { kind } = parseKey(key);
+  const tier = tierOf(kind);
+  if (tier === 'definitions' || step.action === 'patch') return { step, key, kind, addon, tier, order: BEFORE_ALL };
+  const isLate = tier === 'resources' && needsOperator(apiVersion, step.crd);
+  return { step, key, kind, addon, order: step.entry.order, tier: isLate ? 'lateResources' : tier };
 }
 
 /** The objects of one addon, order and tier. They do not depend on each other. */

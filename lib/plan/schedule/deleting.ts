@@ -4,10 +4,10 @@ import { CONTROLLERS } from '../../kubernetes/kinds';
 import { hasFinalizers } from '../../kubernetes/object';
 import { listOf } from '../../text';
 import type { DeleteStep } from '../step';
-import type { Placed } from './batches';
+import { type Placed, placeOf } from './batches';
 import { orderObjects, type Relations, workloadsOf } from './edges';
 import type { Edge, Graph } from './graph';
-import { needsOperator, rankOf, tierOf } from './tiers';
+import { rankOf } from './tiers';
 
 const RBAC = /^ServiceAccount$|\.rbac\.authorization\.k8s\.io$/;
 
@@ -39,16 +39,13 @@ function placesOf(steps: readonly DeleteStep[], finalized: ReadonlySet<DeleteSte
   for (const { addon, entry } of steps)
     lastOrder.set(addon, Math.max(entry.order, lastOrder.get(addon) ?? entry.order));
   return steps.map((step) => {
-    const { key, addon, entry, apiVersion, crd } = step;
-    const { kind } = parseKey(key);
-    const usual = tierOf(kind);
-    const tier = usual === 'resources' && needsOperator(apiVersion, crd) ? 'lateResources' : usual;
     // Version 1 of the inventory has no links, so its objects go tier by tier, as if they were one addon's.
-    const place = { key, kind, addon: entry.addon === undefined ? '' : addon, order: entry.order, tier };
+    const place = { ...placeOf(step), addon: step.entry.addon ?? '' };
+    const { tier } = place;
     if (!finalized.has(step)) return place;
     return {
       ...place,
-      order: lastOrder.get(addon) ?? 0,
+      order: lastOrder.get(step.addon) ?? 0,
       tier: rankOf(tier) < rankOf('resources') ? 'resources' : tier,
     };
   });

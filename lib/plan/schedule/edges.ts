@@ -1,8 +1,11 @@
 import type { AddonLinks } from '../../cluster/inventory';
 import { groupBy, unique } from '../../collections';
-import { type KindId, type ObjectKey, parseKey } from '../../kubernetes/identity';
-import { CONTROLLERS } from '../../kubernetes/kinds';
-import { type Batch, Batches, type Placed } from './batches';
+import { describeKey, type KindId, type ObjectKey, parseKey } from '../../kubernetes/identity';
+import { CONTROLLERS, WEBHOOKS } from '../../kubernetes/kinds';
+import { byText } from '../../text';
+import { isDeleteStep } from '../step';
+import { type Batch, Batches, BEFORE_ALL, type Placed } from './batches';
+import type { Guards } from './guards';
 import { providersAmong } from './links';
 import { TIERS } from './tiers';
 
@@ -13,17 +16,18 @@ export interface Relations {
   readonly definerOf: (kind: KindId) => string | undefined;
   /** The name under which the platform's own objects stand. They may need any addon, so they come after all. */
   readonly platform?: string;
+  readonly guards: Guards;
 }
 
-/** Namespaces and CRDs come before all else of their addon, and wait for no other addon. */
-export const BEFORE_ALL = -Infinity;
-
-/** The objects in the order of writing. */
+/** The objects in the order of writing. Of two edges that would close a cycle, the one that is added first stays. */
 export function orderObjects(objects: readonly Placed[], relations: Relations): Batches {
   const batches = new Batches(afterOwnOperator(objects, relations));
   for (const own of batches.byAddon.values()) connectWithinAddon(batches, own);
   connectProviders(batches, relations);
-  connectOperators(batches, objects, relations);
+  // Sorted, so that the same edges stay whether the objects come from the config or from the inventory.
+  const sorted = objects.toSorted((left, right) => byText(left.key, right.key));
+  connectOperators(batches, sorted, relations);
+  connectWebhooks(batches, sorted, relations);
   return batches;
 }
 
@@ -92,5 +96,25 @@ function connectOperators(batches: Batches, objects: readonly Placed[], { define
       until: 'written',
       reason: `the operator of ${definer}, which serves their kind`,
     });
+  }
+}
+
+/** What a fail-closed webhook guards is written before it, if that holds it back behind no other addon's rollout. */
+function connectWebhooks(batches: Batches, objects: readonly Placed[], { links, platform, guards }: Relations): void {
+  const startsAtOnce = ({ addon, order, tier }: Placed): boolean =>
+    order <= 0 &&
+    tier !== 'lateResources' &&
+    addon !== platform &&
+    providersAmong(batches.byAddon, addon, links).length === 0;
+  for (const { step, key, addon } of objects.filter(({ kind }) => WEBHOOKS.includes(kind))) {
+    const configuration = isDeleteStep(step) ? step.live : step.write.body;
+    const guarded = objects.filter(
+      (other) => other.addon !== addon && guards.blocksWriting(configuration, other.step) && startsAtOnce(other),
+    );
+    // One edge for each addon, so that a cycle through one of them costs only that edge.
+    for (const [other, theirs] of groupBy(guarded, (one) => one.addon)) {
+      const reason = `the objects of ${other} that ${describeKey(key)} would refuse until its server runs`;
+      batches.connect({ from: theirs.map((one) => one.key), to: [key], until: 'written', reason });
+    }
   }
 }

@@ -14,21 +14,36 @@ export function isWebhookStep({ key }: Step): boolean {
 /** Tells which steps a webhook configuration would refuse while its server does not answer. */
 export class Guards {
   private readonly world: World;
-  private readonly requests = new Map<Step, AdmissionRequest>();
+  private readonly requests = new Map<Step, Omit<AdmissionRequest, 'operations'>>();
 
   constructor(world: World) {
     this.world = world;
   }
 
+  /** Whether it would refuse the step's own request. */
   blocks(configuration: KubeObject, step: WritingStep | DeleteStep): boolean {
+    if (!isDeleteStep(step)) return this.blocksWriting(configuration, step);
+    // Removing a finalizer is an update.
+    return this.refuses(configuration, step, hasFinalizers(step.live) ? ['DELETE', 'UPDATE'] : ['DELETE']);
+  }
+
+  blocksWriting(configuration: KubeObject, step: WritingStep | DeleteStep): boolean {
+    return this.refuses(configuration, step, ['CREATE', 'UPDATE']);
+  }
+
+  private refuses(
+    configuration: KubeObject,
+    step: WritingStep | DeleteStep,
+    operations: AdmissionRequest['operations'],
+  ): boolean {
     // Kubernetes calls no webhook on its own admission configuration.
     if (tierOf(parseKey(step.key).kind) === 'admission') return false;
     const request = this.requests.get(step) ?? this.requestOf(step);
     this.requests.set(step, request);
-    return failsClosedOn(configuration, request);
+    return failsClosedOn(configuration, { ...request, operations });
   }
 
-  private requestOf(step: WritingStep | DeleteStep): AdmissionRequest {
+  private requestOf(step: WritingStep | DeleteStep): Omit<AdmissionRequest, 'operations'> {
     const { world } = this;
     const { kind, namespace, name } = parseKey(step.key);
     const crd = world.knownCrdOf(kind);
@@ -38,10 +53,7 @@ export class Guards {
       () => new Map(world.listKnown(NAMESPACE).map((one) => [one.metadata.name, one])),
     );
     const home = namespaces.get(kind === NAMESPACE ? name : (namespace ?? ''));
-    // Removing a finalizer is an update.
-    const deleting = step.live && hasFinalizers(step.live) ? (['DELETE', 'UPDATE'] as const) : (['DELETE'] as const);
     return {
-      operations: isDeleteStep(step) ? deleting : ['CREATE', 'UPDATE'],
       group: splitKindId(kind).group,
       plural: crd ? servedBy(crd).plural : world.cluster.snapshot.served[kind]?.plural,
       labels: versions.flatMap((object) => (object ? [object.metadata.labels ?? {}] : [])),

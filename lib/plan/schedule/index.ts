@@ -36,10 +36,10 @@ interface Scheduled {
 export function scheduleSteps(steps: readonly Step[], { world, links, previous }: ScheduleInput): Scheduled {
   const guards = new Guards(world);
   const managed = steps.filter(isManagedStep).map(({ key, entry }) => [key, entry] as const);
-  const writes = writingGraph(steps.filter(isWritingStep), relationsOf(new Map(managed), links, world), guards);
+  const writes = writingGraph(steps.filter(isWritingStep), relationsOf(new Map(managed), links, world, guards));
   // The inventory tells how the objects were written. Where it has no links for an addon, the config may.
   const stored = new Map([...links, ...previous.links]);
-  const deletes = deletingGraph(steps.filter(isDeleteStep), relationsOf(previous.objects, stored, world));
+  const deletes = deletingGraph(steps.filter(isDeleteStep), relationsOf(previous.objects, stored, world, guards));
   const { early, bypasses, problems } = preludeOf(steps, guards);
 
   const positions = new Map([...writes.order, ...deletes.order].map((key, index) => [key, index]));
@@ -59,10 +59,12 @@ function relationsOf(
   entries: ReadonlyMap<ObjectKey, Entry>,
   links: ReadonlyMap<string, AddonLinks>,
   world: World,
+  guards: Guards,
 ): Relations {
   const operators = new Map([...links].flatMap(([addon, { serves }]) => serves.map((kind) => [kind, addon] as const)));
   return {
     links,
+    guards,
     platform: [...entries.values()].find(({ group }) => group === OWN_GROUP)?.addon,
     definerOf: (kind) => {
       const crd = world.knownCrdOf(kind);

@@ -1,0 +1,190 @@
+import { ApiError, type ApiRequest } from '../../lib/cluster/api';
+import { apply } from '../../lib/deploy/apply';
+import { destroy, emptied } from '../../lib/deploy/destroy';
+import { planAfresh, type Session } from '../../lib/deploy/session';
+import { describeObject, keyOf } from '../../lib/kubernetes/identity';
+import { unlessBlocked } from '../../lib/resolve/operations';
+import { namespace } from './objects';
+
+const BUILT_IN = {
+  v1: ['Namespace*', 'ConfigMap', 'Secret', 'Service', 'ServiceAccount'],
+  'apps/v1': ['Deployment'],
+  'batch/v1': ['Job'],
+  'rbac.authorization.k8s.io/v1': ['RoleBinding'],
+  'apiextensions.k8s.io/v1': ['CustomResourceDefinition*'],
+  'admissionregistration.k8s.io/v1': ['ValidatingWebhookConfiguration*'],
+};
+
+export interface Sent {
+  verb: 'apply' | 'merge' | 'delete';
+  key: string;
+  /** Such as "Deployment default/web". */
+  subject: string;
+  body: any;
+  force: boolean;
+}
+
+/** An API server in memory, with preconditions and finalizers. CRDs are established and workloads ready at once. */
+export class FakeApi {
+  readonly target = { context: 'fake', server: 'fake' };
+  /** The writes that succeeded, in order. */
+  readonly sent: Sent[] = [];
+  /** Runs before each write, and may throw an ApiError. */
+  admit: (write: Sent) => void = () => undefined;
+  /** The status that an object gets when it is written. */
+  statusOf: (object: any) => unknown = readyStatus;
+  private readonly stored = new Map<string, any>();
+  private version = 1;
+
+  constructor(...objects: any[]) {
+    for (const object of [namespace('default'), namespace('kube-system'), ...objects]) this.put(object);
+  }
+
+  get log() {
+    return this.sent.map(({ verb, subject }) => `${verb} ${subject}`);
+  }
+
+  get(subject: string) {
+    return [...this.stored.values()].find((object) => describeObject(object) === subject);
+  }
+
+  put(object: any, manager = 'someone') {
+    const before = this.stored.get(keyOf(object))?.metadata;
+    const fieldsV1 = { 'f:spec': {} };
+    const managedFields = [
+      ...(before?.managedFields ?? []).filter((entry) => entry.manager !== manager),
+      { manager, fieldsV1 },
+    ];
+    const metadata = {
+      ...object.metadata,
+      finalizers: object.metadata.finalizers ?? before?.finalizers,
+      uid: before?.uid ?? `uid-${this.version}`,
+      resourceVersion: String(++this.version),
+      generation: 1,
+      managedFields,
+    };
+    this.stored.set(keyOf(object), JSON.parse(JSON.stringify({ status: this.statusOf(object), ...object, metadata })));
+  }
+
+  remove(subject: string) {
+    this.stored.delete(keyOf(this.get(subject)));
+  }
+
+  async list(path: string) {
+    return ((await this.request(path)) as any).items;
+  }
+
+  async request(path: string, { method = 'GET', body, query = {}, contentType }: ApiRequest = {}): Promise<unknown> {
+    await Promise.resolve();
+    if (path === '/version') return { gitVersion: 'v1.34.0' };
+    if (path === '/api' || path === '/apis') return this.discovery(path);
+    const [, apiVersion, home, plural, name] =
+      /^\/(?:api|apis)\/(v1|[^/]+\/[^/]+)(?:\/namespaces\/([^/]+)(?=\/))?(?:\/([^/]+))?(?:\/([^/]+))?$/.exec(path)!;
+    const kinds = this.kinds().filter((one) => one.apiVersion === apiVersion);
+    if (plural === undefined) return { resources: kinds };
+    const kind = kinds.find((one) => one.plural === plural)?.kind;
+    if (!kind) throw new ApiError(404, 'HTTP 404, with no Kubernetes answer');
+    if (name === undefined) {
+      const items = [...this.stored.values()].filter(
+        (one) => one.kind === kind && (home ?? one.metadata.namespace) === one.metadata.namespace,
+      );
+      return { items: query.labelSelector ? [] : JSON.parse(JSON.stringify(items)) };
+    }
+    const identity = { apiVersion, kind, metadata: { name, namespace: home } };
+    const live = this.stored.get(keyOf(identity));
+    if (method === 'GET') {
+      if (!live) throw new ApiError(404, 'not found');
+      return live;
+    }
+    if (query.dryRun) return body;
+    const verb = method === 'DELETE' ? 'delete' : contentType?.includes('merge') ? 'merge' : 'apply';
+    const write: Sent = {
+      verb,
+      key: keyOf(identity),
+      subject: describeObject(identity),
+      body,
+      force: query.force === 'true',
+    };
+    this.admit(write);
+    this.store(write, this.stored.get(write.key), query.fieldManager);
+    this.sent.push(write);
+    return this.stored.get(write.key) ?? {};
+  }
+
+  private store({ verb, key, body }: Sent, live: any, manager: string) {
+    if (!live && verb !== 'apply') throw new ApiError(404, 'not found');
+    const { uid, resourceVersion } = verb === 'delete' ? body.preconditions : body.metadata;
+    if (uid !== undefined && uid !== live?.metadata.uid) throw new ApiError(409, 'uid mismatch');
+    if (live && resourceVersion !== undefined && resourceVersion !== live.metadata.resourceVersion)
+      throw new ApiError(409, 'the object has been modified');
+    if (verb === 'apply') return this.put(body, manager);
+    if (verb === 'delete' && live.metadata.finalizers?.length) return void (live.metadata.deletionTimestamp = 'now');
+    if (verb === 'delete') return void this.stored.delete(key);
+    const merged = (map: string) =>
+      Object.fromEntries(
+        Object.entries({ ...live.metadata[map], ...body.metadata[map] }).filter(([, value]) => value !== null),
+      );
+    this.put(
+      { ...live, metadata: { ...live.metadata, labels: merged('labels'), annotations: merged('annotations') } },
+      manager,
+    );
+  }
+
+  private kinds() {
+    const builtIn = Object.entries(BUILT_IN).flatMap(([apiVersion, names]) =>
+      names.map((name) => {
+        const kind = name.replace('*', '');
+        return { apiVersion, kind, plural: `${kind.toLowerCase()}s`, namespaced: kind === name };
+      }),
+    );
+    const crds = [...this.stored.values()].filter(({ kind }) => kind === 'CustomResourceDefinition');
+    return [
+      ...builtIn,
+      ...crds.map(({ spec }) => ({
+        apiVersion: `${spec.group}/v1`,
+        ...spec.names,
+        namespaced: spec.scope === 'Namespaced',
+      })),
+    ];
+  }
+
+  private discovery(root: string) {
+    const items = this.kinds()
+      .filter(({ apiVersion }) => (apiVersion === 'v1') === (root === '/api'))
+      .map(({ apiVersion, kind, plural, namespaced }) => ({
+        metadata: { name: apiVersion.replace(/\/?v1$/, '') },
+        versions: [
+          {
+            version: 'v1',
+            resources: [{ resource: plural, responseKind: { kind }, scope: namespaced ? 'Namespaced' : 'Cluster' }],
+          },
+        ],
+      }));
+    return { kind: 'APIGroupDiscoveryList', items };
+  }
+}
+
+export function readyStatus({ kind }: any) {
+  const condition = (type: string) => ({ conditions: [{ type, status: 'True' }] });
+  if (kind === 'CustomResourceDefinition') return condition('Established');
+  if (kind === 'Job') return condition('Complete');
+  const counts = { observedGeneration: 1, replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1 };
+  return kind === 'Deployment' ? counts : undefined;
+}
+
+export function sessionOn(api: FakeApi, options: Partial<Session> = {}): Session {
+  return { api, target: 'yaml', outdir: '.', wait: true, timeoutSeconds: 5, progress: () => undefined, ...options };
+}
+
+export async function applyTo(api: FakeApi, platform: any, options: Partial<Session> = {}) {
+  const session = sessionOn(api, options);
+  const resolved = await planAfresh(platform, session);
+  unlessBlocked(resolved.plan);
+  await apply(platform, resolved, session);
+  return resolved.plan;
+}
+
+export async function destroyOn(api: FakeApi, platform: any, options: Partial<Session> = {}) {
+  const session = sessionOn(api, options);
+  await destroy(platform, (await planAfresh(emptied(platform), session)).plan, session);
+}
