@@ -7,6 +7,8 @@ const SLOWEST = [
   'awkward',
   's2-eck',
   's1-k3s',
+  'released',
+  'order',
   'versions',
   'package',
   's1-leftovers',

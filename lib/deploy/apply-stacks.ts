@@ -18,16 +18,16 @@ export async function applyStacks(plan: Plan, deployment: DirectDeployment, sess
   const stackOf = (stage: Stage): TerraformStack => new TerraformStack(session, plan.platform.name, stage);
   for (const stack of STAGES.map(stackOf)) await stack.forget((await stack.open(plan.clusterId)).filter(strayIn(plan)));
 
-  // Terraform can neither go first across stacks nor take a bypass.
+  // Terraform cannot go first across stacks.
   await deployment.runEarlyWaves(isFullyKnown);
-  const admitted = new Set(plan.schedule.bypasses.flatMap(({ admits }) => admits));
-  await deployment.writeWithoutWaiting(
-    (step) => admitted.has(step.key) && step.action === 'update' && isFullyKnown(step),
-  );
 
   const { waits } = deployment;
   const applyStack = (stage: Stage, switchedOff: readonly ObjectKey[] = []): Promise<void> =>
-    waits.until(`the ${stage} stack`, async () => void (await stackOf(stage).apply(switchedOff)));
+    deployment.writeThrough(
+      `the ${stage} stack`,
+      plan.steps.filter((step) => stageOfStep(step) === stage),
+      () => stackOf(stage).apply(switchedOff),
+    );
   await applyStack('retained');
   await deployment.waitUntilReady((step) => isManagedStep(step) && step.wait === 'always');
 

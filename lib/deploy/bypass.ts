@@ -1,7 +1,7 @@
 import { describeKey, type ObjectKey } from '../kubernetes/identity';
 import type { Plan } from '../plan/plan';
 import type { Bypass } from '../plan/schedule/prelude';
-import { isManagedStep, type Write } from '../plan/step';
+import { isManagedStep, type Step, type Write } from '../plan/step';
 import type { Writer } from './writer';
 
 /** A webhook that fails for less than this may only be restarting. */
@@ -22,10 +22,10 @@ export class Bypasses {
     this.progress = progress;
   }
 
-  /** Called each time that a webhook fails to answer for a step. */
-  async openIfAllowed(key: ObjectKey, webhook: string): Promise<void> {
+  /** Called each time that a webhook fails to answer for these steps. */
+  async openIfAllowed(steps: readonly Step[], webhook: string): Promise<void> {
     const bypass = this.plan.schedule.bypasses.find(
-      ({ admits, webhooks }) => admits.includes(key) && webhooks.includes(webhook),
+      ({ admits, webhooks }) => steps.some(({ key }) => admits.includes(key)) && webhooks.includes(webhook),
     );
     if (!bypass) return;
     const since = this.failingSince.get(bypass) ?? Date.now();

@@ -78,6 +78,15 @@ export class DirectDeployment {
     return this.run(this.plan.schedule.writes, isIncluded, () => false);
   }
 
+  /** Has another program write these steps, with the same retries and bypasses. */
+  async writeThrough(subject: string, steps: readonly Step[], send: () => Promise<void>): Promise<void> {
+    try {
+      await this.retry(subject, steps, send);
+    } finally {
+      await this.bypasses.closeUnless(() => false);
+    }
+  }
+
   /** For objects that Terraform has written. */
   waitUntilReady(isIncluded: Filter): Promise<void> {
     return this.run({ order: this.plan.schedule.writes.order, edges: [] }, () => false, isIncluded);
@@ -111,7 +120,7 @@ export class DirectDeployment {
 
   private async perform(planned: Step): Promise<void> {
     const step = this.plan.lateKinds.includes(parseKey(planned.key).kind) ? await this.onceServed(planned) : planned;
-    if (step && isDeleteStep(step)) await this.retry(step, () => this.writer.delete(step, step.precondition));
+    if (step && isDeleteStep(step)) await this.send(step, () => this.writer.delete(step, step.precondition));
     else if (step && isWritingStep(step) && needsWrite(step)) await this.write(step);
     else return;
     this.done.add(planned.key);
@@ -127,21 +136,25 @@ export class DirectDeployment {
   }
 
   private write(step: WritingStep): Promise<void> {
-    return this.retry(step, () => this.writer.write(step, step.write));
+    return this.send(step, () => this.writer.write(step, step.write));
+  }
+
+  private async send(step: Step, request: () => Promise<void>): Promise<void> {
+    await this.retry(describeKey(step.key), [step], request);
+    this.session.progress(`${step.action === 'unchanged' ? 'apply' : step.action} ${describeKey(step.key)}`);
   }
 
   /** A request that fails because a webhook or a kind is not there yet is sent again until the time limit. */
-  private async retry({ key, action }: Step, send: () => Promise<void>): Promise<void> {
-    await this.waits.until(describeKey(key), async () => {
+  private retry(subject: string, steps: readonly Step[], request: () => Promise<void>): Promise<void> {
+    return this.waits.until(subject, async () => {
       try {
-        await send();
+        await request();
+        return undefined;
       } catch (cause) {
-        if (cause instanceof NotAvailableYet && cause.webhook) await this.bypasses.openIfAllowed(key, cause.webhook);
+        if (cause instanceof NotAvailableYet && cause.webhook) await this.bypasses.openIfAllowed(steps, cause.webhook);
         throw cause;
       }
-      return undefined;
     });
-    this.session.progress(`${action === 'unchanged' ? 'apply' : action} ${describeKey(key)}`);
   }
 
   /** Undefined if this run does not wait for the step. */

@@ -141,8 +141,7 @@ export class TerraformStack {
     const program = terraformProgram();
     const { ok, stdout, stderr } = await run(program, args, { cwd: this.folder, env, onOutput });
     if (ok) return stdout;
-    if (faults.length > 0 && faults.every(isWebhookFailure))
-      throw new NotAvailableYet(faults.join(' ').replaceAll('\n', ' '));
+    if (faults.some(isWebhookFailure)) throw new NotAvailableYet(faults.join(' ').replaceAll('\n', ' '));
     throw new BrownfieldError(
       `${program} ${args[0] ?? ''} failed in ${this.folder}:\n${[...faults, stderr.trim()].join('\n').trim()}`,
       RUN_AGAIN,

@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BrownfieldError } from '../errors';
-import { listOf } from '../text';
+import { countOf, listOf } from '../text';
 import type { DeployOptions } from './session';
 import { NotAvailableYet, RUN_AGAIN } from './writer';
 
@@ -91,7 +91,7 @@ export class Waits {
     const details = await Promise.all(all.slice(0, MOST_EXPLAINED).map(async ([, { explain }]) => explain?.() ?? []));
     throw new BrownfieldError(
       [
-        `Gave up after ${this.options.timeoutSeconds} seconds of waiting for ${summarize(all)}.`,
+        `Gave up after ${countOf(this.options.timeoutSeconds, 'second')} of waiting for ${summarize(all)}.`,
         ...details.flat(),
       ].join('\n'),
       `${RUN_AGAIN} --timeout waits longer.`,

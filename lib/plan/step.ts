@@ -28,6 +28,8 @@ export interface Write {
   readonly force: boolean;
   /** The fields that it may take from them. */
   readonly forcedFields: readonly FieldPath[];
+  /** Declared fields that the body leaves out, because a controller has taken them. */
+  readonly ceded: readonly { readonly path: FieldPath; readonly declared: unknown }[];
   readonly removedLabels: readonly string[];
   /** For an object that others share: what they have in it, and must not lose. */
   readonly preserved?: Preserved;

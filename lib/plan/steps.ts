@@ -118,7 +118,7 @@ function decideUndeclaredStep(
 }
 
 /** The inventory does not say which addon labelled someone else's namespace, so the plan shows it under this one. */
-export const LABELS_ADDON = 'namespaces';
+const LABELS_ADDON = 'namespaces';
 
 /** Completes the steps with what only the whole plan can tell. */
 export function inWorld(steps: readonly Step[], world: World): Step[] {

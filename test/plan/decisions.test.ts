@@ -270,3 +270,9 @@ describe('faults', () => {
     expect(one.manifest('Secret', 'x')?.metadata).toEqual(two.manifest('Secret', 'x')?.metadata);
   });
 });
+
+test('a Secret with an annotation settles, though snapshots withhold it', async () => {
+  const metadata = { name: 'keys', annotations: { 'example.com/note': 'a' } };
+  const secret = { apiVersion: 'v1', kind: 'Secret', metadata };
+  expect((await planObjects([secret], await clusterWithOurs([secret]))).hasChanges).toBe(false);
+});

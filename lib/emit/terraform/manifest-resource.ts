@@ -1,6 +1,6 @@
 import { fieldManagers } from '../../cluster/marks';
 import { CRD, kindOf } from '../../kubernetes/identity';
-import { type Fields, fieldsAt, type KubeObject, mapValues, omit } from '../../kubernetes/object';
+import { type Fields, fieldsAt, type KubeObject, mapValues, omit, withValueAt } from '../../kubernetes/object';
 import type { ManagedStep } from '../../plan/step';
 import { LABELS, MANIFEST, resourceName } from './address';
 import { computedFields } from './computed-fields';
@@ -24,7 +24,9 @@ export type ResourceSource = Pick<ManagedStep, 'key' | 'write'> &
 
 /** Adds an object's `kubernetes_manifest`, and returns its address. */
 export function addManifest(stack: Stack, step: ResourceSource, options: ResourceOptions): string {
-  const { body: object, method, force } = step.write;
+  const { body, method, force, ceded } = step.write;
+  // The provider takes a field that leaves the manifest for a change. One that stays, and is computed, keeps its live value.
+  const object = ceded.reduce((rest, { path, declared }) => withValueAt(rest, path, declared), body);
   const name = resourceName(step.key);
   const kind = kindOf(object);
   const managers = fieldManagers(options.platform);

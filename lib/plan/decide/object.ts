@@ -47,7 +47,9 @@ function whyUpdate({ declaration, live }: Subject, found: readonly Mismatch[]): 
 
 /** What controllers put in the fields that they fill is no drift. */
 function driftOf({ declaration: { object }, live }: Subject): Mismatch[] {
-  return mismatches(withoutCededFields(object, object, live), live);
+  const found = mismatches(withoutCededFields(object, object, live), live);
+  // A Secret's annotations are withheld like its data. The digest still shows a changed declaration.
+  return live.metadata.withheld ? found.filter(({ path }) => path[1] !== 'annotations') : found;
 }
 
 /** Any kind but Namespace and CRD, when the object is not ours. */

@@ -7,7 +7,7 @@ import { isZero } from '../diff/difference';
 import { isRedeclared } from './marks';
 
 /** The fields of a declared object that a controller has filled in since, and that are now that controller's. */
-function cededFields(declared: KubeObject, live: LiveObject): FieldPath[] {
+export function cededFields(declared: KubeObject, live: LiveObject): FieldPath[] {
   return controllerFilledPaths(declared).filter((path) => {
     const [ours, theirs] = [at(declared, ...path), at(live, ...livePathOf(path, declared, live))];
     if (ours === undefined || theirs === undefined || sameJson(ours, theirs)) return false;

@@ -2,6 +2,7 @@ import { fieldManagers } from '../../cluster/marks';
 import type { LiveObject } from '../../cluster/snapshot';
 import { CRD, kindOf, NAMESPACE } from '../../kubernetes/identity';
 import {
+  at,
   fieldsAt,
   filterEntries,
   isEmpty,
@@ -16,7 +17,7 @@ import type { Declaration } from '../declaration';
 import { labelsHeldAlone } from '../diff/removals';
 import type { PlanMode } from '../plan';
 import type { Precondition, Preserved, Write } from '../step';
-import { withoutCededFields } from './ceded-fields';
+import { cededFields, withoutCededFields } from './ceded-fields';
 import { contestedFields, staysForced } from './forcing';
 import { withMarks } from './marks';
 
@@ -48,6 +49,7 @@ export function managedWrite(
       body: marked,
       force: isForcedForGood,
       forcedFields: [],
+      ceded: [],
       removedLabels,
       precondition,
     };
@@ -70,6 +72,7 @@ export function managedWrite(
     body,
     force,
     forcedFields: force ? forcedFields : [],
+    ceded: cededFields(declaration.object, live).map((path) => ({ path, declared: at(declaration.object, ...path) })),
     removedLabels,
     preserved: kind === NAMESPACE || isAdopted ? preservedIn(live, removedLabels) : undefined,
     precondition: preconditionOn(live, isPrecious),
@@ -84,6 +87,7 @@ export function labelWrite(live: LiveObject, { ours, dropped }: LabelChanges): W
     body: { apiVersion: live.apiVersion, kind: live.kind, metadata: { name: live.metadata.name, labels: ours } },
     force: false,
     forcedFields: [],
+    ceded: [],
     removedLabels: dropped,
     preserved: preservedIn(live, dropped),
     precondition: preconditionOn(live, true),
