@@ -66,7 +66,7 @@ export default defineConfig(
     },
   },
   {
-    files: ['test/**/*.ts'],
+    files: ['{test,scripts}/**/*.ts'],
     extends: [tseslint.configs.recommended],
     rules: { '@typescript-eslint/no-explicit-any': 'off' },
   },

@@ -1,6 +1,6 @@
 import { splitApiVersion } from '../../kubernetes/identity';
 import type { KubeObject } from '../../kubernetes/object';
-import { PRESERVE_UNKNOWN, servedSchema } from '../crd/schema';
+import { PRESERVE_UNKNOWN, servedSchema } from '../../kubernetes/schemas/schema';
 import { error, warning } from '../problem';
 import type { Check } from './check';
 

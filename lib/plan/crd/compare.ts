@@ -1,8 +1,5 @@
 import { unique } from '../../collections';
 import { at, type KubeObject, sameJson } from '../../kubernetes/object';
-import { adds, type CrdChange, type Finding, unsafe } from './change';
-import { DEFINITION_RULES } from './definition-rules';
-import { FIELD_RULES } from './field-rules';
 import {
   type CrdVersion,
   fieldSchema,
@@ -13,7 +10,10 @@ import {
   type Schema,
   schemaOf,
   versionsOf,
-} from './schema';
+} from '../../kubernetes/schemas/schema';
+import { adds, type CrdChange, type Finding, unsafe } from './change';
+import { DEFINITION_RULES } from './definition-rules';
+import { FIELD_RULES } from './field-rules';
 
 /** Every way in which replacing one CRD by another matters to the objects stored under it. */
 export function compareCrds(from: KubeObject, to: KubeObject): CrdChange[] {

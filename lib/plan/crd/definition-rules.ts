@@ -1,8 +1,8 @@
 import { unique } from '../../collections';
 import { at, fieldsAt, type KubeObject, listAt, omit, sameJson, textAt, withValueAt } from '../../kubernetes/object';
+import { versionsOf } from '../../kubernetes/schemas/schema';
 import { compareVersions } from '../../kubernetes/version';
 import { adds, type CrdChange, type Finding, refused, relaxes, unsafe } from './change';
-import { versionsOf } from './schema';
 
 type Found = Omit<CrdChange, 'rule'>;
 

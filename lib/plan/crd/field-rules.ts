@@ -1,7 +1,7 @@
 import { unique } from '../../collections';
 import { listAt, sameJson, textAt } from '../../kubernetes/object';
+import { INT_OR_STRING, otherKeysSchema, PRESERVE_UNKNOWN, type Schema } from '../../kubernetes/schemas/schema';
 import { adds, type Finding, relaxes, unsafe } from './change';
-import { INT_OR_STRING, otherKeysSchema, PRESERVE_UNKNOWN, type Schema } from './schema';
 
 /** Compares one aspect of a field's schema. */
 export interface FieldRule {

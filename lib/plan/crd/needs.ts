@@ -1,10 +1,10 @@
 import { servedBy } from '../../cluster/cluster';
 import { describeObject, splitApiVersion } from '../../kubernetes/identity';
 import { at, type KubeObject, textAt } from '../../kubernetes/object';
+import { keepsField, servedSchema } from '../../kubernetes/schemas/schema';
 import { listOf } from '../../text';
 import type { Declaration } from '../declaration';
 import { compareCrds } from './compare';
-import { keepsField, servedSchema } from './schema';
 import { describeViolation, violationsOf } from './validate';
 
 /** Why a CRD would refuse or prune a custom resource; undefined if it takes it whole. */

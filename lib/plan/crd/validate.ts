@@ -1,6 +1,12 @@
 import { type FieldPath, formatPath, isFields, isList, type KubeObject, sameJson } from '../../kubernetes/object';
 import { hasReference } from '../../kubernetes/reference';
-import { EMBEDDED_RESOURCE, fieldSchema, INT_OR_STRING, RESOURCE_FIELDS, type Schema } from './schema';
+import {
+  EMBEDDED_RESOURCE,
+  fieldSchema,
+  INT_OR_STRING,
+  RESOURCE_FIELDS,
+  type Schema,
+} from '../../kubernetes/schemas/schema';
 
 export interface Violation {
   readonly path: string;

@@ -1,8 +1,8 @@
 import { CRD, type KindId, NAMESPACE, splitApiVersion } from '../../kubernetes/identity';
 import { API_SERVICE, isBuiltIn, podSpecPath } from '../../kubernetes/kinds';
 import { at, type KubeObject } from '../../kubernetes/object';
+import { versionsOf } from '../../kubernetes/schemas/schema';
 import { awaitsCaBundle } from '../../kubernetes/webhooks';
-import { versionsOf } from '../crd/schema';
 
 /** Within an addon and an order, objects are written tier by tier. The texts name them in a plan. */
 export const TIERS = {
