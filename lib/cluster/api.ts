@@ -17,7 +17,7 @@ export interface ConnectOptions extends KubeconfigOptions {
 
 export interface ApiRequest {
   /** @default GET */
-  readonly method?: 'GET' | 'PATCH' | 'DELETE';
+  readonly method?: 'GET' | 'PUT' | 'PATCH' | 'DELETE';
   readonly query?: Readonly<Record<string, string>>;
   readonly accept?: string;
   readonly contentType?: string;

@@ -151,8 +151,9 @@ export class DirectDeployment {
         await request();
         return undefined;
       } catch (cause) {
-        if (cause instanceof NotAvailableYet && cause.webhook) await this.bypasses.openIfAllowed(steps, cause.webhook);
-        throw cause;
+        if (!(cause instanceof NotAvailableYet)) throw cause;
+        if (cause.webhook) await this.bypasses.openIfAllowed(steps, cause.webhook);
+        return { message: `the request is refused for now: ${cause.message}` };
       }
     });
   }

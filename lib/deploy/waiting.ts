@@ -89,10 +89,12 @@ export class Waits {
   private async giveUp(overdue: string): Promise<never> {
     const all = [...this.pending].sort(([left], [right]) => Number(right === overdue) - Number(left === overdue));
     const details = await Promise.all(all.slice(0, MOST_EXPLAINED).map(async ([, { explain }]) => explain?.() ?? []));
+    const rest = all.slice(MOST_EXPLAINED).map(([subject, { message }]) => `Also waiting for ${subject} (${message}).`);
     throw new BrownfieldError(
       [
         `Gave up after ${countOf(this.options.timeoutSeconds, 'second')} of waiting for ${summarize(all)}.`,
         ...details.flat(),
+        ...rest,
       ].join('\n'),
       `${RUN_AGAIN} --timeout waits longer.`,
     );

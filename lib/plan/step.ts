@@ -33,7 +33,18 @@ export interface Write {
   readonly removedLabels: readonly string[];
   /** For an object that others share: what they have in it, and must not lose. */
   readonly preserved?: Preserved;
+  readonly handover?: Handover;
   readonly precondition: Precondition;
+}
+
+/** Fields that move to our manager just before the write, so that it removes those that the body lacks. */
+export interface Handover {
+  /** As in managedFields. */
+  readonly fields: Fields;
+  /** The managers that give them up. */
+  readonly from: readonly string[];
+  /** The object as it will then be. A dry run of the write alone cannot show that. */
+  readonly outcome: KubeObject;
 }
 
 export interface Preserved {

@@ -1,6 +1,6 @@
 import { unique } from '../../collections';
 import { at, fieldsAt, isEmpty, isFields, listAt, textAt } from '../../kubernetes/object';
-import { isZero } from '../../plan/diff/difference';
+import { isZero } from '../../plan/diff/compare';
 
 const TYPE_NAMES: Readonly<Record<string, string>> = {
   string: 'text',

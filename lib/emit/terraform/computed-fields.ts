@@ -15,7 +15,7 @@ import {
   listAt,
 } from '../../kubernetes/object';
 import { isQuantity, isQuantityMap } from '../../kubernetes/quantity';
-import { isZero } from '../../plan/diff/difference';
+import { isZero } from '../../plan/diff/compare';
 
 /** Maps and lists in which server-side apply leaves other managers' entries beside ours. */
 const SHARED_MAPS = new Set<unknown>(['labels', 'annotations', 'data', 'binaryData']);

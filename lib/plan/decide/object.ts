@@ -1,6 +1,7 @@
 import { fieldManagers } from '../../cluster/marks';
 import { describeObject, kindOf } from '../../kubernetes/identity';
-import { listPaths, type Mismatch, mismatches, showMismatch } from '../diff/difference';
+import { type Mismatch, mismatches } from '../diff/compare';
+import { listPaths, showMismatch } from '../diff/difference';
 import { immutableMismatches } from '../diff/immutable';
 import { removals } from '../diff/removals';
 import { warning } from '../problem';

@@ -1,6 +1,6 @@
 import { kindOf } from '../../kubernetes/identity';
 import { at, type KubeObject } from '../../kubernetes/object';
-import type { Mismatch } from './difference';
+import type { Mismatch } from './compare';
 
 const under = (parent: string, ...fields: string[]): string[] => fields.map((field) => `${parent}.${field}`);
 

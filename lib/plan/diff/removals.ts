@@ -9,7 +9,8 @@ import {
   type KubeObject,
   type StringMap,
 } from '../../kubernetes/object';
-import { isSensitive, type Mismatch } from './difference';
+import type { Mismatch } from './compare';
+import { isSensitive } from './difference';
 
 /** Terraform sends the server's defaults back with each update, and so comes to hold them. They only return. */
 const DEFAULTED = new Set<unknown>([

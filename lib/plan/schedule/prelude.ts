@@ -5,7 +5,7 @@ import { CONTROLLERS } from '../../kubernetes/kinds';
 import { at, type KubeObject, withValueAt } from '../../kubernetes/object';
 import { failingOpen, webhooksOf } from '../../kubernetes/webhooks';
 import { listOf } from '../../text';
-import { mismatches } from '../diff/difference';
+import { mismatches } from '../diff/compare';
 import { type Problem, warning } from '../problem';
 import {
   type DeleteStep,

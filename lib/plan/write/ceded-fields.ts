@@ -3,7 +3,7 @@ import type { LiveObject } from '../../cluster/snapshot';
 import { controllerFilledPaths } from '../../kubernetes/normalize';
 import { at, type FieldPath, type KubeObject, listAt, sameJson, withValueAt } from '../../kubernetes/object';
 import { isCertificateBundle } from '../../kubernetes/webhooks';
-import { isZero } from '../diff/difference';
+import { isZero } from '../diff/compare';
 import { isRedeclared } from './marks';
 
 /** The fields of a declared object that a controller has filled in since, and that are now that controller's. */

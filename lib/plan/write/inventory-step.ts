@@ -5,7 +5,7 @@ import { type KubeObject, sameJson } from '../../kubernetes/object';
 import type { Surroundings } from '../decide';
 import type { Manage } from '../decide/decision';
 import type { Declaration } from '../declaration';
-import { mismatches } from '../diff/difference';
+import { mismatches } from '../diff/compare';
 import { error } from '../problem';
 import { INVENTORY_GROUP, type ManagedStep } from '../step';
 import { managedWrite, type WriteContext } from '.';
