@@ -29,7 +29,7 @@ export function decideUndeclared(
 
   const release = (why: string, owner?: string): Release => ({
     action: 'release',
-    reason: `no longer declared, and left in place: ${why}`,
+    reason: `no longer managed, and left in place: ${why}`,
     owner,
     entry: released(entry),
   });
@@ -52,11 +52,11 @@ export function decideUndeclared(
     );
     return { ...decision, reason: `${describeObject(live)} stays: its addon is in use` };
   }
-  return { action: 'delete', reason: 'ours, and no longer declared', entry: withFlags(entry, { deleted: true }) };
+  return { action: 'delete', reason: 'ours, and being uninstalled', entry: withFlags(entry, { deleted: true }) };
 }
 
 function unpatch(live: LiveObject, ownership: Ownership): PatchLabels | undefined {
   const labels = labelChanges({}, live, ownership);
   if (labels.dropped.length === 0) return undefined;
-  return { action: 'patch', reason: `no longer declared; it only loses our ${listOf(labels.dropped)}`, labels };
+  return { action: 'patch', reason: `it stays, and only loses our ${listOf(labels.dropped)}`, labels };
 }
