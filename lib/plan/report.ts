@@ -2,6 +2,8 @@ import { parseKey, splitKindId } from '../kubernetes/identity';
 import { formatPath } from '../kubernetes/object';
 import type { AddonOutcome } from './declaration';
 import type { Difference } from './diff/difference';
+import { type Repeat, repeatsOf } from './diff/repeats';
+import { type Rollout, rolloutOf } from './diff/rollout';
 import { isBlocked, type Plan, type Supply } from './plan';
 import type { Problem } from './problem';
 import { describeWaves, type Wave } from './schedule/describe';
@@ -18,6 +20,8 @@ export interface ReportedObject {
   readonly reason: string;
   readonly addon: string;
   readonly differences?: readonly Difference[];
+  /** For a workload whose pod template changes: what becomes of its pods. */
+  readonly rollout?: Rollout;
   /** The fields that the write may take from other field managers. */
   readonly forces?: readonly string[];
   /** For what is written or deleted: its place in `waves`, from 1. */
@@ -42,7 +46,12 @@ export interface PlanReport {
   readonly problems: readonly Problem[];
   /** The changes in the order that `apply` makes them. */
   readonly waves: readonly ReportedWave[];
+  /** The changes that several objects of an addon share. Each is also among those objects' `differences`. */
+  readonly repeats: readonly Repeat[];
 }
+
+/** A report to show. One that an earlier version saved lacks these lists. */
+export type SavedReport = Omit<PlanReport, 'waves' | 'repeats'> & Partial<Pick<PlanReport, 'waves' | 'repeats'>>;
 
 export function reportOf(plan: Plan): PlanReport {
   const waves = isBlocked(plan) ? [] : describeWaves(plan);
@@ -67,6 +76,7 @@ export function reportOf(plan: Plan): PlanReport {
         reason,
         addon,
         differences: shown,
+        rollout: rolloutOf(step),
         forces: forced.length > 0 ? forced.map(formatPath) : undefined,
         wave: waveOf.get(key),
       };
@@ -82,5 +92,6 @@ export function reportOf(plan: Plan): PlanReport {
     capabilities: plan.supplies,
     problems: plan.problems,
     waves: waves.map(({ does, waitsFor, reason }) => ({ does, waitsFor, reason })),
+    repeats: repeatsOf(plan.steps).map(({ repeat }) => repeat),
   };
 }

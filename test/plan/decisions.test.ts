@@ -261,7 +261,7 @@ describe('faults', () => {
       formatPlan(await planObjects([binding('alice')], [binding('bob', 'alice')], { onExisting: 'adopt' })),
     ).toContain('bob');
     expect(formatPlan(await planObjects([secret('new')], await clusterWithOurs([secret('old')])))).toContain(
-      'also writes 1 Secret',
+      'cannot tell whether 1 Secret changed',
     );
   });
 

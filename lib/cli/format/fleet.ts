@@ -1,14 +1,21 @@
 import { unique } from '../../collections';
+import type { PlanReport } from '../../plan/report';
+import { countOf } from '../../text';
 import type { MemberOutcome } from '../fleet';
 import { escapeMarkdown, formatMarkdown, markdownTable } from './markdown';
 import { type FormatOptions, formatPlan, painter } from './text';
+
+function changesOf({ objects }: PlanReport): string {
+  const restarts = objects.filter(({ rollout }) => rollout?.restarts).length;
+  return restarts > 0 ? `changes, ${countOf(restarts, 'restart')}` : 'changes';
+}
 
 /** Clusters down, addons across. */
 function tableOf(outcomes: readonly MemberOutcome[]): string[][] {
   const addons = unique(outcomes.flatMap(({ plan }) => plan?.addons.map(({ name }) => name) ?? []));
   const rows = outcomes.map(({ name, status, plan }) => [
     name,
-    status === 'fine' ? (plan?.hasChanges ? 'changes' : 'no changes') : status,
+    status === 'fine' ? (plan?.hasChanges ? changesOf(plan) : 'no changes') : status,
     ...addons.map((addon) => (plan ? (plan.addons.find((one) => one.name === addon)?.action ?? '-') : '?')),
   ]);
   return [['cluster', 'status', ...addons], ...rows];

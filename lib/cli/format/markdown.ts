@@ -1,6 +1,8 @@
-import type { PlanReport } from '../../plan/report';
-import { describeDifference, printable, problemGroups, sectionsOf, summaryOf } from './rows';
-import { atMost, type FormatOptions, MOST_LISTED } from './text';
+import type { Difference } from '../../plan/diff/difference';
+import type { SavedReport } from '../../plan/report';
+import { atMost, describeDifference, linesOf, listedOf, MOST_LISTED } from './differences';
+import { printable, problemGroups, rolloutsOf, type Section, sectionsOf, summaryOf } from './rows';
+import type { FormatOptions } from './text';
 
 /** Text from a cluster or a file stays text on the page: no markup, no mention, no break in a table. */
 export function escapeMarkdown(text: string): string {
@@ -16,7 +18,7 @@ export function markdownTable([header = [], ...rows]: readonly (readonly string[
 }
 
 /** A plan for a pull request. */
-export function formatMarkdown(report: PlanReport, { verbose = false }: FormatOptions = {}): string {
+export function formatMarkdown(report: SavedReport, { verbose = false }: FormatOptions = {}): string {
   const most = verbose ? Infinity : MOST_LISTED;
   const problems = problemGroups(report.problems).map((group) => {
     const { severity = 'error', code = '', remedy = '' } = group[0] ?? {};
@@ -32,23 +34,51 @@ export function formatMarkdown(report: PlanReport, { verbose = false }: FormatOp
       `> Remedy: ${escapeMarkdown(remedy)}`,
     ].join('\n');
   });
-  const sections = sectionsOf(report, !verbose).map(({ name, addon, rows }) => {
-    const table = rows.map(({ action, subject, owner = '', reason, differences }) =>
-      [action, subject, owner, [reason, ...atMost(differences.map(describeDifference), most)].join('\n')].map(
-        escapeMarkdown,
-      ),
-    );
-    return [
-      `### ${escapeMarkdown(name)}${addon ? `: ${addon.action}` : ''}`,
-      ...(addon && addon.reason !== 'declared' ? [`${escapeMarkdown(addon.reason)}.`] : []),
-      ...(table.length > 0 ? [markdownTable([['Action', 'Object', 'Owner', 'Why'], ...table])] : []),
-    ].join('\n\n');
+  const rollouts = rolloutsOf(report).map(
+    ({ heading, lines }) => `**${heading}**\n\n${lines.map((line) => `- ${escapeMarkdown(line)}`).join('\n')}`,
+  );
+  const sections = sectionsOf(report, !verbose).flatMap((section) => formatSection(section, verbose));
+  const title = `## Plan for ${escapeMarkdown(report.platform)}`;
+  return `${[title, `**${summaryOf(report)}**`, ...problems, ...rollouts, ...graphOf(report), ...sections].join('\n\n')}\n`;
+}
+
+function formatSection({ name, addon, repeats, rows }: Section, verbose: boolean): string[] {
+  const describe = (difference: Difference): string =>
+    `${describeDifference(difference)}${difference.lines ? ': see below' : ''}`;
+  const table = (header: readonly string[], body: readonly string[][]): string[] =>
+    body.length > 0 ? [markdownTable([header, ...body.map((cells) => cells.map(escapeMarkdown))])] : [];
+  const objects = rows.map((row) => {
+    const { listed, rest } = listedOf(row, verbose);
+    return [row.action, row.subject, row.owner ?? '', [row.reason, ...listed.map(describe), ...rest].join('\n')];
   });
-  return `${[`## Plan for ${report.platform}`, `**${summaryOf(report)}**`, ...problems, ...graphOf(report), ...sections].join('\n\n')}\n`;
+  return [
+    `### ${escapeMarkdown(name)}${addon ? `: ${addon.action}` : ''}`,
+    ...(addon && addon.reason !== 'declared' ? [`${escapeMarkdown(addon.reason)}.`] : []),
+    ...table(
+      ['Repeated change', 'In'],
+      repeats.map(({ where, difference }) => [describe(difference), where]),
+    ),
+    ...table(['Action', 'Object', 'Owner', 'Why'], objects),
+    ...repeats.flatMap(({ where, difference }) => formatLines(where, difference, verbose)),
+    ...rows.flatMap((row) => row.differences.flatMap((difference) => formatLines(row.subject, difference, verbose))),
+  ];
+}
+
+/** A table cannot hold a code block, so line diffs follow it. */
+function formatLines(subject: string, difference: Difference, verbose: boolean): string[] {
+  if (!difference.lines) return [];
+  const text = printable(linesOf(difference, verbose).join('\n'));
+  // Only a fence at least as long closes the block.
+  const longest = (text.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return [
+    `**${escapeMarkdown(subject)}**: ${escapeMarkdown(describeDifference(difference))}`,
+    `${fence}diff\n${text}\n${fence}`,
+  ];
 }
 
 /** Addons, what they require, and what provides it. */
-function graphOf({ addons, capabilities }: PlanReport): string[] {
+function graphOf({ addons, capabilities }: SavedReport): string[] {
   if (addons.length === 0) return [];
   const label = (text: string): string =>
     `"${text.replace(/[^\w .,:/()'-]/gu, (character) => `#${character.codePointAt(0) ?? 0};`)}"`;

@@ -1,13 +1,15 @@
 import { groupBy } from '../../collections';
-import type { Difference } from '../../plan/diff/difference';
+import { type Difference, listShownPaths } from '../../plan/diff/difference';
+import { type Repeat, repeatsOf } from '../../plan/diff/repeats';
 import type { Problem } from '../../plan/problem';
-import type { PlanReport, ReportedAddon, ReportedObject } from '../../plan/report';
+import type { ReportedAddon, ReportedObject, SavedReport } from '../../plan/report';
 import type { Action } from '../../plan/step';
 import { countOf, listOf } from '../../text';
 
 /** One line of a plan for people: an object, or several that share an action and a reason. */
 export interface Row {
   readonly action: Action;
+  readonly kind: string;
   readonly subject: string;
   readonly reason: string;
   readonly owner?: string;
@@ -18,46 +20,88 @@ export interface Row {
 export interface Section {
   readonly name: string;
   readonly addon?: ReportedAddon;
+  /** The changes that are said once, and left out of the rows. */
+  readonly repeats: readonly { readonly where: string; readonly difference: Difference }[];
   readonly rows: readonly Row[];
 }
 
 const FOLD_FROM = 3;
-/** Each of these is shown by name, however many there are. */
+const MOST_NAMED = 4;
+/** Each of these is shown by name, however many there are, unless all its changes are repeats. */
 const NEVER_FOLDED: readonly Action[] = ['delete', 'update', 'blocked'];
 /** Nothing happens to these, so even different kinds share a line. */
 const QUIET: readonly Action[] = ['skip', 'unchanged'];
 
-export function sectionsOf({ objects, addons }: PlanReport, fold: boolean): Section[] {
+export function sectionsOf({ objects, addons }: SavedReport, fold: boolean): Section[] {
   const byAddon = groupBy(objects, ({ addon }) => addon);
   const named = new Map(addons.map((addon) => [addon.name, addon]));
   return [...new Set([...named.keys(), ...byAddon.keys()])].map((name) => {
-    const alike = groupBy(
-      (byAddon.get(name) ?? []).entries(),
-      ([index, object]) => (fold ? likeness(object) : undefined) ?? index,
-    );
+    const members = byAddon.get(name) ?? [];
+    const repeats = fold ? repeatsOf(members) : [];
+    const repeated = new Set(repeats.flatMap(({ differences }) => differences));
+    const alike = groupBy(members.map((object) => without(repeated, object)).entries(), ([index, object]) => {
+      const onlyRepeats = object !== members[index] && object.differences?.length === 0;
+      return (fold ? likeness(object, onlyRepeats) : undefined) ?? index;
+    });
     return {
       name,
       addon: named.get(name),
+      repeats: repeats.map(({ repeat, holders }) => ({ where: whereOf(repeat, holders), difference: repeat })),
       rows: [...alike.values()].flatMap((group) => rowsOf(group.map(([, object]) => object))),
     };
   });
 }
 
-function likeness({ action, kind, reason, owner, differences }: ReportedObject): string | undefined {
-  if (NEVER_FOLDED.includes(action)) return undefined;
-  return JSON.stringify([action, QUIET.includes(action) ? '' : kind, reason, owner, differences]);
+/** The object with only the changes that are its own, in its reason too. */
+function without(repeated: ReadonlySet<Difference>, object: ReportedObject): ReportedObject {
+  const { differences: all = [], reason } = object;
+  const own = all.filter((difference) => !repeated.has(difference));
+  if (own.length === all.length) return object;
+  const paths = own.length > 0 ? `${listShownPaths(own)}, besides the repeated changes` : 'the repeated changes only';
+  return { ...object, differences: own, reason: reason.replace(listShownPaths(all), () => paths) };
+}
+
+function whereOf({ objects, podTemplates }: Repeat, holders: readonly ReportedObject[]): string {
+  const counts = [
+    ...(objects > 0 ? [countOf(objects, 'object')] : []),
+    ...(podTemplates > 0 ? [countOf(podTemplates, 'pod template')] : []),
+  ];
+  return `${listOf(counts)}${holders.length <= MOST_NAMED ? ` (${listOf(holders.map(subjectOf))})` : ''}`;
+}
+
+function likeness(object: ReportedObject, onlyRepeats: boolean): string | undefined {
+  const { action, kind, reason, owner, differences } = object;
+  if (NEVER_FOLDED.includes(action) && !onlyRepeats) return undefined;
+  return JSON.stringify([action, onlyRepeats || QUIET.includes(action) ? '' : kind, reason, owner, differences]);
+}
+
+function nameOf({ namespace, name }: ReportedObject): string {
+  return namespace ? `${namespace}/${name}` : name;
+}
+
+function subjectOf(object: ReportedObject): string {
+  return `${object.kind} ${nameOf(object)}`;
+}
+
+/** The workloads whose pod template changes: those that restart, and those that do not. */
+export function rolloutsOf({ objects }: SavedReport): { readonly heading: string; readonly lines: string[] }[] {
+  return [true, false].flatMap((restarts) => {
+    const lines = objects.flatMap((object) =>
+      object.rollout?.restarts === restarts ? `${subjectOf(object)}: ${object.rollout.reason}` : [],
+    );
+    const heading = restarts ? 'Will restart' : 'Will not restart, though the pod template changes';
+    return lines.length > 0 ? { heading, lines } : [];
+  });
 }
 
 function rowsOf(alike: readonly ReportedObject[]): Row[] {
-  const nameOf = ({ namespace, name }: ReportedObject): string => (namespace ? `${namespace}/${name}` : name);
   const rowOf = (object: ReportedObject, subject: string): Row => ({
     ...object,
     subject,
     differences: object.differences ?? [],
   });
   const [first] = alike;
-  if (!first || alike.length < FOLD_FROM)
-    return alike.map((object) => rowOf(object, `${object.kind} ${nameOf(object)}`));
+  if (!first || alike.length < FOLD_FROM) return alike.map((object) => rowOf(object, subjectOf(object)));
 
   const kinds = [...groupBy(alike, ({ kind }) => kind)].map(([kind, ofKind]) => countOf(ofKind.length, kind));
   return [
@@ -76,20 +120,17 @@ export function problemGroups(problems: readonly Problem[]): Problem[][] {
   return [...groupBy(ordered, ({ severity, code, remedy }) => `${severity} ${code} ${remedy}`).values()];
 }
 
-export function summaryOf({ objects, problems, blocked, hasChanges }: PlanReport): string {
+export function summaryOf({ objects, problems, blocked, hasChanges }: SavedReport): string {
   if (blocked)
     return `Blocked by ${countOf(problems.filter(({ severity }) => severity === 'error').length, 'error')}. Nothing is written.`;
   const counts = [...groupBy(objects, ({ action }) => action)].map(([action, { length }]) => `${length} ${action}`);
+  // A saved report has only the reason to tell by: a Secret that was not compared is "applied again".
   const secrets = objects.filter(
-    ({ kind, action, reason }) => kind === 'Secret' && action === 'unchanged' && reason.includes('again'),
+    ({ kind, action, reason }) => kind === 'Secret' && action === 'unchanged' && /\bagain\b/.test(reason),
   ).length;
   const unseen =
-    secrets > 0 ? ` Applying also writes ${countOf(secrets, 'Secret')}, whose values are never compared.` : '';
-  return `${hasChanges ? 'Plan' : 'No changes'}: ${counts.join(', ') || 'it manages nothing'}.${unseen}`;
-}
-
-export function describeDifference({ path, from, to }: Difference): string {
-  return from === undefined ? `${path}: ${to ?? ''}` : `${path}: ${from} -> ${to ?? '(none)'}`;
+    secrets > 0 ? `; from a snapshot, the plan cannot tell whether ${countOf(secrets, 'Secret')} changed` : '';
+  return `${hasChanges ? 'Plan' : 'No changes'}: ${counts.join(', ') || 'it manages nothing'}${unseen}.`;
 }
 
 /** Names and messages come from clusters and files, and must not be able to drive a terminal. */

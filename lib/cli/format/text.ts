@@ -1,9 +1,11 @@
 import { groupBy, unique } from '../../collections';
+import type { Difference } from '../../plan/diff/difference';
 import type { Problem } from '../../plan/problem';
-import type { PlanReport } from '../../plan/report';
+import type { SavedReport } from '../../plan/report';
 import type { Action } from '../../plan/step';
 import { countOf, listOf } from '../../text';
-import { describeDifference, printable, problemGroups, type Row, sectionsOf, summaryOf } from './rows';
+import { atMost, describeDifference, linesOf, listedOf, MOST_LISTED } from './differences';
+import { printable, problemGroups, rolloutsOf, type Row, sectionsOf, summaryOf } from './rows';
 
 export interface FormatOptions {
   /** @default false */
@@ -31,7 +33,7 @@ const LOOKS: Readonly<Record<Action, readonly [sign: string, style: keyof typeof
   blocked: ['!', 'red'],
 };
 
-export const MOST_LISTED = 8;
+const LINE_STYLES: Readonly<Record<string, keyof typeof STYLES>> = { '+': 'green', '-': 'red', '@': 'cyan' };
 const DETAIL_INDENT = ' '.repeat(14);
 
 export function painter(colour: boolean): Paint {
@@ -39,22 +41,29 @@ export function painter(colour: boolean): Paint {
 }
 
 /** A plan for people: grouped by addon, with repeats folded, and then its problems. */
-export function formatPlan(report: PlanReport, { colour = false, verbose = false }: FormatOptions = {}): string {
+export function formatPlan(report: SavedReport, { colour = false, verbose = false }: FormatOptions = {}): string {
   const paint = painter(colour);
   const most = verbose ? Infinity : MOST_LISTED;
-  const sections = sectionsOf(report, !verbose).map(({ name, addon, rows }) => {
+  const sections = sectionsOf(report, !verbose).map(({ name, addon, repeats, rows }) => {
     const why = addon && addon.reason !== 'declared' ? `: ${addon.reason}` : '';
     const heading = `${paint('bold', name)}${addon ? printable(` (${addon.action})${why}`) : ''}`;
     return [
       heading,
-      ...rows.flatMap((row) => formatRow(verbose ? row : { ...row, wave: undefined }, paint, most)),
+      ...[...groupBy(repeats, ({ where }) => where)].flatMap(([where, group]) => [
+        `  ${paint('yellow', '* repeated ')} ${printable(`in ${where}`)}`,
+        ...group.flatMap(({ difference }) => formatDifference(difference, paint, verbose)),
+      ]),
+      ...rows.flatMap((row) => formatRow(verbose ? row : { ...row, wave: undefined }, paint, verbose)),
     ].join('\n');
   });
+  const rollouts = rolloutsOf(report).map(({ heading, lines }) =>
+    [paint('bold', heading), ...lines.map((line) => `  ${printable(line)}`)].join('\n'),
+  );
   const problems = problemGroups(report.problems).map((group) => formatProblems(group, paint, most));
-  return `${[...sections, ...(verbose ? formatWaves(report, paint) : []), ...problems, paint('bold', summaryOf(report))].join('\n\n')}\n`;
+  return `${[...sections, ...(verbose ? formatWaves(report, paint) : []), ...rollouts, ...problems, paint('bold', summaryOf(report))].join('\n\n')}\n`;
 }
 
-function formatWaves({ waves, objects }: PlanReport, paint: Paint): string[] {
+function formatWaves({ waves = [], objects }: SavedReport, paint: Paint): string[] {
   const byWave = groupBy(objects, ({ wave }) => wave);
   const lines = waves.flatMap(({ does, waitsFor, reason }, index) => {
     const members = byWave.get(index + 1) ?? [];
@@ -67,7 +76,9 @@ function formatWaves({ waves, objects }: PlanReport, paint: Paint): string[] {
   return lines.length > 0 ? [[paint('bold', 'Order'), ...lines].join('\n')] : [];
 }
 
-function formatRow({ action, subject, reason, owner, differences, wave }: Row, paint: Paint, most: number): string[] {
+function formatRow(row: Row, paint: Paint, verbose: boolean): string[] {
+  const { action, subject, reason, owner, wave } = row;
+  const { listed, rest } = listedOf(row, verbose);
   const [sign, style] = LOOKS[action];
   const details = [
     ...(action === 'create' ? [] : [reason]),
@@ -75,7 +86,17 @@ function formatRow({ action, subject, reason, owner, differences, wave }: Row, p
   ].join('; ');
   return [
     `  ${paint(style, `${sign} ${action.padEnd(9)}`)} ${printable(subject)}${details ? paint('dim', `: ${details}`) : ''}${wave ? paint('dim', ` (wave ${wave})`) : ''}`,
-    ...atMost(differences.map(describeDifference), most).map((line) => `${DETAIL_INDENT}  ${printable(line)}`),
+    ...listed.flatMap((difference) => formatDifference(difference, paint, verbose)),
+    ...rest.map((line) => `${DETAIL_INDENT}  ${line}`),
+  ];
+}
+
+function formatDifference(difference: Difference, paint: Paint, verbose: boolean): string[] {
+  return [
+    `${DETAIL_INDENT}  ${printable(describeDifference(difference))}${difference.lines ? ':' : ''}`,
+    ...linesOf(difference, verbose).map(
+      (line) => `${DETAIL_INDENT}    ${paint(LINE_STYLES[line.charAt(0)] ?? 'dim', line)}`,
+    ),
   ];
 }
 
@@ -91,8 +112,4 @@ export function formatProblems(group: readonly Problem[], paint: Paint, most: nu
     ...messages.map(indented),
     indented(`Remedy: ${remedy}`),
   ].join('\n');
-}
-
-export function atMost(lines: readonly string[], most: number): readonly string[] {
-  return lines.length > most ? [...lines.slice(0, most), `and ${lines.length - most} more (see --verbose)`] : lines;
 }

@@ -2,38 +2,82 @@ import { formatPath } from '../../kubernetes/object';
 import { showReferences } from '../../kubernetes/reference';
 import { listOf } from '../../text';
 import type { Mismatch } from './compare';
+import { isSensitive } from './credentials';
+import { hasInvisible, lineDiff } from './line-diff';
+import { type Line, textLines } from './text-lines';
+import { yamlLines } from './yaml-lines';
+
+export { isSensitive };
 
 /** One field that would change. The values are shortened or masked, for people to read. */
 export interface Difference {
   readonly path: string;
+  /** The path with list items named by their keys, if it has such items. */
+  readonly keyedPath?: string;
   readonly from?: string;
   readonly to?: string;
+  /** A line diff with credentials masked, where `from` and `to` do not tell the whole change. */
+  readonly lines?: readonly string[];
 }
 
-const SENSITIVE =
-  /passw|pwd|secret|token|credential|private|api.?key|access.?key|auth(?!or)|authorization(?!\.k8s)|dsn|:\/\/[^/\s]*@/i;
+export const MASKED = '(masked)';
 const LONGEST_SHOWN = 80;
+/** No line of a text holds a line break, so this equals none. */
+const NO_NEWLINE: Line = { actual: '\n', shown: '(no newline at the end)' };
 
-export function isSensitive(text: string): boolean {
-  return SENSITIVE.test(text);
-}
+export function showMismatch({ path, keyedPath, declared, live, isSensitive: isSecret }: Mismatch): Difference {
+  const where = { path: formatPath(path), ...(keyedPath && keyedPath !== formatPath(path) ? { keyedPath } : {}) };
+  const values = [live, declared];
+  const [from, to] = values.map((value) => (value === undefined ? undefined : showReferences(JSON.stringify(value))));
+  if (isSecret || values.some(looksLikePassword)) return { ...where, from: from && MASKED, to: to && MASKED };
 
-export function showMismatch({ path, declared, live, isSensitive: isSecret }: Mismatch): Difference {
-  const [from, to] = [live, declared].map((value) =>
-    value === undefined ? undefined : showReferences(JSON.stringify(value)),
-  );
-  const isMasked = isSecret || isSensitive(`${from ?? ''} ${to ?? ''}`);
+  const [before, after] = linesOf(live, declared);
+  const hasMask = (line: Line): boolean => line !== NO_NEWLINE && line.actual !== line.shown;
+  const isMasked = isSensitive(`${from ?? ''} ${to ?? ''}`) || [...before, ...after].some(hasMask);
   const show = (text?: string): string | undefined => {
     if (text === undefined) return undefined;
-    if (isMasked) return '(masked)';
+    if (isMasked) return MASKED;
     return text.length > LONGEST_SHOWN ? `${text.slice(0, LONGEST_SHOWN)}...` : text;
   };
-  return { path: formatPath(path), from: show(from), to: show(to) };
+  const lines = isMasked || !values.every(fitsOneLine) ? lineDiff(before, after) : [];
+  return { ...where, from: show(from), to: show(to), ...(lines.length > 0 ? { lines } : {}) };
 }
 
 export function listPaths(found: readonly Mismatch[]): string {
-  return listOf(
-    found.map(({ path }) => formatPath(path)),
-    3,
-  );
+  return listShownPaths(found.map(({ path, keyedPath }) => ({ path: formatPath(path), keyedPath })));
+}
+
+/** The paths as a reason lists them. */
+export function listShownPaths(differences: readonly Difference[]): string {
+  return listOf(differences.map(shownPath), 3);
+}
+
+export function shownPath({ path, keyedPath }: Difference): string {
+  return keyedPath ?? path;
+}
+
+/** One word such as "topsecret1" has no name and value to tell apart. */
+function looksLikePassword(value: unknown): boolean {
+  return typeof value === 'string' && value.length <= LONGEST_SHOWN && !/[\s/:=]/.test(value) && isSensitive(value);
+}
+
+function fitsOneLine(value: unknown): boolean {
+  if (typeof value === 'object' && value !== null) return Object.keys(value).length === 0;
+  return typeof value !== 'string' || (JSON.stringify(value).length <= LONGEST_SHOWN && !hasInvisible(value));
+}
+
+function linesOf(live: unknown, declared: unknown): [Line[], Line[]] {
+  const present = [live, declared].filter((value) => value !== undefined);
+  const texts = present.filter((value) => typeof value === 'string');
+  // The final newline is worth a word only where it is what changed.
+  const marksEnd = new Set(texts.filter(Boolean).map((text) => text.endsWith('\n'))).size > 1;
+  const split = (value: unknown): Line[] => {
+    if (value === undefined) return [];
+    if (typeof value !== 'string' || texts.length < present.length) return yamlLines(value);
+    if (value === '') return [];
+    const lines = textLines(showReferences(value));
+    if (value.endsWith('\n')) return lines.slice(0, -1);
+    return marksEnd ? [...lines, NO_NEWLINE] : lines;
+  };
+  return [split(live), split(declared)];
 }

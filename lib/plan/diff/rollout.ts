@@ -1,0 +1,47 @@
+import { parseKey } from '../../kubernetes/identity';
+import { CONTROLLERS } from '../../kubernetes/kinds';
+import { at, formatPath } from '../../kubernetes/object';
+import { isManagedStep, type Step } from '../step';
+
+/** What a changed pod template does to the pods that are running. */
+export interface Rollout {
+  readonly restarts: boolean;
+  readonly reason: string;
+}
+
+/** Undefined unless the step changes the pod template of a Deployment, StatefulSet or DaemonSet. */
+export function rolloutOf(step: Step): Rollout | undefined {
+  if (!isManagedStep(step) || (step.action !== 'update' && step.action !== 'adopt')) return undefined;
+  const { key, live, write, differences = [] } = step;
+  if (!CONTROLLERS.includes(parseKey(key).kind)) return undefined;
+  if (!differences.some(({ path }) => isWithin(path, 'spec.template'))) return undefined;
+
+  /** A field of the spec once it is written. What we neither send nor remove stays as it is. */
+  const after = (...field: string[]): unknown => {
+    const path = ['spec', ...field];
+    const isRemoved = differences.some((one) => one.to === undefined && isWithin(formatPath(path), one.path));
+    return at(write.body, ...path) ?? (isRemoved ? undefined : at(live, ...path));
+  };
+  const stays = (reason: string): Rollout => ({ restarts: false, reason });
+  const restarts = (reason: string): Rollout => ({ restarts: true, reason });
+
+  const replicas = after('replicas') ?? 1;
+  if (at(live, 'spec', 'replicas') === 0) return stays('it has no replicas now');
+  if (replicas === 0) return stays('it is scaled to zero, so its pods stop');
+  if (after('paused') === true) return stays('it is paused; its pods are replaced when it is resumed');
+  if (after('updateStrategy', 'type') === 'OnDelete')
+    return stays('its strategy is OnDelete; each pod changes when you delete it');
+  const partition = after('updateStrategy', 'rollingUpdate', 'partition');
+  if (typeof partition === 'number' && partition > 0) {
+    return typeof replicas === 'number' && partition >= replicas
+      ? stays(`its partition of ${partition} holds back every pod`)
+      : restarts(`a rolling update, but for the first ${partition} of its pods`);
+  }
+  return restarts(
+    after('strategy', 'type') === 'Recreate' ? 'all pods stop before new ones start' : 'a rolling update',
+  );
+}
+
+function isWithin(path: string, parent: string): boolean {
+  return path === parent || path.startsWith(`${parent}.`) || path.startsWith(`${parent}[`);
+}

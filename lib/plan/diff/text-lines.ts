@@ -1,0 +1,99 @@
+import { MASK, namesCredential, withoutCredentials } from './credentials';
+
+/** Lines are compared as they are and shown masked, so that a changed password still shows as a changed line. */
+export interface Line {
+  readonly actual: string;
+  readonly shown: string;
+}
+
+/** A line that starts with `name:` or `name =`: all before the value, the name, and the value. */
+const ENTRY = /^([\s#-]*(?:export )?["']?(\w[\w./@-]*)["']?[ \t]*(?::(?!\/\/)|=(?!=))[ \t]*)(.*)$/s;
+/** `quay.io/oauth2-proxy:v7` only looks like one. */
+const IMAGE = /^[\s-]*[\w.-]+\/[\w./-]+(?:@sha256)?:\w\S*$/;
+/** `requirepass value`, as in the files of Redis and nginx. */
+const DIRECTIVE = /^(\s*(\w[\w.-]*)[ \t]+)("[^"]*";?|'[^']*';?|[^\s{]+)\s*$/;
+/** Credentials in SQL, in .netrc and on curl's command line. */
+const PHRASES = /\b(?:password|identified by) (?=["'])|\blogin \S+ password |\bcurl .{0,200}?(?:-u|--user) /;
+const PHRASE = new RegExp(`(${PHRASES.source})(?:"[^"]*"|'[^']*'|\\S+)`, 'gi');
+const ELEMENT = /(<([\w:.-]+)(?: [^<>]*)?>)((?:<!\[CDATA\[)?[^<]+)/g;
+/** `name: DB_PASSWORD`, whose credential is in the `value` beside it. */
+const LABEL = /\b(?:name|key)\\?["']?[ \t]*[:=][ \t]*\\?["']?([\w.-]+)/gi;
+const LABELLED_VALUE = /(\bvalue\\?["']?[ \t]*[:=][ \t]*)(?:\\".*?\\"|"(?:\\.|[^"\\])*"|'[^']*'|\S+)/gi;
+/** Such a name is a setting about credentials, and not one itself. */
+const SETTING = /(?:^|[_.-])(?:enabled?|mode|type|methods?|ttl|timeout|expiry|endpoint)$|(?:token|auth)[_.-]?url$/i;
+/** Such a name heads a section of settings, each of which is judged by its own name. */
+const SECTION = /auth(?:entication|orization|[nz]|2)?$/i;
+const SWITCH = /^["']?(?:true|false)["']?[,;]?\s*$/i;
+/** What stands after a name when the value is on the lines below. */
+const OPENER = /^(?:[|>][\d+-]*|[[{(])?\s*(?: #.*)?$/;
+
+export function holdsCredential(name: string, value: string = ''): boolean {
+  return namesCredential(name) && !SETTING.test(name) && !SWITCH.test(value);
+}
+
+/** The lines of a text. All are masked, since only the lines above one tell whether it is inside a credential. */
+export function textLines(text: string): Line[] {
+  const lines = text.split('\n');
+  /** The credential that began on an earlier line: it lasts until a closing mark, or as long as the indent. */
+  let closer: RegExp | undefined;
+  let block: { readonly indent: number; readonly name: string; readonly isText: boolean } | undefined;
+
+  const mask = (line: string, index: number): string => {
+    if (line.trim() === '') return line;
+    const indent = line.length - line.trimStart().length;
+    const hidden = `${line.slice(0, indent)}${MASK}`;
+    if (closer) {
+      if (closer.test(line)) closer = undefined;
+      return hidden;
+    }
+    const [, head = '', name = '', value = ''] = IMAGE.test(line) ? [] : (ENTRY.exec(line) ?? []);
+    const isItem = line.startsWith('- ', indent);
+    if (block && (indent > block.indent || (indent === block.indent && isItem && !block.isText))) {
+      // Base64 ends in "=", and would pass for a name.
+      if (block.isText || !/:\s/.test(`${head}${value === '' ? ' ' : ''}`)) return hidden;
+      if (!SECTION.test(block.name)) return OPENER.test(value) || SWITCH.test(value) ? line : `${head}${MASK}`;
+    } else block = undefined;
+
+    if (/-----BEGIN [A-Z ]*PRIVATE KEY/.test(line) && !line.includes('-----END')) closer = /-----END/;
+    const isLabelled = /\bvalue\b/i.test(line) && hasCredentialLabel(lines, index);
+    if (holdsCredential(name, value) || (isLabelled && name === 'value')) {
+      block = { indent: line.search(/[^\s-]/), name, isText: !/^[[{(]?\s*(?: #.*)?$/.test(value) };
+      closer ??= closerOf(value);
+      return OPENER.test(value) ? line : `${head}${MASK}`;
+    }
+    // A command that goes on in the next line, or a list of arguments.
+    const flag = /(?:^|[\s"'])(--[\w.-]{1,80})["']?,?\s*\\?$/.exec((lines[index - 1] ?? '').slice(-200).trimEnd())?.[1];
+    if (flag && holdsCredential(flag) && !/^\s*(?:- )?["']?--/.test(line)) return hidden;
+    const tag = /^<([\w:.-]+)>$/.exec(line.trim())?.[1];
+    if (tag && holdsCredential(tag) && !SECTION.test(tag)) closer = /<\//;
+    return maskWithin(isLabelled ? line.replace(LABELLED_VALUE, `$1${MASK}`) : line);
+  };
+  return lines.map((line, index) => ({ actual: line, shown: mask(line, index) }));
+}
+
+function hasCredentialLabel(lines: readonly string[], index: number): boolean {
+  const labelsIn = (line: string = ''): string[] => [...line.matchAll(LABEL)].map(([, label = '']) => label);
+  // The line below belongs to the next item if it starts one.
+  const below = /^\s*- /.test(lines[index + 1] ?? '') ? undefined : lines[index + 1];
+  return [lines[index - 1], lines[index], below].flatMap((line) => labelsIn(line)).some((one) => holdsCredential(one));
+}
+
+/** What ends a value that its first line leaves open. */
+function closerOf(value: string): RegExp | undefined {
+  const word = /^<<[-~]?["']?(\w+)/.exec(value)?.[1];
+  if (word) return new RegExp(`^\\s*${word}\\s*$`);
+  const quote = /^(?:"""|'''|["'`])/.exec(value)?.[0];
+  if (quote) return value.includes(quote, quote.length) ? undefined : new RegExp(quote);
+  return value.trimEnd().endsWith('\\') ? /[^\\\s]\s*$/ : undefined;
+}
+
+function maskWithin(line: string): string {
+  const [, head = '', name = '', value = ''] = DIRECTIVE.exec(line) ?? [];
+  if (holdsCredential(name, value)) return `${head}${MASK}`;
+  const masked = line
+    .replace(PHRASE, `$1${MASK}`)
+    .replace(ELEMENT, (all: string, tag: string, element: string, content: string) =>
+      holdsCredential(element, content) ? `${tag}${MASK}` : all,
+    );
+  return withoutCredentials(masked, holdsCredential);
+}
