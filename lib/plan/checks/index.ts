@@ -6,6 +6,7 @@ import { error, isError, type Problem } from '../problem';
 import { isWritingStep, type Step } from '../step';
 import type { World } from '../world';
 import type { Check, Checked } from './check';
+import { fieldsAreValid } from './fields';
 import { namespaceExists, servedApi } from './placement';
 import { podsAreAdmitted } from './pod-security';
 import { singleDefaultClass, singleWebhook } from './singletons';
@@ -16,7 +17,7 @@ import { validName } from './valid-name';
 import { claimsBind, ingressIsServed, servicesAreThere } from './workload-needs';
 
 /** These need nothing of a cluster. */
-const OF_DECLARATION: readonly Check[] = [validName, textSurvives];
+const OF_DECLARATION: readonly Check[] = [validName, fieldsAreValid, textSurvives];
 const OF_CLUSTER: readonly Check[] = [
   servedApi,
   namespaceExists,
