@@ -39,8 +39,9 @@ export const HELM_CHART: KindId = 'HelmChart.helm.cattle.io';
 export const INGRESS_CLASS: KindId = 'IngressClass.networking.k8s.io';
 export const STORAGE_CLASS: KindId = 'StorageClass.storage.k8s.io';
 export const CONTROLLERS: readonly KindId[] = ['Deployment.apps', 'DaemonSet.apps', 'StatefulSet.apps'];
+export const MUTATING_WEBHOOKS: KindId = 'MutatingWebhookConfiguration.admissionregistration.k8s.io';
 export const WEBHOOKS: readonly KindId[] = [
-  'MutatingWebhookConfiguration.admissionregistration.k8s.io',
+  MUTATING_WEBHOOKS,
   'ValidatingWebhookConfiguration.admissionregistration.k8s.io',
 ];
 

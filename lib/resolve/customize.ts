@@ -1,12 +1,14 @@
 import type { Addon } from '../constructs/addon';
-import { applyPatch, isTargetOf, type Patch } from '../constructs/patches';
+import type { Patch } from '../constructs/patches';
 import { BrownfieldError, messageOf } from '../errors';
 import { forObject } from '../kubernetes/failure';
-import { describeObject, keyOf } from '../kubernetes/identity';
+import { describeObject, keyOf, type KindId, kindOf } from '../kubernetes/identity';
 import { normalize } from '../kubernetes/normalize';
 import type { KubeObject } from '../kubernetes/object';
 import type { AddonOutcome, Declaration } from '../plan/declaration';
 import { error, type Problem } from '../plan/problem';
+import { AmbiguousItem } from './merge-patch';
+import { applyPatch, isTargetOf } from './patch';
 import { withRegistry } from './registry';
 
 export interface Customized {
@@ -19,6 +21,7 @@ export function customize(
   declarations: readonly Declaration[],
   { patches = [], registry }: Addon['common'],
   outcome: AddonOutcome,
+  crds: ReadonlyMap<KindId, KubeObject>,
 ): Customized {
   if (patches.length === 0 && registry === undefined) return { declarations, problems: [] };
   const used = new Set<Patch>();
@@ -27,7 +30,13 @@ export function customize(
     for (const [index, patch] of patches.entries()) {
       if (!object || !isTargetOf(patch, object)) continue;
       used.add(patch);
-      object = patched(patch, object, `Addon ${outcome.name}, patches[${index}]`, declaration.place);
+      object = patched(
+        patch,
+        object,
+        `Addon ${outcome.name}, patches[${index}]`,
+        declaration.place,
+        crds.get(kindOf(object)),
+      );
     }
     return object
       ? { ...declaration, object: normalize(registry === undefined ? object : withRegistry(object, registry)) }
@@ -46,16 +55,22 @@ export function customize(
   return { declarations: customized, problems };
 }
 
-function patched(patch: Patch, object: KubeObject, place: string, objectPlace: string): KubeObject | undefined {
+function patched(
+  patch: Patch,
+  object: KubeObject,
+  place: string,
+  objectPlace: string,
+  crd?: KubeObject,
+): KubeObject | undefined {
   try {
-    return applyPatch(patch, object, place);
+    return applyPatch(patch, object, place, crd);
   } catch (cause) {
     if (BrownfieldError.is(cause)) throw cause;
     // After its first line, the library's message prints the whole object, which may be a Secret.
     const [fault] = messageOf(cause).split('\n');
     throw new BrownfieldError(
       `${place} does not apply to ${describeObject(object)}: ${fault ?? ''}`,
-      `Correct its path. The object comes from ${objectPlace}.`,
+      `${cause instanceof AmbiguousItem ? cause.remedy : 'Correct its path.'} The object comes from ${objectPlace}.`,
     );
   }
 }

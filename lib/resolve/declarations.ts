@@ -4,7 +4,7 @@ import type { PlatformRoot } from '../constructs/platform-root';
 import type { Adapter } from '../constructs/tree';
 import { BrownfieldError } from '../errors';
 import { forObject } from '../kubernetes/failure';
-import { keyOf, matchesKey, type ObjectKey, parseKey } from '../kubernetes/identity';
+import { keyOf, type KindId, matchesKey, type ObjectKey, parseKey } from '../kubernetes/identity';
 import { normalize } from '../kubernetes/normalize';
 import { withoutNulls } from '../kubernetes/nulls';
 import { type KubeObject, omit, withMetadata } from '../kubernetes/object';
@@ -25,7 +25,7 @@ export interface Batch {
   readonly group: string;
   readonly onExisting?: OnExisting;
   readonly added: readonly Added[];
-  readonly customize?: (declarations: readonly Declaration[]) => Customized;
+  readonly customize?: (declarations: readonly Declaration[], crds: ReadonlyMap<KindId, KubeObject>) => Customized;
 }
 
 export function ruleFor({ settings }: PlatformRoot, key: ObjectKey): Rule | undefined {

@@ -8,6 +8,7 @@ import type { PlatformRoot } from '../constructs/platform-root';
 import { addonsUnder, objectsUnder } from '../constructs/tree';
 import { BrownfieldError } from '../errors';
 import { identityOf, keyOf, parseKey, splitApiVersion } from '../kubernetes/identity';
+import { MUTATING_WEBHOOKS } from '../kubernetes/kinds';
 import { LIMITS } from '../kubernetes/limits';
 import { claimsOf } from '../plan/checks/workload-needs';
 import type { Declaration } from '../plan/declaration';
@@ -24,7 +25,7 @@ import { partsByGroup, partsInUse } from './parts';
 import { renderInOrder } from './render-all';
 import type { AddonSetting } from './render-addon';
 import { capabilityIn } from './rendering';
-import { scoper } from './scope';
+import { crdsByKind, scoper } from './scope';
 import { needsOfUse } from './use';
 
 export interface Resolved {
@@ -66,7 +67,7 @@ export async function resolve(
     addon: outcome.name,
     group: outcome.group,
     onExisting: common.onExisting,
-    customize: (declared) => customize(declared, common, outcome),
+    customize: (declared, crds) => customize(declared, common, outcome, crds),
     added,
   }));
   const own = objectsUnder(platform).map((placed) => ({ ...placed, options: {} }));
@@ -77,16 +78,21 @@ export async function resolve(
     const fault = `Platform ${platform.name} declares ${objects.length} objects, past the limit of ${LIMITS.objects}.`;
     throw new BrownfieldError(fault, 'Split it into several platforms.');
   }
-  const inScope = scoper(basics, objects);
+  const crds = crdsByKind(basics, objects);
+  const inScope = scoper(basics, crds);
   const finished = batches.map((batch) => {
     const declared = declare(platform, batch, inScope, (name) => capabilityIn(setting, name));
-    return keepFinishedJobs(batch.customize?.(declared) ?? { declarations: declared, problems: [] });
+    return keepFinishedJobs(batch.customize?.(declared, crds) ?? { declarations: declared, problems: [] });
   });
   const declarations = finished.flatMap((one) => one.declarations);
   const wanted = declarations.filter(({ skip }) => skip === undefined);
   const cluster = clusterOf(
     await source.cover(
-      [...wanted.flatMap(needsOf), ...listedIn(inventory)],
+      [
+        ...wanted.flatMap(needsOf),
+        ...(mode.target === 'terraform' ? [{ kind: MUTATING_WEBHOOKS }] : []),
+        ...listedIn(inventory),
+      ],
       new Set(wanted.map(({ object }) => keyOf(object))),
     ),
   );

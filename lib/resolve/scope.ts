@@ -1,7 +1,13 @@
 import { type Cluster, kindDefinedBy, servedBy } from '../cluster/cluster';
-import { CRD, kindOf } from '../kubernetes/identity';
+import { CRD, type KindId, kindOf } from '../kubernetes/identity';
 import { isBuiltInNamespaced } from '../kubernetes/kinds';
 import { type KubeObject, omit } from '../kubernetes/object';
+
+/** The CRD of each kind: the declared one, else the cluster's. */
+export function crdsByKind(cluster: Cluster, declared: readonly KubeObject[]): Map<KindId, KubeObject> {
+  const crds = [...cluster.glimpse(CRD), ...declared.filter((object) => kindOf(object) === CRD)];
+  return new Map(crds.map((crd) => [kindDefinedBy(crd), crd]));
+}
 
 /**
  * Gives a namespaced object the namespace that it lacks, and takes it from a cluster-scoped one, on which cdk8s
@@ -9,10 +15,9 @@ import { type KubeObject, omit } from '../kubernetes/object';
  */
 export function scoper(
   cluster: Cluster,
-  declared: readonly KubeObject[],
+  crds: ReadonlyMap<KindId, KubeObject>,
 ): (object: KubeObject, fallback: string) => KubeObject {
-  const crds = [...cluster.glimpse(CRD), ...declared.filter((object) => kindOf(object) === CRD)];
-  const custom = new Map(crds.map((crd) => [kindDefinedBy(crd), servedBy(crd).namespaced]));
+  const custom = new Map([...crds].map(([kind, crd]) => [kind, servedBy(crd).namespaced]));
   return (object, fallback) => {
     const kind = kindOf(object);
     const isNamespaced = cluster.snapshot.served[kind]?.namespaced ?? custom.get(kind) ?? isBuiltInNamespaced(kind);
