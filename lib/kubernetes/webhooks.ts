@@ -36,13 +36,20 @@ export function webhooksOf(configuration: KubeObject): Webhook[] {
 
 /** Whether the request is refused while one of the configuration's webhooks does not answer. `matchConditions` count as met. */
 export function failsClosedOn(configuration: KubeObject, request: AdmissionRequest): boolean {
+  return webhooksOf(configuration).some((webhook) => webhook.failurePolicy !== 'Ignore' && matches(webhook, request));
+}
+
+/** Whether one of the configuration's webhooks is asked about the request. `matchConditions` count as met. */
+export function isCalledOn(configuration: KubeObject, request: AdmissionRequest): boolean {
+  return webhooksOf(configuration).some((webhook) => matches(webhook, request));
+}
+
+function matches({ rules, objectSelector, namespaceSelector }: Webhook, request: AdmissionRequest): boolean {
   const { labels, namespaceLabels } = request;
-  return webhooksOf(configuration).some(
-    ({ failurePolicy, rules, objectSelector, namespaceSelector }) =>
-      failurePolicy !== 'Ignore' &&
-      listAt(rules).some((rule) => covers(rule as Rule, request)) &&
-      labels.some((one) => selects(objectSelector, one)) &&
-      (namespaceLabels === undefined || selects(namespaceSelector, namespaceLabels)),
+  return (
+    listAt(rules).some((rule) => covers(rule as Rule, request)) &&
+    labels.some((one) => selects(objectSelector, one)) &&
+    (namespaceLabels === undefined || selects(namespaceSelector, namespaceLabels))
   );
 }
 

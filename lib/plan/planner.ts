@@ -53,7 +53,7 @@ export function plan(input: PlanInput): Plan {
     expected: present.flatMap(({ expected }) => expected),
     provided: new Map([...input.provided].filter(([capability]) => !absent.has(capability))),
   });
-  const steps = inWorld(decided, world).map((step) => checkStep(step, world, mode));
+  const steps = inWorld(decided, world, mode).map((step) => checkStep(step, world, mode));
   const links = linksOf(input.addons);
   const inventory = nextInventory(
     {

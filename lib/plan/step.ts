@@ -57,6 +57,9 @@ export interface Preserved {
 /** Whether a run waits for the object to be ready, or gone. With `--no-wait`, only `always` does. */
 export type Wait = 'always' | 'by-default' | 'never';
 
+/** A mutating webhook is called on a write, or it cannot be known whether one is. */
+export type Mutation = 'matched' | 'unknown';
+
 interface About {
   readonly key: ObjectKey;
   readonly apiVersion: string;
@@ -72,6 +75,8 @@ export interface ManagedStep extends About, Manage {
   readonly crd: KubeObject | undefined;
   readonly write: Write;
   readonly wait: Wait;
+  /** Set for Terraform, which must be told where the server's answer may differ. */
+  readonly mutation?: Mutation;
 }
 
 /** Someone else's namespace, which gains or loses our labels. */

@@ -5,11 +5,13 @@ import { forObject } from '../kubernetes/failure';
 import { describeKey, kindOf, NAMESPACE, type ObjectKey, parseKey } from '../kubernetes/identity';
 import { isSystemNamespace, podSpecPath } from '../kubernetes/kinds';
 import { hasFinalizers } from '../kubernetes/object';
+import { mutationOf } from './admission';
 import { decide, type Surroundings } from './decide';
 import { type Block, blocked, type Decision } from './decide/decision';
 import type { Distinct } from './decide/duplicates';
 import { decideUndeclared } from './decide/prune';
 import type { Declaration } from './declaration';
+import type { PlanMode } from './plan';
 import { isDeleteStep, isManagedStep, type ReusedStep, type Step, type Write } from './step';
 import type { World } from './world';
 import { labelWrite, managedWrite, preconditionOn, type WriteContext } from './write';
@@ -121,12 +123,17 @@ function decideUndeclaredStep(
 const LABELS_ADDON = 'namespaces';
 
 /** Completes the steps with what only the whole plan can tell. */
-export function inWorld(steps: readonly Step[], world: World): Step[] {
+export function inWorld(steps: readonly Step[], world: World, mode: PlanMode): Step[] {
   const deletesWorkload = steps.some((step) => isDeleteStep(step) && podSpecPath(parseKey(step.key).kind));
   return steps.map((step) => {
     const crd = world.knownCrdOf(parseKey(step.key).kind);
     if (isManagedStep(step))
-      return { ...step, crd, wait: forObject(step.key, step.declaration.place, () => waitFor(step, world)) };
+      return {
+        ...step,
+        crd,
+        wait: forObject(step.key, step.declaration.place, () => waitFor(step, world)),
+        mutation: mutationOf(step, world, mode),
+      };
     if (!isDeleteStep(step)) return step;
     // That workload may be the controller that has to remove the finalizer.
     return { ...step, crd, wait: deletesWorkload && hasFinalizers(step.live) ? 'always' : step.wait };

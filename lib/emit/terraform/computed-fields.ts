@@ -9,70 +9,124 @@ import {
   fieldsAt,
   forEachChild,
   formatPath,
+  isEmpty,
   isFields,
   isList,
   type KubeObject,
   listAt,
+  omit,
 } from '../../kubernetes/object';
-import { isQuantity, isQuantityMap } from '../../kubernetes/quantity';
-import { isZero } from '../../plan/diff/compare';
+import { OPEN, otherKeysSchema, RESOURCE_FIELDS, type Schema } from '../../kubernetes/schemas/schema';
+import { childSchema, isAtomic, isQuantitySchema, itemId, schemaFor } from '../../kubernetes/schemas/structure';
+import type { Mutation } from '../../plan/step';
 
-/** Maps and lists in which server-side apply leaves other managers' entries beside ours. */
-const SHARED_MAPS = new Set<unknown>(['labels', 'annotations', 'data', 'binaryData']);
-const SHARED_LISTS = new Set<unknown>([
-  'containers',
-  'initContainers',
-  'env',
-  'volumes',
-  'volumeMounts',
-  'ports',
-  'webhooks',
-  'finalizers',
-  'imagePullSecrets',
-]);
+/** What the plan knows of others who write to an object. */
+export interface OtherWriters {
+  /** The live object, if other managers have written to it. */
+  readonly shared?: LiveObject;
+  /** The fields that controllers have taken. */
+  readonly ceded: readonly FieldPath[];
+  readonly mutation?: Mutation;
+}
 
-/** Zeroes that the server keeps, and whose drift matters. */
-const WATCHED = new Set<unknown>(['replicas', 'allowPrivilegeEscalation', 'automountServiceAccountToken']);
-/** The provider types these as maps, whose entries come back as they were sent. */
-const TEXT_MAPS = new Set<unknown>([...SHARED_MAPS, 'matchLabels', 'nodeSelector', 'parameters']);
+/** Zeroes whose drift matters, and that the server keeps. They are pointers in k8s.io/api, which no schema shows. */
+const KEPT_ZEROES = new Set<unknown>(['replicas', 'allowPrivilegeEscalation', 'automountServiceAccountToken']);
 
 /**
  * The paths at which the server's answer may differ from the manifest. Anywhere else, a difference fails the apply and
  * taints the resource. Terraform still applies changes at these paths, but does not see drift there.
- * @param shared The live object, if other managers have written to it.
  */
-export function computedFields(manifest: KubeObject, shared?: LiveObject): string[] {
+export function computedFields(
+  manifest: KubeObject,
+  crd: KubeObject | undefined,
+  { shared, ceded, mutation }: OtherWriters,
+): string[] {
+  const schema = schemaFor(manifest, crd);
+  const admitted = mutation ? mutablePaths(manifest, schema, mutation) : [];
+  // What lies within these is left out, so that the list stays the same when others write there.
+  const isCovered = (path: FieldPath): boolean =>
+    admitted.some((outer) => outer.every((step, index) => step === path[index]));
+  const rest = [...filledPaths(manifest), ...rewrittenPaths(manifest, schema, shared)].filter(
+    (path) => !isCovered(path),
+  );
+  return unique([...rest, ...admitted, ...ceded].map(formatPath));
+}
+
+/** What Kubernetes and the usual controllers add to. */
+function filledPaths(manifest: KubeObject): FieldPath[] {
   const kind = kindOf(manifest);
+  const isDeclared = (path: FieldPath): boolean => at(manifest, ...path) !== undefined;
   const paths: FieldPath[] = [
     ['metadata', 'labels'],
     ['metadata', 'annotations'],
+    ...controllerFilledPaths(manifest).filter(isDeclared),
   ];
-  paths.push(...controllerFilledPaths(manifest).filter((path) => at(manifest, ...path) !== undefined));
   const template = podSpecPath(kind)?.slice(0, -1) ?? [];
   // "kubectl rollout restart" annotates the template; the server labels a Job's.
   if (template.length > 0) paths.push([...template, 'metadata', kind === 'Job.batch' ? 'labels' : 'annotations']);
   if (kind === 'Secret') paths.push(['data']);
+  if (kind !== 'Pod') return paths;
 
-  const builtIn = isBuiltIn(kind);
-  const visit = (value: unknown, live: unknown, path: FieldPath): void => {
-    const key = path.at(-1);
-    if (key === 'openAPIV3Schema') return;
-    const isRewritten =
-      builtIn && ((isZero(value) && !WATCHED.has(key)) || (isFields(value) ? isQuantityMap(path) : isQuantity(path)));
-    if (isRewritten || hasOthersEntries(value, live, key)) paths.push(path);
-    else if (isList(value) || !TEXT_MAPS.has(key))
-      forEachChild(value, (child, step) => visit(child, at(live, step), [...path, step]));
-  };
-  visit(manifest, shared, []);
-  return unique(paths.map(formatPath));
+  // The server's own admission gives a pod tolerations and its service account's token.
+  const mounts = ['initContainers', 'containers'].flatMap((list) =>
+    listAt(manifest, 'spec', list).map((_, index) => ['spec', list, index, 'volumeMounts']),
+  );
+  return [...paths, ...[['spec', 'tolerations'], ['spec', 'volumes'], ...mounts].filter(isDeclared)];
 }
 
-function hasOthersEntries(value: unknown, live: unknown, key: unknown): boolean {
-  if (isFields(value))
-    return SHARED_MAPS.has(key) && Object.keys(fieldsAt(live)).some((name) => !Object.hasOwn(value, name));
-  if (!isList(value) || !SHARED_LISTS.has(key)) return false;
-  const identify = (item: unknown): unknown =>
-    at(item, 'mountPath') ?? at(item, 'containerPort') ?? at(item, 'port') ?? at(item, 'name') ?? item;
-  const ours = value.map(identify);
-  return listAt(live).some((item) => !ours.includes(identify(item)));
+/** What a webhook may rewrite. A workload's replicas stay watched, and so does any other kind unless one matches it. */
+function mutablePaths(manifest: KubeObject, schema: Schema, mutation: Mutation): FieldPath[] {
+  const podSpec = podSpecPath(kindOf(manifest));
+  if (podSpec) {
+    const metadata = [...podSpec.slice(0, -1), 'metadata'];
+    return [[...metadata, 'labels'], [...metadata, 'annotations'], podSpec];
+  }
+  if (mutation === 'unknown') return [];
+  // Field by field, since a change within a computed path sends all of it as declared.
+  return Object.entries(omit(manifest, RESOURCE_FIELDS)).flatMap(([key, value]) =>
+    isFields(value) && childSchema(schema, key).properties ? Object.keys(value).map((field) => [key, field]) : [[key]],
+  );
+}
+
+/** Zeroes, which the server drops or defaults; quantities, which it respells; and what holds others' entries. */
+function rewrittenPaths(manifest: KubeObject, root: Schema, shared: LiveObject | undefined): FieldPath[] {
+  const builtIn = isBuiltIn(kindOf(manifest));
+  if (!builtIn && !shared) return [];
+  const paths: FieldPath[] = [];
+  const visit = (value: unknown, live: unknown, schema: Schema, path: FieldPath): void => {
+    const key = path.at(-1);
+    if (key === 'openAPIV3Schema') return;
+    const entries = otherKeysSchema(schema);
+    const isRewritten =
+      builtIn &&
+      ((isZero(value) && !KEPT_ZEROES.has(key)) || isQuantitySchema(schema) || isQuantitySchema(entries ?? OPEN));
+    // Nobody else has a share in a value that is written whole.
+    const others = live === undefined || isAtomic(value, schema) ? undefined : live;
+    if (isRewritten || hasOthersEntries(value, others, schema)) paths.push(path);
+    // The entries of a map of text come back as they were sent.
+    else if (entries?.type !== 'string')
+      forEachChild(value, (child, step) => {
+        const liveChild = isList(others)
+          ? others.find((item) => itemId(item, schema) === itemId(child, schema))
+          : at(others, step);
+        visit(child, liveChild, childSchema(schema, step), [...path, step]);
+      });
+  };
+  visit(manifest, shared, root, []);
+  return paths;
+}
+
+function isZero(value: unknown): boolean {
+  return (
+    value === '' || value === 0 || value === false || (typeof value === 'object' && value !== null && isEmpty(value))
+  );
+}
+
+function hasOthersEntries(value: unknown, live: unknown, schema: Schema): boolean {
+  if (live === undefined) return false;
+  // The provider expects any field that the schema names.
+  if (!isList(value))
+    return !schema.properties && Object.keys(fieldsAt(live)).some((name) => at(value, name) === undefined);
+  const ours = new Set(value.map((item) => itemId(item, schema)));
+  return listAt(live).some((item) => !ours.has(itemId(item, schema)));
 }

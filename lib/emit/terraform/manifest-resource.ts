@@ -20,7 +20,7 @@ const ESTABLISHED = { condition: [{ type: 'Established', status: 'True' }] };
 
 /** The parts of a step that its resource is made from. */
 export type ResourceSource = Pick<ManagedStep, 'key' | 'write'> &
-  Partial<Pick<ManagedStep, 'live' | 'declaration' | 'wait'>>;
+  Partial<Pick<ManagedStep, 'live' | 'declaration' | 'wait' | 'crd' | 'mutation'>>;
 
 /** Adds an object's `kubernetes_manifest`, and returns its address. */
 export function addManifest(stack: Stack, step: ResourceSource, options: ResourceOptions): string {
@@ -36,7 +36,11 @@ export function addManifest(stack: Stack, step: ResourceSource, options: Resourc
     string,
     unknown
   >;
-  const computed = computedFields(object, isShared ? step.live : undefined);
+  const computed = computedFields(object, step.crd, {
+    shared: isShared ? step.live : undefined,
+    ceded: ceded.map(({ path }) => path),
+    mutation: frozen ? undefined : step.mutation,
+  });
   if (kind === 'Secret')
     manifest.data = evaluated(`sensitive(${stack.local(name, frozen ? {} : secretData(stack, name, object))})`);
   if (kind === CRD && frozen) {

@@ -38,26 +38,26 @@ export class Guards {
   ): boolean {
     // Kubernetes calls no webhook on its own admission configuration.
     if (tierOf(parseKey(step.key).kind) === 'admission') return false;
-    const request = this.requests.get(step) ?? this.requestOf(step);
+    const request = this.requests.get(step) ?? requestOf(step, this.world);
     this.requests.set(step, request);
     return failsClosedOn(configuration, { ...request, operations });
   }
+}
 
-  private requestOf(step: WritingStep | DeleteStep): Omit<AdmissionRequest, 'operations'> {
-    const { world } = this;
-    const { kind, namespace, name } = parseKey(step.key);
-    const crd = world.knownCrdOf(kind);
-    const versions = [step.live, isDeleteStep(step) ? undefined : step.write.body];
-    const namespaces = world.remember(
-      'namespaces by name',
-      () => new Map(world.listKnown(NAMESPACE).map((one) => [one.metadata.name, one])),
-    );
-    const home = namespaces.get(kind === NAMESPACE ? name : (namespace ?? ''));
-    return {
-      group: splitKindId(kind).group,
-      plural: crd ? servedBy(crd).plural : world.cluster.snapshot.served[kind]?.plural,
-      labels: versions.flatMap((object) => (object ? [object.metadata.labels ?? {}] : [])),
-      namespaceLabels: home && { ...home.metadata.labels, 'kubernetes.io/metadata.name': home.metadata.name },
-    };
-  }
+/** What a webhook's rules and selectors see of a step. */
+export function requestOf(step: WritingStep | DeleteStep, world: World): Omit<AdmissionRequest, 'operations'> {
+  const { kind, namespace, name } = parseKey(step.key);
+  const crd = world.knownCrdOf(kind);
+  const versions = [step.live, isDeleteStep(step) ? undefined : step.write.body];
+  const namespaces = world.remember(
+    'namespaces by name',
+    () => new Map(world.listKnown(NAMESPACE).map((one) => [one.metadata.name, one])),
+  );
+  const home = namespaces.get(kind === NAMESPACE ? name : (namespace ?? ''));
+  return {
+    group: splitKindId(kind).group,
+    plural: crd ? servedBy(crd).plural : world.cluster.snapshot.served[kind]?.plural,
+    labels: versions.flatMap((object) => (object ? [object.metadata.labels ?? {}] : [])),
+    namespaceLabels: home && { ...home.metadata.labels, 'kubernetes.io/metadata.name': home.metadata.name },
+  };
 }

@@ -104,7 +104,7 @@ async function callersIn(cluster: ControlPlane): Promise<Caller[]> {
 }
 
 /** A self-signed certificate, which is its own CA bundle. */
-async function certify(hosts: string[]) {
+export async function certify(hosts: string[]) {
   const cwd = scratch();
   const names = [...new Set(['localhost', ...hosts])].map((host) => `DNS:${host}`).join(',');
   const key = ['-nodes', '-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:P-256', '-keyout', 'tls.key'];

@@ -1,0 +1,59 @@
+import { Unknown } from '../cluster/cluster';
+import { type KindId, kindOf, NAMESPACE, splitKindId } from '../kubernetes/identity';
+import { isBuiltIn, MUTATING_WEBHOOKS } from '../kubernetes/kinds';
+import type { KubeObject } from '../kubernetes/object';
+import { type AdmissionRequest, isCalledOn } from '../kubernetes/webhooks';
+import type { PlanMode } from './plan';
+import { requestOf } from './schedule/guards';
+import { tierOf } from './schedule/tiers';
+import type { ManagedStep, Mutation } from './step';
+import type { World } from './world';
+
+/**
+ * Whether a mutating webhook is called on the step's write. Only Terraform needs to know. The platform's own webhooks
+ * count before they exist, so that the answer is the same on the next run.
+ */
+export function mutationOf(step: ManagedStep, world: World, mode: PlanMode): Mutation | undefined {
+  const kind = kindOf(step.write.body);
+  // Kubernetes calls no webhook on its own admission configuration.
+  if (mode.target !== 'terraform' || tierOf(kind) === 'admission') return undefined;
+  const configurations = world.listKnown(MUTATING_WEBHOOKS);
+  if (configurations.length > 0) {
+    const request = writeRequest(step, kind, world);
+    if (configurations.some((one) => isCalledOn(one, request))) return 'matched';
+  }
+  return mode.portable || !world.remember('webhooks were read', () => wereRead(world)) ? 'unknown' : undefined;
+}
+
+function writeRequest(step: ManagedStep, kind: KindId, world: World): AdmissionRequest {
+  const request = requestOf(step, world);
+  // A namespace that we manage keeps the labels that others gave it.
+  const liveNamespaces = world.remember(
+    'live namespaces by name',
+    () => new Map<unknown, KubeObject>(world.cluster.glimpse(NAMESPACE).map((one) => [one.metadata.name, one])),
+  );
+  const { name, namespace } = step.write.body.metadata;
+  const liveLabels = liveNamespaces.get(kind === NAMESPACE ? name : namespace)?.metadata.labels;
+  return {
+    ...request,
+    operations: ['CREATE', 'UPDATE'],
+    plural: request.plural ?? (isBuiltIn(kind) ? builtInPlural(kind) : undefined),
+    namespaceLabels: request.namespaceLabels && { ...liveLabels, ...request.namespaceLabels },
+  };
+}
+
+/** An assumed cluster has no discovery to ask. Kubernetes' own plurals are regular. */
+function builtInPlural(id: KindId): string {
+  const kind = splitKindId(id).kind.toLowerCase();
+  return kind === 'endpoints' ? kind : `${kind.replace(/s$/, 'se').replace(/y$/, 'ie')}s`;
+}
+
+function wereRead(world: World): boolean {
+  try {
+    world.list(MUTATING_WEBHOOKS);
+    return true;
+  } catch (cause) {
+    if (!Unknown.is(cause)) throw cause;
+    return false;
+  }
+}
