@@ -21,11 +21,6 @@ const QUANTITY_MAPS = new Set<unknown>([
 ]);
 const QUANTITY_FIELDS = new Set<unknown>(['sizeLimit', 'divisor', 'averageValue']);
 
-/** Whether a field of a built-in kind is a map of quantities, which the API server rewrites: 1000m to 1. */
-export function isQuantityMap(path: FieldPath): boolean {
-  return path[0] !== 'data' && QUANTITY_MAPS.has(path.at(-1));
-}
-
 export function isQuantity(path: FieldPath): boolean {
   if (path[0] === 'data') return false;
   const isMetricTarget = path.at(-1) === 'value' && path.at(-2) === 'target';
