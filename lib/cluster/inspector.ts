@@ -13,6 +13,7 @@ import { API_SERVICE, CONTROLLERS, CSI_DRIVER, HELM_CHART, INGRESS_CLASS, STORAG
 import { fieldsAt, type KubeObject, textAt } from '../kubernetes/object';
 import { byText } from '../text';
 import { type ApiClient, ApiError, hasStatus, resourcePath } from './api';
+import { listResources } from './custom-resources';
 import { discover, type Discovery } from './discovery';
 import { describeTarget } from './kubeconfig';
 import { redact } from './redact';
@@ -24,7 +25,7 @@ import {
   SNAPSHOT_KIND,
   SNAPSHOT_VERSION,
 } from './snapshot';
-import type { ClusterSource, Need } from './source';
+import type { ClusterSource, Listing, Need } from './source';
 
 /** Enough to tell what a cluster provides, and who owns it. */
 export const BASICS: readonly KindId[] = [
@@ -75,6 +76,10 @@ export class Inspector implements ClusterSource {
         .sort(([left], [right]) => byText(left, right))
         .map(([key, object]) => (declared.has(key) ? redact(object, true) : this.redactOnce(object))),
     };
+  }
+
+  resourcesOf(crd: KubeObject, version: string): Promise<Listing> {
+    return listResources(this.api, crd, version);
   }
 
   private redactOnce(object: KubeObject): LiveObject {

@@ -4,6 +4,7 @@ import { outlineOf } from '../kubernetes/json';
 import { LIMITS } from '../kubernetes/limits';
 import { at, type FieldPath, formatPath, textAt } from '../kubernetes/object';
 import { lineAt, readTextFile } from '../kubernetes/text-file';
+import { FAULT_KINDS } from './crd-verdict';
 import { type Snapshot, SNAPSHOT_KIND, SNAPSHOT_VERSION } from './snapshot';
 
 const TAKE_AGAIN = 'Take a new snapshot with: brownfield inspect -o FILE';
@@ -35,6 +36,8 @@ function snapshotSchema(): z.ZodType<Snapshot> {
       .optional(),
     withheld: flag,
   });
+  const fault = z.object({ kind: z.enum(FAULT_KINDS), path: z.string(), why: z.string() });
+  const affected = z.array(z.object({ key: z.string(), faults: z.array(fault) }));
   return z.object({
     kind: z.literal(SNAPSHOT_KIND),
     version: z.literal(SNAPSHOT_VERSION),
@@ -47,6 +50,9 @@ function snapshotSchema(): z.ZodType<Snapshot> {
     read: z.record(z.string(), z.union([z.literal('everywhere'), z.array(z.string())])),
     unread: textMap,
     helmReleases: z.array(z.object({ namespace: z.string(), name: z.string() })),
+    crdVerdicts: z
+      .record(z.string(), z.object({ change: z.string(), checked: z.number(), affected, unread: text }))
+      .optional(),
     objects: z.array(z.looseObject({ apiVersion: z.string(), kind: z.string(), metadata })),
   });
 }

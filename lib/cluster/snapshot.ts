@@ -1,5 +1,6 @@
 import type { KindId } from '../kubernetes/identity';
 import type { Fields, KubeObject, ObjectMetadata } from '../kubernetes/object';
+import type { CrdVerdict } from './crd-verdict';
 
 export const SNAPSHOT_KIND = 'BrownfieldSnapshot';
 export const SNAPSHOT_VERSION = 1;
@@ -66,6 +67,8 @@ export interface Snapshot {
   /** Why a kind, or an API group (`*.metrics.k8s.io`), could not be read. */
   readonly unread: Readonly<Record<string, string>>;
   readonly helmReleases: readonly HelmRelease[];
+  /** By the CRD's name, for declared changes that the schemas alone cannot prove harmless. */
+  readonly crdVerdicts?: Readonly<Record<string, CrdVerdict>>;
   readonly objects: readonly LiveObject[];
 }
 

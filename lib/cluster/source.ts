@@ -1,4 +1,5 @@
 import type { KindId, ObjectKey } from '../kubernetes/identity';
+import type { KubeObject } from '../kubernetes/object';
 import type { Snapshot } from './snapshot';
 
 /** Objects that planning needs to see. */
@@ -10,10 +11,15 @@ export interface Need {
   readonly version?: string;
 }
 
+/** The resources of one kind with their real values, or why they could not be listed. */
+export type Listing = { readonly resources: readonly KubeObject[] } | { readonly unread: string };
+
 /** Where planning gets its facts: a live cluster, read as needs arise, or a snapshot taken earlier. */
 export interface ClusterSource {
   /** A snapshot that covers these needs and all earlier ones, as far as it can, with the content of `declared`. */
   cover(needs: readonly Need[], declared?: ReadonlySet<ObjectKey>): Promise<Snapshot>;
+  /** Only a live cluster has this. */
+  resourcesOf?(crd: KubeObject, version: string): Promise<Listing>;
 }
 
 export function snapshotSource(snapshot: Snapshot): ClusterSource {

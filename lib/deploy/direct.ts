@@ -14,6 +14,7 @@ import {
 import { unlessBlocked } from '../resolve/operations';
 import type { Resolved } from '../resolve/resolve';
 import { Bypasses } from './bypass';
+import { checkResourcesAgain } from './crd-check';
 import { LateKinds, untilServed } from './late-kinds';
 import { untilGone, untilReady } from './readiness';
 import { type GraphWork, runGraph } from './run-graph';
@@ -80,6 +81,7 @@ export class DirectDeployment {
 
   /** Has another program write these steps, with the same retries and bypasses. */
   async writeThrough(subject: string, steps: readonly Step[], send: () => Promise<void>): Promise<void> {
+    for (const step of steps) await checkResourcesAgain(step, this.session.api);
     try {
       await this.retry(subject, steps, send);
     } finally {
@@ -135,7 +137,8 @@ export class DirectDeployment {
     return step;
   }
 
-  private write(step: WritingStep): Promise<void> {
+  private async write(step: WritingStep): Promise<void> {
+    await checkResourcesAgain(step, this.session.api);
     return this.send(step, () => this.writer.write(step, step.write));
   }
 

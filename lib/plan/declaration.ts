@@ -41,7 +41,7 @@ export interface Handling {
   readonly needs?: CrdNeeds;
   /**
    * For a CRD that exists already. `keep`: never replace its schema. `if-nothing-pruned`: replace it if no live
-   * custom resource loses a field; the addon must list the kind in `reads`.
+   * custom resource loses a field, whatever new checks it brings.
    * @default replace it if the change is proven to lose nothing
    */
   readonly schema?: 'keep' | 'if-nothing-pruned';

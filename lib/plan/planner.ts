@@ -6,6 +6,7 @@ import { describeKey, formatKey, kindOf, NAMESPACE, type ObjectKey, parseKey } f
 import type { Fields } from '../kubernetes/object';
 import { meetRequirements } from './capabilities/requirements';
 import { checkStep } from './checks';
+import { crdDirections } from './crd/direction';
 import { distinctDeclarations } from './decide/duplicates';
 import type { AddonOutcome, Declaration } from './declaration';
 import type { Plan, PlanMode } from './plan';
@@ -111,6 +112,8 @@ function decideSteps(
     cluster,
     ownership,
     declaredOfKind: (kind) => byKind.get(kind) ?? [],
+    isPlanned: (key) => selection.hasObject(key) && !undecided.has(key),
+    crdDirection: crdDirections(declarations, cluster, ownership),
     platform: ownership.platform.name,
     consumer: mode.consumer,
   };

@@ -17,6 +17,7 @@ import { plan } from '../plan/planner';
 import { error, type Problem } from '../plan/problem';
 import { type FetchPinned, fetchPinned } from '../sources/pinned';
 import { describeAddon } from './addon-order';
+import { withCrdVerdicts } from './crd-verdicts';
 import { customize } from './customize';
 import { type Batch, declare, ruleFor, unusedRules } from './declarations';
 import { keepFinishedJobs } from './finished-jobs';
@@ -86,7 +87,7 @@ export async function resolve(
   });
   const declarations = finished.flatMap((one) => one.declarations);
   const wanted = declarations.filter(({ skip }) => skip === undefined);
-  const cluster = clusterOf(
+  const covered = clusterOf(
     await source.cover(
       [
         ...wanted.flatMap(needsOf),
@@ -96,6 +97,7 @@ export async function resolve(
       new Set(wanted.map(({ object }) => keyOf(object))),
     ),
   );
+  const cluster = await withCrdVerdicts(covered, source, wanted, new Ownership(covered, identity, inventory));
   const isChosen = (addon: string): boolean => mode.addons?.includes(addon) ?? true;
   const parts = partsByGroup(rendered);
   return {

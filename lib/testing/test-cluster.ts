@@ -1,3 +1,4 @@
+import { kindDefinedBy } from '../cluster/cluster';
 import { BASICS } from '../cluster/inspector';
 import type { ClusterSource } from '../cluster/source';
 import { redact } from '../cluster/redact';
@@ -58,6 +59,8 @@ export class TestCluster {
         const visible = this.objects.filter((object) => kinds.has(kindOf(object)));
         return Promise.resolve(this.snapshotOf(visible, (key) => declared?.has(key) ?? false));
       },
+      resourcesOf: (crd) =>
+        Promise.resolve({ resources: this.objects.filter((object) => kindOf(object) === kindDefinedBy(crd)) }),
     };
   }
 

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { loadAll } from 'js-yaml';
 import { helmMarks, helmRelease, objectOf, widget, widgetCrd } from '../support/objects';
 import { withCluster } from './support/control-plane';
@@ -94,6 +95,7 @@ test('case 5, and other upgrades of a CRD that we created', () =>
     await project.run(...APPLY);
     expect((await cluster.get('widget', 'one')).spec).toEqual({ name: 'a', colour: 'red' });
 
+    await cluster.create(widget('theirs', { name: 'twelveletter' }, 'v1alpha1'));
     redeclare(project, widgetCrd({ v1alpha1: objectOf({ name: { ...text, maxLength: 9 }, colour: text }) }));
     const tightened = await project.plan();
     expect(tightened.codes).toEqual(['crd-unsafe-change']);
@@ -119,4 +121,66 @@ test('a CRD that we manage whole is left to its users once they upgrade it', () 
     );
     await project.deployToFixedPoint('terraform');
     await expectIntact();
+  }));
+
+const CRD = ['CustomResourceDefinition', 'widgets.example.com'] as const;
+const limitedTo = (maxLength: number) => widgetCrd({ v1: objectOf({ name: { ...text, maxLength } }) });
+
+test('case 40: a narrower bound is applied if every live resource fits, and else names those that do not', () =>
+  withCluster({}, async (cluster) => {
+    const project = manifestProject(cluster, [widgetCrd({ v1: objectOf({ name: text }) })]);
+    await project.run(...APPLY);
+    await cluster.create(widget('long', { name: 'twelveletter' }), widget('short', { name: 'abc' }));
+    await project.run('inspect', '-f', 'brownfield.yaml', '-o', 'before.json');
+
+    redeclare(project, limitedTo(60));
+    await project.run('inspect', '-f', 'brownfield.yaml', '-o', 'sixty.json');
+    expect(readFileSync(join(project.folder, 'sixty.json'), 'utf8')).not.toContain('twelveletter');
+    expect((await project.plan('--snapshot', 'sixty.json')).object(...CRD).action).toBe('update');
+    expect((await project.plan('--snapshot', 'before.json')).codes).toEqual(['crd-unsafe-change']);
+    await project.run(...APPLY);
+    await project.expectSettled();
+
+    redeclare(project, limitedTo(5));
+    expect((await project.plan('--snapshot', 'sixty.json')).problems[0].message).toContain('has no verdict');
+    const writes = cluster.writes();
+    const { status, stdout } = await project.try(...APPLY);
+    expect([status, cluster.writes()]).toEqual([2, writes]);
+    expect(stdout).toMatch(/1 live resource: Widget default\/long \(spec.name breaks maxLength 5\)/);
+    expect(stdout).not.toContain('twelveletter');
+
+    const rbac = ['--verb=list,get', '--resource=*.apiextensions.k8s.io,namespaces,configmaps,secrets'];
+    await cluster.kubectl('create', 'clusterrole', 'reader', ...rbac);
+    await cluster.kubectl('create', 'clusterrolebinding', 'reader', '--clusterrole=reader', '--user=viewer');
+    project.env.KUBECONFIG = join(cluster.folder, 'viewer.kubeconfig');
+    expect((await project.plan()).object(...CRD)).toMatchObject({
+      action: 'blocked',
+      reason: expect.stringContaining('Widget.example.com objects could not be read (forbidden)'),
+    });
+  }));
+
+test('a resource of ours that no longer fits is rewritten in the same run, and an unstored version is dropped', () =>
+  withCluster({}, async (cluster) => {
+    const open = objectOf({ name: text });
+    const project = manifestProject(cluster, [
+      widgetCrd({ v1beta1: open, v1: open }),
+      widget('ours', { name: 'twelveletter' }),
+      widget('dropped', { name: 'twelveletter' }),
+    ]);
+    await project.run(...APPLY);
+    redeclare(project, limitedTo(5), widget('ours', { name: 'abc' }));
+    await project.run(...APPLY);
+    expect((await cluster.get('widgets')).items.map(({ spec }) => spec)).toEqual([{ name: 'abc' }]);
+    await project.expectSettled();
+  }));
+
+test('case 41: the plan names a new field that a CRD kept as it stands will prune', () =>
+  withCluster({}, async (cluster) => {
+    await cluster.create(widgetCrd({ v1: objectOf({ name: text, theirs: text }) }));
+    const project = manifestProject(cluster, [widgetCrd({ v1: objectOf({ name: text }) })]);
+    await project.run(...APPLY);
+    redeclare(project, widgetCrd({ v1: objectOf({ name: text, colour: text }) }));
+    expect((await project.expectSettled()).problems).toMatchObject([
+      { code: 'crd-field-pruned', message: expect.stringMatching(/will be pruned.*spec.colour/) },
+    ]);
   }));

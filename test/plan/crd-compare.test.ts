@@ -2,6 +2,7 @@ import Ajv from 'ajv';
 import fc from 'fast-check';
 import { lossesIn } from '../../lib/plan/crd/change';
 import { compareCrds } from '../../lib/plan/crd/compare';
+import { faultsOf } from '../../lib/plan/crd/judge';
 import { violationsOf } from '../../lib/plan/crd/validate';
 import { objectOf, widget, widgetCrd } from '../support/objects';
 
@@ -146,6 +147,24 @@ describe('rule 2, against an independent validator and pruner', () => {
       { numRuns: 1500 },
     );
     expect(witnessed).toBeGreaterThan(200);
+  });
+
+  test('a stored resource is called unharmed exactly when it stays valid and unpruned', () => {
+    const seen = { harmed: 0, unharmed: 0 };
+    fc.assert(
+      fc.property(schema, schema, fc.array(fc.nat(11), { minLength: 3 }), (from, donor, choices) => {
+        const to = JSON.parse(JSON.stringify(edited(from, donor, choices)));
+        const replacement = { from: withField(from), to: withField(to) };
+        if (lossesIn(compareCrds(replacement.from, replacement.to)).length === 0) return;
+        const stored = values.filter(storedUnder(from));
+        const unharmed = stored.filter((field) => faultsOf(widget('x', { field }), replacement).length === 0);
+        expect(unharmed).toEqual(stored.filter(storedUnder(to)));
+        seen.harmed += Number(unharmed.length < stored.length);
+        seen.unharmed += Number(unharmed.length > 0);
+      }),
+      { numRuns: 600 },
+    );
+    expect(Math.min(seen.harmed, seen.unharmed)).toBeGreaterThan(30);
   });
 
   test('our own check of custom resources agrees with them', () => {

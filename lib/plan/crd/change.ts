@@ -1,4 +1,5 @@
 import { digestOf } from '../../kubernetes/digest';
+import type { Schema } from '../../kubernetes/schemas/schema';
 import { listOf } from '../../text';
 
 /**
@@ -14,11 +15,27 @@ export interface Finding {
   readonly what: string;
 }
 
+/** A field by name, every item of a list, or every key that the schema does not name. */
+export type FieldStep =
+  string | { readonly each: 'item' } | { readonly each: 'key'; readonly except: readonly string[] };
+
+/** Where to find a changed field in a resource, and its schema before and after. */
+export interface ChangedField {
+  readonly version: string;
+  /** Differs from `version` if resources will be stored in another version. */
+  readonly nextVersion: string;
+  readonly steps: readonly FieldStep[];
+  readonly from: Schema;
+  readonly to: Schema;
+}
+
 export interface CrdChange extends Finding {
   /** The name of the rule that found it. */
   readonly rule: string;
   /** The version and the field, such as `v1: spec.routes[].match`. */
   readonly path: string;
+  /** Undefined for a change to the definition as a whole. */
+  readonly field?: ChangedField;
 }
 
 export const adds = (what: string): Finding => ({ effect: 'adds', what });
@@ -28,6 +45,12 @@ export const refused = (what: string): Finding => ({ effect: 'refused', what });
 
 export function lossesIn(changes: readonly CrdChange[]): CrdChange[] {
   return changes.filter(({ effect }) => effect === 'unsafe' || effect === 'refused');
+}
+
+export const ADDED_WITH_DEFAULT = 'added with a default, which stored objects would gain';
+
+export function isNewField({ rule, what }: CrdChange): boolean {
+  return rule === 'added' || what === ADDED_WITH_DEFAULT;
 }
 
 /** Names exactly these changes, so that accepting them accepts no later ones. */

@@ -11,12 +11,22 @@ import {
   schemaOf,
   versionsOf,
 } from '../../kubernetes/schemas/schema';
-import { adds, type CrdChange, type Finding, unsafe } from './change';
+import { ADDED_WITH_DEFAULT, adds, type CrdChange, type FieldStep, type Finding, unsafe } from './change';
 import { DEFINITION_RULES } from './definition-rules';
 import { FIELD_RULES } from './field-rules';
 
+const compared = new WeakMap<KubeObject, { readonly to: KubeObject; readonly changes: readonly CrdChange[] }>();
+
 /** Every way in which replacing one CRD by another matters to the objects stored under it. */
-export function compareCrds(from: KubeObject, to: KubeObject): CrdChange[] {
+export function compareCrds(from: KubeObject, to: KubeObject): readonly CrdChange[] {
+  // A plan asks several times about the same pair, which may be half a megabyte each.
+  const last = compared.get(from);
+  const changes = last?.to === to ? last.changes : changesBetween(from, to);
+  compared.set(from, { to, changes });
+  return changes;
+}
+
+function changesBetween(from: KubeObject, to: KubeObject): CrdChange[] {
   const ofDefinition = Object.entries(DEFINITION_RULES).flatMap(([rule, compare]) =>
     compare(from, to).flatMap((found) => (found ? { rule, ...found } : [])),
   );
@@ -42,34 +52,47 @@ function versionPairs(from: KubeObject, to: KubeObject): [CrdVersion, CrdVersion
 function compareVersionSchemas(before: CrdVersion, after: CrdVersion): CrdChange[] {
   const version = before.name === after.name ? before.name : `${before.name} stored as ${after.name}`;
   const changes: CrdChange[] = [];
-  const record = (rule: string, path: string, finding: Finding): void => {
-    changes.push({ rule, path: `${version}: ${path || '(root)'}`, ...finding });
+  const record = (rule: string, steps: readonly FieldStep[], finding: Finding, from: Schema, to: Schema): void => {
+    const field = { version: before.name, nextVersion: after.name, steps, from, to };
+    changes.push({ rule, path: `${version}: ${formatSteps(steps)}`, field, ...finding });
   };
 
-  const visit = (from: Schema, to: Schema, path: string): void => {
+  const visit = (from: Schema, to: Schema, path: readonly FieldStep[]): void => {
     if (sameJson(from, to)) return;
     for (const [rule, { compare }] of Object.entries(FIELD_RULES)) {
-      for (const finding of compare(from, to)) if (finding) record(rule, path, finding);
+      for (const finding of compare(from, to)) if (finding) record(rule, path, finding, from, to);
     }
-    for (const name of unique([...Object.keys(from.properties ?? {}), ...Object.keys(to.properties ?? {})])) {
+    const names = unique([...Object.keys(from.properties ?? {}), ...Object.keys(to.properties ?? {})]);
+    for (const name of names) {
       const implied: Schema | undefined =
-        path === '' && RESOURCE_FIELDS.includes(name) ? { type: name === 'metadata' ? 'object' : 'string' } : undefined;
+        path.length === 0 && RESOURCE_FIELDS.includes(name)
+          ? { type: name === 'metadata' ? 'object' : 'string' }
+          : undefined;
       const [old, next] = [from, to].map((parent) =>
         implied ? (parent.properties?.[name] ?? implied) : fieldSchema(parent, name),
       );
-      const inner = path ? `${path}.${name}` : name;
+      const inner = [...path, name];
       if (old && next) visit(old, next, inner);
-      else if (old) record('removed', inner, unsafe('removed'));
-      else if (next?.default === undefined) record('added', inner, adds('added'));
-      else record('default', inner, unsafe('added with a default, which stored objects would gain'));
+      else if (old) record('removed', inner, unsafe('removed'), old, {});
+      else if (next?.default === undefined) record('added', inner, adds('added'), {}, next ?? {});
+      else record('default', inner, unsafe(ADDED_WITH_DEFAULT), {}, next);
     }
     const [oldItems, nextItems] = [from, to].map(
       (parent) => parent.items ?? (parent[PRESERVE_UNKNOWN] === true ? OPEN : undefined),
     );
-    if (oldItems && nextItems && (from.items ?? to.items)) visit(oldItems, nextItems, `${path}[]`);
+    if (oldItems && nextItems && (from.items ?? to.items)) visit(oldItems, nextItems, [...path, { each: 'item' }]);
     const [oldOthers, nextOthers] = [otherKeysSchema(from), otherKeysSchema(to)];
-    if (oldOthers && nextOthers) visit(oldOthers, nextOthers, `${path}.*`);
+    const except = path.length === 0 ? [...names, ...RESOURCE_FIELDS] : names;
+    if (oldOthers && nextOthers) visit(oldOthers, nextOthers, [...path, { each: 'key', except }]);
   };
-  visit(schemaOf(before), schemaOf(after), '');
+  visit(schemaOf(before), schemaOf(after), []);
   return changes;
+}
+
+function formatSteps(steps: readonly FieldStep[]): string {
+  const parts = steps.map((step, index) => {
+    if (typeof step === 'string') return index === 0 ? step : `.${step}`;
+    return step.each === 'item' ? '[]' : '.*';
+  });
+  return parts.join('') || '(root)';
 }

@@ -1,21 +1,25 @@
 import { kindDefinedBy } from '../../cluster/cluster';
 import type { Owner } from '../../cluster/owners';
-import { describeObject } from '../../kubernetes/identity';
-import { listOf } from '../../text';
+import { describeKey, describeObject } from '../../kubernetes/identity';
+import { at } from '../../kubernetes/object';
+import { countOf, listOf } from '../../text';
 import type { Surroundings } from '../decide';
-import type { Decision } from '../decide/decision';
+import type { Block, Decision, Manage } from '../decide/decision';
 import { decideOurs } from '../decide/object';
-import { block, isTakeOver, managedEntry, objectRule, type Subject, takeOverWarnings } from '../decide/subject';
+import { block, managedEntry, objectRule, type Subject, takeOverWarnings } from '../decide/subject';
 import { mismatches } from '../diff/compare';
 import type { Difference } from '../diff/difference';
-import { warning } from '../problem';
+import { type Problem, warning } from '../problem';
 import { isRedeclared } from '../write/marks';
-import { type CrdChange, fingerprintOf, listChanges, lossesIn } from './change';
+import { type CrdChange, fingerprintOf, isNewField, listChanges, lossesIn } from './change';
 import { compareCrds } from './compare';
+import { type Evidence, evidenceFor, listAffected, mayWrite } from './evidence';
 import { prunedBy, unmetNeeds } from './needs';
 
 interface Comparison extends Subject {
   readonly isOurs: boolean;
+  /** We created it, and nobody else has written to it. */
+  readonly isOursAlone: boolean;
   readonly owner?: Owner;
   readonly changes: readonly CrdChange[];
   readonly losses: readonly CrdChange[];
@@ -24,46 +28,94 @@ interface Comparison extends Subject {
 }
 
 /** A CRD's schema changes only when that is proven to lose nothing, or the user has accepted those very changes. */
-export function decideCrd(subject: Subject, isOurs: boolean, { cluster, declaredOfKind }: Surroundings): Decision {
+export function decideCrd(subject: Subject, isOurs: boolean, surroundings: Surroundings): Decision {
   const { declaration, live, ownership } = subject;
-  const { object, handling, onExisting } = declaration;
+  const { object, handling } = declaration;
   const owner = isOurs ? undefined : ownership.ownerOf(live);
-  const unmet = unmetNeeds(live, declaration, declaredOfKind(kindDefinedBy(object)));
-  if (!isOurs && (onExisting === 'reuse' || (owner && !isTakeOver(declaration)))) return reuse(subject, unmet, owner);
+  const unmet = unmetNeeds(live, declaration, surroundings.declaredOfKind(kindDefinedBy(object)));
+  if (!mayWrite(subject)) return reuse(subject, unmet, owner);
 
   const changes = compareCrds(live, object);
   const losses = lossesIn(changes);
-  const comparison: Comparison = { ...subject, isOurs, owner, changes, losses, unmet };
+  const isOursAlone = isOurs && ownership.originOf(live) === 'created' && !ownership.isEditedByOthers(live);
+  const comparison: Comparison = { ...subject, isOurs, isOursAlone, owner, changes, losses, unmet };
   const isPossible = !losses.some(({ effect }) => effect === 'refused');
   if (handling.schema === 'keep') return leaveStanding(comparison);
   if (isPossible && declaration.acceptChanges === fingerprintOf(losses))
     return replace(comparison, 'its changes were accepted');
   if (ownership.entryOf(live)?.flags.has('as-it-stands')) return leaveStanding(comparison);
 
-  if (isPossible && losses.length > 0 && handling.schema === 'if-nothing-pruned') {
-    const pruned = prunedBy(object, cluster.list(kindDefinedBy(live)));
-    if (pruned.length === 0) return replace(comparison, 'no live custom resource loses a field');
-    return block(
-      subject,
-      'crd-would-prune',
-      `the declared schema would prune ${listOf(pruned, 3)}`,
-      'Remove those fields from the resources first.',
-    );
-  }
-  const isOursAlone = isOurs && ownership.originOf(live) === 'created' && !ownership.isEditedByOthers(live);
-  if (losses.length > 0) return isOursAlone ? blockLosses(comparison) : leaveStanding(comparison);
-  return isOursAlone || isWorthReplacing(comparison)
-    ? replace(comparison, 'the change loses nothing')
-    : leaveStanding(comparison);
+  if (losses.length === 0) return decideHarmless(comparison, surroundings);
+  if (!isPossible || losses.some(({ rule }) => rule === 'release')) return refuse(comparison);
+  return handling.schema === 'if-nothing-pruned'
+    ? decideByPruning(comparison, surroundings)
+    : decideByResources(comparison, surroundings);
 }
 
-/** Others rely on this CRD. A harmless change may still be a downgrade, so there must be a sign that it is not. */
-function isWorthReplacing({ declaration: { object }, live, isOurs, changes, unmet }: Comparison): boolean {
+function decideHarmless(comparison: Comparison, surroundings: Surroundings): Decision {
+  const { declaration, isOursAlone, changes } = comparison;
+  if (!isOursAlone && !isWorthReplacing(comparison, surroundings)) return leaveStanding(comparison);
+  const relaxed = isOursAlone ? changes.filter(({ effect }) => effect === 'relaxes') : [];
+  const direction = relaxed.length > 0 ? surroundings.crdDirection(declaration.addon) : undefined;
+  if (direction?.is !== 'older') return replace(comparison, 'the change loses nothing');
+  const reason = `the change drops checks: ${listChanges(relaxed)}. It looks like a downgrade: ${direction.sign}`;
+  return block(comparison, 'crd-unsafe-change', reason, remedyFor(comparison));
+}
+
+/** The schemas cannot prove the change harmless. The live resources may, unless it is a downgrade. */
+function decideByResources(comparison: Comparison, surroundings: Surroundings): Decision {
+  const { declaration, isOurs } = comparison;
+  const direction = surroundings.crdDirection(declaration.addon);
+  if (direction.is === 'older') return refuse(comparison, `It looks like a downgrade: ${direction.sign}`);
+  const isWanted = isOurs || declaration.onExisting === 'adopt' || direction.is === 'newer';
+  if (!isWanted || wouldUndoOthers(comparison)) return refuse(comparison);
+
+  const evidence = evidenceFor(comparison, surroundings);
+  if (!evidence) return refuse(comparison, 'The snapshot has no verdict on this change; inspect again to get one');
+  if (evidence.harmed.length > 0) return refuse(comparison, `It affects ${listAffected(evidence.harmed)}`);
+  return replaceOn(evidence, comparison);
+}
+
+function decideByPruning(comparison: Comparison, surroundings: Surroundings): Decision {
+  const { declaration, live } = comparison;
+  const evidence = evidenceFor(comparison, surroundings);
+  // A snapshot without a verdict may still have the shape of each resource.
+  const pruned = evidence
+    ? evidence.harmed.map(
+        ({ key, faults }) =>
+          `${describeKey(key)} (${listOf(
+            faults.map(({ path }) => path),
+            3,
+          )})`,
+      )
+    : prunedBy(declaration.object, surroundings.cluster.list(kindDefinedBy(live)));
+  if (pruned.length === 0)
+    return evidence ? replaceOn(evidence, comparison) : replace(comparison, 'no live custom resource loses a field');
+  const reason = `the declared schema would prune ${listOf(pruned, 3)}`;
+  return block(comparison, 'crd-would-prune', reason, 'Remove those fields from the resources first.');
+}
+
+/** Someone else has edited a CRD of ours, and what we would take away may be their addition. */
+function wouldUndoOthers({ declaration, live, ownership, isOurs, losses }: Comparison): boolean {
+  if (!isOurs || !ownership.isEditedByOthers(live)) return false;
+  if (!isRedeclared(declaration.object, live)) return true;
+  // Injecting a CA bundle is an edit too, but leaves the schemas ours.
+  const holdsSchemas = live.metadata.writers?.some(({ alone }) => at(alone, 'f:spec', 'f:versions') !== undefined);
+  return ownership.originOf(live) === 'created' && !holdsSchemas && losses.some(({ rule }) => rule === 'removed');
+}
+
+/** Others rely on this CRD, and a harmless change may still be a downgrade. */
+function isWorthReplacing(comparison: Comparison, { crdDirection }: Surroundings): boolean {
+  const { declaration, live, isOurs, changes, unmet } = comparison;
+  const { object, addon, onExisting } = declaration;
   const isReworded = mismatches(object, live).some(({ path }) => path[0] === 'spec' && path.at(-1) !== 'caBundle');
-  const isSame = changes.length === 0 && !isReworded;
-  if (isSame || unmet.length > 0 || changes.some(({ rule }) => rule === 'added')) return true;
-  if (changes.some(({ effect }) => effect === 'relaxes')) return false;
-  return isOurs ? isRedeclared(object, live) : changes.length > 0;
+  if ((changes.length === 0 && !isReworded) || unmet.length > 0) return true;
+  const direction = crdDirection(addon).is;
+  if (direction === 'older') return false;
+  if (changes.some(({ rule }) => rule === 'added')) return true;
+  if (isOurs && !isRedeclared(object, live)) return false;
+  if (direction === 'newer' || onExisting === 'adopt') return true;
+  return !changes.some(({ effect }) => effect === 'relaxes') && (isOurs || changes.length > 0);
 }
 
 function reuse(subject: Subject, unmet: readonly string[], owner: Owner | undefined): Decision {
@@ -78,7 +130,13 @@ function reuse(subject: Subject, unmet: readonly string[], owner: Owner | undefi
   );
 }
 
-function replace(comparison: Comparison, why: string): Decision {
+function replaceOn({ checked, proviso }: Evidence, comparison: Comparison): Decision {
+  const why = `no live resource is harmed (${checked} checked)`;
+  const decision = replace(comparison, why);
+  return decision.action === 'blocked' ? decision : { ...decision, proviso };
+}
+
+function replace(comparison: Comparison, why: string): Manage | Block {
   const { isOurs, owner, changes } = comparison;
   const differences = differencesOf(changes);
   if (isOurs) {
@@ -99,7 +157,13 @@ function replace(comparison: Comparison, why: string): Decision {
   };
 }
 
-function leaveStanding(comparison: Comparison): Decision {
+/** @param finding A sentence on what the cluster showed, beyond the changes themselves. */
+function refuse(comparison: Comparison, finding?: string): Decision {
+  const suffix = finding ? `. ${finding}` : '';
+  return comparison.isOursAlone ? blockLosses(comparison, suffix) : leaveStanding(comparison, suffix);
+}
+
+function leaveStanding(comparison: Comparison, finding: string = ''): Decision {
   const { declaration, live, ownership, isOurs, owner, losses, unmet } = comparison;
   const isKeptByAddon = declaration.handling.schema === 'keep';
   const upgrade = isKeptByAddon ? 'Upgrade the CRD by hand.' : remedyFor(comparison);
@@ -107,19 +171,25 @@ function leaveStanding(comparison: Comparison): Decision {
     const decision = block(
       comparison,
       'crd-does-not-serve',
-      `${listOf(unmet, 3)}, and its schema is not ours to replace`,
+      `${listOf(unmet, 3)}, and its schema is not ours to replace${finding}`,
       upgrade,
       owner,
     );
     return { ...decision, differences: differencesOf(losses) };
   }
   const entry = managedEntry(comparison, isOurs ? ownership.originOf(live) : 'adopted', { 'as-it-stands': true });
+  const prunedFields = prunedFieldWarnings(comparison, upgrade);
   const before = ownership.entryOf(live)?.flags;
   if (before?.has('as-it-stands') && !before.has('released')) {
-    return { action: 'unchanged', reason: 'adopted as it stands; its schema is never written', entry };
+    return {
+      action: 'unchanged',
+      reason: 'adopted as it stands; its schema is never written',
+      entry,
+      problems: prunedFields,
+    };
   }
   const isLossy = losses.length > 0 && !isKeptByAddon;
-  const message = `${describeObject(live)} keeps its schema, because the declared one is not proven safe: ${listChanges(losses)}.`;
+  const message = `${describeObject(live)} keeps its schema, because the declared one is not proven safe: ${listChanges(losses)}${finding}.`;
   return {
     action: 'adopt',
     reason: 'adopted as it stands: it serves our need, and its schema is never written',
@@ -128,15 +198,26 @@ function leaveStanding(comparison: Comparison): Decision {
     differences: isLossy ? differencesOf(losses) : [],
     problems: [
       ...(isLossy ? [warning('crd-kept-as-it-stands', message, `Nothing, if that suits you. ${upgrade}`)] : []),
+      ...prunedFields,
       ...takeOverWarnings(comparison, owner),
     ],
   };
 }
 
-function blockLosses(comparison: Comparison): Decision {
+/** The addon's controller may write a field of its new release, and the server would drop it without a word. */
+function prunedFieldWarnings({ live, changes }: Comparison, remedy: string): Problem[] {
+  const paths = changes
+    .filter((change) => isNewField(change) && change.field?.version === change.field?.nextVersion)
+    .map(({ path }) => path);
+  if (paths.length === 0 || at(live, 'spec', 'preserveUnknownFields') === true) return [];
+  const message = `${describeObject(live)} is kept as it stands, so ${countOf(paths.length, 'declared field')} will be pruned from any resource that is written: ${listOf(paths, 5)}.`;
+  return [warning('crd-field-pruned', message, remedy)];
+}
+
+function blockLosses(comparison: Comparison, finding: string): Decision {
   const { losses } = comparison;
   const decisive = losses.filter(({ effect }) => effect === 'refused');
-  const reason = `the change is not proven to lose nothing: ${listChanges(decisive.length > 0 ? decisive : losses)}`;
+  const reason = `the change is not proven to lose nothing: ${listChanges(decisive.length > 0 ? decisive : losses)}${finding}`;
   const code = decisive.some(({ rule }) => rule === 'stored-versions') ? 'crd-stored-version' : 'crd-unsafe-change';
   return { ...block(comparison, code, reason, remedyFor(comparison)), differences: differencesOf(losses) };
 }

@@ -1,8 +1,8 @@
 import { unique } from '../../collections';
-import { at, fieldsAt, type KubeObject, listAt, omit, sameJson, textAt, withValueAt } from '../../kubernetes/object';
+import { at, fieldsAt, type KubeObject, listAt, omit, sameJson, withValueAt } from '../../kubernetes/object';
 import { versionsOf } from '../../kubernetes/schemas/schema';
-import { compareVersions } from '../../kubernetes/version';
 import { adds, type CrdChange, type Finding, refused, relaxes, unsafe } from './change';
+import { markChanges } from './release-marks';
 
 type Found = Omit<CrdChange, 'rule'>;
 
@@ -70,22 +70,10 @@ const pruning: DefinitionRule = (from, to) => {
   return [before !== after && on('spec.preserveUnknownFields', (before ? unsafe : relaxes)('changed'))];
 };
 
-const RELEASE_MARKS = [
-  ['labels', 'app.kubernetes.io/version'],
-  ['annotations', 'gateway.networking.k8s.io/bundle-version'],
-];
-
-const release: DefinitionRule = (from, to) => [
-  ...RELEASE_MARKS.map((mark) => {
-    const [before, after] = [from, to].map((crd) => textAt(crd, 'metadata', ...mark));
-    return (
-      !!before &&
-      !!after &&
-      compareVersions(after, before) < 0 &&
-      on('metadata', unsafe(`a downgrade from ${before} to ${after}`))
-    );
-  }),
-];
+const release: DefinitionRule = (from, to) =>
+  markChanges(from, to)
+    .filter(({ isOlder, isOfGenerator }) => isOlder && !isOfGenerator)
+    .map(({ before, after }) => on('metadata', unsafe(`a downgrade from ${before} to ${after}`)));
 
 const unclassified: DefinitionRule = (from, to) => {
   const known = ['group', 'names', 'scope', 'versions', 'conversion', 'preserveUnknownFields'];

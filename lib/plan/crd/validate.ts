@@ -60,7 +60,8 @@ export function violationsOf(resource: KubeObject, root: Schema): Violation[] {
   return found;
 }
 
-function valueFault(value: unknown, schema: Schema): string | undefined {
+/** Why the server would refuse this one value, whatever is within it. */
+export function valueFault(value: unknown, schema: Schema): string | undefined {
   const types = schema[INT_OR_STRING] === true ? ['integer', 'string'] : schema.type ? [schema.type] : [];
   if (types.length > 0 && !types.some((type) => IS_OF_TYPE[type]?.(value)))
     return `must be of type ${types.join(' or ')}`;
@@ -77,7 +78,7 @@ function valueFault(value: unknown, schema: Schema): string | undefined {
       'maxProperties',
     );
   if (typeof value !== 'string') return undefined;
-  if (schema.pattern && !matches(value, schema.pattern)) return `must match ${schema.pattern}`;
+  if (schema.pattern && matchesPattern(value, schema.pattern) === false) return `must match ${schema.pattern}`;
   return boundsFault(Array.from(value).length, schema, 'minLength', 'maxLength');
 }
 
@@ -90,13 +91,13 @@ function boundsFault(size: number, schema: Schema, lowKeyword: string, highKeywo
   return undefined;
 }
 
-/** Patterns are Go's. One that JavaScript would read differently, or not at all, is left to the server. */
-function matches(text: string, pattern: string): boolean {
-  if (/\[:\w+:\]|\\[AzpPQ]/.test(pattern)) return true;
+/** Patterns are Go's. Undefined for one that JavaScript would read differently, or not at all. */
+export function matchesPattern(text: string, pattern: string): boolean | undefined {
+  if (/\[:\w+:\]|\\[AzpPQ]/.test(pattern)) return undefined;
   try {
     return new RegExp(pattern).test(text);
   } catch {
-    return true;
+    return undefined;
   }
 }
 

@@ -1,5 +1,6 @@
 import type { Entry } from '../../cluster/inventory';
 import type { StringMap } from '../../kubernetes/object';
+import type { Proviso } from '../crd/evidence';
 import type { Difference } from '../diff/difference';
 import { error, type Problem } from '../problem';
 
@@ -25,6 +26,8 @@ export interface Manage extends Explanation {
   readonly entry: Entry;
   /** For a namespace. */
   readonly labels?: LabelChanges;
+  /** For a CRD whose change rests on the live resources: what `apply` must find again before it writes. */
+  readonly proviso?: Proviso;
 }
 
 export interface PatchLabels extends Explanation {

@@ -1,10 +1,11 @@
 import { type Cluster, Unknown } from '../../cluster/cluster';
 import type { Ownership } from '../../cluster/ownership';
 import type { LiveObject } from '../../cluster/snapshot';
-import { CRD, describeObject, kindOf, NAMESPACE } from '../../kubernetes/identity';
+import { CRD, describeObject, kindOf, NAMESPACE, type ObjectKey } from '../../kubernetes/identity';
 import { at, type KubeObject, listAt, textAt } from '../../kubernetes/object';
 import { listOf } from '../../text';
 import { decideCrd } from '../crd/decide';
+import type { Direction } from '../crd/direction';
 import type { Declaration } from '../declaration';
 import type { Decision } from './decision';
 import { decideNamespace } from './namespace';
@@ -16,6 +17,10 @@ export interface Surroundings {
   readonly ownership: Ownership;
   /** The declared objects of a kind. */
   readonly declaredOfKind: (kind: string) => readonly KubeObject[];
+  /** Whether this plan decides about the object. One for some addons alone leaves the rest as it is. */
+  readonly isPlanned: (key: ObjectKey) => boolean;
+  /** @throws Unknown */
+  readonly crdDirection: (addon: string) => Direction;
 }
 
 /**

@@ -1,0 +1,24 @@
+import type { ApiClient } from '../cluster/api';
+import { listResources } from '../cluster/custom-resources';
+import { BrownfieldError } from '../errors';
+import { describeKey } from '../kubernetes/identity';
+import { harmedIn, listAffected } from '../plan/crd/evidence';
+import { isManagedStep, type Step } from '../plan/step';
+import { verdictOn } from '../resolve/crd-verdicts';
+import { RUN_AGAIN } from './writer';
+
+/** Minutes may have passed since a CRD's change was judged, and anyone may have written a resource meanwhile. */
+export async function checkResourcesAgain(step: Step, api: ApiClient): Promise<void> {
+  if (!isManagedStep(step) || !step.proviso || !step.live) return;
+  const { live, declaration, proviso, key } = step;
+  const verdict = await verdictOn({ from: live, to: declaration.object }, (version) =>
+    listResources(api, live, version),
+  );
+  const harmed = harmedIn(verdict, proviso);
+  if (verdict.unread === undefined && harmed.length === 0) return;
+  const cause =
+    verdict.unread === undefined
+      ? `its change now affects ${listAffected(harmed)}`
+      : `its resources could not be listed again (${verdict.unread})`;
+  throw new BrownfieldError(`${describeKey(key)} was left as it is, because ${cause}.`, RUN_AGAIN);
+}

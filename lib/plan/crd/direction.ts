@@ -1,0 +1,96 @@
+import type { Cluster } from '../../cluster/cluster';
+import type { Ownership } from '../../cluster/ownership';
+import { CRD, kindOf } from '../../kubernetes/identity';
+import type { KubeObject } from '../../kubernetes/object';
+import { versionsOf } from '../../kubernetes/schemas/schema';
+import type { Declaration } from '../declaration';
+import { type CrdChange, isNewField } from './change';
+import { compareCrds } from './compare';
+import { mayWrite } from './evidence';
+import type { Replacement } from './judge';
+import { markChanges } from './release-marks';
+
+/** Whether the declared CRDs are of a later release than the live ones. */
+export type Direction = { readonly is: 'newer' | 'unclear' } | { readonly is: 'older'; readonly sign: string };
+
+const NEWER: Direction = { is: 'newer' };
+
+/**
+ * The direction of each addon's CRDs, worked out when first asked for. Those that another owner manages do not count.
+ * The function that it returns throws Unknown.
+ */
+export function crdDirections(
+  declarations: readonly Declaration[],
+  cluster: Cluster,
+  ownership: Ownership,
+): (addon: string) => Direction {
+  const known = new Map<string, Direction>();
+  const replacementsOf = (name: string): Replacement[] =>
+    declarations.flatMap((declaration) => {
+      const { object, addon, skip } = declaration;
+      const live =
+        addon === name && skip === undefined && kindOf(object) === CRD && cluster.get(CRD, object.metadata.name);
+      return live && mayWrite({ declaration, live, ownership }) ? { from: live, to: object } : [];
+    });
+  return (addon) => {
+    const direction = known.get(addon) ?? directionOf(replacementsOf(addon));
+    known.set(addon, direction);
+    return direction;
+  };
+}
+
+/** CRDs that are released together are judged together, since most show no sign alone. The surest sign decides. */
+function directionOf(replacements: readonly Replacement[]): Direction {
+  return (
+    byMarks(replacements, false) ??
+    byApiVersions(replacements) ??
+    byMarks(replacements, true) ??
+    byShape(replacements) ?? { is: 'unclear' }
+  );
+}
+
+function byMarks(replacements: readonly Replacement[], ofGenerator: boolean): Direction | undefined {
+  const marks = replacements.flatMap(({ from, to }) =>
+    markChanges(from, to).flatMap((mark) => (mark.isOfGenerator === ofGenerator ? { ...mark, of: to } : [])),
+  );
+  const older = marks.find(({ isOlder }) => isOlder);
+  if (!older) return marks.length > 0 ? NEWER : undefined;
+  const subject = `${ofGenerator ? 'the generator of ' : ''}${older.of.metadata.name}`;
+  return { is: 'older', sign: `${subject} goes from ${older.before} to ${older.after}` };
+}
+
+function byApiVersions(replacements: readonly Replacement[]): Direction | undefined {
+  const older = replacements.find(({ from, to }) => newestVersion(to) < newestVersion(from));
+  if (older) return { is: 'older', sign: `${older.to.metadata.name} loses its newest API version` };
+  return replacements.some(({ from, to }) => newestVersion(to) > newestVersion(from)) ? NEWER : undefined;
+}
+
+/** A number that orders v1alpha1, v1beta1, v1 and v2alpha1 as they are released. */
+function newestVersion(crd: KubeObject): number {
+  const ranks = versionsOf(crd).map(({ name }) => {
+    const [, major = 0, stage = '', minor = 0] = /^v(\d+)(?:(alpha|beta)(\d+))?$/.exec(name) ?? [];
+    return Number(major) * 1e6 + ['alpha', 'beta', ''].indexOf(stage) * 1e3 + Number(minor);
+  });
+  return Math.max(0, ...ranks);
+}
+
+/** Releases mostly add fields and checks. */
+function byShape(replacements: readonly Replacement[]): Direction | undefined {
+  const changes = replacements
+    .flatMap(({ from, to }) => compareCrds(from, to))
+    .filter(({ field }) => field && field.version === field.nextVersion);
+  const removed = changes.filter(({ rule }) => rule === 'removed').length;
+  const lost = removed + changes.filter(({ effect }) => effect === 'relaxes').length;
+  const gained = changes.filter((change) => isNewField(change) || isNewCheck(change)).length;
+  const added = changes.filter(isNewField).length;
+  if (added > removed) return NEWER;
+  if (removed > added && lost > gained) return { is: 'older', sign: 'the declared CRDs remove more than they add' };
+  return gained > lost ? NEWER : undefined;
+}
+
+/** A narrower enum or bound is none: it may be an older release's, before it was widened. */
+function isNewCheck({ effect, rule, what, field }: CrdChange): boolean {
+  if (effect !== 'unsafe') return false;
+  const [keyword = ''] = what.split(' ');
+  return rule === 'bounds' ? field?.from[keyword] === undefined : what.endsWith(' added');
+}

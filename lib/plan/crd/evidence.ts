@@ -1,0 +1,102 @@
+import { kindDefinedBy, Unknown } from '../../cluster/cluster';
+import type { AffectedResource, CrdVerdict } from '../../cluster/crd-verdict';
+import { describeKey, keyOf, type ObjectKey, parseKey } from '../../kubernetes/identity';
+import { at } from '../../kubernetes/object';
+import { countOf, listOf } from '../../text';
+import type { Surroundings } from '../decide';
+import { decideUndeclared } from '../decide/prune';
+import { isTakeOver, type Subject } from '../decide/subject';
+import { fingerprintOf, lossesIn } from './change';
+import { compareCrds } from './compare';
+import { MAY_CHANGE_WITH_DEFAULT } from './field-faults';
+import { changeDigest, faultsOf, type Replacement, versionsToRead } from './judge';
+
+/** Which faults of live resources stand in the way of a change. */
+export interface Proviso {
+  readonly onlyPruning: boolean;
+  /** Resources that the same plan deletes, or rewrites to fit. */
+  readonly exempt: readonly ObjectKey[];
+}
+
+/** What the live resources say of a change to their CRD. */
+export interface Evidence {
+  readonly checked: number;
+  readonly harmed: readonly AffectedResource[];
+  readonly proviso: Proviso;
+}
+
+/**
+ * Whether a CRD is ours, or may become so.
+ * @throws Unknown
+ */
+export function mayWrite({ declaration, live, ownership }: Subject): boolean {
+  if (ownership.isOurs(live)) return true;
+  return declaration.onExisting !== 'reuse' && (!ownership.ownerOf(live) || isTakeOver(declaration));
+}
+
+/**
+ * Whether the decision may turn on the live resources, so that they are worth reading.
+ * @throws Unknown
+ */
+export function needsVerdict(subject: Subject): boolean {
+  const { declaration, live, ownership } = subject;
+  const isKept = declaration.handling.schema === 'keep' || ownership.entryOf(live)?.flags.has('as-it-stands');
+  if (isKept || !mayWrite(subject)) return false;
+  const losses = lossesIn(compareCrds(live, declaration.object));
+  const isHopeless = losses.some(({ effect, rule }) => effect === 'refused' || rule === 'release');
+  return losses.length > 0 && !isHopeless && declaration.acceptChanges !== fingerprintOf(losses);
+}
+
+/**
+ * Undefined if the snapshot has no verdict on this very change.
+ * @throws Unknown if the resources could not be listed
+ */
+export function evidenceFor({ declaration, live }: Subject, surroundings: Surroundings): Evidence | undefined {
+  const replacement: Replacement = { from: live, to: declaration.object };
+  const verdict = surroundings.cluster.snapshot.crdVerdicts?.[live.metadata.name];
+  if (verdict?.change !== changeDigest(replacement)) return undefined;
+  if (verdict.unread !== undefined) throw new Unknown(`${kindDefinedBy(live)} objects`, verdict.unread);
+  const proviso: Proviso = {
+    onlyPruning: declaration.handling.schema === 'if-nothing-pruned',
+    exempt: verdict.affected.filter((one) => isSettledByPlan(one, replacement, surroundings)).map(({ key }) => key),
+  };
+  return { checked: verdict.checked, harmed: harmedIn(verdict, proviso), proviso };
+}
+
+export function harmedIn({ affected }: CrdVerdict, { onlyPruning, exempt }: Proviso): AffectedResource[] {
+  return affected
+    .filter(({ key }) => !exempt.includes(key))
+    .map(({ key, faults }) => ({ key, faults: faults.filter(({ kind }) => !onlyPruning || kind === 'pruned') }))
+    .filter(({ faults }) => faults.length > 0);
+}
+
+export function listAffected(resources: readonly AffectedResource[]): string {
+  const described = resources.map(({ key, faults }) => {
+    const reasons = faults.map(({ path, why }) => `${path} ${why}`);
+    return `${describeKey(key)} (${listOf(reasons, 3)})`;
+  });
+  return `${countOf(resources.length, 'live resource')}: ${listOf(described, 5)}`;
+}
+
+function isSettledByPlan(
+  { key, faults }: AffectedResource,
+  replacement: Replacement,
+  surroundings: Surroundings,
+): boolean {
+  const { cluster, ownership, declaredOfKind, isPlanned } = surroundings;
+  const entry = ownership.inventory.objects.get(key);
+  if (!entry || entry.flags.has('released') || !isPlanned(key)) return false;
+  const { kind, name, namespace } = parseKey(key);
+  const live = cluster.get(kind, name, namespace);
+  if (!live || !ownership.isOurs(live)) return false;
+  const declared = declaredOfKind(kind).find((object) => keyOf(object) === key);
+  if (!declared) return decideUndeclared(entry, live, surroundings, new Set([entry.group]))?.action === 'delete';
+
+  // Our write replaces neither the status, nor what others have set, nor what the server filled in.
+  const outlivesWrite = faults.some(({ path, why }) => /^status\b/.test(path) || why === MAY_CHANGE_WITH_DEFAULT);
+  if (outlivesWrite || ownership.isEditedByOthers(live)) return false;
+  const isConverted =
+    at(replacement.from, 'spec', 'conversion', 'strategy') === 'Webhook' &&
+    versionsToRead(replacement).some((version) => !declared.apiVersion.endsWith(`/${version}`));
+  return !isConverted && faultsOf(declared, replacement).length === 0;
+}

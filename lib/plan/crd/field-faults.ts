@@ -1,0 +1,136 @@
+import type { ResourceFault } from '../../cluster/crd-verdict';
+import { at, type FieldPath, formatPath, isFields, isList, listAt, sameJson, textAt } from '../../kubernetes/object';
+import {
+  EMBEDDED_RESOURCE,
+  fieldSchema,
+  INT_OR_STRING,
+  RESOURCE_FIELDS,
+  type Schema,
+} from '../../kubernetes/schemas/schema';
+import { holdsByPresence } from './cel';
+import type { ChangedField } from './change';
+import { matchesPattern, valueFault } from './validate';
+
+/** A value of a resource, and its schema before and after. */
+interface Found {
+  readonly value: unknown;
+  readonly path: FieldPath;
+  readonly from: Schema;
+  readonly to: Schema;
+}
+
+/** A fault never quotes the value, which may be a secret. */
+type Check = (found: Found) => readonly (ResourceFault | false)[];
+
+const fault =
+  (kind: ResourceFault['kind']) =>
+  (path: FieldPath, why: string): ResourceFault => ({ kind, path: formatPath(path) || '(root)', why });
+const [pruned, invalid, unproven] = [fault('pruned'), fault('invalid'), fault('unproven')];
+
+export const WOULD_BE_PRUNED = 'would be pruned';
+export const MAY_CHANGE_WITH_DEFAULT = 'has the old default, and may change with it';
+
+const value: Check = ({ value, path, to }) => {
+  const why = valueFault(value, to);
+  const isTooSmall = isFields(value) && Object.keys(value).length < Number(to.minProperties ?? 0);
+  return [why !== undefined && invalid(path, why), isTooSmall && invalid(path, 'breaks minProperties')];
+};
+
+const required: Check = ({ value, path, to }) =>
+  (to.required ?? []).map(
+    (name) => isFields(value) && !Object.hasOwn(value, name) && invalid([...path, name], 'is required'),
+  );
+
+const unknownFields: Check = ({ value, path, to }) => {
+  const kept = path.length === 0 || to[EMBEDDED_RESOURCE] === true ? RESOURCE_FIELDS : [];
+  return Object.keys(isFields(value) ? value : {}).map(
+    (key) => !fieldSchema(to, key) && !kept.includes(key) && pruned([...path, key], WOULD_BE_PRUNED),
+  );
+};
+
+const cel: Check = ({ value, path, from, to }) => {
+  const [before = [], after = []] = [from, to].map((schema) =>
+    listAt(schema, 'x-kubernetes-validations').map((item) => textAt(item, 'rule') ?? ''),
+  );
+  const isUnproven = after.some((rule) => !before.includes(rule) && !holdsByPresence(rule, value));
+  return [isUnproven && unproven(path, 'has a new CEL rule, which only the server can evaluate')];
+};
+
+const constraints: Check = (found) => [
+  ...value(found),
+  ...['pattern', 'format', 'multipleOf', 'uniqueItems', 'oneOf', 'anyOf', 'allOf', 'not'].map(
+    (keyword) =>
+      found.to[keyword] !== undefined &&
+      !sameJson(found.from[keyword], found.to[keyword]) &&
+      !isEvaluated(keyword, found) &&
+      unproven(found.path, `has a new ${keyword}, which only the server can evaluate`),
+  ),
+];
+
+function isEvaluated(keyword: string, { value, to }: Found): boolean {
+  if (keyword === 'pattern') return typeof value !== 'string' || matchesPattern(value, to.pattern ?? '') !== undefined;
+  if (keyword === 'anyOf')
+    return to[INT_OR_STRING] === true && sameJson(to.anyOf, [{ type: 'integer' }, { type: 'string' }]);
+  if (keyword !== 'format' || typeof value !== 'number') return false;
+  return to.format === 'int64' ? Number.isSafeInteger(value) : to.format === 'int32' && value === (value | 0);
+}
+
+const merging: Check = ({ value, path, to }) => {
+  const listType = to['x-kubernetes-list-type'] ?? 'atomic';
+  if (!isList(value) || listType === 'atomic') return [];
+  const keys = listAt(to, 'x-kubernetes-list-map-keys').map(String);
+  const identities = listType === 'map' ? value.map((item) => keys.map((key) => at(item, key))) : value;
+  // The server sorts the keys of what it returns, so equal items have equal text.
+  const distinct = new Set(identities.map((identity) => JSON.stringify(identity)));
+  return [distinct.size < value.length && invalid(path, 'has duplicate items')];
+};
+
+const CHECKS: Readonly<Record<string, Check>> = {
+  removed: ({ path }) => [pruned(path, WOULD_BE_PRUNED)],
+  type: value,
+  enum: value,
+  bounds: value,
+  required,
+  constraints,
+  cel,
+  merging,
+  nullable: ({ value, path }) => [value === null && pruned(path, WOULD_BE_PRUNED)],
+  'unknown-fields': unknownFields,
+  // The server fills in defaults as it reads, so we cannot tell whether this value is stored.
+  default: ({ value, path, from }) => [sameJson(value, from.default) && unproven(path, MAY_CHANGE_WITH_DEFAULT)],
+};
+
+const unknownKeyword: Check = ({ path }) => [unproven(path, 'has a new keyword, which only the server can evaluate')];
+
+/** What one change to a field's schema does to a resource. Nothing, if the resource lacks the field. */
+export function fieldFaults(resource: unknown, rule: string, { steps, from, to }: ChangedField): ResourceFault[] {
+  const check = CHECKS[rule] ?? unknownKeyword;
+  const visit = (value: unknown, path: FieldPath): ResourceFault[] => {
+    if (value === undefined) return [];
+    const step = steps[path.length];
+    if (step === undefined) {
+      // The server runs no check on a null that it keeps, but for an enum.
+      if (value === null && !['removed', 'nullable', 'enum'].includes(rule)) return [];
+      return check({ value, path, from, to }).filter((found) => found !== false);
+    }
+    if (typeof step === 'string') return isFields(value) ? visit(at(value, step), [...path, step]) : [];
+    if (step.each === 'item') return isList(value) ? value.flatMap((item, index) => visit(item, [...path, index])) : [];
+    return Object.entries(isFields(value) ? value : {}).flatMap(([key, item]) =>
+      step.except.includes(key) ? [] : visit(item, [...path, key]),
+    );
+  };
+  return visit(resource, []);
+}
+
+/** The value as the server would read it under this schema. */
+export function withDefaults(value: unknown, schema: Schema | undefined): unknown {
+  if (!schema) return value;
+  if (isList(value)) return value.map((item) => withDefaults(item, schema.items));
+  if (!isFields(value)) return value;
+  const defaults = Object.entries(schema.properties ?? {}).flatMap(([key, field]): [string, unknown][] =>
+    field.default === undefined || Object.hasOwn(value, key) ? [] : [[key, field.default]],
+  );
+  return Object.fromEntries(
+    [...Object.entries(value), ...defaults].map(([key, item]) => [key, withDefaults(item, fieldSchema(schema, key))]),
+  );
+}

@@ -1,0 +1,54 @@
+import { type Cluster, clusterOf, Unknown } from '../cluster/cluster';
+import type { CrdVerdict } from '../cluster/crd-verdict';
+import type { Ownership } from '../cluster/ownership';
+import type { ClusterSource, Listing } from '../cluster/source';
+import { mapConcurrently } from '../collections';
+import { forObject } from '../kubernetes/failure';
+import { CRD, keyOf, kindOf } from '../kubernetes/identity';
+import { needsVerdict } from '../plan/crd/evidence';
+import { judge, type Replacement, versionsToRead } from '../plan/crd/judge';
+import type { Declaration } from '../plan/declaration';
+
+/** Each holds every resource of its kind in memory while it is judged. */
+const KINDS_AT_ONCE = 4;
+
+/** Adds a verdict on each declared CRD change that the schemas cannot prove harmless. A saved snapshot keeps its own. */
+export async function withCrdVerdicts(
+  cluster: Cluster,
+  source: ClusterSource,
+  declarations: readonly Declaration[],
+  ownership: Ownership,
+): Promise<Cluster> {
+  const list = source.resourcesOf?.bind(source);
+  if (!list) return cluster;
+  const replacements = declarations
+    .filter(({ object }) => kindOf(object) === CRD)
+    .flatMap((one) => forObject(keyOf(one.object), one.place, () => replacementToJudge(one, cluster, ownership)) ?? []);
+  if (replacements.length === 0) return cluster;
+  const verdicts = await mapConcurrently(
+    replacements,
+    KINDS_AT_ONCE,
+    async (one) => [one.from.metadata.name, await verdictOn(one, (version) => list(one.from, version))] as const,
+  );
+  return clusterOf({ ...cluster.snapshot, crdVerdicts: Object.fromEntries(verdicts) });
+}
+
+export async function verdictOn(
+  replacement: Replacement,
+  list: (version: string) => Promise<Listing>,
+): Promise<CrdVerdict> {
+  const listings = new Map<string, Listing>();
+  for (const version of versionsToRead(replacement)) listings.set(version, await list(version));
+  return judge(replacement, listings);
+}
+
+function replacementToJudge(declaration: Declaration, cluster: Cluster, ownership: Ownership): Replacement | undefined {
+  try {
+    const live = cluster.get(CRD, declaration.object.metadata.name);
+    return live && needsVerdict({ declaration, live, ownership }) ? { from: live, to: declaration.object } : undefined;
+  } catch (cause) {
+    // The planner meets the same, and reports it.
+    if (Unknown.is(cause)) return undefined;
+    throw cause;
+  }
+}
