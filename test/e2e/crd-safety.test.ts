@@ -136,13 +136,13 @@ test('case 40: a narrower bound is applied if every live resource fits, and else
     redeclare(project, limitedTo(60));
     await project.run('inspect', '-f', 'brownfield.yaml', '-o', 'sixty.json');
     expect(readFileSync(join(project.folder, 'sixty.json'), 'utf8')).not.toContain('twelveletter');
-    expect((await project.plan('--snapshot', 'sixty.json')).object(...CRD).action).toBe('update');
-    expect((await project.plan('--snapshot', 'before.json')).codes).toEqual(['crd-unsafe-change']);
+    expect((await project.plan('--cluster', 'sixty.json')).object(...CRD).action).toBe('update');
+    expect((await project.plan('--cluster', 'before.json')).codes).toEqual(['crd-unsafe-change']);
     await project.run(...APPLY);
     await project.expectSettled();
 
     redeclare(project, limitedTo(5));
-    expect((await project.plan('--snapshot', 'sixty.json')).problems[0].message).toContain('has no verdict');
+    expect((await project.plan('--cluster', 'sixty.json')).problems[0].message).toContain('has no verdict');
     const writes = cluster.writes();
     const { status, stdout } = await project.try(...APPLY);
     expect([status, cluster.writes()]).toEqual([2, writes]);

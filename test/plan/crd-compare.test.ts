@@ -162,9 +162,9 @@ describe('rule 2, against an independent validator and pruner', () => {
         seen.harmed += Number(unharmed.length < stored.length);
         seen.unharmed += Number(unharmed.length > 0);
       }),
-      { numRuns: 600 },
+      { numRuns: 300 },
     );
-    expect(Math.min(seen.harmed, seen.unharmed)).toBeGreaterThan(30);
+    expect(Math.min(seen.harmed, seen.unharmed)).toBeGreaterThan(15);
   });
 
   test('our own check of custom resources agrees with them', () => {

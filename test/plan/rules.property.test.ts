@@ -1,7 +1,7 @@
 import { managedByHelm, TestCluster } from 'brownfield/testing';
 import fc from 'fast-check';
 import { planObjects } from '../support/declare';
-import { configMap, namespace, objectOf, widgetCrd } from '../support/objects';
+import { configMap, namespace, objectOf, widget, widgetCrd } from '../support/objects';
 
 const FIELDS = [{ a: { type: 'string' } }, { a: { type: 'string' }, b: { type: 'string' } }, { c: { type: 'string' } }];
 const claim = (size: number) => ({
@@ -75,6 +75,12 @@ test('rules 1 and 3 hold through any history of deploys, half-failed ones, and o
           continue;
         }
 
+        // Someone's resource uses every field that the CRD has.
+        const fieldsBefore = Object.keys(
+          find(widgetCrd())?.spec.versions[0].schema.openAPIV3Schema.properties.spec.properties ?? {},
+        );
+        cluster.put(widget('in-use', Object.fromEntries(fieldsBefore.map((field) => [field, 'x']))));
+
         const declared = step.variants.flatMap((chosen, index) => (chosen === null ? [] : MAKERS[index](chosen)));
         const planNow = () => planObjects(declared, cluster, { onExisting: step.onExisting });
         const plan = await planNow();
@@ -87,9 +93,6 @@ test('rules 1 and 3 hold through any history of deploys, half-failed ones, and o
           continue;
         }
         const retained = cluster.objects.filter(({ kind }) => kind !== 'ConfigMap').map(({ metadata }) => metadata.uid);
-        const fieldsBefore = Object.keys(
-          find(widgetCrd())?.spec.versions[0].schema.openAPIV3Schema.properties.spec.properties ?? {},
-        );
         plan.apply();
         deploys++;
 
