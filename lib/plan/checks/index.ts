@@ -7,6 +7,7 @@ import { isWritingStep, type Step } from '../step';
 import type { World } from '../world';
 import type { Check, Checked } from './check';
 import { fieldsAreValid } from './fields';
+import { nodePortsAreFree } from './node-ports';
 import { namespaceExists, servedApi } from './placement';
 import { podsAreAdmitted } from './pod-security';
 import { singleDefaultClass, singleWebhook } from './singletons';
@@ -23,6 +24,7 @@ const OF_CLUSTER: readonly Check[] = [
   namespaceExists,
   singleDefaultClass,
   singleWebhook,
+  nodePortsAreFree,
   terraformCanUpdate,
   traefikReadsIt,
   claimsBind,

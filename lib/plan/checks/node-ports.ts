@@ -1,0 +1,94 @@
+import type { LiveObject } from '../../cluster/snapshot';
+import { groupBy, unique } from '../../collections';
+import { describeObject, keyOf } from '../../kubernetes/identity';
+import { at, type KubeObject, listAt } from '../../kubernetes/object';
+import { error, type Problem } from '../problem';
+import type { World } from '../world';
+import type { Check } from './check';
+
+/** Something that only one Service of a cluster can have. A node port is taken for all protocols at once. */
+interface Allocation {
+  readonly code: 'node-port-taken' | 'cluster-ip-taken';
+  readonly what: 'node port' | 'cluster IP';
+  /** Such as "node port 30080". */
+  readonly name: string;
+}
+
+/** Pruning comes after every write, and Services are written side by side, so what is held now counts as taken. */
+export const nodePortsAreFree: Check = ({ kind, step, world }) => {
+  if (kind !== 'Service') return [];
+  const wanted = allocationsOf(step.write.body).filter((one) => !has(step.live, one));
+  return wanted.flatMap((allocation) => {
+    const otherThatHasIt = <Service extends KubeObject>(
+      when: string,
+      list: () => readonly Service[],
+    ): Service | undefined =>
+      world
+        .remember(`allocations ${when}`, () => byAllocation(list()))
+        .get(allocation.name)
+        ?.find(({ service }) => keyOf(service) !== step.key)?.service;
+    const holder = otherThatHasIt('now', () => world.cluster.list(kind));
+    if (holder) return [heldBy(holder, allocation, world)];
+    const rival = otherThatHasIt('afterwards', () => world.list(kind));
+    if (!rival) return [];
+    const { code, what, name } = allocation;
+    return [error(code, `${name} is also declared for ${describeObject(rival)}`, `Give one of them another ${what}.`)];
+  });
+};
+
+function heldBy(holder: LiveObject, allocation: Allocation, world: World): Problem {
+  const { code, what, name } = allocation;
+  const held = `${name} is held by ${describeObject(holder)}`;
+  const afterwards = world.get(keyOf(holder));
+  if (holder.metadata.deletionTimestamp)
+    return error(code, `${held}, which is still being deleted`, `Wait until it is gone, or choose another ${what}.`);
+  if (!afterwards) {
+    return error(
+      code,
+      `${held}, which is deleted only after everything else is written`,
+      `Keep the old name, or choose another ${what}. Or apply once with neither Service declared, and then add the new one; nothing answers there in between.`,
+    );
+  }
+  if (world.isManaged(keyOf(holder)) && what === 'node port' && !has(afterwards, allocation)) {
+    return error(
+      code,
+      `${held}, and cannot move between Services in one run`,
+      'First give the Service that holds it a free node port, and apply. Then move the port, and apply again.',
+    );
+  }
+  const owner = world.ownership.isOurs(holder) ? undefined : world.ownership.ownerOf(holder);
+  return error(code, `${held}${owner ? ` of ${owner.name}` : ''}`, `Choose another ${what}, or free this one first.`);
+}
+
+function allocationsOf(service: KubeObject | undefined): Allocation[] {
+  const ports = [
+    ...listAt(service, 'spec', 'ports').map((port) => at(port, 'nodePort')),
+    at(service, 'spec', 'healthCheckNodePort'),
+  ].filter((port): port is number => typeof port === 'number' && port > 0);
+  const addresses = [at(service, 'spec', 'clusterIP'), ...listAt(service, 'spec', 'clusterIPs')].filter(
+    (address): address is string => typeof address === 'string' && !['', 'None'].includes(address),
+  );
+  return [
+    ...unique(ports).map((port): Allocation => ({
+      code: 'node-port-taken',
+      what: 'node port',
+      name: `node port ${port}`,
+    })),
+    ...unique(addresses).map((ip): Allocation => ({
+      code: 'cluster-ip-taken',
+      what: 'cluster IP',
+      name: `cluster IP ${ip}`,
+    })),
+  ];
+}
+
+function has(service: KubeObject | undefined, { name }: Allocation): boolean {
+  return allocationsOf(service).some((one) => one.name === name);
+}
+
+function byAllocation<Service extends KubeObject>(services: readonly Service[]): Map<string, { service: Service }[]> {
+  return groupBy(
+    services.flatMap((service) => allocationsOf(service).map(({ name }) => ({ name, service }))),
+    ({ name }) => name,
+  );
+}
