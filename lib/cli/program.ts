@@ -75,9 +75,18 @@ const commands = (): CommandSpec[] => [
       addonOption('plan for these addons alone'),
       new Option('--format <format>', 'how to print it').choices(['text', 'markdown', 'json']).default('text'),
       json('it').implies({ format: 'json' }),
+      new Option('--server-dry-run', 'also have the server dry-run each change, as apply does').conflicts([
+        'cluster',
+        'assumeEmpty',
+      ]),
       new Option('--detailed-exitcode', 'exit 3 if applying would change something'),
     ],
-    examples: ['plan', 'plan --cluster prod.json --format markdown', 'plan --detailed-exitcode'],
+    examples: [
+      'plan',
+      'plan --cluster prod.json --format markdown',
+      'plan --detailed-exitcode',
+      'plan --server-dry-run',
+    ],
     load: () => import('./commands/plan.js'),
   },
   {

@@ -26,12 +26,20 @@ export interface ApiRequest {
   readonly isText?: boolean;
 }
 
+/** One of the `details.causes` of a Status. Its message may quote the field's value. */
+export interface StatusCause {
+  readonly field?: string;
+  readonly message: string;
+}
+
 /** The API server's refusal of one request. */
 export class ApiError extends Error {
   readonly status: number;
+  readonly causes: readonly StatusCause[];
 
-  constructor(status: number, message: string) {
+  constructor(status: number, message: string, causes: readonly StatusCause[] = []) {
     super(message);
+    this.causes = causes;
     this.status = status;
   }
 }
@@ -92,7 +100,11 @@ export class Api {
           'Log in again.',
         );
       }
-      throw new ApiError(status, textAt(body, 'message') ?? `HTTP ${status}, with no Kubernetes answer`);
+      throw new ApiError(
+        status,
+        textAt(body, 'message') ?? `HTTP ${status}, with no Kubernetes answer`,
+        causesIn(body),
+      );
     }
   }
 
@@ -183,6 +195,13 @@ export class Api {
       'Check that it is up, and that "kubectl version" reaches it. For a slow one, raise --request-timeout.',
     );
   }
+}
+
+function causesIn(status: unknown): StatusCause[] {
+  return listAt(status, 'details', 'causes').map((cause) => ({
+    field: textAt(cause, 'field'),
+    message: textAt(cause, 'message') ?? '',
+  }));
 }
 
 function parseBody(text: string): unknown {

@@ -14,7 +14,6 @@ export async function apply(platform: PlatformRoot, agreed: Resolved, session: S
   const viaTerraform = session.target === 'terraform';
   const planAgain = (): Promise<Resolved> => planAfresh(platform, session, 'apply');
   const deployment = new DirectDeployment(session, agreed, planAgain);
-  await deployment.checkSchemas(isFullyKnown);
   if (viaTerraform) {
     await applyStacks(plan, deployment, session);
   } else {

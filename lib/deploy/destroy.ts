@@ -9,12 +9,19 @@ import { preconditionOn } from '../plan/write';
 import { unlessBlocked } from '../resolve/operations';
 import type { Resolved } from '../resolve/resolve';
 import { DirectDeployment } from './direct';
+import { withDryRun } from './dry-run';
 import { planAfresh, type Session } from './session';
 import { type StateEntry, TerraformStack } from './terraform-stack';
 
 /** The platform with nothing declared. Destroying is applying that, so the same rules protect it. */
 export function emptied({ name, settings }: PlatformRoot): PlatformRoot {
   return new AddonPlatform(name, { inventoryNamespace: settings.inventoryNamespace });
+}
+
+/** What destroying would do, dry-run by the server. The inventory is left out: its fate is decided at the end. */
+export async function planDestroy(platform: PlatformRoot, session: Session): Promise<Plan> {
+  const resolved = await planAfresh(emptied(platform), session);
+  return (await withDryRun(resolved, session, (step) => !isInventoryStep(step))).plan;
 }
 
 /** Removes what the platform created, and its label patches. Returns what it left, for people. */

@@ -7,7 +7,6 @@ import {
   isManagedStep,
   isWritingStep,
   needsWrite,
-  stageOfStep,
   type Step,
   type WritingStep,
 } from '../plan/step';
@@ -55,14 +54,6 @@ export class DirectDeployment {
       if (inventory && needsWrite(inventory)) await this.write(inventory);
       return fresh.plan;
     });
-  }
-
-  /** A snapshot has no schemas of built-in kinds, so the plan cannot see a mistyped field. The server can. */
-  async checkSchemas(isIncluded: Filter): Promise<void> {
-    const steps = this.plan.steps
-      .filter(isManagedStep)
-      .filter((step) => needsWrite(step) && stageOfStep(step) === 'addons');
-    await Promise.all(steps.filter(isIncluded).map((step) => this.writer.checkSchema(step)));
   }
 
   async runEarlyWaves(isIncluded: Filter = ALL): Promise<void> {

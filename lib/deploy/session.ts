@@ -26,9 +26,12 @@ export interface Session extends DeployOptions {
   readonly api: ApiClient;
 }
 
-export async function inSession<Result>(
-  options: DeployOptions,
-  use: (session: Session) => Promise<Result>,
+/** What planning and a dry run need of a session. */
+export type PlanningSession = Pick<Session, 'api' | 'target' | 'addons' | 'progress'>;
+
+export async function inSession<Options extends ConnectOptions & Pick<DeployOptions, 'progress'>, Result>(
+  options: Options,
+  use: (session: Options & Pick<Session, 'api'>) => Promise<Result>,
 ): Promise<Result> {
   const api = await Api.connect(options, 'write');
   try {
@@ -42,7 +45,7 @@ export async function inSession<Result>(
 /** Nothing is ever applied or deleted on the word of a saved snapshot. */
 export function planAfresh(
   platform: PlatformRoot,
-  { api, target, addons }: Session,
+  { api, target, addons }: PlanningSession,
   consumer?: PlanMode['consumer'],
 ): Promise<Resolved> {
   const mode = appliedAs(target, addons);

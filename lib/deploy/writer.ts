@@ -10,7 +10,7 @@ import { describeKey, type KindId, type ObjectKey, parseKey } from '../kubernete
 import { isBuiltIn } from '../kubernetes/kinds';
 import { type Fields, type KubeObject, omit, sameJson, withMetadata } from '../kubernetes/object';
 import type { Declaration } from '../plan/declaration';
-import { isManagedStep, type ManagedStep, type Precondition, type Step, type Write } from '../plan/step';
+import { isManagedStep, type Precondition, type Step, type Write } from '../plan/step';
 
 export interface ObjectTarget {
   readonly key: ObjectKey;
@@ -39,7 +39,6 @@ const PASSING_FAILURES = [404, 500];
 const ATTEMPTS = 8;
 const PARALLEL_REQUESTS = 8;
 const APPLY_PATCH = 'application/apply-patch+yaml';
-const SCHEMA_FAULT = /failed to create typed patch object \(.*?\): (?:errors:)?([^]+)/;
 
 export function isWebhookFailure(message: string): boolean {
   return /failed calling webhook|conversion webhook for .* failed/.test(message);
@@ -98,22 +97,6 @@ export class Writer {
       query: { fieldManager: this.managers.objects, force: String(force), fieldValidation: 'Strict' },
       body: withMetadata(body, preconditions),
     }));
-  }
-
-  /** Asks the server, without writing, whether the object fits its schema. Any other refusal may pass once earlier steps are done. */
-  async checkSchema(step: ManagedStep): Promise<void> {
-    const query = { fieldManager: this.managers.objects, force: 'true', fieldValidation: 'Strict', dryRun: 'All' };
-    try {
-      await this.request(step, { method: 'PATCH', contentType: APPLY_PATCH, query, body: step.write.body });
-    } catch (error) {
-      if (!(error instanceof ApiError)) throw error;
-      const fault = SCHEMA_FAULT.exec(error.message)?.[1]?.replace(/, got &.*/g, '');
-      if (fault)
-        throw new BrownfieldError(
-          `${step.declaration.place}: ${describeKey(step.key)}: ${fault.trim()}`,
-          'Correct that field. Nothing was written.',
-        );
-    }
   }
 
   /** A merge patch sets and removes what it names, and leaves all else alone. */

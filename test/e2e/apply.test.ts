@@ -104,9 +104,10 @@ test('a mistyped field is refused with its place before any write, and an export
     namespace('new'),
     deployment('typo', { imagee: 'x' }, { namespace: 'new' }),
   ]);
-  expect((await mistyped.try(...APPLY)).stderr).toMatch(
-    /objects.json:1, item 2: Deployment new\/typo: .*imagee: field not declared/,
-  );
+  const refused = await mistyped.try(...APPLY);
+  expect(refused.status).toBe(2);
+  for (const part of ['objects.json:1, item 2', 'Deployment new/typo', 'imagee'])
+    expect(refused.stdout).toContain(part);
   expect(cluster.writes()).toEqual(writes);
 
   await cluster.kubectl('create', 'job', 'old', '--image=example.com/job');

@@ -1,6 +1,7 @@
 import { ApiError, type ApiRequest } from '../../lib/cluster/api';
 import { apply } from '../../lib/deploy/apply';
-import { destroy, emptied } from '../../lib/deploy/destroy';
+import { destroy, planDestroy } from '../../lib/deploy/destroy';
+import { withDryRun } from '../../lib/deploy/dry-run';
 import { planAfresh, type Session } from '../../lib/deploy/session';
 import { describeObject, keyOf } from '../../lib/kubernetes/identity';
 import { unlessBlocked } from '../../lib/resolve/operations';
@@ -31,6 +32,10 @@ export class FakeApi {
   readonly sent: Sent[] = [];
   /** Runs before each write, and may throw an ApiError. */
   admit: (write: Sent) => void = () => undefined;
+  /** Every dry run, refused or not. */
+  readonly dryRuns: (Sent & { method: string })[] = [];
+  /** Runs for each dry run, and may throw an ApiError. */
+  admitDryRun: (write: Sent) => void = () => undefined;
   /** The status that an object gets when it is written. */
   statusOf: (object: any) => unknown = readyStatus;
   private readonly stored = new Map<string, any>();
@@ -96,7 +101,6 @@ export class FakeApi {
       if (!live) throw new ApiError(404, 'not found');
       return live;
     }
-    if (query.dryRun) return body;
     const verb = method === 'DELETE' ? 'delete' : contentType?.includes('merge') ? 'merge' : 'apply';
     const write: Sent = {
       verb,
@@ -105,6 +109,13 @@ export class FakeApi {
       body,
       force: query.force === 'true',
     };
+    // Like the real server, it reads a deletion's options from the body alone.
+    if (verb === 'delete' ? (body as any).dryRun : query.dryRun) {
+      const dryRun = { ...write, method };
+      this.dryRuns.push(dryRun);
+      this.admitDryRun(dryRun);
+      return body;
+    }
     this.admit(write);
     this.store(write, this.stored.get(write.key), query.fieldManager);
     this.sent.push(write);
@@ -178,7 +189,7 @@ export function sessionOn(api: FakeApi, options: Partial<Session> = {}): Session
 
 export async function applyTo(api: FakeApi, platform: any, options: Partial<Session> = {}) {
   const session = sessionOn(api, options);
-  const resolved = await planAfresh(platform, session);
+  const resolved = await withDryRun(await planAfresh(platform, session), session);
   unlessBlocked(resolved.plan);
   await apply(platform, resolved, session);
   return resolved.plan;
@@ -186,5 +197,5 @@ export async function applyTo(api: FakeApi, platform: any, options: Partial<Sess
 
 export async function destroyOn(api: FakeApi, platform: any, options: Partial<Session> = {}) {
   const session = sessionOn(api, options);
-  await destroy(platform, (await planAfresh(emptied(platform), session)).plan, session);
+  await destroy(platform, unlessBlocked(await planDestroy(platform, session)), session);
 }

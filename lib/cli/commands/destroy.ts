@@ -1,5 +1,5 @@
-import { destroy, emptied } from '../../deploy/destroy';
-import { inSession, planAfresh } from '../../deploy/session';
+import { destroy, planDestroy } from '../../deploy/destroy';
+import { inSession } from '../../deploy/session';
 import { reportOf } from '../../plan/report';
 import { isInventoryStep, isManagedStep } from '../../plan/step';
 import { confirm, type DeployFlags, loadDeployment } from '../deploying';
@@ -9,7 +9,7 @@ import { EXIT, type Terminal } from '../terminal';
 export async function run(flags: DeployFlags, terminal: Terminal): Promise<number> {
   const { platform, options } = await loadDeployment(flags, terminal);
   return inSession(options, async (session) => {
-    const { plan } = await planAfresh(emptied(platform), session);
+    const plan = await planDestroy(platform, session);
     const report = reportOf({ ...plan, steps: plan.steps.filter((step) => !isInventoryStep(step)) });
     const { context } = session.api.target;
     if (!report.blocked && !plan.steps.filter(isManagedStep).find(isInventoryStep)?.live && session.target === 'yaml') {

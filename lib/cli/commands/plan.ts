@@ -1,4 +1,7 @@
-import { plan } from '../../resolve/operations';
+import type { PlatformRoot } from '../../constructs/platform-root';
+import { BrownfieldError } from '../../errors';
+import { type PlanReport, reportOf } from '../../plan/report';
+import { plan, type PlanOptions } from '../../resolve/operations';
 import type { FleetFlags, SourceFlags } from '../flags';
 import { fleetStatus, forEachMember, isFleet, loadFor, memberPlanOptions } from '../fleet';
 import { formatFleet, formatFleetAsMarkdown } from '../format/fleet';
@@ -11,6 +14,7 @@ interface PlanFlags extends SourceFlags, FleetFlags {
   readonly format: 'text' | 'markdown' | 'json';
   readonly verbose?: boolean;
   readonly detailedExitcode?: boolean;
+  readonly serverDryRun?: boolean;
 }
 
 export async function run(flags: PlanFlags, terminal: Terminal): Promise<number> {
@@ -18,14 +22,15 @@ export async function run(flags: PlanFlags, terminal: Terminal): Promise<number>
   const options = { colour: terminal.hasColour(), verbose: flags.verbose };
   const json = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
   const unblocked = (hasChanges: boolean): number => (flags.detailedExitcode && hasChanges ? EXIT.changes : EXIT.fine);
+  const planOne = flags.serverDryRun ? planWithDryRun : plan;
 
   if (!isFleet(loaded)) {
-    const report = await plan(loaded.platform, planOptions(flags, terminal));
+    const report = await planOne(loaded.platform, planOptions(flags, terminal));
     terminal.out({ text: formatPlan, markdown: formatMarkdown, json }[flags.format](report, options));
     return report.blocked ? EXIT.blocked : unblocked(report.hasChanges);
   }
   const clusters = await forEachMember(loaded, flags, terminal, (member, own) =>
-    plan(member.platform, memberPlanOptions(member, flags, own)),
+    planOne(member.platform, memberPlanOptions(member, flags, own)),
   );
   const formats = {
     text: formatFleet,
@@ -34,4 +39,16 @@ export async function run(flags: PlanFlags, terminal: Terminal): Promise<number>
   };
   terminal.out(formats[flags.format](clusters, options));
   return fleetStatus(clusters) || unblocked(clusters.some((outcome) => outcome.plan?.hasChanges));
+}
+
+async function planWithDryRun(platform: PlatformRoot, options: PlanOptions): Promise<PlanReport> {
+  if (options.cluster) {
+    throw new BrownfieldError(
+      '--server-dry-run needs a cluster to reach, and the fleet gives this one a snapshot.',
+      'Give it a "context", or leave it out with --only.',
+    );
+  }
+  // Loaded late, so that an offline run starts without the HTTP client.
+  const { planOnServer } = await import('../../deploy/dry-run.js');
+  return reportOf(await planOnServer(platform, options));
 }

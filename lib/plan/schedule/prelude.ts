@@ -90,7 +90,7 @@ function isRedirected(live: KubeObject, desired: KubeObject): boolean {
 }
 
 /** Whether the plan changes something that the addon's workloads run on, and so could be what repairs its server. */
-function mayRepair(addon: string, steps: readonly Step[]): boolean {
+export function mayRepair(addon: string, steps: readonly Step[]): boolean {
   const own = steps.filter(isManagedStep).filter((step) => step.addon === addon);
   const workloads = own.filter(({ key }) => CONTROLLERS.includes(parseKey(key).kind));
   const podSpecs = JSON.stringify(workloads.map(({ write }) => at(write.body, 'spec', 'template', 'spec')));

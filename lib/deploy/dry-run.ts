@@ -1,0 +1,77 @@
+import { mapConcurrently } from '../collections';
+import type { PlatformRoot } from '../constructs/platform-root';
+import { describeKey } from '../kubernetes/identity';
+import type { Plan } from '../plan/plan';
+import { error } from '../plan/problem';
+import { type BlockedStep, isDeleteStep, isFullyKnown, isWritingStep, needsWrite, type Step } from '../plan/step';
+import type { PlanOptions } from '../resolve/operations';
+import type { Resolved } from '../resolve/resolve';
+import { countOf } from '../text';
+import { PlannedChanges } from './dry-run-changes';
+import { describeRefusal, secretsOf } from './dry-run-message';
+import { lastingRuleFor, type Rule } from './dry-run-refusals';
+import { DryRunner, type Refusal, type SentStep } from './dry-run-requests';
+import { inSession, planAfresh, type PlanningSession } from './session';
+
+const PARALLEL_REQUESTS = 8;
+
+/**
+ * Has the server dry-run all that the plan would change. Each refusal that nothing in the run can lift blocks its
+ * object. Nothing is written.
+ */
+export async function withDryRun(
+  resolved: Resolved,
+  session: PlanningSession,
+  isIncluded: (step: Step) => boolean = (): boolean => true,
+): Promise<Resolved> {
+  const { plan } = resolved;
+  const changes = new PlannedChanges(resolved, session.api);
+  const steps = plan.steps
+    .filter((step): step is SentStep => isDeleteStep(step) || needsWrite(step))
+    .filter((step) => isIncluded(step) && isFullyKnown(step) && !changes.redefinesKindOf(step));
+  if (steps.length === 0) return resolved;
+
+  session.progress(`Asking the server to dry-run ${countOf(steps.length, 'change')}`);
+  const runner = new DryRunner(resolved, session, changes);
+  const answers = await mapConcurrently(steps, PARALLEL_REQUESTS, (step) => runner.refusalOf(step));
+  const refusals = answers.filter((refusal) => refusal !== undefined);
+  const secrets = refusals.length > 0 ? secretsOf(plan) : [];
+  const blocked = await mapConcurrently(refusals, PARALLEL_REQUESTS, async (refusal) => {
+    const rule = await lastingRuleFor(refusal, changes, refusals);
+    return rule ? [blockedStep(refusal, rule, secrets)] : [];
+  });
+  return { ...resolved, plan: withBlocked(plan, blocked.flat()) };
+}
+
+/** The plan that `apply` would show. A dry run needs the same rights as the write, so the connection is writable. */
+export function planOnServer(platform: PlatformRoot, options: PlanOptions): Promise<Plan> {
+  const { target = 'yaml', onProgress: progress = (): void => undefined } = options;
+  return inSession({ ...options, target, progress }, async (session) => {
+    const { plan } = await withDryRun(await planAfresh(platform, session), session);
+    return plan;
+  });
+}
+
+function blockedStep(refusal: Refusal, { code, remedy }: Rule, secrets: readonly string[]): BlockedStep {
+  const { step } = refusal;
+  const { key, apiVersion, addon, owner, differences, live } = step;
+  const declaration = isWritingStep(step) ? step.declaration : undefined;
+  const reason = `the server refuses to ${isDeleteStep(step) ? 'delete' : live ? 'change' : 'create'} it`;
+  const subject = `${declaration ? `${declaration.place}: ` : ''}${describeKey(key)}`;
+  const problems = [error(code, `${subject}: ${reason}: ${describeRefusal(refusal.error, secrets)}.`, remedy)];
+  const missing = live ? undefined : declaration?.object;
+  return { key, apiVersion, addon, action: 'blocked', reason, owner, differences, problems, missing };
+}
+
+function withBlocked(plan: Plan, blocked: readonly BlockedStep[]): Plan {
+  const byKey = new Map(blocked.map((step) => [step.key, step]));
+  return {
+    ...plan,
+    steps: plan.steps.map((step) => byKey.get(step.key) ?? step),
+    addons: plan.addons.map((addon) => {
+      const cause = addon.action === 'blocked' ? undefined : blocked.find((step) => step.addon === addon.name);
+      return cause ? { ...addon, action: 'blocked', reason: `${describeKey(cause.key)} is blocked` } : addon;
+    }),
+    problems: [...plan.problems, ...blocked.flatMap(({ problems }) => problems ?? [])],
+  };
+}
