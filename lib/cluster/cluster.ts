@@ -70,6 +70,11 @@ export class Cluster {
     return this.crds.get(kind);
   }
 
+  /** Undefined also if CRDs could not be read. */
+  knownCrdOf(kind: KindId): LiveObject | undefined {
+    return this.crds.get(kind);
+  }
+
   /** @throws Unknown if discovery of the kind's group failed */
   served(kind: KindId): ServedKind | undefined {
     const served = this.snapshot.served[kind];

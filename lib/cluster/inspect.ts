@@ -1,4 +1,4 @@
-import { WEBHOOKS } from '../kubernetes/kinds';
+import { AUTOSCALER, WEBHOOKS } from '../kubernetes/kinds';
 import { Api, type ConnectOptions } from './api';
 import { Inspector } from './inspector';
 import { describeTarget } from './kubeconfig';
@@ -30,7 +30,7 @@ const COMMON_KINDS = [
     'PodDisruptionBudget.policy',
     'PriorityClass.scheduling.k8s.io',
   ],
-  ...[...WEBHOOKS, 'HelmChartConfig.helm.cattle.io'],
+  ...[...WEBHOOKS, AUTOSCALER, 'HelmChartConfig.helm.cattle.io'],
 ];
 
 /** @param wholeKinds Read each kind in all namespaces, and not only where `use` needs it. */

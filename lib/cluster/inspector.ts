@@ -16,7 +16,8 @@ import { type ApiClient, ApiError, hasStatus, resourcePath } from './api';
 import { listResources } from './custom-resources';
 import { discover, type Discovery } from './discovery';
 import { describeTarget } from './kubeconfig';
-import { redact } from './redact';
+import { PLATFORM_LABEL } from './marks';
+import { redact, withValues } from './redact';
 import {
   HELM_RELEASES,
   type HelmRelease,
@@ -82,6 +83,23 @@ export class Inspector implements ClusterSource {
     return listResources(this.api, crd, version);
   }
 
+  async readSecrets(platform: string, namespaces: readonly string[]): Promise<ReadonlyMap<ObjectKey, LiveObject>> {
+    // A snapshot that is to be saved has no use for values.
+    if (this.wholeKinds) return new Map();
+    const query = { labelSelector: `${PLATFORM_LABEL}=${platform}` };
+    const listIn = (namespace?: string): Promise<unknown[] | undefined> =>
+      this.api.list(resourcePath('v1', 'secrets', namespace), { query }).catch((error: unknown) => {
+        if (error instanceof ApiError) return undefined;
+        throw error;
+      });
+    const everywhere = namespaces.length > FEW_NAMESPACES ? await listIn() : undefined;
+    const items = everywhere ?? (await Promise.all(namespaces.map(listIn))).flatMap((found) => found ?? []);
+    const secrets = items.map((item) =>
+      withValues({ ...fieldsAt(item), apiVersion: 'v1', kind: 'Secret' } as KubeObject),
+    );
+    return new Map(secrets.map((secret) => [keyOf(secret), secret]));
+  }
+
   private redactOnce(object: KubeObject): LiveObject {
     const redacted = this.redacted.get(object) ?? redact(object, false);
     this.redacted.set(object, redacted);
@@ -114,7 +132,7 @@ export class Inspector implements ClusterSource {
     const listIn = async (namespace?: string): Promise<void> => {
       const { kind: name, group } = splitKindId(kind);
       const apiVersion = joinApiVersion(group, version);
-      // Secret data is never even requested.
+      // Others' Secret data is never even requested.
       const accept = kind === 'Secret' ? METADATA_ONLY : undefined;
       for (const item of await this.api.list(resourcePath(apiVersion, plural, namespace), { accept })) {
         const object = { ...fieldsAt(item), apiVersion, kind: name } as KubeObject;

@@ -1,7 +1,7 @@
 import { groupBy } from '../collections';
 import { BrownfieldError } from '../errors';
 import type { ObjectKey } from '../kubernetes/identity';
-import { at, isFields, isList, type KubeObject, type StringMap, textAt } from '../kubernetes/object';
+import { at, isFields, isList, type KubeObject, type StringMap, textAt, withValueAt } from '../kubernetes/object';
 import { byText } from '../text';
 import type { Cluster } from './cluster';
 import {
@@ -66,6 +66,15 @@ export function inventoryConfigMap(platform: PlatformIdentity, inventory: Invent
       version: INVENTORY_VERSION,
     },
   };
+}
+
+/** The answers stand beside the rest, and are no part of its digest: they change nothing about what is managed. */
+export function withAnswers(configMap: KubeObject, answers: ReadonlyMap<ObjectKey, readonly string[]>): KubeObject {
+  return withValueAt(
+    configMap,
+    ['data', 'answers'],
+    JSON.stringify(sorted([...answers].filter(([, known]) => known.length > 0))),
+  );
 }
 
 /** The data for a patch of the stored inventory, in the version that it has: only a plan knows enough to migrate it. */
@@ -152,6 +161,7 @@ export function parseInventory(configMap: KubeObject): Inventory {
     labels: read('labels', isStringMap),
     heldBy: read('heldBy', isTextList),
     imported: read('imported', isText),
+    answers: at(configMap, 'data', 'answers') === undefined ? undefined : read('answers', isTextList),
   };
 }
 

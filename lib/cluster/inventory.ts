@@ -56,6 +56,8 @@ export interface Inventory {
   readonly heldBy: ReadonlyMap<string, readonly KindId[]>;
   /** Terraform resources outside the cluster that were imported, by address, with the group that declared them. */
   readonly imported: ReadonlyMap<string, string>;
+  /** Per object, fingerprints of the values that admission put in place of ours. Only `brownfield apply` records them. */
+  readonly answers?: ReadonlyMap<ObjectKey, readonly string[]>;
 }
 
 export interface PlatformIdentity {

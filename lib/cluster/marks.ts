@@ -10,7 +10,14 @@ export const DIGEST_ANNOTATION = 'brownfield/digest';
 export const INVENTORY_LABEL = 'brownfield/inventory';
 /** On an object that we yield to edits: a fingerprint of each spec field as we wrote it. */
 export const WRITTEN_ANNOTATION = 'brownfield/written';
-export const OUR_ANNOTATIONS: readonly string[] = [ORIGIN_ANNOTATION, DIGEST_ANNOTATION, WRITTEN_ANNOTATION];
+/** Fingerprints of the items that a controller added to atomic lists of ours, and that we send along. */
+export const KEPT_ANNOTATION = 'brownfield/kept-items';
+export const OUR_ANNOTATIONS: readonly string[] = [
+  KEPT_ANNOTATION,
+  ORIGIN_ANNOTATION,
+  DIGEST_ANNOTATION,
+  WRITTEN_ANNOTATION,
+];
 
 export type Origin = 'created' | 'adopted';
 

@@ -15,7 +15,7 @@ import {
   textAt,
   withValueAt,
 } from '../kubernetes/object';
-import { heldAlone } from './field-sets';
+import { fieldSetsIn, lastAppliedShape } from './managed-fields';
 import { INVENTORY_LABEL, PLATFORM_LABEL } from './marks';
 import type { LiveMetadata, LiveObject, Writer } from './snapshot';
 
@@ -56,7 +56,12 @@ export function redact(object: KubeObject, isDeclared: boolean): LiveObject {
   const id = kindOf(object);
   const labels = object.metadata.labels ?? {};
   const content = omit(object, ['apiVersion', 'kind', 'metadata', 'status']);
-  const withhold = (kept: Fields): LiveObject => ({ apiVersion, kind, metadata: metadataOf(object, true), ...kept });
+  const withhold = (kept: Fields): LiveObject => ({
+    apiVersion,
+    kind,
+    metadata: metadataOf(object, true, isDeclared),
+    ...kept,
+  });
 
   if (id === 'Secret') return withhold({});
   if (!isDeclared && !(PLATFORM_LABEL in labels) && !(INVENTORY_LABEL in labels)) {
@@ -69,27 +74,41 @@ export function redact(object: KubeObject, isDeclared: boolean): LiveObject {
     if (!isBuiltIn(id)) return withhold(mapStrings(content, () => '') as Fields);
   }
   const status = isBuiltIn(id) ? pick(fieldsAt(object, 'status'), id === 'Node' ? ['nodeInfo'] : STATUS) : {};
-  return { apiVersion, kind, metadata: metadataOf(object, false), ...content, ...(isEmpty(status) ? {} : { status }) };
+  return {
+    apiVersion,
+    kind,
+    metadata: metadataOf(object, false, isDeclared),
+    ...content,
+    ...(isEmpty(status) ? {} : { status }),
+  };
 }
 
-function metadataOf({ metadata }: KubeObject, withheld: boolean): LiveMetadata {
+/** One of our own Secrets with its values, for comparing in memory. It must never reach a snapshot. */
+export function withValues(secret: KubeObject): LiveObject {
+  return { ...secret, metadata: metadataOf(secret, false, true) };
+}
+
+function metadataOf(object: KubeObject, withheld: boolean, isDeclared: boolean): LiveMetadata {
+  const { metadata } = object;
   const annotations = filterEntries(metadata.annotations, (key) =>
     withheld ? OWNER_ANNOTATIONS.test(key) : !COPIES.test(key),
   );
-  const writers = listAt(metadata, 'managedFields').flatMap((entry, _, all) =>
-    writerOf(entry, withheld ? undefined : all),
-  );
+  const writers = listAt(metadata, 'managedFields').flatMap(writerOf);
+  // Only a server's object has a version, and so could have managedFields.
+  const hasFieldSets = isDeclared && metadata.resourceVersion !== undefined;
+  const lastApplied = isDeclared && !withheld ? lastAppliedShape(object) : undefined;
   return {
     name: metadata.name,
     ...pick(metadata, METADATA),
     ...(isEmpty(annotations) ? {} : { annotations }),
     ...(writers.length > 0 ? { writers } : {}),
+    ...(hasFieldSets ? { fieldSets: fieldSetsIn(object) } : {}),
+    ...(lastApplied ? { lastApplied } : {}),
     ...(withheld ? { withheld } : {}),
   };
 }
 
-/** @param all Every entry of managedFields, unless the object's content is withheld. */
-function writerOf(entry: unknown, all?: readonly unknown[]): Writer[] {
+function writerOf(entry: unknown): Writer[] {
   const manager = textAt(entry, 'manager') ?? '';
   const subresource = textAt(entry, 'subresource');
   // An autoscaler writes under the control plane's name.
@@ -99,21 +118,12 @@ function writerOf(entry: unknown, all?: readonly unknown[]): Writer[] {
     (key) => /^f:(.+)/.exec(key)?.[1] ?? [],
   );
   const isMarked = labels.includes(PLATFORM_LABEL);
-  const others = isMarked && at(entry, 'operation') === 'Apply' ? all?.filter((other) => other !== entry) : undefined;
   return [
     {
       manager,
       time: textAt(entry, 'time'),
       ...(Object.keys(fields).some((field) => field !== 'f:metadata') ? { content: true } : {}),
       ...(isMarked ? { marked: true } : {}),
-      ...(others
-        ? {
-            alone: heldAlone(
-              fields,
-              others.map((other) => fieldsAt(other, 'fieldsV1')),
-            ),
-          }
-        : {}),
       ...(/^brownfield-.*\.labels$/.test(manager) ? { labels } : {}),
     },
   ];

@@ -13,6 +13,7 @@ function snapshotSchema(): z.ZodType<Snapshot> {
   const text = z.string().optional();
   const flag = z.boolean().optional();
   const textMap = z.record(z.string(), z.string());
+  const fields = z.record(z.string(), z.unknown());
   const metadata = z.looseObject({
     name: z.string(),
     namespace: text,
@@ -29,11 +30,13 @@ function snapshotSchema(): z.ZodType<Snapshot> {
           time: text,
           content: flag,
           marked: flag,
-          alone: z.record(z.string(), z.unknown()).optional(),
+          alone: fields.optional(),
           labels: z.array(z.string()).optional(),
         }),
       )
       .optional(),
+    fieldSets: z.array(z.object({ manager: z.string(), applied: flag, subresource: text, fields })).optional(),
+    lastApplied: fields.optional(),
     withheld: flag,
   });
   const fault = z.object({ kind: z.enum(FAULT_KINDS), path: z.string(), why: z.string() });

@@ -16,10 +16,19 @@ export interface Writer {
   readonly content?: boolean;
   /** It set the platform label, so it is what applied our output. */
   readonly marked?: boolean;
-  /** For a writer that set the platform label: the part of its field set that no other manager holds. */
+  /** Older snapshots have this in place of `fieldSets`: the fields that a marked writer holds alone. */
   readonly alone?: Fields;
   /** For a platform's label patch: the labels that it holds. */
   readonly labels?: readonly string[];
+}
+
+/** One entry of `managedFields`. */
+export interface FieldSet {
+  readonly manager: string;
+  /** It came from a server-side apply. */
+  readonly applied?: boolean;
+  readonly subresource?: string;
+  readonly fields: Fields;
 }
 
 export interface LiveMetadata extends ObjectMetadata {
@@ -28,6 +37,10 @@ export interface LiveMetadata extends ObjectMetadata {
   readonly generation?: number;
   readonly deletionTimestamp?: string;
   readonly writers?: readonly Writer[];
+  /** For a declared object. Empty if it was restored without them. */
+  readonly fieldSets?: readonly FieldSet[];
+  /** For a declared object: the shape of what kubectl last applied, without any value that the object no longer has. */
+  readonly lastApplied?: Fields;
   /** Values that might be secret were left out, so the content cannot be compared. */
   readonly withheld?: boolean;
 }

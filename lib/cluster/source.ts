@@ -1,6 +1,6 @@
 import type { KindId, ObjectKey } from '../kubernetes/identity';
 import type { KubeObject } from '../kubernetes/object';
-import type { Snapshot } from './snapshot';
+import type { LiveObject, Snapshot } from './snapshot';
 
 /** Objects that planning needs to see. */
 export interface Need {
@@ -20,6 +20,8 @@ export interface ClusterSource {
   cover(needs: readonly Need[], declared?: ReadonlySet<ObjectKey>): Promise<Snapshot>;
   /** Only a live cluster has this. */
   resourcesOf?(crd: KubeObject, version: string): Promise<Listing>;
+  /** A platform's own Secrets with their values, as far as they can be read. Only a live cluster has them. */
+  readSecrets?(platform: string, namespaces: readonly string[]): Promise<ReadonlyMap<ObjectKey, LiveObject>>;
 }
 
 export function snapshotSource(snapshot: Snapshot): ClusterSource {

@@ -1,6 +1,7 @@
 import { Construct } from 'constructs';
 import { z } from 'zod';
 import { DEFAULT_INVENTORY_NAMESPACE } from '../cluster/inventory';
+import { FIELD_PATTERN } from '../kubernetes/field-pattern';
 import { omit } from '../kubernetes/object';
 import { onExistingSchema } from './addon';
 import { parseOptions, schemas } from './options';
@@ -13,6 +14,18 @@ export const platformName = schemas.dnsLabel
   .describe('Permanent: it marks objects, and names the inventory and the stacks.');
 
 const objectRule = z.strictObject({
+  ignore: z
+    .array(
+      z
+        .string()
+        .regex(FIELD_PATTERN, 'expected a path such as spec.replicas, data["a.conf"] or spec.ports[port=80].name.')
+        .regex(
+          /^(?!(apiVersion|kind|metadata(\.(name|namespace|labels|annotations))?)$)/,
+          'name a single label or annotation, or a field outside metadata.',
+        ),
+    )
+    .optional()
+    .describe('Fields that are written when the object is created, and never again.'),
   onExisting: onExistingSchema.optional(),
   acceptChanges: z
     .string()

@@ -28,14 +28,22 @@ export async function applyStacks(plan: Plan, deployment: DirectDeployment, sess
       plan.steps.filter((step) => stageOfStep(step) === stage),
       () => stackOf(stage).apply(switchedOff),
     );
+  // Terraform cannot take fields from another manager. Written first, these objects are as it expects them.
+  const handOverIn = (stage: Stage): Promise<void> =>
+    deployment.writeWithoutWaiting(
+      (step) =>
+        stageOfStep(step) === stage && isManagedStep(step) && step.write.handover !== undefined && isFullyKnown(step),
+    );
   await applyStack('retained');
   await deployment.waitUntilReady((step) => isManagedStep(step) && step.wait === 'always');
 
   const postponed = afterCustomResources(plan);
+  await handOverIn('addons');
   await applyStack('addons', postponed);
   const late = plan.steps.filter(({ key }) => plan.lateKinds.includes(parseKey(key).kind));
   for (const step of late) await waits.until(describeKey(step.key), untilServed(step, session.api));
   await deployment.waitUntilReady((step) => isCrdOfDeclaredResource(step, plan));
+  await handOverIn('resources');
   await applyStack('resources');
   if (postponed.length > 0) await applyStack('addons');
   await deployment.waitUntilReady((step) => !late.includes(step));

@@ -12,6 +12,7 @@ import {
 } from '../plan/step';
 import { unlessBlocked } from '../resolve/operations';
 import type { Resolved } from '../resolve/resolve';
+import { Answers } from './answers';
 import { Bypasses } from './bypass';
 import { checkResourcesAgain } from './crd-check';
 import { LateKinds, untilServed } from './late-kinds';
@@ -36,6 +37,7 @@ export class DirectDeployment {
   private readonly watches = new Map<ObjectKey, Watch>();
   private readonly bypasses: Bypasses;
   private readonly lateKinds: LateKinds;
+  private readonly answers: Answers;
 
   /** @param planAgain For the steps of a kind that is not served yet. */
   constructor(session: Session, { plan, cluster }: Resolved, planAgain: () => Promise<Resolved>) {
@@ -45,6 +47,7 @@ export class DirectDeployment {
     this.plan = plan;
     this.steps = new Map(plan.steps.map((step) => [step.key, step]));
     this.waits = new Waits(session);
+    this.answers = new Answers(plan);
     this.writer = writerFor(this.waits.signal);
     this.bypasses = new Bypasses(plan, writerFor(), session.progress);
     this.lateKinds = new LateKinds(async () => {
@@ -62,8 +65,15 @@ export class DirectDeployment {
   }
 
   /** Writes along the plan's edges, and waits until all is ready. */
-  writeAndWait(): Promise<void> {
-    return this.run(this.plan.schedule.writes, ALL, ALL);
+  async writeAndWait(): Promise<void> {
+    await this.run(this.plan.schedule.writes, ALL, ALL);
+    const update = this.answers.inventoryUpdate();
+    if (update)
+      await this.retry(
+        describeKey(update.key),
+        [update],
+        async () => void (await this.writer.write(update, update.write)),
+      );
   }
 
   writeWithoutWaiting(isIncluded: Filter): Promise<void> {
@@ -130,7 +140,7 @@ export class DirectDeployment {
 
   private async write(step: WritingStep): Promise<void> {
     await checkResourcesAgain(step, this.session.api);
-    return this.send(step, () => this.writer.write(step, step.write));
+    return this.send(step, async () => this.answers.note(step, await this.writer.write(step, step.write)));
   }
 
   private async send(step: Step, request: () => Promise<void>): Promise<void> {

@@ -70,7 +70,7 @@ export async function forget(platform: PlatformIdentity, request: ForgetRequest,
   const cluster = clusterOf(await inspector.cover(identities));
   const ownership = new Ownership(cluster, platform, inventory);
   const writer = new Writer(session.api, platform.name).learnKinds(cluster);
-  const patch = (live: LiveObject, fields: Parameters<Writer['patch']>[1]): Promise<void> =>
+  const patch = (live: LiveObject, fields: Parameters<Writer['patch']>[1]): Promise<unknown> =>
     writer.patch({ key: keyOf(live), apiVersion: live.apiVersion, live }, fields, preconditionOn(live, true));
   const unmarked = {
     labels: { [PLATFORM_LABEL]: null },

@@ -10,7 +10,9 @@ import { describeKey, type KindId, type ObjectKey, parseKey } from '../kubernete
 import { isBuiltIn } from '../kubernetes/kinds';
 import { type Fields, type KubeObject, omit, sameJson, withMetadata } from '../kubernetes/object';
 import type { Declaration } from '../plan/declaration';
-import { isManagedStep, type Precondition, type Step, type Write } from '../plan/step';
+import { type Handover, isManagedStep, type Precondition, type Step, type Write } from '../plan/step';
+import { preconditionOn } from '../plan/write';
+import { handedOver, isHandedOver } from './handover';
 
 export interface ObjectTarget {
   readonly key: ObjectKey;
@@ -39,6 +41,7 @@ const PASSING_FAILURES = [404, 500];
 const ATTEMPTS = 8;
 const PARALLEL_REQUESTS = 8;
 const APPLY_PATCH = 'application/apply-patch+yaml';
+const JSON_PATCH = 'application/json-patch+json';
 
 export function isWebhookFailure(message: string): boolean {
   return /failed calling webhook|conversion webhook for .* failed/.test(message);
@@ -53,6 +56,8 @@ export class Writer {
   private readonly managers: ReturnType<typeof fieldManagers>;
   private readonly signal?: AbortSignal;
   private readonly plurals = new Map<KindId, string>();
+  /** Each object as it was once its fields had moved. */
+  private readonly handedOver = new Map<ObjectKey, LiveObject>();
   private readonly limit = pLimit(PARALLEL_REQUESTS);
 
   /** @param signal Once it is aborted, no request starts. */
@@ -80,8 +85,13 @@ export class Writer {
     }
   }
 
-  /** @throws NotAvailableYet */
-  write(target: ObjectTarget, { method, body, force, removedLabels, precondition }: Write): Promise<void> {
+  /**
+   * @returns The object as the server stored it.
+   * @throws NotAvailableYet
+   */
+  async write(target: ObjectTarget, write: Write): Promise<KubeObject | undefined> {
+    const { method, body, force, removedLabels, handover } = write;
+    const precondition = handover ? await this.handOver(target, handover, write.precondition) : write.precondition;
     if (method === 'merge') {
       const { labels, annotations } = body.metadata;
       const metadata = {
@@ -105,7 +115,7 @@ export class Writer {
     patch: { metadata?: Fields; data?: unknown },
     precondition: Precondition,
     manager: string = this.managers.marks,
-  ): Promise<void> {
+  ): Promise<KubeObject | undefined> {
     return this.send('patch', target, precondition, (preconditions) => ({
       method: 'PATCH',
       contentType: 'application/merge-patch+json',
@@ -115,8 +125,8 @@ export class Writer {
   }
 
   /** @throws NotAvailableYet */
-  delete(target: ObjectTarget, precondition: Precondition): Promise<void> {
-    return this.send('delete', target, precondition, (preconditions) => ({
+  async delete(target: ObjectTarget, precondition: Precondition): Promise<void> {
+    await this.send('delete', target, precondition, (preconditions) => ({
       method: 'DELETE',
       body: { apiVersion: 'v1', kind: 'DeleteOptions', preconditions, propagationPolicy: 'Background' },
     }));
@@ -127,14 +137,13 @@ export class Writer {
     target: ObjectTarget,
     precondition: Precondition,
     request: (preconditions: Fields) => ApiRequest,
-  ): Promise<void> {
+  ): Promise<KubeObject | undefined> {
     let preconditions = fieldsOf(precondition);
     for (let attempt = 1; ; attempt++) {
       try {
-        await this.request(target, request(preconditions));
-        return;
+        return (await this.request(target, request(preconditions))) as KubeObject;
       } catch (error) {
-        if (verb === 'delete' && hasStatus(error, 404)) return;
+        if (verb === 'delete' && hasStatus(error, 404)) return undefined;
         const isConflict =
           hasStatus(error, 409) || (error instanceof ApiError && error.message.includes('metadata.uid'));
         const isPassing = PASSING_FAILURES.some((status) => hasStatus(error, status)) && !isUnavailable(target, error);
@@ -143,19 +152,43 @@ export class Writer {
           await sleep(250 * attempt);
           continue;
         }
-        const resourceVersion = await this.versionIfUntouched(target);
+        const { resourceVersion } = (await this.readIfUntouched(target)).metadata;
         if (precondition.expects !== 'unmodified') throw refusal(verb, target, error);
         preconditions = { ...preconditions, resourceVersion };
       }
     }
   }
 
+  /** Moves the fields once, however often the write is retried. Returns the precondition for that write. */
+  private async handOver(target: ObjectTarget, handover: Handover, precondition: Precondition): Promise<Precondition> {
+    for (let attempt = 1; !this.handedOver.has(target.key); attempt++) {
+      const object = await this.readIfUntouched(target);
+      const body = [
+        { op: 'add', path: '/metadata/managedFields', value: handedOver(object, handover, this.managers.objects) },
+        { op: 'replace', path: '/metadata/resourceVersion', value: object.metadata.resourceVersion },
+      ];
+      try {
+        const reply = (await this.request(target, {
+          method: 'PATCH',
+          contentType: JSON_PATCH,
+          query: { fieldManager: this.managers.marks },
+          body,
+        })) as KubeObject;
+        if (!isHandedOver(reply, handover, this.managers.objects))
+          throw new ApiError(422, 'the server did not take the new managedFields');
+        this.handedOver.set(target.key, redact(reply, true));
+      } catch (error) {
+        if (!hasStatus(error, 409) || attempt === ATTEMPTS) throw refusal('take over the fields of', target, error);
+      }
+    }
+    return preconditionOn(this.handedOver.get(target.key) as LiveObject, precondition.expects === 'unmodified');
+  }
+
   /** A controller's write to the status moves the version too, and that is no reason to stop. */
-  private async versionIfUntouched(target: ObjectTarget): Promise<string | undefined> {
+  private async readIfUntouched(target: ObjectTarget): Promise<KubeObject> {
     const found = await this.read(target);
-    const current = found && redact(found, true);
-    if (target.live && current && sameJson(essenceOf(target.live), essenceOf(current)))
-      return current.metadata.resourceVersion;
+    const known = this.handedOver.get(target.key) ?? target.live;
+    if (known && found && sameJson(essenceOf(known), essenceOf(redact(found, true)))) return found;
     const what = target.live ? 'replaced or changed' : 'created';
     throw new BrownfieldError(
       `${describeKey(target.key)} was ${what} by someone else after it was inspected, so it was left alone.`,

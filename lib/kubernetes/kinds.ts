@@ -34,6 +34,7 @@ const BUILT_IN_GROUPS: ReadonlyMap<string, readonly string[]> = new Map(
 );
 
 export const API_SERVICE: KindId = 'APIService.apiregistration.k8s.io';
+export const AUTOSCALER: KindId = 'HorizontalPodAutoscaler.autoscaling';
 export const CSI_DRIVER: KindId = 'CSIDriver.storage.k8s.io';
 export const HELM_CHART: KindId = 'HelmChart.helm.cattle.io';
 export const INGRESS_CLASS: KindId = 'IngressClass.networking.k8s.io';

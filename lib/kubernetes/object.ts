@@ -153,3 +153,13 @@ export function formatPath(path: FieldPath): string {
 export function hasFinalizers(object: KubeObject): boolean {
   return listAt(object, 'metadata', 'finalizers').length > 0;
 }
+
+export function isZero(value: unknown): boolean {
+  return (
+    value === '' || value === 0 || value === false || (typeof value === 'object' && value !== null && isEmpty(value))
+  );
+}
+
+export function startsWithPath(path: FieldPath, prefix: FieldPath): boolean {
+  return prefix.every((step, index) => path[index] === step);
+}

@@ -1,5 +1,3 @@
-import type { FieldPath } from './object';
-
 const DECIMAL: Readonly<Record<string, number>> = { n: -9, u: -6, m: -3, k: 3, M: 6, G: 9, T: 12, P: 15, E: 18 };
 const BINARY = ['Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
 
@@ -13,16 +11,4 @@ export function parseQuantity(value: unknown): number | undefined {
   const [, digits = '', binary, decimal = '', exponent] = match;
   if (binary) return Number(digits) * 1024 ** (BINARY.indexOf(binary) + 1);
   return Number(`${digits}e${exponent ?? DECIMAL[decimal] ?? 0}`);
-}
-
-const QUANTITY_MAPS = new Set<unknown>([
-  ...['limits', 'requests', 'hard', 'capacity', 'overhead', 'podFixed'],
-  ...['default', 'defaultRequest', 'max', 'min', 'maxLimitRequestRatio'],
-]);
-const QUANTITY_FIELDS = new Set<unknown>(['sizeLimit', 'divisor', 'averageValue']);
-
-export function isQuantity(path: FieldPath): boolean {
-  if (path[0] === 'data') return false;
-  const isMetricTarget = path.at(-1) === 'value' && path.at(-2) === 'target';
-  return QUANTITY_MAPS.has(path.at(-2)) || QUANTITY_FIELDS.has(path.at(-1)) || isMetricTarget;
 }

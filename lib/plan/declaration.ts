@@ -61,6 +61,8 @@ export interface Declaration {
   readonly isPolicyOnObject?: boolean;
   /** The fingerprint of CRD changes that the user has accepted. */
   readonly acceptChanges?: string;
+  /** Paths that are written at creation, and never again. */
+  readonly ignore?: readonly string[];
   /** Why the object is not needed, when its addon is reused. */
   readonly skip?: string;
   readonly handling: Handling;

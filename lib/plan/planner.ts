@@ -1,6 +1,7 @@
 import type { Cluster } from '../cluster/cluster';
 import { baseGroup, type Inventory, type Parts } from '../cluster/inventory';
 import type { Ownership } from '../cluster/ownership';
+import type { LiveObject } from '../cluster/snapshot';
 import { groupBy, unique } from '../collections';
 import { describeKey, formatKey, kindOf, NAMESPACE, type ObjectKey, parseKey } from '../kubernetes/identity';
 import type { Fields } from '../kubernetes/object';
@@ -33,6 +34,8 @@ export interface PlanInput {
   readonly problems: readonly Problem[];
   /** The facts of the capabilities that addons provide. */
   readonly provided: ReadonlyMap<string, Fields>;
+  /** Our own Secrets with their values, on a live run. */
+  readonly secrets?: ReadonlyMap<ObjectKey, LiveObject>;
   readonly mode: PlanMode;
 }
 
@@ -68,7 +71,7 @@ export function plan(input: PlanInput): Plan {
     },
     ownership,
   );
-  const scheduled = scheduleSteps([inventoryStep(inventory, context, context), ...steps], { world, links, previous });
+  const scheduled = scheduleSteps([inventoryStep(inventory, steps, context), ...steps], { world, links, previous });
   const requirements = meetRequirements(addons, present, world, mode);
   const blockedAddons = new Map(steps.filter(({ action }) => action === 'blocked').map((step) => [step.addon, step]));
   return {
@@ -97,7 +100,7 @@ export function plan(input: PlanInput): Plan {
 }
 
 function decideSteps(
-  { cluster, ownership, declarations, addons, mode }: PlanInput,
+  { cluster, ownership, declarations, addons, secrets = new Map(), mode }: PlanInput,
   previous: Inventory,
   selection: Selection,
   undecided: ReadonlySet<ObjectKey>,
@@ -116,6 +119,8 @@ function decideSteps(
     crdDirection: crdDirections(declarations, cluster, ownership),
     platform: ownership.platform.name,
     consumer: mode.consumer,
+    target: mode.target,
+    secrets,
   };
   const declared = wanted
     .filter(([key]) => selection.hasObject(key))

@@ -28,7 +28,7 @@ export interface Write {
   readonly force: boolean;
   /** The fields that it may take from them. */
   readonly forcedFields: readonly FieldPath[];
-  /** Declared fields that the body leaves out, because a controller has taken them. */
+  /** Declared fields that the body leaves as they are live, because they are others' or are ignored. */
   readonly ceded: readonly { readonly path: FieldPath; readonly declared: unknown }[];
   readonly removedLabels: readonly string[];
   /** For an object that others share: what they have in it, and must not lose. */
@@ -74,6 +74,8 @@ export interface ManagedStep extends About, Manage {
   /** For a custom resource: its CRD as it will be. */
   readonly crd: KubeObject | undefined;
   readonly write: Write;
+  /** Fingerprints of the values that admission has put in place of ours. */
+  readonly answers: readonly string[];
   readonly wait: Wait;
   /** Set for Terraform, which must be told where the server's answer may differ. */
   readonly mutation?: Mutation;

@@ -6,18 +6,22 @@ import { describeKey, kindOf, NAMESPACE, type ObjectKey, parseKey } from '../kub
 import { isSystemNamespace, podSpecPath } from '../kubernetes/kinds';
 import { hasFinalizers } from '../kubernetes/object';
 import { mutationOf } from './admission';
-import { decide, type Surroundings } from './decide';
-import { type Block, blocked, type Decision } from './decide/decision';
+import { decide, decideAbsent, type Surroundings } from './decide';
+import { type Block, blocked } from './decide/decision';
 import type { Distinct } from './decide/duplicates';
 import { decideUndeclared } from './decide/prune';
 import type { Declaration } from './declaration';
+import { compareWithLive, type Comparison, type ComparisonContext } from './diff';
 import type { PlanMode } from './plan';
 import { isDeleteStep, isManagedStep, type ReusedStep, type Step, type Write } from './step';
 import type { World } from './world';
-import { labelWrite, managedWrite, preconditionOn, type WriteContext } from './write';
+import { createWrite, labelWrite, preconditionOn, updateWrite } from './write';
 import { waitFor } from './write/wait';
 
-export interface StepContext extends Surroundings, WriteContext {}
+export interface StepContext extends Surroundings, ComparisonContext {
+  /** Our own Secrets with their values, on a live run. */
+  readonly secrets: ReadonlyMap<ObjectKey, LiveObject>;
+}
 
 /** The step for a declared object. Its `crd` and `wait` depend on the other steps, and are set by `inWorld`. */
 export function declaredStep(key: ObjectKey, distinct: Distinct, context: StepContext): Step {
@@ -27,32 +31,44 @@ export function declaredStep(key: ObjectKey, distinct: Distinct, context: StepCo
 function decideStep(key: ObjectKey, { declaration, clash }: Distinct, context: StepContext): Step {
   const { object, addon } = declaration;
   const about = { key, apiVersion: object.apiVersion, addon };
-  let live: LiveObject | undefined;
-  let decision: Decision;
   try {
-    live = context.cluster.get(kindOf(object), object.metadata.name, object.metadata.namespace);
-    decision = clash ?? decide(declaration, live, context);
-  } catch (cause) {
-    return { ...about, ...undecidable(key, cause), missing: object };
-  }
-  switch (decision.action) {
-    case 'blocked':
-      return { ...about, ...decision, missing: live ? undefined : object };
-    case 'reuse':
-      return { ...about, ...decision, standby: standbyFor(declaration, context) };
-    case 'patch':
-      // Only a namespace that exists is patched.
+    const inspected = context.cluster.get(kindOf(object), object.metadata.name, object.metadata.namespace);
+    if (clash) return { ...about, ...clash, missing: inspected ? undefined : object };
+    const managed = { declaration, crd: undefined, wait: 'never' } as const;
+    if (!inspected) {
+      const decision = decideAbsent(declaration, context);
       return {
         ...about,
         ...decision,
-        declaration,
-        live: live as LiveObject,
-        write: labelWrite(live as LiveObject, decision.labels),
+        ...managed,
+        live: undefined,
+        write: createWrite(declaration, decision.entry, context),
+        answers: [],
       };
-    default: {
-      const write = managedWrite(declaration, decision, live, context);
-      return { ...about, ...decision, declaration, live, write, crd: undefined, wait: 'never' };
     }
+
+    const live = (context.ownership.isOurs(inspected) ? context.secrets.get(key) : undefined) ?? inspected;
+    let made: Comparison | undefined;
+    const comparison = (): Comparison => (made ??= compareWithLive(declaration, live, context));
+    const decision = decide(
+      { declaration, live, ownership: context.ownership, consumer: context.consumer, comparison },
+      context,
+    );
+    switch (decision.action) {
+      case 'blocked':
+        return { ...about, ...decision, missing: undefined };
+      case 'reuse':
+        return { ...about, ...decision, standby: standbyFor(declaration, context) };
+      case 'patch':
+        return { ...about, ...decision, declaration, live, write: labelWrite(live, decision.labels) };
+      default: {
+        const write = updateWrite(declaration, decision, live, comparison(), context);
+        // A Secret's values go no further than the comparison.
+        return { ...about, ...decision, ...managed, live: inspected, write, answers: comparison().answers };
+      }
+    }
+  } catch (cause) {
+    return { ...about, ...undecidable(key, cause), missing: object };
   }
 }
 
@@ -73,7 +89,7 @@ function standbyFor(declaration: Declaration, context: StepContext): Write | und
   const isSystem = kindOf(object) === NAMESPACE && isSystemNamespace(object.metadata.name);
   if (context.consumer !== 'terraform' || isSystem) return undefined;
   const entry: Entry = { group, order: 0, origin: 'created', flags: new Set() };
-  return managedWrite(declaration, { action: 'create', reason: 'switched on', entry }, undefined, context);
+  return createWrite(declaration, entry, context);
 }
 
 /**

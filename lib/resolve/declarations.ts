@@ -63,6 +63,7 @@ export function declare(
         platform.settings.onExisting,
       isPolicyOnObject: own !== undefined,
       acceptChanges: rule?.acceptChanges,
+      ignore: rule?.ignore,
       skip,
       handling: { ...handling, writeOnce: handling.writeOnce && object.kind === 'Secret' },
     };

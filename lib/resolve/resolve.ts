@@ -4,14 +4,17 @@ import { readInventory } from '../cluster/inventory-format';
 import { Ownership } from '../cluster/ownership';
 import type { Snapshot } from '../cluster/snapshot';
 import type { ClusterSource, Need } from '../cluster/source';
+import { unique } from '../collections';
 import type { PlatformRoot } from '../constructs/platform-root';
 import { addonsUnder, objectsUnder } from '../constructs/tree';
 import { BrownfieldError } from '../errors';
-import { identityOf, keyOf, parseKey, splitApiVersion } from '../kubernetes/identity';
-import { MUTATING_WEBHOOKS } from '../kubernetes/kinds';
+import { identityOf, keyOf, kindOf, parseKey, splitApiVersion } from '../kubernetes/identity';
+import { AUTOSCALER } from '../kubernetes/kinds';
 import { LIMITS } from '../kubernetes/limits';
+import { at } from '../kubernetes/object';
 import { claimsOf } from '../plan/checks/workload-needs';
 import type { Declaration } from '../plan/declaration';
+import { MUTATING_ADMISSION } from '../plan/diff/answers';
 import type { Plan, PlanMode } from '../plan/plan';
 import { plan } from '../plan/planner';
 import { error, type Problem } from '../plan/problem';
@@ -23,8 +26,8 @@ import { type Batch, declare, ruleFor, unusedRules } from './declarations';
 import { keepFinishedJobs } from './finished-jobs';
 import { Inspection } from './inspection';
 import { partsByGroup, partsInUse } from './parts';
-import { renderInOrder } from './render-all';
 import type { AddonSetting } from './render-addon';
+import { renderInOrder } from './render-all';
 import { capabilityIn } from './rendering';
 import { crdsByKind, scoper } from './scope';
 import { needsOfUse } from './use';
@@ -87,16 +90,19 @@ export async function resolve(
   });
   const declarations = finished.flatMap((one) => one.declarations);
   const wanted = declarations.filter(({ skip }) => skip === undefined);
-  const covered = clusterOf(
-    await source.cover(
-      [
-        ...wanted.flatMap(needsOf),
-        ...(mode.target === 'terraform' ? [{ kind: MUTATING_WEBHOOKS }] : []),
-        ...listedIn(inventory),
-      ],
+  const withSecrets = wanted
+    .filter(({ object }) => kindOf(object) === 'Secret')
+    .map(({ object }) => object.metadata.namespace ?? '');
+  const admission =
+    inventory.objects.size > 0 || mode.target === 'terraform' ? MUTATING_ADMISSION.map((kind) => ({ kind })) : [];
+  const [snapshot, secrets] = await Promise.all([
+    source.cover(
+      [...wanted.flatMap(needsOf), ...listedIn(inventory), ...admission],
       new Set(wanted.map(({ object }) => keyOf(object))),
     ),
-  );
+    source.readSecrets?.(platform.name, unique(withSecrets)),
+  ]);
+  const covered = clusterOf(snapshot);
   const cluster = await withCrdVerdicts(covered, source, wanted, new Ownership(covered, identity, inventory));
   const isChosen = (addon: string): boolean => mode.addons?.includes(addon) ?? true;
   const parts = partsByGroup(rendered);
@@ -122,6 +128,7 @@ export async function resolve(
         ),
       ],
       provided: setting.provided,
+      secrets,
       mode,
     }),
   };
@@ -148,6 +155,12 @@ function listedIn({ objects, heldBy }: Inventory): Need[] {
 
 function needsOf({ object }: Declaration): Need[] {
   const own = { ...identityOf(object), version: splitApiVersion(object.apiVersion).version };
-  // A claim may bind to a volume that was made by hand.
-  return claimsOf(object, own.kind).length > 0 ? [own, { kind: 'PersistentVolume' }] : [own];
+  const isScalable =
+    at(object, 'spec', 'replicas') !== undefined || ['Deployment.apps', 'StatefulSet.apps'].includes(own.kind);
+  return [
+    own,
+    // A claim may bind to a volume that was made by hand.
+    ...(claimsOf(object, own.kind).length > 0 ? [{ kind: 'PersistentVolume' }] : []),
+    ...(isScalable ? [{ kind: AUTOSCALER, namespace: own.namespace }] : []),
+  ];
 }

@@ -4,6 +4,8 @@ import { destroy, planDestroy } from '../../lib/deploy/destroy';
 import { withDryRun } from '../../lib/deploy/dry-run';
 import { planAfresh, type Session } from '../../lib/deploy/session';
 import { describeObject, keyOf } from '../../lib/kubernetes/identity';
+import { fieldSetOf } from '../../lib/kubernetes/schemas/field-set';
+import { schemaFor } from '../../lib/kubernetes/schemas/structure';
 import { unlessBlocked } from '../../lib/resolve/operations';
 import { namespace } from './objects';
 
@@ -55,7 +57,7 @@ export class FakeApi {
 
   put(object: any, manager = 'someone') {
     const before = this.stored.get(keyOf(object))?.metadata;
-    const fieldsV1 = { 'f:spec': {} };
+    const fieldsV1 = fieldSetOf(JSON.parse(JSON.stringify(object)), schemaFor(object));
     const managedFields = [
       ...(before?.managedFields ?? []).filter((entry) => entry.manager !== manager),
       { manager, fieldsV1 },

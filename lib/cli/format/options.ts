@@ -1,6 +1,5 @@
 import { unique } from '../../collections';
-import { at, fieldsAt, isEmpty, isFields, listAt, textAt } from '../../kubernetes/object';
-import { isZero } from '../../plan/diff/compare';
+import { at, fieldsAt, isEmpty, isFields, isZero, listAt, textAt } from '../../kubernetes/object';
 
 const TYPE_NAMES: Readonly<Record<string, string>> = {
   string: 'text',

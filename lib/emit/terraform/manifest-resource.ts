@@ -1,6 +1,14 @@
 import { fieldManagers } from '../../cluster/marks';
 import { CRD, kindOf } from '../../kubernetes/identity';
-import { type Fields, fieldsAt, type KubeObject, mapValues, omit, withValueAt } from '../../kubernetes/object';
+import {
+  type Fields,
+  fieldsAt,
+  formatPath,
+  type KubeObject,
+  mapValues,
+  omit,
+  withValueAt,
+} from '../../kubernetes/object';
 import type { ManagedStep } from '../../plan/step';
 import { LABELS, MANIFEST, resourceName } from './address';
 import { computedFields } from './computed-fields';
@@ -24,7 +32,9 @@ export type ResourceSource = Pick<ManagedStep, 'key' | 'write'> &
 
 /** Adds an object's `kubernetes_manifest`, and returns its address. */
 export function addManifest(stack: Stack, step: ResourceSource, options: ResourceOptions): string {
-  const { body, method, force, ceded } = step.write;
+  const { body, method, force } = step.write;
+  // A Secret's data is one value to Terraform, so there the keys are left out.
+  const ceded = kindOf(body) === 'Secret' ? [] : step.write.ceded;
   // The provider takes a field that leaves the manifest for a change. One that stays, and is computed, keeps its live value.
   const object = ceded.reduce((rest, { path, declared }) => withValueAt(rest, path, declared), body);
   const name = resourceName(step.key);
@@ -49,9 +59,12 @@ export function addManifest(stack: Stack, step: ResourceSource, options: Resourc
     manifest.spec = {};
     computed.push('spec');
   }
+  const ignored = step.declaration?.handling.writeOnce
+    ? ['manifest.data', 'field_manager[0].name']
+    : ceded.map(({ path }) => formatPath(['manifest', ...path]));
   const lifecycle = {
     prevent_destroy: options.preventDestroy ? true : undefined,
-    ignore_changes: step.declaration?.handling.writeOnce ? ['manifest.data', 'field_manager[0].name'] : undefined,
+    ignore_changes: ignored.length > 0 ? ignored : undefined,
     precondition: options.preconditions?.length ? options.preconditions : undefined,
   };
   return stack.resource(MANIFEST, name, {

@@ -1,13 +1,13 @@
 import { type Cluster, Unknown } from '../../cluster/cluster';
 import type { Ownership } from '../../cluster/ownership';
-import type { LiveObject } from '../../cluster/snapshot';
 import { CRD, describeObject, kindOf, NAMESPACE, type ObjectKey } from '../../kubernetes/identity';
 import { at, type KubeObject, listAt, textAt } from '../../kubernetes/object';
 import { listOf } from '../../text';
 import { decideCrd } from '../crd/decide';
 import type { Direction } from '../crd/direction';
 import type { Declaration } from '../declaration';
-import type { Decision } from './decision';
+import { showMismatch } from '../diff/difference';
+import type { Decision, Manage } from './decision';
 import { decideNamespace } from './namespace';
 import { decideForeign, decideOurs } from './object';
 import { block, managedEntry, type Subject } from './subject';
@@ -23,24 +23,24 @@ export interface Surroundings {
   readonly crdDirection: (addon: string) => Direction;
 }
 
+export function decideAbsent(declaration: Declaration, { ownership }: Surroundings): Manage {
+  const { object } = declaration;
+  const labels = kindOf(object) === NAMESPACE ? { ours: object.metadata.labels ?? {}, dropped: [] } : undefined;
+  return {
+    action: 'create',
+    reason: 'not in the cluster',
+    entry: managedEntry({ declaration, ownership }, 'created'),
+    labels,
+  };
+}
+
 /**
- * The decision table: what to do about one declared object.
+ * The decision table: what to do about a declared object that exists.
  * @throws Unknown
  */
-export function decide(declaration: Declaration, live: LiveObject | undefined, surroundings: Surroundings): Decision {
-  const { ownership } = surroundings;
+export function decide(subject: Subject, surroundings: Surroundings): Decision {
+  const { declaration, live, ownership } = subject;
   const kind = kindOf(declaration.object);
-  if (!live) {
-    const labels = kind === NAMESPACE ? { ours: declaration.object.metadata.labels ?? {}, dropped: [] } : undefined;
-    return {
-      action: 'create',
-      reason: 'not in the cluster',
-      entry: managedEntry({ declaration, ownership }, 'created'),
-      labels,
-    };
-  }
-
-  const subject: Subject = { declaration, live, ownership };
   if (live.metadata.deletionTimestamp) return beingDeleted(subject);
   const isOurs = ownership.isOurs(live);
   if (!isOurs && declaration.onExisting === 'fail') {
@@ -48,11 +48,20 @@ export function decide(declaration: Declaration, live: LiveObject | undefined, s
     return block(subject, 'already-exists', 'it exists, and onExisting is "fail"', remedy, ownership.ownerOf(live));
   }
   if (kind === NAMESPACE) return decideNamespace(subject, isOurs);
-  if (kind === CRD) return decideCrd(subject, isOurs, surroundings);
+  if (kind === CRD) return withRemovals(decideCrd(subject, isOurs, surroundings), subject);
   if (live.metadata.withheld && kind !== 'Secret' && (isOurs || declaration.onExisting !== 'reuse')) {
     throw new Unknown(`the content of ${describeObject(live)}`);
   }
   return isOurs ? decideOurs(subject) : decideForeign(subject);
+}
+
+/** A CRD's own rules list the changes to its schema, but not the annotations that its adopted manifest had. */
+function withRemovals(decision: Decision, subject: Subject): Decision {
+  if (decision.action !== 'adopt' || decision.entry.flags.has('as-it-stands')) return decision;
+  return {
+    ...decision,
+    differences: [...(decision.differences ?? []), ...subject.comparison().dropped.removals.map(showMismatch)],
+  };
 }
 
 function beingDeleted(subject: Subject): Decision {

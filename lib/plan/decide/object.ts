@@ -1,56 +1,71 @@
 import { fieldManagers } from '../../cluster/marks';
-import { describeObject, kindOf } from '../../kubernetes/identity';
-import { type Mismatch, mismatches } from '../diff/compare';
+import { unique } from '../../collections';
+import { CRD, describeObject, kindOf, NAMESPACE } from '../../kubernetes/identity';
+import { fieldsAt, isEmpty } from '../../kubernetes/object';
+import { listOf } from '../../text';
+import type { Comparison } from '../diff';
+import type { Mismatch } from '../diff/compare';
 import { listPaths, showMismatch } from '../diff/difference';
 import { immutableMismatches } from '../diff/immutable';
-import { removals } from '../diff/removals';
 import { warning } from '../problem';
-import { withoutCededFields } from '../write/ceded-fields';
-import { isRedeclared, lacksMarks } from '../write/marks';
+import { isRedeclared, lacksMarks, whyWrittenAgain } from '../write/marks';
 import type { Block, Decision, Manage } from './decision';
+import { fieldWarnings, notesOnOthersFields } from './field-notes';
 import { block, isTakeOver, managedEntry, objectRule, type Subject, takeOverWarnings } from './subject';
 
 export function decideOurs(subject: Subject): Manage | Block {
   const { declaration, live, ownership } = subject;
   const origin = ownership.originOf(live);
-  const unchanged = (reason: string): Manage => ({
-    action: 'unchanged',
-    reason,
-    entry: managedEntry(subject, origin),
-  });
-  if (declaration.handling.writeOnce) return unchanged('ours; written once, and kept as it is');
+  if (declaration.handling.writeOnce) {
+    return {
+      action: 'unchanged',
+      reason: 'ours; written once, and kept as it is',
+      entry: managedEntry(subject, origin),
+    };
+  }
 
-  const drift = driftOf(subject);
-  const found = [...drift, ...(isRedeclared(declaration.object, live) ? removals(declaration.object, live) : [])];
-  const reason = whyUpdate(subject, found);
+  const comparison = subject.comparison();
+  const { changes, dropped } = comparison;
+  const found = [...changes, ...dropped.removals];
+  const problems = fieldWarnings(subject, comparison);
+  const reason = whyUpdate(subject, comparison);
   if (!reason) {
-    return unchanged(
-      kindOf(live) === 'Secret' ? 'ours; its values are not compared, and are applied again' : 'ours, and as declared',
+    const notes = [whyWrittenAgain(declaration, live), ...notesOnOthersFields(comparison)].filter(
+      (note) => note !== undefined,
     );
+    return {
+      action: 'unchanged',
+      reason: notes.length > 0 ? ['ours', ...notes].join('; ') : 'ours, and as declared',
+      entry: managedEntry(subject, origin),
+      problems,
+    };
   }
   const { objects: ourManager } = fieldManagers(ownership.platform.name);
   const isContested = (live.metadata.writers ?? []).some(({ manager }) => manager !== ourManager);
   return (
-    blockIfImmutable(subject, drift) ?? {
+    blockIfImmutable(subject, found) ?? {
       action: 'update',
-      reason,
-      entry: managedEntry(subject, origin, { forced: isContested && drift.length > 0 }),
+      reason: [reason, ...notesOnOthersFields(comparison)].join('; '),
+      entry: managedEntry(subject, origin, { forced: isContested && changes.length > 0 }),
       differences: found.map(showMismatch),
+      problems,
     }
   );
 }
 
-function whyUpdate({ declaration, live }: Subject, found: readonly Mismatch[]): string | undefined {
-  if (found.length > 0) return `ours; differs in ${listPaths(found)}`;
-  if (isRedeclared(declaration.object, live)) return 'ours; its declaration changed since it was applied';
+function whyUpdate({ declaration, live }: Subject, { changes, dropped, managers }: Comparison): string | undefined {
+  const found = [...changes, ...dropped.removals];
+  const drifters = unique(changes.flatMap(({ manager }) => manager ?? []));
+  if (found.length > 0)
+    return `ours; differs in ${listPaths(found)}${drifters.length > 0 ? `, changed by ${listOf(drifters)}` : ''}`;
+  // Without our field set, a dropped field cannot be seen. In a CRD's schema it is not looked for.
+  const isBlind =
+    !managers.isKnown ||
+    managers.ours.length === 0 ||
+    live.metadata.withheld === true ||
+    [CRD, NAMESPACE].includes(kindOf(live));
+  if (isBlind && isRedeclared(declaration.object, live)) return 'ours; its declaration changed since it was applied';
   return lacksMarks(live) ? 'ours; a mark was removed' : undefined;
-}
-
-/** What controllers put in the fields that they fill is no drift. */
-function driftOf({ declaration: { object }, live }: Subject): Mismatch[] {
-  const found = mismatches(withoutCededFields(object, object, live), live);
-  // A Secret's annotations are withheld like its data. The digest still shows a changed declaration.
-  return live.metadata.withheld ? found.filter(({ path }) => path[1] !== 'annotations') : found;
 }
 
 /** Any kind but Namespace and CRD, when the object is not ours. */
@@ -59,7 +74,8 @@ export function decideForeign(subject: Subject): Decision {
   const { onExisting, handling } = declaration;
   const owner = ownership.ownerOf(live);
   const whose = owner ? `${owner.name} manages it` : 'it exists and is not ours';
-  const found = live.metadata.withheld ? [] : driftOf(subject);
+  const isUnseen = live.metadata.withheld === true && kindOf(live) !== 'Secret';
+  const found = isUnseen ? [] : subject.comparison().changes;
 
   if (onExisting === 'reuse') {
     const differs = `${describeObject(live)} is reused, but differs in ${listPaths(found)}.`;
@@ -68,29 +84,36 @@ export function decideForeign(subject: Subject): Decision {
     return { action: 'reuse', reason: 'it exists, and onExisting is "reuse"', owner: owner?.name, problems };
   }
   if (kindOf(live) === 'Secret') {
+    const hasNoValues = isEmpty(fieldsAt(subject.comparison().desired, 'data')) && !declaration.object.stringData;
+    if (hasNoValues && found.length === 0)
+      return { action: 'reuse', reason: 'it exists, and we declare no values for it', owner: owner?.name };
     const remedy = `Use it as it is with ${objectRule(subject, 'onExisting: reuse')}, or give ours another name.`;
     return block(
       subject,
       'foreign-secret',
-      `${whose}, and Secret values are never compared or overwritten`,
+      `${whose}, and others' Secret values are never read or overwritten`,
       remedy,
       owner,
     );
   }
   const mayAdopt = !handling.yieldToEdits && (owner ? isTakeOver(declaration) : onExisting === 'adopt');
   if (mayAdopt) {
+    const comparison = subject.comparison();
+    const all = [...found, ...comparison.dropped.removals];
+    const notes = [...(all.length > 0 ? [`changes ${listPaths(all)}`] : []), ...notesOnOthersFields(comparison)];
     return (
-      blockIfImmutable(subject, found) ?? {
+      blockIfImmutable(subject, all) ?? {
         action: 'adopt',
-        reason: `it exists, and onExisting is "adopt"${found.length > 0 ? `; changes ${listPaths(found)}` : ''}`,
+        reason: ['it exists, and onExisting is "adopt"', ...notes].join('; '),
         owner: owner?.name,
         entry: managedEntry(subject, 'adopted'),
-        differences: found.map(showMismatch),
-        problems: takeOverWarnings(subject, owner),
+        differences: all.map(showMismatch),
+        problems: [...takeOverWarnings(subject, owner), ...fieldWarnings(subject, comparison)],
       }
     );
   }
-  if (found.length === 0) return { action: 'reuse', reason: 'it already says what we would', owner: owner?.name };
+  if (found.length === 0)
+    return { action: 'reuse', reason: 'it already exists, and matches your config', owner: owner?.name };
 
   const remedy = handling.yieldToEdits
     ? 'Someone else wrote to it, so make the change there by hand.'

@@ -6,6 +6,8 @@ import type { LiveObject } from '../../cluster/snapshot';
 import { describeObject, keyOf, kindOf } from '../../kubernetes/identity';
 import { holdsData } from '../../kubernetes/kinds';
 import type { Declaration } from '../declaration';
+import type { Comparison } from '../diff';
+import type { PlanMode } from '../plan';
 import { type Problem, warning } from '../problem';
 import { type Block, blocked } from './decision';
 
@@ -14,11 +16,14 @@ export interface Subject {
   readonly declaration: Declaration;
   readonly live: LiveObject;
   readonly ownership: Ownership;
+  readonly consumer: PlanMode['consumer'];
+  /** Made when it is first asked for. */
+  readonly comparison: () => Comparison;
 }
 
 /** The inventory's entry for an object that is in our care after this plan. */
 export function managedEntry(
-  { declaration, ownership }: Omit<Subject, 'live'>,
+  { declaration, ownership }: Pick<Subject, 'declaration' | 'ownership'>,
   origin: Origin,
   flags: Partial<Record<Flag, boolean>> = {},
 ): Entry {

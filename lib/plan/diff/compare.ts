@@ -1,92 +1,147 @@
-import { kindOf } from '../../kubernetes/identity';
+import type { LiveObject } from '../../cluster/snapshot';
+import { unique } from '../../collections';
+import { isDefaultAt, keepsZero, zeroMatters } from '../../kubernetes/defaults';
+import { CRD, kindOf } from '../../kubernetes/identity';
 import { isBuiltIn } from '../../kubernetes/kinds';
 import {
   at,
   type FieldPath,
+  type Fields,
+  fieldsAt,
   isEmpty,
   isFields,
   isList,
+  isZero,
   type KubeObject,
+  listAt,
   omit,
   pick,
+  sameJson,
   textAt,
 } from '../../kubernetes/object';
-import { isQuantity, parseQuantity } from '../../kubernetes/quantity';
+import { parseQuantity } from '../../kubernetes/quantity';
 import { hasReference } from '../../kubernetes/reference';
-import { isSensitive } from './difference';
+import { childField, counterpart, type Field, rootField } from '../../kubernetes/schemas/field-set';
+import type { Schema } from '../../kubernetes/schemas/schema';
+import { isAtomic, isQuantitySchema, itemId, schemaFor } from '../../kubernetes/schemas/structure';
+import { isSensitive } from './credentials';
 
 export interface Mismatch {
   readonly path: FieldPath;
-  /** The path with list items named by their keys, such as `spec.ports[port=80].name`. Undefined if it has none. */
+  /** The path with list items named by their keys, such as `spec.ports[port=80].name`. */
   readonly keyedPath?: string;
   readonly declared: unknown;
   readonly live: unknown;
-  /** The list item or map key that holds the field is named like a credential. */
+  /** It is a Secret's value, or the list item or map key that holds it is named like a credential. */
   readonly isSensitive: boolean;
 }
 
-/** One more key in these selects something else, so a superset is not a match. */
-const SELECTORS = new Set<unknown>(['selector', 'podSelector', 'namespaceSelector', 'nodeSelector', 'matchLabels']);
-/** Lists to which other managers may add items of their own. */
-const MERGED_LISTS = new Set<unknown>(['containers', 'initContainers', 'env', 'volumes', 'webhooks']);
-/** Fields for which false or 0 differs from unset, and which the server therefore keeps. */
-const ZERO_MATTERS = new Set<unknown>([
-  'allowPrivilegeEscalation',
-  'automountServiceAccountToken',
-  'hostUsers',
-  'runAsUser',
-  'runAsGroup',
-  'fsGroup',
-  'storageClassName',
-]);
-const TEXT_MAPS = new Set<unknown>(['labels', 'annotations', 'data', 'binaryData', 'parameters', ...SELECTORS]);
+export type FieldMismatch = Mismatch & Field;
 
-export function isZero(value: unknown): boolean {
-  return (
-    value === '' || value === 0 || value === false || (typeof value === 'object' && value !== null && isEmpty(value))
-  );
+export interface CompareOptions {
+  /** @default the published schema of a built-in kind */
+  readonly schema?: Schema;
+  /**
+   * Ask whether applying would change the object, and not only whether it has all that is declared.
+   * @default false
+   */
+  readonly isExact?: boolean;
 }
 
 /** The declared fields that the live object lacks or has otherwise. Server defaults and others' additions are none. */
-export function mismatches(declared: KubeObject, live: KubeObject): Mismatch[] {
+export function mismatches(declared: KubeObject, live: LiveObject, options: CompareOptions = {}): FieldMismatch[] {
+  const { schema = schemaFor(declared), isExact = false } = options;
   const kind = kindOf(declared);
-  const metadata = pick(declared.metadata, ['labels', 'annotations']);
-  // Secret values are never compared.
-  const content = kind === 'Secret' ? {} : omit(declared, ['apiVersion', 'kind', 'metadata']);
-  const found: Mismatch[] = [];
   const builtIn = isBuiltIn(kind);
+  const found: FieldMismatch[] = [];
 
-  const compare = (wanted: unknown, actual: unknown, path: FieldPath, isSecret: boolean): void => {
-    const key = path.at(-1);
-    if (wanted === actual || (typeof wanted === 'string' && hasReference(wanted))) return;
-    if (builtIn && isSameToServer(wanted, actual, path)) return;
-    if (isFields(wanted) && (isFields(actual) || (actual === undefined && (builtIn || path[0] === 'metadata')))) {
-      const named = isSecret || isSensitive(textAt(wanted, 'name') ?? '');
-      const isExact = builtIn && SELECTORS.has(key) && isFields(actual) && kind !== 'Job.batch';
-      for (const name of Object.keys(isExact ? { ...actual, ...wanted } : wanted)) {
-        compare(at(wanted, name), at(actual, name), [...path, name], named || isSensitive(name));
-      }
-    } else if (isList(wanted) && isList(actual) && builtIn && MERGED_LISTS.has(key)) {
+  const compare = (wanted: unknown, actual: unknown, field: Field, isSecret: boolean): void => {
+    if (typeof wanted === 'string' && hasReference(wanted)) return;
+    const report = (): void => void found.push({ ...field, declared: wanted, live: actual, isSensitive: isSecret });
+    const descend = (step: string | number): void => {
+      const [child, other] = [at(wanted, step), counterpart(actual, wanted, step, field.schema)];
+      if (sameJson(child, other)) return;
+      const isNamedSecret = isSensitive(textAt(wanted, 'name') ?? '') || isSensitive(String(step));
+      const isSecretData = kind === 'Secret' && step === 'data';
+      compare(child, other, childField(field, wanted, step), isSecret || isNamedSecret || isSecretData);
+    };
+    const isOfKubernetes = builtIn || field.path[0] === 'metadata';
+
+    if (isFields(wanted) && (isFields(actual) || (actual === undefined && isOfKubernetes))) {
+      // The server drops an empty map, but keeps an empty struct such as `emptyDir: {}`.
+      if (actual === undefined && isEmpty(wanted) && field.schema.properties && isExact) report();
+      Object.keys(wanted).forEach(descend);
+      if (field.isInsideAtomic || isAtomic(wanted, field.schema)) extraKeys(wanted, actual, field).forEach(descend);
+    } else if (isList(wanted) && !isAtomic(wanted, field.schema)) {
       wanted.forEach((item, index) => {
-        const namesake = actual.find((candidate) => at(candidate, 'name') === at(item, 'name'));
-        compare(item, namesake, [...path, index], isSecret);
+        const isThere = counterpart(actual, wanted, index, field.schema) !== undefined;
+        const isSecretItem = isSecret || isSensitive(textAt(item, 'name') ?? '');
+        if (isThere) descend(index);
+        else if (!hasReference(itemId(item, field.schema)))
+          found.push({
+            ...childField(field, wanted, index),
+            declared: item,
+            live: undefined,
+            isSensitive: isSecretItem,
+          });
       });
+      if (isExact) found.push(...reordered(wanted, listAt(actual), field));
     } else if (isList(wanted) && isList(actual) && wanted.length === actual.length) {
-      wanted.forEach((item, index) => {
-        compare(item, actual[index], [...path, index], isSecret);
-      });
-    } else {
-      found.push({ path, declared: wanted, live: actual, isSensitive: isSecret });
+      wanted.forEach((_, index) => descend(index));
+    } else if (!(isOfKubernetes && isSameToServer(wanted, actual, field, isExact))) {
+      report();
     }
   };
-  compare({ metadata, ...content }, live, [], false);
+
+  /** An atomic value is replaced whole, so what only the live one has would go, unless it is a default. */
+  const extraKeys = (wanted: Fields, actual: unknown, { path, schema: own }: Field): string[] => {
+    // One more key in a selector selects something else, so a superset is never a match there.
+    const isSelector = builtIn && (!own.properties || 'matchLabels' in own.properties);
+    if (kind === CRD || (kind === 'Job.batch' && path[1] === 'selector') || !(isExact || isSelector)) return [];
+    const isDefault = (key: string): boolean =>
+      builtIn
+        ? isDefaultAt([...path, key], at(actual, key)) && !isPresenceMeant(at(actual, key))
+        : own.properties?.[key]?.default !== undefined;
+    const isPresenceMeant = (value: unknown): boolean =>
+      isFields(value) && isEmpty(value) && kind.startsWith('NetworkPolicy.');
+    return Object.keys(fieldsAt(actual)).filter((key) => !Object.hasOwn(wanted, key) && !isDefault(key));
+  };
+
+  compare(comparablePart(declared, live), live, rootField(schema), false);
   return found;
 }
 
-/** The server drops most zero values, fills in some, and rewrites quantities. */
-function isSameToServer(declared: unknown, live: unknown, path: FieldPath): boolean {
-  if (isQuantity(path) && parseQuantity(declared) !== undefined) return parseQuantity(declared) === parseQuantity(live);
-  if (!isZero(declared) || TEXT_MAPS.has(path.at(-2))) return false;
-  if (declared === '' && path.at(-1) === 'apiGroup') return true;
-  return live === undefined && !ZERO_MATTERS.has(path.at(-1));
+/** Of a Secret in a snapshot, only the labels are known. */
+function comparablePart(declared: KubeObject, live: LiveObject): Fields {
+  if (live.metadata.withheld && kindOf(declared) === 'Secret') return { metadata: pick(declared.metadata, ['labels']) };
+  return {
+    metadata: pick(declared.metadata, ['labels', 'annotations', 'finalizers']),
+    ...omit(declared, ['apiVersion', 'kind', 'metadata']),
+  };
+}
+
+/** Applying puts our items in our order, which matters for variables and init containers. */
+function reordered(wanted: readonly unknown[], actual: readonly unknown[], field: Field): FieldMismatch[] {
+  const idsOf = (list: readonly unknown[]): string[] => list.map((item) => itemId(item, field.schema));
+  const [ours, theirs] = [idsOf(wanted), idsOf(actual)];
+  const [declared, live] = [ours.filter((id) => theirs.includes(id)), unique(theirs.filter((id) => ours.includes(id)))];
+  if (sameJson(unique(declared), live)) return [];
+  const keysIn = (ids: readonly string[]): unknown[] => ids.map((id): unknown => JSON.parse(id.slice('k:'.length)));
+  return [{ ...field, declared: keysIn(declared), live: keysIn(live), isSensitive: false }];
+}
+
+/** The server drops most zero values, fills in some, and rewrites quantities and base64. */
+function isSameToServer(
+  declared: unknown,
+  live: unknown,
+  { path, schema, isMapEntry }: Field,
+  isExact: boolean,
+): boolean {
+  if (isQuantitySchema(schema) && parseQuantity(declared) !== undefined)
+    return parseQuantity(declared) === parseQuantity(live);
+  if (schema.format === 'byte' && typeof declared === 'string' && typeof live === 'string')
+    return Buffer.from(declared, 'base64').equals(Buffer.from(live, 'base64'));
+  if (!isZero(declared) || isMapEntry) return false;
+  if (live === undefined || live === null) return !(isExact ? keepsZero(path) : zeroMatters(path));
+  return !keepsZero(path) && isDefaultAt(path, live);
 }

@@ -22,6 +22,7 @@ const IMMUTABLE: Readonly<Record<string, readonly string[]>> = {
     'dataSource',
   ),
   PersistentVolume: under('spec', 'csi', 'hostPath', 'local', 'nfs', 'volumeMode', 'nodeAffinity'),
+  Secret: ['type'],
   ResourceQuota: ['spec.scopes'],
   'RoleBinding.rbac.authorization.k8s.io': ['roleRef'],
   'ClusterRoleBinding.rbac.authorization.k8s.io': ['roleRef'],
@@ -35,7 +36,7 @@ const IMMUTABLE: Readonly<Record<string, readonly string[]>> = {
 
 export function immutableMismatches(live: KubeObject, found: readonly Mismatch[]): Mismatch[] {
   const kind = kindOf(live);
-  const isSealed = kind === 'ConfigMap' && at(live, 'immutable') === true;
+  const isSealed = ['ConfigMap', 'Secret'].includes(kind) && at(live, 'immutable') === true;
   const fields = isSealed ? ['data', 'binaryData', 'immutable'] : (IMMUTABLE[kind] ?? []);
   return found.filter(({ path }) => fields.some((field) => `${path.join('.')}.`.startsWith(`${field}.`)));
 }

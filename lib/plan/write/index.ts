@@ -1,25 +1,16 @@
-import { fieldManagers } from '../../cluster/marks';
+import type { Entry } from '../../cluster/inventory';
+import { fieldManagers, KEPT_ANNOTATION } from '../../cluster/marks';
 import type { LiveObject } from '../../cluster/snapshot';
 import { CRD, kindOf, NAMESPACE } from '../../kubernetes/identity';
-import {
-  at,
-  fieldsAt,
-  filterEntries,
-  isEmpty,
-  type KubeObject,
-  mapValues,
-  omit,
-  withValueAt,
-} from '../../kubernetes/object';
-import { hasReference } from '../../kubernetes/reference';
+import { fieldsAt, omit, withValueAt } from '../../kubernetes/object';
+import { withEncodedData } from '../../kubernetes/secret';
 import type { LabelChanges, Manage } from '../decide/decision';
 import type { Declaration } from '../declaration';
-import { labelsHeldAlone } from '../diff/removals';
+import type { Comparison } from '../diff';
 import type { PlanMode } from '../plan';
 import type { Precondition, Preserved, Write } from '../step';
-import { cededFields, withoutCededFields } from './ceded-fields';
 import { contestedFields, staysForced } from './forcing';
-import { withMarks } from './marks';
+import { whyWrittenAgain, withMarks } from './marks';
 
 /** The server's own, which it would put back anyway. */
 const SERVER_KEYS = ['kubernetes.io/metadata.name', 'deployment.kubernetes.io/revision'];
@@ -29,42 +20,42 @@ export interface WriteContext {
   readonly consumer: PlanMode['consumer'];
 }
 
-/** The write for an object in our care. */
-export function managedWrite(
+/** The write that creates an object. */
+export function createWrite(declaration: Declaration, entry: Entry, { platform, consumer }: WriteContext): Write {
+  return {
+    method: 'apply',
+    isNeeded: true,
+    body: withMarks(withEncodedData(declaration.object), declaration, entry, platform),
+    force: consumer === 'terraform' && staysForced(entry),
+    forcedFields: [],
+    ceded: [],
+    removedLabels: [],
+    precondition: { expects: 'absent' },
+  };
+}
+
+/** The write for an object that exists, and is in our care from now on. */
+export function updateWrite(
   declaration: Declaration,
   { action, entry, labels }: Manage,
-  live: LiveObject | undefined,
+  live: LiveObject,
+  { desired, ceded, sharedLists, dropped, managers }: Comparison,
   { platform, consumer }: WriteContext,
 ): Write {
+  const kind = kindOf(desired);
   const removedLabels = labels?.dropped ?? [];
   const isAdopted = entry.origin === 'adopted';
-  const keptLabels = live && isAdopted ? omit(labelsHeldAlone(live), removedLabels) : undefined;
-  const marked = withEncodedData(withMarks(declaration, entry, platform, keptLabels));
-  const isForcedForGood = consumer === 'terraform' && staysForced(entry);
-  if (!live) {
-    const precondition = { expects: 'absent' } as const;
-    return {
-      method: 'apply',
-      isNeeded: true,
-      body: marked,
-      force: isForcedForGood,
-      forcedFields: [],
-      ceded: [],
-      removedLabels,
-      precondition,
-    };
-  }
+  // An adopted object may have had a label before we declared it, so we go on sending it.
+  const keptLabels = isAdopted ? omit(managers.labelsHeldAlone(live), removedLabels) : undefined;
+  const keptItems = sharedLists.flatMap(({ kept }) => kept).join(',') || undefined;
+  const marked = withMarks(desired, declaration, entry, platform, keptLabels);
+  const body = withValueAt(marked, ['metadata', 'annotations', KEPT_ANNOTATION], keptItems);
 
-  const kind = kindOf(marked);
   const isFrozen = entry.flags.has('as-it-stands') || declaration.handling.writeOnce === true;
-  const body = withoutCededFields(marked, declaration.object, live);
-  const managers = fieldManagers(platform);
-  // Secrets are never compared, so they are always sent.
-  const isNeeded = !isFrozen && (action !== 'unchanged' || kind === 'Secret');
-  const forcedFields = isNeeded
-    ? contestedFields(body, live, consumer === 'kubectl' ? managers.yaml : managers.objects)
-    : [];
-  const force = consumer === 'terraform' ? isForcedForGood : forcedFields.length > 0;
+  const isNeeded = !isFrozen && (action !== 'unchanged' || whyWrittenAgain(declaration, live) !== undefined);
+  const names = fieldManagers(platform);
+  const forcedFields = isNeeded ? contestedFields(body, live, consumer === 'kubectl' ? names.yaml : names.objects) : [];
+  const force = consumer === 'terraform' ? staysForced(entry) : forcedFields.length > 0;
   const isPrecious = kind === CRD || entry.flags.has('yielding') || entry.flags.has('retained');
   return {
     method: isFrozen ? 'none' : kind === NAMESPACE ? 'merge' : 'apply',
@@ -72,9 +63,12 @@ export function managedWrite(
     body,
     force,
     forcedFields: force ? forcedFields : [],
-    ceded: cededFields(declaration.object, live).map((path) => ({ path, declared: at(declaration.object, ...path) })),
+    ceded: isFrozen
+      ? []
+      : ceded.flatMap(({ field: { path }, declared }) => (declared === undefined ? [] : { path, declared })),
     removedLabels,
     preserved: kind === NAMESPACE || isAdopted ? preservedIn(live, removedLabels) : undefined,
+    handover: isNeeded ? dropped.handover : undefined,
     precondition: preconditionOn(live, isPrecious),
   };
 }
@@ -109,17 +103,4 @@ function preservedIn(live: LiveObject, removedLabels: readonly string[]): Preser
     annotations: omit(live.metadata.annotations, SERVER_KEYS),
     maps: Object.fromEntries(maps.map((map) => [map, fieldsAt(live, map)])),
   };
-}
-
-/**
- * Server-side apply does not track stringData, so a key that is dropped from it would stay in the Secret. A value that
- * only Terraform knows is left there, for Terraform to encode.
- */
-function withEncodedData(object: KubeObject): KubeObject {
-  if (kindOf(object) !== 'Secret' || object.stringData === undefined) return object;
-  const texts = mapValues(fieldsAt(object, 'stringData'), String);
-  const unknown = filterEntries(texts, (_, text) => hasReference(text));
-  const encoded = mapValues(omit(texts, Object.keys(unknown)), (text) => Buffer.from(text).toString('base64'));
-  const secret = { ...object, data: { ...fieldsAt(object, 'data'), ...encoded } };
-  return withValueAt(secret, ['stringData'], isEmpty(unknown) ? undefined : unknown);
 }

@@ -1,23 +1,21 @@
 import type { Entry, Inventory } from '../../cluster/inventory';
-import { formatEntry, inventoryConfigMap, isFirstVersion } from '../../cluster/inventory-format';
+import { formatEntry, inventoryConfigMap, isFirstVersion, withAnswers } from '../../cluster/inventory-format';
 import { keyOf, NAMESPACE } from '../../kubernetes/identity';
 import { type KubeObject, sameJson } from '../../kubernetes/object';
-import type { Surroundings } from '../decide';
 import type { Manage } from '../decide/decision';
 import type { Declaration } from '../declaration';
+import { compareWithLive, type ComparisonContext } from '../diff';
 import { mismatches } from '../diff/compare';
 import { error } from '../problem';
-import { INVENTORY_GROUP, type ManagedStep } from '../step';
-import { managedWrite, type WriteContext } from '.';
+import { INVENTORY_GROUP, isManagedStep, type ManagedStep, type Step } from '../step';
+import { createWrite, updateWrite } from '.';
 
 const CONFIG_MAP_BYTES = 1024 * 1024;
 
 /** The step that writes the inventory itself. */
-export function inventoryStep(
-  inventory: Inventory,
-  { cluster, ownership: { platform, inventory: stored } }: Surroundings,
-  context: WriteContext,
-): ManagedStep {
+export function inventoryStep(inventory: Inventory, steps: readonly Step[], context: ComparisonContext): ManagedStep {
+  const { cluster, ownership, consumer, target } = context;
+  const { platform, inventory: stored } = ownership;
   const object: KubeObject = inventoryConfigMap(platform, inventory);
   const key = keyOf(object);
   const entry: Entry = { group: INVENTORY_GROUP, order: 0, origin: 'created', flags: new Set(['retained']) };
@@ -53,7 +51,15 @@ export function inventoryStep(
     entry,
     problems: [...(bytes > CONFIG_MAP_BYTES ? [tooLarge] : []), ...(hasNoNamespace ? [missingNamespace] : [])],
   };
-  const write = managedWrite(declaration, decision, live, context);
+  const plain = live
+    ? updateWrite(declaration, decision, live, compareWithLive(declaration, live, context), context)
+    : createWrite(declaration, entry, context);
+  const answers = new Map([
+    ...[...(stored.answers ?? [])].filter(([listed]) => inventory.objects.has(listed)),
+    ...steps.filter(isManagedStep).map((step) => [step.key, step.answers] as const),
+  ]);
+  const write =
+    consumer === 'apply' && target === 'yaml' ? { ...plain, body: withAnswers(plain.body, answers) } : plain;
   // A new format is no change to the cluster, and must not set off the drift checks of those who upgrade brownfield.
   const isMigration = live !== undefined && isFirstVersion(live) && sameJson(listingOf(stored), listingOf(inventory));
   const migration = { action: 'unchanged', reason: 'the inventory; applying stores it in the current format' } as const;
@@ -65,6 +71,7 @@ export function inventoryStep(
     live,
     crd: undefined,
     write,
+    answers: [],
     wait: 'never',
     ...decision,
     ...(isMigration ? migration : {}),

@@ -9,7 +9,7 @@ import {
 } from '../../cluster/marks';
 import type { LiveObject } from '../../cluster/snapshot';
 import { digestOf } from '../../kubernetes/digest';
-import { kindOf } from '../../kubernetes/identity';
+import { kindOf, NAMESPACE } from '../../kubernetes/identity';
 import { fieldsAt, type KubeObject, type StringMap, withMetadata } from '../../kubernetes/object';
 import type { Declaration } from '../declaration';
 
@@ -38,9 +38,19 @@ export function lacksMarks(live: LiveObject): boolean {
   return !live.metadata.labels?.[PLATFORM_LABEL] || !live.metadata.annotations?.[ORIGIN_ANNOTATION];
 }
 
-/** The declared object with the marks that say it is ours. */
+/** Why an object is written although nothing in it is seen to differ; undefined if it is not. */
+export function whyWrittenAgain({ object }: Declaration, live: LiveObject): string | undefined {
+  if (live.metadata.withheld)
+    return 'without its values the plan cannot tell whether it changed, so it is written again';
+  if (isRedeclared(object, live)) return 'its declaration changed to no effect, so applying only updates our marks';
+  const isRestored = live.metadata.fieldSets?.length === 0 && kindOf(live) !== NAMESPACE;
+  return isRestored ? 'it has lost its managedFields, so applying only claims our fields' : undefined;
+}
+
+/** The object to send, with the marks that say it is ours. */
 export function withMarks(
-  { object, handling }: Declaration,
+  object: KubeObject,
+  { object: declared, handling }: Declaration,
   entry: Entry,
   platform: string,
   keptLabels?: StringMap,
@@ -62,7 +72,7 @@ export function withMarks(
       ...object.metadata.annotations,
       ...(handling.yieldToEdits ? { [WRITTEN_ANNOTATION]: writtenMark(object) } : {}),
       // What is written once is usually random, and may be derived from a secret.
-      ...(handling.writeOnce ? {} : { [DIGEST_ANNOTATION]: declaredDigest(object) }),
+      ...(handling.writeOnce ? {} : { [DIGEST_ANNOTATION]: declaredDigest(declared) }),
     },
   });
 }

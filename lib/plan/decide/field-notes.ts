@@ -1,0 +1,57 @@
+import { groupBy } from '../../collections';
+import { describeObject } from '../../kubernetes/identity';
+import { listOf } from '../../text';
+import type { Comparison } from '../diff';
+import { listPaths } from '../diff/difference';
+import { type Problem, warning } from '../problem';
+import { objectRule, type Subject } from './subject';
+
+/** Who holds the declared fields that we leave to others. */
+export function notesOnOthersFields({ ceded, sharedLists }: Comparison): string[] {
+  const byHolder = groupBy(
+    ceded.filter(({ why }) => why === 'controller'),
+    ({ holder }) => holder ?? 'a controller',
+  );
+  return [
+    ...[...byHolder].map(
+      ([holder, fields]) =>
+        `${listOf(
+          fields.map(({ field }) => field.keyedPath),
+          3,
+        )} left to ${holder}`,
+    ),
+    ...sharedLists.map(({ field, holder = 'a controller' }) => `${field.keyedPath} keeps what ${holder} added`),
+  ];
+}
+
+export function fieldWarnings(subject: Subject, { ceded, additions, dropped }: Comparison): Problem[] {
+  const name = describeObject(subject.live);
+  const isLeftByOutput = dropped.handover !== undefined && dropped.removals.length > 0 && subject.consumer !== 'apply';
+  return [
+    ...ceded
+      .filter(({ why }) => why === 'data')
+      .map(({ field, holder = 'someone' }) =>
+        warning(
+          'drift-kept',
+          `${name}: ${holder} changed ${field.keyedPath}. It is not set back, because that could delete data.`,
+          `Declare the live value. To set it back all the same, add ${objectRule(subject, 'onExisting: adopt')}.`,
+        ),
+      ),
+    ...additions.map(({ manager, fields }) =>
+      warning(
+        'field-added',
+        `${name}: ${manager} added ${listPaths(fields)}, which is not declared. It stays.`,
+        'Declare it, remove it by hand, or list it under "ignore" for that object.',
+      ),
+    ),
+    ...(isLeftByOutput
+      ? [
+          warning(
+            'removal-needs-apply',
+            `${name}: ${listPaths(dropped.removals)} must first be taken from another field manager, which bare kubectl and Terraform may not do.`,
+            'Use "brownfield apply" for this change, with either target.',
+          ),
+        ]
+      : []),
+  ];
+}

@@ -1,0 +1,33 @@
+import type { Cluster } from '../../cluster/cluster';
+import { digestOf } from '../../kubernetes/digest';
+import { type KindId, kindOf } from '../../kubernetes/identity';
+import type { KubeObject } from '../../kubernetes/object';
+import { schemaFor } from '../../kubernetes/schemas/structure';
+import type { ManagedStep } from '../step';
+import { type Mismatch, mismatches } from './compare';
+
+// Admission may store another value than the one that we wrote. That is no drift, so we remember what it answered.
+
+/** Stands for "we wrote this, and the server stored that". */
+export function fingerprintOfAnswer({ path, declared, live }: Mismatch): string {
+  return digestOf([path, declared, live], 8);
+}
+
+/** What the server's reply to a write has in place of ours. Never of a Secret: a hash of a weak password gives it away. */
+export function answersIn(reply: KubeObject, { write: { body }, crd }: ManagedStep): string[] {
+  if (kindOf(body) === 'Secret') return [];
+  return mismatches(body, reply, { schema: schemaFor(body, crd), isExact: true }).map(fingerprintOfAnswer);
+}
+
+export const MUTATING_ADMISSION: readonly KindId[] = ['MutatingWebhookConfiguration', 'MutatingAdmissionPolicy'].map(
+  (kind) => `${kind}.admissionregistration.k8s.io`,
+);
+
+/** Whether anything in the cluster could rewrite an object of this kind. What is unknown could. */
+export function mayBeRewritten(kind: KindId, cluster: Cluster): boolean {
+  const { read, served } = cluster.snapshot;
+  return (
+    kind === 'Pod' ||
+    MUTATING_ADMISSION.some((one) => one in served && (read[one] !== 'everywhere' || cluster.glimpse(one).length > 0))
+  );
+}

@@ -1,0 +1,183 @@
+import { Unknown } from '../../cluster/cluster';
+import { kindOfManager } from '../../cluster/managed-fields';
+import type { LiveObject } from '../../cluster/snapshot';
+import { pathsMatching } from '../../kubernetes/field-pattern';
+import { CRD, type KindId, kindOf } from '../../kubernetes/identity';
+import { controllerFilledPaths } from '../../kubernetes/normalize';
+import {
+  at,
+  type FieldPath,
+  fieldsAt,
+  filterEntries,
+  formatPath,
+  type KubeObject,
+  startsWithPath,
+  withValueAt,
+} from '../../kubernetes/object';
+import { parseQuantity } from '../../kubernetes/quantity';
+import { childField, counterpart, type Field, rootField } from '../../kubernetes/schemas/field-set';
+import type { Schema } from '../../kubernetes/schemas/schema';
+import { isCertificateBundle } from '../../kubernetes/webhooks';
+import { isTakeOver } from '../decide/subject';
+import type { Declaration } from '../declaration';
+import { isRedeclared } from '../write/marks';
+import type { FieldMismatch, Mismatch } from './compare';
+import type { Managers } from './managers';
+
+/** A declared field whose live value stays. */
+export interface Ceded {
+  readonly field: Field;
+  readonly declared: unknown;
+  readonly why: 'ignored' | 'controller' | 'data';
+  /** Who has it, for people. */
+  readonly holder?: string;
+}
+
+/** What the rules of field ownership look at. */
+export interface Sides {
+  readonly declaration: Declaration;
+  /** The declared object, with a Secret's text encoded. */
+  readonly desired: KubeObject;
+  readonly live: LiveObject;
+  readonly schema: Schema;
+  readonly managers: Managers;
+  readonly isOurs: boolean;
+  /** The autoscaler that targets the object, for people. */
+  readonly autoscaler: () => string | undefined;
+}
+
+const REPLICAS: FieldPath = ['spec', 'replicas'];
+
+/** Drift whose setting back would delete data. */
+const PROTECTS_DATA: readonly (readonly [KindId, RegExp, (found: Mismatch, live: LiveObject) => boolean])[] = [
+  ['PersistentVolume', /^spec\.persistentVolumeReclaimPolicy$/, ({ live }): boolean => live === 'Retain'],
+  ['PersistentVolumeClaim', /^spec\.resources\.requests\.storage$/, isLarger],
+  [
+    'StatefulSet.apps',
+    /^spec\.persistentVolumeClaimRetentionPolicy\./,
+    ({ declared }): boolean => declared === 'Delete',
+  ],
+  [
+    'StatefulSet.apps',
+    /^spec\.replicas$/,
+    (found, live): boolean =>
+      isLarger(found) && at(live, 'spec', 'persistentVolumeClaimRetentionPolicy', 'whenScaled') === 'Delete',
+  ],
+];
+
+function isLarger({ declared, live }: Mismatch): boolean {
+  return (parseQuantity(live) ?? 0) > (parseQuantity(declared) ?? Infinity);
+}
+
+/**
+ * The declared fields that are no longer ours to set.
+ * @param found Where the live object differs.
+ */
+export function cededFields(found: readonly FieldMismatch[], sides: Sides): Ceded[] {
+  const ceded = [...ignoredFields(sides), ...unseenPlaceholders(sides), ...autoscaled(sides)];
+  for (const mismatch of found) {
+    const isCovered = ceded.some(({ field }) => startsWithPath(mismatch.path, field.path));
+    const one = isCovered ? undefined : cede(mismatch, sides);
+    if (one) ceded.push(one);
+  }
+  return ceded;
+}
+
+function cede(found: FieldMismatch, sides: Sides): Ceded | undefined {
+  const { declaration, desired, live, managers, isOurs } = sides;
+  const kind = kindOf(desired);
+  const taker = managers.takerOf(found.id);
+  const as = (why: Ceded['why'], path: FieldPath = found.path): Ceded => ({
+    field: locate(path, sides).field,
+    declared: at(desired, ...path),
+    why,
+    holder: taker?.manager,
+  });
+
+  const filled = controllerFilledPaths(desired).find((path) => startsWithPath(found.path, path));
+  // A placeholder must never replace a real bundle, whatever else has changed.
+  if (filled?.at(-1) === 'caBundle' && found.live !== undefined && !isCertificateBundle(found.declared))
+    return as('controller');
+  if (found.declared === '' && found.live !== undefined && found.path[0] === 'data' && taker) return as('controller');
+  // On an object that is ours already, this setting takes back every declared field.
+  if (isOurs && isTakeOver(declaration)) return undefined;
+
+  const isSameDeclaration = isOurs && !isRedeclared(declaration.object, live);
+  if (filled && isSameDeclaration && locate(filled, sides).live !== undefined && !managers.isOurs(found.id))
+    return as('controller', filled);
+  if (managers.isOurs(found.id)) return undefined;
+  const path = found.path.join('.');
+  if (taker && PROTECTS_DATA.some(([of, field, loses]) => of === kind && field.test(path) && loses(found, live)))
+    return as('data');
+  if (!taker || kindOfManager(taker) !== 'controller' || (filled && filled.at(-1) !== 'caBundle') || kind === CRD)
+    return undefined;
+  // On someone else's object a controller may hold every field, as the operator that made it does.
+  return isOurs || taker.subresource === 'scale' ? as('controller', atomicRoot(found.path, sides)) : undefined;
+}
+
+/** Scaling leaves no entry if nobody held the field, and leaving out a field that we still hold would reset it. */
+function autoscaled(sides: Sides): Ceded[] {
+  const { desired, live, managers } = sides;
+  const [declared, actual] = [at(desired, ...REPLICAS), at(live, ...REPLICAS)];
+  if (actual === undefined || declared === actual) return [];
+  const { field } = locate(REPLICAS, sides);
+  const isHandedOver = managers.isOurs(field.id) === (declared === undefined);
+  const autoscaler = isHandedOver && managers.isKnown ? sides.autoscaler() : undefined;
+  if (autoscaler === undefined) return [];
+  const manager = managers.takerOf(field.id)?.manager;
+  return [{ field, declared, why: 'controller', holder: manager ? `${autoscaler} (${manager})` : autoscaler }];
+}
+
+/** A snapshot has no values of a Secret, but it shows who holds each key. */
+function unseenPlaceholders(sides: Sides): Ceded[] {
+  const keys = sides.live.metadata.withheld
+    ? Object.keys(filterEntries(fieldsAt(sides.desired, 'data'), (_, value) => value === ''))
+    : [];
+  return keys.flatMap((key): Ceded[] => {
+    const { field } = locate(['data', key], sides);
+    const taker = sides.managers.takerOf(field.id);
+    return taker ? [{ field, declared: '', why: 'controller', holder: taker.manager }] : [];
+  });
+}
+
+function ignoredFields(sides: Sides): Ceded[] {
+  const { declaration, desired } = sides;
+  const patterns = (declaration.ignore ?? []).map((pattern) =>
+    desired.kind === 'Secret' ? pattern.replace(/^stringData/, 'data') : pattern,
+  );
+  return patterns
+    .flatMap((pattern) => pathsMatching(pattern, desired))
+    .map((path) => ({ field: locate(path, sides).field, declared: at(desired, ...path), why: 'ignored' }));
+}
+
+/** The field at a path of the desired object, and its live value. */
+export function locate(path: FieldPath, { desired, live, schema }: Sides): { field: Field; live: unknown } {
+  let [field, wanted, actual]: [Field, unknown, unknown] = [rootField(schema), desired, live];
+  for (const step of path) {
+    actual = counterpart(actual, wanted, step, field.schema);
+    field = childField(field, wanted, step);
+    wanted = at(wanted, step);
+  }
+  return { field, live: actual };
+}
+
+export function atomicRoot(path: FieldPath, sides: Sides): FieldPath {
+  return path.slice(0, locate(path, sides).field.id.length);
+}
+
+/**
+ * Server-side apply keeps another manager's field if we leave it out, and removes one of ours. So for that we send the
+ * live value.
+ * @throws Unknown
+ */
+export function withoutCeded(object: KubeObject, ceded: readonly Ceded[], sides: Sides): KubeObject {
+  const { managers } = sides;
+  return ceded.reduce((rest, { field: { path, id, isInsideAtomic }, why }) => {
+    const { live } = locate(path, sides);
+    const isItem = typeof path.at(-1) === 'number';
+    const mayBeOurs = managers.isKnown ? managers.isOurs(id) : why === 'ignored';
+    if (!mayBeOurs && !isInsideAtomic && !isItem) return withValueAt(rest, path, undefined);
+    if (sides.live.metadata.withheld) throw new Unknown(`the value of ${formatPath(path)}, which "ignore" keeps`);
+    return isItem && live === undefined ? rest : withValueAt(rest, path, live);
+  }, object);
+}

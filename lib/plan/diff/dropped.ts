@@ -1,0 +1,158 @@
+import { kindOfManager, LAST_APPLIED } from '../../cluster/managed-fields';
+import { fieldManagers, NO_PRUNE_ANNOTATIONS, OUR_ANNOTATIONS, PLATFORM_LABEL } from '../../cluster/marks';
+import type { FieldSet, LiveObject } from '../../cluster/snapshot';
+import { unique } from '../../collections';
+import { isDefaultAt } from '../../kubernetes/defaults';
+import { kindOf } from '../../kubernetes/identity';
+import { isBuiltIn } from '../../kubernetes/kinds';
+import {
+  type FieldPath,
+  type Fields,
+  fieldsAt,
+  filterEntries,
+  formatPath,
+  isList,
+  type KubeObject,
+  listAt,
+  mapValues,
+  omit,
+  pick,
+  startsWithPath,
+  withMetadata,
+  withValueAt,
+} from '../../kubernetes/object';
+import { counterpart, fieldSetOf, holds, rootField, unionOf } from '../../kubernetes/schemas/field-set';
+import type { Schema } from '../../kubernetes/schemas/schema';
+import { childSchema, isAtomic } from '../../kubernetes/schemas/structure';
+import type { Handover } from '../step';
+import type { WriteContext } from '../write';
+import type { Sides } from './ceding';
+import { displacedFields, fieldsLeftOut, type Removal } from './removals';
+
+/** What a write removes, and what must happen first so that it does. */
+export interface Dropped {
+  readonly removals: readonly Removal[];
+  readonly handover?: Handover;
+}
+
+export const NOTHING_DROPPED: Dropped = { removals: [] };
+
+/** kubectl's output repeats others' entries in these, so holding one there does not mean that we declared it. */
+const REPEATED = ['metadata', 'data', 'binaryData'];
+
+/**
+ * The fields that were declared before, by us or by the manifest that is adopted, and no longer are. Whoever installed
+ * the object may hold them too, and gives them up. What people and controllers hold stays.
+ */
+export function droppedFields(
+  body: KubeObject,
+  sides: Sides,
+  { isAdopted, isNewDeclaration }: { readonly isAdopted: boolean; readonly isNewDeclaration: boolean },
+  { platform, consumer }: WriteContext,
+): Dropped {
+  const { live, schema, managers, isOurs } = sides;
+  const names = fieldManagers(platform);
+  const root = rootField(schema);
+  const isInstaller = (set: FieldSet): boolean => kindOfManager(set) === 'installer';
+  const wasDeclared = ({ manager, fields }: FieldSet): Fields =>
+    isAdopted && manager !== names.objects
+      ? omit(
+          fields,
+          REPEATED.map((name) => `f:${name}`),
+        )
+      : fields;
+  const manifests = isOurs ? managers.ours.map(wasDeclared) : adoptedManifest(sides);
+  const before = isNewDeclaration ? unionOf(manifests) : {};
+  const staying = managers.others.filter(
+    (set) => !isInstaller(set) || (isOurs && !isAdopted && set.manager !== 'before-first-apply'),
+  );
+
+  const isKept = ({ path: [top, map, key] }: Removal): boolean =>
+    (top === 'metadata' &&
+      (isOurMark(key) || !['labels', 'annotations'].includes(String(map)) || (isAdopted && map === 'labels'))) ||
+    (isAdopted && consumer === 'kubectl' && REPEATED.includes(String(top)));
+  const displaced = isBuiltIn(kindOf(body)) ? displacedFields(body, live, root) : [];
+  const left = fieldsLeftOut(
+    before,
+    staying.map(({ fields }) => fields),
+    withMapsOfMetadata(body),
+    live,
+    root,
+  ).filter((one) => !isKept(one) && !displaced.some(({ path }) => startsWithPath(one.path, path)));
+  // A default only returns. Terraform comes to hold many, since it sends them back with each update.
+  const removals = [
+    ...left.filter(
+      ({ path, live: value }) =>
+        !isBuiltIn(kindOf(body)) || !isDefaultAt(path, value) || isAllocatedByUser(path, consumer),
+    ),
+    ...displaced,
+  ];
+
+  const writer = consumer === 'kubectl' ? managers.ours.map(({ manager }) => manager) : [names.objects];
+  const all = [...managers.ours, ...managers.others].filter(({ manager }) => !writer.includes(manager));
+  const givers = all.filter((set) =>
+    removals.some(({ id, isDisplaced }) => holds(set.fields, id) && (isDisplaced ?? !staying.includes(set))),
+  );
+  const staleCopy =
+    !isOurs && consumer === 'apply' && live.metadata.lastApplied
+      ? [['f:metadata', 'f:annotations', `f:${LAST_APPLIED}`]]
+      : [];
+  const isOursToRemove = ({ id, isDisplaced }: Removal): boolean => !isDisplaced && managers.isOurs(id);
+  if (!managers.isKnown || (givers.length === 0 && staleCopy.length === 0 && removals.every(isOursToRemove)))
+    return { removals };
+
+  const subtrees = removals.map(({ id, live: value, schema: own }) =>
+    withValueAt({}, id, unionOf([fieldSetOf(value, own), ...givers.map(({ fields }) => fieldsAt(fields, ...id))])),
+  );
+  const copies = all.filter(({ fields }) => staleCopy.some((id) => holds(fields, id)));
+  const handover: Handover = {
+    fields: unionOf([...subtrees, ...staleCopy.map((id) => withValueAt({}, id, {}))]),
+    from: unique([...givers, ...copies].map(({ manager }) => manager)),
+    outcome: outcomeOf(body, live, removals, schema),
+  };
+  return { removals, handover };
+}
+
+/** Client-side apply keeps a copy of its manifest. After a server-side apply, the field set is the manifest's. */
+function adoptedManifest({ live, schema, managers }: Sides): Fields[] {
+  const applied = managers.others.filter((set) => set.applied && !set.subresource && set.manager === 'kubectl');
+  const { lastApplied } = live.metadata;
+  return [...applied.map(({ fields }) => fields), ...(lastApplied ? [fieldSetOf(lastApplied, schema)] : [])];
+}
+
+/** The marks will be in these maps, so neither is ever dropped whole. */
+function withMapsOfMetadata(body: KubeObject): KubeObject {
+  return withMetadata(body, { labels: body.metadata.labels ?? {}, annotations: body.metadata.annotations ?? {} });
+}
+
+function isOurMark(key: unknown): boolean {
+  return [PLATFORM_LABEL, ...OUR_ANNOTATIONS, ...Object.keys(NO_PRUNE_ANNOTATIONS)].includes(String(key));
+}
+
+/** These have no one default, so dropping a declared one may well change it. */
+function isAllocatedByUser(path: FieldPath, consumer: WriteContext['consumer']): boolean {
+  return consumer !== 'terraform' && ['imagePullPolicy', 'targetPort'].includes(String(path.at(-1)));
+}
+
+function outcomeOf(body: KubeObject, live: LiveObject, removals: readonly Removal[], schema: Schema): KubeObject {
+  const removed = new Set(removals.map(({ path }) => formatPath(path)));
+  const without = (value: unknown, path: FieldPath): unknown => {
+    const stays = (step: string | number): boolean => !removed.has(formatPath([...path, step]));
+    if (!removals.some((one) => startsWithPath(one.path, path))) return value;
+    if (isList(value)) return value.flatMap((item, index) => (stays(index) ? [without(item, [...path, index])] : []));
+    return mapValues(filterEntries(fieldsAt(value), stays), (inner, key) => without(inner, [...path, key]));
+  };
+  const metadata = pick(live.metadata, ['name', 'namespace', 'labels', 'annotations', 'finalizers', 'ownerReferences']);
+  return merged(without({ ...omit(live, ['status']), metadata }, []), body, schema) as KubeObject;
+}
+
+function merged(live: unknown, desired: unknown, schema: Schema): unknown {
+  if (live === undefined || isAtomic(desired, schema)) return desired;
+  const mergeChild = (child: unknown, step: string | number): unknown =>
+    merged(counterpart(live, desired, step, schema), child, childSchema(schema, step));
+  if (!isList(desired)) return { ...fieldsAt(live), ...mapValues(fieldsAt(desired), mergeChild) };
+  return [
+    ...desired.map(mergeChild),
+    ...listAt(live).filter((_, index) => counterpart(desired, live, index, schema) === undefined),
+  ];
+}

@@ -1,0 +1,173 @@
+import type { Cluster } from '../../cluster/cluster';
+import { kindOfManager } from '../../cluster/managed-fields';
+import { fieldManagers } from '../../cluster/marks';
+import type { Ownership } from '../../cluster/ownership';
+import type { LiveObject } from '../../cluster/snapshot';
+import { pathsMatching } from '../../kubernetes/field-pattern';
+import { describeObject, keyOf, type KindId, kindOf, NAMESPACE } from '../../kubernetes/identity';
+import { AUTOSCALER } from '../../kubernetes/kinds';
+import { fieldsAt, isZero, type KubeObject, sameJson, startsWithPath } from '../../kubernetes/object';
+import { rootField } from '../../kubernetes/schemas/field-set';
+import { schemaFor } from '../../kubernetes/schemas/structure';
+import { withEncodedData } from '../../kubernetes/secret';
+import type { Declaration, OutputTarget } from '../declaration';
+import type { WriteContext } from '../write';
+import { isRedeclared, lacksMarks } from '../write/marks';
+import { fingerprintOfAnswer, mayBeRewritten } from './answers';
+import { type Ceded, cededFields, type Sides, withoutCeded } from './ceding';
+import { type FieldMismatch, type Mismatch, mismatches } from './compare';
+import { type Dropped, droppedFields, NOTHING_DROPPED } from './dropped';
+import { Managers } from './managers';
+import { fieldsLeftOut } from './removals';
+import { type SharedList, sharedLists, withSharedLists } from './shared-lists';
+
+/** One declared object against its live counterpart, by the rules of who owns a field. */
+export interface Comparison {
+  /** What we send: the declaration, less what is others', with their items in lists that we share. */
+  readonly desired: KubeObject;
+  /** What the write would change. Each names the manager that has drifted from us, if there is one. */
+  readonly changes: readonly (FieldMismatch & { readonly manager?: string })[];
+  readonly dropped: Dropped;
+  readonly ceded: readonly Ceded[];
+  readonly sharedLists: readonly SharedList[];
+  /** Fingerprints of the values that admission put in place of ours. */
+  readonly answers: readonly string[];
+  /** Fields that we never declared, and that a person has added. */
+  readonly additions: readonly { readonly manager: string; readonly fields: readonly Mismatch[] }[];
+  readonly managers: Managers;
+}
+
+export interface ComparisonContext extends WriteContext {
+  readonly cluster: Cluster;
+  readonly ownership: Ownership;
+  readonly declaredOfKind: (kind: KindId) => readonly KubeObject[];
+  readonly target: OutputTarget;
+}
+
+/** `kubectl rollout restart` sets it, which is nothing to warn of. */
+const RESTARTED_AT = 'kubectl.kubernetes.io/restartedAt';
+
+/** @throws Unknown */
+export function compareWithLive(declaration: Declaration, live: LiveObject, context: ComparisonContext): Comparison {
+  const { cluster, ownership, platform } = context;
+  const { object } = declaration;
+  const kind = kindOf(object);
+  const isOurs = ownership.isOurs(live);
+  const schema = schemaFor(object, cluster.knownCrdOf(kind));
+  const managers = new Managers(live, platform);
+  const declared = withEncodedData(object);
+  const sides: Sides = {
+    declaration,
+    desired: declared,
+    live,
+    schema,
+    managers,
+    isOurs,
+    autoscaler: () => autoscalerOf(live, context),
+  };
+  const differences = (from: KubeObject): FieldMismatch[] =>
+    mismatches(from, live, { schema, isExact: isOurs && managers.isKnown });
+
+  const found = differences(declared);
+  // A namespace's labels have rules of their own.
+  if (kind === NAMESPACE)
+    return {
+      desired: declared,
+      changes: found,
+      dropped: NOTHING_DROPPED,
+      ceded: [],
+      sharedLists: [],
+      answers: [],
+      additions: [],
+      managers,
+    };
+
+  const lists = sharedLists(found, sides);
+  const ceded = cededFields(
+    found.filter(({ path }) => !lists.some(({ field }) => startsWithPath(path, field.path))),
+    sides,
+  );
+  const desired = withoutCeded(withSharedLists(declared, lists), ceded, sides);
+  const remaining = desired === declared ? found : differences(desired);
+  const isAnswer = answerTest(sides, context);
+  const isAdopted = !isOurs || ownership.originOf(live) === 'adopted';
+  const changes = remaining.filter((one) => !isAnswer(one));
+  // While the declaration stands, nothing has been dropped from it.
+  const isNewDeclaration = !isOurs || isRedeclared(object, live) || lacksMarks(live);
+  const isExamined = (isNewDeclaration || changes.length > 0) && !live.metadata.withheld;
+  const dropped = isExamined
+    ? droppedFields(desired, sides, { isAdopted, isNewDeclaration }, context)
+    : NOTHING_DROPPED;
+  return {
+    desired,
+    changes: changes.map((one) => ({ ...one, manager: isOurs ? managers.takerOf(one.id)?.manager : undefined })),
+    dropped:
+      kind === 'Secret'
+        ? { ...dropped, removals: dropped.removals.map((one) => ({ ...one, isSensitive: true })) }
+        : dropped,
+    ceded,
+    sharedLists: lists,
+    answers: kind === 'Secret' ? [] : remaining.filter(isAnswer).map(fingerprintOfAnswer),
+    additions: isOurs ? additionsTo(sides) : [],
+    managers,
+  };
+}
+
+/**
+ * A field that we still hold, and that differs, was rewritten on our own write. `apply` remembers those values. Other
+ * tools cannot, so for them it counts as rewritten while the declaration stands and the cluster has such admission.
+ */
+function answerTest(
+  { declaration, live, managers, isOurs }: Sides,
+  { cluster, ownership, platform, target }: ComparisonContext,
+): (found: FieldMismatch) => boolean {
+  const kind = kindOf(live);
+  const { answers } = ownership.inventory;
+  const remembered = answers?.get(keyOf(live)) ?? [];
+  const isRecorded =
+    answers !== undefined &&
+    target !== 'terraform' &&
+    managers.ours.every(({ manager }) => manager === fieldManagers(platform).objects);
+  const isSameDeclaration = !lacksMarks(live) && !isRedeclared(declaration.object, live);
+  const isTrusted = !isRecorded && isSameDeclaration && mayBeRewritten(kind, cluster);
+  return (found) => {
+    if (!isOurs || !managers.isKnown || kind === 'Secret' || !managers.isOurs(found.id)) return false;
+    // The server fills in what is declared as zero, also where we know no default.
+    return (
+      isTrusted ||
+      (isSameDeclaration && !isRecorded && isZero(found.declared)) ||
+      remembered.includes(fingerprintOfAnswer(found))
+    );
+  };
+}
+
+function additionsTo({ declaration, desired, live, schema, managers }: Sides): Comparison['additions'] {
+  const ignored = (declaration.ignore ?? []).flatMap((pattern) => pathsMatching(pattern, live));
+  const editors = managers.others.filter((set) => kindOfManager(set) === 'editor' && !set.subresource);
+  return editors.flatMap(({ manager, fields }) => {
+    const added = fieldsLeftOut(
+      fields,
+      managers.ours.map((set) => set.fields),
+      desired,
+      live,
+      rootField(schema),
+    ).filter(
+      ({ path, live: value }) =>
+        !path.includes(RESTARTED_AT) &&
+        !sameJson(Object.keys(fieldsAt(value)), [RESTARTED_AT]) &&
+        !ignored.some((prefix) => startsWithPath(path, prefix)),
+    );
+    return added.length > 0 ? { manager, fields: added } : [];
+  });
+}
+
+function autoscalerOf(
+  { kind, metadata: { name, namespace } }: LiveObject,
+  { cluster, declaredOfKind }: ComparisonContext,
+): string | undefined {
+  const autoscaler = [...cluster.glimpse(AUTOSCALER), ...declaredOfKind(AUTOSCALER)].find((one) => {
+    const target = fieldsAt(one, 'spec', 'scaleTargetRef');
+    return one.metadata.namespace === namespace && target.kind === kind && target.name === name;
+  });
+  return autoscaler && describeObject(autoscaler);
+}
