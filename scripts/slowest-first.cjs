@@ -9,6 +9,7 @@ const SLOWEST = [
   's1-k3s',
   'released',
   'order',
+  'second-day',
   'versions',
   'package',
   's1-leftovers',

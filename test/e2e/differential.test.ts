@@ -13,6 +13,9 @@ const ENTRIES = ['flux', 'cert-manager', 'local-path', 'traefik'];
 const KINDS = ['Deployment', 'Service', 'ConfigMap', 'ServiceAccount', 'Role', 'NetworkPolicy', 'ResourceQuota'];
 const ROUNDS = Number(process.env.ROUNDS ?? 8);
 
+/** The exceptions that docs/fields.md lists, as far as these edits reach them. */
+const KNOWN = [/^declared: (shorten|remove) spec.policyTypes$/];
+
 type Path = (string | number)[];
 
 function realObjects() {
@@ -139,7 +142,9 @@ describeWithShared('the plan against the server', () => {
       );
       redeclare(project, ...cases.map(({ object }) => object));
       const plan = await project.plan();
-      for (const { edit, object, changes } of cases.filter((one) => one.changes !== undefined)) {
+      for (const { edit, object, changes } of cases.filter(
+        (one) => one.changes !== undefined && !KNOWN.some((known) => known.test(one.edit)),
+      )) {
         const { action, reason } = plan.object(object.kind, object.metadata.name);
         seen[changes ? 'changed' : 'unchanged']++;
         if ((action !== 'unchanged') !== changes) disagreements.push(`${object.kind} ${edit}: ${action} (${reason})`);

@@ -33,8 +33,12 @@ export function listKeysOf(schema: Schema): readonly string[] | undefined {
 export function itemId(item: unknown, list: Schema): string {
   const keys = listKeysOf(list);
   if (!keys) return `v:${JSON.stringify(item)}`;
-  const values = keys.toSorted().map((key) => [key, at(item, key) ?? list.items?.properties?.[key]?.default]);
+  const values = keys.toSorted().map((key) => [key, keyValue(at(item, key), list.items?.properties?.[key]?.default)]);
   return `k:${JSON.stringify(Object.fromEntries(values))}`;
+}
+
+function keyValue(value: unknown, fallback: unknown): unknown {
+  return value === undefined || value === '' ? (fallback ?? value) : value;
 }
 
 /** Whether the value is a quantity, which the API server rewrites: 1000m to 1. */

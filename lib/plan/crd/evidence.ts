@@ -5,7 +5,7 @@ import { at } from '../../kubernetes/object';
 import { countOf, listOf } from '../../text';
 import type { Surroundings } from '../decide';
 import { decideUndeclared } from '../decide/prune';
-import { isTakeOver, type Subject } from '../decide/subject';
+import { type Existing, isTakeOver } from '../decide/subject';
 import { fingerprintOf, lossesIn } from './change';
 import { compareCrds } from './compare';
 import { MAY_CHANGE_WITH_DEFAULT } from './field-faults';
@@ -29,7 +29,7 @@ export interface Evidence {
  * Whether a CRD is ours, or may become so.
  * @throws Unknown
  */
-export function mayWrite({ declaration, live, ownership }: Subject): boolean {
+export function mayWrite({ declaration, live, ownership }: Existing): boolean {
   if (ownership.isOurs(live)) return true;
   return declaration.onExisting !== 'reuse' && (!ownership.ownerOf(live) || isTakeOver(declaration));
 }
@@ -38,7 +38,7 @@ export function mayWrite({ declaration, live, ownership }: Subject): boolean {
  * Whether the decision may turn on the live resources, so that they are worth reading.
  * @throws Unknown
  */
-export function needsVerdict(subject: Subject): boolean {
+export function needsVerdict(subject: Existing): boolean {
   const { declaration, live, ownership } = subject;
   const isKept = declaration.handling.schema === 'keep' || ownership.entryOf(live)?.flags.has('as-it-stands');
   if (isKept || !mayWrite(subject)) return false;
@@ -51,7 +51,7 @@ export function needsVerdict(subject: Subject): boolean {
  * Undefined if the snapshot has no verdict on this very change.
  * @throws Unknown if the resources could not be listed
  */
-export function evidenceFor({ declaration, live }: Subject, surroundings: Surroundings): Evidence | undefined {
+export function evidenceFor({ declaration, live }: Existing, surroundings: Surroundings): Evidence | undefined {
   const replacement: Replacement = { from: live, to: declaration.object };
   const verdict = surroundings.cluster.snapshot.crdVerdicts?.[live.metadata.name];
   if (verdict?.change !== changeDigest(replacement)) return undefined;

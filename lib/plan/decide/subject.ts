@@ -12,10 +12,14 @@ import { type Problem, warning } from '../problem';
 import { type Block, blocked } from './decision';
 
 /** A declared object that exists. */
-export interface Subject {
+export interface Existing {
   readonly declaration: Declaration;
   readonly live: LiveObject;
   readonly ownership: Ownership;
+}
+
+/** The same, with what deciding about its fields needs. */
+export interface Subject extends Existing {
   readonly consumer: PlanMode['consumer'];
   /** Made when it is first asked for. */
   readonly comparison: () => Comparison;

@@ -15,14 +15,12 @@ import {
   withValueAt,
 } from '../../kubernetes/object';
 import { parseQuantity } from '../../kubernetes/quantity';
-import { childField, counterpart, type Field, rootField } from '../../kubernetes/schemas/field-set';
-import type { Schema } from '../../kubernetes/schemas/schema';
+import type { Field } from '../../kubernetes/schemas/field-set';
 import { isCertificateBundle } from '../../kubernetes/webhooks';
 import { isTakeOver } from '../decide/subject';
-import type { Declaration } from '../declaration';
 import { isRedeclared } from '../write/marks';
 import type { FieldMismatch, Mismatch } from './compare';
-import type { Managers } from './managers';
+import { atomicRoot, locate, type Sides } from './sides';
 
 /** A declared field whose live value stays. */
 export interface Ceded {
@@ -31,19 +29,6 @@ export interface Ceded {
   readonly why: 'ignored' | 'controller' | 'data';
   /** Who has it, for people. */
   readonly holder?: string;
-}
-
-/** What the rules of field ownership look at. */
-export interface Sides {
-  readonly declaration: Declaration;
-  /** The declared object, with a Secret's text encoded. */
-  readonly desired: KubeObject;
-  readonly live: LiveObject;
-  readonly schema: Schema;
-  readonly managers: Managers;
-  readonly isOurs: boolean;
-  /** The autoscaler that targets the object, for people. */
-  readonly autoscaler: () => string | undefined;
 }
 
 const REPLICAS: FieldPath = ['spec', 'replicas'];
@@ -86,7 +71,12 @@ export function cededFields(found: readonly FieldMismatch[], sides: Sides): Cede
 function cede(found: FieldMismatch, sides: Sides): Ceded | undefined {
   const { declaration, desired, live, managers, isOurs } = sides;
   const kind = kindOf(desired);
-  const taker = managers.takerOf(found.id);
+  const isSameDeclaration = isOurs && !isRedeclared(declaration.object, live);
+  // Terraform sends live values back with each update, and so comes to share a field that was taken from it.
+  const holder = managers.otherHolderOf(found.id);
+  const isTaken =
+    !managers.isOurs(found.id) || isSameDeclaration || found.declared === '' || holder?.subresource === 'scale';
+  const taker = isTaken ? holder : undefined;
   const as = (why: Ceded['why'], path: FieldPath = found.path): Ceded => ({
     field: locate(path, sides).field,
     declared: at(desired, ...path),
@@ -102,10 +92,8 @@ function cede(found: FieldMismatch, sides: Sides): Ceded | undefined {
   // On an object that is ours already, this setting takes back every declared field.
   if (isOurs && isTakeOver(declaration)) return undefined;
 
-  const isSameDeclaration = isOurs && !isRedeclared(declaration.object, live);
-  if (filled && isSameDeclaration && locate(filled, sides).live !== undefined && !managers.isOurs(found.id))
+  if (filled && isSameDeclaration && locate(filled, sides).live !== undefined && (taker ?? !managers.isOurs(found.id)))
     return as('controller', filled);
-  if (managers.isOurs(found.id)) return undefined;
   const path = found.path.join('.');
   if (taker && PROTECTS_DATA.some(([of, field, loses]) => of === kind && field.test(path) && loses(found, live)))
     return as('data');
@@ -135,7 +123,7 @@ function unseenPlaceholders(sides: Sides): Ceded[] {
     : [];
   return keys.flatMap((key): Ceded[] => {
     const { field } = locate(['data', key], sides);
-    const taker = sides.managers.takerOf(field.id);
+    const taker = sides.managers.otherHolderOf(field.id);
     return taker ? [{ field, declared: '', why: 'controller', holder: taker.manager }] : [];
   });
 }
@@ -150,21 +138,6 @@ function ignoredFields(sides: Sides): Ceded[] {
     .map((path) => ({ field: locate(path, sides).field, declared: at(desired, ...path), why: 'ignored' }));
 }
 
-/** The field at a path of the desired object, and its live value. */
-export function locate(path: FieldPath, { desired, live, schema }: Sides): { field: Field; live: unknown } {
-  let [field, wanted, actual]: [Field, unknown, unknown] = [rootField(schema), desired, live];
-  for (const step of path) {
-    actual = counterpart(actual, wanted, step, field.schema);
-    field = childField(field, wanted, step);
-    wanted = at(wanted, step);
-  }
-  return { field, live: actual };
-}
-
-export function atomicRoot(path: FieldPath, sides: Sides): FieldPath {
-  return path.slice(0, locate(path, sides).field.id.length);
-}
-
 /**
  * Server-side apply keeps another manager's field if we leave it out, and removes one of ours. So for that we send the
  * live value.
@@ -175,7 +148,7 @@ export function withoutCeded(object: KubeObject, ceded: readonly Ceded[], sides:
   return ceded.reduce((rest, { field: { path, id, isInsideAtomic }, why }) => {
     const { live } = locate(path, sides);
     const isItem = typeof path.at(-1) === 'number';
-    const mayBeOurs = managers.isKnown ? managers.isOurs(id) : why === 'ignored';
+    const mayBeOurs = managers.isKnown ? managers.isOurs(id) && !managers.otherHolderOf(id) : why === 'ignored';
     if (!mayBeOurs && !isInsideAtomic && !isItem) return withValueAt(rest, path, undefined);
     if (sides.live.metadata.withheld) throw new Unknown(`the value of ${formatPath(path)}, which "ignore" keeps`);
     return isItem && live === undefined ? rest : withValueAt(rest, path, live);

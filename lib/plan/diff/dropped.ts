@@ -26,8 +26,8 @@ import type { Schema } from '../../kubernetes/schemas/schema';
 import { childSchema, isAtomic } from '../../kubernetes/schemas/structure';
 import type { Handover } from '../step';
 import type { WriteContext } from '../write';
-import type { Sides } from './ceding';
 import { displacedFields, fieldsLeftOut, type Removal } from './removals';
+import type { Sides } from './sides';
 
 /** What a write removes, and what must happen first so that it does. */
 export interface Dropped {

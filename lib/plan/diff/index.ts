@@ -14,12 +14,13 @@ import type { Declaration, OutputTarget } from '../declaration';
 import type { WriteContext } from '../write';
 import { isRedeclared, lacksMarks } from '../write/marks';
 import { fingerprintOfAnswer, mayBeRewritten } from './answers';
-import { type Ceded, cededFields, type Sides, withoutCeded } from './ceding';
+import { type Ceded, cededFields, withoutCeded } from './ceding';
 import { type FieldMismatch, type Mismatch, mismatches } from './compare';
 import { type Dropped, droppedFields, NOTHING_DROPPED } from './dropped';
 import { Managers } from './managers';
 import { fieldsLeftOut } from './removals';
 import { type SharedList, sharedLists, withSharedLists } from './shared-lists';
+import type { Sides } from './sides';
 
 /** One declared object against its live counterpart, by the rules of who owns a field. */
 export interface Comparison {

@@ -38,7 +38,11 @@ export class Managers {
 
   /** Who has taken a field from us, or held it first. */
   takerOf(id: FieldId): FieldSet | undefined {
-    return this.isOurs(id) ? undefined : this.others.find(({ fields }) => holds(fields, id));
+    return this.isOurs(id) ? undefined : this.otherHolderOf(id);
+  }
+
+  otherHolderOf(id: FieldId): FieldSet | undefined {
+    return this.others.find(({ fields }) => holds(fields, id));
   }
 
   /** Labels that would go if we stopped sending them. */

@@ -7,8 +7,8 @@ import type { Field } from '../../kubernetes/schemas/field-set';
 import { isAtomic } from '../../kubernetes/schemas/structure';
 import { isTakeOver } from '../decide/subject';
 import { isRedeclared } from '../write/marks';
-import { locate, type Sides } from './ceding';
 import { type FieldMismatch, mismatches } from './compare';
+import { locate, type Sides } from './sides';
 
 /** An atomic list that holds a controller's items beside ours. One manager owns it whole, so we send the union. */
 export interface SharedList {
