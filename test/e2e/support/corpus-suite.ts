@@ -2,8 +2,7 @@ import { rmSync } from 'node:fs';
 import { PLATFORM_LABEL } from '../../../lib/cluster/marks';
 import { ControlPlane } from './control-plane';
 import { corpusEntries, type CorpusEntry, CorpusProject, type Version, VERSIONS } from './corpus';
-import { LEFTOVERS } from './corpus-leftovers';
-import { APPLY, DESTROY } from './project';
+import { DESTROY } from './project';
 import { describeWithShared } from './shared';
 import { WebhookServer } from './webhook-server';
 
@@ -26,7 +25,8 @@ export function corpusSuite(share: number) {
 
     const withFreshCluster = freshClusters(cases.length);
     for (const { entry, version } of cases) {
-      test(`${entry.name} ${version} installs, settles and leaves`, () =>
+      const steps = version === 'old' ? 'installs, upgrades' : 'installs';
+      test(`${entry.name} ${version} ${steps}, settles and leaves`, () =>
         withFreshCluster((cluster) => installAndDestroy(cluster, entry, version)));
     }
   });
@@ -35,32 +35,15 @@ export function corpusSuite(share: number) {
 async function installAndDestroy(cluster: ControlPlane, entry: CorpusEntry, version: Version) {
   const project = new CorpusProject(cluster, entry, version);
   const webhooks = new WebhookServer(cluster);
-  if (entry.needs.length > 0) {
-    await project.installNeeds(version);
-    // Before the entry is applied, so that its own webhooks stay unanswered.
-    await webhooks.standIn();
+  try {
+    await project.install(version, webhooks);
+    if (version === 'old') await project.upgrade(webhooks);
+    await project.run(...DESTROY, '--timeout', '90');
+  } finally {
+    await webhooks.stop();
   }
-
-  await project.run(...APPLY, '--timeout', '90');
-
-  const { status, stdout, stderr } = await project.try('plan', '--detailed-exitcode', '--json');
-  if (!stdout) throw new Error(stderr);
-  const changes = JSON.parse(stdout)
-    .objects.filter(({ action }) => !['unchanged', 'reuse', 'skip', 'patch'].includes(action))
-    .flatMap(({ action, kind, name, reason, differences = [{ path: reason }] }) =>
-      differences.map(({ path }) => `${action} ${kind} ${name}: ${path}`),
-    );
-
-  await project.run(...DESTROY, '--timeout', '90');
-  const left = await cluster.kubectl('get', REMOVED_KINDS, '-A', '-o', 'name', '-l', `${PLATFORM_LABEL}=${entry.name}`);
-  await webhooks.stop();
-
-  const leftovers = LEFTOVERS[entry.name] ?? [];
-  expect({ changes: changes.sort(), status, left }).toEqual({
-    changes: leftovers.toSorted(),
-    status: leftovers.length > 0 ? 3 : 0,
-    left: '',
-  });
+  const ours = `${PLATFORM_LABEL}=${entry.name}`;
+  expect(await cluster.kubectl('get', REMOVED_KINDS, '-A', '-o', 'name', '-l', ours)).toBe('');
 }
 
 /** Lends out new control planes. Each starts while the one before it is in use. */

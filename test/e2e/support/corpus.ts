@@ -4,6 +4,7 @@ import { gunzipSync } from 'node:zlib';
 import type { ControlPlane } from './control-plane';
 import { APPLY, Project } from './project';
 import { SHARED, shared } from './shared-folder';
+import type { WebhookServer } from './webhook-server';
 
 export const VERSIONS = ['old', 'new'] as const;
 export type Version = (typeof VERSIONS)[number];
@@ -45,24 +46,58 @@ export class CorpusProject extends Project {
   }
 
   /** Declares this version, in place of the one before. */
-  use(version: Version) {
+  use(version: Version, config: object = {}) {
     const { name, namespace, isChart } = this.entry;
     const text = gunzipSync(readFileSync(shared('corpus', name, `${version}.yaml.gz`))).toString();
     if (isChart) {
       rmSync(join(this.folder, 'chart'), { recursive: true, force: true });
       this.write(chartPrinting(name, text));
-      this.declare([{ use: 'helm', name, with: { chart: './chart', release: name, namespace } }]);
+      this.declare([{ use: 'helm', name, with: { chart: './chart', release: name, namespace } }], config);
       return;
     }
     // A manifest without its Namespace tells the user to create one.
     const lacksNamespace = namespace && !namespace.startsWith('kube-') && !/^kind: Namespace$/m.test(text);
     const created = lacksNamespace ? [{ apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } }] : [];
     this.write({ 'objects.yaml': [text, ...created.map((one) => JSON.stringify(one))].join('\n---\n') });
-    this.declare([{ use: 'manifests', name, with: { paths: ['objects.yaml'], namespace } }]);
+    this.declare([{ use: 'manifests', name, with: { paths: ['objects.yaml'], namespace } }], config);
+  }
+
+  /** Installs the declared version after what it needs. Its own webhooks stay unanswered, as they are at first. */
+  async install(version: Version, webhooks: WebhookServer, ...flags: string[]) {
+    if (this.entry.needs.length > 0) {
+      await this.installNeeds(version);
+      await webhooks.standIn();
+    }
+    await this.applyAndSettle(...flags);
+  }
+
+  /** Goes to the new version, with the old one's webhooks answering, as they would be by then. */
+  async upgrade(webhooks: WebhookServer, ...flags: string[]) {
+    await webhooks.standIn();
+    this.use('new');
+    await this.applyAndSettle(...flags);
+  }
+
+  /** A CRD that is left as it stands would settle too, at its old schema. So that fails as well. */
+  async applyAndSettle(...flags: string[]) {
+    await this.run(...APPLY, '--timeout', '90', ...flags);
+    const { status, stdout, stderr } = await this.try('plan', '--detailed-exitcode', '--json', ...flags);
+    if (!stdout) throw new Error(stderr);
+    const { objects } = JSON.parse(stdout);
+    const changes = objects
+      .filter(({ action }) => !['unchanged', 'reuse', 'skip', 'patch'].includes(action))
+      .flatMap(({ action, kind, name, reason, differences }) =>
+        (differences?.length ? differences : [{ path: reason }]).map(
+          ({ path }) => `${action} ${kind} ${name}: ${path}`,
+        ),
+      );
+    const standing = objects.filter(({ reason }) => reason.includes('as it stands')).map(({ name }) => name);
+    expect({ changes, standing, status }).toEqual({ changes: [], standing: [], status: 0 });
+    return objects;
   }
 
   /** Installs the entries that this one needs, each as another platform. */
-  async installNeeds(version: Version) {
+  private async installNeeds(version: Version) {
     for (const needed of corpusEntries().filter(({ name }) => this.entry.needs.includes(name))) {
       const project = new CorpusProject(this.cluster, needed, version);
       await project.installNeeds(version);
