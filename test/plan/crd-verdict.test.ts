@@ -66,6 +66,21 @@ describe('a change that the schemas cannot prove harmless', () => {
     expect(await actionWith(short)).toBe('blocked');
   });
 
+  test("never removes what may be someone's addition to the schema, which an injected CA bundle is not", async () => {
+    const cluster = await clusterWithOurs([crd({ a: text })]);
+    const live: any = cluster.get('CustomResourceDefinition', 'widgets.example.com');
+    const reasonIfTheyHold = async (theirs: string, ours: string) => {
+      const managedFields = [
+        { manager: 'brownfield-test', operation: 'Apply', fieldsV1: { 'f:spec': { [ours]: {} } } },
+        { manager: 'other', operation: 'Update', fieldsV1: { 'f:spec': { [theirs]: {} } } },
+      ];
+      cluster.put({ ...live, metadata: { ...live.metadata, resourceVersion: '2', managedFields } });
+      return stepOf(await planObjects([crd({ b: text })], cluster)).reason;
+    };
+    expect(await reasonIfTheyHold('f:conversion', 'f:versions')).toContain('its schema changes');
+    expect(await reasonIfTheyHold('f:versions', 'f:names')).toContain('as it stands');
+  });
+
   test('is judged again before it is written', async () => {
     const cluster = new TestCluster([crd({ a: text })]);
     const platform = platformOf({ one: { objects: [crd({ a: { ...text, maxLength: 2 } })] } });

@@ -1,4 +1,5 @@
 import { kindDefinedBy } from '../../cluster/cluster';
+import { fieldManagers } from '../../cluster/marks';
 import type { Owner } from '../../cluster/owners';
 import { describeKey, describeObject } from '../../kubernetes/identity';
 import { at } from '../../kubernetes/object';
@@ -100,7 +101,10 @@ function wouldUndoOthers({ declaration, live, ownership, isOurs, losses }: Compa
   if (!isOurs || !ownership.isEditedByOthers(live)) return false;
   if (!isRedeclared(declaration.object, live)) return true;
   // Injecting a CA bundle is an edit too, but leaves the schemas ours.
-  const holdsSchemas = live.metadata.writers?.some(({ alone }) => at(alone, 'f:spec', 'f:versions') !== undefined);
+  const ourManagers: string[] = Object.values(fieldManagers(ownership.platform.name));
+  const holdsSchemas = live.metadata.fieldSets?.some(
+    ({ manager, fields }) => ourManagers.includes(manager) && at(fields, 'f:spec', 'f:versions') !== undefined,
+  );
   return ownership.originOf(live) === 'created' && !holdsSchemas && losses.some(({ rule }) => rule === 'removed');
 }
 
