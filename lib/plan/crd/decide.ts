@@ -57,7 +57,7 @@ function decideHarmless(comparison: Comparison, surroundings: Surroundings): Dec
   const { declaration, isOursAlone, changes } = comparison;
   if (!isOursAlone && !isWorthReplacing(comparison, surroundings)) return leaveStanding(comparison);
   const relaxed = isOursAlone ? changes.filter(({ effect }) => effect === 'relaxes') : [];
-  const direction = relaxed.length > 0 ? surroundings.crdDirection(declaration.addon) : undefined;
+  const direction = relaxed.length > 0 ? surroundings.crdDirection(declaration) : undefined;
   if (direction?.is !== 'older') return replace(comparison, 'the change loses nothing');
   const reason = `the change drops checks: ${listChanges(relaxed)}. It looks like a downgrade: ${direction.sign}`;
   return block(comparison, 'crd-unsafe-change', reason, remedyFor(comparison));
@@ -66,7 +66,7 @@ function decideHarmless(comparison: Comparison, surroundings: Surroundings): Dec
 /** The schemas cannot prove the change harmless. The live resources may, unless it is a downgrade. */
 function decideByResources(comparison: Comparison, surroundings: Surroundings): Decision {
   const { declaration, isOurs } = comparison;
-  const direction = surroundings.crdDirection(declaration.addon);
+  const direction = surroundings.crdDirection(declaration);
   if (direction.is === 'older') return refuse(comparison, `It looks like a downgrade: ${direction.sign}`);
   const isWanted = isOurs || declaration.onExisting === 'adopt' || direction.is === 'newer';
   if (!isWanted || wouldUndoOthers(comparison)) return refuse(comparison);
@@ -111,10 +111,10 @@ function wouldUndoOthers({ declaration, live, ownership, isOurs, losses }: Compa
 /** Others rely on this CRD, and a harmless change may still be a downgrade. */
 function isWorthReplacing(comparison: Comparison, { crdDirection }: Surroundings): boolean {
   const { declaration, live, isOurs, changes, unmet } = comparison;
-  const { object, addon, onExisting } = declaration;
+  const { object, onExisting } = declaration;
   const isReworded = mismatches(object, live).some(({ path }) => path[0] === 'spec' && path.at(-1) !== 'caBundle');
   if ((changes.length === 0 && !isReworded) || unmet.length > 0) return true;
-  const direction = crdDirection(addon).is;
+  const direction = crdDirection(declaration).is;
   if (direction === 'older') return false;
   if (changes.some(({ rule }) => rule === 'added')) return true;
   if (isOurs && !isRedeclared(object, live)) return false;

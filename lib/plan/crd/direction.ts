@@ -1,7 +1,7 @@
 import type { Cluster } from '../../cluster/cluster';
 import type { Ownership } from '../../cluster/ownership';
 import { CRD, kindOf } from '../../kubernetes/identity';
-import type { KubeObject } from '../../kubernetes/object';
+import { at, type KubeObject } from '../../kubernetes/object';
 import { versionsOf } from '../../kubernetes/schemas/schema';
 import type { Declaration } from '../declaration';
 import { type CrdChange, isNewField } from './change';
@@ -16,15 +16,15 @@ export type Direction = { readonly is: 'newer' | 'unclear' } | { readonly is: 'o
 const NEWER: Direction = { is: 'newer' };
 
 /**
- * The direction of each addon's CRDs, worked out when first asked for. Those that another owner manages do not count.
+ * The direction of a CRD, among its addon's others. Those that another owner manages do not count.
  * The function that it returns throws Unknown.
  */
 export function crdDirections(
   declarations: readonly Declaration[],
   cluster: Cluster,
   ownership: Ownership,
-): (addon: string) => Direction {
-  const known = new Map<string, Direction>();
+): (declaration: Declaration) => Direction {
+  const known = new Map<string, Replacement[]>();
   const replacementsOf = (name: string): Replacement[] =>
     declarations.flatMap((declaration) => {
       const { object, addon, skip } = declaration;
@@ -32,10 +32,13 @@ export function crdDirections(
         addon === name && skip === undefined && kindOf(object) === CRD && cluster.get(CRD, object.metadata.name);
       return live && mayWrite({ declaration, live, ownership }) ? { from: live, to: object } : [];
     });
-  return (addon) => {
-    const direction = known.get(addon) ?? directionOf(replacementsOf(addon));
-    known.set(addon, direction);
-    return direction;
+  return ({ addon, object }) => {
+    const ofAddon = known.get(addon) ?? replacementsOf(addon);
+    known.set(addon, ofAddon);
+    const ofGroup = ofAddon.filter(({ to }) => at(to, 'spec', 'group') === at(object, 'spec', 'group'));
+    const own = ofGroup.filter(({ to }) => to.metadata.name === object.metadata.name);
+    // The live CRDs may be of several releases, so the others' upgrade does not excuse this one's downgrade.
+    return [own, ofGroup].map(directionOf).find(({ is }) => is === 'older') ?? directionOf(ofAddon);
   };
 }
 

@@ -20,7 +20,7 @@ export interface Surroundings {
   /** Whether this plan decides about the object. One for some addons alone leaves the rest as it is. */
   readonly isPlanned: (key: ObjectKey) => boolean;
   /** @throws Unknown */
-  readonly crdDirection: (addon: string) => Direction;
+  readonly crdDirection: (declaration: Declaration) => Direction;
 }
 
 export function decideAbsent(declaration: Declaration, { ownership }: Surroundings): Manage {
