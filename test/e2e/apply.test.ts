@@ -86,14 +86,16 @@ test.each(['yaml', 'terraform'])(
     const paths = ['Namespace', 'ConfigMap', 'Deployment'].map((kind) =>
       plan.object(kind, name).differences.map(({ path }) => path),
     );
-    expect(paths).toEqual([['metadata.labels.added'], ['data.b'], ['spec.template.spec.containers[0].env[1]']]);
+    expect(paths).toEqual([
+      ['metadata.labels.added'],
+      ['data.a', 'data.b'],
+      ['spec.template.spec.containers[0].env[1]'],
+    ]);
     await project.run(...APPLY, '--target', target);
     expect((await cluster.get('namespace', name)).metadata.labels).toMatchObject({ tier: 'data' });
     expect((await cluster.get('namespace', name)).metadata.labels.added).toBeUndefined();
-    expect(await cluster.get('configmap', name)).toMatchObject({
-      data: { a: '1' },
-      metadata: { labels: { tier: 'data' } },
-    });
+    const { data, metadata } = await cluster.get('configmap', name);
+    expect([data, metadata.labels.tier]).toEqual([undefined, 'data']);
     await project.expectSettled();
   },
 );
