@@ -36,3 +36,18 @@ export async function mapConcurrently<Item, Result>(
   if (failures.length > 0) throw failures[0];
   return results;
 }
+
+const MOST_REMEMBERED = 100_000;
+
+/** For a pure function of text that is asked the same many times. Callers share its results, and must not change them. */
+export function memoized<Result>(compute: (text: string) => Result): (text: string) => Result {
+  const known = new Map<string, Result>();
+  return (text) => {
+    let result = known.get(text);
+    if (result === undefined) {
+      if (known.size >= MOST_REMEMBERED) known.clear();
+      known.set(text, (result = compute(text)));
+    }
+    return result;
+  };
+}

@@ -172,8 +172,16 @@ export function createProgram(terminal: Terminal, setStatus: (status: number) =>
     for (const option of options) command.addOption(option);
     command.addHelpText('after', `\nExamples:\n${examples.map((example) => `  $ brownfield ${example}`).join('\n')}`);
     command.action(async () => {
+      await growHeapEarly();
       setStatus(await (await load()).run(command.opts<never>(), terminal, command.args));
     });
   }
   return program;
+}
+
+/** A plan keeps most of what it allocates, so V8's many small first collections only copy it around. */
+async function growHeapEarly(): Promise<void> {
+  // Later versions size their young generation otherwise.
+  if (parseInt(process.versions.node) <= 22)
+    (await import('node:v8')).setFlagsFromString('--semi-space-growth-factor=16');
 }

@@ -15,8 +15,9 @@ import { type StateEntry, TerraformStack } from './terraform-stack';
 /** Has Terraform carry out a plan's writes, stack by stack. Between them, only what an edge demands is waited for. */
 export async function applyStacks(plan: Plan, deployment: DirectDeployment, session: Session): Promise<void> {
   writeOutput(session.outdir, terraformOutput(plan, false, session.terraform));
-  const stackOf = (stage: Stage): TerraformStack => new TerraformStack(session, plan.platform.name, stage);
-  for (const stack of STAGES.map(stackOf)) await stack.forget((await stack.open(plan.clusterId)).filter(strayIn(plan)));
+  const stacks = STAGES.map((stage) => new TerraformStack(session, plan.platform.name, stage));
+  const stackOf = (stage: Stage): TerraformStack => stacks[STAGES.indexOf(stage)] as TerraformStack;
+  for (const stack of stacks) await stack.forget((await stack.open(plan.clusterId)).filter(strayIn(plan)));
 
   // Terraform cannot go first across stacks.
   await deployment.runEarlyWaves(isFullyKnown);

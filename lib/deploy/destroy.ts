@@ -14,7 +14,7 @@ import { planAfresh, type Session } from './session';
 import { type StateEntry, TerraformStack } from './terraform-stack';
 
 /** The platform with nothing declared. Destroying is applying that, so the same rules protect it. */
-export function emptied({ name, settings }: PlatformRoot): PlatformRoot {
+function emptied({ name, settings }: PlatformRoot): PlatformRoot {
   return new AddonPlatform(name, { inventoryNamespace: settings.inventoryNamespace });
 }
 

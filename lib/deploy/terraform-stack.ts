@@ -2,8 +2,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import { stackFolder } from '../emit/terraform';
-import { CLUSTER_LATCH, GUARD, resourceName, stackName } from '../emit/terraform/address';
-import { BrownfieldError } from '../errors';
+import { CLUSTER_LATCH, GUARD, MANIFEST, resourceName, stackName } from '../emit/terraform/address';
+import { BrownfieldError, messageOf } from '../errors';
 import type { ObjectKey } from '../kubernetes/identity';
 import { type Stage, STAGES } from '../kubernetes/kinds';
 import { at, listAt, textAt } from '../kubernetes/object';
@@ -22,6 +22,9 @@ export interface StateEntry {
   readonly isTainted: boolean;
 }
 
+/** The provider does not expect the server's defaults in a block that an update adds, such as a probe. */
+const UNEXPECTED_VALUE = /When applying changes to (kubernetes_manifest\.\S+), provider/g;
+
 /** Drives terraform or tofu in one stack's folder. */
 export class TerraformStack {
   /** The platform's stacks that have been written to the output folder, portable ones too, in the order to apply them. */
@@ -37,6 +40,7 @@ export class TerraformStack {
   readonly portable: boolean;
   private readonly folder: string;
   private readonly session: Session;
+  private clusterId?: string;
 
   constructor(session: Session, platform: string, stage: Stage, portable: boolean = false) {
     this.session = session;
@@ -56,6 +60,7 @@ export class TerraformStack {
 
   /** Initializes the stack and reads its state, which must be of this cluster. */
   async open(clusterId: string | undefined): Promise<StateEntry[]> {
+    this.clusterId = clusterId;
     await this.run(['init', '-input=false', '-no-color']);
     const state: unknown = JSON.parse((await this.run(['state', 'pull'])).trim() || '{}');
     const resources = listAt(state, 'resources').filter(
@@ -92,8 +97,23 @@ export class TerraformStack {
    * @param switchedOff Objects that are not to be created yet.
    * @throws NotAvailableYet
    */
-  apply(switchedOff: readonly ObjectKey[]): Promise<void> {
-    return this.change(['apply', ...switchedOff.map((key) => `-var=enable_${resourceName(key)}=false`)]);
+  async apply(switchedOff: readonly ObjectKey[]): Promise<void> {
+    const args = ['apply', ...switchedOff.map((key) => `-var=enable_${resourceName(key)}=false`)];
+    const seen = new Set<string>();
+    for (;;) {
+      try {
+        await this.change(args);
+        return;
+      } catch (error) {
+        // The write has succeeded, and the next run starts from what the server stored.
+        const surprised = [...messageOf(error).matchAll(UNEXPECTED_VALUE)].map(([, address = '']) => address);
+        if (surprised.every((address) => seen.has(address))) throw error;
+        for (const address of surprised) seen.add(address);
+        await this.forget(
+          (await this.open(this.clusterId)).filter(({ type, isTainted }) => type === MANIFEST && isTainted),
+        );
+      }
+    }
   }
 
   async destroy(entries: readonly StateEntry[]): Promise<void> {

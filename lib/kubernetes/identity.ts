@@ -1,3 +1,4 @@
+import { memoized } from '../collections';
 import type { KubeObject } from './object';
 
 /** A kind and its API group, as kubectl spells them: `Service`, `Deployment.apps`. */
@@ -15,10 +16,12 @@ export interface Identity {
 export const NAMESPACE: KindId = 'Namespace';
 export const CRD: KindId = 'CustomResourceDefinition.apiextensions.k8s.io';
 
-export function splitApiVersion(apiVersion: string): { group: string; version: string } {
-  const slash = apiVersion.indexOf('/');
-  return { group: apiVersion.slice(0, Math.max(slash, 0)), version: apiVersion.slice(slash + 1) };
-}
+export const splitApiVersion: (apiVersion: string) => Readonly<{ group: string; version: string }> = memoized(
+  (apiVersion) => {
+    const slash = apiVersion.indexOf('/');
+    return { group: apiVersion.slice(0, Math.max(slash, 0)), version: apiVersion.slice(slash + 1) };
+  },
+);
 
 export function joinApiVersion(group: string, version: string): string {
   return group ? `${group}/${version}` : version;
@@ -28,14 +31,19 @@ export function joinKindId(kind: string, group: string): KindId {
   return group ? `${kind}.${group}` : kind;
 }
 
-export function splitKindId(id: KindId): { kind: string; group: string } {
+export const splitKindId: (id: KindId) => Readonly<{ kind: string; group: string }> = memoized((id) => {
   const dot = id.indexOf('.');
   return dot < 0 ? { kind: id, group: '' } : { kind: id.slice(0, dot), group: id.slice(dot + 1) };
-}
+});
 
 export function kindOf(object: Pick<KubeObject, 'apiVersion' | 'kind'>): KindId {
-  return joinKindId(object.kind, splitApiVersion(object.apiVersion).group);
+  return kindsIn(object.apiVersion)(object.kind);
 }
+
+// A kind is mostly used as the key of a map, and one that is joined anew must be hashed anew.
+const kindsIn: (apiVersion: string) => (kind: string) => KindId = memoized((apiVersion) =>
+  memoized((kind) => joinKindId(kind, splitApiVersion(apiVersion).group)),
+);
 
 export function identityOf(object: KubeObject): Identity {
   return { kind: kindOf(object), namespace: object.metadata.namespace, name: object.metadata.name };
@@ -49,11 +57,11 @@ export function keyOf(object: KubeObject): ObjectKey {
   return formatKey(identityOf(object));
 }
 
-export function parseKey(key: ObjectKey): Identity {
+export const parseKey: (key: ObjectKey) => Identity = memoized((key) => {
   const [first, last] = [key.indexOf('/'), key.lastIndexOf('/')];
   const [kind, name] = [key.slice(0, Math.max(first, 0)), key.slice(last + 1)];
   return first === last ? { kind, name } : { kind, namespace: key.slice(first + 1, last), name };
-}
+});
 
 /** `Deployment kube-system/traefik`, for people. */
 export function describeKey(key: ObjectKey): string {

@@ -13,7 +13,7 @@ import { decideUndeclared } from './decide/prune';
 import type { Declaration } from './declaration';
 import { compareWithLive, type Comparison, type ComparisonContext } from './diff';
 import type { PlanMode } from './plan';
-import { isDeleteStep, isManagedStep, type ReusedStep, type Step, type Write } from './step';
+import { isDeleteStep, isManagedStep, type ManagedStep, type ReusedStep, type Step, type Write } from './step';
 import type { World } from './world';
 import { createWrite, labelWrite, preconditionOn, updateWrite } from './write';
 import { waitFor } from './write/wait';
@@ -34,18 +34,7 @@ function decideStep(key: ObjectKey, { declaration, clash }: Distinct, context: S
   try {
     const inspected = context.cluster.get(kindOf(object), object.metadata.name, object.metadata.namespace);
     if (clash) return { ...about, ...clash, missing: inspected ? undefined : object };
-    const managed = { declaration, crd: undefined, wait: 'never' } as const;
-    if (!inspected) {
-      const decision = decideAbsent(declaration, context);
-      return {
-        ...about,
-        ...decision,
-        ...managed,
-        live: undefined,
-        write: createWrite(declaration, decision.entry, context),
-        answers: [],
-      };
-    }
+    if (!inspected) return createStep(key, declaration, context);
 
     const live = (context.ownership.isOurs(inspected) ? context.secrets.get(key) : undefined) ?? inspected;
     let made: Comparison | undefined;
@@ -64,12 +53,43 @@ function decideStep(key: ObjectKey, { declaration, clash }: Distinct, context: S
       default: {
         const write = updateWrite(declaration, decision, live, comparison(), context);
         // A Secret's values go no further than the comparison.
-        return { ...about, ...decision, ...managed, live: inspected, write, answers: comparison().answers };
+        return {
+          ...about,
+          ...decision,
+          declaration,
+          crd: undefined,
+          wait: 'never',
+          live: inspected,
+          write,
+          answers: comparison().answers,
+        };
       }
     }
   } catch (cause) {
     return { ...about, ...undecidable(key, cause), missing: object };
   }
+}
+
+function createStep(key: ObjectKey, declaration: Declaration, context: StepContext): ManagedStep {
+  const { action, reason, entry, labels } = decideAbsent(declaration, context);
+  const { object, addon } = declaration;
+  const write = createWrite(declaration, entry, context);
+  return {
+    key,
+    apiVersion: object.apiVersion,
+    addon,
+    action,
+    reason,
+    entry,
+    labels,
+    declaration,
+    live: undefined,
+    crd: undefined,
+    write,
+    answers: [],
+    wait: 'never',
+    mutation: undefined,
+  };
 }
 
 export function skippedStep(key: ObjectKey, declaration: Declaration, context: StepContext): ReusedStep {

@@ -319,6 +319,10 @@ test.each(['yaml', 'terraform'])('case 37: our Deployment changes to Recreate, w
   await project.run(...APPLY, '--target', target);
   redeclare(project, withSpec(deployment(name), { strategy: { type: 'Recreate' } }));
   await project.run(...APPLY, '--target', target);
+  // The server fills a new probe with defaults, which Terraform's provider does not expect.
+  const probed = deployment(name, { livenessProbe: { httpGet: { port: 80 } } });
+  redeclare(project, withSpec(probed, { strategy: { type: 'Recreate' } }));
+  await project.run(...APPLY, '--target', target);
   expect((await cluster.get('deployment', name)).spec.strategy).toEqual({ type: 'Recreate' });
   await project.expectSettled();
 });

@@ -1,3 +1,4 @@
+import { memoized } from '../../collections';
 import { digestOf } from '../../kubernetes/digest';
 import { type ObjectKey, parseKey, splitKindId } from '../../kubernetes/identity';
 import type { Stage } from '../../kubernetes/kinds';
@@ -15,11 +16,11 @@ export function stackName(platform: string, stage: Stage, portable: boolean): st
 }
 
 /** A resource name from an object's identity alone. The hash keeps `a-b` apart from `a.b`. */
-export function resourceName(key: ObjectKey): string {
+export const resourceName: (key: ObjectKey) => string = memoized((key) => {
   const { kind, namespace = '', name } = parseKey(key);
   const readable = `${splitKindId(kind).kind} ${namespace} ${name}`.toLowerCase().replace(/[^a-z0-9]+/g, '_');
   return `${readable.slice(0, 96)}_${digestOf(key, 8)}`;
-}
+});
 
 /** Undefined for a name that the provider's `key=value,...` syntax cannot hold. */
 export function importId(apiVersion: string, key: ObjectKey): string | undefined {

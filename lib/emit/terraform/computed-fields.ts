@@ -9,9 +9,9 @@ import {
   fieldsAt,
   forEachChild,
   formatPath,
-  isEmpty,
   isFields,
   isList,
+  isZero,
   type KubeObject,
   listAt,
   omit,
@@ -114,12 +114,6 @@ function rewrittenPaths(manifest: KubeObject, root: Schema, shared: LiveObject |
   };
   visit(manifest, shared, root, []);
   return paths;
-}
-
-function isZero(value: unknown): boolean {
-  return (
-    value === '' || value === 0 || value === false || (typeof value === 'object' && value !== null && isEmpty(value))
-  );
 }
 
 function hasOthersEntries(value: unknown, live: unknown, schema: Schema): boolean {

@@ -1,4 +1,4 @@
-import { mapStrings } from '../../kubernetes/object';
+import { isFields, isList, mapStrings } from '../../kubernetes/object';
 import { hasReference, splitReferences } from '../../kubernetes/reference';
 
 /** Turns what a user gave to `terraformRef` into an expression that is valid in the stack. */
@@ -42,5 +42,12 @@ export function toTerraformValue(value: unknown, resolve: ResolveReference): unk
   // Terraform drops a byte order mark that opens a template.
   const convertWhole = (text: string): string =>
     text.startsWith('\uFEFF') ? `\${"\\uFEFF"}${convert(text.slice(1))}` : convert(text);
-  return mapStrings(value, convertWhole, convertWhole);
+  return isPlain(value) ? value : mapStrings(value, convertWhole, convertWhole);
+}
+
+/** Most values hold nothing that Terraform reads, and need no copy. */
+function isPlain(value: unknown): boolean {
+  if (typeof value === 'string') return !value.includes('{') && !value.startsWith('\uFEFF') && !hasReference(value);
+  if (isList(value)) return value.every(isPlain);
+  return !isFields(value) || Object.keys(value).every((key) => isPlain(key) && isPlain(value[key]));
 }

@@ -42,10 +42,7 @@ export function addManifest(stack: Stack, step: ResourceSource, options: Resourc
   const managers = fieldManagers(options.platform);
   const frozen = method === 'none';
   const isShared = step.live?.metadata.writers?.some(({ manager, content }) => content && manager !== managers.objects);
-  const manifest = stack.value(kind === 'Secret' ? omit(object, ['data', 'stringData']) : object) as Record<
-    string,
-    unknown
-  >;
+  const manifest = { ...fieldsAt(stack.value(kind === 'Secret' ? omit(object, ['data', 'stringData']) : object)) };
   const computed = computedFields(object, step.crd, {
     shared: isShared ? step.live : undefined,
     ceded: ceded.map(({ path }) => path),

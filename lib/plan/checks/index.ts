@@ -33,13 +33,15 @@ const OF_CLUSTER: readonly Check[] = [
   podsAreAdmitted,
 ];
 
+const ALL: readonly Check[] = [...OF_DECLARATION, ...OF_CLUSTER];
+
 /** The step with its problems added; blocked, if one is an error. */
 export function checkStep(step: Step, world: World, mode: PlanMode): Step {
   if (!isWritingStep(step) || step.write.method === 'none' || !step.declaration) return step;
 
   const { object, place } = step.declaration;
   const checked: Checked = { object, kind: kindOf(object), place, step, world, mode };
-  const checks = mode.portable ? OF_DECLARATION : [...OF_DECLARATION, ...OF_CLUSTER];
+  const checks = mode.portable ? OF_DECLARATION : ALL;
   const found = forObject(step.key, place, () => checks.flatMap((check) => runCheck(check, checked)));
   if (found.length === 0) return step;
 

@@ -7,8 +7,6 @@ import { hasInvisible, lineDiff } from './line-diff';
 import { type Line, textLines } from './text-lines';
 import { yamlLines } from './yaml-lines';
 
-export { isSensitive };
-
 /** One field that would change. The values are shortened or masked, for people to read. */
 export interface Difference {
   readonly path: string;
