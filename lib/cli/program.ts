@@ -19,8 +19,6 @@ interface CommandSpec {
   readonly summary: string;
   readonly options: readonly Option[];
   readonly examples: readonly string[];
-  /** A command's code is loaded only when it runs, which keeps "--help" instant. */
-  readonly load: () => Promise<{ run: (flags: never, terminal: Terminal, args: readonly string[]) => Promise<number> }>;
 }
 
 const json = (what: string): Option => new Option('--json', `print ${what} as JSON`);
@@ -43,14 +41,12 @@ const commands = (): CommandSpec[] => [
       ...sourceOptions(),
     ],
     examples: ['init', 'init platform --template cdktf --assume-empty'],
-    load: () => import('./commands/init.js'),
   },
   {
     usage: 'addons [name]',
     summary: 'List the built-in addons, or the options of any one.',
     options: [json('them')],
     examples: ['addons', 'addons traefik'],
-    load: () => import('./commands/addons.js'),
   },
   {
     usage: 'inspect',
@@ -65,7 +61,6 @@ const commands = (): CommandSpec[] => [
       ...fleetOptions(),
     ],
     examples: ['inspect --context prod -o prod.json'],
-    load: () => import('./commands/inspect.js'),
   },
   {
     usage: 'plan',
@@ -87,7 +82,6 @@ const commands = (): CommandSpec[] => [
       'plan --detailed-exitcode',
       'plan --server-dry-run',
     ],
-    load: () => import('./commands/plan.js'),
   },
   {
     usage: 'synth',
@@ -100,21 +94,18 @@ const commands = (): CommandSpec[] => [
       new Option('-o, --output <folder>', 'where to write (default: dist, or cdktf.out for Terraform)'),
     ],
     examples: ['synth --cluster prod.json', 'synth --target terraform -o infra', 'synth --portable'],
-    load: () => import('./commands/synth.js'),
   },
   {
     usage: 'apply',
     summary: 'Inspect, show the plan, ask, and carry it out.',
     options: [...deployingOptions(), addonOption('apply these addons alone, and prune only within them')],
     examples: ['apply --context prod', 'apply --addon traefik', 'apply --target terraform --yes --timeout 10m'],
-    load: () => import('./commands/apply.js'),
   },
   {
     usage: 'destroy',
     summary: 'Remove what the platform created, and leave all else.',
     options: deployingOptions(),
     examples: ['destroy --context staging'],
-    load: () => import('./commands/destroy.js'),
   },
   {
     usage: 'forget [object...]',
@@ -131,7 +122,6 @@ const commands = (): CommandSpec[] => [
       new Option('-y, --yes').hideHelp(),
     ],
     examples: ['forget Namespace/team-1', 'forget --addon traefik', 'forget Deployment/shop/web --platform nebari'],
-    load: () => import('./commands/forget.js'),
   },
   {
     usage: 'doctor',
@@ -142,14 +132,12 @@ const commands = (): CommandSpec[] => [
       ...connectionOptions(),
     ],
     examples: ['doctor --context prod'],
-    load: () => import('./commands/doctor.js'),
   },
   {
     usage: 'vendor <folder>',
     summary: "Download a config's pinned sources into a folder, for BROWNFIELD_MIRROR.",
     options: [configOption()],
     examples: ['vendor ./mirror'],
-    load: () => import('./commands/vendor.js'),
   },
 ];
 
@@ -167,13 +155,15 @@ export function createProgram(terminal: Terminal, setStatus: (status: number) =>
     terminal.out(`${ownPackage().version}\n`);
     throw new CommanderError(0, 'commander.version', '');
   });
-  for (const { usage, summary, options, examples, load } of commands()) {
+  for (const { usage, summary, options, examples } of commands()) {
     const command = program.command(usage).description(summary);
     for (const option of options) command.addOption(option);
     command.addHelpText('after', `\nExamples:\n${examples.map((example) => `  $ brownfield ${example}`).join('\n')}`);
     command.action(async () => {
       await growHeapEarly();
-      setStatus(await (await load()).run(command.opts<never>(), terminal, command.args));
+      // Loaded only now, which keeps "--help" instant.
+      const { runCommand } = await import('./commands/index.js');
+      setStatus(await runCommand(command.name(), command.opts<never>(), terminal, command.args));
     });
   }
   return program;

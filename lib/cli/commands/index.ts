@@ -1,0 +1,23 @@
+// The build bundles this file with all that it needs of lib/, since loading some 200 files takes longer than most plans.
+
+import type { Terminal } from '../terminal';
+
+type Run = (flags: never, terminal: Terminal, args: readonly string[]) => Promise<number>;
+
+/** A command's code is evaluated only when it runs. */
+const COMMANDS = {
+  addons: (): Promise<{ run: Run }> => import('./addons.js'),
+  apply: (): Promise<{ run: Run }> => import('./apply.js'),
+  destroy: (): Promise<{ run: Run }> => import('./destroy.js'),
+  doctor: (): Promise<{ run: Run }> => import('./doctor.js'),
+  forget: (): Promise<{ run: Run }> => import('./forget.js'),
+  init: (): Promise<{ run: Run }> => import('./init.js'),
+  inspect: (): Promise<{ run: Run }> => import('./inspect.js'),
+  plan: (): Promise<{ run: Run }> => import('./plan.js'),
+  synth: (): Promise<{ run: Run }> => import('./synth.js'),
+  vendor: (): Promise<{ run: Run }> => import('./vendor.js'),
+} as const;
+
+export async function runCommand(name: string, ...args: Parameters<Run>): Promise<number> {
+  return (await COMMANDS[name as keyof typeof COMMANDS]()).run(...args);
+}
