@@ -12,7 +12,8 @@ export function countOf(count: number, noun: string): string {
 
 /** Orders by code unit, so that output does not depend on the locale. */
 export function byText(left: string, right: string): number {
-  return Number(left > right) - Number(left < right);
+  if (left === right) return 0;
+  return left < right ? -1 : 1;
 }
 
 /** The known name that a typed one is most likely a slip for. */

@@ -101,7 +101,7 @@ function commonData(
 }
 
 function sorted<Value>(entries: Iterable<readonly [string, Value]>): Record<string, Value> {
-  return Object.fromEntries([...entries].sort(([left], [right]) => byText(left, right)));
+  return Object.fromEntries([...entries].sort((left, right) => byText(left[0], right[0])));
 }
 
 function format(entries: Iterable<readonly [string, unknown]>): string {

@@ -8,7 +8,7 @@ import { unique } from '../collections';
 import type { PlatformRoot } from '../constructs/platform-root';
 import { addonsUnder, objectsUnder } from '../constructs/tree';
 import { BrownfieldError } from '../errors';
-import { identityOf, keyOf, kindOf, parseKey, splitApiVersion } from '../kubernetes/identity';
+import { keyOf, kindOf, parseKey, splitApiVersion } from '../kubernetes/identity';
 import { AUTOSCALER } from '../kubernetes/kinds';
 import { LIMITS } from '../kubernetes/limits';
 import { at } from '../kubernetes/object';
@@ -154,7 +154,11 @@ function listedIn({ objects, heldBy }: Inventory): Need[] {
 }
 
 function needsOf({ object }: Declaration): Need[] {
-  const own = { ...identityOf(object), version: splitApiVersion(object.apiVersion).version };
+  const own = {
+    kind: kindOf(object),
+    namespace: object.metadata.namespace,
+    version: splitApiVersion(object.apiVersion).version,
+  };
   const isScalable =
     at(object, 'spec', 'replicas') !== undefined || ['Deployment.apps', 'StatefulSet.apps'].includes(own.kind);
   return [

@@ -3,6 +3,7 @@ import { fieldManagers, PLATFORM_LABEL } from '../../cluster/marks';
 import { CONTROL_PLANE } from '../../cluster/redact';
 import type { LiveObject } from '../../cluster/snapshot';
 import { describeKey, NAMESPACE, parseKey } from '../../kubernetes/identity';
+import type { StringMap } from '../../kubernetes/object';
 import { hidesMetadata } from '../../plan/checks/terraform';
 import type { Plan } from '../../plan/plan';
 import type { DeleteStep, ManagedStep } from '../../plan/step';
@@ -46,13 +47,24 @@ export function lookUpInventory(stack: Stack, { platform }: Plan, conditions: re
   return stack.lookup('inventory', lookup, conditions);
 }
 
+const originsByPlan = new WeakMap<Plan, StringMap>();
+
+/** Each stack has the same list. */
+function originsIn(plan: Plan): StringMap {
+  const known = originsByPlan.get(plan);
+  if (known) return known;
+  const origins: Record<string, string> = {};
+  for (const { objects } of [plan.previousInventory, plan.inventory]) {
+    for (const [key, { origin }] of objects)
+      if (origins[escapeText(key)] !== 'adopted') origins[escapeText(key)] = origin;
+  }
+  originsByPlan.set(plan, origins);
+  return origins;
+}
+
 /** An object that the cluster's inventory lists and this plan never saw would be destroyed unexamined, or forgotten. */
 export function checkInventory(stack: Stack, plan: Plan): void {
-  const origins = new Map<string, string>();
-  for (const [key, { origin }] of [...plan.previousInventory.objects, ...plan.inventory.objects]) {
-    if (origins.get(escapeText(key)) !== 'adopted') origins.set(escapeText(key), origin);
-  }
-  const known = stack.local('known_objects', Object.fromEntries(origins));
+  const known = stack.local('known_objects', originsIn(plan));
   const isKnown = `contains(["adopted", split(" ", entry)[0]], lookup(${known}, key, "unknown"))`;
   const all = `[for o in self.objects : [for group in jsondecode(o.data.objects) : [for key, entry in group : ${isKnown}]]]`;
   lookUpInventory(stack, plan, [

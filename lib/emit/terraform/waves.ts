@@ -19,6 +19,7 @@ export function addInWaves(
 ): void {
   const addStep: typeof add = (step, dependsOn) =>
     forObject(step.key, step.declaration.place, () => add(step, dependsOn));
+  if (steps.length === 0) return;
   const stepOf = new Map(steps.map((step) => [step.key, step]));
   const earlySteps = early.flatMap(({ keys }) => keys.flatMap((key) => stepOf.get(key) ?? []));
   const added = new Map(earlySteps.map((step) => [step, addStep(step, [first])]));

@@ -42,7 +42,10 @@ export function checkStep(step: Step, world: World, mode: PlanMode): Step {
   const { object, place } = step.declaration;
   const checked: Checked = { object, kind: kindOf(object), place, step, world, mode };
   const checks = mode.portable ? OF_DECLARATION : ALL;
-  const found = forObject(step.key, place, () => checks.flatMap((check) => runCheck(check, checked)));
+  const found: Problem[] = [];
+  forObject(step.key, place, () => {
+    for (const check of checks) found.push(...runCheck(check, checked));
+  });
   if (found.length === 0) return step;
 
   const problems = [

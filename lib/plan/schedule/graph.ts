@@ -14,10 +14,15 @@ export interface Graph {
   readonly edges: readonly Edge[];
 }
 
+const indexes = new WeakMap<Graph, ReadonlyMap<ObjectKey, readonly Edge[]>>();
+
 /** The edges that each step waits on. */
-export function edgesInto({ edges }: Graph): ReadonlyMap<ObjectKey, readonly Edge[]> {
+export function edgesInto(graph: Graph): ReadonlyMap<ObjectKey, readonly Edge[]> {
+  const indexed = indexes.get(graph);
+  if (indexed) return indexed;
   const incoming = new Map<ObjectKey, Edge[]>();
-  for (const edge of edges) {
+  indexes.set(graph, incoming);
+  for (const edge of graph.edges) {
     for (const key of edge.to) {
       const known = incoming.get(key);
       if (known) known.push(edge);
@@ -31,20 +36,22 @@ export function edgesInto({ edges }: Graph): ReadonlyMap<ObjectKey, readonly Edg
  * The steps in batches, each as early as its edges allow. Those of one wave do not depend on each other.
  * @param isCounted Other steps are left out and take no wave, but still pass on the order between those around them.
  */
-export function wavesOf(graph: Graph, isCounted: (key: ObjectKey) => boolean = (): boolean => true): ObjectKey[][] {
+export function wavesOf(graph: Graph, isCounted: (key: ObjectKey) => boolean): ObjectKey[][] {
   const incoming = edgesInto(graph);
   /** The first wave that can follow a step or an edge. */
   const next = new Map<ObjectKey | Edge, number>();
   const afterEdge = (edge: Edge): number => {
-    const wave = next.get(edge) ?? edge.from.reduce((latest, key) => Math.max(latest, next.get(key) ?? 0), 0);
-    next.set(edge, wave);
+    let wave = next.get(edge);
+    if (wave === undefined)
+      next.set(edge, (wave = edge.from.reduce((latest, key) => Math.max(latest, next.get(key) ?? 0), 0)));
     return wave;
   };
   const waves: ObjectKey[][] = [];
   for (const key of graph.order) {
-    const wave = (incoming.get(key) ?? []).reduce((latest, edge) => Math.max(latest, afterEdge(edge)), 0);
-    if (isCounted(key)) (waves[wave] ??= []).push(key);
-    next.set(key, wave + Number(isCounted(key)));
+    let wave = 0;
+    for (const edge of incoming.get(key) ?? []) wave = Math.max(wave, afterEdge(edge));
+    if (isCounted(key)) (waves[wave++] ??= []).push(key);
+    next.set(key, wave);
   }
   return waves;
 }
