@@ -9,6 +9,7 @@ import { mutationOf } from './admission';
 import { decide, decideAbsent, type Surroundings } from './decide';
 import { type Block, blocked } from './decide/decision';
 import type { Distinct } from './decide/duplicates';
+import { withIgnoredAsLive } from './decide/namespace';
 import { decideUndeclared } from './decide/prune';
 import type { Declaration } from './declaration';
 import { compareWithLive, type Comparison, type ComparisonContext } from './diff';
@@ -28,14 +29,15 @@ export function declaredStep(key: ObjectKey, distinct: Distinct, context: StepCo
   return forObject(key, distinct.declaration.place, () => decideStep(key, distinct, context));
 }
 
-function decideStep(key: ObjectKey, { declaration, clash }: Distinct, context: StepContext): Step {
-  const { object, addon } = declaration;
+function decideStep(key: ObjectKey, { declaration: given, clash }: Distinct, context: StepContext): Step {
+  const { object, addon } = given;
   const about = { key, apiVersion: object.apiVersion, addon };
   try {
     const inspected = context.cluster.get(kindOf(object), object.metadata.name, object.metadata.namespace);
     if (clash) return { ...about, ...clash, missing: inspected ? undefined : object };
-    if (!inspected) return createStep(key, declaration, context);
+    if (!inspected) return createStep(key, given, context);
 
+    const declaration = kindOf(object) === NAMESPACE ? withIgnoredAsLive(given, inspected) : given;
     const live = (context.ownership.isOurs(inspected) ? context.secrets.get(key) : undefined) ?? inspected;
     let made: Comparison | undefined;
     const comparison = (): Comparison => (made ??= compareWithLive(declaration, live, context));

@@ -213,6 +213,21 @@ describe("others' fields", () => {
     expect((await cluster.get('configmap', 'bundle')).data).toEqual({ 'ca.crt': 'ca', note: 'two' });
   });
 
+  test('a filled placeholder also stays after a restore that lost managedFields', async () => {
+    const project = manifestProject(cluster, [secret('restored', { data: { key: '' } })]);
+    await project.run(...APPLY);
+    await edit(
+      'velero',
+      'secret',
+      'restored',
+      { data: { key: base64('filled') }, metadata: { managedFields: [{}] } },
+      '--type=merge',
+    );
+    await project.run(...APPLY);
+    expect((await cluster.get('secret', 'restored')).data).toEqual({ key: base64('filled') });
+    await expectFixedPoint(project);
+  });
+
   test("a controller's item in an atomic list stays through our changes to that list", async () => {
     const account = (...names: string[]) => ({
       apiVersion: 'v1',

@@ -246,7 +246,12 @@ describe('faults', () => {
     expect((await planObjects([declared], [app('1', 'hunter2')])).object('Deployment', 'app')?.action).toBe('reuse');
     const plan = await planObjects([declared], [app('1', 'swordfish')], { onExisting: 'adopt' });
     expect(plan.object('Deployment', 'app')?.differences).toEqual([
-      { path: 'spec.template.spec.containers[0].env[0].value', from: '(masked)', to: '(masked)' },
+      {
+        path: 'spec.template.spec.containers[0].env[0].value',
+        keyedPath: 'spec.template.spec.containers[name=main].env[name=DB_PASSWORD].value',
+        from: '(masked)',
+        to: '(masked)',
+      },
     ]);
   });
 
@@ -275,4 +280,15 @@ test('a Secret with an annotation settles, though snapshots withhold it', async 
   const metadata = { name: 'keys', annotations: { 'example.com/note': 'a' } };
   const secret = { apiVersion: 'v1', kind: 'Secret', metadata };
   expect((await planObjects([secret], await clusterWithOurs([secret]))).hasChanges).toBe(false);
+});
+
+test('"ignore" leaves a label of a namespace as it is, and a path that names nothing is a warning', async () => {
+  const objects = {
+    'Namespace/x': { ignore: ['metadata.labels.tier'] },
+    'ConfigMap/default/x': { ignore: ['data.kye'] },
+  };
+  const cluster = await clusterWithOurs([namespace('x', { tier: 'a' }), configMap('x')], [], { objects });
+  const plan = await planObjects([namespace('x', { tier: 'b' }), configMap('x')], cluster, { objects });
+  expect(plan).toMatchObject({ hasChanges: false, codes: ['unused-object-rule'] });
+  expect(plan.manifest('Namespace', 'x')?.metadata.labels?.tier).toBe('a');
 });

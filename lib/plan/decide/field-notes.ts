@@ -1,10 +1,12 @@
 import { groupBy } from '../../collections';
+import { pathsMatching } from '../../kubernetes/field-pattern';
 import { describeObject } from '../../kubernetes/identity';
+import { at } from '../../kubernetes/object';
 import { listOf } from '../../text';
 import type { Comparison } from '../diff';
 import { listPaths } from '../diff/difference';
 import { type Problem, warning } from '../problem';
-import { objectRule, type Subject } from './subject';
+import type { Subject } from './subject';
 
 /** Who holds the declared fields that we leave to others. */
 export function notesOnOthersFields({ ceded, sharedLists }: Comparison): string[] {
@@ -34,7 +36,20 @@ export function fieldWarnings(subject: Subject, { ceded, additions, dropped }: C
         warning(
           'drift-kept',
           `${name}: ${holder} changed ${field.keyedPath}. It is not set back, because that could delete data.`,
-          `Declare the live value. To set it back all the same, add ${objectRule(subject, 'onExisting: adopt')}.`,
+          'Declare the live value, or set it back by hand.',
+        ),
+      ),
+    ...(subject.declaration.ignore ?? [])
+      .filter((pattern) =>
+        [subject.declaration.object, subject.live].every((one) =>
+          pathsMatching(pattern, one).every((path) => at(one, ...path) === undefined),
+        ),
+      )
+      .map((pattern) =>
+        warning(
+          'unused-object-rule',
+          `"ignore" names ${pattern} of ${name}, which has no such field.`,
+          'Correct it, or remove it.',
         ),
       ),
     ...additions.map(({ manager, fields }) =>

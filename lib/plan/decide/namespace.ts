@@ -1,10 +1,12 @@
 import type { Owner } from '../../cluster/owners';
 import type { Ownership } from '../../cluster/ownership';
 import type { LiveObject } from '../../cluster/snapshot';
+import { pathsMatching } from '../../kubernetes/field-pattern';
 import { describeObject } from '../../kubernetes/identity';
 import { isSystemNamespace } from '../../kubernetes/kinds';
-import { filterEntries, isEmpty, type StringMap } from '../../kubernetes/object';
+import { at, filterEntries, isEmpty, type StringMap, withValueAt } from '../../kubernetes/object';
 import { listOf } from '../../text';
+import type { Declaration } from '../declaration';
 import { type Mismatch, mismatches } from '../diff/compare';
 import { listPaths, showMismatch } from '../diff/difference';
 import { warning } from '../problem';
@@ -22,6 +24,13 @@ export function labelChanges(declared: StringMap, live: LiveObject, ownership: O
     ),
     dropped: Object.keys(added).filter((key) => !Object.hasOwn(declared, key)),
   };
+}
+
+/** A namespace is merged and not applied, so a label that is declared as it stands is left alone. */
+export function withIgnoredAsLive(declaration: Declaration, live: LiveObject): Declaration {
+  const paths = (declaration.ignore ?? []).flatMap((pattern) => pathsMatching(pattern, declaration.object));
+  const object = paths.reduce((rest, path) => withValueAt(rest, path, at(live, ...path)), declaration.object);
+  return { ...declaration, object };
 }
 
 export function decideNamespace(subject: Subject, isOurs: boolean): Decision {

@@ -88,19 +88,22 @@ function cede(found: FieldMismatch, sides: Sides): Ceded | undefined {
   // A placeholder must never replace a real bundle, whatever else has changed.
   if (filled?.at(-1) === 'caBundle' && found.live !== undefined && !isCertificateBundle(found.declared))
     return as('controller');
-  if (found.declared === '' && found.live !== undefined && found.path[0] === 'data' && taker) return as('controller');
-  // On an object that is ours already, this setting takes back every declared field.
-  if (isOurs && isTakeOver(declaration)) return undefined;
-
+  // A restored object has lost its managedFields, and with them the name of whoever changed the field.
+  const isOthers = taker !== undefined || (managers.isKnown && !managers.isOurs(found.id));
+  if (isOthers && found.declared === '' && found.live !== undefined && found.path[0] === 'data')
+    return as('controller');
+  const path = found.path.join('.');
+  if (isOthers && PROTECTS_DATA.some(([of, field, loses]) => of === kind && field.test(path) && loses(found, live)))
+    return as('data');
   if (filled && isSameDeclaration && locate(filled, sides).live !== undefined && (taker ?? !managers.isOurs(found.id)))
     return as('controller', filled);
-  const path = found.path.join('.');
-  if (taker && PROTECTS_DATA.some(([of, field, loses]) => of === kind && field.test(path) && loses(found, live)))
-    return as('data');
+
   if (!taker || kindOfManager(taker) !== 'controller' || (filled && filled.at(-1) !== 'caBundle') || kind === CRD)
     return undefined;
-  // On someone else's object a controller may hold every field, as the operator that made it does.
-  return isOurs || taker.subresource === 'scale' ? as('controller', atomicRoot(found.path, sides)) : undefined;
+  // On someone else's object a controller may hold every field, as the operator that made it does. On ours, "adopt" on
+  // that very object takes the fields back.
+  const isTheirs = taker.subresource === 'scale' || (isOurs && !isTakeOver(declaration));
+  return isTheirs ? as('controller', atomicRoot(found.path, sides)) : undefined;
 }
 
 /** Scaling leaves no entry if nobody held the field, and leaving out a field that we still hold would reset it. */
@@ -124,7 +127,8 @@ function unseenPlaceholders(sides: Sides): Ceded[] {
   return keys.flatMap((key): Ceded[] => {
     const { field } = locate(['data', key], sides);
     const taker = sides.managers.otherHolderOf(field.id);
-    return taker ? [{ field, declared: '', why: 'controller', holder: taker.manager }] : [];
+    const isRestored = sides.live.metadata.fieldSets?.length === 0;
+    return taker || isRestored ? [{ field, declared: '', why: 'controller', holder: taker?.manager }] : [];
   });
 }
 

@@ -17,6 +17,7 @@ import { fingerprintOfAnswer, mayBeRewritten } from './answers';
 import { type Ceded, cededFields, withoutCeded } from './ceding';
 import { type FieldMismatch, type Mismatch, mismatches } from './compare';
 import { type Dropped, droppedFields, NOTHING_DROPPED } from './dropped';
+import { immutableMismatches } from './immutable';
 import { Managers } from './managers';
 import { fieldsLeftOut } from './removals';
 import { type SharedList, sharedLists, withSharedLists } from './shared-lists';
@@ -133,12 +134,10 @@ function answerTest(
   const isTrusted = !isRecorded && isSameDeclaration && mayBeRewritten(kind, cluster);
   return (found) => {
     if (!isOurs || !managers.isKnown || kind === 'Secret' || !managers.isOurs(found.id)) return false;
-    // The server fills in what is declared as zero, also where we know no default.
-    return (
-      isTrusted ||
-      (isSameDeclaration && !isRecorded && isZero(found.declared)) ||
-      remembered.includes(fingerprintOfAnswer(found))
-    );
+    if (isTrusted || remembered.includes(fingerprintOfAnswer(found))) return true;
+    // The server may have defaults that we do not know. And nobody can have edited an immutable field.
+    const mayBeDefault = !isRecorded && (found.declared === undefined || isZero(found.declared));
+    return isSameDeclaration && (mayBeDefault || immutableMismatches(live, [found]).length > 0);
   };
 }
 
