@@ -48,6 +48,9 @@ export function hasStatus(error: unknown, status: number): boolean {
   return error instanceof ApiError && error.status === status;
 }
 
+/** Up to this many namespaces are listed one by one; more, and the whole kind is. */
+export const FEW_NAMESPACES = 3;
+
 const PAGE_SIZE = 500;
 const PARALLEL_REQUESTS = 16;
 const ATTEMPTS = 5;

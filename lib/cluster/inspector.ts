@@ -12,12 +12,12 @@ import {
 import { API_SERVICE, CONTROLLERS, CSI_DRIVER, HELM_CHART, INGRESS_CLASS, STORAGE_CLASS } from '../kubernetes/kinds';
 import { fieldsAt, type KubeObject, textAt } from '../kubernetes/object';
 import { byText } from '../text';
-import { type ApiClient, ApiError, hasStatus, resourcePath } from './api';
+import { type ApiClient, ApiError, FEW_NAMESPACES, hasStatus, resourcePath } from './api';
 import { listResources } from './custom-resources';
 import { discover, type Discovery } from './discovery';
 import { describeTarget } from './kubeconfig';
-import { PLATFORM_LABEL } from './marks';
-import { redact, withValues } from './redact';
+import { redact } from './redact';
+import { readSecrets } from './secrets';
 import {
   HELM_RELEASES,
   type HelmRelease,
@@ -26,7 +26,7 @@ import {
   SNAPSHOT_KIND,
   SNAPSHOT_VERSION,
 } from './snapshot';
-import type { ClusterSource, Listing, Need } from './source';
+import type { ClusterSource, Listing, Need, WantedSecrets } from './source';
 
 /** Enough to tell what a cluster provides, and who owns it. */
 export const BASICS: readonly KindId[] = [
@@ -34,8 +34,6 @@ export const BASICS: readonly KindId[] = [
   ...[INGRESS_CLASS, STORAGE_CLASS, CSI_DRIVER, API_SERVICE, HELM_CHART],
 ];
 
-/** Up to this many namespaces are listed one by one; more, and the whole kind is. */
-const FEW_NAMESPACES = 3;
 const METADATA_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json';
 
 /** Reads a live cluster, each kind once. */
@@ -83,21 +81,9 @@ export class Inspector implements ClusterSource {
     return listResources(this.api, crd, version);
   }
 
-  async readSecrets(platform: string, namespaces: readonly string[]): Promise<ReadonlyMap<ObjectKey, LiveObject>> {
+  async readSecrets(wanted: WantedSecrets): Promise<ReadonlyMap<ObjectKey, LiveObject>> {
     // A snapshot that is to be saved has no use for values.
-    if (this.wholeKinds) return new Map();
-    const query = { labelSelector: `${PLATFORM_LABEL}=${platform}` };
-    const listIn = (namespace?: string): Promise<unknown[] | undefined> =>
-      this.api.list(resourcePath('v1', 'secrets', namespace), { query }).catch((error: unknown) => {
-        if (error instanceof ApiError) return undefined;
-        throw error;
-      });
-    const everywhere = namespaces.length > FEW_NAMESPACES ? await listIn() : undefined;
-    const items = everywhere ?? (await Promise.all(namespaces.map(listIn))).flatMap((found) => found ?? []);
-    const secrets = items.map((item) =>
-      withValues({ ...fieldsAt(item), apiVersion: 'v1', kind: 'Secret' } as KubeObject),
-    );
-    return new Map(secrets.map((secret) => [keyOf(secret), secret]));
+    return this.wholeKinds ? new Map() : readSecrets(this.api, wanted);
   }
 
   private redactOnce(object: KubeObject): LiveObject {
@@ -132,7 +118,7 @@ export class Inspector implements ClusterSource {
     const listIn = async (namespace?: string): Promise<void> => {
       const { kind: name, group } = splitKindId(kind);
       const apiVersion = joinApiVersion(group, version);
-      // Others' Secret data is never even requested.
+      // Values are requested only by readSecrets.
       const accept = kind === 'Secret' ? METADATA_ONLY : undefined;
       for (const item of await this.api.list(resourcePath(apiVersion, plural, namespace), { accept })) {
         const object = { ...fieldsAt(item), apiVersion, kind: name } as KubeObject;

@@ -83,7 +83,7 @@ export function redact(object: KubeObject, isDeclared: boolean): LiveObject {
   };
 }
 
-/** One of our own Secrets with its values, for comparing in memory. It must never reach a snapshot. */
+/** A Secret with its values, for comparing in memory. It must never reach a snapshot. */
 export function withValues(secret: KubeObject): LiveObject {
   return { ...secret, metadata: metadataOf(secret, false, true) };
 }

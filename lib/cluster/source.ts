@@ -14,14 +14,22 @@ export interface Need {
 /** The resources of one kind with their real values, or why they could not be listed. */
 export type Listing = { readonly resources: readonly KubeObject[] } | { readonly unread: string };
 
+export interface WantedSecrets {
+  /** Those with this platform's label, in these namespaces. */
+  readonly platform: string;
+  readonly namespaces: readonly string[];
+  /** And those that the user wants adopted. */
+  readonly toAdopt: readonly ObjectKey[];
+}
+
 /** Where planning gets its facts: a live cluster, read as needs arise, or a snapshot taken earlier. */
 export interface ClusterSource {
   /** A snapshot that covers these needs and all earlier ones, as far as it can, with the content of `declared`. */
   cover(needs: readonly Need[], declared?: ReadonlySet<ObjectKey>): Promise<Snapshot>;
   /** Only a live cluster has this. */
   resourcesOf?(crd: KubeObject, version: string): Promise<Listing>;
-  /** A platform's own Secrets with their values, as far as they can be read. Only a live cluster has them. */
-  readSecrets?(platform: string, namespaces: readonly string[]): Promise<ReadonlyMap<ObjectKey, LiveObject>>;
+  /** Secrets with their values, as far as they can be read. Only a live cluster has them. */
+  readSecrets?(wanted: WantedSecrets): Promise<ReadonlyMap<ObjectKey, LiveObject>>;
 }
 
 export function snapshotSource(snapshot: Snapshot): ClusterSource {

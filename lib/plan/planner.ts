@@ -34,7 +34,7 @@ export interface PlanInput {
   readonly problems: readonly Problem[];
   /** The facts of the capabilities that addons provide. */
   readonly provided: ReadonlyMap<string, Fields>;
-  /** Our own Secrets with their values, on a live run. */
+  /** On a live run: our own Secrets and those to adopt, with their values. */
   readonly secrets?: ReadonlyMap<ObjectKey, LiveObject>;
   readonly mode: PlanMode;
 }

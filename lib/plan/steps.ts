@@ -20,7 +20,7 @@ import { createWrite, labelWrite, preconditionOn, updateWrite } from './write';
 import { waitFor } from './write/wait';
 
 export interface StepContext extends Surroundings, ComparisonContext {
-  /** Our own Secrets with their values, on a live run. */
+  /** On a live run: our own Secrets and those to adopt, with their values. */
   readonly secrets: ReadonlyMap<ObjectKey, LiveObject>;
 }
 
@@ -38,7 +38,8 @@ function decideStep(key: ObjectKey, { declaration: given, clash }: Distinct, con
     if (!inspected) return createStep(key, given, context);
 
     const declaration = kindOf(object) === NAMESPACE ? withIgnoredAsLive(given, inspected) : given;
-    const live = (context.ownership.isOurs(inspected) ? context.secrets.get(key) : undefined) ?? inspected;
+    const mayCompareValues = given.onExisting === 'adopt' || context.ownership.isOurs(inspected);
+    const live = (mayCompareValues ? context.secrets.get(key) : undefined) ?? inspected;
     let made: Comparison | undefined;
     const comparison = (): Comparison => (made ??= compareWithLive(declaration, live, context));
     const decision = decide(

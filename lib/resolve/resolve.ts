@@ -90,9 +90,7 @@ export async function resolve(
   });
   const declarations = finished.flatMap((one) => one.declarations);
   const wanted = declarations.filter(({ skip }) => skip === undefined);
-  const withSecrets = wanted
-    .filter(({ object }) => kindOf(object) === 'Secret')
-    .map(({ object }) => object.metadata.namespace ?? '');
+  const declaredSecrets = wanted.filter(({ object }) => kindOf(object) === 'Secret');
   const admission =
     inventory.objects.size > 0 || mode.target === 'terraform' ? MUTATING_ADMISSION.map((kind) => ({ kind })) : [];
   const [snapshot, secrets] = await Promise.all([
@@ -100,7 +98,11 @@ export async function resolve(
       [...wanted.flatMap(needsOf), ...listedIn(inventory), ...admission],
       new Set(wanted.map(({ object }) => keyOf(object))),
     ),
-    source.readSecrets?.(platform.name, unique(withSecrets)),
+    source.readSecrets?.({
+      platform: platform.name,
+      namespaces: unique(declaredSecrets.map(({ object }) => object.metadata.namespace ?? '')),
+      toAdopt: declaredSecrets.filter(({ onExisting }) => onExisting === 'adopt').map(({ object }) => keyOf(object)),
+    }),
   ]);
   const covered = clusterOf(snapshot);
   const cluster = await withCrdVerdicts(covered, source, wanted, new Ownership(covered, identity, inventory));

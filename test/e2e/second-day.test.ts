@@ -111,6 +111,21 @@ describe('adopting', () => {
     await expectFixedPoint(project);
   });
 
+  test('a Secret is adopted only if it has our values already, and loses no key', async () => {
+    await cluster.send(['apply'], secret('theirs', { stringData: { password: 'canary', extra: 'x' } }));
+    const project = manifestProject(cluster, [secret('theirs', { stringData: { password: 'ours' } })], ADOPT);
+    const blocked = await project.plan();
+    expect([blocked.codes, blocked.text]).toEqual([['foreign-secret'], expect.not.stringContaining(base64('canary'))]);
+
+    redeclare(project, secret('theirs', { stringData: { password: 'canary' } }));
+    expect((await project.try('synth')).status).toBe(2);
+    await project.run(...APPLY);
+    await expectFixedPoint(project);
+    redeclare(project, secret('theirs', { stringData: { password: 'rotated' } }));
+    await project.run(...APPLY);
+    expect((await cluster.get('secret', 'theirs')).data).toEqual({ password: base64('rotated'), extra: base64('x') });
+  });
+
   test('case 42: a Secret with no data is reused', async () => {
     await cluster.create(secret('empty'));
     expect((await manifestProject(cluster, [secret('empty')]).plan()).object('Secret', 'empty').action).toBe('reuse');

@@ -1,7 +1,7 @@
 import { fieldManagers } from '../../cluster/marks';
 import { unique } from '../../collections';
 import { CRD, describeObject, kindOf, NAMESPACE } from '../../kubernetes/identity';
-import { fieldsAt, isEmpty } from '../../kubernetes/object';
+import { at, fieldsAt, isEmpty } from '../../kubernetes/object';
 import { listOf } from '../../text';
 import type { Comparison } from '../diff';
 import type { Mismatch } from '../diff/compare';
@@ -83,20 +83,14 @@ export function decideForeign(subject: Subject): Decision {
       found.length > 0 ? [warning('reused-but-different', differs, 'Check that it serves as it is.')] : [];
     return { action: 'reuse', reason: 'it exists, and onExisting is "reuse"', owner: owner?.name, problems };
   }
-  if (kindOf(live) === 'Secret') {
+  const mayAdopt = !handling.yieldToEdits && (owner ? isTakeOver(declaration) : onExisting === 'adopt');
+  if (kindOf(live) === 'Secret' && !(mayAdopt && keepsItsValues(subject))) {
     const hasNoValues = isEmpty(fieldsAt(subject.comparison().desired, 'data')) && !declaration.object.stringData;
     if (hasNoValues && found.length === 0)
       return { action: 'reuse', reason: 'it exists, and we declare no values for it', owner: owner?.name };
-    const remedy = `Use it as it is with ${objectRule(subject, 'onExisting: reuse')}, or give ours another name.`;
-    return block(
-      subject,
-      'foreign-secret',
-      `${whose}, and others' Secret values are never read or overwritten`,
-      remedy,
-      owner,
-    );
+    const remedy = `Use it as it is with ${objectRule(subject, 'onExisting: reuse')}, or give ours another name. To adopt it, declare the values that it has, set "adopt", and run "brownfield apply".`;
+    return block(subject, 'foreign-secret', `${whose}, and others' Secret values are never overwritten`, remedy, owner);
   }
-  const mayAdopt = !handling.yieldToEdits && (owner ? isTakeOver(declaration) : onExisting === 'adopt');
   if (mayAdopt) {
     const comparison = subject.comparison();
     const all = [...found, ...comparison.dropped.removals];
@@ -125,6 +119,16 @@ export function decideForeign(subject: Subject): Decision {
     remedy,
     owner,
   );
+}
+
+/** Whether adopting a Secret is seen to change none of its values. Only a live run can tell. */
+function keepsItsValues({ declaration, live, consumer, comparison }: Subject): boolean {
+  if (live.metadata.withheld || declaration.handling.writeOnce) return false;
+  const { desired, changes } = comparison();
+  // kubectl strips the keys that an earlier client-side apply set, and that the manifest lacks.
+  const isStripped =
+    consumer === 'kubectl' && Object.keys(fieldsAt(live, 'data')).some((key) => at(desired, 'data', key) === undefined);
+  return desired.stringData === undefined && !isStripped && !changes.some(({ path }) => path[0] === 'data');
 }
 
 function blockIfImmutable(subject: Subject, found: readonly Mismatch[]): Block | undefined {

@@ -70,6 +70,7 @@ export function droppedFields(
   const isKept = ({ path: [top, map, key] }: Removal): boolean =>
     (top === 'metadata' &&
       (isOurMark(key) || !['labels', 'annotations'].includes(String(map)) || (isAdopted && map === 'labels'))) ||
+    (!isOurs && kindOf(live) === 'Secret' && top === 'data') ||
     (isAdopted && consumer === 'kubectl' && REPEATED.includes(String(top)));
   const displaced = isBuiltIn(kindOf(body)) ? displacedFields(body, live, root) : [];
   const left = fieldsLeftOut(

@@ -71,7 +71,8 @@ export function comparable({ metadata, ...content }: any) {
     ...content,
     status: undefined,
     labels: unmarked(metadata.labels),
-    annotations: unmarked(metadata.annotations),
+    // The server counts a DaemonSet's changes there.
+    annotations: unmarked({ ...metadata.annotations, 'deprecated.daemonset.template.generation': undefined }),
   };
   // In a CRD's schema these names hold objects, which must be compared.
   const isAllotted = (key: string, value: unknown) =>

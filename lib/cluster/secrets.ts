@@ -1,0 +1,33 @@
+import { keyOf, type ObjectKey, parseKey } from '../kubernetes/identity';
+import { fieldsAt, type KubeObject, type StringMap } from '../kubernetes/object';
+import { type ApiClient, ApiError, FEW_NAMESPACES, resourcePath } from './api';
+import { PLATFORM_LABEL } from './marks';
+import { withValues } from './redact';
+import type { LiveObject } from './snapshot';
+import type { WantedSecrets } from './source';
+
+/** Reads Secrets into memory. One that may not be read is left out, and the plan then says that it cannot tell. */
+export async function readSecrets(
+  api: ApiClient,
+  { platform, namespaces, toAdopt }: WantedSecrets,
+): Promise<Map<ObjectKey, LiveObject>> {
+  const secrets = new Map<ObjectKey, LiveObject>();
+  const read = async (namespace: string | undefined, query: StringMap): Promise<boolean> => {
+    try {
+      for (const item of await api.list(resourcePath('v1', 'secrets', namespace), { query })) {
+        const secret = withValues({ ...fieldsAt(item), apiVersion: 'v1', kind: 'Secret' } as KubeObject);
+        secrets.set(keyOf(secret), secret);
+      }
+      return true;
+    } catch (error) {
+      if (error instanceof ApiError) return false;
+      throw error;
+    }
+  };
+  const ours = { labelSelector: `${PLATFORM_LABEL}=${platform}` };
+  const isReadEverywhere = namespaces.length > FEW_NAMESPACES && (await read(undefined, ours));
+  if (!isReadEverywhere) await Promise.all(namespaces.map((namespace) => read(namespace, ours)));
+  const others = toAdopt.filter((key) => !secrets.has(key)).map(parseKey);
+  await Promise.all(others.map(({ namespace, name }) => read(namespace, { fieldSelector: `metadata.name=${name}` })));
+  return secrets;
+}
