@@ -53,8 +53,9 @@ export interface PlanReport {
 /** A report to show. One that an earlier version saved lacks these lists. */
 export type SavedReport = Omit<PlanReport, 'waves' | 'repeats'> & Partial<Pick<PlanReport, 'waves' | 'repeats'>>;
 
-export function reportOf(plan: Plan): PlanReport {
-  const waves = isBlocked(plan) ? [] : describeWaves(plan);
+/** @param withWaves They take time to work out, and only JSON and `--verbose` show them. */
+export function reportOf(plan: Plan, withWaves: boolean = true): PlanReport {
+  const waves = withWaves && !isBlocked(plan) ? describeWaves(plan) : [];
   const waveOf = new Map(waves.flatMap(({ keys }, index) => keys.map((key) => [key, index + 1] as const)));
   return {
     version: 1,

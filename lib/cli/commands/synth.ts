@@ -30,18 +30,12 @@ export async function run(flags: SynthFlags, terminal: Terminal): Promise<number
   if (portable) terminal.out('Terraform decides while it plans. On an empty cluster, it would do this:\n\n');
 
   if (!isFleet(loaded)) {
-    const report = await synth(loaded, planOptions(flags, terminal), portable, outdir, terminal);
+    const report = await synth(loaded, planOptions(flags, terminal), flags, outdir, terminal);
     terminal.out(formatPlan(report, format));
     return report.blocked ? EXIT.blocked : EXIT.fine;
   }
   const outcomes = await forEachMember(loaded, flags, terminal, (member, own) =>
-    synth(
-      member,
-      portable ? { target } : memberPlanOptions(member, flags, own),
-      portable,
-      join(outdir, member.name),
-      own,
-    ),
+    synth(member, portable ? { target } : memberPlanOptions(member, flags, own), flags, join(outdir, member.name), own),
   );
   if (target === 'yaml' && outcomes.some(({ status }) => status === 'fine')) {
     // It lists every cluster, whatever came of it today, or Argo CD would drop that cluster's applications.
@@ -61,12 +55,12 @@ export async function run(flags: SynthFlags, terminal: Terminal): Promise<number
 async function synth(
   { platform, terraform, delivery }: Project,
   options: PlanOptions,
-  portable: boolean,
+  { portable = false, verbose = false }: SynthFlags,
   outdir: string,
   terminal: Terminal,
 ): Promise<PlanReport> {
   const plan = await planFor(platform, options, emittedAs(options.target ?? 'yaml', portable));
-  const report = reportOf(plan);
+  const report = reportOf(plan, verbose);
   if (report.blocked) return report;
   const output =
     options.target === 'terraform'

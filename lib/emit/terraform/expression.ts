@@ -1,6 +1,9 @@
 import { isFields, isList, mapStrings } from '../../kubernetes/object';
 import { hasReference, splitReferences } from '../../kubernetes/reference';
 
+/** A template's brace, the start of a reference, or a byte order mark. */
+const MAY_BE_SPECIAL = /[{<\uFEFF]/;
+
 /** Turns what a user gave to `terraformRef` into an expression that is valid in the stack. */
 export type ResolveReference = (expression: string) => string;
 
@@ -47,7 +50,8 @@ export function toTerraformValue(value: unknown, resolve: ResolveReference): unk
 
 /** Most values hold nothing that Terraform reads, and need no copy. */
 function isPlain(value: unknown): boolean {
-  if (typeof value === 'string') return !value.includes('{') && !value.startsWith('\uFEFF') && !hasReference(value);
+  if (typeof value === 'string') return !MAY_BE_SPECIAL.test(value);
   if (isList(value)) return value.every(isPlain);
-  return !isFields(value) || Object.keys(value).every((key) => isPlain(key) && isPlain(value[key]));
+  if (isFields(value)) for (const key in value) if (MAY_BE_SPECIAL.test(key) || !isPlain(value[key])) return false;
+  return true;
 }
