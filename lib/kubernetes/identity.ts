@@ -45,7 +45,7 @@ const kindsIn: (apiVersion: string) => (kind: string) => KindId = memoized((apiV
   memoized((kind) => joinKindId(kind, splitApiVersion(apiVersion).group)),
 );
 
-export function identityOf(object: KubeObject): Identity {
+function identityOf(object: KubeObject): Identity {
   return { kind: kindOf(object), namespace: object.metadata.namespace, name: object.metadata.name };
 }
 
