@@ -15,6 +15,7 @@ import {
   type KubeObject,
   listAt,
   omit,
+  startsWithPath,
 } from '../../kubernetes/object';
 import { OPEN, otherKeysSchema, RESOURCE_FIELDS, type Schema } from '../../kubernetes/schemas/schema';
 import { childSchema, isAtomic, isQuantitySchema, itemId, schemaFor } from '../../kubernetes/schemas/structure';
@@ -44,8 +45,7 @@ export function computedFields(
   const schema = schemaFor(manifest, crd);
   const admitted = mutation ? mutablePaths(manifest, schema, mutation) : [];
   // What lies within these is left out, so that the list stays the same when others write there.
-  const isCovered = (path: FieldPath): boolean =>
-    admitted.some((outer) => outer.every((step, index) => step === path[index]));
+  const isCovered = (path: FieldPath): boolean => admitted.some((outer) => startsWithPath(path, outer));
   const rest = [...filledPaths(manifest), ...rewrittenPaths(manifest, schema, shared)].filter(
     (path) => !isCovered(path),
   );
