@@ -1,6 +1,7 @@
 import { unique } from '../../collections';
+import { keyOf } from '../../kubernetes/identity';
 import { suggest } from '../../text';
-import type { ClusterState, PlannedCluster } from '../planned-cluster';
+import { type ClusterState, type PlannedCluster, stateOf } from '../planned-cluster';
 import { findApi, kindOfCapability } from './api';
 import { findIngress } from './ingress';
 import type { KnownAddons } from './knowledge';
@@ -40,7 +41,20 @@ export function findIn(state: ClusterState, capability: string): Provision | und
 export function findCapability(capability: string, plannedCluster: PlannedCluster): Provision | undefined {
   const kind = kindOfCapability(capability);
   if (kind !== undefined) return findApi(kind, plannedCluster);
-  return plannedCluster.remember(`capability ${capability}`, () => findIn(plannedCluster, capability));
+  return plannedCluster.remember(
+    `capability ${capability}`,
+    () =>
+      findIn(plannedCluster, capability) ??
+      (capability === 'load-balancer' ? loadBalancerAtWork(plannedCluster) : undefined),
+  );
+}
+
+/** The planned cluster has our Services as we write them, without the addresses that show a load balancer at work. */
+function loadBalancerAtWork(plannedCluster: PlannedCluster): Provision | undefined {
+  const live = stateOf((kind) => plannedCluster.cluster.list(kind), plannedCluster.knownAddons);
+  const found = findIn(live, 'load-balancer');
+  const isDeleted = found?.evidence !== undefined && !plannedCluster.get(keyOf(found.evidence));
+  return isDeleted ? undefined : found;
 }
 
 /** @param declared The capabilities that addons provide. */

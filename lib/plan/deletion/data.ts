@@ -41,7 +41,8 @@ export function listKeys(keys: readonly ObjectKey[]): string {
 }
 
 function endpointsOf({ key }: DeleteStep, { surveyed, deletions }: DeletionContext): string | undefined {
-  const theirs = (surveyed.get(key)?.uses ?? []).filter((used) => surveyed.get(used) && !deletions.has(used));
+  const endpoints = (surveyed.get(key)?.uses ?? []).filter((used) => parseKey(used).kind === 'Endpoints');
+  const theirs = endpoints.filter((one) => surveyed.get(one) && !deletions.has(one));
   return theirs.length > 0 ? `it has no selector, and ${listKeys(theirs)} would be deleted with it` : undefined;
 }
 
