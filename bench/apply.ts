@@ -11,7 +11,7 @@ const APPLY = brownfield('apply', '--yes', '--no-wait');
 /** Each run gets an empty cluster, whose start is not timed. */
 function onEmptyCluster(commands: readonly Command[]): Side {
   return async (run) => {
-    const cluster = await ControlPlane.start();
+    const cluster = await ControlPlane.start({ standIn: false });
     try {
       return run(commands.map((command) => ({ ...command, env: envOf(cluster) })));
     } finally {
@@ -80,7 +80,10 @@ export function firstApply(): Comparison {
 /** Each side has a cluster of its own, on which it installed the manifests itself. */
 export async function noChangeApply(): Promise<Comparison> {
   const { cwd, objectCount, ours, passes } = kubePrometheus();
-  const [ourEnv, theirEnv] = [envOf(await ControlPlane.start()), envOf(await ControlPlane.start())];
+  const [ourEnv, theirEnv] = [
+    envOf(await ControlPlane.start({ standIn: false })),
+    envOf(await ControlPlane.start({ standIn: false })),
+  ];
   prepare({ ...ours, env: ourEnv });
   for (const pass of passes) prepare({ ...pass, env: theirEnv });
   return {
@@ -114,7 +117,7 @@ export function applyGrowth(): Comparison {
 
 export async function planGrowth(): Promise<Comparison> {
   const planOf = async (objectCount: number): Promise<Command[]> => {
-    const applied = { ...applyOf(objectCount), env: envOf(await ControlPlane.start()) };
+    const applied = { ...applyOf(objectCount), env: envOf(await ControlPlane.start({ standIn: false })) };
     prepare(applied);
     const check = (stdout: string): void => assert.match(stdout, new RegExp(`No changes: ${objectCount + 1} unch`));
     return [{ ...applied, argv: brownfield('plan'), check }];

@@ -13,7 +13,10 @@ export async function chartsPlan(): Promise<Comparison> {
   const addons = charts.map(({ name, namespace }) => ({ use: 'helm', name, with: { chart: `./${name}`, namespace } }));
   const files = charts.flatMap(({ name }) => Object.entries(corpusChart(name, 'new', name)));
   const cwd = scratch({ 'brownfield.yaml': { name: 'charts', addons }, ...Object.fromEntries(files) });
-  const [ourEnv, theirEnv] = [envOf(await ControlPlane.start()), envOf(await ControlPlane.start())];
+  const [ourEnv, theirEnv] = [
+    envOf(await ControlPlane.start({ standIn: false })),
+    envOf(await ControlPlane.start({ standIn: false })),
+  ];
   prepare({ cwd, env: ourEnv, argv: brownfield('apply', '--yes', '--no-wait') });
   const theirs = charts.map(({ name, namespace = 'default' }) => {
     const release = [name, `./${name}`, '--namespace', namespace];

@@ -33,9 +33,12 @@ function s1Folder(): string {
 
 /** Each side has a cluster of its own, on which it installed the manifest itself. */
 export async function livePlan(): Promise<Comparison> {
-  const env = envOf(await ControlPlane.start());
+  const env = envOf(await ControlPlane.start({ standIn: false }));
   prepare({ env, argv: ['kubectl', 'apply', '--server-side', '-f', LONGHORN] });
-  const where = { cwd: scratch({ 'brownfield.yaml': LONGHORN_CONFIG }), env: envOf(await ControlPlane.start()) };
+  const where = {
+    cwd: scratch({ 'brownfield.yaml': LONGHORN_CONFIG }),
+    env: envOf(await ControlPlane.start({ standIn: false })),
+  };
   prepare({ ...where, argv: brownfield('apply', '--yes', '--no-wait') });
   const unchanged = Array<string>(readManifests(LONGHORN).length + 1).fill('unchanged');
   const check = (stdout: string): void =>
@@ -55,7 +58,7 @@ export async function livePlan(): Promise<Comparison> {
 }
 
 export async function inspect(): Promise<Comparison> {
-  const cluster = await ControlPlane.start();
+  const cluster = await ControlPlane.start({ standIn: false });
   await cluster.create(...sixtyRealCrds());
   await cluster.create(
     ...Array.from({ length: 1996 }, (_, index) => ({
@@ -95,7 +98,7 @@ export async function inspect(): Promise<Comparison> {
 
 /** The k3s example, against a hundred files that each hold a snapshot of k3s with all its CRDs. */
 export async function fleet(): Promise<Comparison> {
-  const cluster = await ControlPlane.start({ load: ['k3s-1.33', 'tenants'] });
+  const cluster = await ControlPlane.start({ standIn: false, load: ['k3s-1.33', 'tenants'] });
   const cwd = s1Folder();
   prepare({ cwd, env: envOf(cluster), argv: brownfield('inspect', '-o', 'snapshot.json') });
   await cluster.stop();
@@ -129,7 +132,10 @@ export async function fleet(): Promise<Comparison> {
 /** By hand means one stack of bare manifests, with no lookups, imports or guard. Each side has a cluster of its own. */
 export async function terraformPlan(): Promise<Comparison> {
   const cwd = s1Folder();
-  const [ourEnv, theirEnv] = [envOf(await ControlPlane.start()), envOf(await ControlPlane.start())];
+  const [ourEnv, theirEnv] = [
+    envOf(await ControlPlane.start({ standIn: false })),
+    envOf(await ControlPlane.start({ standIn: false })),
+  ];
   prepare({ cwd, env: ourEnv, argv: brownfield('apply', '--yes', '--no-wait', '--target', 'terraform') });
   prepare({ cwd, argv: brownfield('synth', '--assume-empty') });
 
@@ -169,7 +175,7 @@ export async function terraformPlan(): Promise<Comparison> {
 
 /** From the server's audit log. The objects are of four kinds, and a page holds 500. */
 export async function requestCounts(): Promise<string> {
-  const cluster = await ControlPlane.start();
+  const cluster = await ControlPlane.start({ standIn: false });
   const counts = [1, 9, 12].map((addonCount) => {
     const where = { cwd: chainedProject(addonCount).folder, env: envOf(cluster) };
     prepare({ ...where, argv: brownfield('apply', '--yes', '--no-wait') });

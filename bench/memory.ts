@@ -10,7 +10,7 @@ const MAX_MEGABYTES = 200;
 
 /** Four ConfigMaps of ours, one in each of four namespaces that also hold large ones of others. */
 export async function configMapMemory(): Promise<string> {
-  const cluster = await ControlPlane.start();
+  const cluster = await ControlPlane.start({ standIn: false });
   await cluster.create(...NAMESPACES.map((name) => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } })));
   const configMap = (namespace: string | undefined, name: string, text: string): object => ({
     apiVersion: 'v1',

@@ -11,7 +11,7 @@ const NAME = 'kube-prometheus-stack';
 
 /** No pod runs, so `status` also asks why each workload is not ready. */
 export async function status(): Promise<Comparison> {
-  const cluster = await ControlPlane.start();
+  const cluster = await ControlPlane.start({ standIn: false });
   const addons = [{ use: 'helm', name: NAME, with: { chart: './chart', release: NAME, namespace: 'monitoring' } }];
   const cwd = scratch({ 'brownfield.yaml': { name: 'largest', addons }, ...corpusChart(NAME, 'new', 'chart') });
   const where = { cwd, env: envOf(cluster) };

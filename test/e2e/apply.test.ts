@@ -4,7 +4,7 @@ import { eventually } from './support/exec';
 import { APPLY, manifestProject, redeclare } from './support/project';
 
 let cluster: ControlPlane;
-beforeAll(async () => void (cluster = await ControlPlane.start()));
+beforeAll(async () => void (cluster = await ControlPlane.start({ standIn: false })));
 
 test('without a terminal and without --yes, nothing is written', async () => {
   const result = await manifestProject(cluster, [configMap('unasked')]).try('apply');

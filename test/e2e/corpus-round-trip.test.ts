@@ -1,6 +1,6 @@
 import { ControlPlane } from './support/control-plane';
 import { corpusChart } from './support/corpus-files';
-import { helm, JobRunner } from './support/helm';
+import { helm } from './support/helm';
 import { roundTrip } from './support/round-trip';
 import { describeWithShared } from './support/shared';
 
@@ -15,7 +15,6 @@ describeWithShared.each([3, 4])('Helm %i', (major) => {
   let cluster: ControlPlane;
   beforeAll(async () => {
     cluster = await ControlPlane.start({ controllers: true, extraControllers: ['replicaset'] });
-    new JobRunner(cluster);
   });
   afterAll(() => cluster.stop());
 

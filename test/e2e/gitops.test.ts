@@ -19,7 +19,7 @@ describeWithShared('delivery by Flux and Argo CD', () => {
   let cluster: ControlPlane;
   let crds: object[];
   beforeAll(async () => {
-    cluster = await ControlPlane.start();
+    cluster = await ControlPlane.start({ standIn: false });
     crds = ['flux', 'argo-cd']
       .flatMap((entry): any[] => loadAll(gunzipSync(readFileSync(shared('corpus', entry, 'new.yaml.gz'))).toString()))
       .filter((object) => CRDS.includes(object?.metadata?.name));

@@ -14,7 +14,11 @@ let cluster: ControlPlane;
 const logs = new Map<string, string>();
 
 beforeAll(async () => {
-  cluster = await ControlPlane.start({ controllers: true, extraControllers: ['replicaset', 'resourcequota', 'job'] });
+  cluster = await ControlPlane.start({
+    standIn: false,
+    controllers: true,
+    extraControllers: ['replicaset', 'resourcequota', 'job'],
+  });
   const tls = { cert: readFileSync(cluster.clientCertificate), key: readFileSync(join(cluster.folder, 'client.key')) };
   const kubelet = createServer(tls, (request, response) => {
     const { pathname, searchParams } = new URL(request.url!, 'https://127.0.0.1');

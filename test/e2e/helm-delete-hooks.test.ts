@@ -1,12 +1,9 @@
 import { ControlPlane } from './support/control-plane';
-import { JobRunner } from './support/helm';
 import { Project } from './support/project';
 
 let cluster: ControlPlane;
-let jobs: JobRunner;
 beforeAll(async () => {
   cluster = await ControlPlane.start({ controllers: true });
-  jobs = new JobRunner(cluster);
 });
 
 const hook = (events: string, weight = 0) =>
@@ -60,26 +57,26 @@ test('without the option, the plan names the hooks and none runs', async () => {
   expect([settled.status, settled.output]).toEqual([0, expect.stringContaining('app/templates/drain.yaml')]);
   project.declare([]);
   expect((await project.try(...APPLY)).output).toMatch(/does not run[^]*pre-delete Job drain/);
-  expect([jobs.startedIn('off'), await left('off')]).toEqual([[], []]);
+  expect([cluster.standIn.jobsStartedIn('off'), await left('off')]).toEqual([[], []]);
 });
 
 test('a dropped addon runs them in order, and a failure stops the removal until it is run again', async () => {
   const project = await installed('on', { deleteHooks: true });
   project.declare([]);
   expect((await project.try('plan')).output).toMatch(/runs its chart's delete hooks[^]*post-delete Job sweep/);
-  expect(jobs.startedIn('on')).toEqual([]);
+  expect(cluster.standIn.jobsStartedIn('on')).toEqual([]);
 
-  jobs.failing = /^on\/drain/;
+  cluster.standIn.failingJobs = /^on\/drain/;
   expect(await project.try(...APPLY)).toMatchObject({ status: 1, output: expect.stringContaining('on/drain failed') });
   expect(await left('on')).toEqual(expect.arrayContaining(['settings', 'app', 'drain']));
 
-  jobs.failing = /^on\/sweep/;
+  cluster.standIn.failingJobs = /^on\/sweep/;
   expect((await project.try(...APPLY)).status).toBe(1);
   expect(await left('on')).toEqual(['brownfield.helm.app.delete-hooks', 'on', 'sweep']);
 
-  jobs.failing = /^$/;
+  cluster.standIn.failingJobs = /^$/;
   await project.run(...APPLY);
-  expect(jobs.startedIn('on')).toEqual(['export', 'drain', 'export', 'drain', 'sweep', 'sweep']);
+  expect(cluster.standIn.jobsStartedIn('on')).toEqual(['export', 'drain', 'export', 'drain', 'sweep', 'sweep']);
   expect(await left('on')).toEqual([]);
 });
 
@@ -93,7 +90,10 @@ test.each([
   const project = await installed(where, { deleteHooks: before });
   project.declare([app(where, { deleteHooks: now }, { enabled: how === 'destroy' })]);
   await project.run(...(how === 'destroy' ? DESTROY : APPLY));
-  expect([jobs.startedIn(where), await left(where)]).toEqual([now ? ['export', 'drain', 'sweep'] : [], []]);
+  expect([cluster.standIn.jobsStartedIn(where), await left(where)]).toEqual([
+    now ? ['export', 'drain', 'sweep'] : [],
+    [],
+  ]);
 });
 
 test("a hook does not replace someone else's object", async () => {
@@ -113,5 +113,5 @@ test.each([
   await project.run(...command, ...(where === 'eject' ? ['--yes'] : []));
   project.declare([]);
   await project.run(...APPLY);
-  expect([jobs.startedIn(where), await left(where)]).toEqual([[], expect.arrayContaining(['settings'])]);
+  expect([cluster.standIn.jobsStartedIn(where), await left(where)]).toEqual([[], expect.arrayContaining(['settings'])]);
 });

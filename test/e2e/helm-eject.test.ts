@@ -1,13 +1,11 @@
 import { WIKI_CHART } from '../support/charts';
 import { ControlPlane } from './support/control-plane';
-import { helm, helmProject, JobRunner } from './support/helm';
+import { helm, helmProject } from './support/helm';
 import { releaseState, roundTrip } from './support/round-trip';
 
 let cluster: ControlPlane;
-let jobs: JobRunner;
 beforeAll(async () => {
   cluster = await ControlPlane.start({ controllers: true, extraControllers: ['replicaset'] });
-  jobs = new JobRunner(cluster);
 });
 
 const WAITING = ['apply', '--yes', '--timeout', '60'];
@@ -42,7 +40,7 @@ test.each([3, 4])('eject, Helm %i: a release is taken over, upgraded, given back
   for (const state of states) expect(state['Secret/login']).toEqual(installed['Secret/login']);
   const { token } = installed['Secret/login'].data;
   for (const secret of [token, atob(token)]) expect(output).not.toContain(secret);
-  expect(jobs.startedIn(where)).toEqual(['migrate', 'seed', 'migrate', 'check', 'migrate', 'check']);
+  expect(cluster.standIn.jobsStartedIn(where)).toEqual(['migrate', 'seed', 'migrate', 'check', 'migrate', 'check']);
 
   // The entry still says takeOver.
   expect((await project.try(...WAITING)).output).toContain('has given it back to Helm');
@@ -93,7 +91,7 @@ test('eject: what brownfield installed goes to Helm with its patches, once appli
   expect(await project.run('eject', 'wiki', '--yes')).toContain('This run finishes the job');
 
   expect(await releaseState(cluster, 'ours')).toEqual(before);
-  expect(jobs.startedIn('ours')).toEqual(['migrate', 'seed']);
+  expect(cluster.standIn.jobsStartedIn('ours')).toEqual(['migrate', 'seed']);
   expect((await everything('ours')).replaceAll('brownfield/ejected-from', '')).not.toMatch(
     /brownfield[/.]|Prune=false/,
   );

@@ -5,14 +5,12 @@ import { REGISTRY_CHART, WIKI_CHART } from '../support/charts';
 import { configMap, namespace, widgetCrd } from '../support/objects';
 import { readFiles } from '../support/scratch';
 import { ControlPlane } from './support/control-plane';
-import { helm, helmProject, JobRunner } from './support/helm';
+import { helm, helmProject } from './support/helm';
 import { APPLY } from './support/project';
 
 let cluster: ControlPlane;
-let jobs: JobRunner;
 beforeAll(async () => {
   cluster = await ControlPlane.start({ controllers: true, extraControllers: ['replicaset'] });
-  jobs = new JobRunner(cluster);
 });
 
 const WAITING = ['apply', '--yes', '--timeout', '60'];
@@ -44,7 +42,7 @@ test.each([3, 4])('Helm %i, case 57: a chart sees the cluster, a value arrives, 
     theirs: 'found',
     hasWidgets: 'true',
   });
-  expect([jobs.startedIn(where), await jobsIn(where)]).toEqual([['migrate', 'seed'], ['seed']]);
+  expect([cluster.standIn.jobsStartedIn(where), await jobsIn(where)]).toEqual([['migrate', 'seed'], ['seed']]);
   const [{ token }, once, checksum] = [
     await dataOf('secret', 'login', where),
     await dataOf('secret', 'once', where),
@@ -64,7 +62,7 @@ test.each([3, 4])('Helm %i, case 57: a chart sees the cluster, a value arrives, 
   expect(await dataOf('secret', 'once', where)).toEqual(once);
   expect(await checksumIn(where)).not.toEqual(checksum);
   expect((await dataOf('configmap', 'facts', where)).isUpgrade).toBe('true');
-  expect(jobs.startedIn(where)).toEqual(['migrate', 'seed', 'migrate', 'check']);
+  expect(cluster.standIn.jobsStartedIn(where)).toEqual(['migrate', 'seed', 'migrate', 'check']);
   await project.expectSettled();
   await cluster.kubectl('delete', 'crd', 'widgets.example.com');
 });
@@ -89,25 +87,28 @@ test('from a snapshot, no placeholder reaches an output', async () => {
 
 test('a failed hook runs again at the next apply, and those that succeeded do not', async () => {
   const project = await helmProject(cluster, 3, { name: 'retry', addons: [wiki('retry')] }, WIKI_CHART);
-  jobs.failing = /retry\/seed/;
+  cluster.standIn.failingJobs = /retry\/seed/;
   expect(await project.try(...WAITING)).toMatchObject({
     status: 1,
     output: expect.stringMatching(/Job retry\/seed-\w+ failed/),
   });
-  jobs.failing = /retry\/check/;
+  cluster.standIn.failingJobs = /retry\/check/;
   await project.run(...WAITING);
-  expect([jobs.startedIn('retry'), await jobsIn('retry')]).toEqual([['migrate', 'seed', 'seed'], ['seed']]);
+  expect([cluster.standIn.jobsStartedIn('retry'), await jobsIn('retry')]).toEqual([
+    ['migrate', 'seed', 'seed'],
+    ['seed'],
+  ]);
 
   project.declare([wiki('retry', { extra: false })]);
   expect((await project.try(...WAITING)).status).toBe(1);
   expect(await jobsIn('retry')).not.toContain('check');
-  jobs.failing = /^$/;
+  cluster.standIn.failingJobs = /^$/;
   await project.run(...WAITING);
-  expect(jobs.startedIn('retry').slice(3)).toEqual(['migrate', 'check', 'check']);
+  expect(cluster.standIn.jobsStartedIn('retry').slice(3)).toEqual(['migrate', 'check', 'check']);
 
   await cluster.kubectl('delete', 'jobs', '--all', '-n', 'retry');
   await project.run(...WAITING);
-  expect(jobs.startedIn('retry')).toHaveLength(6);
+  expect(cluster.standIn.jobsStartedIn('retry')).toHaveLength(6);
 });
 
 test('a Terraform reference in values arrives intact, also through base64, or is refused', async () => {

@@ -1,14 +1,12 @@
 import { WIKI_CHART } from '../support/charts';
 import { crdFor } from '../support/objects';
 import { ControlPlane } from './support/control-plane';
-import { helm, helmProject, JobRunner } from './support/helm';
+import { helm, helmProject } from './support/helm';
 import { DESTROY } from './support/project';
 
 let cluster: ControlPlane;
-let jobs: JobRunner;
 beforeAll(async () => {
   cluster = await ControlPlane.start({ controllers: true, extraControllers: ['replicaset'] });
-  jobs = new JobRunner(cluster);
 });
 
 const WAITING = ['apply', '--yes', '--timeout', '60'];
@@ -43,7 +41,7 @@ test.each([3, 4])(
 
     await project.run(...WAITING);
     expect(await stateOf(where)).toEqual(before);
-    expect(jobs.startedIn(where)).toEqual(['migrate', 'seed']);
+    expect(cluster.standIn.jobsStartedIn(where)).toEqual(['migrate', 'seed']);
     await project.expectSettled();
     for (const stray of [
       ['uninstall', 'wiki'],
@@ -58,7 +56,7 @@ test.each([3, 4])(
     expect(await cluster.get('configmap', 'extra', '-n', where)).toBeUndefined();
     expect((await cluster.get('deployment', 'web', '-n', where)).spec.template.spec.containers[0].env).toHaveLength(1);
     expect((await stateOf(where))['Secret/login']).toEqual(before['Secret/login']);
-    expect(jobs.startedIn(where).slice(2)).toEqual(['migrate', 'check']);
+    expect(cluster.standIn.jobsStartedIn(where).slice(2)).toEqual(['migrate', 'check']);
     await project.expectSettled();
 
     await project.run(...DESTROY);
@@ -70,10 +68,10 @@ test('a take-over that is also an upgrade prunes, and one that is cut short goes
   const project = await installed('cut');
   const before = await stateOf('cut');
   project.declare(wiki('cut', { values: { extra: false, debug: false } }));
-  jobs.failing = /cut\/migrate/;
+  cluster.standIn.failingJobs = /cut\/migrate/;
   expect((await project.try(...WAITING)).status).toBe(1);
   expect(await helm(project, 'list', '-n', 'cut', '--short')).toBe('');
-  jobs.failing = /^$/;
+  cluster.standIn.failingJobs = /^$/;
   await project.run(...WAITING);
 
   const after = await stateOf('cut');
@@ -102,7 +100,7 @@ test('through Terraform, at a later revision that a pod template names, with the
 
   await project.run(...WAITING, '--target', 'terraform');
   expect(await stateOf('late')).toEqual(before);
-  expect(jobs.startedIn('late')).toEqual(['migrate', 'seed']);
+  expect(cluster.standIn.jobsStartedIn('late')).toEqual(['migrate', 'seed']);
   await project.expectSettled('--target', 'terraform');
   expect(
     (await project.exec('helm', ['upgrade', '--install', '--take-ownership', 'wiki', './wiki', '-n', 'late'])).status,

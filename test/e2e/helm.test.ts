@@ -15,7 +15,7 @@ import { describeWithShared, shared } from './support/shared';
 
 let cluster: ControlPlane;
 beforeAll(async () => {
-  cluster = await ControlPlane.start();
+  cluster = await ControlPlane.start({ standIn: false });
 });
 
 const projectWith = (major: number, name: string, addons: object[], files: Record<string, unknown>) =>

@@ -7,14 +7,13 @@ import { WIKI_CHART } from '../support/charts';
 import { later, readFiles, scratch } from '../support/scratch';
 import { ControlPlane } from './support/control-plane';
 import { succeed } from './support/exec';
-import { helm, helmProject, JobRunner } from './support/helm';
+import { helm, helmProject } from './support/helm';
 import { APPLY, Project } from './support/project';
 import { describeWithShared } from './support/shared';
 
 let cluster: ControlPlane;
 beforeAll(async () => {
   cluster = await ControlPlane.start({ controllers: true, extraControllers: ['replicaset'] });
-  new JobRunner(cluster);
 });
 
 const VALUES = {

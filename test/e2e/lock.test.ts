@@ -11,7 +11,7 @@ let cluster: ControlPlane;
 let withoutLeases: string;
 
 beforeAll(async () => {
-  cluster = await ControlPlane.start();
+  cluster = await ControlPlane.start({ standIn: false });
   const groups = ['', 'apps', 'apiextensions.k8s.io', 'admissionregistration.k8s.io', 'apiregistration.k8s.io'];
   const rbac = { apiVersion: 'rbac.authorization.k8s.io/v1', metadata: { name: 'no-leases' } };
   const rules = [

@@ -11,7 +11,7 @@ import { Project } from './support/project';
 
 let cluster: ControlPlane;
 beforeAll(async () => {
-  cluster = await ControlPlane.start({ controllers: true });
+  cluster = await ControlPlane.start({ standIn: false, controllers: true });
   await cluster.create(
     widgetCrd({ v1: objectOf({ map: { type: 'object', additionalProperties: { type: 'string' } } }) }),
   );

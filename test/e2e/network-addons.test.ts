@@ -129,16 +129,8 @@ describeWithShared('metrics-server, metallb and gateway-api', () => {
           spec: { scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'shop' }, maxReplicas: 2 },
         },
       );
-      const status = JSON.stringify({ status: { loadBalancer: { ingress: [{ ip: '127.0.0.9' }] } } });
-      await cluster.kubectl(
-        'patch',
-        'service/shop',
-        '-n',
-        'team',
-        '--subresource=status',
-        '--type=merge',
-        '-p',
-        status,
+      await eventually(async () =>
+        expect((await cluster.get('service', 'shop', '-n', 'team')).status.loadBalancer.ingress).toHaveLength(1),
       );
       await project.run('inspect', '-o', 'snapshot.json');
 

@@ -11,7 +11,7 @@ let cluster: ControlPlane;
 /** Nothing listens here. */
 let deadUrl: string;
 beforeAll(async () => {
-  cluster = await ControlPlane.start();
+  cluster = await ControlPlane.start({ standIn: false });
   deadUrl = `https://127.0.0.1:${(await freePorts(1))[0]}/`;
 });
 

@@ -12,7 +12,11 @@ let cluster: ControlPlane;
 let planner: string;
 
 beforeAll(async () => {
-  cluster = await ControlPlane.start({ controllers: true, extraControllers: ['replicaset', 'daemonset'] });
+  cluster = await ControlPlane.start({
+    standIn: false,
+    controllers: true,
+    extraControllers: ['replicaset', 'daemonset'],
+  });
   const roles = blocksIn('yaml')
     .filter(([page, code]) => page === 'docs/permissions.md' && code.startsWith('apiVersion'))
     .flatMap(([, code]) => loadAll(code) as any[])

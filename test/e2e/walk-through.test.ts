@@ -1,6 +1,5 @@
 import { chmodSync, mkdirSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { blocksIn } from '../support/manual';
 import { scratch } from '../support/scratch';
 import { ControlPlane } from './support/control-plane';
@@ -43,19 +42,6 @@ const chart = (version: string) => ({
     'apiVersion: v1\nkind: Secret\nmetadata: { name: wiki }\ndata: { password: {{ .Values.password | b64enc }} }\n',
 });
 
-/** Plays the kubelet until the work is done: each new pod becomes ready. */
-async function withReadyPods<Result>(cluster: ControlPlane, work: Promise<Result>) {
-  const status = JSON.stringify({ status: { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] } });
-  const done = work.then(() => true);
-  do {
-    for (const { metadata } of (await cluster.get('pods', '-A', '--field-selector=status.phase=Pending')).items) {
-      const pod = ['pod', metadata.name, '-n', metadata.namespace];
-      await cluster.kubectl('patch', ...pod, '--subresource=status', '--type=merge', '-p', status);
-    }
-  } while (!(await Promise.race([done, sleep(500, false)])));
-  return work;
-}
-
 test("the walk-through's commands run, print what it shows, and replace no pod but the upgraded one", async () => {
   const cluster = await ControlPlane.start({ controllers: true, extraControllers: ['replicaset'] });
   const home = scratch({
@@ -92,7 +78,7 @@ test("the walk-through's commands run, print what it shows, and replace no pod b
   for (const { command, shown } of COMMANDS) {
     // With no terminal to ask on, --yes stands for the reader's answer.
     const writes = /^brownfield (apply|eject)\b/.test(command);
-    printed[command] = await (writes ? withReadyPods(cluster, shell(`${command} --yes`)) : shell(command));
+    printed[command] = await shell(writes ? `${command} --yes` : command);
     if (shown) expect([command, elided(printed[command], shown)]).toEqual([command, shown]);
     if (writes) podsAfter.push(await pods());
   }

@@ -2,12 +2,14 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { generateKeyPairSync } from 'node:crypto';
 import { once } from 'node:events';
 import { openSync, readFileSync } from 'node:fs';
+import type { IncomingMessage } from 'node:http';
 import { get, request } from 'node:https';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { later, listOf, scratch, writeFiles } from '../../support/scratch';
 import { eventually, exec, freePorts, succeed } from './exec';
 import { shared } from './shared-folder';
+import { StandIn } from './stand-in';
 
 export interface ControlPlaneOptions {
   /** States from the shared clusters/ folder. */
@@ -16,6 +18,8 @@ export interface ControlPlaneOptions {
   controllers?: boolean;
   /** More controllers for it to run, such as `replicaset`. */
   extraControllers?: string[];
+  /** With `false`, no pod becomes ready, no Job ends, no claim binds and no Service gets an address, unless the test does it. */
+  standIn?: boolean;
   /** Kubernetes 1.29 instead of 1.34. */
   oldest?: boolean;
   /** All that a real kubelet needs. Its pods are not on loopback, so register no webhook or APIService that they serve. */
@@ -23,6 +27,10 @@ export interface ControlPlaneOptions {
 }
 
 const USERS = ['admin', 'tester', 'viewer', 'kubelet'];
+const CONTROLLERS = [
+  ...['namespace', 'garbagecollector', 'serviceaccount', 'deployment', 'endpoint'],
+  ...['clusterrole-aggregation', 'pvc-protection'],
+];
 const CONTROLLERS_FOR_PODS = [
   'replicaset',
   'daemonset',
@@ -38,7 +46,9 @@ export class ControlPlane {
   static async start(options: ControlPlaneOptions = {}) {
     const plane = new ControlPlane();
     later(() => plane.stop());
-    await plane.boot(options);
+    const controllers = controllersFor(options);
+    await plane.boot(options, controllers);
+    if (options.standIn ?? !options.forKubelet) plane.standIn = new StandIn(plane, controllers);
     if (options.load?.length) await plane.load(...options.load);
     return plane;
   }
@@ -49,6 +59,7 @@ export class ControlPlane {
   /** Self-signed, and trusted by the server as its own authority. */
   readonly clientCertificate = join(this.folder, 'client.crt');
   server = '';
+  standIn!: StandIn;
   private readonly children: ChildProcess[] = [];
 
   /** For programs that should reach this cluster as "admin". */
@@ -147,15 +158,23 @@ export class ControlPlane {
   }
 
   async stop() {
+    this.standIn?.stop();
     for (const child of this.children.splice(0).reverse()) {
       if (child.exitCode === null && child.kill('SIGKILL')) await once(child, 'exit');
     }
   }
 
+  /** The response to a GET as "tester", before its body is read. */
+  async open(path: string, signal?: AbortSignal): Promise<IncomingMessage> {
+    const options = { ca: readFileSync(this.certificate), headers: { authorization: 'Bearer tester-token' } };
+    const sent = get(this.server + path, { ...options, agent: false, signal }).on('error', () => undefined);
+    const [response] = await once(sent, 'response');
+    return response.on('error', () => undefined);
+  }
+
   /** Polling with kubectl would take a core from the server that it waits for. */
   private async expectServed(path: string) {
-    const options = { ca: readFileSync(this.certificate), headers: { authorization: 'Bearer tester-token' } };
-    const [response] = await once(get(this.server + path, { ...options, agent: false }), 'response');
+    const response = await this.open(path);
     if (response.resume().statusCode !== 200) throw new Error(`${path} answers ${response.statusCode}`);
   }
 
@@ -164,7 +183,7 @@ export class ControlPlane {
     this.children.push(spawn(program, args, { cwd: this.folder, stdio: ['ignore', log, log] }));
   }
 
-  private async boot({ controllers, extraControllers = [], oldest, forKubelet }: ControlPlaneOptions) {
+  private async boot({ oldest, forKubelet }: ControlPlaneOptions, controllers: string[]) {
     const program = (name: string) => (oldest ? join(process.env.BROWNFIELD_OLDEST_BIN!, name) : name);
     const [client, peer, api] = await freePorts(3);
     this.server = `https://127.0.0.1:${api}`;
@@ -224,7 +243,7 @@ export class ControlPlane {
       await this.expectServed('/readyz');
       await this.expectServed('/api/v1/namespaces/default');
     }, 120);
-    if (!controllers && !forKubelet) return;
+    if (controllers.length === 0) return;
     const asTester = ['--kubeconfig=tester.kubeconfig', '--leader-elect=false', '--secure-port=0'];
     if (forKubelet) this.run(program('kube-scheduler'), asTester);
     this.run(program('kube-controller-manager'), [
@@ -232,11 +251,15 @@ export class ControlPlane {
       '--service-account-private-key-file=sa.key',
       // An emulated node on a busy machine is late with its heartbeat.
       ...(forKubelet ? [`--root-ca-file=${this.certificate}`, '--node-monitor-grace-period=10m'] : []),
-      '--controllers=namespace,garbagecollector,serviceaccount,deployment,endpoint,clusterrole-aggregation,pvc-protection',
-      ...[...extraControllers, ...(forKubelet ? CONTROLLERS_FOR_PODS : [])].map((name) => `--controllers=${name}`),
+      `--controllers=${controllers.join(',')}`,
     ]);
     await eventually(() => this.expectServed('/api/v1/namespaces/default/serviceaccounts/default'));
   }
+}
+
+function controllersFor({ controllers, extraControllers = [], forKubelet }: ControlPlaneOptions) {
+  if (!controllers && !forKubelet) return [];
+  return [...CONTROLLERS, ...extraControllers, ...(forKubelet ? CONTROLLERS_FOR_PODS : [])];
 }
 
 /** A control plane for the length of one test, so that idle ones do not pile up. */

@@ -28,7 +28,7 @@ export async function releaseState(cluster: ControlPlane, namespace: string): Pr
   );
 }
 
-/** Helm installs, brownfield imports, takes over, upgrades and ejects, Helm upgrades and rolls back. Jobs need a JobRunner. */
+/** Helm installs, brownfield imports, takes over, upgrades and ejects, Helm upgrades and rolls back. */
 export async function roundTrip(cluster: ControlPlane, major: number, trip: RoundTrip) {
   const { chart, nextChart = chart, namespace, release = 'trip', values, applyFlags = [] } = trip;
   const files = { ...trip.files, 'first.json': values[0], 'second.json': values[1] };
