@@ -60,5 +60,6 @@ export type { TerraformExtras } from './plan/declaration';
 export { emptyFilesIn, readManifests } from './sources/files';
 export { recordOfInstall, renderChart, textsInValues } from './sources/helm';
 export { pullChart } from './sources/helm-pull';
+export { requirePrivateFiles } from './sources/private-files';
 export type { Pin } from './sources/pinned';
 export { listOf } from './text';

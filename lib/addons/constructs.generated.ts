@@ -325,6 +325,8 @@ export interface HelmProps extends CommonProps {
    * @default []
    */
   readonly valueFiles?: string[] | undefined;
+  /** The chart's files that Git does not have. One that is missing or blank is an error. */
+  readonly privateFiles?: string[] | undefined;
   /**
    * Take over the live Helm release of this name, instead of reusing it.
    * @default false
@@ -428,6 +430,8 @@ export interface ManifestsProps extends CommonProps {
    * @default []
    */
   readonly paths?: string[] | undefined;
+  /** The files within paths that Git does not have. One that is missing or blank is an error. */
+  readonly privateFiles?: string[] | undefined;
   /**
    * Files on the web, each with its sha256.
    * @default []

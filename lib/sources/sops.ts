@@ -3,17 +3,21 @@ import { resolve } from 'node:path';
 import { BrownfieldError } from '../errors';
 import { credentialsIn } from '../kubernetes/credentials';
 import { LIMITS } from '../kubernetes/limits';
-import { at, forEachChild, isEmpty, isFields, mapStrings, omit, textAt } from '../kubernetes/object';
+import { at, fieldsAt, forEachChild, isEmpty, isFields, mapStrings, omit, textAt } from '../kubernetes/object';
 import { readTextFile } from '../kubernetes/text-file';
 import { parseYaml, type YamlDocument } from '../kubernetes/yaml-read';
 import { isOnPath, run } from '../process';
 import { redactQuoted } from '../redaction';
 import { isPlainWord, registerSecretInputs, registerSecrets } from '../redaction/known';
+import { requireWholeIfPrivate } from './private-files';
 
 export const ALLOW_SECRET_INPUTS =
   'If the team may have them, set "allowSecretInputs: true" beside "addonsFrom" in the fleet.';
 
 const CIPHERTEXT = /ENC\[AES256_GCM,data:/;
+const ENCRYPTED_VALUE = /(?::|-) +["']?ENC\[AES256_GCM,data:/;
+/** How sops signs a dotenv or an INI file. */
+const FLAT_RECORD = /^(?:sops_mac=|mac +?= )ENC\[/m;
 /** Unless it is told otherwise, sops also encrypts what any plan must show of an object. */
 const PUBLIC_FIELD = /^(?:apiVersion|kind|type|metadata\.(?:name|namespace|labels))$/;
 const KEYWORD = /^(?:[A-Z][a-z]*){1,5}$/;
@@ -44,8 +48,25 @@ export function isEncrypted(document: unknown): boolean {
 /** The documents of a YAML or JSON file. If sops has encrypted it, sops decrypts it, into memory only. */
 export async function readDocuments(file: string): Promise<YamlDocument[]> {
   const text = readTextFile(file, LIMITS.yamlBytes);
+  const documents = await decrypted(file, text);
+  requireWholeIfPrivate(file, text, documents);
+  return documents;
+}
+
+async function decrypted(file: string, text: string): Promise<YamlDocument[]> {
+  if (FLAT_RECORD.test(text))
+    throw new BrownfieldError(
+      `sops has encrypted ${file} as a dotenv or INI file, and only YAML or JSON can be used here.`,
+      'Decrypt it, write it as YAML, and encrypt that under a name that ends in .yaml.',
+    );
   const documents = parseYaml(text, file);
-  if (!documents.some(({ value }) => isEncrypted(value))) return documents;
+  if (!documents.some(({ value }) => isEncrypted(value))) {
+    if (!ENCRYPTED_VALUE.test(text) || /\bmac\b/.test(text)) return documents;
+    throw new BrownfieldError(
+      `${file} has values that sops encrypted, but not the "sops" section without which they cannot be decrypted.`,
+      'Restore the whole file.',
+    );
+  }
   const team = teamFile.getStore();
   if (team !== undefined)
     throw new BrownfieldError(
@@ -66,14 +87,41 @@ async function decrypt(file: string, format: string, documents: readonly YamlDoc
   const args = ['--decrypt', `--input-type=${format}`, `--output-type=${format}`, resolve(file)];
   const { ok, stdout, stderr } = await run('sops', args, { timeoutSeconds: TIMEOUT_SECONDS });
   if (!ok) throw cannotDecrypt(file, stderr, encrypted);
-  return contentOf(parseYaml(stdout, `${file} as decrypted`)).map(({ value, place }, index) => {
-    const secrets = secretsIn(encrypted[index]?.value, value);
+  const plain = contentOf(parseYaml(stdout, `${file} as decrypted`));
+  const wrapped = unwrapped(file, format, plain);
+  return (wrapped ?? plain).map(({ value, place }, index) => {
+    const original = wrapped ? undefined : encrypted[index];
+    const secrets = secretsIn(original?.value, value);
     registerSecrets(secrets);
     // sops encrypts "admin" and "ClusterIP" too. Left out of digests, they would change those of unrelated objects.
     const credentials = new Set(credentialsIn(value));
     registerSecretInputs(secrets.filter((text) => credentials.has(text) || !(isPlainWord(text) || KEYWORD.test(text))));
-    return { value, place: encrypted[index]?.place ?? place };
+    return { value, place: original?.place ?? place };
   });
+}
+
+/** sops goes by a file's ending. Under one that it does not know, it encrypts the whole text as the value of `data`. */
+function unwrapped(file: string, format: string, documents: readonly YamlDocument[]): YamlDocument[] | undefined {
+  const [{ value } = { value: undefined }, ...others] = documents;
+  const text = textAt(value, 'data')?.replace(/^\uFEFF/, '');
+  if (text === undefined || others.length > 0 || Object.keys(fieldsAt(value)).length > 1) return undefined;
+  const parse = (): YamlDocument[] => contentOf(parseYaml(text, `${file} as decrypted`));
+  if (format === 'json' && !/\.json$/.test(file)) return parse();
+
+  // The file may have been renamed since, or "data" may be a chart's one value.
+  let inner: YamlDocument[];
+  try {
+    inner = parse();
+  } catch {
+    return undefined;
+  }
+  if (!inner.some((document) => isFields(document.value))) return undefined;
+  if (!/\.(?:json|ya?ml)$/.test(file) || inner.every((document) => at(document.value, 'kind') !== undefined))
+    return inner;
+  throw new BrownfieldError(
+    `${file} holds only "data", with YAML in it. That may be one value, or a whole file that sops wrapped because it did not know its ending.`,
+    'If it is a whole file, decrypt it with "--output-type binary", and encrypt it under a name that ends in .yaml. If it is one value, add any other key with "sops edit".',
+  );
 }
 
 /** Without sops's own record, and without the empty documents, which it turns into empty maps. */

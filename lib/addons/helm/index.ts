@@ -1,4 +1,4 @@
-import { type AddonContext, defineAddon, type KubeObject } from '../../addon';
+import { type AddonContext, defineAddon, type KubeObject, requirePrivateFiles } from '../../addon';
 import { type HelmOptions, options, releaseOf } from './options';
 import { declareRelease } from './release';
 import { rendererFor } from './renderer';
@@ -22,6 +22,11 @@ export const Helm = defineAddon({
     return { provider: `The release ${namespace}/${release}`, evidence: workloadOf(context, release), facts: {} };
   },
   async render(context) {
+    const { chart, version, privateFiles } = context.options;
+    requirePrivateFiles(
+      privateFiles?.map((file) => context.resolvePath(file)),
+      typeof chart === 'string' && version === undefined ? [context.resolvePath(chart)] : [],
+    );
     await declareRelease(context, await rendererFor(context));
   },
   reuse(context) {

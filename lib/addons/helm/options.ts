@@ -22,6 +22,10 @@ const fields = z.strictObject({
   namespace: schemas.dnsLabel.default('default').describe("The release's namespace, which is permanent too."),
   values: schemas.chart.values,
   valueFiles: schemas.chart.valueFiles,
+  privateFiles: z
+    .array(z.string())
+    .optional()
+    .describe("The chart's files that Git does not have. One that is missing or blank is an error."),
   takeOver: z.boolean().default(false).describe('Take over the live Helm release of this name, instead of reusing it.'),
   deleteHooks: z
     .boolean()

@@ -1,8 +1,12 @@
-import { allTogether, defineAddon, emptyFilesIn, readManifests, schemas, z } from '../../addon';
+import { allTogether, defineAddon, emptyFilesIn, readManifests, requirePrivateFiles, schemas, z } from '../../addon';
 
 const options = z
   .strictObject({
     paths: z.array(z.string()).default([]).describe('YAML or JSON files, folders of them, or kustomize folders.'),
+    privateFiles: z
+      .array(z.string())
+      .optional()
+      .describe('The files within paths that Git does not have. One that is missing or blank is an error.'),
     urls: z.array(schemas.pin).default([]).describe('Files on the web, each with its sha256.'),
     namespace: schemas.dnsLabel.default('default').describe('The namespace for objects that name none.'),
   })
@@ -14,7 +18,9 @@ export const Manifests = defineAddon({
   description: 'Your own manifests, planned like any other addon.',
   options,
   async render(context) {
-    const { paths, urls, namespace } = context.options;
+    const { paths, urls, namespace, privateFiles } = context.options;
+    const resolve = (path: string): string => context.resolvePath(path);
+    requirePrivateFiles(privateFiles?.map(resolve), paths.map(resolve));
     const read = await allTogether(paths.map((path) => readManifests(context.resolvePath(path))));
     context.add(read.flat(), { namespace });
     for (const file of paths.flatMap((path) => emptyFilesIn(context.resolvePath(path))))
