@@ -42,7 +42,7 @@ export {
 } from './kubernetes/object';
 export { hasBareReference, hasReference, splitReferences, terraformRef } from './kubernetes/reference';
 export { withEncodedData } from './kubernetes/secret';
-export { holdsSecretInput, withoutSecretInputs } from './kubernetes/secret-inputs';
+export { asFormerlyHashed, holdsSecretInput, withoutSecretInputs } from './kubernetes/secret-inputs';
 export { usedBy } from './kubernetes/uses';
 export { compareVersions, parseVersion } from './kubernetes/version';
 export type { KubeNode, Taint } from './kubernetes/views/cluster';

@@ -1,4 +1,5 @@
 import { AUTOSCALER, WEBHOOKS } from '../kubernetes/kinds';
+import { amongOwnSecrets } from '../redaction/scope';
 import { Api, type ConnectOptions } from './api';
 import { Inspector } from './inspector';
 import { describeTarget } from './kubeconfig';
@@ -63,7 +64,8 @@ export function takeSnapshot(
   const read = async (inspector: Inspector): Promise<Snapshot> => {
     const common = await inspector.cover(COMMON_KINDS.map((kind): Need => ({ kind })));
     const inspected = (await more?.(inspector)) ?? { snapshot: common };
-    return forSaving({ ...inspected, snapshot: await withSurveyOfAllPlatforms(inspected.snapshot, inspector.list) });
+    const snapshot = await withSurveyOfAllPlatforms(inspected.snapshot, inspector.list);
+    return amongOwnSecrets(() => forSaving({ ...inspected, snapshot }));
   };
   return inspecting(options, read, true);
 }

@@ -5,6 +5,7 @@ import type { AddonDefinition } from '../constructs/contract';
 import { needInputsIn, withholdSopsKeys } from '../constructs/needed-inputs';
 import { OptionsError } from '../constructs/options';
 import type { PlatformRoot } from '../constructs/platform-root';
+import { addSecretInputs } from '../constructs/platform-secrets';
 import { BrownfieldError, throwTogether } from '../errors';
 import { at, type FieldPath, type Fields, fieldsAt, isFields, omit } from '../kubernetes/object';
 import { missingInputsIn } from '../kubernetes/secret-inputs';
@@ -65,7 +66,12 @@ async function addEntry(platform: PlatformRoot, entry: Placed<AddonEntry>, overr
       );
     }
     const props = { ...fieldsAt(options), ...common };
-    if (common.enabled !== false) needInputsIn(platform, props);
+    if (common.enabled !== false) {
+      needInputsIn(platform, props);
+      const values = layers.map(({ value }) => value);
+      for (const [index, { file, path }] of layers.entries())
+        addSecretInputs(platform, file.inputsUnder(path, values.slice(index + 1)));
+    }
     const addon =
       missingInputsIn(props).length > 0
         ? new Addon(platform, id, inNameOnly(definition), { enabled: common.enabled })

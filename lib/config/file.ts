@@ -23,6 +23,7 @@ export class ConfigFile {
   readonly value: unknown;
   readonly allowsSecretInputs: boolean;
   private readonly text: string;
+  private readonly inputs: { readonly path: FieldPath; readonly text: string }[] = [];
 
   constructor(path: string, allowsSecretInputs: boolean = true) {
     this.allowsSecretInputs = allowsSecretInputs;
@@ -65,6 +66,21 @@ export class ConfigFile {
     return new BrownfieldError(lines.join('\n'), error.remedy, { cause: error.cause });
   }
 
+  /**
+   * The values of the secret inputs below a path.
+   * @param overrides Of that part of the file. An input that one of them replaces does not count.
+   */
+  inputsUnder(base: FieldPath, overrides: readonly unknown[] = []): string[] {
+    const isReplaced = (path: FieldPath): boolean => {
+      // Maps merge, and a list is replaced as a whole.
+      const item = path.findIndex((step) => typeof step === 'number');
+      return overrides.some((override) => at(override, ...(item < 0 ? path : path.slice(0, item))) !== undefined);
+    };
+    return this.inputs
+      .filter(({ path }) => base.every((step, index) => path[index] === step) && !isReplaced(path.slice(base.length)))
+      .map(({ text }) => text);
+  }
+
   /** Puts text in the place of each Terraform reference and secret input. */
   private prepare(value: unknown, path: FieldPath, faults: unknown[]): unknown {
     if (isList(value)) return value.map((item, index) => this.prepare(item, [...path, index], faults));
@@ -78,6 +94,7 @@ export class ConfigFile {
     try {
       const text = readInput(value, dirname(this.path));
       registerSecretInputs([text]);
+      this.inputs.push({ path, text });
       return text;
     } catch (cause) {
       const error = this.placed(path, cause);

@@ -1,6 +1,7 @@
 import { dirname, posix } from 'node:path';
 import { needInputsIn } from '../constructs/needed-inputs';
 import { AddonPlatform, markAsMaybeCutOff } from '../constructs/platform-root';
+import { addSecretInputs } from '../constructs/platform-secrets';
 import type { TerraformSettings } from '../emit/terraform/settings';
 import type { ArgoCdSettings } from '../emit/yaml/delivery';
 import { BrownfieldError, throwTogether } from '../errors';
@@ -55,6 +56,7 @@ export async function loadFleet(file: ConfigFile): Promise<Fleet> {
       directory: dirname(file.path),
     });
     needInputsIn(platform, config.terraform, 'terraform');
+    addSecretInputs(platform, file.inputsUnder(['terraform']));
     const lists = layers.flatMap((layer) => layer.lists);
     if (lists.length === 0 || lists.includes(null)) markAsMaybeCutOff(platform);
     const overridesOf = (addon: string): Placed<Override>[] =>

@@ -7,6 +7,7 @@ import {
   type PlatformProps,
   type PlatformRoot,
 } from '../constructs/platform-root';
+import { addSecretInputs } from '../constructs/platform-secrets';
 import type { TerraformSettings } from '../emit/terraform/settings';
 import type { Delivery } from '../emit/yaml/delivery';
 import { BrownfieldError } from '../errors';
@@ -39,6 +40,7 @@ export async function loadProject<Root extends PlatformRoot>(
   const platform = new RootClass(name, { ...props, directory: dirname(file.path) });
   if (!addons) markAsMaybeCutOff(platform);
   needInputsIn(platform, terraform, 'terraform');
+  addSecretInputs(platform, file.inputsUnder(['terraform']));
   await addEntries(platform, placedEntries(addons, file, []));
   return { platform, terraform, delivery };
 }

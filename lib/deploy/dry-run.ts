@@ -1,5 +1,6 @@
 import pMap from 'p-map';
 import type { PlatformRoot } from '../constructs/platform-root';
+import { withSecretsOf } from '../constructs/platform-secrets';
 import { describeKey } from '../kubernetes/identity';
 import type { Plan } from '../plan/plan';
 import { error } from '../plan/problem';
@@ -50,7 +51,9 @@ export async function withDryRun(
 export function planOnServer(platform: PlatformRoot, options: PlanOptions): Promise<Plan> {
   const { target = 'yaml', onProgress: progress = (): void => undefined } = options;
   return inSession({ ...options, target, progress }, async (session) => {
-    const { plan } = await withDryRun(await planAfresh(platform, session), session);
+    const { plan } = await withSecretsOf(platform, async () =>
+      withDryRun(await planAfresh(platform, session), session),
+    );
     return plan;
   });
 }

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Api } from '../cluster/api';
 import { Lock } from '../cluster/lock';
 import type { PlatformRoot } from '../constructs/platform-root';
+import { withSecretsOf } from '../constructs/platform-secrets';
 import { BrownfieldError } from '../errors';
 import { type DeployOptions, inSession, type Session } from './session';
 import { RUN_AGAIN } from './writer';
@@ -12,11 +13,15 @@ const LONGEST_EXIT_MS = 25_000;
 
 /** A session that holds the platform's lock from before its first plan to its end. All its writes check that lock. */
 export function inLockedSession<Result>(
-  { name, settings: { inventoryNamespace } }: PlatformRoot,
+  platform: PlatformRoot,
   command: string,
   options: DeployOptions,
   use: (session: Session) => Promise<Result>,
 ): Promise<Result> {
+  const {
+    name,
+    settings: { inventoryNamespace },
+  } = platform;
   return inSession(options, async (session) => {
     const lock = new Lock(session.api, { name, inventoryNamespace }, command, session.progress);
     let exiting: Promise<void> | undefined;
@@ -33,7 +38,7 @@ export function inLockedSession<Result>(
     for (const signal of SIGNALS) process.on(signal, onSignal);
     try {
       await lock.acquire();
-      return await use({ ...session, api: lock.api, lock });
+      return await withSecretsOf(platform, () => use({ ...session, api: lock.api, lock }));
     } finally {
       if (!exiting) await lock.release(() => Promise.resolve(session.api));
       await exiting;

@@ -1,19 +1,27 @@
 import { randomBytes } from 'node:crypto';
 import { type BrownfieldError, throwTogether } from '../errors';
-import { hasSecretInputs, withoutSecretInputsInText } from '../redaction/known';
+import { formerInputMask, secretInputMask } from '../redaction/known';
 import { mapStrings } from './object';
 
-// A secret input is a value from { $env }, { $file } or a sops-encrypted file.
+// A secret input is a value from { $env }, { $file }, a private file or a sops-encrypted one. Each platform has its own.
 
 /** A copy with a mask in the place of each secret input, fit to be hashed. */
 export function withoutSecretInputs<Value>(value: Value): Value {
-  return hasSecretInputs() ? (mapStrings(value, withoutSecretInputsInText) as Value) : value;
+  const mask = secretInputMask();
+  return mask ? (mapStrings(value, mask) as Value) : value;
+}
+
+/** What release 0.1 hashed in its place. Only for comparing with a digest that is stored already. */
+export function asFormerlyHashed<Value>(value: Value): Value {
+  const mask = formerInputMask();
+  return mask ? (mapStrings(value, mask) as Value) : value;
 }
 
 /** Whether a text, or any text within a value, is or contains a secret input. */
 export function holdsSecretInput(value: unknown): boolean {
+  const mask = secretInputMask();
   let holds = false;
-  if (hasSecretInputs()) mapStrings(value, (text) => (holds ||= withoutSecretInputsInText(text) !== text));
+  if (mask) mapStrings(value, (text) => (holds ||= mask(text) !== text));
   return holds;
 }
 

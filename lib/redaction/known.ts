@@ -1,3 +1,4 @@
+import { currentScope, type Known, sharedByCopies, type Texts } from './scope';
 import { credentialsInText, MASK } from './shapes';
 
 /** Shorter values would mask ordinary words and line numbers. */
@@ -12,56 +13,68 @@ const ENCODED_LINE = /^[\w+/=-]{16,}$/;
 /** A line that other texts are unlikely to share. */
 const DISTINCTIVE_LINE = /^(?!-----).{12,}$/;
 
-/** Texts by their first characters, so that one pass finds any of thousands. */
-type Index = Map<string, string[]>;
+type Index = NonNullable<Texts['index']>;
 
-interface Known {
-  readonly values: Set<string>;
-  readonly names: Set<string>;
-  /** Made when it is first needed. */
-  index?: Index;
-}
-
-// The bundled commands and the library that a platform loads are two copies of this file.
-const KNOWN: unique symbol = Symbol.for('brownfield.knownSecrets.v1');
-const known: Known = ((globalThis as { [KNOWN]?: Known })[KNOWN] ??= { values: new Set(), names: new Set() });
+const everyKnown = sharedByCopies<Known>('knownSecrets.v1', () => ({ values: new Set(), names: new Set() }));
+/** For work that is of no platform. */
+const everyInput = sharedByCopies<Texts>('secretInputs.v2', () => ({ values: new Set() }));
+/** What the digests of release 0.1 left out: the inputs of all platforms, but not those of private files. */
+const formerInputs = sharedByCopies<Texts>('secretInputs.v1', () => ({ values: new Set() }));
 
 /** From now on, this process prints none of these values, plain or encoded. */
 export function registerSecrets(values: Iterable<string>): void {
-  addTo(known.values, values);
+  const texts = [...values];
+  for (const known of [everyKnown, currentScope()?.known]) addTo(known, texts);
 }
 
-const INPUTS: unique symbol = Symbol.for('brownfield.secretInputs.v1');
-type Inputs = Omit<Known, 'names'>;
-const inputs: Inputs = ((globalThis as { [INPUTS]?: Inputs })[INPUTS] ??= { values: new Set() });
-
-/** Values from the environment, a private file or sops. They are not printed, nor saved in a snapshot, nor hashed. */
+/** Values from the environment, a file or sops. They are not printed, nor saved in a snapshot, nor hashed. */
 export function registerSecretInputs(values: readonly string[]): void {
+  registerInputs(values, formerInputs);
+}
+
+/** The same for the values of a private file. */
+export function registerPrivateValues(values: readonly string[]): void {
+  registerInputs(values);
+}
+
+function registerInputs(values: readonly string[], also?: Texts): void {
   // A template may indent a text, and a difference shows it line by line.
   const lines = values.flatMap((value) => value.split('\n').map((line) => line.trim()));
   const parts = [...values, ...lines.filter((line) => DISTINCTIVE_LINE.test(line))];
   registerSecrets(parts);
-  for (const part of parts) if (!COMMON.test(part.trim())) inputs.values.add(part);
-  inputs.index = undefined;
+  const uncommon = parts.filter((part) => !COMMON.test(part.trim()));
+  const scope = currentScope();
+  for (const inputs of [everyInput, scope?.inputs, scope?.addonInputs, also]) addTo(inputs, uncommon);
 }
 
-export function hasSecretInputs(): boolean {
-  return inputs.values.size > 0;
+/** What masks the secret inputs of the platform at hand in a text; undefined if it has none. */
+export function secretInputMask(): ((text: string) => string) | undefined {
+  const scope = currentScope();
+  return maskOf(scope?.addonInputs ?? scope?.inputs ?? everyInput);
 }
 
-export function withoutSecretInputsInText(text: string): string {
-  return maskedAsWords(text, (inputs.index ??= indexOf([...inputs.values].flatMap(formsOf))));
+/** The same as release 0.1 had it, to recognise the digests that it stored. */
+export function formerInputMask(): ((text: string) => string) | undefined {
+  return maskOf(formerInputs);
+}
+
+function maskOf(inputs: Texts): ((text: string) => string) | undefined {
+  if (inputs.values.size === 0) return undefined;
+  const index = (inputs.index ??= indexOf([...inputs.values].flatMap(formsOf)));
+  return (text) => maskedAsWords(text, index);
 }
 
 /** Names that a plan shows anyway. A Secret that holds one, such as its database's host, does not hide it. */
 export function registerPublicNames(names: Iterable<string>): void {
-  addTo(known.names, names);
+  const texts = [...names];
+  for (const known of [everyKnown, currentScope()?.known]) addTo(known, texts, known?.names);
 }
 
-function addTo(set: Set<string>, texts: Iterable<string>): void {
+function addTo(owner: Texts | undefined, texts: readonly string[], set: Set<string> | undefined = owner?.values): void {
+  if (!owner || !set) return;
   const before = set.size;
   for (const text of texts) set.add(text);
-  if (set.size > before) known.index = undefined;
+  if (set.size > before) owner.index = undefined;
 }
 
 export function isPlainWord(text: string): boolean {
@@ -91,6 +104,8 @@ export function withoutValues(text: string, values: readonly string[]): string {
 }
 
 function registered(): Index {
+  const scope = currentScope();
+  const known = scope?.isAlone ? scope.known : everyKnown;
   if (known.index) return known.index;
   const names = [...known.names].join('\n');
   const isPublic = (value: string): boolean => COMMON.test(value.trim()) || names.includes(value.trim());

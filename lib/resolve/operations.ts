@@ -3,6 +3,7 @@ import type { Inspected } from '../cluster/saving';
 import { emptyCluster, type Snapshot } from '../cluster/snapshot';
 import { type ClusterSource, snapshotSource } from '../cluster/source';
 import type { PlatformRoot } from '../constructs/platform-root';
+import { withSecretsOf } from '../constructs/platform-secrets';
 import { writeOutput } from '../emit/output';
 import { yamlOutput } from '../emit/yaml';
 import type { Delivery } from '../emit/yaml/delivery';
@@ -22,6 +23,7 @@ import { isError } from '../plan/problem';
 import { type PlanReport, reportOf } from '../plan/report';
 import { isWritingStep } from '../plan/step';
 import { redactError } from '../redaction';
+import { inScope, newScope } from '../redaction/scope';
 import { afterOtherStacks } from './created-elsewhere';
 import { resolve, type ResolvedTree } from './resolve';
 
@@ -67,7 +69,8 @@ export class BlockedError extends BrownfieldError {
 /** Takes a snapshot of the kubeconfig's cluster that covers whatever the platform declares. It only reads. */
 export async function inspect(platform?: PlatformRoot, options: LiveOptions = {}): Promise<Snapshot> {
   const { takeSnapshot } = await import('../cluster/inspect.js');
-  return takeSnapshot(options, platform && ((source) => inspectFor(platform, source)));
+  if (!platform) return inScope(newScope(), () => takeSnapshot(options));
+  return withSecretsOf(platform, () => takeSnapshot(options, (source) => inspectFor(platform, source)));
 }
 
 /** Reads all that the platform's plan needs. */

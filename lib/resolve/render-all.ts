@@ -3,8 +3,11 @@ import { unique } from '../collections';
 import { type Addon, optionsFor } from '../constructs/addon';
 import { fileWithoutSopsKeys } from '../constructs/needed-inputs';
 import { outputsIn } from '../constructs/outputs';
+import { withSecretsOfAddon } from '../constructs/platform-secrets';
 import { throwTogether } from '../errors';
+import { credentialsIn } from '../kubernetes/credentials';
 import { CRD, kindOf } from '../kubernetes/identity';
+import { registerSecrets } from '../redaction';
 import { withoutSopsKeysFor } from '../sources/sops';
 import { describeAddon, type DescribedAddon, isInOrder, nameOf, orderAddons } from './addon-order';
 import { AddonRun, type AddonInputs, type RenderedAddon } from './render-addon';
@@ -32,7 +35,7 @@ export async function renderInOrder(addons: readonly Addon[], setting: AddonInpu
       let run: AddonRun | undefined;
       try {
         run = new AddonRun(await withOutputsFilled(node.addon, setting), setting);
-        const one = await withoutSopsKeysFor(fileWithoutSopsKeys(node.addon), run.render.bind(run));
+        const one = await amongSecretsOf(node.addon, run.render.bind(run));
         rendered.push(one);
         const crds = one.added.filter(({ object, options }) => kindOf(object) === CRD && options.skip === undefined);
         if (crds.length + run.capabilities().requires.length > 0)
@@ -55,6 +58,12 @@ export async function renderInOrder(addons: readonly Addon[], setting: AddonInpu
     throwTogether(failures);
     return rendered;
   }
+}
+
+function amongSecretsOf<Result>(addon: Addon, render: () => Result): Result {
+  // The addon was constructed before it was known for which platform's snapshot these count.
+  registerSecrets(credentialsIn(addon.options));
+  return withSecretsOfAddon(addon, () => withoutSopsKeysFor(fileWithoutSopsKeys(addon), render));
 }
 
 /** To use an addon's output is to require that addon. What else such a user requires shows once it is filled in. */

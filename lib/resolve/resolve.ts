@@ -14,6 +14,7 @@ import type { ClusterSource, Need } from '../cluster/source';
 import { unique } from '../collections';
 import { checkNeededInputs } from '../constructs/needed-inputs';
 import type { PlatformRoot } from '../constructs/platform-root';
+import { withSecretsOf } from '../constructs/platform-secrets';
 import { addonsUnder, objectsIn, objectsUnder } from '../constructs/tree';
 import { BrownfieldError } from '../errors';
 import { registerSecretsOf } from '../kubernetes/credentials';
@@ -64,11 +65,20 @@ export interface ResolvedTree extends Resolved {
 }
 
 /** The one step that does I/O: inspect the basics, render each addon, inspect the remaining kinds, plan. */
-export async function resolve(
+export function resolve(
   platform: PlatformRoot,
   source: ClusterSource,
   mode: PlanMode,
   fetch: FetchPinned = fetchPinned,
+): Promise<ResolvedTree> {
+  return withSecretsOf(platform, () => resolveTree(platform, source, mode, fetch));
+}
+
+async function resolveTree(
+  platform: PlatformRoot,
+  source: ClusterSource,
+  mode: PlanMode,
+  fetch: FetchPinned,
 ): Promise<ResolvedTree> {
   checkNeededInputs(platform, mode.target);
   const identity: PlatformIdentity = { name: platform.name, inventoryNamespace: platform.settings.inventoryNamespace };

@@ -4,6 +4,7 @@ import { BrownfieldError, throwTogether } from '../errors';
 import { ignoreFileNaming, rulesIn } from '../kubernetes/ignored-file';
 import { forEachChild, isFields, isList } from '../kubernetes/object';
 import type { YamlDocument } from '../kubernetes/yaml-read';
+import { registerPrivateText } from './private-values';
 
 // A private file holds passwords and is kept out of Git. So a checkout may lack it, or have a poor copy from a vault.
 
@@ -35,6 +36,7 @@ export function asPrivateYaml(yaml: string): string {
 
 /**
  * Refuses a checkout that lacks private files within a chart or a folder of manifests, whose objects would be pruned.
+ * The passwords in them become secret inputs.
  * @param named By the config. Where it has no such list, the .gitignore beside the folders tells.
  */
 export function requirePrivateFiles(named: readonly string[] | undefined, folders: readonly string[]): void {
@@ -45,7 +47,9 @@ export function requirePrivateFiles(named: readonly string[] | undefined, folder
       .filter((file) => resolve(file).startsWith(resolve(folder) + sep))
       .flatMap((file) => {
         const fault = !existsSync(file) ? 'does not exist' : isBlank(file) ? 'is blank' : undefined;
-        return fault ? new BrownfieldError(`The private file ${file} ${fault}.`, remedy) : [];
+        if (fault) return new BrownfieldError(`The private file ${file} ${fault}.`, remedy);
+        registerPrivateText(readFileSync(file, 'utf8'));
+        return [];
       });
   });
   throwTogether(faults);

@@ -1,15 +1,15 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { resolve } from 'node:path';
 import { BrownfieldError } from '../errors';
-import { credentialsIn } from '../kubernetes/credentials';
 import { LIMITS } from '../kubernetes/limits';
 import { at, fieldsAt, forEachChild, isEmpty, isFields, mapStrings, omit, textAt } from '../kubernetes/object';
 import { readTextFile } from '../kubernetes/text-file';
 import { parseYaml, type YamlDocument } from '../kubernetes/yaml-read';
 import { isOnPath, run } from '../process';
 import { redactQuoted } from '../redaction';
-import { isPlainWord, registerSecretInputs, registerSecrets } from '../redaction/known';
-import { requireWholeIfPrivate } from './private-files';
+import { registerSecretInputs, registerSecrets } from '../redaction/known';
+import { isPrivateFile, requireWholeIfPrivate } from './private-files';
+import { fitAsInputs, registerPrivateDocument } from './private-values';
 
 export const ALLOW_SECRET_INPUTS =
   'If the team may have them, set "allowSecretInputs: true" beside "addonsFrom" in the fleet.';
@@ -20,7 +20,6 @@ const ENCRYPTED_VALUE = /(?::|-) +["']?ENC\[AES256_GCM,data:/;
 const FLAT_RECORD = /^(?:sops_mac=|mac +?= )ENC\[/m;
 /** Unless it is told otherwise, sops also encrypts what any plan must show of an object. */
 const PUBLIC_FIELD = /^(?:apiVersion|kind|type|metadata\.(?:name|namespace|labels))$/;
-const KEYWORD = /^(?:[A-Z][a-z]*){1,5}$/;
 const TIMEOUT_SECONDS = 120;
 
 // Global, because an outside addon reads its files through another copy of this package.
@@ -28,8 +27,13 @@ const TEAM_FILE: unique symbol = Symbol.for('brownfield.teamFile.v1');
 type TeamFile = AsyncLocalStorage<string | undefined>;
 const teamFile: TeamFile = ((globalThis as { [TEAM_FILE]?: TeamFile })[TEAM_FILE] ??= new AsyncLocalStorage());
 
+interface Decrypted extends YamlDocument {
+  /** The values that were encrypted. */
+  readonly secrets: readonly string[];
+}
+
 // By content. A chart is rendered several times, and each decryption may cost a call to a key service.
-const decryptions = new Map<string, Promise<YamlDocument[]>>();
+const decryptions = new Map<string, Promise<Decrypted[]>>();
 
 /** Runs work in which nothing is decrypted, if a team's file is named as the reason. */
 export function withoutSopsKeysFor<Result>(file: string | undefined, work: () => Result): Result {
@@ -50,6 +54,7 @@ export async function readDocuments(file: string): Promise<YamlDocument[]> {
   const text = readTextFile(file, LIMITS.yamlBytes);
   const documents = await decrypted(file, text);
   requireWholeIfPrivate(file, text, documents);
+  if (isPrivateFile(file)) for (const { value } of documents) registerPrivateDocument(value);
   return documents;
 }
 
@@ -77,10 +82,15 @@ async function decrypted(file: string, text: string): Promise<YamlDocument[]> {
   const decrypting = decryptions.get(key) ?? decrypt(file, /^\s*\{/.test(text) ? 'json' : 'yaml', documents);
   decryptions.set(key, decrypting);
   decrypting.catch(() => decryptions.delete(key));
-  return decrypting;
+  // Each time, since another platform may have been the first to read the file.
+  return (await decrypting).map(({ value, place, secrets }) => {
+    registerSecrets(secrets);
+    registerSecretInputs(fitAsInputs(secrets, value));
+    return { value, place };
+  });
 }
 
-async function decrypt(file: string, format: string, documents: readonly YamlDocument[]): Promise<YamlDocument[]> {
+async function decrypt(file: string, format: string, documents: readonly YamlDocument[]): Promise<Decrypted[]> {
   if (!isOnPath('sops'))
     throw new BrownfieldError(`${file} is encrypted with sops, which is not on PATH.`, 'Install sops, and try again.');
   const encrypted = contentOf(documents);
@@ -91,12 +101,7 @@ async function decrypt(file: string, format: string, documents: readonly YamlDoc
   const wrapped = unwrapped(file, format, plain);
   return (wrapped ?? plain).map(({ value, place }, index) => {
     const original = wrapped ? undefined : encrypted[index];
-    const secrets = secretsIn(original?.value, value);
-    registerSecrets(secrets);
-    // sops encrypts "admin" and "ClusterIP" too. Left out of digests, they would change those of unrelated objects.
-    const credentials = new Set(credentialsIn(value));
-    registerSecretInputs(secrets.filter((text) => credentials.has(text) || !(isPlainWord(text) || KEYWORD.test(text))));
-    return { value, place: original?.place ?? place };
+    return { value, place: original?.place ?? place, secrets: secretsIn(original?.value, value) };
   });
 }
 

@@ -1,6 +1,8 @@
 import {
   type AddonContext,
+  asFormerlyHashed,
   at,
+  digestOf,
   holdsSecretInput,
   type KubeObject,
   sameJson,
@@ -18,8 +20,27 @@ type Context = AddonContext<HelmOptions>;
 // No digest covers a secret input. Where one lands outside a Secret, its changes are counted as a Secret's are.
 
 /** A chart that was given no input keeps its revision, even if it happens to print another addon's. */
-export function hashable({ options }: Context, stable: unknown): unknown {
-  return options.valueFiles.length > 0 || holdsSecretInput(options.values) ? withoutSecretInputs(stable) : stable;
+export function hashable(context: Context, stable: unknown): unknown {
+  return mayHaveInputs(context) ? withoutSecretInputs(stable) : stable;
+}
+
+/**
+ * Tells one revision of a chart from the next.
+ * @param stored That of the last revision. If release 0.1 made it of the same objects, it stays, or hooks would run.
+ */
+export function revisionDigest(context: Context, items: readonly Item[], stored: string | undefined): string {
+  // Sorted, since Helm's versions print the same objects in different orders.
+  const digestBy = (mask: (stable: unknown) => unknown): string =>
+    digestOf(items.map(({ stable }) => digestOf(mask(stable))).sort());
+  const digest = digestBy((stable) => hashable(context, stable));
+  if (!stored || stored === digest) return digest;
+  return [asFormerlyHashed, (stable: unknown): unknown => stable].some((mask) => digestBy(mask) === stored)
+    ? stored
+    : digest;
+}
+
+function mayHaveInputs({ options }: Context): boolean {
+  return options.valueFiles.length > 0 || options.privateFiles !== undefined || holdsSecretInput(options.values);
 }
 
 /** Whether the chart now gives another secret input than the live object has. */

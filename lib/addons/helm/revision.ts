@@ -1,6 +1,6 @@
-import { type AddonContext, digestOf, type FieldPath, type KubeObject } from '../../addon';
+import { type AddonContext, type FieldPath, type KubeObject } from '../../addon';
 import { sameAsInherited } from './inherited';
-import { hasChangedInput, hashable, inputChanges } from './inputs';
+import { hasChangedInput, inputChanges, revisionDigest } from './inputs';
 import { identify, type Item, itemsOf } from './items';
 import { refuseUnstable } from './notes';
 import { type HelmOptions, releaseOf } from './options';
@@ -32,9 +32,8 @@ export async function currentRelease(context: Context, renderer: Renderer): Prom
   const last = inherited ? undefined : readRecord(context);
   const asIfNew = await renderer.asIfNew();
   const base = itemsOf(context, asIfNew);
-  // Sorted, since Helm's versions print the same objects in different orders.
-  const digest = digestOf(base.items.map(({ stable }) => digestOf(hashable(context, stable))).sort());
   const before = splitRevisionId(last?.id ?? '');
+  const digest = revisionDigest(context, base.items, before.digest);
 
   const view = async (isUpgrade: boolean): Promise<Pick<Release, 'items' | 'renders' | 'secrets'>> => {
     const renders = isUpgrade || asIfNew.lookedUp.length > 0 ? await renderer.asItIs(isUpgrade) : asIfNew;

@@ -1,4 +1,4 @@
-import { declaredDigest, digestWithout } from '../../cluster/declared-digest';
+import { declaredDigest, digestWithout, isFormerDigest } from '../../cluster/declared-digest';
 import type { Entry } from '../../cluster/inventory';
 import {
   DIGEST_ANNOTATION,
@@ -20,7 +20,8 @@ import { mismatches } from '../diff/compare';
 export function isRedeclared(object: KubeObject, live: LiveObject): boolean {
   const applied = live.metadata.annotations?.[DIGEST_ANNOTATION];
   if (applied === undefined || isWithheld(applied)) return false;
-  return applied !== digestWithout(object, live.metadata.digestOmits ?? []) || hasChangedInput(object, live);
+  const isSame = applied === digestWithout(object, live.metadata.digestOmits ?? []) || isFormerDigest(applied, object);
+  return !isSame || hasChangedInput(object, live);
 }
 
 /** The digest leaves out secret inputs, so only the live values can tell. */

@@ -1,0 +1,41 @@
+import { credentialsIn, forEachValue, namingOf } from '../kubernetes/credentials';
+import { at, type FieldPath, type KubeObject, textAt } from '../kubernetes/object';
+import { isPlainWord, registerPrivateValues, registerSecrets } from '../redaction/known';
+import { maskedParts } from '../redaction/text-lines';
+
+const KEYWORD = /^(?:[A-Z][a-z]*){1,5}$/;
+/** Fields that come along with a password, when a whole list or object is private for its sake. */
+const PUBLIC_FIELD = /^(?:name|key|image|namespace|.*Name|.*Path)$/;
+
+/** Not "admin" or "ClusterIP": left out of digests, such words would change those of unrelated objects. */
+export function fitAsInputs(texts: readonly string[], document: unknown): string[] {
+  const credentials = new Set(credentialsIn(document));
+  return texts.filter((text) => credentials.has(text) || !(isPlainWord(text) || KEYWORD.test(text)));
+}
+
+/** Makes secret inputs of what a private file of values or manifests holds. */
+export function registerPrivateDocument(document: unknown): void {
+  const isObject = textAt(document, 'apiVersion') !== undefined && textAt(document, 'kind') !== undefined;
+  // A Secret's values go nowhere else, and are guarded as any Secret's are.
+  if (isObject && at(document, 'kind') === 'Secret') return;
+  const texts: string[] = [];
+  forEachValue(document, isObject ? namingOf(document as KubeObject) : 'free', (text, naming, path) => {
+    const isBesidePassword = isObject || path.some((step) => typeof step === 'number');
+    if (!isBesidePassword) registerSecrets([text]);
+    else if (naming !== 'credential' && (naming === 'fixed' || isOrdinary(text, path))) return;
+    texts.push(text);
+  });
+  registerPrivateValues([...fitAsInputs(texts, document), ...(isObject ? [] : credentialsIn(document))]);
+}
+
+/** The same for a chart's file, which may be a template, and so is not parsed. */
+export function registerPrivateText(text: string): void {
+  const parts = maskedParts(text).map(({ value }) => value);
+  registerPrivateValues(parts.filter((part) => !part.includes('{{') && !isPlainWord(part) && !KEYWORD.test(part)));
+}
+
+function isOrdinary(text: string, path: FieldPath): boolean {
+  return (
+    path[0] === 'metadata' || PUBLIC_FIELD.test(String(path.at(-1))) || /^(?:\/[\w./-]*|[\d.]+\w{0,2})$/.test(text)
+  );
+}
