@@ -2,7 +2,6 @@ import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { load } from 'js-yaml';
-import { ChartPasswords } from '../lib/adopt/helm/chart-passwords';
 import { rebuiltChart } from '../lib/adopt/helm/stored-chart';
 import { splitDefaults, splitValues } from '../lib/adopt/helm/values';
 import { cleanManifest } from '../lib/adopt/namespace/clean';
@@ -113,7 +112,7 @@ describe('a rebuilt chart', () => {
     secret({ key: 'written-Out1', weak: 'changeit', word: 'registry', DB_USERNAME: 'wiki_admin' }),
     configMap('a', { 'a.yml': 'htpasswd:\n  realm: basic-realm\n  path: /etc/passwd\n' }),
   ];
-  const passwords = new ChartPasswords(objects, values);
+  const passwords = new Passwords(objects, values);
 
   test('keeps its harmless defaults, and loses those that are passwords', () => {
     const harmless = {

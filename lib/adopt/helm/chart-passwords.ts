@@ -4,8 +4,9 @@ import { type FieldPath, fieldsAt, type KubeObject } from '../../kubernetes/obje
 import { isPlainWord } from '../../redaction/known';
 import { credentialsInText } from '../../redaction/shapes';
 import { maskedParts } from '../../redaction/text-lines';
-import { isLiteral, occursIn, SHORTEST } from '../project/passwords';
 
+/** Shorter text turns up inside other text by chance. */
+export const SHORTEST = 4;
 /** Files that speak of credentials more often than they hold one. */
 const CODE = /^(?:templates|crds)\/|\.(?:gotmpl|py|js|lua)$|^values\.schema/;
 /** Files that make credentials up. */
@@ -115,4 +116,15 @@ function looksReal(value: string): boolean {
 
 function isPlaceholder(value: string): boolean {
   return value.replace(FILLER, '') === '' || NAME_OF_CREDENTIAL.test(value);
+}
+
+/** A plain word counts only where it stands alone. */
+export function occursIn(text: string, value: string): boolean {
+  if (!isPlainWord(value)) return text.includes(value);
+  return new RegExp(`(?<![a-zA-Z\\d])${value.replaceAll('.', '\\.')}(?![a-zA-Z\\d])`).test(text);
+}
+
+/** Not a variable, a call or a template. */
+export function isLiteral(value: string): boolean {
+  return value.length >= SHORTEST && !/^\$|\$$|^[\w.]+[([]|^(?:None|nil|null)\b/.test(value);
 }

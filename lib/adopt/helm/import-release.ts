@@ -14,10 +14,11 @@ import { at, type Fields, formatPath, isEmpty, type KubeObject, textAt } from '.
 import { asMap, asText } from '../../kubernetes/views/tolerant';
 import { parseYaml } from '../../kubernetes/yaml-read';
 import { toYaml } from '../../kubernetes/yaml-write';
+import { asPrivateYaml, PRIVATE_DEFAULTS, PRIVATE_VALUES } from '../../sources/private-files';
 import { closestTo, listOf } from '../../text';
 import { Passwords } from '../project/passwords';
+import { privateFilesOption } from '../project/private-files';
 import { type AddonEntry, type ImportedFile, type ImportProject, type ImportReport, nameOf } from '../project/project';
-import { ChartPasswords } from './chart-passwords';
 import { CHART_FORMS, findInRepositories, givenChart } from './chart-source';
 import { rebuiltChart, storedChartOf } from './stored-chart';
 import { splitDefaults, splitValues } from './values';
@@ -29,7 +30,6 @@ export interface ReleaseImport extends LiveOptions {
   readonly plainHttp?: boolean;
 }
 
-const SECRET_DEFAULTS = 'secret-defaults.yaml';
 /** From here on, a template prints a number from a file with an exponent. */
 const LARGE_NUMBER = 1_000_000;
 
@@ -80,19 +80,16 @@ async function writeRelease(
   }
 
   const values = asMap(stored.body.config);
-  const objects = objectsOf(stored);
-  const own = splitValues(values, new Passwords(objects, values));
-  const passwords = new ChartPasswords(objects, values);
+  const passwords = new Passwords(objectsOf(stored), values);
+  const own = splitValues(values, passwords);
   const defaults = splitDefaults(source ? {} : chart.defaults, values, own.secretPaths, passwords);
   const chartFiles = source ? [] : rebuiltChart(chart, defaults.open, passwords);
   // Later files win, so defaults come first.
   const valueFiles: ImportedFile[] = [
-    ...(isEmpty(defaults.secret) ? [] : [privateFile(SECRET_DEFAULTS, defaults.secret)]),
+    ...(isEmpty(defaults.secret) ? [] : [privateFile(PRIVATE_DEFAULTS, defaults.secret)]),
     { path: 'values.yaml', content: toYaml(own.open) },
+    ...(isEmpty(own.secret) ? [] : [privateFile(PRIVATE_VALUES, own.secret)]),
   ];
-  // Even if empty: a clone that lacks a private template must fail, and not prune what that renders.
-  if (!isEmpty(own.secret) || chartFiles.some(({ holdsSecrets }) => holdsSecrets))
-    valueFiles.push(privateFile('secret-values.yaml', own.secret));
 
   const settings = {
     ...(source ?? { chart: project.pathIn(addon, 'chart') }),
@@ -100,6 +97,7 @@ async function writeRelease(
     namespace: stored.namespace,
     takeOver: true,
     valueFiles: valueFiles.map(({ path }) => project.pathIn(addon, path)),
+    ...privateFilesOption(project, addon, chartFiles),
   };
   parseOptions(helmOptions, settings, `The entry for ${stored.namespace}/${stored.name}`, 'Nothing was written.');
   const [moved = [], movedDefaults = []] = [own, defaults].map(({ secretPaths }) => secretPaths.map(formatPath));
@@ -112,7 +110,7 @@ async function writeRelease(
       ...(moved.length > 0 ? [`Treated as passwords, or as containing one: ${listOf(moved, 12)}.`] : []),
       ...(movedDefaults.length > 0
         ? [
-            `These defaults of the chart look like passwords, so they moved to ${SECRET_DEFAULTS}, which your values override: ${listOf(movedDefaults, 12)}.`,
+            `These defaults of the chart look like passwords, so they moved to ${PRIVATE_DEFAULTS}, which your values override: ${listOf(movedDefaults, 12)}.`,
           ]
         : []),
       ...notesOnNumbers(values, stored),
@@ -121,7 +119,7 @@ async function writeRelease(
 }
 
 function privateFile(path: string, values: Fields): ImportedFile {
-  return { path, content: toYaml(values), holdsSecrets: true };
+  return { path, content: asPrivateYaml(toYaml(values)), holdsSecrets: true };
 }
 
 function declares({ use, with: options }: AddonEntry, { name, namespace }: HelmRelease): boolean {

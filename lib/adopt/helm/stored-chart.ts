@@ -3,8 +3,8 @@ import { BrownfieldError } from '../../errors';
 import { type Fields, listAt } from '../../kubernetes/object';
 import { asMap, asText, items } from '../../kubernetes/views/tolerant';
 import { toYaml } from '../../kubernetes/yaml-write';
+import type { Passwords } from '../project/passwords';
 import type { ImportedFile } from '../project/project';
-import type { ChartPasswords } from './chart-passwords';
 
 export interface ChartFile {
   readonly path: string;
@@ -44,7 +44,7 @@ export function storedChartOf({ body, manifest, hooks }: StoredRelease): StoredC
 }
 
 /** The chart as a folder named `chart`. */
-export function rebuiltChart(chart: StoredChart, defaults: Fields, passwords: ChartPasswords): ImportedFile[] {
+export function rebuiltChart(chart: StoredChart, defaults: Fields, passwords: Passwords): ImportedFile[] {
   // A .gitignore of the chart's own could take back what ours says.
   const stored = [...chart.templates, ...chart.otherFiles].filter(({ path }) => !/(^|\/)\.gitignore$/.test(path));
   if (stored.some(({ path }) => /[\\\p{Cc}]|(^|\/)\.{0,2}(\/|$)/u.test(path))) {

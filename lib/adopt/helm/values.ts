@@ -1,6 +1,5 @@
 import { at, type FieldPath, type Fields, isFields, isList, withValueAt } from '../../kubernetes/object';
 import type { Passwords } from '../project/passwords';
-import type { ChartPasswords } from './chart-passwords';
 
 export interface SplitValues {
   readonly open: Fields;
@@ -27,7 +26,7 @@ export function splitDefaults(
   defaults: Fields,
   values: Fields,
   ownPaths: readonly FieldPath[],
-  passwords: ChartPasswords,
+  passwords: Passwords,
 ): SplitValues {
   const found = movablePaths(passwords.pathsInDefaults(defaults));
   const earlier = ownPaths.filter((path) => at(defaults, ...path) && !isFields(at(defaults, ...path)));

@@ -7,8 +7,10 @@ import { kindOf, NAMESPACE } from '../../kubernetes/identity';
 import { isBuiltIn, isSystemNamespace } from '../../kubernetes/kinds';
 import { type KubeObject, listAt } from '../../kubernetes/object';
 import { toYaml } from '../../kubernetes/yaml-write';
+import { asPrivateYaml, PRIVATE_MANIFESTS } from '../../sources/private-files';
 import { countOf, listOf } from '../../text';
 import { Passwords } from '../project/passwords';
+import { privateFilesOption } from '../project/private-files';
 import { type ImportedFile, type ImportProject, type ImportReport, nameOf } from '../project/project';
 import { cleanManifest } from './clean';
 import { FORGET_FIRST, type ImportStatus, importStatusOf, readContents } from './contents';
@@ -19,7 +21,7 @@ export interface NamespaceImport extends LiveOptions {
   readonly name?: string;
 }
 
-const [OPEN, PRIVATE] = ['manifests', 'secret-manifests'];
+const OPEN = 'manifests';
 /** With its kind and ending, a longer name would not fit a file's. */
 const LONGEST_NAME = 150;
 
@@ -73,10 +75,11 @@ export async function importNamespace(
 
   const passwords = new Passwords(objects);
   const files = loose.map((object, index) => fileOf(object, index, cluster, passwords));
-  const paths = [OPEN, PRIVATE]
+  const paths = [OPEN, PRIVATE_MANIFESTS]
     .filter((folder) => files.some(({ path }) => path.startsWith(`${folder}/`)))
     .map((folder) => project.pathIn(addon, folder));
-  return project.add({ use: 'manifests', name: addon, onExisting: 'adopt', with: { paths, namespace } }, files, notes);
+  const settings = { paths, ...privateFilesOption(project, addon, files), namespace };
+  return project.add({ use: 'manifests', name: addon, onExisting: 'adopt', with: settings }, files, notes);
 }
 
 /** The addon's name, where a Helm release needs the namespace's. */
@@ -91,7 +94,9 @@ function fileOf(live: KubeObject, index: number, cluster: Cluster, passwords: Pa
   const { name } = live.metadata;
   const safe = name.replace(/[^a-z\d.-]/g, '_').slice(0, LONGEST_NAME);
   const file = `${(isBuiltIn(kind) ? live.kind : kind).toLowerCase()}-${safe}${safe === name ? '' : `_${index}`}.yaml`;
-  return { path: `${holdsSecrets ? PRIVATE : OPEN}/${file}`, content: toYaml(manifest), holdsSecrets };
+  return holdsSecrets
+    ? { path: `${PRIVATE_MANIFESTS}/${file}`, content: asPrivateYaml(toYaml(manifest)), holdsSecrets }
+    : { path: `${OPEN}/${file}`, content: toYaml(manifest), holdsSecrets };
 }
 
 function labelOf(status: ImportStatus): string {

@@ -3,15 +3,13 @@ import { credentialsIn, forEachValue, type Naming, namingOf, valuesOfSecret } fr
 import type { FieldPath, KubeObject } from '../../kubernetes/object';
 import { isPlainWord } from '../../redaction/known';
 import { showsCredential } from '../../redaction/text-lines';
-
-/** Shorter text turns up inside other text by chance. */
-export const SHORTEST = 4;
+import { ChartPasswords, isLiteral, occursIn, SHORTEST } from '../helm/chart-passwords';
 
 /**
  * Tells what must stay out of Git: by its name, by its shape, or because a Secret holds it.
  * In doubt a value is a password, since a private file serves as well as any other.
  */
-export class Passwords {
+export class Passwords extends ChartPasswords {
   private readonly inSecrets: readonly string[];
   /** All text of the objects that are not Secrets. */
   private readonly elsewhere: string;
@@ -19,6 +17,7 @@ export class Passwords {
 
   /** @param values Helm's, which tell more passwords by their names. */
   constructor(objects: readonly KubeObject[], values: unknown = {}) {
+    super(objects, values);
     const others = objects.filter(({ kind }) => kind !== 'Secret');
     const [texts, names] = [[] as string[], new Set<string>()];
     for (const object of others) {
@@ -71,15 +70,4 @@ export class Passwords {
   private holdsKnown(text: string): boolean {
     return this.known.some((value) => occursIn(text, value) || text.includes(Buffer.from(value).toString('base64')));
   }
-}
-
-/** A plain word counts only where it stands alone. */
-export function occursIn(text: string, value: string): boolean {
-  if (!isPlainWord(value)) return text.includes(value);
-  return new RegExp(`(?<![a-zA-Z\\d])${value.replaceAll('.', '\\.')}(?![a-zA-Z\\d])`).test(text);
-}
-
-/** Not a variable, a call or a template. */
-export function isLiteral(value: string): boolean {
-  return value.length >= SHORTEST && !/^\$|\$$|^[\w.]+[([]|^(?:None|nil|null)\b/.test(value);
 }
