@@ -41,6 +41,12 @@ const CONTROLLERS_FOR_PODS = [
 ];
 const SERVER_FLAGS_FOR_KUBELET = ['--enable-aggregator-routing', '--kubelet-preferred-address-types=Hostname'];
 
+/** Kubernetes' own controllers make the pods and claims of every workload, and the stand-in runs them. */
+export const WITH_PODS: ControlPlaneOptions = {
+  controllers: true,
+  extraControllers: ['replicaset', 'statefulset', 'daemonset', 'job', 'endpointslice', 'resourcequota'],
+};
+
 /** etcd and kube-apiserver on loopback. The product runs as "admin", and the test itself as "tester". */
 export class ControlPlane {
   static async start(options: ControlPlaneOptions = {}) {
@@ -141,6 +147,15 @@ export class ControlPlane {
         env: { KUBECONFIG: join(this.folder, 'tester.kubeconfig'), KUBECACHEDIR: join(this.folder, 'cache') },
       }),
     );
+  }
+
+  /** A ready Ubuntu node, for DaemonSets to have pods on. */
+  async addNode(name: string) {
+    const labels = { 'kubernetes.io/os': 'linux', 'kubernetes.io/arch': 'amd64', 'kubernetes.io/hostname': name };
+    const nodeInfo = { osImage: 'Ubuntu 24.04 LTS', operatingSystem: 'linux', kubeletVersion: 'v1.34.3' };
+    const status = { nodeInfo, conditions: [{ type: 'Ready', status: 'True' }] };
+    await this.call('POST', '/api/v1/nodes', { metadata: { name, labels }, status });
+    await this.call('PATCH', `/api/v1/nodes/${name}`, { spec: { taints: null } });
   }
 
   /** What "admin" has asked of the server, from the audit log. */

@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { PLATFORM_LABEL } from '../../../lib/cluster/marks';
-import { ControlPlane } from './control-plane';
+import { ControlPlane, WITH_PODS } from './control-plane';
 import { CorpusProject } from './corpus';
 import { corpusEntries, type CorpusEntry, type Version, VERSIONS } from './corpus-files';
 import { DESTROY } from './project';
@@ -37,9 +37,14 @@ async function installAndDestroy(cluster: ControlPlane, entry: CorpusEntry, vers
   const project = new CorpusProject(cluster, entry, version);
   const webhooks = new WebhookServer(cluster);
   try {
-    await project.install(version, webhooks);
-    if (version === 'old') await project.upgrade(webhooks);
-    await project.run(...DESTROY, '--timeout', '90');
+    await cluster.addNode('worker');
+    if (version === 'old') {
+      await project.install(version, webhooks);
+      await project.upgrade(webhooks);
+    } else {
+      await project.installAndWait(version, webhooks);
+    }
+    await project.run(...DESTROY);
   } finally {
     await webhooks.stop();
   }
@@ -53,7 +58,7 @@ function freshClusters(count: number) {
   let next: Promise<ControlPlane> | undefined;
   const start = () => {
     started++;
-    const starting = ControlPlane.start();
+    const starting = ControlPlane.start(WITH_PODS);
     // Its failure is reported by the test that takes it.
     starting.catch(() => undefined);
     return starting;

@@ -41,6 +41,13 @@ export class CorpusProject extends Project {
     await this.applyAndSettle(...flags);
   }
 
+  /** The same with no flag: apply waits until all is ready, and the entry's own webhooks come up meanwhile. */
+  async installAndWait(version: Version, webhooks: WebhookServer) {
+    await this.installNeeds(version);
+    await webhooks.answerDuring(this.run('apply', '--yes'));
+    await this.expectNoChanges();
+  }
+
   /** Goes to the new version, with the old one's webhooks answering, as they would be by then. */
   async upgrade(webhooks: WebhookServer, ...flags: string[]) {
     await webhooks.standIn();
@@ -48,9 +55,13 @@ export class CorpusProject extends Project {
     await this.applyAndSettle(...flags);
   }
 
-  /** A CRD that is left as it stands would settle too, at its old schema. So that fails as well. */
   async applyAndSettle(...flags: string[]) {
     await this.run(...APPLY, '--timeout', '90', ...flags);
+    return this.expectNoChanges(...flags);
+  }
+
+  /** A CRD that is left as it stands would settle too, at its old schema. So that fails as well. */
+  private async expectNoChanges(...flags: string[]) {
     const { status, stdout, stderr } = await this.try('plan', '--detailed-exitcode', '--json', ...flags);
     if (!stdout) throw new Error(stderr);
     const { objects } = JSON.parse(stdout);

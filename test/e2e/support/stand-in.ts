@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ControlPlane } from './control-plane';
@@ -141,22 +142,28 @@ export class StandIn {
     return this.cluster.call('PATCH', `${path}?fieldManager=${manager}`, body);
   }
 
-  /** A watch begins with all that exists, so one that fails, or whose action fails, is simply started again. */
+  /** A watch begins with all that exists, so starting it again repeats what has failed. */
   private async watch(api: string, resource: string, act: (object: any, path: string) => Promise<void>) {
     const { signal } = this.stopping;
+    const onEvent = async (line: string) => {
+      const { type, object } = JSON.parse(line);
+      if (type !== 'ADDED' && type !== 'MODIFIED') return;
+      await act.call(
+        this,
+        object,
+        `${api}/namespaces/${object.metadata.namespace}/${resource}/${object.metadata.name}`,
+      );
+    };
     while (!signal.aborted) {
-      const response = await this.cluster.open(`${api}/${resource}?watch=1`, signal).catch(() => undefined);
       try {
-        for await (const line of response?.statusCode === 200 ? createInterface({ input: response }) : []) {
-          const { type, object } = JSON.parse(line);
-          const { namespace, name } = object.metadata;
-          if (type !== 'ADDED' && type !== 'MODIFIED') continue;
-          await act.call(this, object, `${api}/namespaces/${namespace}/${resource}/${name}`);
-        }
+        const response = await this.cluster.open(`${api}/${resource}?watch=1&resourceVersion=0`, signal);
+        createInterface({ input: response })
+          .on('line', (line) => onEvent(line).catch(() => response.destroy()))
+          .on('error', () => undefined);
+        await once(response, 'close');
       } catch {
-        // The object changed meanwhile, or the server is stopping.
+        // The server is starting or stopping.
       }
-      response?.destroy();
       await sleep(200, undefined, { ref: false });
     }
   }

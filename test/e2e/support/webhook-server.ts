@@ -4,9 +4,12 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { createServer, type Server } from 'node:https';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { later, scratch } from '../../support/scratch';
 import type { ControlPlane } from './control-plane';
 import { exec, succeed } from './exec';
+
+const ADMISSION = '/apis/admissionregistration.k8s.io/v1';
 
 /** One place in the cluster that tells the API server to call a Service. */
 interface Caller {
@@ -55,6 +58,26 @@ export class WebhookServer {
         JSON.stringify(patch),
       );
     }
+  }
+
+  /** Answers for each webhook soon after it is registered, as its pods would, until the work is done. */
+  async answerDuring<Result>(work: Promise<Result>) {
+    const done = Promise.allSettled([work]).then(() => true);
+    let answered = '';
+    do {
+      const kinds = ['mutating', 'validating'].map((one) => `${ADMISSION}/${one}webhookconfigurations`);
+      const lists = await Promise.all(kinds.map((path) => this.cluster.call('GET', path)));
+      const registered = lists
+        .flatMap(({ items }) => items.map(({ metadata, webhooks = [] }) => `${metadata.uid}/${webhooks.length}`))
+        .join();
+      // Its Service may not be there yet.
+      if (registered !== answered)
+        await this.standIn().then(
+          () => (answered = registered),
+          () => undefined,
+        );
+    } while (!(await Promise.race([done, sleep(300, false)])));
+    return work;
   }
 
   async stop() {
