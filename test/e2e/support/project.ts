@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { listOf, ROOT, scratch, writeFiles } from '../../support/scratch';
 import type { ControlPlane } from './control-plane';
@@ -30,6 +30,14 @@ export class Project {
 
   declare(addons: unknown[], rest: object = {}) {
     this.write({ 'brownfield.yaml': { name: this.name, addons, ...rest } });
+  }
+
+  /** Another checkout of the files as they are now. */
+  copy() {
+    const copy = new Project(this.cluster, { name: this.name });
+    cpSync(this.folder, copy.folder, { recursive: true });
+    copy.env = { ...this.env };
+    return copy;
   }
 
   get environment() {
