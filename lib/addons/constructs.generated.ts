@@ -25,7 +25,7 @@ export interface CertManagerProps extends CommonProps {
   readonly namespace?: string | undefined;
   /**
    * The version to pull. A local or pinned chart has its own.
-   * @default "v1.21.1"
+   * @default "v1.21.2"
    */
   readonly version?: string | undefined;
   /**
@@ -773,7 +773,7 @@ export interface TraefikProps extends CommonProps {
     | undefined;
   /**
    * A Traefik v3 image.
-   * @default traefik:v3.7.1
+   * @default traefik:v3.7.13
    */
   readonly image?: string | undefined;
   /** @default LoadBalancer */

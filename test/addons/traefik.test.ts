@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { HttpRoute, readSnapshot, Traefik } from 'brownfield';
 import { managedByHelm, TestCluster, testPlan } from 'brownfield/testing';
+import { compareVersions } from '../../lib/addon';
 import { builtInCrds } from '../../lib/addons/traefik/crds';
 import { Objects, writtenBy } from '../support/declare';
 import { deployment, ingressClass, namespace, theirTraefik } from '../support/objects';
@@ -15,6 +16,11 @@ const route = { routes: [{ match: 'Host(`a`)', services: [{ name: 'a', port: 80 
 const SSH = { entryPoints: { ssh: 8022 } };
 
 describe('installing', () => {
+  test('the default image has the fix for CVE-2026-48020, which came in 3.7.3', async () => {
+    const [{ image }] = ((await plan({})).manifest('Deployment', 'traefik') as any).spec.template.spec.containers;
+    expect(compareVersions(image.split(':v')[1], '3.7.3')).toBeGreaterThanOrEqual(0);
+  });
+
   test('each option reaches the objects', async () => {
     const options = {
       namespace: 'edge',

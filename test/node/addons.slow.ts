@@ -128,7 +128,7 @@ test('traefik answers an Ingress, 503 without pods, and on an extra port only it
     }),
   ];
   const addons = [
-    { use: 'traefik', with: { replicas: 1, entryPoints: { echo: 7000 } } },
+    { use: 'traefik', with: { image: 'docker.io/library/traefik:v3.7.1', replicas: 1, entryPoints: { echo: 7000 } } },
     { use: 'manifests', with: { paths: ['objects.json'] } },
   ];
   const project = new Project(node.cluster, { name: 'ingress', addons }, { 'objects.json': listOf(...objects) });

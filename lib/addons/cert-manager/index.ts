@@ -3,7 +3,7 @@ import { declareIssuers, issuerSchema, kindOfIssuer, needsIngress } from './issu
 import { knowledge } from './knowledge';
 
 const CHART = 'oci://quay.io/jetstack/charts/cert-manager';
-const VERSION = 'v1.21.1';
+const VERSION = 'v1.21.2';
 const NO_ISSUER = { missing: 'its option "issuers" is empty' };
 
 /** The oldest Kubernetes that each line of cert-manager supports, newest first. */

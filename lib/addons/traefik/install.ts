@@ -7,8 +7,9 @@ import { TRAEFIK_VERSION, type TraefikOptions } from './options';
 export const INGRESS_CLASS = 'IngressClass.networking.k8s.io';
 const CRD = 'CustomResourceDefinition.apiextensions.k8s.io';
 
+/** Pinned apart from the image, so that a fix needs no new download. */
 const OFFICIAL_CRDS = {
-  url: `https://raw.githubusercontent.com/traefik/traefik/v${TRAEFIK_VERSION}/docs/content/reference/dynamic-configuration/kubernetes-crd-definition-v1.yml`,
+  url: 'https://raw.githubusercontent.com/traefik/traefik/v3.7.1/docs/content/reference/dynamic-configuration/kubernetes-crd-definition-v1.yml',
   sha256: 'cd2a9f0ac0575dab99cc0f1743e5177684e001122e2e12fa4afd700102f99def',
 };
 

@@ -1,6 +1,6 @@
 import { schemas, z } from '../../addon';
 
-export const TRAEFIK_VERSION = '3.7.1';
+export const TRAEFIK_VERSION = '3.7.13';
 
 /** An entry point's name is also its port's name in the pod and the Service. */
 const entryPointName = z
