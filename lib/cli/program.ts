@@ -144,9 +144,9 @@ const commands = (): CommandSpec[] => [
       new Option('-o, --output <folder>', 'where the stacks are (default: cdktf.out)'),
       ...connectionOptions(),
       onlyOption(),
-      // It deletes nothing and asks nothing, but scripts may pass the same flags as to apply.
+      new Option('-y, --yes', 'do not ask, as when there is no terminal'),
+      // Scripts may pass the same flags as to apply.
       targetOption().hideHelp(),
-      new Option('-y, --yes').hideHelp(),
     ],
     examples: ['forget Namespace/team-1', 'forget --addon traefik', 'forget Deployment/shop/web --platform nebari'],
   },

@@ -1,4 +1,5 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
+import { groupBy } from '../collections';
 import { BrownfieldError } from '../errors';
 import { describeObject, kindOf } from '../kubernetes/identity';
 import { LIMITS } from '../kubernetes/limits';
@@ -17,6 +18,9 @@ export const TAKEN_OVER_BY = 'brownfield/taken-over-by';
 /** On the record that `eject` writes: the platform's name. Helm copies it to later revisions. */
 export const EJECTED_FROM = 'brownfield/ejected-from';
 
+/** The description of that record. */
+export const EJECTED = 'Ejected from brownfield';
+
 export interface HelmRecord {
   readonly object: KubeObject;
   readonly revision: number;
@@ -26,7 +30,9 @@ export interface HelmRecord {
 
 /** The fields that we read of what Helm stores in a record. */
 export interface ReleaseBody {
-  readonly info?: { readonly status?: string };
+  readonly info?: { readonly status?: string; readonly description?: string };
+  /** Where it runs. Flux may keep its records in another. */
+  readonly namespace?: string;
   readonly manifest?: string;
   readonly hooks?: readonly { readonly path?: string; readonly manifest?: string }[];
   /** The user's values. */
@@ -64,11 +70,51 @@ export interface StoredRelease extends HelmRelease {
  * @throws Unknown
  */
 export async function recordsOf({ name, namespace }: HelmRelease, list: Lister): Promise<HelmRecord[]> {
-  const listings = await Promise.all(
+  const listings = await listRecords(name, namespace, list);
+  return asRecords(
+    listings.flatMap((listing) => resourcesIn(listing, `The records of the Helm release ${namespace}/${name}`)),
+  );
+}
+
+/**
+ * The same for a release that runs in a namespace, wherever its records lie.
+ * @param mayBeIt Tells by another namespace's newest record whether that is worth reading.
+ * @throws Unknown
+ */
+export async function findRecords(
+  release: HelmRelease,
+  list: Lister,
+  mayBeIt: (newest: HelmRecord) => boolean = (): boolean => true,
+): Promise<HelmRecord[]> {
+  const own = await recordsOf(release, list);
+  if (own.length > 0 && !isUninstalled(own.at(-1))) return own;
+  const everywhere = await listRecords(release.name, undefined, list);
+  const all = asRecords(everywhere.flatMap((listing) => ('resources' in listing ? listing.resources : [])));
+  for (const history of groupBy(all, ({ object }) => object.metadata.namespace).values()) {
+    const newest = history.at(-1);
+    if (!newest || isUninstalled(newest) || !mayBeIt(newest)) continue;
+    // Another team's release of that name, which we may not be able to read, must not stop ours.
+    const stored = await readRelease(newest, list).catch((cause: unknown) => {
+      if (Unknown.is(cause) || BrownfieldError.is(cause)) return undefined;
+      throw cause;
+    });
+    if (stored?.namespace === release.namespace) return history;
+  }
+  return own;
+}
+
+export function isUninstalled(record: HelmRecord | undefined): boolean {
+  return record?.object.metadata.labels?.status === 'uninstalled';
+}
+
+function listRecords(name: string, namespace: string | undefined, list: Lister): Promise<Listing[]> {
+  return Promise.all(
     ['Secret', 'ConfigMap'].map((kind) => list({ kind, namespace, label: `name=${name}`, isMetadataOnly: true })),
   );
-  return listings
-    .flatMap((listing) => resourcesIn(listing, `The records of the Helm release ${namespace}/${name}`))
+}
+
+function asRecords(objects: readonly KubeObject[]): HelmRecord[] {
+  return objects
     .filter(({ metadata: { labels } }) => labels?.owner === 'helm' || labels?.owner === HIDDEN_OWNER)
     .map((object) => {
       const { owner, version, [TAKEN_OVER_BY]: platform = '' } = object.metadata.labels ?? {};
@@ -87,7 +133,7 @@ export async function readRelease({ object, revision }: HelmRecord, list: Lister
   );
   return {
     name: labels?.name ?? '',
-    namespace,
+    namespace: asText(body.namespace) ?? namespace,
     revision,
     status: asText(body.info?.status) ?? 'unknown',
     manifest: asText(body.manifest) ?? '',

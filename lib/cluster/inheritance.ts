@@ -1,6 +1,7 @@
 import { formatKey, type ObjectKey, parseKey } from '../kubernetes/identity';
 import type { Fields, KubeObject } from '../kubernetes/object';
 import { holds } from '../kubernetes/schemas/field-set';
+import { PLATFORM_LABEL } from './marks';
 import { HELM_RELEASE_NAME, HELM_RELEASE_NAMESPACE } from './owner-marks';
 import type { FieldSet, HelmRelease, Snapshot } from './snapshot';
 
@@ -9,9 +10,9 @@ export interface Inheritance extends HelmRelease {
   readonly group: string;
   /** What Helm last applied. Empty once the addon has been applied, when only pruning may be left to do. */
   readonly manifests: ReadonlyMap<ObjectKey, KubeObject>;
-  /** Helm puts no marks on these. */
-  readonly hooks: ReadonlySet<ObjectKey>;
-  /** The records that are still Helm's, oldest first. */
+  /** Those that lack Helm's marks: hooks, and what a platform has taken over and forgotten. */
+  readonly unmarked: ReadonlySet<ObjectKey>;
+  /** The records that are not this platform's yet, oldest first. */
   readonly records: readonly KubeObject[];
   /** The record of revision 1 is what stops a later "helm upgrade --install", and Helm may have pruned it. */
   readonly hasFirstRecord: boolean;
@@ -52,6 +53,11 @@ export const CHART_KEY = /^(helm\.sh\/)?chart$/;
 /** The ConfigMap in which an addon records the state of its release. */
 export function releaseRecordKey({ name, namespace }: HelmRelease): ObjectKey {
   return formatKey({ kind: 'ConfigMap', namespace, name: `${RECORD_PREFIX}${name}` });
+}
+
+/** Whether that ConfigMap was left by `brownfield forget`, so that no platform manages the release. */
+export function isForgotten({ metadata }: KubeObject): boolean {
+  return metadata.labels?.[PLATFORM_LABEL] === undefined;
 }
 
 /** Undefined for any other key. */

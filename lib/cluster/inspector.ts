@@ -17,13 +17,13 @@ import { type ApiClient, ApiError, FEW_NAMESPACES, hasStatus, resourcePath } fro
 import { CONFIG_MAP, ConfigMapReader } from './config-maps';
 import { listResources } from './custom-resources';
 import { discover, type Discovery } from './discovery';
+import { releasesAmong } from './helm-releases';
 import { describeTarget } from './kubeconfig';
 import { FROM_WATCH_CACHE, listKind, listMetadata } from './lister';
 import { redact } from './redact';
 import { readSecrets } from './secrets';
 import {
   HELM_RELEASES,
-  type HelmRelease,
   type LiveObject,
   type ServedKind,
   type Snapshot,
@@ -54,7 +54,7 @@ export class Inspector implements ClusterSource {
   private readonly read: Record<KindId, 'everywhere' | string[]> = {};
   private readonly readAt = new Map<KindId, string>();
   private readonly unread: Record<string, string> = {};
-  private readonly helmReleases = new Map<string, HelmRelease>();
+  private readonly helmRecords: KubeObject[] = [];
   /** Every namespace that has been asked about. Someone who may not list a kind everywhere may still list it there. */
   private readonly namespaces = new Set<string>();
   /** Each `subject namespace` that was forbidden, so that it is not asked for again. */
@@ -94,7 +94,7 @@ export class Inspector implements ClusterSource {
       served: sorted(discovery.served),
       read: sorted(this.read),
       unread: sorted({ ...discovery.unread, ...this.unread }),
-      helmReleases: Object.values(sorted(Object.fromEntries(this.helmReleases))),
+      helmReleases: releasesAmong(this.helmRecords, this.objects.values()),
       objects: [...this.objects]
         .sort(([left], [right]) => byText(left, right))
         .map(([key, object]) => (declared.has(key) ? redact(object, true) : this.redactOnce(object))),
@@ -211,13 +211,10 @@ export class Inspector implements ClusterSource {
   /** A release's labels say all that we need. Its body, which holds the chart's values, is not requested. */
   private async readHelmReleases(where?: string): Promise<void> {
     const readRecords = async (plural: string): Promise<void> => {
-      const labelSelector = 'owner=helm,status notin (uninstalled,superseded)';
+      const labelSelector = 'owner=helm,status notin (superseded)';
       const query = { labelSelector, ...(plural === 'configmaps' ? FROM_WATCH_CACHE : {}) };
-      for (const record of await listMetadata(this.api, resourcePath('v1', plural, where), query)) {
-        const namespace = textAt(record, 'metadata', 'namespace') ?? '';
-        const name = textAt(record, 'metadata', 'labels', 'name') ?? '';
-        this.helmReleases.set(`${namespace}/${name}`, { namespace, name });
-      }
+      for (const record of await listMetadata(this.api, resourcePath('v1', plural, where), query))
+        this.helmRecords.push(record as KubeObject);
     };
     // What one of the two shows is kept, even if the other is refused.
     for (const result of await Promise.allSettled(['secrets', 'configmaps'].map(readRecords)))

@@ -30,6 +30,8 @@ export class Ownership {
   /** With the objects that are being taken over from Helm. */
   readonly inventory: Inventory;
   readonly inheritances: readonly Inheritance[];
+  /** The cluster has none: the platform is new here, or it was lost. */
+  readonly isInventoryMissing: boolean;
   private readonly cluster: Cluster;
   private readonly others: OtherPlatforms;
   private known?: readonly InstalledPlatform[];
@@ -42,7 +44,9 @@ export class Ownership {
     inventory: Inventory,
     others: OtherPlatforms = { found: [] },
     inheritances: readonly Inheritance[] = [],
+    isInventoryMissing: boolean = inventory === EMPTY_INVENTORY,
   ) {
+    this.isInventoryMissing = isInventoryMissing;
     this.inheritances = inheritances;
     this.others = others;
     this.cluster = cluster;
@@ -52,7 +56,14 @@ export class Ownership {
 
   /** The same, for a later snapshot of the cluster. */
   in(cluster: Cluster): Ownership {
-    return new Ownership(cluster, this.platform, this.inventory, this.others, this.inheritances);
+    return new Ownership(
+      cluster,
+      this.platform,
+      this.inventory,
+      this.others,
+      this.inheritances,
+      this.isInventoryMissing,
+    );
   }
 
   /** The same, with a Helm release's objects listed as if we had created them. */
@@ -68,19 +79,24 @@ export class Ownership {
     }
     const inventory = manifests.size > 0 ? { ...this.inventory, objects } : this.inventory;
     const rest = this.inheritances.filter((other) => other.group !== group);
-    return new Ownership(this.cluster, this.platform, inventory, this.others, [...rest, inheritance]);
+    return new Ownership(
+      this.cluster,
+      this.platform,
+      inventory,
+      this.others,
+      [...rest, inheritance],
+      this.isInventoryMissing,
+    );
   }
 
   /** The release that an object comes from, until we have written to it. */
   inheritanceOf(live: LiveObject): Inheritance | undefined {
     if (this.inheritances.length === 0 || live.metadata.labels?.[PLATFORM_LABEL] !== undefined) return undefined;
     const entry = this.entryOf(live);
-    const isUnmarkedHook = ({ hooks }: Inheritance): boolean =>
-      hooks.has(keyOf(live)) && live.metadata.annotations?.[HELM_RELEASE_NAME] === undefined;
+    const isUnmarked = ({ unmarked }: Inheritance): boolean =>
+      unmarked.has(keyOf(live)) && live.metadata.annotations?.[HELM_RELEASE_NAME] === undefined;
     if (entry?.origin !== 'created' || entry.flags.has('released')) return undefined;
-    return this.inheritances.find(
-      (one) => one.group === entry.group && (isOfRelease(live, one) || isUnmarkedHook(one)),
-    );
+    return this.inheritances.find((one) => one.group === entry.group && (isOfRelease(live, one) || isUnmarked(one)));
   }
 
   entryOf(live: LiveObject): Entry | undefined {
@@ -110,9 +126,14 @@ export class Ownership {
     const isRestorable = entry === undefined || isManaged(entry);
     if (copier !== undefined && !(isRestorable && kindOfManager({ manager: copier, fields: {} }) === 'installer'))
       return false;
-    if (!entry) return this.inventory === EMPTY_INVENTORY && label !== undefined && hasOrigin && !this.namesakeOf(live);
+    if (!entry) return this.isInventoryMissing && label !== undefined && hasOrigin && !this.namesakeOf(live);
     if (isReleased && this.rivalOf(live)) return false;
     return label !== undefined || hasOrigin || isWrittenByUs;
+  }
+
+  /** Whether an object is ours by its marks alone, which shows that the inventory was lost. */
+  isUnlisted(live: LiveObject): boolean {
+    return live.metadata.labels?.[PLATFORM_LABEL] === this.platform.name && !this.entryOf(live) && this.isOurs(live);
   }
 
   /** Who put our label on an object, if that was neither we nor whatever applies our inventory. */
@@ -165,10 +186,9 @@ export class Ownership {
   /** The labels that we added to a namespace and that nobody has changed since. Our patch's manager outlives a lost inventory. */
   labelsAddedTo({ metadata: { name, labels, writers = [] } }: LiveObject): StringMap {
     const listed = this.inventory.labels.get(name);
-    const patched =
-      this.inventory === EMPTY_INVENTORY
-        ? writers.filter(({ manager }) => manager === fieldManagers(this.platform.name).labels)
-        : [];
+    const patched = this.isInventoryMissing
+      ? writers.filter(({ manager }) => manager === fieldManagers(this.platform.name).labels)
+      : [];
     return filterEntries(
       labels,
       (key, value) => at(listed, key) === value || patched.some((writer) => writer.labels?.includes(key)),

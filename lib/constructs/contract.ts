@@ -120,6 +120,16 @@ export interface InheritedRelease {
   readonly revision: number;
   /** What `helm get manifest` prints. */
   readonly manifest: string;
+  /**
+   * Present unless the config is known to be made for this very revision.
+   * @internal
+   */
+  readonly unconfirmed?: {
+    /** What Helm was given. */
+    readonly values: Fields;
+    /** The revisions before it that Helm still has. */
+    readonly earlier: () => Promise<readonly InheritedRelease[]>;
+  };
 }
 
 /** What Helm needs to manage a rendered chart. */
@@ -191,9 +201,10 @@ export interface AddonContext<Options> {
   requiredApis(): string[];
   /**
    * Makes a Helm release's objects this addon's, or blocks the plan with the reason.
+   * @param onlyIfBegun Only finish a take-over that was cut short.
    * @returns Undefined if there is no such release, or the take-over is complete.
    */
-  takeOverRelease(name: string, namespace: string): Promise<InheritedRelease | undefined>;
+  takeOverRelease(name: string, namespace: string, onlyIfBegun?: boolean): Promise<InheritedRelease | undefined>;
   /** Lets `brownfield eject` give the addon to Helm. */
   offerRelease(release: OfferedRelease): void;
   /** A pinned file, from the mirror, the cache or the web. */

@@ -1,4 +1,5 @@
 import { clusterOf } from '../cluster/cluster';
+import { releaseRecordedIn } from '../cluster/inheritance';
 import { Inspector } from '../cluster/inspector';
 import { addonOf, type Inventory, inventoryName, type PlatformIdentity } from '../cluster/inventory';
 import { inventoryPatch, readInventory } from '../cluster/inventory-format';
@@ -9,7 +10,7 @@ import { unique } from '../collections';
 import type { PlatformRoot } from '../constructs/platform-root';
 import { LABELS, MANIFEST, manifestNames, resourceName } from '../emit/terraform/address';
 import { BrownfieldError } from '../errors';
-import { formatKey, keyOf, matchesKey, NAMESPACE, parseKey } from '../kubernetes/identity';
+import { formatKey, keyOf, matchesKey, NAMESPACE, type ObjectKey, parseKey } from '../kubernetes/identity';
 import { isEmpty, omit } from '../kubernetes/object';
 import { appliedAs } from '../plan/plan';
 import { linksAmong } from '../plan/schedule/links';
@@ -28,6 +29,18 @@ export interface ForgetRequest {
   readonly addons: readonly string[];
   /** It tells which addon is which, where the inventory does not. */
   readonly config?: PlatformRoot;
+  /** Objects that only Terraform's state may list. */
+  readonly unlisted?: readonly ObjectKey[];
+  /** Called before anything is changed. It throws to change nothing. */
+  readonly confirm?: (forgetting: Forgetting) => Promise<void>;
+}
+
+/** What is about to be forgotten. */
+export interface Forgetting {
+  /** For people. */
+  readonly items: readonly string[];
+  /** The addons among it that are charts. */
+  readonly charts: readonly string[];
 }
 
 /**
@@ -53,7 +66,22 @@ export async function forget(platform: PlatformIdentity, request: ForgetRequest,
   const outside = unique(
     inState.filter(({ type }) => type !== MANIFEST && type !== LABELS).map(({ type, name }) => `${type}.${name}`),
   );
-  const keys = unique([...named, ...share.keys, ...outside.filter((address) => share.resources.includes(address))]);
+  const keys = unique([
+    ...named,
+    ...share.keys,
+    ...(request.unlisted ?? []),
+    ...outside.filter((address) => share.resources.includes(address)),
+  ]);
+  const labels = [...share.labels].map(
+    ([name, dropped]) => `the platform's labels on ${namespaceKey(name)}: ${listOf(dropped)}`,
+  );
+  const charts = [...share.inventory.objects]
+    .filter(([key, { group }]) => releaseRecordedIn(key) && keys.includes(key) && /^helm\b/.test(group))
+    .map(([, entry]) => addonOf(entry));
+  await request.confirm?.({ items: [...keys, ...labels], charts });
+  // The question may have stood for long.
+  await session.lock?.confirm();
+
   const [forgotten, names] = [new Set(keys), new Set(keys.flatMap(manifestNames))];
   // Terraform would take the forgotten labels off. It sets the others again without harm.
   const labelled = new Set([...share.labels.keys()].map((name) => resourceName(namespaceKey(name))));
@@ -87,9 +115,6 @@ export async function forget(platform: PlatformIdentity, request: ForgetRequest,
   const declared = config?.addons.flatMap(resourcesOf) ?? [];
   const unclaimed = outside.filter((address) => !forgotten.has(address) && !declared.includes(address));
   if (request.addons.length > 0) warnOfUnclaimed(rest, unclaimed, session);
-  const labels = [...share.labels].map(
-    ([name, dropped]) => `the platform's labels on ${namespaceKey(name)}: ${listOf(dropped)}`,
-  );
   return [...keys, ...labels];
 }
 

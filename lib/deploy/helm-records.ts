@@ -1,6 +1,6 @@
 import { type ApiClient, ApiError, resourcePath } from '../cluster/api';
 import { Unknown } from '../cluster/cluster';
-import { type HelmRecord, HIDDEN_OWNER, recordName, recordsOf, TAKEN_OVER_BY } from '../cluster/helm-records';
+import { findRecords, type HelmRecord, HIDDEN_OWNER, recordName, TAKEN_OVER_BY } from '../cluster/helm-records';
 import { listKind } from '../cluster/lister';
 import type { HelmRelease, Snapshot } from '../cluster/snapshot';
 import { BrownfieldError } from '../errors';
@@ -29,8 +29,9 @@ export async function hideReleases({ inheritances, platform }: Plan, { api, prog
         await api.request(pathOf(record), { method: 'PATCH', contentType: 'application/merge-patch+json', body });
       }
     });
-    if (records.length === 0) continue;
-    if ((await recordsIn(inheritance, api)).some(({ takenOverBy }) => takenOverBy === undefined))
+    if (!records[0]) continue;
+    const stored = { name, namespace: records[0].metadata.namespace ?? namespace };
+    if ((await recordsIn(stored, api)).some(({ takenOverBy }) => takenOverBy === undefined))
       throw new BrownfieldError(`Helm has changed ${subject} since the plan was made.`, RUN_AGAIN);
     progress(`take over ${subject}`);
   }
@@ -38,11 +39,13 @@ export async function hideReleases({ inheritances, platform }: Plan, { api, prog
 
 /** The history of a release that was taken over goes when that is uninstalled, so that Helm can use its name again. */
 export async function discardHiddenRecords(release: HelmRelease, platform: string, api: ApiClient): Promise<void> {
-  const records = await recordsIn(release, api).catch((cause: unknown) => {
-    // Whoever took a release over could read its records.
-    if (Unknown.is(cause)) return [];
-    throw cause;
-  });
+  const records = await recordsIn(release, api, ({ takenOverBy }) => takenOverBy === platform).catch(
+    (cause: unknown) => {
+      // Whoever took a release over could read its records.
+      if (Unknown.is(cause)) return [];
+      throw cause;
+    },
+  );
   for (const { object } of records.filter(({ takenOverBy }) => takenOverBy === platform)) {
     const body = { apiVersion: 'v1', kind: 'DeleteOptions', preconditions: { uid: object.metadata.uid } };
     await explaining(`delete ${describeObject(object)}`, () => api.request(pathOf(object), { method: 'DELETE', body }));
@@ -54,8 +57,12 @@ export const STORES: Snapshot['served'] = {
   ConfigMap: { plural: 'configmaps', namespaced: true, versions: ['v1'] },
 };
 
-export function recordsIn(release: HelmRelease, api: ApiClient): Promise<HelmRecord[]> {
-  return recordsOf(release, (query) => listKind(api, STORES, query));
+export function recordsIn(
+  release: HelmRelease,
+  api: ApiClient,
+  mayBeIt?: (newest: HelmRecord) => boolean,
+): Promise<HelmRecord[]> {
+  return findRecords(release, (query) => listKind(api, STORES, query), mayBeIt);
 }
 
 export function collectionOf({ kind, metadata }: KubeObject): string {

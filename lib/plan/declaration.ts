@@ -20,6 +20,23 @@ export interface CrdNeeds {
   readonly fields?: readonly string[] | 'all';
 }
 
+/** Where and when `import` read what it wrote down for an addon. */
+export interface ImportedFrom {
+  /** The UID of the namespace kube-system. */
+  readonly cluster?: string | undefined;
+  /** Of a Helm release. */
+  readonly revision?: number | undefined;
+  /** The UID of that revision's record. */
+  readonly record?: string | undefined;
+  /** Of a namespace: the highest among its objects. */
+  readonly resourceVersion?: string | undefined;
+}
+
+/** @internal */
+export function isAnotherCluster(from: ImportedFrom | undefined, clusterId: string | undefined): boolean {
+  return from?.cluster !== undefined && clusterId !== undefined && from.cluster !== clusterId;
+}
+
 /** How an addon wants an object treated, where the default is wrong for it. */
 export interface Handling {
   /** A default that the user's `onExisting`, on the addon or the object, overrides. */
@@ -45,6 +62,11 @@ export interface Handling {
   readonly yieldToEdits?: boolean;
   /** For a DaemonSet that sets nodes up: what a node has once its pod is ready, such as "package nfs-common". For `status`. */
   readonly nodeNeeds?: readonly string[];
+  /**
+   * Set until the addon is first applied.
+   * @internal
+   */
+  readonly importedFrom?: ImportedFrom;
   /** For a CRD that exists already. */
   readonly needs?: CrdNeeds;
   /**

@@ -2,7 +2,8 @@ import type { Cluster } from '../cluster/cluster';
 import type { Ownership } from '../cluster/ownership';
 import { unique } from '../collections';
 import type { ClusterFacts } from '../constructs/contract';
-import { formatKey, joinApiVersion, splitKindId } from '../kubernetes/identity';
+import { formatKey, joinApiVersion, keyOf, type ObjectKey, splitKindId } from '../kubernetes/identity';
+import type { KubeObject } from '../kubernetes/object';
 import { findIn } from '../plan/capabilities';
 import type { KnownAddons } from '../plan/capabilities/knowledge';
 import { type ClusterState, stateWithoutPlatform } from '../plan/planned-cluster';
@@ -15,6 +16,9 @@ export function factsOf(
   state: ClusterState = stateWithoutPlatform(cluster, knownAddons, ownership),
 ): ClusterFacts {
   const { snapshot } = cluster;
+  let marked: ReadonlyMap<ObjectKey, KubeObject> | undefined;
+  const markedAsOurs = (): ReadonlyMap<ObjectKey, KubeObject> =>
+    (marked ??= new Map(snapshot.objects.filter((one) => ownership.isUnlisted(one)).map((one) => [keyOf(one), one])));
   return {
     version: snapshot.cluster.version,
     distribution: state.distribution,
@@ -38,7 +42,9 @@ export function factsOf(
     isOurs: (object) => ownership.isOurs(object),
     ours: (kind, name, namespace) => {
       const entry = ownership.inventory.objects.get(formatKey({ kind, namespace, name }));
-      const live = entry && !entry.flags.has('released') ? cluster.get(kind, name, namespace) : undefined;
+      const isListed = entry !== undefined && !entry.flags.has('released');
+      const live = isListed ? cluster.get(kind, name, namespace) : undefined;
+      if (!entry && ownership.isInventoryMissing) return markedAsOurs().get(formatKey({ kind, namespace, name }));
       return live && ownership.isOurs(live) ? live : undefined;
     },
     ownerOf: (object) => (ownership.isOurs(object) ? undefined : ownership.ownerOf(object)),

@@ -1,6 +1,6 @@
 import type { IConstruct } from 'constructs';
 import { Unknown } from '../cluster/cluster';
-import { type Inventory, type Parts, reusedGroup } from '../cluster/inventory';
+import { type Inventory, isManaged, type Parts, reusedGroup } from '../cluster/inventory';
 import { unique } from '../collections';
 import { type Addon, asErrorOfAddon } from '../constructs/addon';
 import { checkDefinition } from '../constructs/check-definition';
@@ -16,6 +16,7 @@ import type { AddonOutcome, OnExisting } from '../plan/declaration';
 import { error, isError, type Problem, warning } from '../plan/problem';
 import type { DescribedAddon } from './addon-order';
 import { definitionWarnings, runDetect } from './detect';
+import { emptyReleaseWarning } from './empty-release';
 import { isInstalledByUs } from './installed';
 import { learnFrom, needsOfKnowledge } from './known-addons';
 import { findPaused, secondCopyWarnings } from './paused';
@@ -44,6 +45,7 @@ export interface AddonInputs extends RenderInputs {
   readonly isTakenOver: (key: string) => boolean;
 }
 
+type WithOrigin = Pick<Added['options'], 'importedFrom'>;
 type Verdict = Pick<AddonOutcome, 'action' | 'reason' | 'group' | 'owner'>;
 
 /** Far past any real addon. One that includes itself would otherwise never end. */
@@ -68,7 +70,12 @@ export class AddonRun {
     this.setting = setting;
     const { name, group } = declared;
     this.rendering = new Rendering(
-      { name, group, requires: () => this.capabilities().requires },
+      {
+        name,
+        group,
+        requires: () => this.capabilities().requires,
+        importedFrom: (declared.addon.common as WithOrigin).importedFrom,
+      },
       {
         ...setting,
         directory: declared.addon.directory ?? setting.directory,
@@ -132,9 +139,18 @@ export class AddonRun {
       parts: Object.fromEntries(recorded.map((use) => [use.group, heldByOf(use)])),
       scopes: this.rendering.scopes,
       offered: this.rendering.offered,
-      added: [...added, ...objectsUnder(addon).map((placed) => ({ ...placed, options: {} }))],
+      added: [...this.withOrigin(added), ...objectsUnder(addon).map((placed) => ({ ...placed, options: {} }))],
       problems,
     };
+  }
+
+  /** Where a namespace was imported from matters only until the addon is applied. A release is checked as a whole. */
+  private withOrigin(added: readonly Added[]): readonly Added[] {
+    const { name, addon } = this.declared;
+    const { importedFrom } = addon.common as WithOrigin;
+    if (importedFrom?.resourceVersion === undefined) return added;
+    const isApplied = [...this.setting.inventory.objects.values()].some((one) => one.addon === name && isManaged(one));
+    return isApplied ? added : added.map((one) => ({ ...one, options: { ...one.options, importedFrom } }));
   }
 
   private async installOrReuse(use: AddonUse, shift: number, depth: number): Promise<Verdict> {
@@ -151,7 +167,7 @@ export class AddonRun {
     rendering.problems.push(...definitionWarnings(use, use.mistakes));
     const { facts } = setting.inspection;
     const isInstalled = definition.detect !== undefined && isInstalledByUs(use, includer, setting.inventory, facts);
-    const found = isInstalled ? undefined : await this.detect(use, frame);
+    const found = isInstalled ? undefined : await this.unlessEmpty(await this.detect(use, frame));
     if (found && !this.takesOver(found)) return this.reuse(use, frame, found);
 
     this.installed.push(use);
@@ -182,6 +198,13 @@ export class AddonRun {
       await this.setting.inspection.cover([{ kind: 'ConfigMap', namespace: cause.namespace }]);
       return run();
     }
+  }
+
+  private async unlessEmpty(found: Provision | undefined): Promise<Provision | undefined> {
+    if (!found?.helmRelease || found.evidence) return found;
+    const empty = await emptyReleaseWarning(found.helmRelease, this.setting.inspection);
+    if (empty) this.rendering.problems.push(empty);
+    return empty ? undefined : found;
   }
 
   private async warnIfPaused(use: AddonUse, frame: Frame, added: readonly Added[]): Promise<void> {

@@ -53,7 +53,7 @@ export async function renderInOrder(addons: readonly Addon[], setting: AddonInpu
       known.set(node.addon, learned);
       seen.push(learned);
     }
-    if (!isInOrder(seen)) continue;
+    if (!isInOrder(seen) || (await readsUnlisted(rendered, setting))) continue;
     if (failures.length === 1) throw failures[0];
     throwTogether(failures);
     return rendered;
@@ -64,6 +64,24 @@ function amongSecretsOf<Result>(addon: Addon, render: () => Result): Result {
   // The addon was constructed before it was known for which platform's snapshot these count.
   registerSecrets(credentialsIn(addon.options));
   return withSecretsOfAddon(addon, () => withoutSopsKeysFor(fileWithoutSopsKeys(addon), render));
+}
+
+/**
+ * Where the inventory is lost, only the rendering tells which kinds to look for our objects in. Addons must see those to
+ * keep what they generated.
+ * @returns Whether more was read.
+ */
+async function readsUnlisted(rendered: readonly RenderedAddon[], { inspection }: AddonInputs): Promise<boolean> {
+  const { ownership, cluster } = inspection;
+  if (!ownership.isInventoryMissing || !cluster.snapshot.objects.some((one) => ownership.isUnlisted(one))) return false;
+  const needs = rendered
+    .flatMap(({ added }) => added)
+    .map(({ object, options }) => ({
+      kind: kindOf(object),
+      namespace: object.metadata.namespace ?? options.namespace ?? 'default',
+    }));
+  await inspection.cover(needs);
+  return inspection.cluster.snapshot.objects.length > cluster.snapshot.objects.length;
 }
 
 /** To use an addon's output is to require that addon. What else such a user requires shows once it is filled in. */

@@ -7,7 +7,7 @@ import { asObject, parseManifests } from '../kubernetes/manifest';
 import type { Fields, KubeObject } from '../kubernetes/object';
 import { decodeText } from '../kubernetes/text-file';
 import { midSentence } from '../plan/capabilities/provision';
-import type { OutputTarget, TerraformExtras } from '../plan/declaration';
+import type { ImportedFrom, OutputTarget, TerraformExtras } from '../plan/declaration';
 import { error, type Problem, warning } from '../plan/problem';
 import { withoutCredentials } from '../sources/download';
 import type { FetchPinned } from '../sources/pinned';
@@ -60,6 +60,7 @@ export interface Renderer {
   readonly name: string;
   readonly group: string;
   readonly requires: () => readonly string[];
+  readonly importedFrom?: ImportedFrom;
 }
 
 const ASK_ITS_OWNER = 'Ask its owner for those settings, or remove them for this cluster.';
@@ -89,7 +90,7 @@ export class Rendering {
     call: (context: AddonContext<unknown>) => Result,
   ): Promise<Awaited<Result>> {
     const { setting } = this;
-    const { name, group, requires } = this.addon;
+    const { name, group, requires, importedFrom } = this.addon;
     let scope: Chart | undefined;
     const add: AddonContext<unknown>['add'] = (objects, handling = {}) => {
       const shifted = { ...handling, order: (handling.order ?? 0) + shift };
@@ -138,10 +139,12 @@ export class Rendering {
       block: (...details) => void this.problems.push(error(...details)),
       lookUp: (query) => setting.inspection.lookUp(query, group),
       requiredApis: () => apisRequiredBy(requires(), setting.definers),
-      takeOverRelease: async (release, namespace) => {
-        if (!setting.isChosen(name)) return undefined;
-        const request = { name: release, namespace, addon: name, group, isEmitted: setting.isEmitted };
-        const outcome = await takeOver(request, setting.inspection);
+      takeOverRelease: async (release, namespace, onlyIfBegun = false) => {
+        const request = { name: release, namespace, addon: name, group, onlyIfBegun, importedFrom };
+        const outcome = await takeOver(
+          { ...request, isEmitted: setting.isEmitted, isChosen: setting.isChosen(name) },
+          setting.inspection,
+        );
         this.problems.push(...outcome.problems);
         this.takesOverRelease ||= outcome.release !== undefined;
         return outcome.release;

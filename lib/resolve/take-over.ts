@@ -1,24 +1,34 @@
-import type { Cluster } from '../cluster/cluster';
+import { Unknown } from '../cluster/cluster';
 import { ejectionIn, obstacleTo } from '../cluster/helm-obstacles';
-import { readRelease, recordsOf } from '../cluster/helm-records';
-import { isOfRelease, releaseRecordKey } from '../cluster/inheritance';
+import {
+  findRecords,
+  type HelmRecord,
+  isUninstalled,
+  readRelease,
+  recordsOf,
+  type StoredRelease,
+} from '../cluster/helm-records';
+import { isForgotten, isOfRelease, releaseRecordKey } from '../cluster/inheritance';
 import type { HelmRelease } from '../cluster/snapshot';
+import type { Lister } from '../cluster/source';
 import type { InheritedRelease } from '../constructs/contract';
-import { registerSecretsOf } from '../kubernetes/credentials';
-import { keyOf, kindOf, type ObjectKey, parseKey } from '../kubernetes/identity';
-import { stageOf } from '../kubernetes/kinds';
-import { parseManifests } from '../kubernetes/manifest';
-import { normalize } from '../kubernetes/normalize';
-import { at, filterEntries, type KubeObject, withMetadata } from '../kubernetes/object';
-import { parseYaml } from '../kubernetes/yaml-read';
+import { keyOf, parseKey } from '../kubernetes/identity';
+import { fieldsAt } from '../kubernetes/object';
+import type { ImportedFrom } from '../plan/declaration';
 import { error, type Problem, warning } from '../plan/problem';
+import { importMismatch, isOfImport } from './imported-from';
 import type { Inspection } from './inspection';
-import { scoper } from './scope';
+import { storedObjectsOf } from './stored-objects';
 
 export interface TakeOverRequest extends HelmRelease {
   readonly addon: string;
   readonly group: string;
   readonly isEmitted: boolean;
+  /** The plan covers the addon. */
+  readonly isChosen: boolean;
+  /** The config asks for no take-over, so only one that this platform has begun goes on. */
+  readonly onlyIfBegun: boolean;
+  readonly importedFrom?: ImportedFrom;
 }
 
 export interface TakeOver {
@@ -37,6 +47,8 @@ export class TakeOverRefused extends Error {
   }
 }
 
+const NOTHING_TO_TAKE: TakeOver = { problems: [] };
+
 /**
  * Reads a Helm release, and has its objects count as an addon's. It writes nothing.
  * @throws Unknown, TakeOverRefused
@@ -44,6 +56,7 @@ export class TakeOverRefused extends Error {
 export async function takeOver(request: TakeOverRequest, inspection: Inspection): Promise<TakeOver> {
   const { name, namespace, addon, group } = request;
   const { list } = inspection.source;
+  const platform = inspection.ownership.platform.name;
   const subject = `The Helm release ${namespace}/${name}`;
   const refused = (reason: string, remedy: string): Problem =>
     error('cannot-take-over', `${subject} cannot be taken over: ${reason}.`, remedy);
@@ -51,42 +64,47 @@ export async function takeOver(request: TakeOverRequest, inspection: Inspection)
     "Helm's release records must change too, which takes a connection to the cluster",
     'Run "brownfield plan" and "brownfield apply" against the cluster once. Every output works from then on.',
   );
+  // Our record of the release is there. If the inventory lists it, it has been read.
+  if (!hasOurRecord(request, inspection)) await inspection.cover([{ kind: 'ConfigMap', namespace }]);
+  if (!request.isChosen) return NOTHING_TO_TAKE;
   if (!list) {
-    if (inspection.facts.hasHelmRelease(name, namespace)) throw new TakeOverRefused(needsApply);
-    return { problems: [] };
+    if (!request.onlyIfBegun && inspection.facts.hasHelmRelease(name, namespace)) throw new TakeOverRefused(needsApply);
+    return NOTHING_TO_TAKE;
   }
 
-  const all = await recordsOf(request, list);
+  const all = await historyOf(request, inspection, list);
   const newest = all.at(-1);
-  const records = all.filter(({ takenOverBy }) => takenOverBy === undefined).map(({ object }) => object);
-  const base = { name, namespace, group, records, hasFirstRecord: all[0]?.revision === 1 };
-  const record = parseKey(releaseRecordKey(request));
-  const isComplete = records.length === 0 && inspection.facts.ours(record.kind, record.name, namespace) !== undefined;
-  if (!newest || newest.object.metadata.labels?.status === 'uninstalled') return { problems: [] };
-  const ejected = ejectionIn(all, inspection.ownership.platform.name);
+  if (!newest || isUninstalled(newest)) return NOTHING_TO_TAKE;
+  const ejected = ejectionIn(all, platform);
   if (ejected) {
     const remedy = `Remove the addon ${addon}, or its "takeOver". If the eject was interrupted, run it again. To take the release over once more, run: ${ejected.undo}`;
     throw new TakeOverRefused(refused('"brownfield eject" has given it back to Helm', remedy));
   }
-  if (isComplete) {
-    await inspection.inherit({ ...base, manifests: new Map(), hooks: new Set() }, addon);
-    return { problems: [] };
+  const records = all.filter(({ takenOverBy }) => takenOverBy !== platform).map(({ object }) => object);
+  const base = { name, namespace, group, records, hasFirstRecord: all[0]?.revision === 1 };
+  if (records.length === 0 && hasOurRecord(request, inspection)) {
+    await inspection.inherit({ ...base, manifests: new Map(), unmarked: new Set() }, addon);
+    return NOTHING_TO_TAKE;
   }
 
   const stored = await readRelease(newest, list);
-  const [objects, hooks] = [stored.manifest, stored.hooks].map((text) => objectsOf(text, request, inspection.cluster));
-  const lasting = [...(hooks ?? [])].flatMap(([key, hook]) =>
-    isLastingHook(hook) ? [[key, withoutHookMarks(hook)] as const] : [],
-  );
-  // Namespaces and CRDs are never deleted, so they are adopted by the usual rules.
-  const manifests = new Map(
-    [...lasting, ...(objects ?? [])].filter(([key]) => stageOf(parseKey(key).kind) !== 'retained'),
-  );
-  await inspection.inherit({ ...base, manifests, hooks: new Set(lasting.map(([key]) => key)) }, addon);
+  if (stored.namespace !== namespace) {
+    const remedy = `Set "namespace: ${stored.namespace}" in the options of the addon ${addon}.`;
+    throw new TakeOverRefused(refused(`only its records are here, and it runs in ${stored.namespace}`, remedy));
+  }
+  const mismatch = await importMismatch(request, stored, all, inspection.cluster, list);
+  if (mismatch) throw new TakeOverRefused(mismatch);
+
+  const { manifests, hooks } = storedObjectsOf(stored, inspection.cluster);
+  const record = inspection.cluster.get('ConfigMap', parseKey(releaseRecordKey(request)).name, namespace);
+  const forgotten = newest.takenOverBy !== undefined && record && isForgotten(record) ? record : undefined;
+  const inherited = new Map(forgotten ? [...manifests, [keyOf(forgotten), forgotten]] : manifests);
+  const unmarked = forgotten ? new Set(inherited.keys()) : hooks;
+  await inspection.inherit({ ...base, manifests: inherited, unmarked }, addon);
 
   const live = inspection.cluster.snapshot.objects.filter((object) => isOfRelease(object, request));
   const obstacle = await obstacleTo(newest, live, list);
-  const isOthers = newest.takenOverBy !== undefined && newest.takenOverBy !== inspection.ownership.platform.name;
+  const isOthers = newest.takenOverBy !== undefined && newest.takenOverBy !== platform && !forgotten;
   const notice = warning(
     'take-over',
     `${subject} is taken over at revision ${stored.revision}. Helm will no longer list, upgrade or uninstall it.`,
@@ -99,35 +117,39 @@ export async function takeOver(request: TakeOverRequest, inspection: Inspection)
       : []),
     ...(request.isEmitted ? [needsApply] : []),
   ];
-  return { release: stored, problems: problems.length > 0 ? problems : [notice] };
+  const isVouchedFor = newest.takenOverBy === platform || isOfImport(request.importedFrom, newest);
+  return {
+    release: inheritedRelease(stored, all, isVouchedFor, list),
+    problems: problems.length > 0 ? problems : [notice],
+  };
 }
 
-export function objectsOf(
-  text: string,
-  { name, namespace }: HelmRelease,
-  cluster: Cluster,
-): Map<ObjectKey, KubeObject> {
-  const place = `the record of the Helm release ${namespace}/${name}`;
-  const inScope = scoper(cluster, new Map());
-  const objects = parseYaml(text, place, 'helm')
-    .filter(({ value }) => at(value, 'metadata', 'name') !== undefined || at(value, 'items') !== undefined)
-    .flatMap(({ value }) => parseManifests(JSON.stringify(value), place))
-    .map(({ object }) => inScope(normalize(object), namespace));
-  registerSecretsOf(objects);
-  return new Map(objects.map((object) => [keyOf(object), object]));
+function hasOurRecord(release: HelmRelease, { facts }: Inspection): boolean {
+  const { kind, name, namespace } = parseKey(releaseRecordKey(release));
+  return facts.ours(kind, name, namespace) !== undefined;
 }
 
-/** An install or upgrade hook that does its work by existing, such as a Secret. Finished Jobs stay as they are. */
-function isLastingHook(hook: KubeObject): boolean {
-  return (
-    /(pre|post)-(install|upgrade)/i.test(hook.metadata.annotations?.['helm.sh/hook'] ?? '') &&
-    !['Job.batch', 'Pod'].includes(kindOf(hook))
-  );
-}
-
-/** We declare a hook without them, which is no change to show. */
-function withoutHookMarks(hook: KubeObject): KubeObject {
-  return withMetadata(hook, {
-    annotations: filterEntries(hook.metadata.annotations, (key) => !key.startsWith('helm.sh/hook')),
+async function historyOf(request: TakeOverRequest, inspection: Inspection, list: Lister): Promise<HelmRecord[]> {
+  if (!request.onlyIfBegun) return findRecords(request, list);
+  if (hasOurRecord(request, inspection)) return [];
+  // Whoever began a take-over could read the records.
+  const records = await recordsOf(request, list).catch((cause: unknown) => {
+    if (Unknown.is(cause)) return [];
+    throw cause;
   });
+  return records.at(-1)?.takenOverBy === inspection.ownership.platform.name ? records : [];
+}
+
+function inheritedRelease(
+  { revision, manifest, body }: StoredRelease,
+  history: readonly HelmRecord[],
+  isVouchedFor: boolean,
+  list: Lister,
+): InheritedRelease {
+  const earlier = history.slice(0, -1).filter(({ takenOverBy }) => takenOverBy === undefined);
+  const unconfirmed = {
+    values: fieldsAt(body.config),
+    earlier: (): Promise<StoredRelease[]> => Promise.all(earlier.map((record) => readRelease(record, list))),
+  };
+  return { revision, manifest, ...(isVouchedFor ? {} : { unconfirmed }) };
 }

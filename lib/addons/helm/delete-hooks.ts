@@ -12,7 +12,7 @@ import { inTurns } from './hooks';
 import { namespaceOf } from './items';
 import { type HelmOptions, releaseOf } from './options';
 import type { ChartOutput } from './output';
-import { readRecord } from './record';
+import { hasRecord } from './record';
 import type { Release } from './revision';
 
 type Context = AddonContext<HelmOptions>;
@@ -35,7 +35,7 @@ export async function declareDeleteHooks(context: Context, release: Release, ord
   const { name } = secretOf(hooks).metadata;
   const [live] = await context.lookUp({ apiVersion: 'v1', kind: 'Secret', namespace, name });
   // Upgrading brownfield alone is no change, so a chart that it installed earlier gets the Secret with its next revision.
-  if (!live && !deleteHooks && release.isApplied && readRecord(context)) return;
+  if (!live && !deleteHooks && release.isApplied && hasRecord(context)) return;
   const stored = live?.isOurs ? deleteHooksIn(live.object) : undefined;
   // What the chart makes up anew at each render stays as it was stored, or every plan would show a change.
   const generated = hooks.map(({ object }, index) => generatedPaths(object, again[index]?.object));

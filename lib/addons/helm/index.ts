@@ -19,7 +19,12 @@ export const Helm = defineAddon({
   detect(context) {
     const [release, namespace] = [releaseOf(context.options), context.options.namespace];
     if (context.options.takeOver || !context.cluster.hasHelmRelease(release, namespace)) return undefined;
-    return { provider: `The release ${namespace}/${release}`, evidence: workloadOf(context, release), facts: {} };
+    return {
+      provider: `The release ${namespace}/${release}`,
+      evidence: workloadOf(context, release),
+      facts: {},
+      helmRelease: { name: release, namespace },
+    };
   },
   async render(context) {
     const { chart, version, privateFiles } = context.options;

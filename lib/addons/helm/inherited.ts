@@ -1,9 +1,20 @@
-import { type AddonContext, at, type FieldPath, formatPath, withEncodedData } from '../../addon';
+import {
+  type AddonContext,
+  at,
+  type FieldPath,
+  fieldsAt,
+  formatPath,
+  type KubeObject,
+  listOf,
+  mapStrings,
+  withEncodedData,
+} from '../../addon';
 import { generatedPaths } from './generated';
 import { identify, type Item } from './items';
-import type { HelmOptions } from './options';
+import { type HelmOptions, releaseOf } from './options';
 import { readOutput } from './output';
 import type { ReleaseRecord } from './record';
+import type { LiveSecrets } from './secrets';
 
 type Context = AddonContext<HelmOptions>;
 type Inherited = NonNullable<Awaited<ReturnType<Context['takeOverRelease']>>>;
@@ -46,4 +57,71 @@ function differsByRevision(ours: string, helms: string, revision: number): boole
     left.length === right.length &&
     left.every((part, index) => part === right[index] || (part === '1' && right[index] === `${revision}`))
   );
+}
+
+/** What the chart renders now. */
+interface Rendered {
+  readonly items: readonly Item[];
+  /** As a first install. */
+  readonly firstItems: readonly Item[];
+  readonly generatedIn: (item: Item) => readonly FieldPath[];
+  readonly secrets: LiveSecrets;
+  readonly userValues: () => Promise<string[]>;
+}
+
+/** Shorter text turns up inside other text by chance. */
+const SHORTEST_VALUE = 4;
+
+/**
+ * For a take-over that is also an upgrade, by a config that does not say which revision it was made for. Two signs show
+ * that it is outdated or another cluster's: it renders an earlier revision, or it replaces a value in a Secret.
+ */
+export async function blockIfNotMadeFor(context: Context, inherited: Inherited, rendered: Rendered): Promise<void> {
+  if (!inherited.unconfirmed) return;
+  const release = `${context.options.namespace}/${releaseOf(context.options)}`;
+  const remedy = `Check the kubeconfig and its context. If "import" wrote the files, bring them up to date: brownfield import helm ${release}. If the change is meant, add "importedFrom: { revision: ${inherited.revision} }" beside "use".`;
+  const undone = (await inherited.unconfirmed.earlier()).findLast((earlier) =>
+    sameAsInherited(
+      context,
+      earlier,
+      earlier.revision > 1 ? rendered.items : rendered.firstItems,
+      rendered.generatedIn,
+    ),
+  );
+  if (undone) {
+    const message = `The addon ${context.name} renders revision ${undone.revision} of the Helm release ${release}, which is at revision ${inherited.revision}. Taking it over would undo what changed since.`;
+    context.block('import-outdated', message, remedy);
+    return;
+  }
+  const replaced = await secretsGivenOtherValues(context, inherited, rendered);
+  if (replaced.length > 0) {
+    const message = `The addon ${context.name} has other values than Helm was given for ${release}. Taking it over would overwrite the Secret ${listOf(replaced)}.`;
+    context.block('import-outdated', message, remedy);
+  }
+}
+
+/** A Secret that changes only because a new chart words it differently is none of them. */
+async function secretsGivenOtherValues(
+  context: Context,
+  { manifest, unconfirmed }: Inherited,
+  { items, secrets, userValues }: Rendered,
+): Promise<string[]> {
+  const helms: string[] = [];
+  mapStrings(unconfirmed?.values, (text) => helms.push(text));
+  const ours = await userValues();
+  const onlyIn = (one: readonly string[], other: readonly string[]): string[] =>
+    one.filter((text) => text.length >= SHORTEST_VALUE && !other.includes(text));
+  const [dropped, added] = [onlyIn(helms, ours), onlyIn(ours, helms)];
+  const textOf = (secret: KubeObject | undefined): string =>
+    Object.values(fieldsAt(secret && withEncodedData(secret), 'data'))
+      .map((value) => Buffer.from(String(value), 'base64').toString())
+      .join('\n');
+  const applied = new Map(readOutput(manifest).objects.map(({ object }) => [identify(context, object), object]));
+  return items
+    .filter((item) => secrets.isChanged(item))
+    .filter(({ object }) => {
+      const [before, after] = [textOf(applied.get(identify(context, object))), textOf(object)];
+      return dropped.some((text) => before.includes(text)) || added.some((text) => after.includes(text));
+    })
+    .map(({ object }) => object.metadata.name);
 }

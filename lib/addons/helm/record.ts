@@ -1,5 +1,6 @@
 import { type AddonContext, type FieldPath, type KubeObject, textAt } from '../../addon';
 import type { Revision } from './hooks';
+import { type Item, namespaceOf } from './items';
 import { type HelmOptions, releaseOf } from './options';
 
 type Context = AddonContext<HelmOptions>;
@@ -20,14 +21,38 @@ export function splitRevisionId(id: string): { digest: string; changes: number }
   return { digest, changes: Number(changes) || 0 };
 }
 
-export function readRecord(context: Context): ReleaseRecord | undefined {
-  const live = context.cluster.ours('ConfigMap', nameOf(context), context.options.namespace);
+export function hasRecord(context: Context): boolean {
+  return context.cluster.ours('ConfigMap', nameOf(context), context.options.namespace) !== undefined;
+}
+
+export async function readRecord(context: Context, items: readonly Item[]): Promise<ReleaseRecord | undefined> {
+  const { cluster, options } = context;
+  const live = cluster.ours('ConfigMap', nameOf(context), options.namespace) ?? (await forgottenRecord(context, items));
   if (!live) return undefined;
   return {
     id: textAt(live, 'data', 'revision') ?? '',
     event: textAt(live, 'data', 'event') === 'install' ? 'install' : 'upgrade',
     kept: parseKept(textAt(live, 'data', 'kept')),
   };
+}
+
+/** What `brownfield forget` left of a chart that still runs. Its install hooks have run, whoever adopts it. */
+async function forgottenRecord(context: Context, items: readonly Item[]): Promise<KubeObject | undefined> {
+  const { cluster, options } = context;
+  const query = { apiVersion: 'v1', kind: 'ConfigMap', namespace: options.namespace, name: nameOf(context) };
+  const record = cluster.get(query.kind, query.name, query.namespace);
+  if (!record || cluster.isOurs(record) || cluster.ownerOf(record)) return undefined;
+  for (const { object } of items.filter(({ hooks, isBundledCrd }) => hooks.length === 0 && !isBundledCrd)) {
+    const { apiVersion, kind, metadata } = object;
+    const found = await context.lookUp({
+      apiVersion,
+      kind,
+      namespace: namespaceOf(context, object),
+      name: metadata.name,
+    });
+    if (found.length > 0) return (await context.lookUp(query))[0]?.object;
+  }
+  return undefined;
 }
 
 export function recordConfigMap(context: Context, { id, event, kept }: ReleaseRecord): KubeObject {

@@ -1,5 +1,5 @@
 import { type AddonContext, type FieldPath, type KubeObject } from '../../addon';
-import { sameAsInherited } from './inherited';
+import { blockIfNotMadeFor, sameAsInherited } from './inherited';
 import { hasChangedInput, inputChanges, revisionDigest } from './inputs';
 import { identify, type Item, itemsOf } from './items';
 import { refuseUnstable } from './notes';
@@ -28,10 +28,10 @@ export interface Release {
 /** Renders the chart, and tells whether that is an install, an upgrade or neither. */
 export async function currentRelease(context: Context, renderer: Renderer): Promise<Release> {
   const { options } = context;
-  const inherited = options.takeOver ? await context.takeOverRelease(releaseOf(options), options.namespace) : undefined;
-  const last = inherited ? undefined : readRecord(context);
+  const inherited = await context.takeOverRelease(releaseOf(options), options.namespace, !options.takeOver);
   const asIfNew = await renderer.asIfNew();
   const base = itemsOf(context, asIfNew);
+  const last = inherited ? undefined : await readRecord(context, base.items);
   const before = splitRevisionId(last?.id ?? '');
   const digest = revisionDigest(context, base.items, before.digest);
 
@@ -58,6 +58,10 @@ export async function currentRelease(context: Context, renderer: Renderer): Prom
   ];
   const keptByLast = last?.id === id ? last.kept : undefined;
   const kept = inherited ? sameAsInherited(context, inherited, items, everGenerated) : keptByLast;
+  if (inherited && !kept) {
+    const rendered = { items, firstItems: base.items, generatedIn: everGenerated, secrets };
+    await blockIfNotMadeFor(context, inherited, { ...rendered, userValues: () => renderer.userValues() });
+  }
 
   if (kept && !hasNewValues) {
     // A checksum of a generated value differs from the one that the install drew, and must not restart pods by itself.

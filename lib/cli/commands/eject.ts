@@ -15,7 +15,6 @@ export async function run(flags: DeployFlags, terminal: Terminal, [addon = '']: 
     terminal.out(describe(ejection));
     await confirm(`Give ${addon} to Helm in context ${session.api.target.context}?`, flags, terminal);
     await eject(ejection, session);
-    const { name, namespace } = ejection.release;
     const hasOutput =
       ejection.isDelivered ||
       flags.target === 'terraform' ||
@@ -25,7 +24,7 @@ export async function run(flags: DeployFlags, terminal: Terminal, [addon = '']: 
         (hasOutput
           ? 'The output of synth may still have its objects, so run synth again before you apply that.\n'
           : '') +
-        `Its values are in: helm get values ${name} -n ${namespace}\n`,
+        `Its values are in: helm get values ${ejection.release.name} -n ${ejection.storageNamespace}\n`,
     );
     return EXIT.fine;
   });

@@ -1,8 +1,8 @@
 import { AddonPlatform } from '../../constructs/platform-root';
-import { forget } from '../../deploy/forget';
+import { forget, type Forgetting } from '../../deploy/forget';
 import { inLockedSession } from '../../deploy/locked-session';
 import { BrownfieldError } from '../../errors';
-import { type DeployFlags, deploymentOf, loadDeployment } from '../deploying';
+import { confirm, type DeployFlags, deploymentOf, loadDeployment } from '../deploying';
 import { EXIT, type Terminal } from '../terminal';
 
 interface ForgetFlags extends DeployFlags {
@@ -25,10 +25,25 @@ export async function run(given: ForgetFlags, terminal: Terminal, objects: reado
   const identity = { name: platform.name, inventoryNamespace: platform.settings.inventoryNamespace };
   const config = flags.platform === undefined ? platform : undefined;
   const keys = await inLockedSession(platform, 'forget', options, (session) =>
-    forget(identity, { objects, addons, config }, session),
+    forget(identity, { objects, addons, config, confirm: (what) => showAndAsk(what, flags, terminal) }, session),
   );
   terminal.out(
     `${keys.map((key) => `Forgot ${key}.\n`).join('')}Nothing was deleted. Run synth again before you next apply the output with kubectl or Terraform.\n`,
   );
   return EXIT.fine;
+}
+
+/** It deletes nothing, so without a terminal it goes ahead. */
+async function showAndAsk({ items, charts }: Forgetting, flags: ForgetFlags, terminal: Terminal): Promise<void> {
+  const lines = [
+    "These stay in the cluster, without brownfield's labels and annotations, and are no longer managed:",
+    ...items.map((item) => `  ${item}`),
+    ...charts.map(
+      (addon) =>
+        `The addon ${addon} is a chart, and Helm will not manage it either. To give it to Helm, or to move it to another config, run this instead: brownfield eject ${addon}`,
+    ),
+  ];
+  terminal.out(`${lines.join('\n')}\n`);
+  const ask = async (question: string): Promise<string> => (await terminal.ask(question)) ?? 'yes';
+  await confirm('Forget them?', flags, { ...terminal, ask });
 }

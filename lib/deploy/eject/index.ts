@@ -18,7 +18,7 @@ const ATTEMPTS = 8;
 
 /** Gives an addon to Helm. Helm's record is written first and the inventory last, so a run that is cut short can go on. */
 export async function eject(ejection: Ejection, session: Session): Promise<void> {
-  const { platform, addon, history, cluster } = ejection;
+  const { platform, addon, history, cluster, unlisted } = ejection;
   const { api } = session;
   // The question may have stood for long.
   await session.lock?.confirm();
@@ -31,7 +31,11 @@ export async function eject(ejection: Ejection, session: Session): Promise<void>
   for (const live of ejection.leftovers)
     await writer.delete({ key: keyOf(live), apiVersion: live.apiVersion, live }, preconditionOn(live, false));
   // Whatever the target, any stacks that are there must forget too.
-  await forget(platform, { objects: [], addons: [addon] }, { ...session, target: 'terraform' });
+  await forget(
+    platform,
+    { objects: [], addons: unlisted.length > 0 ? [] : [addon], unlisted },
+    { ...session, target: 'terraform' },
+  );
 }
 
 /** One write changes the marks and the field managers together, so each object is wholly ours or wholly Helm's. */

@@ -1,5 +1,6 @@
 import { type Cluster, clusterOf } from '../../cluster/cluster';
-import { EJECTED_FROM, type HelmRecord, readRelease } from '../../cluster/helm-records';
+import { releaseWithHooksIn } from '../../cluster/delete-hooks';
+import { EJECTED_FROM, type HelmRecord, isUninstalled, readRelease } from '../../cluster/helm-records';
 import { isOfRelease, releaseRecordedIn } from '../../cluster/inheritance';
 import { Inspector } from '../../cluster/inspector';
 import { addonOf, type Inventory, isManaged, type PlatformIdentity } from '../../cluster/inventory';
@@ -16,11 +17,11 @@ import { healthOf } from '../../kubernetes/health';
 import { describeKey, keyOf, kindOf, type ObjectKey, parseKey } from '../../kubernetes/identity';
 import { type Fields, type KubeObject, omit, textAt } from '../../kubernetes/object';
 import { toYaml } from '../../kubernetes/yaml-write';
-import { isChange, isManagedStep } from '../../plan/step';
+import { isChange, isManagedStep, type Step } from '../../plan/step';
 import { unlessBlocked } from '../../resolve/operations';
 import type { ResolvedTree } from '../../resolve/resolve';
 import { scoper } from '../../resolve/scope';
-import { objectsOf } from '../../resolve/take-over';
+import { objectsOf } from '../../resolve/stored-objects';
 import { listOf, suggest } from '../../text';
 import { recordsIn, STORES } from '../helm-records';
 import { planAfresh, type Session } from '../session';
@@ -31,6 +32,10 @@ export interface Ejection {
   readonly platform: PlatformIdentity;
   readonly addon: string;
   readonly release: HelmRelease;
+  /** Where Helm looks for its records. */
+  readonly storageNamespace: string;
+  /** The addon's objects, if the inventory does not list them. */
+  readonly unlisted: readonly ObjectKey[];
   readonly cluster: Cluster;
   /** The release's records so far, oldest first. */
   readonly history: readonly HelmRecord[];
@@ -60,8 +65,13 @@ export async function planEject(root: PlatformRoot, addon: string, session: Sess
   const platform = { name: root.name, inventoryNamespace: root.settings.inventoryNamespace };
   const inspector = new Inspector(session.api);
   const first = clusterOf(await inspector.cover([{ kind: 'ConfigMap', namespace: platform.inventoryNamespace }]));
-  const inventory = readInventory(first, platform);
-  const keys = [...inventory.objects].filter(([, entry]) => addonOf(entry) === addon).map(([key]) => key);
+  let resolving: Promise<ResolvedTree> | undefined;
+  const resolved = (): Promise<ResolvedTree> => (resolving ??= planAfresh(root, { ...session, addons: undefined }));
+  const stored = readInventory(first, platform);
+  // The inventory may be lost, or a take-over cut short before it was written. The plan tells what it would list.
+  const isListed = keysOf(addon, stored).length > 0;
+  const inventory = isListed ? stored : (await resolved()).plan.inventory;
+  const keys = keysOf(addon, inventory);
   const [release] = keys.flatMap((key) => releaseRecordedIn(key) ?? []);
   const history = release ? await recordsIn(release, session.api) : [];
   const newest = history.at(-1);
@@ -71,7 +81,7 @@ export async function planEject(root: PlatformRoot, addon: string, session: Sess
   // Once Helm has the record, the config no longer matters: the rest follows from that and the inventory.
   const { record, warnings } = isStored
     ? { record: (await readRelease(newest, (query) => listKind(session.api, STORES, query))).body, warnings: [] }
-    : await newRecord(await planAfresh(root, { ...session, addons: undefined }), addon, release);
+    : await newRecord(await resolved(), addon, release, newest?.takenOverBy === platform.name);
   if (!release) throw notApplied(addon, 'The inventory does not list it under this name.');
   if (isLive && !isStored) {
     throw new BrownfieldError(
@@ -94,6 +104,8 @@ export async function planEject(root: PlatformRoot, addon: string, session: Sess
     platform,
     addon,
     release,
+    storageNamespace: newest?.object.metadata.namespace ?? release.namespace,
+    unlisted: isListed ? [] : keys,
     cluster,
     history,
     revision: (newest?.revision ?? 0) + (isStored ? 0 : 1),
@@ -114,8 +126,14 @@ export async function planEject(root: PlatformRoot, addon: string, session: Sess
   };
 }
 
-function isUninstalled({ object }: HelmRecord): boolean {
-  return object.metadata.labels?.status === 'uninstalled';
+function keysOf(addon: string, { objects }: Inventory): ObjectKey[] {
+  return [...objects].filter(([, entry]) => addonOf(entry) === addon).map(([key]) => key);
+}
+
+/** What a take-over that was cut short had left to do, and giving the release back makes needless. */
+function isRestOfTakeOver({ action, key, differences = [] }: Step): boolean {
+  const isOurRecord = (releaseRecordedIn(key) ?? releaseWithHooksIn(key)) !== undefined;
+  return action === 'adopt' ? differences.length === 0 : action === 'create' && isOurRecord;
 }
 
 function isLeftover(live: LiveObject, { objects }: Inventory): boolean {
@@ -128,11 +146,18 @@ function isLeftover(live: LiveObject, { objects }: Inventory): boolean {
 }
 
 /** Helm's own record of the chart and the values, with a manifest that says what is live. */
-async function newRecord(resolved: ResolvedTree, addon: string, release?: HelmRelease): Promise<NewRecord> {
+async function newRecord(
+  resolved: ResolvedTree,
+  addon: string,
+  release: HelmRelease | undefined,
+  isTakenOver: boolean,
+): Promise<NewRecord> {
   const offered = offerOf(resolved, addon);
   const steps = resolved.plan.steps.filter((step) => step.addon === addon);
   if (steps.some(({ action }) => action === 'blocked')) unlessBlocked(resolved.plan);
-  const changes = steps.filter(isChange).map(({ action, key }) => `${action} ${describeKey(key)}`);
+  const changes = steps
+    .filter((step) => isChange(step) && !(isTakenOver && isRestOfTakeOver(step)))
+    .map(({ action, key }) => `${action} ${describeKey(key)}`);
   if (changes.length > 0) throw notApplied(addon, `The plan would ${listOf(changes, MOST_NAMED)}.`);
   if (!release) return { record: {}, warnings: [] };
 

@@ -1,6 +1,7 @@
 import type { ApiClient } from '../../cluster/api';
 import {
   decodeRecord,
+  EJECTED,
   EJECTED_FROM,
   encodeRecord,
   type HelmRecord,
@@ -17,13 +18,13 @@ export async function storeRecord(ejection: Ejection, api: ApiClient): Promise<v
   const { platform, release, history, revision, record } = ejection;
   const kind =
     history.at(-1)?.object.kind ?? (/^configmaps?$/.test(process.env.HELM_DRIVER ?? '') ? 'ConfigMap' : 'Secret');
-  const info = { ...fieldsAt(record, 'info'), status: 'deployed', description: 'Ejected from brownfield' };
+  const info = { ...fieldsAt(record, 'info'), status: 'deployed', description: EJECTED };
   const body: KubeObject = {
     apiVersion: 'v1',
     kind,
     metadata: {
       name: recordName(release.name, revision),
-      namespace: release.namespace,
+      namespace: ejection.storageNamespace,
       labels: {
         owner: 'helm',
         name: release.name,

@@ -15,6 +15,11 @@ export interface Provision {
   readonly facts: Fields;
   /** Why it may not work after all. */
   readonly doubt?: string;
+  /**
+   * The Helm release by whose record it was found.
+   * @internal
+   */
+  readonly helmRelease?: { readonly name: string; readonly namespace: string };
 }
 
 export interface Running {

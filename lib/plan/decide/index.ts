@@ -12,6 +12,7 @@ import { showMismatch } from '../diff/difference';
 import type { Decision, Manage } from './decision';
 import { decideNamespace } from './namespace';
 import { decideForeign, decideOurs } from './object';
+import { unlessOverwriting } from './overwriting';
 import { block, managedEntry, type Subject } from './subject';
 import { withWhatIsTaken } from './taking';
 
@@ -44,7 +45,8 @@ export function decideAbsent(declaration: Declaration, { ownership }: DecisionCo
 export function decide(subject: Subject, decisionContext: DecisionContext): Decision {
   if (subject.live.metadata.deletionTimestamp) return beingDeleted(subject);
   const isOurs = subject.ownership.isOurs(subject.live);
-  return withWhatIsTaken(decideByKind(subject, isOurs, decisionContext), subject, isOurs);
+  const decision = unlessOverwriting(decideByKind(subject, isOurs, decisionContext), subject, decisionContext.cluster);
+  return withWhatIsTaken(decision, subject, isOurs);
 }
 
 function decideByKind(subject: Subject, isOurs: boolean, decisionContext: DecisionContext): Decision {

@@ -1,0 +1,52 @@
+import { isReleaseManager } from '../../cluster/inheritance';
+import { kindOfManager } from '../../cluster/managed-fields';
+import type { FieldSet, LiveObject } from '../../cluster/snapshot';
+import { isWithheld } from '../../cluster/withheld';
+import { groupBy } from '../../collections';
+import { isEmpty, isFields, isZero, type KubeObject, startsWithPath } from '../../kubernetes/object';
+import { controllerFilledPaths } from '../../kubernetes/normalize';
+import { holds } from '../../kubernetes/schemas/field-set';
+import type { Schema } from '../../kubernetes/schemas/schema';
+import { withEncodedData } from '../../kubernetes/secret';
+import { listOf } from '../../text';
+import { type FieldMismatch, mismatches } from './compare';
+
+/** A field in which a live object is no longer what Helm sent. */
+export interface HandEdit extends FieldMismatch {
+  /** Undefined if it was removed, or the object does not say. */
+  readonly manager?: string;
+}
+
+/** What people and scripts have changed or removed since Helm wrote an object. What controllers did is left out. */
+export function handEditsTo(live: LiveObject, manifest: KubeObject, schema: Schema): HandEdit[] {
+  const sent = withEncodedData(manifest);
+  const filled = controllerFilledPaths(sent);
+  const sets = live.metadata.fieldSets ?? [];
+  return mismatches(sent, live, { schema, isExact: true }).flatMap((found): HandEdit[] => {
+    const holders = sets.filter(({ fields }) => holds(fields, found.id));
+    // If Helm still holds the field, this is the server's answer to Helm's own write.
+    if (holders.some((set) => isHelm(set) || kindOfManager(set) === 'controller')) return [];
+    if (isWithheld(found.live) || filled.some((path) => startsWithPath(found.path, path))) return [];
+    if (found.live === undefined && isDroppedByServer(found, live)) return [];
+    return [{ ...found, manager: found.live === undefined ? undefined : holders[0]?.manager }];
+  });
+}
+
+/** Such as "kubectl-scale changed spec.replicas". It names no value. */
+export function describeEdits(edits: readonly HandEdit[]): string {
+  const byDeed = groupBy(
+    edits,
+    ({ manager = 'someone', live }) => `${manager} ${live === undefined ? 'removed' : 'changed'}`,
+  );
+  return [...byDeed].map(([deed, found]) => `${deed} ${listOf(found.map(({ keyedPath }) => keyedPath))}`).join('; ');
+}
+
+/** Whoever writes back a whole copy of the object comes to hold Helm's marks too. */
+function isHelm(set: FieldSet): boolean {
+  return isReleaseManager(set) && !/^(kubectl|velero)/.test(set.manager);
+}
+
+function isDroppedByServer({ declared, path }: FieldMismatch, { metadata }: LiveObject): boolean {
+  const isNeverChanged = metadata.generation === 1 && path[0] === 'spec';
+  return isNeverChanged || (path[0] !== 'data' && (isZero(declared) || (isFields(declared) && isEmpty(declared))));
+}
