@@ -11,6 +11,7 @@ import { emittedAs } from '../plan/plan';
 import { planFor } from '../resolve/operations';
 import { snapshotFile } from './jest-snapshot';
 import { ownOrigin, ownPackage } from './own-package';
+import type { NewPlatform } from './platform-name';
 import type { Starter } from './starters';
 
 type AppTemplate = 'cdk8s' | 'cdktf';
@@ -97,7 +98,7 @@ const TOOLS = ['@swc/core', '@swc/jest', '@types/jest', '@types/node', 'jest', '
 /** A cdk8s or cdktf project, with a snapshot test. */
 export async function appStarter(
   template: AppTemplate,
-  name: string,
+  { name, id }: NewPlatform,
   notes: readonly string[],
   withTraefik: boolean,
 ): Promise<Starter> {
@@ -118,8 +119,8 @@ export async function appStarter(
     '',
     'export const app = new App();',
     '',
-    '// The name is permanent: it marks what this platform manages.',
-    `const platform = new Platform(app, '${name}');`,
+    '// Both are permanent. The name marks what this platform manages, and the id tells it from another of that name.',
+    `const platform = new Platform(app, '${name}', { id: '${id}' });`,
     '',
     "new Namespaces(platform, 'namespaces', { names: ['apps'] });",
     ...(withTraefik ? ["new Traefik(platform, 'traefik'); // reused if one runs, and installed if not"] : []),
@@ -139,7 +140,10 @@ export async function appStarter(
     files: {
       'platform.ts': `${platform.join('\n')}\n`,
       ...own,
-      '__snapshots__/platform.test.ts.snap': snapshotFile(TEST_TITLE, await expectedBy(template, name, withTraefik)),
+      '__snapshots__/platform.test.ts.snap': snapshotFile(
+        TEST_TITLE,
+        await expectedBy(template, { name, id }, withTraefik),
+      ),
       'package.json': json({
         name,
         private: true,
@@ -162,11 +166,11 @@ export async function appStarter(
 }
 
 /** What the project's test will see. Under CI jest writes no snapshot, so the project has to come with one. */
-async function expectedBy(template: AppTemplate, name: string, withTraefik: boolean): Promise<unknown> {
-  const platform = new AddonPlatform(name);
+async function expectedBy(template: AppTemplate, { name, id }: NewPlatform, withTraefik: boolean): Promise<unknown> {
+  const platform = new AddonPlatform(name, { id });
   const addons = { namespaces: { names: ['apps'] }, ...(withTraefik ? { traefik: {} } : {}) };
-  for (const [id, props] of Object.entries(addons))
-    new Addon(platform, id, (await loadBuiltIn(id)) as AddonDefinition, props);
+  for (const [use, props] of Object.entries(addons))
+    new Addon(platform, use, (await loadBuiltIn(use)) as AddonDefinition, props);
   const target = template === 'cdk8s' ? 'yaml' : 'terraform';
   const plan = await planFor(platform, { cluster: emptyCluster() }, emittedAs(target));
   return target === 'yaml'

@@ -4,6 +4,7 @@ import type { CapabilityState, Diagnosis } from '../plan/capabilities/diagnosis'
 import { appStarter } from './app-starters';
 import { printable } from './format/rows';
 import { ownFolder } from './own-package';
+import type { NewPlatform } from './platform-name';
 
 export type Template = 'yaml' | 'cdk8s' | 'cdktf';
 
@@ -16,7 +17,7 @@ export interface Starter {
 /** A project that plans cleanly on the cluster as it is, with a comment on what the cluster has and lacks. */
 export async function starterFor(
   template: Template,
-  name: string,
+  platform: NewPlatform,
   diagnosis: Diagnosis,
   folder: string,
 ): Promise<Starter> {
@@ -35,17 +36,23 @@ export async function starterFor(
     ...findings.map((line) => `  ${line}`),
   ];
   return template === 'yaml'
-    ? yamlStarter(name, notes, withTraefik, folder)
-    : appStarter(template, name, notes, withTraefik);
+    ? yamlStarter(platform, notes, withTraefik, folder)
+    : appStarter(template, platform, notes, withTraefik);
 }
 
-function yamlStarter(name: string, notes: readonly string[], withTraefik: boolean, folder: string): Starter {
+function yamlStarter(
+  { name, id }: NewPlatform,
+  notes: readonly string[],
+  withTraefik: boolean,
+  folder: string,
+): Starter {
   const schema = relative(folder, join(ownFolder(), 'schema/brownfield.json')).replaceAll(sep, '/');
   const config = [
     `# yaml-language-server: $schema=./${schema}`,
     ...notes.map((note) => `# ${note}`),
     '',
     `${toYaml({ name }).trim()} # permanent: it marks what this platform manages`,
+    `id: ${id} # permanent: it tells this platform from another of its name`,
     'addons: # "brownfield addons" lists more',
     '  - use: namespaces',
     '    with: { names: [apps] }',

@@ -51,11 +51,6 @@ export async function inspecting<Result>(
   }
 }
 
-/** Only enough to tell what the cluster provides. */
-export function inspectBasics(options: LiveOptions): Promise<Snapshot> {
-  return inspecting(options, (inspector) => inspector.cover([]));
-}
-
 /** A snapshot to keep: the common kinds, in all namespaces, and whatever `more` goes on to read. */
 export function takeSnapshot(
   options: LiveOptions,

@@ -8,6 +8,7 @@ import {
   isFields,
   isList,
   type KubeObject,
+  pick,
   type StringMap,
   textAt,
   withValueAt,
@@ -32,7 +33,15 @@ const INVENTORY_VERSION = '2';
 const FIRST_VERSION = '1';
 
 /** The fields of `data` that are written only where they have content. An earlier brownfield wrote none of them. */
-export const OPTIONAL_FIELDS = ['created', 'dependencies', 'nodeNeeds', 'reuses', 'summaries'] as const;
+export const OPTIONAL_FIELDS = [
+  'created',
+  'dependencies',
+  'fleetEntry',
+  'id',
+  'nodeNeeds',
+  'reuses',
+  'summaries',
+] as const;
 
 type Addon = Pick<Entry, 'group' | 'addon'>;
 
@@ -83,7 +92,9 @@ export function inventoryConfigMap(platform: PlatformIdentity, inventory: Invent
       addons: format(new Map(addons)),
       ...(inventory.created.size > 0 ? { created: format(inventory.created) } : {}),
       ...(inventory.dependencies.length > 0 ? { dependencies: formatDependencies(inventory.dependencies) } : {}),
+      ...(inventory.fleetEntry === undefined ? {} : { fleetEntry: inventory.fleetEntry }),
       heldBy,
+      ...(inventory.id === undefined ? {} : { id: inventory.id }),
       imported,
       labelledBy: formatNested(inventory.labelledBy),
       labels,
@@ -114,6 +125,8 @@ export function inventoryPatch(platform: PlatformIdentity, inventory: Inventory,
     : {
         ...Object.fromEntries(OPTIONAL_FIELDS.map((field) => [field, null])),
         ...fieldsAt(inventoryConfigMap(platform, inventory), 'data'),
+        // Only a plan changes whose it is.
+        ...pick(fieldsAt(stored, 'data'), ['fleetEntry', 'id']),
       };
 }
 
@@ -215,6 +228,8 @@ export function parseInventory(configMap: KubeObject): Inventory {
     }
   }
   return {
+    id: textAt(configMap, 'data', 'id'),
+    fleetEntry: textAt(configMap, 'data', 'fleetEntry'),
     objects,
     links: readNewer('links', isLinks),
     labelledBy: readNewer('labelledBy', isListMap),

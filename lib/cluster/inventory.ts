@@ -53,6 +53,10 @@ export interface AddonSummary {
 
 /** What a platform has managed or released. It is stored in a ConfigMap in the cluster. */
 export interface Inventory {
+  /** The `id` of the config that it belongs to. */
+  readonly id?: string;
+  /** The name under which a fleet applied this cluster. */
+  readonly fleetEntry?: string;
   readonly objects: ReadonlyMap<ObjectKey, Entry>;
   /** By addon name. An addon with no links is left out. */
   readonly links: ReadonlyMap<string, AddonLinks>;
@@ -83,6 +87,17 @@ export interface Inventory {
 export interface PlatformIdentity {
   readonly name: string;
   readonly inventoryNamespace: string;
+  /** Tells it from another platform of its name. */
+  readonly id?: string;
+  readonly fleetEntry?: FleetEntry;
+}
+
+/** The item of a fleet's `clusters` that a platform is made from. */
+export interface FleetEntry {
+  readonly name: string;
+  readonly renamedFrom?: string;
+  /** The other entries that name the same context and kubeconfig. */
+  readonly twins: readonly string[];
 }
 
 export const EMPTY_INVENTORY: Inventory = {

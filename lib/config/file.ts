@@ -43,7 +43,7 @@ export class ConfigFile {
       );
     }
     const faults: unknown[] = [];
-    this.value = this.prepare(withoutExtensions(first.value), [], faults);
+    this.value = this.prepare(withIdAsTyped(withoutExtensions(first.value), this.text), [], faults);
     throwTogether(faults);
   }
 
@@ -121,6 +121,13 @@ export function openConfig(path: string): ConfigFile {
 /** A path that a config gives, which is relative to it. */
 export function beside(file: ConfigFile, path: string): string {
   return isAbsolute(path) ? path : join(dirname(file.path), path);
+}
+
+/** YAML takes an id such as 01234567 or 12e4 for a number. */
+function withIdAsTyped(value: unknown, text: string): unknown {
+  if (!isFields(value) || typeof value.id !== 'number') return value;
+  const typed = /^["']?id["']?\s*:\s*([\w.-]+)/.exec(text.slice(locate(text, ['id'])))?.[1];
+  return { ...value, id: typed ?? value.id };
 }
 
 /** At the top, "x-" keys are a place for anchors, as in a Compose file. */

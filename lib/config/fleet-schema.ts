@@ -2,6 +2,8 @@ import { z } from 'zod';
 import { schemas } from '../constructs/options';
 import { addonEntry, config, override } from './schema';
 
+const NOT_BLANK = 'it is blank, and would stand for whatever cluster is current.';
+
 const labels = z.record(z.string(), z.string());
 
 /** What a profile or a cluster adds. */
@@ -32,8 +34,9 @@ const cluster = z
     name: schemas.objectName
       .refine((name) => name !== 'argocd', 'that is the name of the folder for Argo CD.')
       .describe('Also the name of its output folder.'),
-    context: z.string().optional().describe('A context of the kubeconfig.'),
-    kubeconfig: z.string().optional().describe('A kubeconfig of its own.'),
+    renamedFrom: z.string().optional().describe('The name under which this cluster was applied before.'),
+    context: z.string().min(1, NOT_BLANK).optional().describe('A context of the kubeconfig.'),
+    kubeconfig: z.string().min(1, NOT_BLANK).optional().describe('A kubeconfig of its own.'),
     snapshot: z.string().optional().describe('A file from "brownfield inspect".'),
     labels: labels.default({}),
     objects: config.shape.objects,
@@ -52,7 +55,13 @@ export const fleet = z
     clusters: z.array(cluster).min(1, 'list at least one cluster.'),
   })
   .superRefine(({ clusters, terraform }, context) => {
-    clusters.forEach(({ name }, index) => {
+    clusters.forEach(({ name, renamedFrom }, index) => {
+      if (clusters.some((other) => other.name === renamedFrom))
+        context.addIssue({
+          code: 'custom',
+          path: ['clusters', index, 'renamedFrom'],
+          message: 'an entry still has this name. Each entry needs a cluster of its own.',
+        });
       const isRepeated = clusters.findIndex((other) => other.name === name) < index;
       if (isRepeated)
         context.addIssue({

@@ -33,7 +33,7 @@ interface Layer {
 
 export async function loadFleet(file: ConfigFile): Promise<Fleet> {
   const config = file.parse(fleet, SEE_THE_MANUAL);
-  const { name, onExisting, inventoryNamespace, delivery } = config;
+  const { name, id, onExisting, inventoryNamespace, delivery } = config;
   const common = layerOf({ addons: config.addons }, file, []);
   const profiles = config.profiles.map((profile, index) => ({
     selector: profile.selector,
@@ -49,16 +49,24 @@ export async function loadFleet(file: ConfigFile): Promise<Fleet> {
       Object.entries(selector).every(([key, value]) => cluster.labels[key] === value),
     );
     const layers = [common, ...chosen, layerOf(cluster, file, ['clusters', index])];
-    const platform = new AddonPlatform(name, {
-      onExisting,
-      inventoryNamespace,
-      objects: { ...config.objects, ...cluster.objects },
-      directory: dirname(file.path),
-    });
+    const member = fleetClusterOf(cluster, config, file);
+    const platform = new AddonPlatform(
+      name,
+      {
+        id,
+        onExisting,
+        inventoryNamespace,
+        objects: { ...config.objects, ...cluster.objects },
+        directory: dirname(file.path),
+      },
+      member.entry,
+    );
     needInputsIn(platform, config.terraform, 'terraform');
     addSecretInputs(platform, file.inputsUnder(['terraform']));
     const lists = layers.flatMap((layer) => layer.lists);
     if (lists.length === 0 || lists.includes(null)) markAsMaybeCutOff(platform);
+    else if (hasOnlyCommonList(layers) && common.entries.length === 0 && profiles.length > 0)
+      markAsMaybeCutOff(platform, `the labels of ${cluster.name} match no profile that lists addons`);
     const overridesOf = (addon: string): Placed<Override>[] =>
       layers.flatMap(({ overrides }) => overrides.get(addon) ?? []);
     await addEntries(
@@ -73,11 +81,11 @@ export async function loadFleet(file: ConfigFile): Promise<Fleet> {
       else unused.set(override, names);
     }
     members.push({
-      ...fleetClusterOf(cluster, file),
+      ...member,
       platform,
       terraform: terraformFor(cluster, config),
       delivery: delivery && {
-        argocd: delivery.argocd,
+        ...delivery,
         flux: delivery.flux && { ...delivery.flux, path: posix.join(delivery.flux.path, cluster.name) },
       },
     });
@@ -94,6 +102,10 @@ export async function loadFleet(file: ConfigFile): Promise<Fleet> {
     ),
   );
   return { name, members, argocd: delivery?.argocd };
+}
+
+function hasOnlyCommonList([, ...others]: readonly Layer[]): boolean {
+  return others.every(({ lists }) => lists.length === 0);
 }
 
 function layerOf(

@@ -1,4 +1,5 @@
-import type { PlatformIdentity } from '../cluster/inventory';
+import type { FleetEntry, PlatformIdentity } from '../cluster/inventory';
+import { identityOf } from '../constructs/platform-root';
 import { at, type StringMap } from '../kubernetes/object';
 import { DEFAULT_CONFIG } from './default-path';
 import { beside, type ConfigFile, isModule, openConfig } from './file';
@@ -12,6 +13,7 @@ export interface FleetCluster {
   readonly context?: string;
   readonly kubeconfig?: string;
   readonly snapshot?: string;
+  readonly entry: FleetEntry;
 }
 
 /** Where a platform's inventories are. */
@@ -23,23 +25,31 @@ export interface InventoryLocations {
 
 /** It loads no addon of a config, so it needs none of their packages or files. A module is run. */
 export async function readInventoryLocations(path: string = DEFAULT_CONFIG): Promise<InventoryLocations> {
-  if (isModule(path)) {
-    const { name, settings } = await (await import('./load.js')).importPlatform(path);
-    return { platform: { name, inventoryNamespace: settings.inventoryNamespace } };
-  }
+  if (isModule(path)) return { platform: identityOf(await (await import('./load.js')).importPlatform(path)) };
   const file = openConfig(path);
   const parsed = file.parse(at(file.value, 'clusters') === undefined ? config : fleet, SEE_THE_MANUAL);
-  const { name, inventoryNamespace } = parsed;
-  const members = 'clusters' in parsed ? parsed.clusters.map((cluster) => fleetClusterOf(cluster, file)) : undefined;
-  return { platform: { name, inventoryNamespace }, members };
+  const { name, id, inventoryNamespace } = parsed;
+  const members =
+    'clusters' in parsed ? parsed.clusters.map((cluster) => fleetClusterOf(cluster, parsed, file)) : undefined;
+  return { platform: { name, id, inventoryNamespace }, members };
 }
 
-export function fleetClusterOf(cluster: FleetConfig['clusters'][number], file: ConfigFile): FleetCluster {
+export function fleetClusterOf(
+  cluster: FleetConfig['clusters'][number],
+  { clusters }: FleetConfig,
+  file: ConfigFile,
+): FleetCluster {
+  const { name, renamedFrom, context, kubeconfig, snapshot } = cluster;
+  const twins = clusters.filter(
+    (other) =>
+      other !== cluster && snapshot === undefined && other.context === context && other.kubeconfig === kubeconfig,
+  );
   return {
-    name: cluster.name,
+    name,
+    entry: { name, renamedFrom, twins: twins.map((twin) => twin.name) },
     labels: cluster.labels,
-    context: cluster.context,
-    kubeconfig: cluster.kubeconfig && beside(file, cluster.kubeconfig),
-    snapshot: cluster.snapshot && beside(file, cluster.snapshot),
+    context,
+    kubeconfig: kubeconfig && beside(file, kubeconfig),
+    snapshot: snapshot && beside(file, snapshot),
   };
 }

@@ -1,6 +1,6 @@
 import { Construct, type IConstruct } from 'constructs';
 import { z } from 'zod';
-import { DEFAULT_INVENTORY_NAMESPACE } from '../cluster/inventory';
+import { DEFAULT_INVENTORY_NAMESPACE, type FleetEntry, type PlatformIdentity } from '../cluster/inventory';
 import { FIELD_PATTERN } from '../kubernetes/field-pattern';
 import { omit } from '../kubernetes/object';
 import { onExistingSchema } from './addon';
@@ -36,6 +36,11 @@ const objectRule = z.strictObject({
 
 /** @internal */
 export const platformProps = z.strictObject({
+  id: z
+    .string()
+    .regex(/^[\w.-]{1,63}$/, 'an id has up to 63 letters, digits, "-", "_" and ".".')
+    .optional()
+    .describe('Permanent: it tells this platform from another of its name. init and import write one.'),
   onExisting: onExistingSchema.default('auto'),
   objects: z
     .record(z.string().regex(/^[^/]+(\/[^/]+){1,2}$/, 'expected Kind/name or Kind/namespace/name.'), objectRule)
@@ -67,6 +72,13 @@ export interface PlatformRoot extends Construct {
    * @internal
    */
   readonly managed?: readonly IConstruct[];
+  /** @internal */
+  readonly fleetEntry?: FleetEntry;
+}
+
+/** @internal */
+export function identityOf({ name, settings: { id, inventoryNamespace }, fleetEntry }: PlatformRoot): PlatformIdentity {
+  return { name, inventoryNamespace, id, fleetEntry };
 }
 
 export function isPlatform(value: unknown): value is PlatformRoot {
@@ -91,9 +103,11 @@ export class AddonPlatform extends Construct implements PlatformRoot {
   readonly name: string;
   readonly directory: string;
   readonly settings: PlatformRoot['settings'];
+  readonly fleetEntry?: FleetEntry;
 
-  constructor(name: string, props: PlatformProps = {}) {
+  constructor(name: string, props: PlatformProps = {}, fleetEntry?: FleetEntry) {
     super(undefined as never, checkedName(name));
+    this.fleetEntry = fleetEntry;
     this.name = name;
     this.directory = props.directory ?? '.';
     this.settings = checkedSettings(name, props);
@@ -102,11 +116,11 @@ export class AddonPlatform extends Construct implements PlatformRoot {
 
 const CUT_OFF = 'brownfield.may-be-cut-off';
 
-/** For a config whose list of addons is left blank, which does not say that there are to be none. */
-export function markAsMaybeCutOff(platform: PlatformRoot): void {
-  platform.node.addMetadata(CUT_OFF, true);
+/** For a config that lacks addons without saying that there are to be none. */
+export function markAsMaybeCutOff(platform: PlatformRoot, cause: string = 'a list of addons is left blank'): void {
+  platform.node.addMetadata(CUT_OFF, cause);
 }
 
-export function mayBeCutOff(platform: PlatformRoot): boolean {
-  return platform.node.metadata.some(({ type }) => type === CUT_OFF);
+export function whyMaybeCutOff(platform: PlatformRoot): string | undefined {
+  return platform.node.metadata.find(({ type }) => type === CUT_OFF)?.data as string | undefined;
 }

@@ -51,6 +51,8 @@ export interface CommonProps {
 
 /** What a platform takes, in code and in brownfield.yaml. */
 export interface PlatformSettings {
+  /** Permanent: it tells this platform from another of its name. init and import write one. */
+  readonly id?: string | undefined;
   /**
    * What to do about an object that already exists, and that this platform does not manage.
    * @default "auto"

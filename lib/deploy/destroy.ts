@@ -1,12 +1,19 @@
+import { isVacant } from '../cluster/identity';
+import { addonOf, isManaged } from '../cluster/inventory';
 import type { PlatformRoot } from '../constructs/platform-root';
+import { allAddonsUnder } from '../constructs/tree';
 import { writeOutput } from '../emit/output';
 import { terraformOutput } from '../emit/terraform';
 import { LABELS, MANIFEST } from '../emit/terraform/address';
+import { BrownfieldError } from '../errors';
 import { describeKey } from '../kubernetes/identity';
-import type { Plan } from '../plan/plan';
+import { unrelatedConfig } from '../plan/deletion/unrelated';
+import { isBlocked, type Plan } from '../plan/plan';
+import type { Problem } from '../plan/problem';
 import { isInventoryStep, isManagedStep, type Step } from '../plan/step';
 import { preconditionOn } from '../plan/write';
-import { emptied } from '../resolve/deletions';
+import { nameOf } from '../resolve/addon-order';
+import { emptied, removalsIn } from '../resolve/deletions';
 import { unlessBlocked } from '../resolve/operations';
 import type { Resolved } from '../resolve/resolve';
 import { DeleteHookRunner } from './delete-hooks';
@@ -18,7 +25,27 @@ import { type StateEntry, TerraformStack } from './terraform-stack';
 /** What destroying would do, dry-run by the server. The inventory is left out: its fate is decided at the end. */
 export async function planDestroy(platform: PlatformRoot, session: Session): Promise<Plan> {
   const resolved = await planAfresh(emptied(platform), session);
+  const unrelated = isBlocked(resolved.plan) ? undefined : await whyUnrelated(platform, resolved.plan, session);
+  if (unrelated) return { ...resolved.plan, problems: [unrelated, ...resolved.plan.problems] };
   return (await withDryRun(resolved, session, (step) => !isInventoryStep(step))).plan;
+}
+
+/** Where no id settles it, what the config declares shows whether the inventory is another team's. */
+async function whyUnrelated(platform: PlatformRoot, plan: Plan, session: Session): Promise<Problem | undefined> {
+  const { previousInventory: stored } = plan;
+  const names = new Set(allAddonsUnder(platform).map(nameOf));
+  const isPlainlyOurs =
+    Boolean(stored.id) && [...stored.objects.values()].every((entry) => !isManaged(entry) || names.has(addonOf(entry)));
+  if (session.allowMassDelete || isPlainlyOurs || isVacant(stored)) return undefined;
+  try {
+    const { cluster, declarations, rendered } = await planAfresh(platform, session);
+    const [addons, removals] = [rendered.map(({ outcome }) => outcome), removalsIn(platform, rendered)];
+    return unrelatedConfig({ platform: plan.platform, stored, cluster, declarations, addons, removals });
+  } catch (cause) {
+    // A config that no longer renders, perhaps because a chart is gone, must not keep its platform from being destroyed.
+    if (BrownfieldError.is(cause)) return undefined;
+    throw cause;
+  }
 }
 
 /** Removes what the platform created, and its label patches. Returns what it left, for people. */

@@ -1,4 +1,5 @@
 import type { Cluster } from '../cluster/cluster';
+import { signedBy } from '../cluster/identity';
 import { baseGroup, type Inventory, type Parts } from '../cluster/inventory';
 import type { Ownership } from '../cluster/ownership';
 import type { OtherPlatforms } from '../cluster/platforms';
@@ -15,6 +16,7 @@ import type { AddonOutcome, Declaration, Dependency } from './declaration';
 import { checkDeletions } from './deletion';
 import { planDeleteHooks } from './deletion/delete-hooks';
 import { blockMassDeletion, type Removals } from './deletion/mass-delete';
+import { checkIdentity } from './identity';
 import type { Plan, PlanMode } from './plan';
 import type { Problem } from './problem';
 import { scheduleSteps } from './schedule';
@@ -32,6 +34,8 @@ import { reusesOf } from './write/reuses';
 export interface PlanInput {
   readonly cluster: Cluster;
   readonly ownership: Ownership;
+  /** The inventory as it is in the cluster. */
+  readonly stored: Inventory;
   readonly declarations: readonly Declaration[];
   /** Providers before those that require them. */
   readonly addons: readonly AddonOutcome[];
@@ -48,6 +52,8 @@ export interface PlanInput {
   readonly removals: Removals;
   /** Needed only if something is deleted. */
   readonly others: OtherPlatforms;
+  /** The groups that were Helm releases before. Needed only if something is deleted. */
+  readonly takenOver?: ReadonlySet<string>;
   readonly mode: PlanMode;
 }
 
@@ -63,9 +69,10 @@ export function plan(input: PlanInput): Plan {
 
   const undecided = undecidedKeys(previous, input.addons);
   const { decided: unchecked, context } = decideSteps(input, previous, selection, undecided);
+  const identity = checkIdentity(unchecked, { ...input, platform });
   const plausible = mode.allowMassDelete
-    ? unchecked
-    : blockMassDeletion(unchecked, { ...input, platform: platform.name, inventory: previous });
+    ? identity.steps
+    : blockMassDeletion(identity.steps, { ...input, platform: platform.name, inventory: previous });
   const { steps: decided, problems: deletionProblems } = checkDeletions(plausible, { ...input, inventory: previous });
   const absent = new Set(input.addons.flatMap(({ provides }) => provides));
   for (const capability of present.flatMap(({ provides }) => provides)) absent.delete(capability);
@@ -77,7 +84,7 @@ export function plan(input: PlanInput): Plan {
   const steps = inPlannedCluster(decided, plannedCluster, mode).map((step) => checkStep(step, plannedCluster, mode));
   const links = linksOf(input.addons);
   const outside = outsideResources(previous, addons, mode);
-  const inventory = nextInventory(
+  const unsigned = nextInventory(
     {
       steps,
       addons,
@@ -93,7 +100,8 @@ export function plan(input: PlanInput): Plan {
     },
     ownership,
   );
-  const scheduled = scheduleSteps([inventoryStep(inventory, steps, context), ...steps], {
+  const inventory = signedBy(platform, unsigned, input.stored);
+  const scheduled = scheduleSteps([inventoryStep(inventory, previous, steps, context), ...steps], {
     ...input,
     plannedCluster,
     links,
@@ -118,6 +126,7 @@ export function plan(input: PlanInput): Plan {
     deleteHooks: deleteHooks.due,
     supplies: requirements.supplies,
     problems: distinctProblems([
+      ...identity.problems,
       ...input.problems,
       ...requirements.problems,
       ...meetRequirements(selection.losingAProvider(present), present, plannedCluster, mode).problems,

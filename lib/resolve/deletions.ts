@@ -2,7 +2,7 @@ import { clusterOf } from '../cluster/cluster';
 import { findOtherPlatforms } from '../cluster/platforms';
 import type { ClusterSource } from '../cluster/source';
 import { takeSurvey } from '../cluster/take-survey';
-import { AddonPlatform, mayBeCutOff, type PlatformRoot } from '../constructs/platform-root';
+import { AddonPlatform, type PlatformRoot, whyMaybeCutOff } from '../constructs/platform-root';
 import { addonsUnder, allAddonsUnder } from '../constructs/tree';
 import { parseKey } from '../kubernetes/identity';
 import { at } from '../kubernetes/object';
@@ -13,6 +13,7 @@ import { isDeleteStep } from '../plan/step';
 import { describeAddon, nameOf } from './addon-order';
 import type { RenderedAddon } from './render-addon';
 import type { Resolved } from './resolve';
+import { takenOverAndMissing } from './taken-over';
 
 /** Plans. Only if that would delete something, it reads what depends on those objects, and plans again. */
 export async function planWithSurvey(input: PlanInput, { list }: ClusterSource): Promise<Omit<Resolved, 'cluster'>> {
@@ -23,11 +24,12 @@ export async function planWithSurvey(input: PlanInput, { list }: ClusterSource):
   const check = async (): Promise<Plan> => {
     if (keys.length === 0) return unchecked;
     const namespaces = keys.flatMap((key) => parseKey(key).namespace ?? []);
-    const [survey, others] = await Promise.all([
+    const [survey, others, takenOver] = await Promise.all([
       list ? takeSurvey([{ keys, inventory: ownership.inventory }], cluster, list) : cluster.snapshot.survey,
       findOtherPlatforms(ownership.platform, cluster, list, namespaces),
+      input.removals.isEverything ? undefined : takenOverAndMissing(input, list),
     ]);
-    return plan({ ...input, others, cluster: clusterOf({ ...cluster.snapshot, survey }) });
+    return plan({ ...input, others, takenOver, cluster: clusterOf({ ...cluster.snapshot, survey }) });
   };
   return { plan: await check(), checkDeletionsAgain: check };
 }
@@ -36,6 +38,7 @@ export function removalsIn(platform: PlatformRoot, rendered: readonly RenderedAd
   const enabled = new Set(addonsUnder(platform));
   const disabled = allAddonsUnder(platform).filter((addon) => !enabled.has(addon));
   const groups = new Set(rendered.map(({ group }) => group));
+  const cutOff = whyMaybeCutOff(platform);
   return {
     // Version 1 of the inventory knows an addon by its group alone, which an enabled one may share.
     disabled: new Set(
@@ -44,13 +47,15 @@ export function removalsIn(platform: PlatformRoot, rendered: readonly RenderedAd
         return group === undefined || groups.has(group) ? [nameOf(addon)] : [nameOf(addon), group];
       }),
     ),
-    isEverything: platform.node.children.length === 0 && !mayBeCutOff(platform),
+    isEverything: platform.node.children.length === 0 && !platform.managed?.length && cutOff === undefined,
+    isDestroy: emptiedFrom.has(platform),
     withEmptySource: new Set(
       rendered
         .filter(({ problems }) => problems.some(({ code }) => code === 'empty-source'))
         .map(({ outcome }) => outcome.name),
     ),
-    mayBeCutOff: mayBeCutOff(platform),
+    emptyFiles: new Map(),
+    cutOff,
     deleteHooks: deleteHookChoices(emptiedFrom.get(platform) ?? platform),
   };
 }
@@ -59,7 +64,8 @@ const emptiedFrom = new WeakMap<PlatformRoot, PlatformRoot>();
 
 /** The platform with nothing declared. Destroying is applying that, so the same rules protect it. */
 export function emptied(platform: PlatformRoot): PlatformRoot {
-  const empty = new AddonPlatform(platform.name, { inventoryNamespace: platform.settings.inventoryNamespace });
+  const { id, inventoryNamespace } = platform.settings;
+  const empty = new AddonPlatform(platform.name, { id, inventoryNamespace }, platform.fleetEntry);
   emptiedFrom.set(empty, platform);
   return empty;
 }

@@ -13,7 +13,7 @@ import type { Snapshot } from '../cluster/snapshot';
 import type { ClusterSource, Need } from '../cluster/source';
 import { unique } from '../collections';
 import { checkNeededInputs } from '../constructs/needed-inputs';
-import type { PlatformRoot } from '../constructs/platform-root';
+import { identityOf, type PlatformRoot } from '../constructs/platform-root';
 import { withSecretsOf } from '../constructs/platform-secrets';
 import { addonsUnder, objectsIn, objectsUnder } from '../constructs/tree';
 import { BrownfieldError } from '../errors';
@@ -81,7 +81,7 @@ async function resolveTree(
   fetch: FetchPinned,
 ): Promise<ResolvedTree> {
   checkNeededInputs(platform, mode.target);
-  const identity: PlatformIdentity = { name: platform.name, inventoryNamespace: platform.settings.inventoryNamespace };
+  const identity = identityOf(platform);
   const addons = addonsUnder(platform);
   const outputs = new PlanOutputs(platform);
   const knownAddons = knownAddonsIn(platform);
@@ -177,6 +177,7 @@ async function resolveTree(
   const input: PlanInput = {
     cluster,
     ownership: ownership.in(cluster),
+    stored: inventory,
     declarations,
     addons: rendered.map(({ outcome }) => outcome),
     parts,

@@ -14,6 +14,18 @@ export function withEntry(text: string, entry: Fields): string | undefined {
   return edited !== undefined && sameJson(valueOf(edited), expected) ? edited : undefined;
 }
 
+/** A config's text with an id after its name, or as it is if that would change anything else. */
+export function withId(text: string, id: string): string {
+  const root = parseDocument(text).contents;
+  const name = isMap(root) ? root.get('name', true) : undefined;
+  if (!isMap(root) || !isNode(name)) return text;
+  const line = `${toYaml({ id }).trim()} # permanent: it tells this platform from another of its name\n`;
+  const edited = root.flow
+    ? `${text.slice(0, endOf(name))}, "id": "${id}"${text.slice(endOf(name))}`
+    : withLines(text, endOf(name), line, columnOf(text, startOf(root)));
+  return sameJson(valueOf(edited), { ...fieldsAt(valueOf(text)), id }) ? edited : text;
+}
+
 function valueOf(text: string): unknown {
   try {
     return parseYaml(text, 'the config', 'config')[0]?.value;

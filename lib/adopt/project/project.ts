@@ -8,7 +8,7 @@ import { at, type Fields, fieldsAt, listAt, textAt } from '../../kubernetes/obje
 import { decodeText } from '../../kubernetes/text-file';
 import { asText } from '../../kubernetes/views/tolerant';
 import { toYaml } from '../../kubernetes/yaml-write';
-import { withEntry } from './config-text';
+import { withEntry, withId } from './config-text';
 
 export interface ImportedFile {
   /** Within the addon's folder, with "/" between its parts. */
@@ -50,8 +50,11 @@ export class ImportProject {
   private readonly text: string;
   private readonly mark: string = '';
 
-  /** @param platform Its name, if there is no config yet. */
-  constructor(path: string, platform: string) {
+  /**
+   * @param platform Its name, if there is no config yet.
+   * @param id For a config that has neither an id nor addons. Others may be applying one that has addons as it is.
+   */
+  constructor(path: string, platform: string, id?: string) {
     this.path = path;
     const isModule = /\.[cm]?[jt]s$/.test(path);
     const file = !isModule && existsSync(path) ? new ConfigFile(path) : undefined;
@@ -66,12 +69,15 @@ export class ImportProject {
     if (file) {
       file.parse(config.pick({ name: true }).loose(), SEE_THE_MANUAL);
       const bytes = readFileSync(path);
-      this.text = decodeText(bytes, path);
+      const text = decodeText(bytes, path);
+      const isNew = id !== undefined && this.entries.length === 0 && at(file.value, 'id') === undefined;
+      this.text = isNew ? withId(text, id) : text;
       this.mark = bytes.toString().startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : '';
     } else if (path.endsWith('.json')) {
-      this.text = `${JSON.stringify({ name: platform, addons: [] }, null, 2)}\n`;
+      this.text = `${JSON.stringify({ name: platform, id, addons: [] }, null, 2)}\n`;
     } else {
-      this.text = `${toYaml({ name: platform }).trim()} # permanent: it marks what this platform manages\naddons:\n`;
+      const text = `${toYaml({ name: platform }).trim()} # permanent: it marks what this platform manages\naddons:\n`;
+      this.text = id === undefined ? text : withId(text, id);
     }
   }
 
@@ -81,8 +87,7 @@ export class ImportProject {
   }
 
   requireFreeName(addon: string): void {
-    if (!/^\w[\w.-]*$/.test(addon))
-      throw new BrownfieldError(`An addon cannot be named "${addon}".`, 'Use letters, digits, "-", "_" and ".".');
+    requireAddonName(addon);
     if (this.entries.some((entry) => nameOf(entry) === addon))
       throw new BrownfieldError(`${this.path} already has an addon named ${addon}.`, `Keep it, and ${ANOTHER_NAME}`);
   }
@@ -119,6 +124,11 @@ export class ImportProject {
       notes,
     };
   }
+}
+
+export function requireAddonName(addon: string): void {
+  if (!/^\w[\w.-]*$/.test(addon))
+    throw new BrownfieldError(`An addon cannot be named "${addon}".`, 'Use letters, digits, "-", "_" and ".".');
 }
 
 export function nameOf(entry: AddonEntry): string {

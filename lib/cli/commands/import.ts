@@ -1,15 +1,17 @@
+import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { importRelease } from '../../adopt/helm/import-release';
 import { importNamespace } from '../../adopt/namespace/import-namespace';
 import { findInstalled } from '../../adopt/project/installed';
-import { ImportProject, type ImportReport } from '../../adopt/project/project';
-import { inspecting } from '../../cluster/inspect';
+import { ImportProject, type ImportReport, requireAddonName } from '../../adopt/project/project';
+import { inspecting, type LiveOptions } from '../../cluster/inspect';
 import { DEFAULT_CONFIG } from '../../config/default-path';
+import { isModule } from '../../config/file';
 import { BrownfieldError } from '../../errors';
 import { liveOptions } from '../connection';
 import type { ConfigFlags, ConnectionFlags } from '../flags';
 import { formatImport, formatInstalled, type NextFlags } from '../format/imports';
-import { platformNameFor } from '../platform-name';
+import { newId, newPlatform } from '../platform-name';
 import { EXIT, type Terminal } from '../terminal';
 
 interface ImportFlags extends ConfigFlags, ConnectionFlags {
@@ -36,14 +38,23 @@ export async function run(flags: ImportFlags, terminal: Terminal, [kind, what]: 
   return EXIT.fine;
 }
 
-function bringIn(kind: string, what: string, flags: ImportFlags, terminal: Terminal): Promise<ImportReport> {
+async function bringIn(kind: string, what: string, flags: ImportFlags, terminal: Terminal): Promise<ImportReport> {
   const { file = DEFAULT_CONFIG, name, chart, plainHttp } = flags;
   const options = { ...liveOptions(flags, terminal), name, chart, plainHttp };
-  const project = (): ImportProject => new ImportProject(file, platformNameFor(dirname(file)));
   const [, namespace, release] = /^([a-z\d-]+)(?:\/([a-z\d.-]+))?$/.exec(what) ?? [];
-  if (kind === 'helm' && namespace && release) return importRelease({ namespace, name: release }, project(), options);
-  if (kind === 'namespace' && namespace && !release) return importNamespace(namespace, project(), options);
+  if (kind === 'helm' && namespace && release)
+    return importRelease({ namespace, name: release }, await openProject(file, options), options);
+  if (kind === 'namespace' && namespace && !release)
+    return importNamespace(namespace, await openProject(file, options), options);
   throw new BrownfieldError(`Cannot tell what to import from "${`${kind} ${what}`.trim()}".`, USAGE);
+}
+
+async function openProject(file: string, options: LiveOptions & Pick<ImportFlags, 'name'>): Promise<ImportProject> {
+  if (existsSync(file) || isModule(file)) return new ImportProject(file, '', newId());
+  if (options.name !== undefined) requireAddonName(options.name);
+  const quiet = { ...options, onProgress: undefined };
+  const { name, id } = await inspecting(quiet, (inspector) => newPlatform(dirname(file), inspector));
+  return new ImportProject(file, name, id);
 }
 
 /** So that the next command goes to the same config and the same cluster. */

@@ -2,7 +2,8 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { BUILT_IN_KNOWLEDGE } from '../../addons/knowledge';
 import { clusterOf } from '../../cluster/cluster';
-import { inspectBasics } from '../../cluster/inspect';
+import { inspecting } from '../../cluster/inspect';
+import { type ClusterSource, snapshotSource } from '../../cluster/source';
 import { parseOptions } from '../../constructs/options';
 import { platformName } from '../../constructs/platform-root';
 import { writeAtomically } from '../../emit/output';
@@ -10,9 +11,9 @@ import { BrownfieldError } from '../../errors';
 import { diagnose } from '../../plan/capabilities/diagnosis';
 import type { SourceFlags } from '../flags';
 import { SEE_IMPORT } from '../format/diagnosis';
-import { platformNameFor } from '../platform-name';
+import { newPlatform } from '../platform-name';
 import { planOptions } from '../source';
-import { starterFor, type Template } from '../starters';
+import { type Starter, starterFor, type Template } from '../starters';
 import { EXIT, type Terminal } from '../terminal';
 
 interface InitFlags extends SourceFlags {
@@ -21,14 +22,13 @@ interface InitFlags extends SourceFlags {
 }
 
 export async function run(flags: InitFlags, terminal: Terminal, [folder = '.']: readonly string[]): Promise<number> {
-  const name = parseOptions(platformName, flags.name ?? platformNameFor(folder), '--name', 'Choose another.');
+  const name = parseOptions(platformName.optional(), flags.name, '--name', 'Choose another.');
   const options = planOptions(flags, terminal);
-  const { files, next } = await starterFor(
-    flags.template,
-    name,
-    diagnose(clusterOf(options.cluster ?? (await inspectBasics(options))), BUILT_IN_KNOWLEDGE),
-    folder,
-  );
+  const start = async (source: ClusterSource): Promise<Starter> => {
+    const diagnosis = diagnose(clusterOf(await source.cover([])), BUILT_IN_KNOWLEDGE);
+    return starterFor(flags.template, await newPlatform(folder, source, name), diagnosis, folder);
+  };
+  const { files, next } = await (options.cluster ? start(snapshotSource(options.cluster)) : inspecting(options, start));
 
   // A project that is there keeps these; its user adds what is needed.
   const kept = Object.keys(files).filter((file) => existsSync(join(folder, file)));

@@ -70,7 +70,11 @@ async function readMember(
       );
     }
     const own: Terminal = { ...terminal, err: (text) => terminal.err(`${name}: ${text}`) };
-    const { platform, context, ready, addons } = await read(wanted, connectionOf(member, flags), own);
+    const { platform, context, ready, addons } = await read(
+      { ...wanted, fleetEntry: member.entry },
+      connectionOf(member, flags),
+      own,
+    );
     return { name, labels, status: ready ? 'ready' : 'not ready', platform, context, ready, addons };
   } catch (cause) {
     const error = describeFailure(cause);

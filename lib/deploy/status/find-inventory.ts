@@ -1,5 +1,6 @@
 import { type ApiClient, ApiError, hasStatus, resourcePath } from '../../cluster/api';
-import { DEFAULT_INVENTORY_NAMESPACE, inventoryName } from '../../cluster/inventory';
+import { requireMatch } from '../../cluster/identity';
+import { DEFAULT_INVENTORY_NAMESPACE, inventoryName, type PlatformIdentity } from '../../cluster/inventory';
 import { parseInventory } from '../../cluster/inventory-format';
 import { describeTarget } from '../../cluster/kubeconfig';
 import { listKind } from '../../cluster/lister';
@@ -10,8 +11,7 @@ import type { KubeObject } from '../../kubernetes/object';
 import { listOf } from '../../text';
 import { objectsIn } from './live-objects';
 
-export interface WantedPlatform {
-  readonly name: string;
+export interface WantedPlatform extends Omit<PlatformIdentity, 'inventoryNamespace'> {
   /** @default kube-system, or else the only namespace that has an inventory of that name */
   readonly inventoryNamespace?: string;
 }
@@ -19,6 +19,13 @@ export interface WantedPlatform {
 const CONFIG_MAPS = { ConfigMap: { plural: 'configmaps', namespaced: true, versions: ['v1'] } };
 
 export async function findInventory(api: ApiClient, wanted: WantedPlatform): Promise<InstalledPlatform> {
+  const found = await findByName(api, wanted);
+  // Reading takes no id. But another platform's health, or another cluster's, must not pass for this one's.
+  requireMatch({ ...found, id: wanted.id ?? found.inventory.id, fleetEntry: wanted.fleetEntry }, found.inventory);
+  return found;
+}
+
+async function findByName(api: ApiClient, wanted: WantedPlatform): Promise<InstalledPlatform> {
   const { name, inventoryNamespace = DEFAULT_INVENTORY_NAMESPACE } = wanted;
   const where = `ConfigMap ${inventoryNamespace}/${inventoryName(name)}`;
   try {

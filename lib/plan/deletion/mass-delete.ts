@@ -1,6 +1,7 @@
-import { baseGroup, type Inventory, isManaged } from '../../cluster/inventory';
+import { addonOf, baseGroup, type Entry, type Inventory, isManaged } from '../../cluster/inventory';
 import { unique } from '../../collections';
-import { keyOf } from '../../kubernetes/identity';
+import { keyOf, type ObjectKey, parseKey } from '../../kubernetes/identity';
+import { stageOf } from '../../kubernetes/kinds';
 import { countOf, listOf } from '../../text';
 import type { AddonOutcome, Declaration } from '../declaration';
 import { error } from '../problem';
@@ -14,64 +15,141 @@ export interface Removals {
   readonly disabled: ReadonlySet<string>;
   /** The platform is declared to be empty, as by `addons: []` or `destroy`. */
   readonly isEverything: boolean;
+  readonly isDestroy: boolean;
   /** The addons that have warned of an `empty-source`. */
   readonly withEmptySource: ReadonlySet<string>;
-  /** A list of addons is left blank, as in a file that was cut off. */
-  readonly mayBeCutOff: boolean;
+  /** By addon, its files and folders that hold nothing. */
+  readonly emptyFiles: ReadonlyMap<string, readonly string[]>;
+  /** Why a list of addons may be incomplete, as in a file that was cut off. */
+  readonly cutOff?: string;
   /** The option `deleteHooks`, by addon. */
   readonly deleteHooks: ReadonlyMap<string, boolean>;
 }
 
 export interface MassDeleteInput {
   readonly platform: string;
+  /** Under the addons' present names. */
   readonly inventory: Inventory;
+  /** Without the objects that this plan takes over. */
+  readonly stored: Inventory;
   readonly declarations: readonly Declaration[];
   readonly addons: readonly AddonOutcome[];
   readonly removals: Removals;
+  /** The groups that were Helm releases before they were this platform's. */
+  readonly takenOver?: ReadonlySet<string>;
 }
 
+/** Deletions that a mishap would explain better than the user's will. */
+interface Suspicion {
+  readonly steps: readonly DeleteStep[];
+  readonly cause: string;
+  readonly remedy: string;
+}
+
+type Check = (steps: readonly DeleteStep[], input: MassDeleteInput) => Suspicion | undefined;
+
 const MANY = 3;
+const SAY_SO = 'To remove addons, set "enabled: false" or write "addons: []".';
 
-/** Blocks deletions that a file which was cut off, or the wrong file, would explain better than the user's will. */
+/** Blocks the deletions that follow only from something being absent from the input. */
 export function blockMassDeletion(steps: readonly Step[], input: MassDeleteInput): readonly Step[] {
-  const { inventory, declarations, addons, removals } = input;
-  const unexplained = steps.filter(isDeleteStep).filter(({ key, addon, entry }) => {
+  const { inventory, removals } = input;
+  let unexplained = steps.filter(isDeleteStep).filter(({ key, entry }) => {
     const wasAgreedBefore = inventory.objects.get(key)?.flags.has('deleted');
-    return !wasAgreedBefore && !removals.disabled.has(addon) && !removals.disabled.has(baseGroup(entry.group));
+    return !wasAgreedBefore && !isDisabled(entry, removals);
   });
-  if (removals.isEverything || unexplained.length < MANY) return steps;
+  if (removals.isEverything || unexplained.length === 0) return steps;
 
-  const isListed = ({ object }: Declaration): boolean => {
-    const entry = inventory.objects.get(keyOf(object));
-    return entry !== undefined && isManaged(entry);
+  const blocked = new Map<Step, Step>();
+  for (const check of [fromEmptyFiles, ofCutOffList, ofTakenOver, ofEmptyAddons, ofAllThatIsListed]) {
+    const suspicion = check(unexplained, input);
+    if (!suspicion || suspicion.steps.length === 0) continue;
+    const { steps: suspects, cause, remedy } = suspicion;
+    const problem = error(
+      'mass-delete',
+      `${countOf(suspects.length, 'object')} would be deleted (${listKeys(suspects.map(({ key }) => key))}), and the input looks broken: ${cause}.`,
+      `${remedy} To go ahead as it is, pass --allow-mass-delete.`,
+    );
+    for (const step of suspects) blocked.set(step, blockedDeletion(step, `it would be deleted, but ${cause}`, problem));
+    unexplained = unexplained.filter((step) => !blocked.has(step));
+  }
+  return steps.map((step) => blocked.get(step) ?? step);
+}
+
+export function isDisabled(entry: Entry, { disabled }: Removals): boolean {
+  return disabled.has(addonOf(entry)) || disabled.has(baseGroup(entry.group));
+}
+
+/** Strangers declare the same namespaces and CRDs, so these say little about whose config it is. */
+export function isShareable(key: ObjectKey): boolean {
+  return stageOf(parseKey(key).kind) === 'retained';
+}
+
+const fromEmptyFiles: Check = (steps, { addons, removals: { emptyFiles } }) => {
+  const affected = addons.filter(({ name }) => emptyFiles.has(name));
+  // Each upgrade deletes the hooks of the one before.
+  const suspects = steps.filter((step) => !isHookRun(step) && affected.some((addon) => isOf(step, addon)));
+  const files = affected
+    .filter((addon) => suspects.some((step) => isOf(step, addon)))
+    .flatMap(({ name }) => emptyFiles.get(name) ?? []);
+  return {
+    steps: suspects,
+    cause: `there is nothing in ${listOf(files, 5)}`,
+    remedy: 'Restore what was in it. If it is no longer needed, delete it, and any mention of it.',
   };
+};
+
+const ofCutOffList: Check = (steps, input) => {
+  const { cutOff: cause } = input.removals;
+  if (cause === undefined) return undefined;
+  return { steps: steps.filter((step) => !isOfDeclaredAddon(step, input)), cause, remedy: `Complete it. ${SAY_SO}` };
+};
+
+const ofTakenOver: Check = (steps, { takenOver, addons }) => {
+  const present = new Set(addons.map(({ group }) => baseGroup(group)));
+  const suspects = steps.filter(({ entry: { group } }) => takenOver?.has(group) && !present.has(group));
+  return {
+    steps: suspects,
+    cause: `the config lacks the release that was taken over from Helm as ${listOf(unique(suspects.map(({ addon }) => addon)))}`,
+    remedy:
+      'Update your checkout. To uninstall the release, and delete its values with it, keep its entry with "enabled: false". To give it back to Helm, keep its entry and run "brownfield eject".',
+  };
+};
+
+const ofEmptyAddons: Check = (steps, { addons, declarations, removals }) => {
   const withObjects = new Set(declarations.map(({ addon }) => addon));
   const empty = addons.filter(
     ({ name, action }) => action === 'install' && (!withObjects.has(name) || removals.withEmptySource.has(name)),
   );
-  const isOfEmpty = (step: DeleteStep): boolean =>
-    empty.some(({ name, group }) =>
-      step.entry.addon === undefined ? step.entry.group === group : step.addon === name,
-    );
-  const ofEmpty = unexplained.filter(isOfEmpty);
-  const suspects = declarations.some(isListed) && !removals.mayBeCutOff ? ofEmpty : unexplained;
-  if (suspects.length < MANY) return steps;
+  const suspects = steps.filter((step) => !isHookRun(step) && empty.some((addon) => isOf(step, addon)));
+  if (suspects.length < MANY) return undefined;
+  return {
+    steps: suspects,
+    cause: `the addon ${listOf(unique(suspects.map(({ addon }) => addon)))} is still declared, but yields no objects`,
+    remedy: `Check its files and values. ${SAY_SO}`,
+  };
+};
 
-  const cause = causeOf(suspects, ofEmpty, input);
-  const problem = error(
-    'mass-delete',
-    `${countOf(suspects.length, 'object')} would be deleted (${listKeys(suspects.map(({ key }) => key))}), and the input looks broken: ${cause}.`,
-    'Check that the config is complete, and that no other team uses this platform name. To remove addons, set "enabled: false" or write "addons: []". To go ahead as it is, pass --allow-mass-delete.',
-  );
-  const suspected = new Set<Step>(suspects);
-  return steps.map((step) =>
-    suspected.has(step) ? blockedDeletion(step, `it would be deleted, but ${cause}`, problem) : step,
-  );
+const ofAllThatIsListed: Check = (steps, { stored, declarations, platform }) => {
+  if (steps.length < MANY) return undefined;
+  const keys = declarations.map(({ object }) => keyOf(object));
+  const telling = keys.every(isShareable) ? keys : keys.filter((key) => !isShareable(key));
+  if (telling.flatMap((key) => stored.objects.get(key) ?? []).some(isManaged)) return undefined;
+  return {
+    steps,
+    cause: `the config declares nothing that platform ${platform} has in this cluster`,
+    remedy: `Check that the config is complete, and that no other team uses this platform name. ${SAY_SO}`,
+  };
+};
+
+function isOf({ entry }: DeleteStep, { name, group }: Pick<AddonOutcome, 'name' | 'group'>): boolean {
+  return entry.addon === undefined ? entry.group === group : entry.addon === name;
 }
 
-function causeOf(suspects: readonly Step[], ofEmpty: readonly Step[], { removals, platform }: MassDeleteInput): string {
-  if (ofEmpty.length === suspects.length)
-    return `the addon ${listOf(unique(ofEmpty.map(({ addon }) => addon)))} is still declared, but one of its charts or files contains no objects`;
-  if (removals.mayBeCutOff) return 'a list of addons is left blank';
-  return `the config declares nothing that platform ${platform} has in this cluster`;
+function isOfDeclaredAddon(step: DeleteStep, { addons }: MassDeleteInput): boolean {
+  return addons.some((addon) => isOf(step, addon));
+}
+
+function isHookRun({ key, entry }: DeleteStep): boolean {
+  return entry.order !== 0 && ['Job.batch', 'Pod'].includes(parseKey(key).kind);
 }

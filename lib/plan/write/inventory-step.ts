@@ -18,8 +18,16 @@ import { createWrite, updateWrite } from '.';
 
 const CONFIG_MAP_BYTES = 1024 * 1024;
 
-/** The step that writes the inventory itself. */
-export function inventoryStep(inventory: Inventory, steps: readonly Step[], context: ComparisonContext): ManagedStep {
+/**
+ * The step that writes the inventory itself.
+ * @param previous The stored one, under the addons' present names.
+ */
+export function inventoryStep(
+  inventory: Inventory,
+  previous: Inventory,
+  steps: readonly Step[],
+  context: ComparisonContext,
+): ManagedStep {
   const { cluster, ownership, consumer, target } = context;
   const { platform, inventory: stored } = ownership;
   const object: KubeObject = inventoryConfigMap(platform, inventory);
@@ -71,8 +79,11 @@ export function inventoryStep(inventory: Inventory, steps: readonly Step[], cont
   const isMigration =
     live !== undefined &&
     (isFirstVersion(live)
-      ? sameJson(listingOf(stored), listingOf(inventory))
+      ? inventory.id === undefined && sameJson(listingOf(stored), listingOf(inventory))
       : action === 'update' && onlyGainsFields(object, live));
+  const isRename =
+    action === 'update' && previous !== stored && onlyGainsFields(object, inventoryConfigMap(platform, previous));
+  const rename = { action: 'unchanged', reason: "the inventory; applying stores the addons' present names" } as const;
   const migration = { action: 'unchanged', reason: 'the inventory; applying stores it in the current format' } as const;
   return {
     key,
@@ -85,6 +96,7 @@ export function inventoryStep(inventory: Inventory, steps: readonly Step[], cont
     answers: [],
     wait: 'never',
     ...decision,
+    ...(isRename ? rename : {}),
     ...(isMigration ? migration : {}),
   };
 }
@@ -99,8 +111,8 @@ function listingOf({ objects, labels, heldBy, imported }: Inventory): unknown[] 
   );
 }
 
-/** An earlier brownfield did not record these. */
+/** An earlier brownfield did not record these. An id comes from an edit of the config, so it is a change. */
 function onlyGainsFields(object: KubeObject, live: KubeObject): boolean {
-  const gained = OPTIONAL_FIELDS.filter((field) => at(live, 'data', field) === undefined);
+  const gained = OPTIONAL_FIELDS.filter((field) => field !== 'id' && at(live, 'data', field) === undefined);
   return mismatches({ ...object, data: omit(fieldsAt(object, 'data'), gained) }, live).length === 0;
 }

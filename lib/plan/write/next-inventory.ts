@@ -30,7 +30,7 @@ export interface InventoryInput {
 }
 
 /** The inventory as it will be once the steps are carried out. */
-export function nextInventory(input: InventoryInput, { platform, inventory: stored }: Ownership): Inventory {
+export function nextInventory(input: InventoryInput, { platform }: Ownership): Inventory {
   const { steps, addons, links, previous, isCovered } = input;
   const stepOf = new Map(steps.map((step) => [step.key, step]));
   const objects = new Map<ObjectKey, Entry>();
@@ -69,6 +69,8 @@ export function nextInventory(input: InventoryInput, { platform, inventory: stor
     const heldBy = new Map([...previous.heldBy, ...declaredHeldBy].filter(([group]) => groups.has(group)));
     const allLinks = new Map([...previous.links, ...links]);
     return {
+      id: previous.id,
+      fleetEntry: previous.fleetEntry,
       objects: entries,
       links: linksAmong(new Set(unreleased.map(addonOf)), allLinks),
       labels,
@@ -83,23 +85,20 @@ export function nextInventory(input: InventoryInput, { platform, inventory: stor
     };
   };
 
-  // Deleted objects' entries and addons' old names go only when the inventory changes anyway. Otherwise the plan after
-  // a prune or a rename would not be empty.
+  // Deleted objects' entries go only when the inventory changes anyway. Otherwise the plan after a prune would not be empty.
   const withDeletedEntries = withObjects(new Map([...objects, ...gone]));
-  const mayBeSettled = gone.size > 0 || previous !== stored;
   // Nor is it a change to gain what an earlier brownfield did not record.
   const gained = {
     ...(previous.summaries.size === 0 ? { summaries: forStatus.summaries } : {}),
     ...(previous.nodeNeeds.size === 0 ? { nodeNeeds: forStatus.nodeNeeds } : {}),
   };
   const isSettled =
-    mayBeSettled &&
+    gone.size > 0 &&
     sameJson(
       inventoryConfigMap(platform, withDeletedEntries),
       inventoryConfigMap(platform, { ...previous, ...gained }),
     );
-  // Under addons' old names, summaries by their new ones would count them twice.
-  if (isSettled) return previous === stored ? { ...stored, ...gained } : stored;
+  if (isSettled) return { ...previous, ...gained };
   return gone.size > 0 ? withObjects(objects) : withDeletedEntries;
 }
 

@@ -1,0 +1,47 @@
+import { isVacant, mismatchOf } from '../cluster/identity';
+import type { Inventory, PlatformIdentity } from '../cluster/inventory';
+import { listOf } from '../text';
+import { blockedDeletion } from './deletion/outcome';
+import { unrelatedConfig, type UnrelatedInput } from './deletion/unrelated';
+import type { PlanMode } from './plan';
+import { error, isError, type Problem, warning } from './problem';
+import { isChange, type Step } from './step';
+
+export interface IdentityInput extends UnrelatedInput {
+  readonly mode: PlanMode;
+}
+
+/** Stops a config that is for another platform, or for another cluster, than the inventory is. */
+export function checkIdentity(
+  steps: readonly Step[],
+  input: IdentityInput,
+): { steps: readonly Step[]; problems: Problem[] } {
+  const problem = problemOf(steps, input);
+  if (!problem || !isError(problem)) return { steps, problems: problem ? [problem] : [] };
+  const reason = 'the inventory lists it, but seems to be that of another config';
+  return {
+    steps: steps.map((step) =>
+      step.action === 'delete' || step.action === 'release' ? blockedDeletion(step, reason, problem) : step,
+    ),
+    problems: [problem],
+  };
+}
+
+function problemOf(steps: readonly Step[], input: IdentityInput): Problem | undefined {
+  const { platform, stored, mode } = input;
+  const mismatch = mismatchOf(platform, stored);
+  if (!mismatch) return (mode.allowMassDelete ? undefined : unrelatedConfig(input)) ?? sameCluster(platform, stored);
+  const { code, message, remedy } = mismatch;
+  // A checkout from before the id was added does no harm while it asks for what is there.
+  const isHarmless = code === 'missing-id' && !steps.some(isChange);
+  return { severity: isHarmless ? 'warning' : 'error', code, message, remedy };
+}
+
+/** Until the inventory records an entry, nothing says which of two is right. */
+function sameCluster({ fleetEntry }: PlatformIdentity, stored: Inventory): Problem | undefined {
+  if (!fleetEntry || fleetEntry.twins.length === 0) return undefined;
+  const message = `The fleet's entries ${listOf([fleetEntry.name, ...fleetEntry.twins].sort())} lead to the same cluster.`;
+  const remedy = 'Give each entry the context of its own cluster.';
+  const isInDoubt = !isVacant(stored) && !stored.fleetEntry;
+  return isInDoubt ? error('same-cluster', message, remedy) : warning('same-cluster', message, remedy);
+}

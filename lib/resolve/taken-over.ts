@@ -1,0 +1,49 @@
+import type { Cluster } from '../cluster/cluster';
+import { TAKEN_OVER_BY } from '../cluster/helm-records';
+import { releaseRecordedIn } from '../cluster/inheritance';
+import { baseGroup } from '../cluster/inventory';
+import type { Lister, Listing } from '../cluster/source';
+import { unique } from '../collections';
+import type { KubeObject } from '../kubernetes/object';
+import type { PlanInput } from '../plan/planner';
+
+/** The groups that the config lacks, and whose hidden records show that they were taken over from Helm. */
+export async function takenOverAndMissing(input: PlanInput, list: Lister | undefined): Promise<Set<string>> {
+  const { stored, addons, cluster, ownership } = input;
+  const releases = [...stored.objects].flatMap(([key, { group }]) => {
+    const release = releaseRecordedIn(key);
+    return release ? { ...release, group } : [];
+  });
+  const missing = releases.filter(({ group }) => !addons.some((addon) => baseGroup(addon.group) === group));
+  if (missing.length === 0) return new Set();
+
+  const namespaces = unique(missing.map(({ namespace }) => namespace));
+  const records = await hiddenRecords(ownership.platform.name, namespaces, cluster, list);
+  const groups = records.flatMap(({ metadata: { namespace, labels } }) => {
+    const named = releases.filter(({ name }) => name === labels?.name);
+    // Flux may keep a release's records in another namespace than its objects.
+    const beside = named.filter((release) => release.namespace === namespace);
+    return (beside.length > 0 ? beside : named).map(({ group }) => group);
+  });
+  return new Set(groups);
+}
+
+/** @param namespaces Where to look if the whole cluster may not be listed. */
+async function hiddenRecords(
+  platform: string,
+  namespaces: readonly string[],
+  cluster: Cluster,
+  list: Lister | undefined,
+): Promise<KubeObject[]> {
+  const ofKind = async (kind: string): Promise<readonly KubeObject[]> => {
+    if (!list) return cluster.listKnown(kind).filter(({ metadata }) => metadata.labels?.[TAKEN_OVER_BY] === platform);
+    const listIn = (namespace?: string): Promise<Listing> =>
+      list({ kind, namespace, label: `${TAKEN_OVER_BY}=${platform}`, isMetadataOnly: true });
+    const everywhere = await listIn();
+    if ('resources' in everywhere) return everywhere.resources;
+    // Where Secrets cannot be listed at all, the check for dependants blocks the deletion.
+    const listings = await Promise.all(namespaces.map(listIn));
+    return listings.flatMap((listing) => ('resources' in listing ? listing.resources : []));
+  };
+  return (await Promise.all(['Secret', 'ConfigMap'].map(ofKind))).flat();
+}
