@@ -12,7 +12,7 @@ import {
   textAt,
   withValueAt,
 } from '../kubernetes/object';
-import type { FieldSet } from './snapshot';
+import type { FieldSet, LiveObject } from './snapshot';
 
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
@@ -38,6 +38,11 @@ export function kindOfManager({ manager, subresource }: FieldSet): ManagerKind {
   const kind = MANAGERS.find(([pattern]) => pattern.test(manager))?.[1] ?? 'unknown';
   if (subresource !== 'scale') return kind;
   return kind === 'editor' || manager === 'kubectl' ? 'editor' : 'controller';
+}
+
+/** So is an object that has no fields, and so no managers, as a new namespace's ServiceAccount has. */
+export function isWrittenOnlyByControllers({ metadata: { writers = [] } }: LiveObject): boolean {
+  return writers.every(({ manager }) => kindOfManager({ manager, fields: {} }) === 'controller');
 }
 
 export function fieldSetsIn(object: KubeObject): FieldSet[] {

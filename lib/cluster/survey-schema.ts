@@ -15,9 +15,23 @@ export function surveySchema(): z.ZodType<Survey> {
     isMadeByController: z.boolean().optional(),
     isBeingDeleted: z.boolean().optional(),
   });
+  const owner = z.object({
+    kind: z.string(),
+    uid: z.string(),
+    isController: z.boolean().optional(),
+    isSetByItsOperator: z.boolean().optional(),
+  });
+  const owned = z.object({
+    key: z.string(),
+    uid: z.string(),
+    owners: z.array(owner),
+    managers: texts,
+    linkedBy: texts,
+  });
   return z.object({
     read: z.record(z.string(), z.union([z.literal('everywhere'), texts])),
     unread: z.record(z.string(), z.string()),
     ties: z.array(ties),
+    owned: z.object({ found: z.array(owned), unread: texts }).optional(),
   });
 }

@@ -3,6 +3,7 @@ import { formatKey, type Identity, type KindId, type ObjectKey, parseKey } from 
 import { isBuiltInNamespaced } from '../kubernetes/kinds';
 import { kindsUsing } from '../kubernetes/uses';
 import { type Cluster, servedBy, Unknown } from './cluster';
+import type { OwnedObjects } from './owned-objects';
 import { describePermission } from './permissions';
 
 /** How one object is tied to others. It holds names and UIDs, and no values. */
@@ -31,6 +32,8 @@ export interface Survey {
   /** Why a kind could not be listed. */
   readonly unread: Readonly<Record<KindId, string>>;
   readonly ties: readonly Ties[];
+  /** Of every kind. An older snapshot lacks it. */
+  readonly owned?: OwnedObjects;
 }
 
 /** Answers questions about a survey. Each throws `Unknown` for what was not read. */

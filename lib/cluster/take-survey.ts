@@ -8,9 +8,10 @@ import { FEW_NAMESPACES } from './api';
 import { type Cluster, clusterOf } from './cluster';
 import { crdAddonsOf, isController, kindsDefinedBy, dataKinds, ROLES } from './dependants';
 import { addonOf, type Inventory } from './inventory';
+import { findOwnedObjects } from './owned-objects';
 import { platformsAmong } from './platforms';
 import type { Snapshot } from './snapshot';
-import type { Lister, Need } from './source';
+import type { Lister, Listing, Need } from './source';
 import { ownerKey, type Survey, type Ties } from './survey';
 import { tiesOf } from './ties';
 
@@ -18,11 +19,13 @@ import { tiesOf } from './ties';
 export interface Candidates {
   readonly keys: readonly ObjectKey[];
   readonly inventory: Inventory;
+  /** The namespaces in which a StatefulSet may lose pods, and their claims. */
+  readonly scaledDownIn?: readonly string[];
 }
 
 /**
- * Reads what depends on the candidates. No selector finds an object's dependants, so this starts from the kinds that
- * matter and follows their ownerReferences upwards. Each kind takes one request, or one for each of a few namespaces.
+ * Reads what depends on the candidates. The kinds that hold data, and their owners, must be read. Any other is read if it
+ * can be. Each kind takes one request, or one for each of a few namespaces.
  */
 export async function takeSurvey(candidates: readonly Candidates[], cluster: Cluster, list: Lister): Promise<Survey> {
   const reader = new SurveyReader(cluster, list);
@@ -40,7 +43,8 @@ export async function takeSurvey(candidates: readonly Candidates[], cluster: Clu
     await reader.read(owners.map(parseKey));
     found = owners.flatMap((key) => (kept.has(key) ? [] : (reader.ties.get(key) ?? [])));
   }
-  return reader.surveyOf([...kept.values()]);
+  const owned = await findOwnedObjects([...keys], cluster, reader.listUnlessRead);
+  return { ...reader.surveyOf([...kept.values()]), owned };
 }
 
 /** A snapshot that is saved must also serve a config that drops any object of any platform. */
@@ -53,7 +57,7 @@ export async function withSurveyOfAllPlatforms(snapshot: Snapshot, list: Lister)
   return { ...snapshot, survey: await takeSurvey(candidates, cluster, list) };
 }
 
-function needsOf({ keys, inventory }: Candidates, cluster: Cluster): Need[] {
+function needsOf({ keys, inventory, scaledDownIn = [] }: Candidates, cluster: Cluster): Need[] {
   const places = new Map(keys.map(parseKey).map((one) => [`${one.kind}/${one.namespace ?? ''}`, one]));
   const namespaces = unique([...places.values()].map(({ namespace }) => namespace));
   const operators = unique(
@@ -74,6 +78,7 @@ function needsOf({ keys, inventory }: Candidates, cluster: Cluster): Need[] {
     ...[...places.values()].flatMap(({ kind, namespace }) =>
       kindsToRead(kind).map((one) => ({ kind: one, namespace })),
     ),
+    ...scaledDownIn.flatMap((namespace) => [CLAIM, 'Pod'].map((kind) => ({ kind, namespace }))),
     ...[...custom, ...inAnyNamespace].map((kind) => ({ kind })),
   ];
 }
@@ -97,6 +102,8 @@ function matters(
 ): boolean {
   const { kind, namespace, name } = parseKey(key);
   if (candidates.has(key) || kind === CLAIM || kind === 'StatefulSet.apps' || !isBuiltIn(kind)) return true;
+  // A StatefulSet's pod and its claims end in the same name.
+  if (kind === 'Pod' && uses.some((used) => used.startsWith(`${CLAIM}/`) && used.endsWith(`-${name}`))) return true;
   if (kind === 'Endpoints' && candidates.has(formatKey({ kind: 'Service', namespace, name }))) return true;
   return (
     (owners !== undefined && holdingData.has(kind)) || uses.some((used) => candidates.has(used) || isImplicit(used))
@@ -108,7 +115,7 @@ class SurveyReader {
   readonly ties = new Map<ObjectKey, Ties>();
   private readonly cluster: Cluster;
   private readonly list: Lister;
-  private readonly tried = new Set<string>();
+  private readonly answers = new Map<string, Promise<Listing>>();
   private readonly listed = new Map<KindId, (string | undefined)[]>();
   private readonly unread = new Map<KindId, string>();
 
@@ -127,6 +134,13 @@ class SurveyReader {
     await Promise.all([...groupBy(needs, ({ kind }) => kind)].map(readKind));
   }
 
+  /** For metadata, which any earlier answer has. */
+  readonly listUnlessRead: Lister = (query) => {
+    const { kind, namespace = '' } = query;
+    const isReadEverywhere = this.listed.get(kind)?.includes(undefined);
+    return this.answers.get(`${kind}/${isReadEverywhere ? '' : namespace}`) ?? this.list(query);
+  };
+
   surveyOf(ties: readonly Ties[]): Survey {
     const sorted = <Value>(map: ReadonlyMap<KindId, Value>): Record<KindId, Value> =>
       Object.fromEntries([...map].sort(([left], [right]) => byText(left, right)));
@@ -141,13 +155,16 @@ class SurveyReader {
 
   private async listIn(kind: KindId, namespace: string | undefined): Promise<void> {
     const request = `${kind}/${namespace ?? ''}`;
-    if (this.tried.has(request) || this.listed.get(kind)?.includes(undefined)) return;
-    this.tried.add(request);
+    if (this.answers.has(request) || this.listed.get(kind)?.includes(undefined)) return;
 
     const { served, unread } = this.cluster.snapshot;
     const undiscovered = kind in served ? undefined : unread[`*.${splitKindId(kind).group}`];
     const isMetadataOnly = !namesOthers(kind) && !ROLES.includes(kind);
-    const listing = undiscovered ? { unread: undiscovered } : await this.list({ kind, namespace, isMetadataOnly });
+    const answer = undiscovered
+      ? Promise.resolve({ unread: undiscovered })
+      : this.list({ kind, namespace, isMetadataOnly });
+    this.answers.set(request, answer);
+    const listing = await answer;
     if ('unread' in listing) {
       this.unread.set(kind, listing.unread);
       return;

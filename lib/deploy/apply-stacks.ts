@@ -10,6 +10,7 @@ import { needsOperator } from '../plan/schedule/tiers';
 import { isFullyKnown, isInventoryStep, isManagedStep, needsWrite, stageOfStep, type Step } from '../plan/step';
 import type { DirectDeployment } from './direct';
 import { untilServed } from './late-kinds';
+import { madeByController } from './made-by-controller';
 import type { Session } from './session';
 import { isPlannedIn, type Removal } from './terraform-plan';
 import { type StateEntry, TerraformStack } from './terraform-stack';
@@ -37,12 +38,7 @@ export async function applyStacks(plan: Plan, deployment: DirectDeployment, sess
       plan.steps.filter((step) => stageOfStep(step) === stage),
       () => stackOf(stage).apply({ switchedOff, isPlanned, writeInstead }),
     );
-  // Terraform cannot take fields from another manager. Written first, these objects are as it expects them.
-  const handOverIn = (stage: Stage): Promise<void> =>
-    deployment.writeWithoutWaiting(
-      (step) =>
-        stageOfStep(step) === stage && isManagedStep(step) && step.write.handover !== undefined && isFullyKnown(step),
-    );
+  const handOverIn = (stage: Stage): Promise<void> => writeWhatTerraformCannot(plan, stage, deployment);
   await applyStack('retained', withheld);
   await deployment.waitUntilReady((step) => isManagedStep(step) && step.wait === 'always');
 
@@ -56,6 +52,20 @@ export async function applyStacks(plan: Plan, deployment: DirectDeployment, sess
   await applyStack('resources');
   if (postponed.length > 0) await applyStack('addons');
   await deployment.waitUntilReady((step) => !late.includes(step));
+}
+
+/**
+ * Terraform can neither take fields from another manager, nor create what a controller has made meanwhile. Written first,
+ * these objects are as it expects them.
+ */
+async function writeWhatTerraformCannot({ steps }: Plan, stage: Stage, deployment: DirectDeployment): Promise<void> {
+  const ofStage = steps.filter(isManagedStep).filter((step) => stageOfStep(step) === stage && isFullyKnown(step));
+  const made = await Promise.all(
+    // A kind that cannot be read yet has no objects that are in the way.
+    ofStage.map((step) => madeByController(step, deployment.writer).catch(() => undefined)),
+  );
+  const first = new Set<Step>(ofStage.filter(({ write }, index) => write.handover ?? made[index]));
+  await deployment.writeWithoutWaiting((step) => first.has(step));
 }
 
 /** Terraform replaces a custom resource without a schema to change or import it. Returns those that we wrote instead. */

@@ -21,6 +21,7 @@ import type { DeleteHookRunner } from './delete-hooks';
 import { DeletionCheck } from './deletions';
 import { discardHiddenRecords } from './helm-records';
 import { LateKinds, untilServed } from './late-kinds';
+import { writeAfterControllers } from './made-by-controller';
 import { untilGone, untilReady } from './readiness';
 import { type GraphWork, runGraph } from './run-graph';
 import type { Session } from './session';
@@ -175,7 +176,7 @@ export class DirectDeployment {
 
   private async write(step: WritingStep): Promise<void> {
     await checkResourcesAgain(step, this.session.api);
-    return this.send(step, async () => this.answers.note(step, await this.writer.write(step, step.write)));
+    return this.send(step, async () => this.answers.note(step, await writeAfterControllers(step, this.writer)));
   }
 
   private async send(step: Step, request: () => Promise<void>): Promise<void> {

@@ -1,6 +1,7 @@
 import { SET_INVENTORY_NAMESPACE } from '../cluster/permissions';
-import { parseKey, splitKindId } from '../kubernetes/identity';
+import { type ObjectKey, parseKey, splitKindId } from '../kubernetes/identity';
 import { isBuiltIn } from '../kubernetes/kinds';
+import { immutableRemedy } from '../plan/decide/immutable-remedy';
 import { isDeleteStep, type Step } from '../plan/step';
 import type { PlannedChanges } from './dry-run-changes';
 import type { Refusal } from './dry-run-requests';
@@ -22,7 +23,7 @@ export interface Rule {
   /** The fault is in the object's own fields, so it is the same in any namespace. */
   readonly isOfFields?: boolean;
   readonly mayPass?: (context: Context) => boolean | Promise<boolean>;
-  readonly remedy: string;
+  readonly remedy: string | ((key: ObjectKey) => string);
 }
 
 const RBAC_DENIAL = /is forbidden: User ".*" cannot |attempting to grant RBAC permissions/;
@@ -87,7 +88,7 @@ const RULES: readonly Rule[] = [
     pattern: /immutable|may not change|updates to .* are forbidden/,
     isOfFields: true,
     mayPass: mayBeValidLater,
-    remedy: 'Keep the live value, or give the object a new name, or delete it yourself if that loses nothing.',
+    remedy: (key) => immutableRemedy(key, []),
   },
   {
     code: 'server-invalid',

@@ -65,7 +65,13 @@ function blockedStep(refusal: Refusal, { code, remedy }: Rule): BlockedStep {
   const verbOfWrite = live ? 'change' : 'create';
   const reason = `the server refuses to ${isDeleteStep(step) ? 'delete' : verbOfWrite} it`;
   const subject = `${declaration ? `${declaration.place}: ` : ''}${describeKey(key)}`;
-  const problems = [error(code, `${subject}: ${reason}: ${describeRefusal(refusal.error)}.`, remedy)];
+  const problems = [
+    error(
+      code,
+      `${subject}: ${reason}: ${describeRefusal(refusal.error)}.`,
+      typeof remedy === 'string' ? remedy : remedy(key),
+    ),
+  ];
   const missing = live ? undefined : declaration?.object;
   return { key, apiVersion, addon, action: 'blocked', reason, owner, differences, problems, missing };
 }

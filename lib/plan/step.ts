@@ -8,7 +8,11 @@ import type { Declaration } from './declaration';
 
 /** What must hold when a request arrives, so that it cannot land on an object other than the one planned for. */
 export type Precondition =
-  | { readonly expects: 'absent' }
+  | {
+      readonly expects: 'absent';
+      /** Its namespace is new, so one that only controllers have written to is nobody's, and may be written over. */
+      readonly orMadeByController?: boolean;
+    }
   | { readonly expects: 'same-object'; readonly uid?: string }
   | { readonly expects: 'unmodified'; readonly uid?: string; readonly resourceVersion?: string };
 

@@ -4,7 +4,8 @@ import type { LiveObject } from '../cluster/snapshot';
 import { forObject } from '../kubernetes/failure';
 import { describeKey, kindOf, NAMESPACE, type ObjectKey, parseKey } from '../kubernetes/identity';
 import { isSystemNamespace, podSpecPath } from '../kubernetes/kinds';
-import { hasFinalizers } from '../kubernetes/object';
+import { isNamespaceDefault } from '../kubernetes/namespace-defaults';
+import { hasFinalizers, type KubeObject } from '../kubernetes/object';
 import { mutationOf } from './admission';
 import { decide, decideAbsent, type DecisionContext } from './decide';
 import { type Block, blocked } from './decide/decision';
@@ -76,7 +77,10 @@ function decideStep(key: ObjectKey, { declaration: given, clash }: Distinct, con
 function createStep(key: ObjectKey, declaration: Declaration, context: StepContext): ManagedStep {
   const { action, reason, entry, labels } = decideAbsent(declaration, context);
   const { object, addon } = declaration;
-  const write = createWrite(declaration, entry, context);
+  const creating = createWrite(declaration, entry, context);
+  const write: Write = mayBeMadeByController(key, context)
+    ? { ...creating, precondition: { expects: 'absent', orMadeByController: true } }
+    : creating;
   return {
     key,
     apiVersion: object.apiVersion,
@@ -93,6 +97,14 @@ function createStep(key: ObjectKey, declaration: Declaration, context: StepConte
     wait: 'never',
     mutation: undefined,
   };
+}
+
+/** Controllers fill a new namespace at once. A Secret's values are never written over, whoever made it. */
+function mayBeMadeByController(key: ObjectKey, { cluster, declaredOfKind }: StepContext): boolean {
+  const { kind, namespace } = parseKey(key);
+  if (namespace === undefined || kind === 'Secret') return false;
+  const isAmong = (all: readonly KubeObject[]): boolean => all.some(({ metadata }) => metadata.name === namespace);
+  return isNamespaceDefault(key) || (isAmong(declaredOfKind(NAMESPACE)) && !isAmong(cluster.listKnown(NAMESPACE)));
 }
 
 export function skippedStep(key: ObjectKey, declaration: Declaration, context: StepContext): ReusedStep {

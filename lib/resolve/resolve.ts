@@ -44,6 +44,7 @@ import { PlanOutputs } from './plan-outputs';
 import type { AddonInputs, RenderedAddon } from './render-addon';
 import { renderInOrder } from './render-all';
 import { capabilityIn } from './rendering';
+import { mergeRepeatedItems } from './repeated-items';
 import { crdsByKind, scoper } from './scope';
 import { needsOfUse } from './use';
 
@@ -148,7 +149,8 @@ async function resolveTree(
       const added = batch.added[index];
       if (added?.construct) sources.push({ construct: added.construct, key: keyOf(object), rendered: added.object });
     });
-    return keepFinishedJobs(batch.customize?.(declared, crds) ?? { declarations: declared, problems: [] });
+    const customized = batch.customize?.(declared, crds) ?? { declarations: declared, problems: [] };
+    return keepFinishedJobs(mergeRepeatedItems(customized));
   });
   const declarations = finished.flatMap((one) => one.declarations).map((one) => reusedIfCreatedElsewhere(one, mode));
   const wanted = declarations.filter(({ skip }) => skip === undefined);

@@ -20,7 +20,7 @@ const managedBy = (manager: string, fieldsV1: object = { 'f:spec': {} }) => ({
   managedFields: [{ manager, fieldsV1 }],
 });
 
-test('an object is released exactly if a claim or a Secret is among its dependants, whatever the graph', () =>
+test('whatever the graph, an object is released if it owns data, and blocked if anything else would go with it', () =>
   fc.assert(
     fc.asyncProperty(
       fc.array(
@@ -48,12 +48,21 @@ test('an object is released exactly if a claim or a Secret is among its dependan
         });
 
         const plan = await planObjects([STAYS], cluster);
+        const exists = (owner: number) => owner < all.length;
+        const collected = new Set([0, 1, 2]);
+        for (const owner of collected)
+          nodes.forEach(({ owners }, index) => {
+            const isLastOwner = owners.includes(owner) && owners.filter(exists).every((one) => collected.has(one));
+            if (isLastOwner) collected.add(index + 3);
+          });
         roots.forEach(({ metadata }, root) => {
           const reached = new Set([root]);
           for (const owner of reached)
             nodes.forEach(({ owners }, index) => owners.includes(owner) && reached.add(index + 3));
           const mustNotBeLost = [...reached].some((index) => [claim, secret].includes(nodes[index - 3]?.make as any));
-          expect(plan.object('ConfigMap', metadata.name)?.action).toBe(mustNotBeLost ? 'release' : 'delete');
+          const takesAlong = nodes.some(({ owners }, index) => owners.includes(root) && collected.has(index + 3));
+          const otherwise = takesAlong ? 'blocked' : 'delete';
+          expect(plan.object('ConfigMap', metadata.name)?.action).toBe(mustNotBeLost ? 'release' : otherwise);
         });
       },
     ),

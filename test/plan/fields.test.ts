@@ -28,8 +28,19 @@ test.each([
   ['is not an allowed value', deployment('web', { imagePullPolicy: 'always' })],
   ['must be a whole number or text', service('web', {}, { ports: [{ port: 80, targetPort: 1.5 }] })],
   ['repeats the port and protocol', service('web', {}, { ports: [{ port: 80 }, { port: 80, protocol: 'TCP' }] })],
-  ['repeats the name', deployment('web', { env: [...variables(50), { name: 'V3' }] })],
-  ['repeats the value', deployment('web', {}, { finalizers: ['a.b/c', 'a.b/c'] })],
+  [
+    'repeats the name',
+    deployment('web', { resources: { claims: [...variables(50), { name: 'V3' }].map(({ name }) => ({ name })) } }),
+  ],
+  [
+    'repeats the value',
+    {
+      apiVersion: 'storage.k8s.io/v1',
+      kind: 'CSIDriver',
+      metadata: { name: 'disk' },
+      spec: { volumeLifecycleModes: ['Persistent', 'Persistent'] },
+    },
+  ],
   ['must be base64', secret({ password: 'hunter2' })],
 ])('it finds that a field %s', async (fault, object) => {
   const problems = await problemsOf(object);

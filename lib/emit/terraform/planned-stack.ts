@@ -1,7 +1,9 @@
-import { ORIGIN_ANNOTATION, PLATFORM_LABEL } from '../../cluster/marks';
+import { fieldManagers, ORIGIN_ANNOTATION, PLATFORM_LABEL } from '../../cluster/marks';
+import { CONTROL_PLANE } from '../../cluster/redact';
 import { forObject } from '../../kubernetes/failure';
 import { CRD, formatKey, parseKey } from '../../kubernetes/identity';
 import { type Stage, stageOf } from '../../kubernetes/kinds';
+import { isNamespaceDefault } from '../../kubernetes/namespace-defaults';
 import { isEmpty } from '../../kubernetes/object';
 import { versionsOf } from '../../kubernetes/schemas/schema';
 import { hidesMetadata } from '../../plan/checks/terraform';
@@ -91,9 +93,23 @@ function addManaged(stack: Stack, step: ManagedStep, { platform, dependsOn, crea
     // time of a plan, and unforced and retained, a CRD can be neither overwritten nor deleted.
     const isDecided = (isForced && live !== undefined) || parseKey(key).kind === CRD;
     const importing = stack.toggle(`import_${name}`, !isDecided || live !== undefined);
-    stack.importIf([importing, enabled, ...(isDecided ? [] : [createdByUs(step)])].join(' && '), address, id);
+    const isImported = !live && isNamespaceDefault(key) ? isNobodyElses(stack, step, platform) : undefined;
+    stack.importIf(
+      [importing, enabled, ...(isDecided ? [] : [isImported ?? createdByUs(step)])].join(' && '),
+      address,
+      id,
+    );
   }
   return [address];
+}
+
+/** Kubernetes makes the object along with its namespace, which is in an earlier stack, so it cannot be created. */
+function isNobodyElses(stack: Stack, { key, apiVersion }: ManagedStep, platform: string): string {
+  const objects = stack.lookup(`${resourceName(key)}_by_default`, { ...parseKey(key), apiVersion });
+  const managers = literal([...CONTROL_PLANE, ...Object.values(fieldManagers(platform))]);
+  const isUntouched = `alltrue([for w in try(concat(o.metadata.managedFields), []) : contains(${managers}, w.manager)])`;
+  const isOurs = `try(o.metadata.labels[${literal(PLATFORM_LABEL)}], "") == ${literal(platform)}`;
+  return `anytrue([for o in ${objects} : ${isOurs} || ${isUntouched}])`;
 }
 
 /** One lookup for each kind and namespace, however many objects ask. */

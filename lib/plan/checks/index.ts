@@ -16,6 +16,7 @@ import { terraformCanUpdate } from './terraform';
 import { terraformRightsProblems } from './terraform-rights';
 import { textSurvives } from './text';
 import { validName } from './valid-name';
+import { volumesSurvive } from './volume-loss';
 import { claimsBind, ingressIsServed, servicesAreThere } from './workload-needs';
 
 /** These need nothing of a cluster. */
@@ -27,6 +28,7 @@ const OF_CLUSTER: readonly Check[] = [
   singleWebhook,
   advisory(nodePortsAreFree, 'its node ports and cluster IP are free'),
   terraformCanUpdate,
+  volumesSurvive,
   advisory(claimsBind, 'its claims will bind'),
   advisory(ingressIsServed, 'a controller serves it'),
   advisory(servicesAreThere),

@@ -3,7 +3,7 @@ import { fieldManagers } from '../../cluster/marks';
 import type { Owner } from '../../cluster/owners';
 import { describeKey, describeObject } from '../../kubernetes/identity';
 import { at } from '../../kubernetes/object';
-import { preservesUnknownFields } from '../../kubernetes/views/extensions';
+import { hasConversionWebhook, preservesUnknownFields } from '../../kubernetes/views/extensions';
 import { countOf, listOf } from '../../text';
 import type { DecisionContext } from '../decide';
 import type { Block, Decision, Manage } from '../decide/decision';
@@ -15,6 +15,7 @@ import { type Problem, warning } from '../problem';
 import { isRedeclared } from '../write/marks';
 import { type CrdChange, fingerprintOf, isNewField, listChanges, lossesIn } from './change';
 import { compareCrds } from './compare';
+import type { Direction } from './direction';
 import { type Evidence, evidenceFor, listAffected, mayWrite } from './evidence';
 import { prunedBy, unmetNeeds } from './needs';
 
@@ -27,6 +28,8 @@ interface Comparison extends Subject {
   readonly losses: readonly CrdChange[];
   /** What the live CRD lacks that the platform needs. */
   readonly unmet: readonly string[];
+  /** @throws Unknown */
+  readonly direction: () => Direction;
 }
 
 /** A CRD's schema changes only when that is proven to lose nothing, or the user has accepted those very changes. */
@@ -40,34 +43,35 @@ export function decideCrd(subject: Subject, isOurs: boolean, decisionContext: De
   const changes = compareCrds(live, object);
   const losses = lossesIn(changes);
   const isOursAlone = isOurs && ownership.originOf(live) === 'created' && !ownership.isEditedByOthers(live);
-  const comparison: Comparison = { ...subject, isOurs, isOursAlone, owner, changes, losses, unmet };
+  const direction = (): Direction => decisionContext.crdDirection(declaration);
+  const comparison: Comparison = { ...subject, isOurs, isOursAlone, owner, changes, losses, unmet, direction };
   const isPossible = !losses.some(({ effect }) => effect === 'refused');
   if (handling.schema === 'keep') return keepLiveSchema(comparison);
   if (isPossible && declaration.acceptChanges === fingerprintOf(losses))
     return replace(comparison, 'its changes were accepted');
   if (ownership.entryOf(live)?.flags.has('schema-kept')) return keepLiveSchema(comparison);
 
-  if (losses.length === 0) return decideHarmless(comparison, decisionContext);
+  if (losses.length === 0) return decideHarmless(comparison);
   if (!isPossible || losses.some(({ rule }) => rule === 'release')) return refuse(comparison);
   return handling.schema === 'if-nothing-pruned'
     ? decideByPruning(comparison, decisionContext)
     : decideByResources(comparison, decisionContext);
 }
 
-function decideHarmless(comparison: Comparison, decisionContext: DecisionContext): Decision {
-  const { declaration, isOursAlone, changes } = comparison;
-  if (!isOursAlone && !isWorthReplacing(comparison, decisionContext)) return keepLiveSchema(comparison);
+function decideHarmless(comparison: Comparison): Decision {
+  const { isOursAlone, changes } = comparison;
+  if (!isOursAlone && !isWorthReplacing(comparison)) return keepNewer(comparison) ?? keepLiveSchema(comparison);
   const relaxed = isOursAlone ? changes.filter(({ effect }) => effect === 'relaxes') : [];
-  const direction = relaxed.length > 0 ? decisionContext.crdDirection(declaration) : undefined;
+  const direction = relaxed.length > 0 ? comparison.direction() : undefined;
   if (direction?.is !== 'older') return replace(comparison, 'the change cannot lose data');
   const reason = `the change removes validation rules: ${listChanges(relaxed)}. It looks like a downgrade: ${direction.sign}`;
-  return block(comparison, 'crd-unsafe-change', reason, remedyFor(comparison));
+  return keepNewer(comparison) ?? block(comparison, 'crd-unsafe-change', reason, remedyFor(comparison));
 }
 
 /** The schemas cannot prove the change harmless. The live resources may, unless it is a downgrade. */
 function decideByResources(comparison: Comparison, decisionContext: DecisionContext): Decision {
   const { declaration, isOurs } = comparison;
-  const direction = decisionContext.crdDirection(declaration);
+  const direction = comparison.direction();
   if (direction.is === 'older') return refuse(comparison, `It looks like a downgrade: ${direction.sign}`);
   const isWanted = isOurs || declaration.onExisting === 'adopt' || direction.is === 'newer';
   if (!isWanted || wouldUndoOthers(comparison)) return refuse(comparison);
@@ -95,7 +99,12 @@ function decideByPruning(comparison: Comparison, decisionContext: DecisionContex
   if (pruned.length === 0)
     return evidence ? replaceOn(evidence, comparison) : replace(comparison, 'no live custom resource loses a field');
   const reason = `the declared schema would prune ${listOf(pruned, 3)}`;
-  return block(comparison, 'crd-would-prune', reason, 'Remove those fields from the resources first.');
+  return block(
+    comparison,
+    'crd-would-prune',
+    reason,
+    'Keep the CRD at its current version. Or save what those fields hold, and then take them out of the resources.',
+  );
 }
 
 /** Someone else has edited a CRD of ours, and what we would take away may be their addition. */
@@ -111,12 +120,12 @@ function wouldUndoOthers({ declaration, live, ownership, isOurs, losses }: Compa
 }
 
 /** Others rely on this CRD, and a harmless change may still be a downgrade. */
-function isWorthReplacing(comparison: Comparison, { crdDirection }: DecisionContext): boolean {
+function isWorthReplacing(comparison: Comparison): boolean {
   const { declaration, live, isOurs, changes, unmet } = comparison;
   const { object, onExisting } = declaration;
   const isReworded = mismatches(object, live).some(({ path }) => path[0] === 'spec' && path.at(-1) !== 'caBundle');
   if ((changes.length === 0 && !isReworded) || unmet.length > 0) return true;
-  const direction = crdDirection(declaration).is;
+  const direction = comparison.direction().is;
   if (direction === 'older') return false;
   if (changes.some(({ rule }) => rule === 'added')) return true;
   if (isOurs && !isRedeclared(object, live)) return false;
@@ -166,7 +175,37 @@ function replace(comparison: Comparison, why: string): Manage | Block {
 /** @param finding A sentence on what the cluster showed, beyond the changes themselves. */
 function refuse(comparison: Comparison, finding?: string): Decision {
   const suffix = finding ? `. ${finding}` : '';
-  return comparison.isOursAlone ? blockLosses(comparison, suffix) : keepLiveSchema(comparison, suffix);
+  return (
+    keepNewer(comparison) ??
+    (comparison.isOursAlone ? blockLosses(comparison, suffix) : keepLiveSchema(comparison, suffix))
+  );
+}
+
+/**
+ * Going back to an earlier config must not wait for its CRDs. One that we upgraded stays as it is, if it serves. It
+ * remains ours to write, so the next upgrade replaces it as usual.
+ */
+function keepNewer(comparison: Comparison): Manage | undefined {
+  const { declaration, live, ownership, isOurs, losses, changes, unmet } = comparison;
+  // The earlier release would not run the server that the newer CRD calls.
+  const losesItsWebhook = hasConversionWebhook(live) && !hasConversionWebhook(declaration.object);
+  const isOurUpgrade = isOurs && isRedeclared(declaration.object, live) && !wouldUndoOthers(comparison);
+  if (!isOurUpgrade || unmet.length > 0 || losesItsWebhook) return undefined;
+  const direction = comparison.direction();
+  const sign = direction.is === 'older' ? direction.sign : direction.rollback;
+  if (sign === undefined) return undefined;
+  const remedy = remedyFor(comparison);
+  const message = `${describeObject(live)} keeps its newer schema, because the declared one looks like a downgrade: ${sign}. Not applied: ${listChanges(losses.length > 0 ? losses : changes)}.`;
+  return {
+    action: 'unchanged',
+    reason: 'managed by this platform; the declared schema looks like a downgrade, so it keeps its newer one',
+    entry: managedEntry(comparison, ownership.originOf(live)),
+    staysAsWritten: true,
+    problems: [
+      warning('crd-kept-as-it-stands', message, `No action is needed. ${remedy}`),
+      ...prunedFieldWarnings(comparison, remedy),
+    ],
+  };
 }
 
 function keepLiveSchema(comparison: Comparison, finding: string = ''): Decision {

@@ -1,6 +1,7 @@
 import type { Cluster } from '../../cluster/cluster';
 import type { Ownership } from '../../cluster/ownership';
-import { CRD, kindOf } from '../../kubernetes/identity';
+import { CRD, describeObject, keyOf, kindOf } from '../../kubernetes/identity';
+import { CONTROLLERS } from '../../kubernetes/kinds';
 import type { KubeObject } from '../../kubernetes/object';
 import { versionsOf } from '../../kubernetes/schemas/schema';
 import type { CustomResourceDefinition } from '../../kubernetes/views/extensions';
@@ -9,10 +10,16 @@ import { type CrdChange, isNewField } from './change';
 import { compareCrds } from './compare';
 import { mayWrite } from './evidence';
 import type { Replacement } from './live-resources';
-import { markChanges } from './release-marks';
+import { imageChanges, markChanges } from './release-marks';
 
 /** Whether the declared CRDs are of a later release than the live ones. */
-export type Direction = { readonly is: 'newer' | 'unclear' } | { readonly is: 'older'; readonly sign: string };
+export type Direction =
+  | { readonly is: 'older'; readonly sign: string }
+  | {
+      readonly is: 'newer' | 'unclear';
+      /** The sign that the addon's workloads go back to an earlier release, although its CRDs show none. */
+      readonly rollback?: string;
+    };
 
 const NEWER: Direction = { is: 'newer' };
 
@@ -39,8 +46,21 @@ export function crdDirections(
     const ofGroup = ofAddon.filter(({ to }) => groupOf(to) === groupOf(object));
     const own = ofGroup.filter(({ to }) => to.metadata.name === object.metadata.name);
     // The live CRDs may be of several releases, so the others' upgrade does not excuse this one's downgrade.
-    return [own, ofGroup].map(directionOf).find(({ is }) => is === 'older') ?? directionOf(ofAddon);
+    const direction = [own, ofGroup].map(directionOf).find(({ is }) => is === 'older') ?? directionOf(ofAddon);
+    return direction.is === 'older' ? direction : { ...direction, rollback: rollbackOf(addon, declarations, cluster) };
   };
+}
+
+function rollbackOf(name: string, declarations: readonly Declaration[], cluster: Cluster): string | undefined {
+  const workloads = declarations.filter(({ addon, object }) => addon === name && CONTROLLERS.includes(kindOf(object)));
+  const signs = workloads.flatMap(({ object }) => {
+    const live = cluster.listKnown(kindOf(object)).find((one) => keyOf(one) === keyOf(object));
+    const changes = live ? [...markChanges(live, object), ...imageChanges(live, object)] : [];
+    return changes.flatMap(({ isOlder, before, after }) =>
+      isOlder ? `${describeObject(object)} goes from ${before} to ${after}` : [],
+    );
+  });
+  return signs[0];
 }
 
 /** CRDs that are released together are checked together, since most show no sign alone. The surest sign decides. */

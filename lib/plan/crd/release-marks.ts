@@ -1,6 +1,9 @@
 import { CHART_KEY } from '../../cluster/inheritance';
-import type { KubeObject, StringMap } from '../../kubernetes/object';
+import { type Image, parseImage } from '../../kubernetes/image';
+import { containersOf } from '../../kubernetes/kinds';
+import { type KubeObject, type StringMap, textAt } from '../../kubernetes/object';
 import { compareVersions, parseVersion } from '../../kubernetes/version';
+import { podSpecOf } from '../../kubernetes/views/workloads';
 
 /** A label or annotation that gives another version on the declared CRD than on the live one. */
 export interface MarkChange {
@@ -23,6 +26,17 @@ export function markChanges(from: KubeObject, to: KubeObject): MarkChange[] {
     // The versions of two charts say nothing of each other.
     const gap = old && next?.chart === old.chart ? compareVersions(next.version, old.version) : 0;
     return gap === 0 ? [] : { before, after, isOlder: gap < 0, isOfGenerator: key === GENERATOR_KEY };
+  });
+}
+
+/** The same for the tags of a workload's images. */
+export function imageChanges(from: KubeObject, to: KubeObject): MarkChange[] {
+  const imagesOf = (workload: KubeObject): Image[] =>
+    containersOf(podSpecOf(workload)).map((container) => parseImage(textAt(container, 'image') ?? ''));
+  return imagesOf(from).flatMap(({ repository, tag: before = '' }) => {
+    const after = imagesOf(to).find((image) => image.repository === repository)?.tag ?? '';
+    const gap = releaseIn('version', before) && releaseIn('version', after) ? compareVersions(after, before) : 0;
+    return gap === 0 ? [] : { before, after, isOlder: gap < 0, isOfGenerator: false };
   });
 }
 

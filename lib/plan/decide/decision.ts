@@ -28,6 +28,8 @@ export interface Manage extends Explanation {
   readonly labels?: LabelChanges;
   /** For a CRD whose change rests on the live resources: what `apply` must find again before it writes. */
   readonly faultFilter?: FaultFilter;
+  /** For a CRD that is newer than the declared one: it stays as we last wrote it. */
+  readonly staysAsWritten?: boolean;
 }
 
 export interface PatchLabels extends Explanation {

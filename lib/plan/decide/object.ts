@@ -1,17 +1,20 @@
 import { describeInheritance, type Inheritance } from '../../cluster/inheritance';
+import { isWrittenOnlyByControllers } from '../../cluster/managed-fields';
 import { fieldManagers } from '../../cluster/marks';
 import { unique } from '../../collections';
-import { CRD, describeObject, kindOf, NAMESPACE } from '../../kubernetes/identity';
+import { CRD, describeObject, formatKey, keyOf, kindOf, NAMESPACE } from '../../kubernetes/identity';
+import { isNamespaceDefault } from '../../kubernetes/namespace-defaults';
 import { at, fieldsAt, isEmpty } from '../../kubernetes/object';
 import { listOf } from '../../text';
 import type { Comparison } from '../diff';
 import type { Mismatch } from '../diff/compare';
 import { listPaths, showMismatch } from '../diff/difference';
-import { immutableMismatches } from '../diff/immutable';
+import { changedImmutableFields, immutableMismatches } from '../diff/immutable';
 import { warning } from '../problem';
 import { isRedeclared, lacksMarks, whyWrittenAgain } from '../write/marks';
 import type { Block, Decision, Manage } from './decision';
 import { fieldWarnings, notesOnOthersFields } from './field-notes';
+import { immutableRemedy } from './immutable-remedy';
 import { block, isTakeOver, managedEntry, objectRule, type Subject, takeOverWarnings } from './subject';
 
 export function decideOurs(subject: Subject): Manage | Block {
@@ -113,7 +116,8 @@ export function decideForeign(subject: Subject): Decision {
         : [];
     return { action: 'reuse', reason: 'it exists, and onExisting is "reuse"', owner: owner?.name, problems };
   }
-  const mayAdopt = !handling.yieldToEdits && (owner ? isTakeOver(declaration) : onExisting === 'adopt');
+  const isNobodys = onExisting === 'auto' && found.length > 0 && cameWithOurNamespace(subject);
+  const mayAdopt = !handling.yieldToEdits && (owner ? isTakeOver(declaration) : onExisting === 'adopt' || isNobodys);
   if (kindOf(live) === 'Secret' && !(mayAdopt && keepsItsValues(subject))) {
     const hasNoValues = isEmpty(fieldsAt(subject.comparison().desired, 'data')) && !declaration.object.stringData;
     if (hasNoValues && found.length === 0)
@@ -130,11 +134,12 @@ export function decideForeign(subject: Subject): Decision {
   if (mayAdopt) {
     const comparison = subject.comparison();
     const all = [...found, ...comparison.dropped.removals];
+    const why = isNobodys ? "Kubernetes made it in this platform's namespace" : 'it exists, and onExisting is "adopt"';
     const notes = [...(all.length > 0 ? [`changes ${listPaths(all)}`] : []), ...notesOnOthersFields(comparison)];
     return (
       blockIfImmutable(subject, all) ?? {
         action: 'adopt',
-        reason: ['it exists, and onExisting is "adopt"', ...notes].join('; '),
+        reason: [why, ...notes].join('; '),
         owner: owner?.name,
         entry: managedEntry(subject, 'adopted'),
         differences: all.map(showMismatch),
@@ -157,6 +162,14 @@ export function decideForeign(subject: Subject): Decision {
   );
 }
 
+/** Kubernetes made it because we made the namespace, and nobody has changed it since. */
+function cameWithOurNamespace({ live, ownership }: Subject): boolean {
+  const namespace = ownership.inventory.objects.get(
+    formatKey({ kind: NAMESPACE, name: live.metadata.namespace ?? '' }),
+  );
+  return isNamespaceDefault(keyOf(live)) && namespace?.origin === 'created' && isWrittenOnlyByControllers(live);
+}
+
 /** Whether adopting a Secret is seen to change none of its values. Only a live run can tell. */
 function keepsItsValues({ declaration, live, consumer, comparison }: Subject): boolean {
   if (live.metadata.withheld || declaration.handling.writeOnce) return false;
@@ -170,8 +183,7 @@ function keepsItsValues({ declaration, live, consumer, comparison }: Subject): b
 function blockIfImmutable(subject: Subject, found: readonly Mismatch[]): Block | undefined {
   const fixed = immutableMismatches(subject.live, found);
   if (fixed.length === 0) return undefined;
-  const remedy =
-    'Keep the live value, give the object a new name, or delete it yourself and plan again. It is never replaced for you.';
+  const remedy = immutableRemedy(keyOf(subject.live), changedImmutableFields(subject.live, fixed));
   return {
     ...block(subject, 'immutable-field', `the immutable field ${listPaths(fixed)} would change`, remedy),
     differences: fixed.map(showMismatch),

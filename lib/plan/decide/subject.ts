@@ -6,6 +6,7 @@ import type { Ownership } from '../../cluster/ownership';
 import type { LiveObject } from '../../cluster/snapshot';
 import { describeObject, keyOf, kindOf } from '../../kubernetes/identity';
 import { holdsData } from '../../kubernetes/kinds';
+import { isNamespaceDefault } from '../../kubernetes/namespace-defaults';
 import type { Declaration } from '../declaration';
 import type { Comparison } from '../diff';
 import type { PlanMode } from '../plan';
@@ -39,7 +40,11 @@ export function managedEntry(
     {
       ...flags,
       retained:
-        before.has('retained') || origin === 'adopted' || handling.retain === true || holdsData(kindOf(object), object),
+        before.has('retained') ||
+        origin === 'adopted' ||
+        handling.retain === true ||
+        isNamespaceDefault(keyOf(object)) ||
+        holdsData(kindOf(object), object),
       forced: origin === 'created' && (before.has('forced') || flags.forced),
       'ours-until-edited': handling.yieldToEdits,
     },

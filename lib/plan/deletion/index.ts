@@ -1,9 +1,9 @@
 import { type Cluster, Unknown } from '../../cluster/cluster';
 import type { Ownership } from '../../cluster/ownership';
 import { describePlatform, namesakeListing } from '../../cluster/platforms';
-import { DeletionSurvey } from '../../cluster/survey';
+import { DeletionSurvey, type Survey } from '../../cluster/survey';
 import { groupBy, unique } from '../../collections';
-import { describeKey, NAMESPACE, parseKey } from '../../kubernetes/identity';
+import { describeKey, NAMESPACE, type ObjectKey, parseKey } from '../../kubernetes/identity';
 import { countOf, listOf } from '../../text';
 import type { PlanMode } from '../plan';
 import { error, type Problem, warning } from '../problem';
@@ -13,6 +13,7 @@ import type { DeletionContext } from './context';
 import { dataHeldBy, listKeys } from './data';
 import { blockedDeletion, keptDeletion, notPruned } from './outcome';
 import { Cascade, type Owned } from './owned';
+import { GarbageCollector } from './taken-along';
 import { Users } from './users';
 
 export interface DeletionInput extends Pick<DeletionContext, 'cluster' | 'inventory' | 'others' | 'knownAddons'> {
@@ -41,10 +42,12 @@ export function checkDeletions(
   const membership = new AddonMembership(context, ownership);
   const cascade = new Cascade(context);
   const users = new Users(context, membership);
+  const collector = new GarbageCollector(context, survey.owned?.found ?? []);
 
   const check = (step: DeleteStep): Step => {
     const owned = cascade.ownedBy(step);
-    const secrets = listKeys(owned.map(({ ties }) => ties.key));
+    const detached = owned.map(({ ties }) => ties.key);
+    const secrets = listKeys(detached);
     const why =
       alsoManagedBy(step, context) ??
       dataHeldBy(step, owned, context, membership) ??
@@ -54,12 +57,19 @@ export function checkDeletions(
 
     const using = mode.evenIfInUse ? [] : users.of(step);
     if (using.length > 0) return inUse(step, using);
-    if (owned.length === 0) return step;
-    return { ...step, reason: `${step.reason}; it leaves behind ${secrets}`, leftBehind: leftBehind(owned, cluster) };
+    const { derived, others } = collector.takesAlong(step, detached);
+    if (others.length > 0 && !mode.evenIfInUse) return ownsOthers(step, others);
+    const effects = [
+      ...(others.length + derived.length > 0 ? [`it takes along ${listKeys([...others, ...derived])}`] : []),
+      ...(owned.length > 0 ? [`it leaves behind ${secrets}`] : []),
+    ];
+    if (effects.length === 0) return step;
+    return { ...step, reason: [step.reason, ...effects].join('; '), leftBehind: leftBehind(owned, cluster) };
   };
   const checked = steps.map((step) => (isDeleteStep(step) ? unlessUnknown(step, check) : step));
   const leftToPruning = mode.isEmitted && mode.target === 'yaml' ? checked.filter(isDeleteStep) : [];
-  return { steps: checked, problems: leftToPruning.flatMap((step) => notPruned(step, ownership)) };
+  const problems = leftToPruning.flatMap((step) => notPruned(step, ownership));
+  return { steps: checked, problems: [...problems, ...gapsIn(survey, checked.filter(isDeleteStep).length)] };
 }
 
 function alsoManagedBy({ key }: DeleteStep, { others, platform }: DeletionContext): string | undefined {
@@ -79,8 +89,26 @@ function leftBehind(owned: readonly Owned[], cluster: Cluster): LeftBehind[] {
 
 function inUse(step: DeleteStep, users: readonly string[]): Step {
   const reason = `it would be deleted, but is in use by ${listOf(unique(users), 5)}`;
-  const remedy = 'Keep it, or first move or remove what uses it. To delete it anyway, pass --even-if-in-use.';
+  const remedy = 'Keep it, or first move what uses it elsewhere. To delete it anyway, pass --even-if-in-use.';
   return blockedDeletion(step, reason, error('in-use', `${describeKey(step.key)}: ${reason}.`, remedy));
+}
+
+function ownsOthers(step: DeleteStep, others: readonly ObjectKey[]): Step {
+  const reason = `it would be deleted, and take along ${listKeys(others)}, which no controller made`;
+  const remedy =
+    'Keep it, or first take it out of their metadata.ownerReferences with "kubectl edit". To delete them with it, pass --even-if-in-use.';
+  return blockedDeletion(step, reason, error('in-use', `${describeKey(step.key)}: ${reason}.`, remedy));
+}
+
+/** Hardly anyone may list every kind, and the kinds that hold data have been read, so this blocks nothing. */
+function gapsIn({ owned }: Survey, deletions: number): Problem[] {
+  if (deletions === 0) return [];
+  if (!owned) return [uncheckedWarning(deletions)];
+  if (owned.unread.length === 0) return [];
+  const message = `brownfield could not list ${listOf(owned.unread, 5)}, so it cannot tell whether a deletion takes any of those along.`;
+  return [
+    warning('not-checked', message, 'No change is needed. To have them checked, use credentials that may list them.'),
+  ];
 }
 
 function unlessUnknown(step: DeleteStep, check: (step: DeleteStep) => Step): Step {

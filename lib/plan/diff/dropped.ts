@@ -52,6 +52,8 @@ interface History {
   readonly isNewDeclaration: boolean;
   /** For one that is taken over from a release: what its last revision applied. */
   readonly inherited?: KubeObject;
+  /** What we have declared without sending it, and so do not hold. */
+  readonly unsent: Fields;
 }
 
 /** kubectl's output repeats others' entries in these, so holding one there does not mean that we declared it. */
@@ -64,7 +66,7 @@ const REPEATED = ['metadata', 'data', 'binaryData'];
 export function droppedFields(
   body: KubeObject,
   sides: Sides,
-  { isAdopted, isNewDeclaration, inherited }: History,
+  { isAdopted, isNewDeclaration, inherited, unsent }: History,
   { platform, consumer }: WriteContext,
 ): Dropped {
   const { live, schema, managers, isOurs } = sides;
@@ -78,7 +80,7 @@ export function droppedFields(
           REPEATED.map((name) => `f:${name}`),
         )
       : fields;
-  const manifests = isOurs ? managers.ours.map(wasDeclared) : adoptedManifest(sides);
+  const manifests = isOurs ? [...managers.ours.map(wasDeclared), unsent] : adoptedManifest(sides);
   const ofRelease = inherited && fieldSetOf(contentOf(inherited), schema);
   const before = ofRelease ?? (isNewDeclaration ? unionOf(manifests) : {});
   const staying = managers.others.filter(
@@ -90,7 +92,7 @@ export function droppedFields(
       (isMark(key) || !['labels', 'annotations'].includes(String(map)) || (isAdopted && map === 'labels'))) ||
     (!isOurs && kindOf(live) === 'Secret' && top === 'data') ||
     (isAdopted && consumer === 'kubectl' && REPEATED.includes(String(top)));
-  const displaced = isBuiltIn(kindOf(body)) ? displacedFields(body, live, root) : [];
+  const displaced = displacedFields(body, live, root);
   const left = fieldsLeftOut(
     before,
     staying.map(({ fields }) => fields),

@@ -11,7 +11,6 @@ const IMMUTABLE: Readonly<Record<string, readonly string[]>> = {
   'ReplicaSet.apps': ['spec.selector'],
   'StatefulSet.apps': under('spec', 'selector', 'serviceName', 'volumeClaimTemplates', 'podManagementPolicy'),
   'Job.batch': under('spec', 'selector', 'template', 'completionMode', 'podFailurePolicy'),
-  Service: under('spec', 'clusterIP', 'loadBalancerClass'),
   PersistentVolumeClaim: under(
     'spec',
     'accessModes',
@@ -35,8 +34,30 @@ const IMMUTABLE: Readonly<Record<string, readonly string[]>> = {
 };
 
 export function immutableMismatches(live: KubeObject, found: readonly Mismatch[]): Mismatch[] {
+  const fields = immutableFieldsOf(live, found);
+  return found.filter((one) => fields.some((field) => isUnder(field, one)));
+}
+
+/** The immutable fields that would change, each as a whole. */
+export function changedImmutableFields(live: KubeObject, found: readonly Mismatch[]): string[] {
+  return immutableFieldsOf(live, found).filter((field) => found.some((one) => isUnder(field, one)));
+}
+
+function immutableFieldsOf(live: KubeObject, found: readonly Mismatch[]): readonly string[] {
   const kind = kindOf(live);
-  const isSealed = ['ConfigMap', 'Secret'].includes(kind) && at(live, 'immutable') === true;
-  const fields = isSealed ? ['data', 'binaryData', 'immutable'] : (IMMUTABLE[kind] ?? []);
-  return found.filter(({ path }) => fields.some((field) => `${path.join('.')}.`.startsWith(`${field}.`)));
+  if (['ConfigMap', 'Secret'].includes(kind) && at(live, 'immutable') === true)
+    return ['data', 'binaryData', 'immutable'];
+  if (kind !== 'Service') return IMMUTABLE[kind] ?? [];
+  // A Service's class and its address may come and go with the type that has them.
+  const type = found.find((one) => isUnder('spec.type', one));
+  const types = [type?.declared, type?.live];
+  return under(
+    'spec',
+    ...(types.includes('ExternalName') ? [] : ['clusterIP']),
+    ...(types.includes('LoadBalancer') ? [] : ['loadBalancerClass']),
+  );
+}
+
+function isUnder(field: string, { path }: Mismatch): boolean {
+  return `${path.join('.')}.`.startsWith(`${field}.`);
 }

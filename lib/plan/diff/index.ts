@@ -8,6 +8,7 @@ import { pathsMatching } from '../../kubernetes/field-pattern';
 import { describeObject, keyOf, type KindId, kindOf, NAMESPACE } from '../../kubernetes/identity';
 import { AUTOSCALER } from '../../kubernetes/kinds';
 import { fieldsAt, isZero, type KubeObject, sameJson, startsWithPath } from '../../kubernetes/object';
+import { withoutRepeats } from '../../kubernetes/repeats';
 import { rootField } from '../../kubernetes/schemas/field-set';
 import { schemaFor } from '../../kubernetes/schemas/structure';
 import { withEncodedData } from '../../kubernetes/secret';
@@ -21,6 +22,7 @@ import { type Dropped, droppedFields, NOTHING_DROPPED } from './dropped';
 import { immutableMismatches } from './immutable';
 import { Managers } from './managers';
 import { fieldsLeftOut } from './removals';
+import { repeatsLeftAlone, withRepeatsLeftAlone } from './repeated-items';
 import { type SharedList, sharedLists, withSharedLists } from './shared-lists';
 import type { Sides } from './sides';
 
@@ -51,8 +53,9 @@ export interface ComparisonContext extends WriteContext {
 const RESTARTED_AT = 'kubectl.kubernetes.io/restartedAt';
 
 /** @throws Unknown */
-export function compareWithLive(declaration: Declaration, live: LiveObject, context: ComparisonContext): Comparison {
+export function compareWithLive(declaration: Declaration, actual: LiveObject, context: ComparisonContext): Comparison {
   const { cluster, ownership, platform } = context;
+  const live = withoutRepeats(actual);
   const { object } = declaration;
   const kind = kindOf(object);
   const isOurs = ownership.isOurs(live);
@@ -114,11 +117,16 @@ export function compareWithLive(declaration: Declaration, live: LiveObject, cont
     ? droppedFields(
         desired,
         sides,
-        { isAdopted, isNewDeclaration, inherited: inheritance?.manifests.get(keyOf(live)) },
+        {
+          isAdopted,
+          isNewDeclaration,
+          inherited: inheritance?.manifests.get(keyOf(live)),
+          unsent: repeatsLeftAlone(actual, sides, isAdopted),
+        },
         context,
       )
     : NOTHING_DROPPED;
-  return {
+  const comparison: Comparison = {
     desired,
     changes: changes.map((one) => ({ ...one, manager: isOurs ? managers.takerOf(one.id)?.manager : undefined })),
     dropped:
@@ -137,6 +145,9 @@ export function compareWithLive(declaration: Declaration, live: LiveObject, cont
     additions: isOurs ? additionsTo(sides) : [],
     managers,
   };
+  return live === actual
+    ? comparison
+    : withRepeatsLeftAlone(comparison, actual, sides, context.consumer !== 'terraform');
 }
 
 /**

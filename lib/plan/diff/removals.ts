@@ -1,4 +1,7 @@
 import { isDefaultAt } from '../../kubernetes/defaults';
+import { excludesBuiltIn, excludesBySchema } from '../../kubernetes/exclusive-fields';
+import { kindOf } from '../../kubernetes/identity';
+import { isBuiltIn } from '../../kubernetes/kinds';
 import {
   at,
   type Fields,
@@ -6,6 +9,7 @@ import {
   forEachChild,
   formatPath,
   isEmpty,
+  type KubeObject,
   listAt,
   sameJson,
   textAt,
@@ -73,28 +77,45 @@ function removalOf(field: Field, live: unknown): Removal {
 }
 
 /**
- * Live fields that the server would refuse beside the declared ones: the settings of a `type` that is given up, such as
- * `rollingUpdate`, and a port that keeps its name under a new number.
+ * Live fields that the server would refuse beside the declared ones, such as a `value` beside a `valueFrom`, and a port
+ * that keeps its name under a new number.
  */
-export function displacedFields(desired: unknown, live: unknown, field: Field): Removal[] {
-  if (isAtomic(desired, field.schema) || sameJson(desired, live)) return [];
-  const [type, formerType] = [textAt(desired, 'type'), textAt(live, 'type')];
-  const names = listAt(desired).flatMap((item) => textAt(item, 'name') ?? []);
+export function displacedFields(desired: KubeObject, live: KubeObject, root: Field): Removal[] {
+  const kind = kindOf(desired);
+  const isDisplaced = (wanted: unknown, actual: unknown, field: Field, step: string | number): boolean => {
+    const { path, schema } = field;
+    if (!isBuiltIn(kind)) return typeof step === 'string' && excludesBySchema(schema, fieldsAt(wanted), step);
+    if (typeof step === 'string') return excludesBuiltIn(path, fieldsAt(wanted), step, fieldsAt(actual));
+    const name = textAt(actual, step, 'name');
+    const isNameTaken = name !== undefined && listAt(wanted).some((item) => textAt(item, 'name') === name);
+    return path.at(-1) === 'ports' && (isNameTaken || isOnlyServicePort(wanted, actual, field));
+  };
   const found: Removal[] = [];
-  forEachChild(live, (value, step) => {
-    const child = (): Field => childField(field, live, step);
-    const wanted = counterpart(desired, live, step, field.schema);
-    if (wanted !== undefined)
-      return void (typeof wanted === 'object' && found.push(...displacedFields(wanted, value, child())));
-    const isDisplaced =
-      typeof step === 'number'
-        ? field.path.at(-1) === 'ports' &&
-          (names.includes(textAt(value, 'name') ?? '') || isOnlyServicePort(desired, live, field))
-        : type !== undefined && type !== formerType && step.toLowerCase() === formerType?.toLowerCase();
-    if (isDisplaced) found.push({ ...removalOf(child(), value), isDisplaced });
-  });
+  const displace = (field: Field, value: unknown): void =>
+    void found.push({ ...removalOf(field, value), isDisplaced: true });
+  const visit = (wanted: unknown, actual: unknown, field: Field): void => {
+    if (isAtomic(wanted, field.schema) || sameJson(wanted, actual)) return;
+    forEachChild(actual, (value, step) => {
+      const child = counterpart(wanted, actual, step, field.schema);
+      if (typeof child === 'object') visit(child, value, childField(field, actual, step));
+      else if (child === undefined && isDisplaced(wanted, actual, field, step))
+        displace(childField(field, actual, step), value);
+    });
+  };
+  visit(desired, live, root);
+  // A ConfigMap's key is either text or binary.
+  for (const [map, other] of kind === 'ConfigMap' ? KEY_MAPS : []) {
+    for (const [key, value] of Object.entries(fieldsAt(live, map)))
+      if (at(desired, other, key) !== undefined && at(desired, map, key) === undefined)
+        displace(childField(childField(root, live, map), live[map], key), value);
+  }
   return found;
 }
+
+const KEY_MAPS = [
+  ['data', 'binaryData'],
+  ['binaryData', 'data'],
+] as const;
 
 /** A Service's only port needs no name, so a second cannot join it. */
 function isOnlyServicePort(desired: unknown, live: unknown, { path }: Field): boolean {

@@ -1,5 +1,6 @@
 import { kindOfManager } from '../../cluster/managed-fields';
 import { KEPT_ANNOTATION } from '../../cluster/marks';
+import { controllerOf } from '../../cluster/owners';
 import { Withheld, withheldIn } from '../../cluster/withheld';
 import { digestOf } from '../../kubernetes/digest';
 import { CRD, kindOf } from '../../kubernetes/identity';
@@ -22,7 +23,8 @@ export interface SharedList {
 
 export function sharedLists(found: readonly FieldMismatch[], sides: Sides): SharedList[] {
   const { declaration, desired, live, managers, isOurs, schema } = sides;
-  if (!isOurs || isTakeOver(declaration) || kindOf(desired) === CRD) return [];
+  // A controller that made the whole object has added nothing to it.
+  if ((!isOurs && controllerOf(live)) || isTakeOver(declaration) || kindOf(desired) === CRD) return [];
   const remembered = live.metadata.annotations?.[KEPT_ANNOTATION]?.split(',') ?? [];
   const roots = new Map(found.map(({ path, id }) => [id.join(), path.slice(0, id.length)]));
   return [...roots.values()].flatMap((path): SharedList[] => {

@@ -11,6 +11,7 @@ import type { Comparison } from '../diff';
 import type { PlanMode } from '../plan';
 import type { Precondition, Write } from '../step';
 import { contestedFields, staysForced } from './forcing';
+import { asLastWritten } from './last-written';
 import { whyWrittenAgain, withMarks } from './marks';
 import { preservedIn } from './preserved';
 import { movesMark } from './terraform-moves';
@@ -37,7 +38,7 @@ export function createWrite(declaration: Declaration, entry: Entry, { platform, 
 /** The write for an object that exists, and is in our care from now on. */
 export function updateWrite(
   declaration: Declaration,
-  { action, entry, labels }: Manage,
+  { action, entry, labels, staysAsWritten }: Manage,
   live: LiveObject,
   { desired, leftToControllers, sharedLists, dropped, managers }: Comparison,
   { platform, consumer }: WriteContext,
@@ -51,10 +52,13 @@ export function updateWrite(
   const marked = withMarks(withoutPlaceholders(desired), declaration, entry, platform, keptLabels);
   const moves = movesMark(desired, live, platform, consumer);
   const moved = withValueAt(marked, ['metadata', 'annotations', MOVES_ANNOTATION], moves);
-  const body = withValueAt(moved, ['metadata', 'annotations', KEPT_ANNOTATION], keptItems);
+  const body = staysAsWritten
+    ? withoutPlaceholders(asLastWritten(live, managers))
+    : withValueAt(moved, ['metadata', 'annotations', KEPT_ANNOTATION], keptItems);
 
   const isFrozen = entry.flags.has('schema-kept') || declaration.handling.writeOnce === true;
-  const isNeeded = !isFrozen && (action !== 'unchanged' || whyWrittenAgain(declaration, live) !== undefined);
+  const isNeeded =
+    !isFrozen && !staysAsWritten && (action !== 'unchanged' || whyWrittenAgain(declaration, live) !== undefined);
   const names = fieldManagers(platform);
   const forcedFields = isNeeded ? contestedFields(body, live, consumer === 'kubectl' ? names.yaml : names.objects) : [];
   const force = consumer === 'terraform' ? staysForced(entry) : forcedFields.length > 0;
@@ -66,11 +70,12 @@ export function updateWrite(
     body,
     force,
     forcedFields: force ? forcedFields : [],
-    leftToControllers: isFrozen
-      ? []
-      : leftToControllers.flatMap(({ field: { path }, declared }) =>
-          declared === undefined ? [] : { path, declared },
-        ),
+    leftToControllers:
+      isFrozen || staysAsWritten
+        ? []
+        : leftToControllers.flatMap(({ field: { path }, declared }) =>
+            declared === undefined ? [] : { path, declared },
+          ),
     removedLabels,
     preserved:
       kind === NAMESPACE || isAdopted
