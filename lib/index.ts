@@ -22,7 +22,7 @@ export {
   synthYaml,
   type SynthYamlOptions,
 } from './resolve/operations';
-export { Platform } from './resolve/platform';
+export { Platform, type ResolveOptions } from './resolve/platform';
 export type { PlatformProps } from './constructs/platform-root';
 export type { CommonProps } from './constructs/props.generated';
 export type { Delivery } from './emit/yaml/delivery';

@@ -58,14 +58,25 @@ ${RUN_MAIN}`;
 
 const ABOUT_TEST = '// It needs no cluster. After a change that you meant, run: npm test -- -u';
 
+const WITHOUT_SECRETS = `// The snapshot goes into Git, so it has only the keys of a Secret.
+function withoutSecrets(objects: unknown): unknown {
+  return JSON.parse(JSON.stringify(objects), (_, value) =>
+    value?.kind === 'Secret' && value.metadata
+      ? { ...value, data: Object.keys({ ...value.data, ...value.stringData }), stringData: undefined }
+      : value,
+  );
+}`;
+
 const CDK8S_TEST = `import { emptyCluster } from 'brownfield';
 import { Testing } from 'cdk8s';
 import platform from './platform';
 
+${WITHOUT_SECRETS}
+
 ${ABOUT_TEST}
 test('${TEST_TITLE}', async () => {
   await platform.resolve({ cluster: emptyCluster() });
-  expect(Testing.synth(platform)).toMatchSnapshot();
+  expect(withoutSecrets(Testing.synth(platform))).toMatchSnapshot();
 }, 60_000);
 `;
 
@@ -74,11 +85,13 @@ import { mount } from 'brownfield/cdktf';
 import { Testing } from 'cdktf';
 import platform, { app } from './platform';
 
+${WITHOUT_SECRETS}
+
 ${ABOUT_TEST}
 test('${TEST_TITLE}', async () => {
   const { stacks } = await mount(app, platform, { cluster: emptyCluster() });
   const resources = Object.values(stacks).map((stack) => JSON.parse(Testing.synth(stack)).resource);
-  expect(resources).toMatchSnapshot();
+  expect(withoutSecrets(resources)).toMatchSnapshot();
 }, 60_000);
 `;
 

@@ -37,6 +37,9 @@ const delivery = z
           .describe('Default: the GitRepository flux-system.'),
         namespace: schemas.dnsLabel.optional().describe('Default: flux-system.'),
         interval: z.string().optional().describe('Default: 10m.'),
+        decryptionSecret: schemas.objectName
+          .optional()
+          .describe('The Secret with the private key for sops. Default: sops-age or sops-gpg, by the kind of key.'),
       })
       .optional(),
     argocd: z
@@ -48,6 +51,10 @@ const delivery = z
         namespace: schemas.dnsLabel.optional().describe('Default: argocd.'),
       })
       .optional(),
+    secrets: z
+      .enum(['sops', 'plain'])
+      .optional()
+      .describe('Whether secrets go into Git encrypted, or as they are. Default: output that holds one is blocked.'),
   })
   .describe('For Flux or Argo CD. With this set, each stage has a kustomization.yaml.');
 

@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync }
 import { join, resolve } from 'node:path';
 import { stackFolder } from '../emit/terraform';
 import { CLUSTER_ID_ADDRESS, GUARD, MANIFEST, resourceName, stackName } from '../emit/terraform/address';
+import { closeStateIn } from '../emit/terraform/state-files';
 import { BrownfieldError, messageOf } from '../errors';
 import type { ObjectKey } from '../kubernetes/identity';
 import { type Stage, STAGES } from '../kubernetes/kinds';
@@ -250,6 +251,7 @@ export class TerraformStack {
     const program = terraformProgram();
     const running = run(program, args, { cwd: this.folder, env, signal: lock?.signal, ...options });
     const { ok, stdout, stderr } = await (lock?.finishing(running) ?? running);
+    closeStateIn(this.folder);
     lock?.signal.throwIfAborted();
     if (ok) return stdout;
     if (faults.some(isWebhookFailure)) throw new NotAvailableYet(faults.join(' ').replaceAll('\n', ' '));

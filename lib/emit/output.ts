@@ -15,17 +15,20 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, isAbsolute, join } from 'node:path';
+import { groupBy } from '../collections';
 import { BrownfieldError, messageOf } from '../errors';
-import { holdsSecretInput } from '../kubernetes/secret-inputs';
+import { asGlob, IGNORE_FILE, ignoreFileWith, type IgnoreRule, refuseTracked } from './git';
 
 export interface OutputFile {
   /** Relative to the output folder, with "/" between its parts. */
   readonly path: string;
   /** It must open with the platform's signature. */
   readonly content: string;
-  /** Only the user may read it. */
+  /** Only the user may read it, and Git ignores it. */
   readonly holdsSecrets?: boolean;
+  /** Git may have it all the same. */
+  readonly isForGit?: boolean;
 }
 
 type AnyFile = Omit<OutputFile, 'content'> & { readonly content: string | Uint8Array };
@@ -35,10 +38,15 @@ export interface Output {
   readonly files: readonly OutputFile[];
   /** The folders in which an earlier run may have left files that are now stale. */
   readonly folders: readonly string[];
+  /** What Git is to ignore besides, by folders relative to the output's. */
+  readonly ignored?: readonly IgnoreRule[];
+  /** Called once the files are in place. */
+  readonly finish?: (outdir: string) => void;
 }
 
 const SIGNATURE_WITHIN_BYTES = 256;
-const PRIVATE = 0o600;
+export const PRIVATE = 0o600;
+const ENCRYPTED = /^sops:\s[^]*\bmac: "?ENC\[/m;
 
 /** The words by which a later run knows that a file is this platform's to replace or remove. */
 export function signatureOf(platform: string): string {
@@ -49,14 +57,24 @@ export function signatureOf(platform: string): string {
  * Replaces the platform's files, and touches no others. Nothing is replaced until every file has been written beside
  * its place, so a failure leaves the last output whole.
  */
-export function writeOutput(outdir: string, { platform, files, folders }: Output): void {
-  const targets = files.map((file) => ({
-    ...file,
-    path: join(outdir, file.path),
-    holdsSecrets: file.holdsSecrets === true || holdsSecretInput(file.content),
-  }));
+export function writeOutput(outdir: string, { platform, files, folders, ignored = [], finish }: Output): void {
+  const targets = files.map((file) => ({ ...file, path: join(outdir, file.path) }));
   const current = new Set(targets.map(({ path }) => path));
+  const secret = targets.filter(({ holdsSecrets, isForGit }) => holdsSecrets && !isForGit);
+  const rules = ignored.map((rule) =>
+    isAbsolute(rule.folder) ? rule : { ...rule, folder: join(outdir, rule.folder) },
+  );
+  for (const [folder, own] of groupBy(secret, ({ path }) => dirname(path))) {
+    const names = own.map(({ path }) => asGlob(basename(path)));
+    if (!rules.some((rule) => rule.folder === folder))
+      rules.push({ folder, patterns: names.map((name) => `*${name}*`), untracked: names });
+  }
   writing(outdir, () => {
+    const cleared = folders.map((name) => join(outdir, name)).filter((path) => existsSync(path));
+    const stale = cleared
+      .flatMap((folder) => readdirSync(folder).map((name) => join(folder, name)))
+      .filter((path) => !current.has(path) && isSigned(path, platform));
+    if (secret.length > 0) refuseEncrypted([...current, ...stale]);
     const foreign = targets.find(({ path }) => lstatSync(path, { throwIfNoEntry: false }) && !isSigned(path, platform));
     if (foreign) {
       throw new BrownfieldError(
@@ -64,14 +82,49 @@ export function writeOutput(outdir: string, { platform, files, folders }: Output
         'Move it away, or choose another output folder. Each platform needs a YAML folder of its own.',
       );
     }
-    replaceFiles(targets);
-    for (const folder of folders.map((name) => join(outdir, name)).filter((path) => existsSync(path))) {
-      const paths = readdirSync(folder).map((name) => join(folder, name));
-      const stale = paths.filter((path) => !current.has(path) && isSigned(path, platform));
-      for (const path of stale) rmSync(path);
-      if (stale.length > 0 && stale.length === paths.length) rmdirSync(folder);
-    }
+    refuseTracked(rules);
+    replaceFiles([...ignoreFiles(platform, rules), ...targets]);
+    finish?.(outdir);
+    for (const path of stale) rmSync(path);
+    // Last, when no file is left that the rules were for.
+    const freed = cleared.filter((folder) => !rules.some((rule) => rule.folder === folder));
+    keepOutOfGit(
+      platform,
+      freed.map((folder) => ({ folder, patterns: [] })),
+    );
+    for (const folder of cleared)
+      if (stale.some((path) => dirname(path) === folder) && readdirSync(folder).length === 0) rmdirSync(folder);
   });
+}
+
+/** For files that others write. A rule with no patterns withdraws the platform's earlier one. */
+export function keepOutOfGit(platform: string, rules: readonly IgnoreRule[]): void {
+  refuseTracked(rules);
+  const files = ignoreFiles(platform, rules);
+  writeAtomically(...files.filter(({ content }) => content !== ''));
+  for (const { path, content } of files)
+    if (content === '' && statSync(path, { throwIfNoEntry: false })?.size) rmSync(path);
+}
+
+function ignoreFiles(platform: string, rules: readonly IgnoreRule[]): OutputFile[] {
+  return [...groupBy(rules, ({ folder }) => folder)].map(([folder, own]) => ({
+    path: join(folder, IGNORE_FILE),
+    content: ignoreFileWith(folder, platform, own),
+  }));
+}
+
+/** Before secrets are written in plain text in the place of these files. */
+export function refuseEncrypted(paths: readonly string[]): void {
+  const encrypted = paths.find((path) => {
+    const text = statSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, 'utf8') : '';
+    // A SopsSecret was declared encrypted, and is written so again.
+    return text.split(/^---$/m).some((document) => ENCRYPTED.test(document) && !/^kind: SopsSecret$/m.test(document));
+  });
+  if (encrypted === undefined) return;
+  throw new BrownfieldError(
+    `${encrypted} is encrypted with sops, and plain text would take its place. Nothing was written.`,
+    'Set delivery.secrets to "sops" to have brownfield encrypt secrets, or to "plain", or choose another output folder.',
+  );
 }
 
 /** Writes the files whole, or none of them. */
@@ -101,7 +154,9 @@ function replaceFiles(files: readonly AnyFile[]): void {
       }
       const newFolder = mkdirSync(dirname(path), { recursive: true });
       if (newFolder !== undefined) newFolders.push(newFolder);
-      const draft = `${path}.${process.pid}.draft`;
+      // A new .gitignore is in place at once, since a run may be killed while drafts hold secrets.
+      const isFirst = basename(path) === IGNORE_FILE && !lstatSync(path, { throwIfNoEntry: false });
+      const draft = isFirst ? path : `${path}.${process.pid}.draft`;
       drafts.push([draft, path]);
       // One that a killed run left would keep its mode.
       rmSync(draft, { force: true });

@@ -1,3 +1,4 @@
+import { holdsSecretInput } from '../kubernetes/secret-inputs';
 import type { Plan } from '../plan/plan';
 import { type OutputFile, signatureOf } from './output';
 
@@ -19,6 +20,7 @@ export function sideFiles(plan: Plan): OutputFile[] {
     Object.entries(files).map(([name, content]) => ({
       path: `${sideFolder(plan)}/${fileNamePart(addon)}-${fileNamePart(name)}`,
       content: content.replace(/^(#!.*\n)?/, (shebang) => `${shebang}# ${signatureOf(plan.platform.name)}\n`),
+      holdsSecrets: holdsSecretInput(content),
     })),
   );
 }

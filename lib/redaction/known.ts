@@ -58,6 +58,11 @@ export function formerInputMask(): ((text: string) => string) | undefined {
   return maskOf(formerInputs);
 }
 
+/** The same for these values. */
+export function maskOfValues(values: readonly string[]): ((text: string) => string) | undefined {
+  return maskOf({ values: new Set(values) });
+}
+
 function maskOf(inputs: Texts): ((text: string) => string) | undefined {
   if (inputs.values.size === 0) return undefined;
   const index = (inputs.index ??= indexOf([...inputs.values].flatMap(formsOf)));

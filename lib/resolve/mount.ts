@@ -1,6 +1,7 @@
 import type { App, TerraformResource, TerraformStack } from 'cdktf';
 import type { IConstruct } from 'constructs';
 import { fillOutputsInStacks } from '../constructs/outputs-outside';
+import { withSecretsOf } from '../constructs/platform-secrets';
 import { writeOutput } from '../emit/output';
 import { sideFiles, sideFolder } from '../emit/side-files';
 import { MANIFEST, manifestName } from '../emit/terraform/address';
@@ -19,7 +20,16 @@ import { markStacks, OtherStacks } from './other-stacks';
 import { PlannedTree } from './planned-tree';
 import type { Platform } from './platform';
 
-export async function mountIn(
+export function mountIn(
+  host: Host,
+  app: App,
+  platform: Platform,
+  options: MountOptions<TerraformStack>,
+): Promise<Mounted<TerraformStack, TerraformResource>> {
+  return withSecretsOf(platform, () => planAndMount(host, app, platform, options));
+}
+
+async function planAndMount(
   host: Host,
   app: App,
   platform: Platform,

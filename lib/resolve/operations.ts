@@ -5,7 +5,7 @@ import { type ClusterSource, snapshotSource } from '../cluster/source';
 import type { PlatformRoot } from '../constructs/platform-root';
 import { withSecretsOf } from '../constructs/platform-secrets';
 import { writeOutput } from '../emit/output';
-import { yamlOutput } from '../emit/yaml';
+import { encryptedFor, yamlOutput } from '../emit/yaml';
 import type { Delivery } from '../emit/yaml/delivery';
 import { withDeliveryProblems } from '../emit/yaml/delivery-problems';
 import { BrownfieldError } from '../errors';
@@ -126,10 +126,12 @@ export async function plan(platform: PlatformRoot, options: PlanOptions = {}): P
  * Plans, and writes a folder of manifests for each stage.
  * @throws BlockedError
  */
-export async function synthYaml(platform: PlatformRoot, options: SynthYamlOptions = {}): Promise<PlanReport> {
-  const made = unlessBlocked(
-    withDeliveryProblems(await planFor(platform, options, emittedAs('yaml')), options.delivery),
-  );
-  writeOutput(options.outdir ?? process.env.CDK8S_OUTDIR ?? 'dist', yamlOutput(made, options.delivery));
-  return reportOf(made);
+export function synthYaml(platform: PlatformRoot, options: SynthYamlOptions = {}): Promise<PlanReport> {
+  const { delivery, outdir = process.env.CDK8S_OUTDIR ?? 'dist' } = options;
+  return withSecretsOf(platform, async () => {
+    const made = unlessBlocked(withDeliveryProblems(await planFor(platform, options, emittedAs('yaml')), delivery));
+    const encrypted = await encryptedFor(made, delivery, outdir, platform.directory);
+    writeOutput(outdir, yamlOutput(made, delivery, { encrypted }));
+    return reportOf(made);
+  });
 }

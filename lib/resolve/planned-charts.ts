@@ -3,6 +3,7 @@ import { type Construct, Dependable } from 'constructs';
 import { groupBy, unique } from '../collections';
 import { replaceOutput } from '../constructs/tree';
 import { writeOutput } from '../emit/output';
+import { secretsAmong } from '../emit/secret-content';
 import { sideFiles, sideFolder } from '../emit/side-files';
 import { forCdk8sWriter } from '../emit/yaml/cdk8s-writer';
 import { folderOf, type Manifest, manifestsOf } from '../emit/yaml/stages';
@@ -24,25 +25,33 @@ import { listOf } from '../text';
 import type { Source } from './dependencies';
 import { constructsOf, isInPlatform, PlannedTree } from './planned-tree';
 import type { Platform } from './platform';
+import { keepOutputPrivate } from './private-output';
 import type { ResolvedTree } from './resolve';
+import { stillDelivered } from './still-delivered';
 
 /** Takes a platform out of its cdk8s app, and puts a chart for each stage of its plan in its place. */
 export class PlannedCharts {
   private readonly platform: Platform;
   private readonly sources: readonly Source[];
   private readonly manifests: readonly Manifest[];
+  private readonly delivered: ReadonlyMap<ObjectKey, KubeObject>;
   private readonly tree: PlannedTree;
 
-  constructor(platform: Platform, { plan, sources }: ResolvedTree) {
+  constructor(platform: Platform, resolved: ResolvedTree, isPlainInGit: boolean) {
+    const { plan, sources } = resolved;
     const app = App.of(platform);
     this.platform = platform;
     this.sources = sources;
     this.manifests = manifestsOf(plan);
     // All that can fail comes before the tree is changed.
     checkFileNames(this.manifests, app);
-    const outputs = new Map(this.manifests.map(({ step, object }) => [step.key, forCdk8sWriter(object)]));
+    this.delivered = stillDelivered(platform, resolved, new Set(this.manifests.map(({ step }) => step.key)));
+    const written = [...this.manifests.map(({ step, object }) => [step.key, object] as const), ...this.delivered];
+    const outputs = new Map(written.map(([key, object]) => [key, forCdk8sWriter(object)]));
     const files = sideFiles(plan);
     if (files.length > 0) writeOutput(app.outdir, { platform: platform.name, files, folders: [sideFolder(plan)] });
+
+    if (secretsAmong(written.map(([, object]) => object)).size > 0) keepOutputPrivate(app, platform.name, isPlainInGit);
 
     const inPlace = this.planManagedCharts(outputs);
     const staged = groupBy(
@@ -70,7 +79,7 @@ export class PlannedCharts {
   /** All that is written, the objects of managed charts included. */
   objects(): KubeObject[] {
     this.tree.checkUnedited();
-    return this.manifests.map(({ object }) => structuredClone(object));
+    return structuredClone([...this.manifests.map(({ object }) => object), ...this.delivered.values()]);
   }
 
   /** cdk8s asks this for every chart that it writes, so edits, which take a rendering to see, are looked for elsewhere. */
@@ -90,7 +99,7 @@ export class PlannedCharts {
     const inPlace = new Set<ObjectKey>();
     for (const source of sources) {
       const { key, construct } = source;
-      const stays = outputs.has(key) && !inPlace.has(key) && !isNeededElsewhere(key);
+      const stays = outputs.has(key) && !inPlace.has(key) && (this.delivered.has(key) || !isNeededElsewhere(key));
       if (stays) {
         inPlace.add(key);
         replaceOutput(ApiObject.of(construct), () => {

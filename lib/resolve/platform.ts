@@ -8,6 +8,7 @@ import {
   type PlatformRoot,
 } from '../constructs/platform-root';
 import { PLATFORM } from '../constructs/platform-scope';
+import { withSecretsOf } from '../constructs/platform-secrets';
 import { BrownfieldError } from '../errors';
 import { isFields } from '../kubernetes/object';
 import { emittedAs } from '../plan/plan';
@@ -15,6 +16,14 @@ import { type PlanReport, reportOf } from '../plan/report';
 import { type ClusterOptions, resolveFor, unlessBlocked } from './operations';
 import { PlannedCharts } from './planned-charts';
 import { changedTooLate } from './planned-tree';
+
+export interface ResolveOptions extends ClusterOptions {
+  /**
+   * `{ secrets: 'plain' }` lets Git have manifests that hold secrets.
+   * @default Git ignores the app's manifests if one holds a secret
+   */
+  readonly delivery?: { readonly secrets?: 'plain' };
+}
 
 /** What one cluster should have. Place addons, and any cdk8s construct, under it. Nothing in it is written unplanned. */
 export class Platform extends Chart implements PlatformRoot {
@@ -78,7 +87,7 @@ export class Platform extends Chart implements PlatformRoot {
    * Plans against a cluster, and puts the result in the app for `app.synth()`. Call it once, after the last change.
    * @throws BlockedError
    */
-  async resolve(options: ClusterOptions = {}): Promise<PlanReport> {
+  async resolve(options: ResolveOptions = {}): Promise<PlanReport> {
     if (!isCdk8sApp(this.node.root))
       throw new BrownfieldError(
         `Platform ${this.name} is not in a cdk8s app.`,
@@ -89,11 +98,16 @@ export class Platform extends Chart implements PlatformRoot {
         `Platform ${this.name} is resolved already.`,
         'Call resolve() once, after the last change.',
       );
+    if (![undefined, 'plain'].includes(options.delivery?.secrets))
+      throw new BrownfieldError(
+        'app.synth() cannot encrypt.',
+        'Write the platform with synthYaml(), which can run sops.',
+      );
     this.state = 'resolving';
     try {
       const resolved = await resolveFor(this, options, emittedAs('yaml'));
       unlessBlocked(resolved.plan);
-      this.state = new PlannedCharts(this, resolved);
+      this.state = withSecretsOf(this, () => new PlannedCharts(this, resolved, options.delivery?.secrets === 'plain'));
       return reportOf(resolved.plan);
     } catch (cause) {
       this.state = 'declaring';

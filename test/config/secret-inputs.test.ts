@@ -61,12 +61,12 @@ test.each([
   expect(data).toEqual({ a: value });
 });
 
-test('an output that holds an input is private, and is warned of if it is for Git', async () => {
+test('an output that holds an input is private, and is blocked if it is for Git', async () => {
   const addons = [settings({ colour: { $env: 'BF_COLOUR' } })];
-  const yaml = await synth({ addons, delivery: {} });
-  expect(yaml.modesOf('ultramarine')).toEqual([0o600]);
-  expect(yaml.output).toMatch(/settings unencrypted/);
-  expect(yaml.output).not.toContain('ultramarine');
+  expect((await synth({ addons })).modesOf('ultramarine')).toEqual([0o600]);
+  const forGit = await synth({ addons, delivery: {} });
+  expect(forGit).toMatchObject({ status: 2, written: [], output: expect.stringMatching(/settings unencrypted/) });
+  expect(forGit.output).not.toContain('ultramarine');
   const terraform = { providers: { kubernetes: { username: { $env: 'BF_COLOUR' } } } };
   const stacks = await synth({ addons: [], terraform }, {}, '--target', 'terraform');
   expect(stacks.modesOf('ultramarine')).toEqual([0o600, 0o600, 0o600]);
@@ -126,6 +126,47 @@ describe('in a fleet', () => {
     };
     const { output } = await synth({ clusters: [cluster('a', { addonsFrom })] }, files);
     expect(output).toMatch(/may not use your keys[^]*allowSecretInputs/);
+  });
+
+  test.each([
+    [
+      'another cluster has it',
+      (input: object) => ({
+        clusters: [cluster('x', {}), cluster('y', { addons: [{ ...settings({ a: input }), name: 'own' }] })],
+      }),
+    ],
+    [
+      "another cluster's profile has it",
+      (input: object) => ({
+        profiles: [{ selector: { tier: 'y' }, overrides: { manifests: { patches: patches({ a: input }) } } }],
+        clusters: [cluster('x', {}), cluster('y', { labels: { tier: 'y' } })],
+      }),
+    ],
+    [
+      'its addon is disabled',
+      (input: object) => ({
+        clusters: [cluster('x', { addons: [{ ...settings({ a: input }), name: 'off', enabled: false }] })],
+      }),
+    ],
+    [
+      'an override replaces it',
+      (input: object) => ({
+        addons: [settings({ a: input })],
+        clusters: [cluster('x', { overrides: { manifests: { patches: patches({ a: 'region-north-1' }) } } })],
+      }),
+    ],
+  ])("an input leaves a cluster's files and their modes alone if %s", async (_, fleetWith) => {
+    const outputOfX = async (value: string) => {
+      process.env.BF_REGION = value;
+      const config = { addons: [settings({ a: 'region-north-1' })], ...fleetWith({ $env: 'BF_REGION' }) };
+      const { written } = await synth(config);
+      return written.filter(([path]) => path.startsWith('out/x/'));
+    };
+    const apart = await outputOfX('region-south-2');
+    expect(apart.map(([path]) => path)).toContain('out/x/2-addons/01-manifests.k8s.yaml');
+    expect(apart.filter(([path]) => path.endsWith('.gitignore'))).toEqual([]);
+    expect(JSON.stringify(apart)).toContain(digestOf(configMap('settings', { a: 'region-north-1' })));
+    expect(await outputOfX('region-north-1')).toEqual(apart);
   });
 
   test('an override replaces an input, and a missing one fails only its cluster', async () => {

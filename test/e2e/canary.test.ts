@@ -213,9 +213,11 @@ describe('a platform with credentials, among others with theirs', () => {
     expect(placesIn(JSON.stringify(readFiles(join(project.folder, 'new'))))).toEqual([]);
   });
 
-  test('outputs hold the declared values and no others; Secrets are private, and GitOps is warned', async () => {
+  test('outputs hold the declared values and no others; Secrets are private, and are kept from GitOps', async () => {
     declare('second', { delivery: { flux: { path: './dist' } } });
-    expect(await clean(project, 0, 'synth', '--cluster', 'snapshot.json')).toMatch(/plain-secrets.*SOPS.*Sealed/s);
+    expect(await clean(project, 2, 'synth', '--cluster', 'snapshot.json')).toMatch(/plain-secrets.*sops.*Sealed/s);
+    declare('second', { delivery: { flux: { path: './dist' }, secrets: 'plain' } });
+    await clean(project, 0, 'synth', '--cluster', 'snapshot.json');
     expect(await clean(project, 0, 'synth', '--target', 'terraform')).not.toContain('plain-secrets');
     const expected = [...planted.keys()].filter((place) => /second|our class/.test(place));
     for (const folder of ['dist', 'cdktf.out']) {

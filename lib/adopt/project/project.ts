@@ -9,6 +9,7 @@ import { decodeText } from '../../kubernetes/text-file';
 import { asText } from '../../kubernetes/views/tolerant';
 import { toYaml } from '../../kubernetes/yaml-write';
 import { withEntry, withId } from './config-text';
+import { ignoreFileFor } from './ignore-file';
 
 export interface ImportedFile {
   /** Within the addon's folder, with "/" between its parts. */
@@ -137,13 +138,4 @@ export function nameOf(entry: AddonEntry): string {
 
 function holds(path: string, content: string | Buffer): boolean {
   return statSync(path).isFile() && readFileSync(path).equals(Buffer.from(content));
-}
-
-/** The nearest .gitignore wins, so no rule above can undo this one. */
-function ignoreFileFor(files: readonly ImportedFile[]): ImportedFile[] {
-  const rules = files.flatMap(({ path, holdsSecrets }) =>
-    holdsSecrets ? `/${path.replace(/[^\w./-]/g, '\\$&')}` : [],
-  );
-  const lines = ['# These hold passwords.', ...rules, '*.draft'];
-  return rules.length > 0 ? [{ path: '.gitignore', content: `${lines.join('\n')}\n` }] : [];
 }

@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import type { Member } from '../../config/fleet';
 import type { Project } from '../../config/load';
+import { withSecretsOf } from '../../constructs/platform-secrets';
 import { writeOutput } from '../../emit/output';
-import { yamlOutput } from '../../emit/yaml';
+import { encryptedFor, yamlOutput } from '../../emit/yaml';
 import { argoCdOutput } from '../../emit/yaml/delivery';
 import { withDeliveryProblems } from '../../emit/yaml/delivery-problems';
 import { BrownfieldError } from '../../errors';
@@ -58,7 +59,11 @@ export async function run(flags: SynthFlags, terminal: Terminal): Promise<number
   return fleetStatus(outcomes);
 }
 
-async function synth(
+function synth(...given: Parameters<typeof planAndWrite>): Promise<PlanReport> {
+  return withSecretsOf(given[0].platform, () => planAndWrite(...given));
+}
+
+async function planAndWrite(
   project: Project | Member,
   options: PlanOptions,
   { portable = false, verbose = false }: SynthFlags,
@@ -72,7 +77,10 @@ async function synth(
   const output =
     options.target === 'terraform'
       ? (await import('../../emit/terraform/index.js')).terraformOutput(plan, portable, terraform)
-      : yamlOutput(plan, delivery, { isOfFleet: 'labels' in project });
+      : yamlOutput(plan, delivery, {
+          isOfFleet: 'labels' in project,
+          encrypted: await encryptedFor(plan, delivery, outdir, platform.directory),
+        });
   writeOutput(outdir, output);
   terminal.err(`Wrote ${countOf(output.files.length, 'file')} to ${outdir}\n`);
   return report;

@@ -1,5 +1,5 @@
-import { rmSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { chmodSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve as resolvePath, sep } from 'node:path';
 import type { ISynthesisSession, TerraformResource } from 'cdktf';
 import type { Construct } from 'constructs';
 import { groupBy } from '../../collections';
@@ -16,10 +16,12 @@ import {
   setField,
 } from '../../kubernetes/object';
 import type { Plan } from '../../plan/plan';
+import { keepOutOfGit, PRIVATE } from '../output';
 import { buildStack } from '.';
 import { stackName } from './address';
 import { type Element, elementClasses, type ElementStack, type Host } from './elements';
 import { HiddenValues } from './hidden-values';
+import { closeStackFolder, closeState, localStateOf, ruleForStack, ruleForState, secrecyOf } from './state-files';
 
 export interface MountedStack extends ElementStack {
   /** By address. */
@@ -52,6 +54,7 @@ export function mountStacks(
   beforeSynthesis: BeforeSynthesis,
 ): Record<Stage, MountedStack> {
   const { Resource, DataSource, Variable, Local } = elementClasses(host);
+  const secrecy = secrecyOf(plan);
 
   class StageStack extends host.TerraformStack {
     tokenPass?: HiddenValues;
@@ -60,6 +63,7 @@ export function mountStacks(
     private readonly blocks: Fields;
     private readonly elements: Element[] = [];
     private isPrepared = false;
+    private localState?: string;
 
     constructor(stage: Stage) {
       super(app, stackName(plan.platform.name, stage, portable));
@@ -80,8 +84,12 @@ export function mountStacks(
       const { synthesizer } = this;
       this.synthesizer = {
         synthesize: (session): void => {
+          const folder = dirname(join(session.outdir, session.manifest.forStack(this).synthesizedStackPath));
+          if (secrecy.isInState) this.guardFolder(folder);
           synthesizer.synthesize(session);
           this.keepInJson(session);
+          if (secrecy.isInStacks) chmodSync(join(folder, 'cdk.tf.json'), PRIVATE);
+          if (secrecy.isInState) this.guardState(folder);
         },
       };
     }
@@ -98,6 +106,7 @@ export function mountStacks(
       const changed = this.elements.filter((element) => element.isChanged()).map(({ blockPath }) => blockPath);
       const json = merge(without(this.blocks, changed), theirs);
       this.checkFixedArguments(json);
+      this.localState = localStateOf(json);
       return json;
     }
 
@@ -147,6 +156,20 @@ export function mountStacks(
           'Leave it as it is. To rename or drop an object, change the platform.',
         );
       }
+    }
+
+    private guardFolder(folder: string): void {
+      keepOutOfGit(plan.platform.name, [ruleForStack(folder, secrecy)]);
+      closeStackFolder(folder);
+    }
+
+    /** The host keeps a local state in the project's folder. A test synthesizes elsewhere, and must leave that alone. */
+    private guardState(folder: string): void {
+      if (this.localState === undefined) return;
+      const file = resolvePath(folder, this.localState);
+      if (!resolvePath(folder).startsWith(process.cwd() + sep) && dirname(file) === process.cwd()) return;
+      keepOutOfGit(plan.platform.name, [ruleForState(file, secrecy)]);
+      closeState(file);
     }
 
     /** The host's HCL drops `removed` blocks and alters manifests. One file for both modes also leaves none stale. */

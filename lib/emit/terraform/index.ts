@@ -1,10 +1,9 @@
+import { isAbsolute, join, resolve as resolvePath } from 'node:path';
 import { BrownfieldError } from '../../errors';
-import { parseKey } from '../../kubernetes/identity';
 import { type Stage, STAGES } from '../../kubernetes/kinds';
 import type { Fields } from '../../kubernetes/object';
 import { holdsSecretInput, refuseMissingInputs } from '../../kubernetes/secret-inputs';
 import type { Plan } from '../../plan/plan';
-import { isWritingStep } from '../../plan/step';
 import { type Output, signatureOf } from '../output';
 import { sideFiles, sideFolder } from '../side-files';
 import { stackName } from './address';
@@ -13,6 +12,7 @@ import { fillPlannedStack } from './planned-stack';
 import { PortableStack } from './portable-stack';
 import { backendFor, type TerraformSettings } from './settings';
 import { Stack } from './stack';
+import { closeStackFolder, closeState, localStateOf, ruleForStack, ruleForState, secrecyOf } from './state-files';
 
 export function buildStack(plan: Plan, stage: Stage, portable: boolean, resolve: ResolveReference): Stack {
   const stack = new Stack(stackName(plan.platform.name, stage, portable), resolve);
@@ -29,12 +29,7 @@ export function stackFolder(name: string): string {
 export function terraformOutput(plan: Plan, portable: boolean, settings: TerraformSettings = {}): Output {
   const platform = plan.platform.name;
   refuseMissingInputs(settings);
-  const holdsSecrets =
-    holdsSecretInput(settings) ||
-    plan.steps.some(
-      (step) => parseKey(step.key).kind === 'Secret' || (isWritingStep(step) && holdsSecretInput(step.write.body)),
-    );
-  const files = STAGES.map((stage) => {
+  const stacks = STAGES.map((stage) => {
     const stack = buildStack(plan, stage, portable, plainReference);
     const { terraform, ...blocks } = stack.toJson();
     const json = {
@@ -44,12 +39,38 @@ export function terraformOutput(plan: Plan, portable: boolean, settings: Terrafo
       ...blocks,
     };
     return {
-      path: `${stackFolder(stack.name)}/cdk.tf.json`,
+      folder: stackFolder(stack.name),
       content: `${JSON.stringify(json, null, 2)}\n`,
-      holdsSecrets,
+      state: localStateOf(json),
     };
   });
-  return { platform, files: [...files, ...sideFiles(plan)], folders: [sideFolder(plan)] };
+  const secrecy = secrecyOf(
+    plan,
+    holdsSecretInput(settings) || plan.addons.some(({ terraform }) => holdsSecretInput(terraform)),
+  );
+  const states = stacks.flatMap(({ folder, state }) =>
+    secrecy.isInState && state !== undefined ? (isAbsolute(state) ? state : join(folder, state)) : [],
+  );
+  return {
+    platform,
+    files: [
+      ...stacks.map(({ folder, content }) => ({
+        path: `${folder}/cdk.tf.json`,
+        content,
+        holdsSecrets: secrecy.isInStacks,
+      })),
+      ...sideFiles(plan),
+    ],
+    folders: [sideFolder(plan)],
+    ignored: [
+      ...stacks.map(({ folder }) => ruleForStack(folder, secrecy)),
+      ...states.map((state) => ruleForState(state, secrecy)),
+    ],
+    finish(outdir) {
+      if (secrecy.isInState) for (const { folder } of stacks) closeStackFolder(join(outdir, folder));
+      for (const state of states) closeState(resolvePath(outdir, state));
+    },
+  };
 }
 
 function plainReference(expression: string): string {

@@ -15,6 +15,11 @@ export interface FluxSettings {
   readonly namespace?: string;
   /** @default "10m" */
   readonly interval?: string;
+  /**
+   * The Secret, in `namespace`, that has the private key for sops.
+   * @default "sops-age" for an age key, "sops-gpg" for a PGP key, and none for a key service
+   */
+  readonly decryptionSecret?: string;
 }
 
 export interface ArgoCdSettings {
@@ -33,6 +38,11 @@ export interface ArgoCdSettings {
 export interface Delivery {
   readonly flux?: FluxSettings;
   readonly argocd?: ArgoCdSettings;
+  /**
+   * Whether secrets go into Git encrypted by sops, or as they are.
+   * @default output that holds one is blocked
+   */
+  readonly secrets?: 'sops' | 'plain';
 }
 
 /** A cluster as Argo CD knows it, and its folder within the output. */
@@ -53,12 +63,13 @@ export function signedYaml(platform: string, path: string, documents: readonly F
 }
 
 /** A Flux Kustomization for each stage, each applied after the one before. */
-export function fluxFile(platform: string, settings: FluxSettings): OutputFile {
+export function fluxFile(platform: string, settings: FluxSettings, decrypts: boolean = false): OutputFile {
   const {
     path,
     sourceRef = { kind: 'GitRepository', name: 'flux-system' },
     namespace = 'flux-system',
     interval = '10m',
+    decryptionSecret: name,
   } = settings;
   const nameOf = (stage: Stage): string => `${platform}-${stage}`;
   const documents = STAGES.map((stage, index) => ({
@@ -71,6 +82,7 @@ export function fluxFile(platform: string, settings: FluxSettings): OutputFile {
       retryInterval: '30s',
       sourceRef,
       path: `./${posix.join(path, folderOf(stage))}`,
+      decryption: decrypts ? { provider: 'sops', secretRef: name === undefined ? undefined : { name } } : undefined,
       prune: stage !== 'retained',
       deletionPolicy: 'Orphan',
       // A workload may need a custom resource to start, so the last stage must not wait for it.

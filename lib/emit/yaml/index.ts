@@ -1,27 +1,50 @@
 import { posix } from 'node:path';
 import { lostEntries } from '../../cluster/shared-keys';
+import { unique } from '../../collections';
 import { BrownfieldError } from '../../errors';
-import { describeKey } from '../../kubernetes/identity';
+import { describeKey, type ObjectKey } from '../../kubernetes/identity';
 import { STAGES } from '../../kubernetes/kinds';
 import { formatPath } from '../../kubernetes/object';
 import type { Plan } from '../../plan/plan';
 import { isWritingStep } from '../../plan/step';
+import { IGNORE_FILE, type IgnoreRule } from '../git';
 import type { Output, OutputFile } from '../output';
 import { sideFiles, sideFolder } from '../side-files';
 import { argoCdOutput, controllersOf, type Delivery, FLUX_FOLDER, fluxFile, signedYaml } from './delivery';
 import { applierOf, type Controller } from './manifest';
-import { folderOf, stageFiles } from './stages';
+import { encryptedFiles, usualKeySecret } from './sops';
+import { folderOf, manifestsOf, stageFiles } from './stages';
+
+const FOR_GIT =
+  'To deliver it from Git, set delivery.secrets to "sops" or "plain". If nothing is delivered from there, take it out of Git';
+
+interface YamlOptions {
+  readonly isOfFleet?: boolean;
+  /** From `encryptedFor`. */
+  readonly encrypted?: ReadonlyMap<ObjectKey, OutputFile>;
+}
+
+/** The files that sops makes of a plan's secrets, if the delivery asks for that. */
+export async function encryptedFor(
+  plan: Plan,
+  delivery: Delivery | undefined,
+  outdir: string,
+  directory: string,
+): Promise<YamlOptions['encrypted']> {
+  if (delivery?.secrets !== 'sops') return undefined;
+  return encryptedFiles(plan.platform.name, manifestsOf(plan, controllersOf(delivery)), outdir, directory);
+}
 
 /** A folder of manifests for each stage, and what Flux or Argo CD needs to deliver them. */
 export function yamlOutput(
   plan: Plan,
   delivery?: Delivery,
-  { isOfFleet = false }: { readonly isOfFleet?: boolean } = {},
+  { isOfFleet = false, encrypted }: YamlOptions = {},
 ): Output {
   const platform = plan.platform.name;
   const controllers = controllersOf(delivery);
   for (const controller of controllers) refuseLoss(plan, controller);
-  const byStage = stageFiles(plan, delivery !== undefined, controllers);
+  const byStage = stageFiles(plan, delivery !== undefined, controllers, encrypted);
   const stages = STAGES.flatMap((stage): OutputFile[] => {
     const files = byStage.get(stage) ?? [];
     // A GitOps tool needs its path to exist, and to be empty before it prunes the last objects.
@@ -30,7 +53,7 @@ export function yamlOutput(
     const path = `${folderOf(stage)}/${delivery ? 'kustomization.yaml' : 'Kustomization'}`;
     const resources = files.map((file) => posix.basename(file.path));
     return [
-      ...files,
+      ...files.map((file) => (delivery?.secrets === 'plain' ? { ...file, isForGit: true } : file)),
       signedYaml(platform, path, [{ apiVersion: 'kustomize.config.k8s.io/v1beta1', kind: 'Kustomization', resources }]),
     ];
   });
@@ -38,15 +61,31 @@ export function yamlOutput(
   const argoCd = argoCdOutput(platform, isOfFleet ? undefined : delivery?.argocd, [
     { name: 'in-cluster', folder: '.' },
   ]);
+  const flux = delivery?.flux && {
+    ...delivery.flux,
+    decryptionSecret: delivery.flux.decryptionSecret ?? usualKeySecret(encrypted?.values() ?? []),
+  };
+  const isPrivate = stages.some(({ holdsSecrets, isForGit }) => holdsSecrets && !isForGit);
   return {
     platform,
+    ignored: isPrivate ? unique(stages.map(({ path }) => posix.dirname(path))).map(wholeStage) : [],
     files: [
       ...stages,
       ...sideFiles(plan),
-      ...(delivery?.flux ? [fluxFile(platform, delivery.flux)] : []),
+      ...(flux ? [fluxFile(platform, flux, delivery.secrets === 'sops')] : []),
       ...argoCd.files,
     ],
     folders: [...STAGES.map(folderOf), sideFolder(plan), FLUX_FOLDER, ...argoCd.folders],
+  };
+}
+
+/** Git gets all of an output or none of it: a GitOps tool prunes what is missing, but stops where there is no folder. */
+function wholeStage(folder: string): IgnoreRule {
+  return {
+    folder,
+    patterns: ['*.k8s.yaml*', '*Kustomization*', IGNORE_FILE],
+    untracked: ['*.k8s.yaml', 'Kustomization'],
+    alternative: FOR_GIT,
   };
 }
 

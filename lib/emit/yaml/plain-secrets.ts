@@ -1,28 +1,28 @@
-import { describeKey, kindOf } from '../../kubernetes/identity';
-import { fieldsAt, type KubeObject } from '../../kubernetes/object';
-import { holdsSecretInput } from '../../kubernetes/secret-inputs';
+import { describeObject } from '../../kubernetes/identity';
 import type { Plan } from '../../plan/plan';
-import { type Problem, warning } from '../../plan/problem';
+import { error, type Problem, warning } from '../../plan/problem';
 import { listOf } from '../../text';
-import { manifestToApply } from './manifest';
+import { secretsAmong } from '../secret-content';
+import { controllersOf, type Delivery } from './delivery';
+import { manifestsOf } from './stages';
 
-/** A warning if YAML that is meant for Git holds Secrets or secret inputs that anyone could read there. */
-export function plainSecrets(plan: Plan): Problem[] {
-  const secrets = plan.steps.filter((step) => hasValues(manifestToApply(step)));
-  if (secrets.length === 0) return [];
-  const problem = warning(
-    'plain-secrets',
-    `The output is for a GitOps repository, and holds the values of ${listOf(
-      secrets.map(({ key }) => describeKey(key)),
-      5,
-    )} unencrypted.`,
-    'Encrypt those files with SOPS before you commit them, declare a SealedSecret (Sealed Secrets) or an ExternalSecret (External Secrets) in place of each, or create the Secrets outside Git.',
-  );
-  return [problem];
-}
-
-function hasValues(object: KubeObject | undefined): boolean {
-  if (holdsSecretInput(object)) return true;
-  if (!object || kindOf(object) !== 'Secret') return false;
-  return Object.values(fieldsAt(object, 'data')).some(Boolean);
+/** YAML that is meant for Git may hold secrets only in the way that the config has chosen. */
+export function secretsForGit(plan: Plan, delivery: Delivery): Problem[] {
+  if (delivery.secrets === 'plain' || (delivery.secrets === 'sops' && !delivery.argocd)) return [];
+  const objects = manifestsOf(plan, controllersOf(delivery)).map(({ object }) => object);
+  const holders = [...secretsAmong(objects).keys()].map(describeObject);
+  if (holders.length === 0) return [];
+  return [
+    delivery.secrets === 'sops'
+      ? warning(
+          'sops-needs-plugin',
+          `Argo CD does not decrypt sops files by itself, and cannot apply ${listOf(holders, 5)} until it does.`,
+          'Give it a config management plugin that runs "sops decrypt" on the *.sops.yaml files before kustomize.',
+        )
+      : error(
+          'plain-secrets',
+          `The output is for a GitOps repository, and would hold the secrets of ${listOf(holders, 5)} unencrypted.`,
+          'Set "secrets: sops" under "delivery" to have them encrypted, or "secrets: plain" to commit them as they are. Or declare a SealedSecret or an ExternalSecret in their place.',
+        ),
+  ];
 }

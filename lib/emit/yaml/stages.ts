@@ -2,13 +2,14 @@ import { fieldManagers, TRACKING_KEYS } from '../../cluster/marks';
 import { isLostUnlessRepeated } from '../../cluster/shared-keys';
 import { groupBy } from '../../collections';
 import { forObject } from '../../kubernetes/failure';
+import type { ObjectKey } from '../../kubernetes/identity';
 import { type Stage, STAGES } from '../../kubernetes/kinds';
 import type { KubeObject } from '../../kubernetes/object';
-import { holdsSecretInput } from '../../kubernetes/secret-inputs';
 import { toYaml } from '../../kubernetes/yaml-write';
 import type { Plan } from '../../plan/plan';
 import { isInventoryStep, isManagedStep, isWritingStep, stageOfStep, type WritingStep } from '../../plan/step';
 import { type OutputFile, signatureOf } from '../output';
+import { secretsAmong } from '../secret-content';
 import { fileNamePart } from '../side-files';
 import { type Controller, manifestToApply } from './manifest';
 
@@ -24,6 +25,8 @@ interface Document extends Manifest {
 
 const NOT_FOR_KUBECTL =
   'Do not apply this folder with kubectl, which would remove labels or annotations that others gave a namespace. Use "brownfield apply".';
+
+const NOT_DECRYPTED = 'kubectl cannot apply this folder: its *.sops.yaml files must be decrypted first, as Flux does.';
 
 export function folderOf(stage: Stage): string {
   return `${STAGES.indexOf(stage) + 1}-${stage}`;
@@ -41,30 +44,42 @@ export function manifestsOf(plan: Plan, controllers: readonly Controller[] = [])
   });
 }
 
-/** The stages that have objects, with a file for each addon. The files sort in the order to apply them. */
+/**
+ * The stages that have objects, with a file for each addon. The files sort in the order to apply them.
+ * @param encrypted Files of their own for some objects. Only kustomize reads those, in the order that it is given.
+ */
 export function stageFiles(
   plan: Plan,
   isKustomized: boolean,
   controllers: readonly Controller[],
+  encrypted: ReadonlyMap<ObjectKey, OutputFile> = new Map(),
 ): Map<Stage, OutputFile[]> {
   const documents = manifestsOf(plan, controllers).map(({ step, object }) => ({
     step,
     object,
     text: forObject(step.key, step.declaration?.place, () => toYaml(object)),
   }));
+  const secrets = secretsAmong(documents.map(({ object }) => object));
   const stages = [...groupBy(documents, ({ step }) => stageOfStep(step))].map(([stage, ofStage]) => {
     const folder = folderOf(stage);
     const runs = runsIn(ofStage);
     const digits = Math.max(2, String(runs.length).length);
-    const command =
-      controllers.length > 0 && ofStage.some(isStrippedByKubectl)
-        ? NOT_FOR_KUBECTL
-        : applyCommand(plan, `${isKustomized ? '-k' : '-f'} ${folder}`, ofStage);
-    const files = runs.map((run, index) => ({
-      path: `${folder}/${String(index + 1).padStart(digits, '0')}-${labelOf(run)}.k8s.yaml`,
-      content: `${headerOf(plan, command, run)}${run.map(({ text }) => text).join('---\n')}`,
-      holdsSecrets: run.some(({ object }) => object.kind === 'Secret' || holdsSecretInput(object)),
-    }));
+    let command = applyCommand(plan, `${isKustomized ? '-k' : '-f'} ${folder}`, ofStage);
+    if (ofStage.some(({ step }) => encrypted.has(step.key))) command = NOT_DECRYPTED;
+    if (controllers.length > 0 && ofStage.some(isStrippedByKubectl)) command = NOT_FOR_KUBECTL;
+    const files = runs.flatMap((run, index): OutputFile[] => {
+      const open = run.filter(({ step }) => !encrypted.has(step.key));
+      const own = run.flatMap(({ step }) => encrypted.get(step.key) ?? []);
+      if (open.length === 0) return own;
+      const hasValues = open.some(({ object }) => secrets.has(object));
+      const file = {
+        path: `${folder}/${String(index + 1).padStart(digits, '0')}-${labelOf(run)}.k8s.yaml`,
+        content: `${headerOf(plan, command, open)}${open.map(({ text }) => text).join('---\n')}`,
+        holdsSecrets: hasValues || open.some(({ object }) => object.kind === 'Secret'),
+        isForGit: !hasValues,
+      };
+      return [...own, file];
+    });
     return [stage, files] as const;
   });
   return new Map(stages);
