@@ -1,9 +1,11 @@
 const shared = {
-  transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2022', parser: { syntax: 'typescript' } } }] },
+  transformIgnorePatterns: ['/node_modules/(?!@secretlint/)'],
+  transform: { '\\.ts$|@secretlint/.*\\.js$': ['@swc/jest', { jsc: { target: 'es2022', parser: { syntax: 'typescript' } } }] },
   moduleNameMapper: {
     '^brownfield$': '<rootDir>/lib/index.ts',
     '^brownfield/package.json$': '<rootDir>/package.json',
     '^brownfield/(.*)$': '<rootDir>/lib/$1',
+    '^#token-rules$': '<rootDir>/lib/redaction/token-rules.ts',
     // A dynamic import() names the compiled file.
     '^(\\.\\.?/.*)\\.js$': '$1',
   },

@@ -9,6 +9,7 @@ import { build } from 'esbuild';
 const OUTDIR = 'build/lib/cli';
 // A user's code must share these with ours, or few runs need them.
 const NOT_BUNDLED = [
+  '#token-rules',
   'bcryptjs',
   'brownfield',
   'constructs',
@@ -59,7 +60,31 @@ export async function bundle() {
     logLevel: 'warning',
   });
   await writeCodeCache(join(OUTDIR, 'commands/bundle.js'));
-  writeLicences(Object.keys(metafile.inputs));
+  writeLicences([...Object.keys(metafile.inputs), ...(await bundleTokenRules())]);
+}
+
+/** Turns secretlint's rules into CommonJS, and returns the files that went in. */
+async function bundleTokenRules() {
+  // Only the rule for .p12 files, which is not run, imports anything late.
+  const withoutLateImports = {
+    name: 'without-late-imports',
+    setup: (bundler) =>
+      bundler.onResolve({ filter: /./ }, ({ kind }) => (kind === 'dynamic-import' ? { external: true } : undefined)),
+  };
+  const { metafile } = await build({
+    entryPoints: ['lib/redaction/token-rules.ts'],
+    outdir: 'build/lib/redaction',
+    bundle: true,
+    plugins: [withoutLateImports],
+    platform: 'node',
+    target: 'node20',
+    minify: true,
+    sourcemap: true,
+    sourcesContent: false,
+    metafile: true,
+    logLevel: 'warning',
+  });
+  return Object.keys(metafile.inputs);
 }
 
 /** V8 compiles a function when it is first called, so the cache is taken after a typical run. */

@@ -1,3 +1,4 @@
+import { secretsIn } from '../kubernetes/credentials';
 import { kindOf } from '../kubernetes/identity';
 import { HELM_CHART, isBuiltIn, podSpecPath } from '../kubernetes/kinds';
 import {
@@ -148,5 +149,5 @@ function summarizeWorkload(object: KubeObject, podSpec: FieldPath): Fields {
 function isHarmlessFlag(argument: unknown): boolean {
   if (typeof argument !== 'string') return false;
   const isFlag = /^--[\w.-]+(=[\w.,:/-]{0,200})?$/.test(argument);
-  return isFlag && !/pass|pwd|secret|token|credential|key|auth|licen[cs]e|dsn|hook|:\/\//i.test(argument);
+  return isFlag && !argument.includes('://') && secretsIn(argument).length === 0;
 }

@@ -1,4 +1,4 @@
-import { forEachValue, type Naming, namingOf } from '../kubernetes/credentials';
+import { forEachValue, isSecret, type Naming, namingOf } from '../kubernetes/credentials';
 import { keyOf, kindOf, type ObjectKey } from '../kubernetes/identity';
 import { isBuiltIn } from '../kubernetes/kinds';
 import {
@@ -20,7 +20,6 @@ import {
 import { holdsSecretInput } from '../kubernetes/secret-inputs';
 import { redactText } from '../redaction';
 import { withoutDistinctSecrets } from '../redaction/known';
-import { showsCredential } from '../redaction/text-lines';
 import { allowedPart, isAllowed, isFreeForm } from './allow-list';
 import { declaredDigest, digestWithout } from './declared-digest';
 import { DIGEST_ANNOTATION, INVENTORY_LABEL, isRewritten, WRITTEN_ANNOTATION, writtenMark } from './marks';
@@ -65,7 +64,7 @@ function saved(live: LiveObject, declared: KubeObject | undefined, isShared: boo
     const isInput = holdsSecretInput(text);
     if (isAllowed(kind, path, text)) return !isInput || withoutDistinctSecrets(text) === text;
     if (isInput) return false;
-    if (!declared || path[0] === 'status' || isCredential(text, naming)) return false;
+    if (!declared || path[0] === 'status' || isSecret(text, naming)) return false;
     const counterpart = pathIn(declared, live, path);
     if (counterpart.length === path.length) return !isDeclaredCredential.has(JSON.stringify(counterpart));
     if (isShared && isRepeated(live, path)) return true;
@@ -95,18 +94,13 @@ function contentOf(object: KubeObject): Fields {
   return { ...omit(object, ['apiVersion', 'kind']), metadata: pick(object.metadata, ['annotations']) };
 }
 
-function isCredential(text: string, naming: Naming): boolean {
-  if (naming === 'fixed') return withoutDistinctSecrets(text) !== text;
-  return naming !== 'free' || showsCredential(text);
-}
-
 function credentialPaths(declared: KubeObject): FieldPath[] {
   const kind = kindOf(declared);
   const paths: FieldPath[] = [];
   const content = kind === 'Secret' ? omit(contentOf(declared), ['data', 'stringData']) : contentOf(declared);
   forEachValue(content, namingOf(declared), (text, naming, path) => {
     // A Secret's annotations are never saved, whatever they are called.
-    const isHidden = kind === 'Secret' ? path[0] === 'metadata' : isCredential(text, naming);
+    const isHidden = kind === 'Secret' ? path[0] === 'metadata' : isSecret(text, naming);
     if (isHidden && !isAllowed(kind, path, text)) paths.push([...path]);
   });
   return paths;

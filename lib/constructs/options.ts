@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { BrownfieldError } from '../errors';
-import { credentialsIn } from '../kubernetes/credentials';
+import { credentialsIn, isSecret } from '../kubernetes/credentials';
 import { DNS_LABEL, DNS_SUBDOMAIN, LABEL_KEY, LABEL_VALUE, type NameRule } from '../kubernetes/names';
 import { at, type FieldPath, formatPath, withValueAt } from '../kubernetes/object';
 import { QUANTITY } from '../kubernetes/quantity';
@@ -9,7 +9,6 @@ import { redactText } from '../redaction';
 import { registerSecrets } from '../redaction/known';
 import { holdsCredential } from '../redaction/names';
 import { MASK } from '../redaction/shapes';
-import { showsCredential } from '../redaction/text-lines';
 import { pinSchema } from '../sources/pinned';
 import { suggest } from '../text';
 import { withTokensAsReferences } from './tokens';
@@ -108,7 +107,7 @@ function explain(issue: z.core.$ZodRawIssue): string | undefined {
 function quoted({ input, path = [] }: Pick<z.core.$ZodRawIssue, 'input' | 'path'>): string {
   if (typeof input === 'object' && input !== null) return Array.isArray(input) ? 'a list' : 'a map';
   const isCredential =
-    holdsCredential(String(path.at(-1) ?? '')) || (typeof input === 'string' && showsCredential(input));
+    holdsCredential(String(path.at(-1) ?? '')) || (typeof input === 'string' && isSecret(input, 'free'));
   return isCredential ? MASK : JSON.stringify(input);
 }
 

@@ -1,7 +1,7 @@
 import type { ApiClient } from '../cluster/api';
 import { Evidence } from '../cluster/evidence';
 import { unique } from '../collections';
-import { credentialsIn, valuesOfSecret } from '../kubernetes/credentials';
+import { secretsIn, valuesOfSecret } from '../kubernetes/credentials';
 import { conditionOf, healthOf, withReason } from '../kubernetes/health';
 import { nodeOf, type PodTrouble, troubleOf } from '../kubernetes/health-of-pods';
 import { CRD, describeObject, type KindId, kindOf } from '../kubernetes/identity';
@@ -76,7 +76,7 @@ export async function explain(
     evidence.secretsOf(shown ? [shown.pod] : []),
   ]);
   const podSpecs = [shown?.pod.spec, podSpecPath(kindOf(object)) ? podSpecOf(object) : object.spec];
-  const secrets = [...knownSecrets, ...podSecrets.flatMap(valuesOfSecret), ...credentialsIn(podSpecs, 'fixed')];
+  const secrets = [...knownSecrets, ...podSecrets.flatMap(valuesOfSecret), ...secretsIn(podSpecs, 'fixed')];
 
   const show = ([label, quoted]: Finding): string => `${label}: ${oneLine(redactQuoted(quoted, secrets))}`;
   const logLines = log.trim() ? redactQuoted(log, secrets).trimEnd().split('\n') : [];

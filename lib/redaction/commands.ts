@@ -1,4 +1,4 @@
-import { followsCredentialFlag } from './names';
+import { flagBefore, holdsCredential } from './names';
 import { isFilledIn, QUOTED, type Span, unquoted } from './spans';
 
 /** A flag such as `-p`, which takes a password in one program and a port in the next. */
@@ -61,7 +61,8 @@ export function passwordsInCommands(text: string): Span[] {
  */
 export function isCredentialArgument(list: unknown, index: number, before: readonly unknown[] = []): boolean {
   if (!Array.isArray(list)) return false;
-  if (followsCredentialFlag(list[index], index === 0 ? before.at(-1) : list[index - 1])) return true;
+  const flag = flagBefore(list[index], index === 0 ? before.at(-1) : list[index - 1]);
+  if (flag !== undefined && holdsCredential(flag, String(list[index]))) return true;
   const isFlag = (item: unknown): boolean => typeof item === 'string' && item.startsWith('-');
   if (!isFlag(list[index]) && !isFlag(index === 0 ? before.at(-1) : list[index - 1])) return false;
   const words = [...before, ...(list as unknown[]).slice(Math.max(0, index - MOST_ARGUMENTS), index + 1)].map((item) =>

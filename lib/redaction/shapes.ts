@@ -5,14 +5,20 @@ import { type Span, unquoted, withoutSpans } from './spans';
 
 /** Each match is a credential. */
 const CREDENTIALS = [
+  // A password that nobody encoded may have "/", "?" or "@" in it. What follows a port is a path, though.
+  /(?<=:\/\/)(?![^\s/:]*\.[^\s/:]*:\d+[/?]|(?<=(?:https?|oci):\/\/)[\w-]+:\d+[/?]|\[)[^\s/:"]{0,200}:[^\s"]{1,200}(?=@(?!sha256:)[\w[${(])/g,
   /(?<=:\/\/)[^\s/]+(?=@)/g,
+  /(?<=jdbc:oracle:\w{3,4}:\w{1,30}\/)\S{1,200}(?=@)/g,
+  /(?<=[?&](?:sig|(?:X-\w{3,4}-)?[Ss]ignature|key|code)=)(?![$%{<*])[^\s&"'\\<]{8,}/g,
+  // A password's hash, as in an htpasswd file.
+  /\$(?:2[abxy]|apr1|[156y]|argon2\w{1,2})\$[\w$./+=,]{20,}/g,
   /(?<=hooks\.slack\.com\/services\/|discord(?:app)?\.com\/api\/webhooks\/)[\w/-]+/g,
   /(?<=\b[Bb]earer )[\w.~+/=-]{8,}/g,
   /(?<=\bBasic )[A-Za-z\d+/]{12,}={0,2}/g,
   /(?<![\w-])eyJ[\w-]{8,}\.[\w-]+\.[\w-]*/g,
-  /-----BEGIN [A-Z ]*PRIVATE KEY-----[^]*?(?:-----END [A-Z ]*PRIVATE KEY-----|$)/g,
+  /-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----[^]*?(?:-----END [A-Z ]*PRIVATE KEY(?: BLOCK)?-----|$)/g,
   // The end of a log may begin in the middle of a key.
-  /^(?:[A-Za-z\d+/=]+\n)+-----END [A-Z ]*PRIVATE KEY-----/g,
+  /^(?:[A-Za-z\d+/=]+\n)+-----END [A-Z ]*PRIVATE KEY(?: BLOCK)?-----/g,
 ];
 /** `name=`, `name: `, `"name":` or `--name `. A name after a slash is part of a path or an image. */
 const NAME = /(?<![\w./-])(?:([\w.-]+)\\?["']?\]?[ \t]*(?:={1,3}>?|:=?)[ \t]*|(--[\w.-]+) +(?!-))/g;
@@ -26,9 +32,12 @@ export function withoutShapes(text: string): string {
   return CREDENTIALS.reduce((rest, pattern) => rest.replace(pattern, MASK), text);
 }
 
-/** Masks the passwords in commands, calls, SQL and XML. These may span lines, and the text keeps its lines. */
-export function withoutPasswordsInCode(text: string): string {
-  return withoutSpans(text, passwordsInCode(text), MASK);
+/**
+ * Masks the passwords in commands, calls, SQL and XML. These may span lines, and the text keeps its lines.
+ * @param others To mask as well.
+ */
+export function withoutPasswordsInCode(text: string, others: readonly Span[] = []): string {
+  return withoutSpans(text, [...passwordsInCode(text), ...others], MASK);
 }
 
 function passwordsInCode(text: string): Span[] {
@@ -37,7 +46,7 @@ function passwordsInCode(text: string): Span[] {
 
 /** The values that `withoutCredentials` would mask, to recognise them where they turn up without their names. */
 export function credentialsInText(text: string): string[] {
-  if (!/[\s:=./(<,]/.test(text)) return [];
+  if (!/[\s:=./(<,$]/.test(text)) return [];
   const found = CREDENTIALS.flatMap((pattern) => text.match(pattern) ?? []);
   // Of "user:password" in a URL, the password may also be quoted alone.
   const passwords = found.flatMap((login) => /^[^:\s]*:(.+)/.exec(login)?.[1] ?? []);
@@ -61,7 +70,7 @@ export function withoutCredentials(
   const text = withoutShapes(original);
   let [masked, position] = ['', 0];
   for (const { 0: prefix, 1: name, 2: flag = '', index } of text.matchAll(NAME)) {
-    if (index < position || !isSensitive(name ?? flag)) continue;
+    if (index < position || !(isSensitive(name ?? flag) || /key|sig/i.test(name ?? flag))) continue;
     VALUE.lastIndex = index + prefix.length;
     const value = VALUE.exec(text)?.[0];
     if (value === undefined || !isCredential(name ?? flag, value)) continue;

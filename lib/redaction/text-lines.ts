@@ -1,7 +1,9 @@
 import { withoutKnownSecrets } from './known';
-import { holdsCredential, SECTION, SWITCH } from './names';
+import { holdsCredential, namesSetting, SECTION, SWITCH } from './names';
+import { randomSpans } from './random-text';
 import { MASK, withoutCredentials, withoutPasswordsInCode } from './shapes';
 import { unquoted } from './spans';
+import { tokensIn } from './tokens';
 
 /** Lines are compared as they are and shown masked, so that a changed password still shows as a changed line. */
 export interface Line {
@@ -23,8 +25,13 @@ const OPENER = /^(?:[|>][\d+-]*|[[{(])?\s*(?: #.*)?$/;
 
 /** The lines of a text. All are masked, since only the lines above one tell whether it is inside a credential. */
 export function textLines(text: string): Line[] {
+  return linesOf(text).map(({ actual, shown }) => ({ actual, shown: withoutKnownSecrets(shown) }));
+}
+
+/** Masked by what the text itself gives away, whatever secrets are known. */
+function linesOf(text: string): Line[] {
   const lines = text.split('\n');
-  const partlyMasked = withoutPasswordsInCode(text).split('\n');
+  const partlyMasked = withoutPasswordsInCode(text, [...randomSpans(text), ...tokensIn(text)]).split('\n');
   /** The credential that began on an earlier line: it lasts until a closing mark, or as long as the indent. */
   let closer: RegExp | undefined;
   let block: { readonly indent: number; readonly name: string; readonly isText: boolean } | undefined;
@@ -42,11 +49,12 @@ export function textLines(text: string): Line[] {
     if (block && (indent > block.indent || (indent === block.indent && isItem && !block.isText))) {
       // Base64 ends in "=", and would pass for a name.
       if (block.isText || !/:\s/.test(`${head}${value === '' ? ' ' : ''}`)) return hidden;
-      if (!SECTION.test(block.name)) return OPENER.test(value) || SWITCH.test(value) ? line : `${head}${MASK}`;
+      if (!SECTION.test(block.name) && !namesSetting(name))
+        return OPENER.test(value) || SWITCH.test(value) ? (partlyMasked[index] ?? hidden) : `${head}${MASK}`;
     } else block = undefined;
 
     if (/-----BEGIN [A-Z ]*PRIVATE KEY/.test(line) && !line.includes('-----END')) closer = /-----END/;
-    const isLabelled = /\bvalue\b/i.test(line) && hasCredentialLabel(lines, index);
+    const isLabelled = /\bvalue\b/i.test(line) && hasCredentialLabel(lines, index, name === 'value' ? value : '');
     if (holdsCredential(name, value) || (isLabelled && name === 'value')) {
       block = { indent: line.search(/[^\s-]/), name, isText: !/^[[{(]?\s*(?: #.*)?$/.test(value) };
       closer ??= closerOf(value);
@@ -54,22 +62,18 @@ export function textLines(text: string): Line[] {
     }
     // A command that goes on in the next line, or a list of arguments.
     const flag = /(?:^|[\s"'])(--[\w.-]{1,80})["']?,?\s*\\?$/.exec((lines[index - 1] ?? '').slice(-200).trimEnd())?.[1];
-    if (flag && holdsCredential(flag) && !/^\s*(?:- )?["']?--/.test(line)) return hidden;
+    if (flag && holdsCredential(flag, line.replace(/^\s*(?:- )?|\s*\\$/g, '')) && !/^\s*(?:- )?["']?--/.test(line)) return hidden;
     const tag = /^<([\w:.-]+)>$/.exec(line.trim())?.[1];
     if (tag && holdsCredential(tag) && !SECTION.test(tag)) closer = /<\//;
     const rest = partlyMasked[index] ?? hidden;
     return maskWithin(isLabelled ? rest.replace(LABELLED_VALUE, `$1${MASK}`) : rest);
   };
-  return lines.map((line, index) => ({ actual: line, shown: withoutKnownSecrets(mask(line, index)) }));
-}
-
-export function showsCredential(text: string): boolean {
-  return withoutKnownSecrets(text) !== text || textLines(text).some(({ actual, shown }) => actual !== shown);
+  return lines.map((line, index) => ({ actual: line, shown: mask(line, index) }));
 }
 
 /** What `textLines` hides: of each line, all from its first mask to its last, with its name if it is `name: value`. */
 export function maskedParts(text: string): { readonly name: string; readonly value: string }[] {
-  return textLines(text).flatMap(({ actual, shown }) => {
+  return linesOf(text).flatMap(({ actual, shown }) => {
     if (actual === shown) return [];
     const after = shown.length - shown.lastIndexOf(MASK) - MASK.length;
     const part = actual.slice(shown.indexOf(MASK), actual.length - after).trim();
@@ -78,11 +82,11 @@ export function maskedParts(text: string): { readonly name: string; readonly val
   });
 }
 
-function hasCredentialLabel(lines: readonly string[], index: number): boolean {
+function hasCredentialLabel(lines: readonly string[], index: number, value: string): boolean {
   const labelsIn = (line: string = ''): string[] => [...line.matchAll(LABEL)].map(([, label = '']) => label);
   // The line below belongs to the next item if it starts one.
   const below = /^\s*- /.test(lines[index + 1] ?? '') ? undefined : lines[index + 1];
-  return [lines[index - 1], lines[index], below].flatMap((line) => labelsIn(line)).some((one) => holdsCredential(one));
+  return [lines[index - 1], lines[index], below].flatMap((line) => labelsIn(line)).some((one) => holdsCredential(one, value));
 }
 
 /** What ends a value that its first line leaves open. */

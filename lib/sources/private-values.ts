@@ -2,6 +2,7 @@ import { credentialsIn, forEachValue, namingOf } from '../kubernetes/credentials
 import { at, type FieldPath, type KubeObject, textAt } from '../kubernetes/object';
 import { isPlainWord, registerPrivateValues, registerSecrets } from '../redaction/known';
 import { maskedParts } from '../redaction/text-lines';
+import { unhashedWordsIn } from './unhashed-words';
 
 const KEYWORD = /^(?:[A-Z][a-z]*){1,5}$/;
 /** Fields that come along with a password, when a whole list or object is private for its sake. */
@@ -9,7 +10,7 @@ const PUBLIC_FIELD = /^(?:name|key|image|namespace|.*Name|.*Path)$/;
 
 /** Not "admin" or "ClusterIP": left out of digests, such words would change those of unrelated objects. */
 export function fitAsInputs(texts: readonly string[], document: unknown): string[] {
-  const credentials = new Set(credentialsIn(document));
+  const credentials = unhashedWordsIn(document);
   return texts.filter((text) => credentials.has(text) || !(isPlainWord(text) || KEYWORD.test(text)));
 }
 

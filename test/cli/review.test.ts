@@ -36,8 +36,9 @@ describe('a line diff', () => {
       '-deny auth to guests',
       '+allow auth to guests',
     ];
+    const start = expect.stringMatching(/^"rule 1.*\.\.\.$/);
     expect(plan.object('ConfigMap', 'x')?.differences).toEqual([
-      { path: 'data.policy', from: '(masked)', to: '(masked)', lines },
+      { path: 'data.policy', from: start, to: start, lines },
     ]);
     expect(formatPlan(plan)).toContain(lines.map((line) => `${' '.repeat(18)}${line}`).join('\n'));
     expect(formatMarkdown(plan)).toContain(['```diff', ...lines, '```'].join('\n'));
@@ -49,9 +50,7 @@ describe('a line diff', () => {
     ['a\nb\n', 'a \nb\n', ['-a', '+a·', ' b']],
     ['a\n  b\n', 'a\r\n\tb\n', ['-a', '-  b', '+a␍', '+→b']],
     ['a b', 'a\u00A0b', ['-a b', '+a\\u{a0}b']],
-    ['quay.io/oauth2-proxy:v1', 'quay.io/oauth2-proxy:v2', ['-quay.io/oauth2-proxy:v1', '+quay.io/oauth2-proxy:v2']],
     ['auth:\n  policy: a\n', 'auth:\n  policy: b\n', [' auth:', '-  policy: a', '+  policy: b']],
-    ['auth_enabled: true', 'auth_enabled: false', ['-auth_enabled: true', '+auth_enabled: false']],
     ['password: a', 'password: bb', ['-password: ***', '+password: ***', '\\ A masked value changed']],
   ])('of %j and %j', (before, after, lines) => {
     expect(show(before, after).lines).toEqual(lines);

@@ -1,23 +1,34 @@
 import { unique } from '../../collections';
-import { credentialsIn, forEachValue, type Naming, namingOf, valuesOfSecret } from '../../kubernetes/credentials';
-import type { FieldPath, KubeObject } from '../../kubernetes/object';
+import { forEachValue, isSecret, type Naming, namingOf, secretsInText, valuesOfSecret } from '../../kubernetes/credentials';
+import { type FieldPath, fieldsAt, type KubeObject } from '../../kubernetes/object';
 import { isPlainWord } from '../../redaction/known';
-import { showsCredential } from '../../redaction/text-lines';
-import { ChartPasswords, isLiteral, occursIn, SHORTEST } from '../helm/chart-passwords';
+import { namesSetting, standsForCredential } from '../../redaction/names';
+import { looksRandom } from '../../redaction/random';
+import { looksGenerated, looksReal, isPlaceholder, literalSecretsIn } from './examples';
+
+/** Shorter text turns up inside other text by chance. */
+const SHORTEST = 4;
+/** Names of what stands beside a password, and is none. */
+const BESIDE = /(?:user|name|host|database)$/i;
+/** An address or a number, which a Secret may hold as well as a ConfigMap. */
+const ADDRESS = /^(?:[a-z]+:\/\/[\w.:/-]+|(?:[a-z\d-]+\.){2,}[a-z\d]+(?::\d+)?|\d{1,5}|true|false|null)$/;
+/** Files that speak of credentials more often than they hold one. */
+const CODE = /^(?:templates|crds)\/|\.(?:gotmpl|py|js|lua)$/;
+/** Files that make credentials up. */
+const EXAMPLE = /^(?:ci|\w*tests?|docs|examples?|\.github)\/|\.md(?:\.gotmpl)?$/;
 
 /**
- * Tells what must stay out of Git: by its name, by its shape, or because a Secret holds it.
- * In doubt a value is a password, since a private file serves as well as any other.
+ * Tells what of an import must stay out of Git: what is secret wherever it stands, and the passwords that are in use,
+ * whatever they are called there. A chart's own text is given more doubt, since it is full of examples.
  */
-export class Passwords extends ChartPasswords {
+export class Passwords {
   private readonly inSecrets: readonly string[];
   /** All text of the objects that are not Secrets. */
   private readonly elsewhere: string;
-  private readonly known: readonly string[];
+  private readonly inUse: readonly string[];
 
-  /** @param values Helm's, which tell more passwords by their names. */
+  /** @param values The user's, for Helm. */
   constructor(objects: readonly KubeObject[], values: unknown = {}) {
-    super(objects, values);
     const others = objects.filter(({ kind }) => kind !== 'Secret');
     const [texts, names] = [[] as string[], new Set<string>()];
     for (const object of others) {
@@ -27,39 +38,84 @@ export class Passwords extends ChartPasswords {
       });
     }
     this.elsewhere = texts.join('\n');
-    this.inSecrets = objects.filter(({ kind }) => kind === 'Secret').flatMap(valuesOfSecret);
-    const named = [
-      ...others.flatMap((one) => credentialsIn(one, namingOf(one))).filter(isLiteral),
-      ...credentialsIn(values),
+    const entries = objects.filter(({ kind }) => kind === 'Secret').flatMap(entriesOf);
+    this.inSecrets = entries.map(([, text]) => text);
+    const found = [
+      ...entries.flatMap(([key, text]) => [...(this.isSetting(key, text) ? [] : [text]), ...secretsOf({ [key]: text })]),
+      ...secretsOf(values),
+      ...others.flatMap((object) => secretsOf(object, namingOf(object)).filter(looksReal)),
     ];
-    // A Secret may also hold a host's or a user's name.
-    const held = this.inSecrets.filter((value) => !isPlainWord(value) || !this.elsewhere.includes(value));
-    this.known = unique([...named, ...held].map((value) => value.trim())).filter(
-      (value) => value.length >= SHORTEST && !names.has(value) && !/^(?:true|false|null)$/.test(value),
-    );
+    this.inUse = unique(found.map((text) => text.trim())).filter((text) => text.length >= SHORTEST && !names.has(text));
   }
 
-  /** Where a chart's values hold one. */
+  /** Where the user's values hold one. */
   pathsInValues(values: unknown): FieldPath[] {
-    const paths: FieldPath[] = [];
-    forEachValue(values, 'free', (text, naming, path) => {
-      const isInKey = path.some((step) => typeof step === 'string' && !isPlainWord(step) && this.known.includes(step));
-      if (isInKey || this.isPassword(text, naming) || this.isOnlyInSecrets(text)) paths.push([...path]);
-    });
-    return paths;
+    return this.pathsIn(values, (text, naming) => this.isPassword(text, naming) || this.isOnlyInSecrets(text));
+  }
+
+  /** Where a chart's defaults hold one. */
+  pathsInDefaults(defaults: unknown): FieldPath[] {
+    return this.pathsIn(
+      defaults,
+      (text, naming, path) =>
+        partsOf(text, naming, path).some((part) => looksReal(part) || this.inUse.includes(part)) ||
+        (this.inUse.includes(text) && !isPlaceholder(text)) ||
+        this.holdsDistinct(text),
+    );
   }
 
   areInObject(object: KubeObject): boolean {
     // Nothing can be told of bytes, which are often a key store.
     let isFound = object.binaryData !== undefined;
     forEachValue(object, namingOf(object), (text, naming) => {
-      isFound ||= naming !== 'fixed' && this.isPassword(text, naming);
+      isFound ||= naming === 'fixed' ? secretsInText(text, naming).length > 0 : this.isPassword(text, naming);
     });
     return isFound;
   }
 
+  /** @param path Within the chart. */
+  areInFile(path: string, text: string): boolean {
+    if (this.holdsDistinct(text) || this.holdsWord(text)) return true;
+    // A key store is bytes, as a picture is.
+    if (text.includes('\0')) return !/\.(?:png|jpe?g|gif|ico|webp|woff2?|ttf|pdf)$/i.test(path);
+    const isSchema = path === 'values.schema.json' || text.includes('openAPIV3Schema');
+    return literalSecretsIn(text).some(({ name, value }) => {
+      if (BESIDE.test(name) || !looksReal(value)) return false;
+      if (isSchema || EXAMPLE.test(path)) return looksGenerated(value);
+      return !CODE.test(path) || (!/\s/.test(value) && (/\d/.test(value) || looksRandom(value)));
+    });
+  }
+
+  private pathsIn(values: unknown, holds: (text: string, naming: Naming, path: FieldPath) => boolean): FieldPath[] {
+    const paths: FieldPath[] = [];
+    const isSecretKey = (step: string | number): boolean =>
+      typeof step === 'string' && !isPlainWord(step) && (this.inUse.includes(step) || secretsOf(step).length > 0);
+    const visit = (value: unknown, path: FieldPath): void => {
+      if (typeof value !== 'object' || value === null) return;
+      // A path is printed, so the map moves whole. The top one cannot, and gives up that entry.
+      for (const [key, child] of Object.entries(value)) {
+        const step = Array.isArray(value) ? Number(key) : key;
+        if (isSecretKey(step)) paths.push(path.length > 0 ? path : [step]);
+        else visit(child, [...path, step]);
+      }
+    };
+    visit(values, []);
+    const whole = [...paths];
+    forEachValue(values, 'free', (text, naming, path) => {
+      const isMoved = whole.some((above) => above.every((step, depth) => path[depth] === step));
+      if (!isMoved && holds(text, naming, path)) paths.push([...path]);
+    });
+    return paths;
+  }
+
+  /** A Secret also holds what goes with a password: a host, a path, a user's name, or a whole file of settings. */
+  private isSetting(key: string, text: string): boolean {
+    if (BESIDE.test(key) || namesSetting(key) || text.trim().includes('\n') || ADDRESS.test(text)) return true;
+    return standsForCredential(key, text) || (isPlainWord(text) && occursIn(this.elsewhere, text));
+  }
+
   private isPassword(text: string, naming: Naming): boolean {
-    return naming === 'credential' || naming === 'below' || this.holdsKnown(text) || showsCredential(text);
+    return isSecret(text, naming) || this.holdsDistinct(text) || this.inUse.some((one) => occursIn(text, one));
   }
 
   private isOnlyInSecrets(text: string): boolean {
@@ -67,7 +123,53 @@ export class Passwords extends ChartPasswords {
     return isHeld && !occursIn(this.elsewhere, text);
   }
 
-  private holdsKnown(text: string): boolean {
-    return this.known.some((value) => occursIn(text, value) || text.includes(Buffer.from(value).toString('base64')));
+  private holdsDistinct(text: string): boolean {
+    return this.inUse.some(
+      (password) =>
+        text.includes(Buffer.from(password).toString('base64')) ||
+        (!isPlainWord(password) && !isPlaceholder(password) && text.includes(password)),
+    );
   }
+
+  /** A password such as "registry" is a word of many files. It counts only where it is written as a credential. */
+  private holdsWord(text: string): boolean {
+    const words = this.inUse.filter((word) => isPlainWord(word) && !isPlaceholder(word) && occursIn(text, word));
+    if (words.length === 0) return false;
+    const written = /\bkind:\s*["']?Secret\b/.test(text) ? text.match(/(?<=: |["'])[\w.]+(?=["',}]|\s*$| \})/gm) : [];
+    // Alone or in quotes, and not as in `.Values.registry.password`.
+    return [...secretsOf(text), ...(written ?? [])].some((part) =>
+      words.some((word) => part === word || part.includes(`"${word}"`)),
+    );
+  }
+}
+
+function entriesOf(secret: KubeObject): [string, string][] {
+  return ['data', 'stringData'].flatMap((field) =>
+    Object.entries(fieldsAt(secret, field)).flatMap(([key, value]) => {
+      const decoded = valuesOfSecret({ [field]: { value } }).at(-1);
+      // Bytes are known by their base64.
+      return decoded === undefined ? [] : [[key, decoded.includes('\uFFFD') ? String(value) : decoded]];
+    }),
+  ) as [string, string][];
+}
+
+function secretsOf(value: unknown, start: Naming = 'free'): string[] {
+  const found: string[] = [];
+  forEachValue(value, start, (text, naming, path) => {
+    for (const part of partsOf(text, naming, path)) found.push(part);
+  });
+  return found;
+}
+
+/** The secrets in one value, but for what only stands near a credential's name, as a user's name does. */
+function partsOf(text: string, naming: Naming, path: FieldPath): string[] {
+  const isNear = naming === 'below' || (naming === 'credential' && BESIDE.test(String(path.at(-1))));
+  const parts = secretsInText(text, isNear ? 'free' : naming).flatMap(({ name, value }) => (BESIDE.test(name) ? [] : value));
+  return naming === 'below' && /\d/.test(text) && /^\S{8,}$/.test(text) && !BESIDE.test(String(path.at(-1))) ? [text] : parts;
+}
+
+/** A plain word counts only where it stands alone. */
+function occursIn(text: string, value: string): boolean {
+  if (!isPlainWord(value)) return text.includes(value);
+  return new RegExp(`(?<![a-zA-Z\\d])${value.replaceAll('.', '\\.')}(?![a-zA-Z\\d])`).test(text);
 }

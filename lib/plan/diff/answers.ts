@@ -1,6 +1,6 @@
 import type { Cluster } from '../../cluster/cluster';
 import { withheldIn } from '../../cluster/withheld';
-import { credentialsIn } from '../../kubernetes/credentials';
+import { secretsIn } from '../../kubernetes/credentials';
 import { digestOf } from '../../kubernetes/digest';
 import { type KindId, kindOf } from '../../kubernetes/identity';
 import type { KubeObject } from '../../kubernetes/object';
@@ -18,7 +18,7 @@ export function fingerprintOfAnswer(found: Mismatch): string {
     found.isSensitive ||
     holdsSecretInput([declared, live]) ||
     withheldIn(live) !== undefined ||
-    credentialsIn([declared, live]).length > 0;
+    [declared, live].some((value) => secretsIn(value, found.naming).length > 0);
   return isSecret ? fingerprintOfField(found) : fingerprintOfValues(found);
 }
 

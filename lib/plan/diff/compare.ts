@@ -1,5 +1,6 @@
 import type { LiveObject } from '../../cluster/snapshot';
 import { unique } from '../../collections';
+import { type Naming, namingOf, namingOfChild, strictestOf } from '../../kubernetes/credentials';
 import { isDefaultAt, keepsZero, zeroMatters } from '../../kubernetes/defaults';
 import { CRD, kindOf } from '../../kubernetes/identity';
 import { isBuiltIn } from '../../kubernetes/kinds';
@@ -17,15 +18,12 @@ import {
   omit,
   pick,
   sameJson,
-  textAt,
 } from '../../kubernetes/object';
 import { parseQuantity } from '../../kubernetes/quantity';
 import { hasReference } from '../../kubernetes/reference';
 import { childField, counterpart, type Field, rootField } from '../../kubernetes/schemas/field-set';
 import type { Schema } from '../../kubernetes/schemas/schema';
 import { isAtomic, isQuantitySchema, itemId, schemaFor } from '../../kubernetes/schemas/structure';
-import { isCredentialArgument } from '../../redaction/commands';
-import { isSensitive } from '../../redaction/names';
 
 export interface Mismatch {
   readonly path: FieldPath;
@@ -33,8 +31,10 @@ export interface Mismatch {
   readonly keyedPath?: string;
   readonly declared: unknown;
   readonly live: unknown;
-  /** It is a Secret's value, or the list item or map key that holds it is named like a credential. */
+  /** Nothing of it may be shown, whatever it looks like, as of a Secret's value. */
   readonly isSensitive: boolean;
+  /** What the names around it say of it. @default free */
+  readonly naming?: Naming;
 }
 
 export type FieldMismatch = Mismatch & Field;
@@ -56,18 +56,16 @@ export function mismatches(declared: KubeObject, live: LiveObject, options: Comp
   const builtIn = isBuiltIn(kind);
   const found: FieldMismatch[] = [];
 
-  const compare = (wanted: unknown, actual: unknown, field: Field, isSecret: boolean): void => {
+  const compare = (wanted: unknown, actual: unknown, field: Field, naming: Naming): void => {
     if (typeof wanted === 'string' && hasReference(wanted)) return;
-    const report = (): void => void found.push({ ...field, declared: wanted, live: actual, isSensitive: isSecret });
+    const isSensitive = kind === 'Secret' && field.path[0] === 'data';
+    const report = (): void => void found.push({ ...field, declared: wanted, live: actual, isSensitive, naming });
     const descend = (step: string | number): void => {
       const [child, other] = [at(wanted, step), counterpart(actual, wanted, step, field.schema)];
       if (sameJson(child, other)) return;
-      const isNamedSecret =
-        typeof step === 'number'
-          ? [wanted, actual].some((list) => isCredentialArgument(list, step))
-          : isSensitive(step) || [wanted, actual].some((item) => isSensitive(textAt(item, 'name') ?? ''));
-      const isSecretData = kind === 'Secret' && step === 'data';
-      compare(child, other, childField(field, wanted, step), isSecret || isNamedSecret || isSecretData);
+      const parents = [wanted, actual].filter((parent) => at(parent, step) !== undefined);
+      const namings = parents.map((parent) => namingOfChild(parent, step, naming));
+      compare(child, other, childField(field, wanted, step), strictestOf(namings));
     };
     const isOfKubernetes = builtIn || field.path[0] === 'metadata';
 
@@ -79,14 +77,14 @@ export function mismatches(declared: KubeObject, live: LiveObject, options: Comp
     } else if (isList(wanted) && !isAtomic(wanted, field.schema)) {
       wanted.forEach((item, index) => {
         const isThere = counterpart(actual, wanted, index, field.schema) !== undefined;
-        const isSecretItem = isSecret || isSensitive(textAt(item, 'name') ?? '');
         if (isThere) descend(index);
         else if (!hasReference(itemId(item, field.schema)))
           found.push({
             ...childField(field, wanted, index),
             declared: item,
             live: undefined,
-            isSensitive: isSecretItem,
+            isSensitive,
+ naming: namingOfChild(wanted, index, naming),
           });
       });
       if (isExact) found.push(...reordered(wanted, listAt(actual), field));
@@ -111,7 +109,7 @@ export function mismatches(declared: KubeObject, live: LiveObject, options: Comp
     return Object.keys(fieldsAt(actual)).filter((key) => !Object.hasOwn(wanted, key) && !isDefault(key));
   };
 
-  compare(comparablePart(declared, live), live, rootField(schema), false);
+  compare(comparablePart(declared, live), live, rootField(schema), namingOf(declared));
   return found;
 }
 

@@ -1,9 +1,10 @@
 import { withheldIn } from '../../cluster/withheld';
+import { type Naming, shownLines } from '../../kubernetes/credentials';
 import { formatPath } from '../../kubernetes/object';
 import { showReferences } from '../../kubernetes/reference';
 import { holdsSecretInput } from '../../kubernetes/secret-inputs';
-import { isSensitive } from '../../redaction/names';
-import { type Line, textLines } from '../../redaction/text-lines';
+import { MASK } from '../../redaction/shapes';
+import type { Line } from '../../redaction/text-lines';
 import { listOf } from '../../text';
 import type { Mismatch } from './compare';
 import { hasInvisible, lineDiff } from './line-diff';
@@ -25,17 +26,19 @@ const LONGEST_SHOWN = 80;
 /** No line of a text holds a line break, so this equals none. */
 const NO_NEWLINE: Line = { actual: '\n', shown: '(no newline at the end)' };
 
-export function showMismatch({ path, keyedPath, declared, live, isSensitive: isSecret }: Mismatch): Difference {
+export function showMismatch({ path, keyedPath, declared, live, isSensitive, naming = 'free' }: Mismatch): Difference {
   const where = { path: formatPath(path), ...(keyedPath && keyedPath !== formatPath(path) ? { keyedPath } : {}) };
   const values = [live, declared];
   const [from, to] = values.map((value) => (value === undefined ? undefined : showReferences(JSON.stringify(value))));
   // What a secret input replaces is most likely its last value, which nothing else would mask.
-  if (isSecret || holdsSecretInput(values) || withheldIn(live) || values.some(looksLikePassword))
-    return { ...where, from: from && MASKED, to: to && MASKED };
+  const masked = { ...where, from: from && MASKED, to: to && MASKED };
+  if (isSensitive || holdsSecretInput(values) || withheldIn(live)) return masked;
 
-  const [before, after] = linesOf(live, declared);
+  const [before, after] = linesOf(live, declared, naming);
+  // The same holds for any value that is a secret as a whole.
+  if ([before, after].some((lines) => lines.length === 1 && lines[0]?.shown === MASK)) return masked;
   const hasMask = (line: Line): boolean => line !== NO_NEWLINE && line.actual !== line.shown;
-  const isMasked = isSensitive(`${from ?? ''} ${to ?? ''}`) || [...before, ...after].some(hasMask);
+  const isMasked = [...before, ...after].some(hasMask);
   const show = (text?: string): string | undefined => {
     if (text === undefined) return undefined;
     if (isMasked) return MASKED;
@@ -58,26 +61,22 @@ export function shownPath({ path, keyedPath }: Difference): string {
   return keyedPath ?? path;
 }
 
-/** One word such as "topsecret1" has no name and value to tell apart. */
-function looksLikePassword(value: unknown): boolean {
-  return typeof value === 'string' && value.length <= LONGEST_SHOWN && !/[\s/:=]/.test(value) && isSensitive(value);
-}
-
 function fitsOneLine(value: unknown): boolean {
   if (typeof value === 'object' && value !== null) return Object.keys(value).length === 0;
   return typeof value !== 'string' || (JSON.stringify(value).length <= LONGEST_SHOWN && !hasInvisible(value));
 }
 
-function linesOf(live: unknown, declared: unknown): [Line[], Line[]] {
+function linesOf(live: unknown, declared: unknown, naming: Naming): [Line[], Line[]] {
   const present = [live, declared].filter((value) => value !== undefined);
   const texts = present.filter((value) => typeof value === 'string');
   // The final newline is worth a word only where it is what changed.
   const marksEnd = new Set(texts.filter(Boolean).map((text) => text.endsWith('\n'))).size > 1;
   const split = (value: unknown): Line[] => {
     if (value === undefined) return [];
-    if (typeof value !== 'string' || texts.length < present.length) return yamlLines(value);
+    if (typeof value !== 'string' || texts.length < present.length) return yamlLines(value, naming);
     if (value === '') return [];
-    const lines = textLines(showReferences(value));
+    const lines = shownLines(showReferences(value), naming);
+    if (lines.length === 1 && lines[0]?.shown === MASK) return lines;
     if (value.endsWith('\n')) return lines.slice(0, -1);
     return marksEnd ? [...lines, NO_NEWLINE] : lines;
   };
