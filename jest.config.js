@@ -1,6 +1,8 @@
 const shared = {
   transformIgnorePatterns: ['/node_modules/(?!@secretlint/)'],
-  transform: { '\\.ts$|@secretlint/.*\\.js$': ['@swc/jest', { jsc: { target: 'es2022', parser: { syntax: 'typescript' } } }] },
+  transform: {
+    '\\.ts$|@secretlint/.*\\.js$': ['@swc/jest', { jsc: { target: 'es2022', parser: { syntax: 'typescript' } } }],
+  },
   moduleNameMapper: {
     '^brownfield$': '<rootDir>/lib/index.ts',
     '^brownfield/package.json$': '<rootDir>/package.json',

@@ -21,9 +21,14 @@ function placesOf(name: string, value: unknown): any[][] {
     places.push(
       (settings) => configMap('a', settings),
       (settings) => configMap('a', {}, { annotations: settings }),
-      (settings) => deployment('a', { env: Object.entries(settings).map(([key, text]) => ({ name: key, value: text })) }),
+      (settings) =>
+        deployment('a', { env: Object.entries(settings).map(([key, text]) => ({ name: key, value: text })) }),
     );
-  return places.map((place) => [place({ [name]: value }), place({ [name]: value === String(value) ? '' : 0 }), place({})]);
+  return places.map((place) => [
+    place({ [name]: value }),
+    place({ [name]: value === String(value) ? '' : 0 }),
+    place({}),
+  ]);
 }
 
 const saved = (object) =>
@@ -94,17 +99,29 @@ test.each([
   ['lower case and digits', 32, /[^a-z\d]/g],
 ])('generated text of %s is found', (_, length, others) => {
   const missed = Array.from({ length: 500 }, (__, seed) =>
-    createHash('shake256', { outputLength: 120 }).update(`${seed}`).digest('base64').replace(others, '').slice(0, length),
+    createHash('shake256', { outputLength: 120 })
+      .update(`${seed}`)
+      .digest('base64')
+      .replace(others, '')
+      .slice(0, length),
   ).filter((text) => !isSecret(text, 'free'));
   expect(missed).toEqual([]);
 });
 
 test.each(['a://b:', 'a/', 'a.', '-----BEGIN CERTIFICATE-----', 'aB3', 'name: ', '$2a$', 'ab_'])(
   'a long run of %j is searched to its end',
-  (piece) => expect(secretsIn(`${piece.repeat(200_000 / piece.length)}\n-----END X-----\npassword=at-the-end`)).toContain('at-the-end'),
+  (piece) =>
+    expect(secretsIn(`${piece.repeat(200_000 / piece.length)}\n-----END X-----\npassword=at-the-end`)).toContain(
+      'at-the-end',
+    ),
 );
 
 test('the words that stored digests leave out stay the same, whatever is masked', () => {
-  const values = { OAUTH_CLIENT: 'shop', privateZone: 'inner', fernetKey: 'word', secrets: { a: 'ClusterIP', b: 'admin' } };
+  const values = {
+    OAUTH_CLIENT: 'shop',
+    privateZone: 'inner',
+    fernetKey: 'word',
+    secrets: { a: 'ClusterIP', b: 'admin' },
+  };
   expect([...unhashedWordsIn(values)]).toEqual(['shop', 'inner', 'ClusterIP']);
 });

@@ -1,7 +1,23 @@
 import { unique } from '../collections';
 import { isCredentialArgument } from '../redaction/commands';
-import { isPlainWord, registerPublicNames, registerSecrets, withoutDistinctSecrets, withoutKnownSecrets } from '../redaction/known';
-import { CONTENT, flagBefore, holdsCredential, isSensitive, namesIdentifier, namesSetting, SECTION, standsForCredential, SWITCH } from '../redaction/names';
+import {
+  isPlainWord,
+  registerPublicNames,
+  registerSecrets,
+  withoutDistinctSecrets,
+  withoutKnownSecrets,
+} from '../redaction/known';
+import {
+  CONTENT,
+  flagBefore,
+  holdsCredential,
+  isSensitive,
+  namesIdentifier,
+  namesSetting,
+  SECTION,
+  standsForCredential,
+  SWITCH,
+} from '../redaction/names';
 import { isEncodedPublic } from '../redaction/random-text';
 import { credentialsInText, MASK, withoutShapes } from '../redaction/shapes';
 import { type Line, maskedParts, textLines } from '../redaction/text-lines';
@@ -101,7 +117,8 @@ function isBelowCredential(naming: Naming): boolean {
 /** Kubernetes' ways to say where a credential is. */
 function isReference(name: string, value: unknown): boolean {
   const isVolume = name === 'secret' && (at(value, 'secretName') ?? at(value, 'items')) !== undefined;
-  const isKeySelector = /secret$/i.test(name) && at(value, 'name') !== undefined && isEmpty(omit(fieldsAt(value), KEY_SELECTOR));
+  const isKeySelector =
+    /secret$/i.test(name) && at(value, 'name') !== undefined && isEmpty(omit(fieldsAt(value), KEY_SELECTOR));
   return isVolume || isKeySelector || /Refs?$|[pP]ullSecrets$|^serviceAccountToken$|^existingSecret$/.test(name);
 }
 

@@ -44,7 +44,8 @@ const IDENTIFIER = anyOf(
 const AMBIGUOUS = /(?<!public|pub|site|publishable|partition|sort|cache|label|topology)_keys?$|(?:^|_)sig(?:nature)?$/;
 
 const VARIABLE = /^(?:\$\([A-Z_]\w*\)|\$\{[A-Z_]\w*\}|\{\{[^"'`{}]*\}\})$/i;
-const SYSTEM_PATH = /^(?:file:\/\/)?\/(?:etc|var|run|mnt|opt|usr|srv|home|root|tmp|dev|app|data|vault|config|secrets?)\//;
+const SYSTEM_PATH =
+  /^(?:file:\/\/)?\/(?:etc|var|run|mnt|opt|usr|srv|home|root|tmp|dev|app|data|vault|config|secrets?)\//;
 const PLAIN_PATH = /^(?:\.{1,2}|~|\/[a-z][a-z\d._-]*)(?:\/[a-z.][a-z\d._-]*)+\/?$/;
 
 export const SWITCH = /^["']?(?:true|false)["']?[,;]?\s*$/i;

@@ -33,10 +33,12 @@ const HARMLESS = [
 
 const WORD = new RegExp(`[\\w+/-]{${SHORTEST_RANDOM - 2},}=*`, 'g');
 /** A whole value such as `x7$Kp!2mQ@9z`, which has no long word. */
-const WITH_SYMBOLS = /(?<=^|^[\s-]{0,40}["']?[\w.-]{1,80}["']? ?[:=] ?["']?)(?![\w.-]+[:=] )[^\s"'\\]{12,100}(?=["']?,?\r?$)/gm;
+const WITH_SYMBOLS =
+  /(?<=^|^[\s-]{0,40}["']?[\w.-]{1,80}["']? ?[:=] ?["']?)(?![\w.-]+[:=] )[^\s"'\\]{12,100}(?=["']?,?\r?$)/gm;
 const SYMBOL = /[!#$%&*?@^~]/g;
 /** Such a value has its symbols for a reason: it is an address, a pattern, a format, a query, or has a variable. */
-const SYNTAX = /^\^.*\$$|:\/\/|a-[fz]|0-9|\.[*+]|%\w[\w:/-]?%\w[\w:/-]?%|\$[{(]\w{2,}[^]*[})]|\$[A-Z_]{4}|\$__|\[\d+[smhd]\]/;
+const SYNTAX =
+  /^\^.*\$$|:\/\/|@tcp\(|a-[fz]|0-9|\.[*+]|%\w[\w:/-]?%\w[\w:/-]?%|\$[{(]\w{2,}[^]*[})]|\$[A-Z_]{4}|\$__|\[\d+[smhd]\]/;
 /** The name that ends a text, as in `name: `, `"name": ["`, `--name ` and `name: X, value: `. */
 const NAME_BEFORE =
   /(?:name["']?: *["']?([\w.-]+)["']?,?\s+["']?value["']?:|([\w./-]+)\\?["']?[ \t]*[:=]|(--[\w.-]+) )[\s"'\\[-]*[\w.]*?[.:]?$/;

@@ -11,7 +11,7 @@ const FOLLOWERS: Readonly<Record<string, string>> = {
 
 /** Shorter text cannot be told from an abbreviation. */
 export const SHORTEST_RANDOM = 12;
-const HEX = /(?<![a-z\d])(?:0x)?(?:(?=\d*[a-f])(?=[a-f]*\d)[\da-f]{16,}|[\da-f]{24,})(?![a-z\d])/i;
+const HEX = /(?<![a-z\d])(?:0x)?(?=[a-f]*\d)(?:(?=\d*[a-f])[\da-f]{16,}|\d{24,})(?![a-z\d])/i;
 export const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/i;
 /** Versions, algorithms and architectures, which mix letters and digits. */
 const JARGON =

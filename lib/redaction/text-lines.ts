@@ -62,7 +62,8 @@ function linesOf(text: string): Line[] {
     }
     // A command that goes on in the next line, or a list of arguments.
     const flag = /(?:^|[\s"'])(--[\w.-]{1,80})["']?,?\s*\\?$/.exec((lines[index - 1] ?? '').slice(-200).trimEnd())?.[1];
-    if (flag && holdsCredential(flag, line.replace(/^\s*(?:- )?|\s*\\$/g, '')) && !/^\s*(?:- )?["']?--/.test(line)) return hidden;
+    if (flag && holdsCredential(flag, line.replace(/^\s*(?:- )?|\s*\\$/g, '')) && !/^\s*(?:- )?["']?--/.test(line))
+      return hidden;
     const tag = /^<([\w:.-]+)>$/.exec(line.trim())?.[1];
     if (tag && holdsCredential(tag) && !SECTION.test(tag)) closer = /<\//;
     const rest = partlyMasked[index] ?? hidden;
@@ -86,7 +87,9 @@ function hasCredentialLabel(lines: readonly string[], index: number, value: stri
   const labelsIn = (line: string = ''): string[] => [...line.matchAll(LABEL)].map(([, label = '']) => label);
   // The line below belongs to the next item if it starts one.
   const below = /^\s*- /.test(lines[index + 1] ?? '') ? undefined : lines[index + 1];
-  return [lines[index - 1], lines[index], below].flatMap((line) => labelsIn(line)).some((one) => holdsCredential(one, value));
+  return [lines[index - 1], lines[index], below]
+    .flatMap((line) => labelsIn(line))
+    .some((one) => holdsCredential(one, value));
 }
 
 /** What ends a value that its first line leaves open. */

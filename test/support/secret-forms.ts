@@ -5,7 +5,8 @@ export type Form = [name: string, value: unknown, hidden: string];
 
 const bytes = (seed: string, count: number) => createHash('sha512').update(seed).digest().subarray(0, count);
 const hex = (seed: string, length = 32) => bytes(seed, length / 2).toString('hex');
-const alphanumeric = (seed: string, length = 24) => bytes(seed, 64).toString('base64').replace(/\W/g, '').slice(0, length);
+const alphanumeric = (seed: string, length = 24) =>
+  bytes(seed, 64).toString('base64').replace(/\W/g, '').slice(0, length);
 const uuid = (seed: string) => hex(seed).replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
 
 const keys = generateKeyPairSync('ec', { namedCurve: 'P-256' });

@@ -1,5 +1,12 @@
 import { unique } from '../../collections';
-import { forEachValue, isSecret, type Naming, namingOf, secretsInText, valuesOfSecret } from '../../kubernetes/credentials';
+import {
+  forEachValue,
+  isSecret,
+  type Naming,
+  namingOf,
+  secretsInText,
+  valuesOfSecret,
+} from '../../kubernetes/credentials';
 import { type FieldPath, fieldsAt, type KubeObject } from '../../kubernetes/object';
 import { isPlainWord } from '../../redaction/known';
 import { namesSetting, standsForCredential } from '../../redaction/names';
@@ -41,7 +48,10 @@ export class Passwords {
     const entries = objects.filter(({ kind }) => kind === 'Secret').flatMap(entriesOf);
     this.inSecrets = entries.map(([, text]) => text);
     const found = [
-      ...entries.flatMap(([key, text]) => [...(this.isSetting(key, text) ? [] : [text]), ...secretsOf({ [key]: text })]),
+      ...entries.flatMap(([key, text]) => [
+        ...(this.isSetting(key, text) ? [] : [text]),
+        ...secretsOf({ [key]: text }),
+      ]),
       ...secretsOf(values),
       ...others.flatMap((object) => secretsOf(object, namingOf(object)).filter(looksReal)),
     ];
@@ -164,8 +174,12 @@ function secretsOf(value: unknown, start: Naming = 'free'): string[] {
 /** The secrets in one value, but for what only stands near a credential's name, as a user's name does. */
 function partsOf(text: string, naming: Naming, path: FieldPath): string[] {
   const isNear = naming === 'below' || (naming === 'credential' && BESIDE.test(String(path.at(-1))));
-  const parts = secretsInText(text, isNear ? 'free' : naming).flatMap(({ name, value }) => (BESIDE.test(name) ? [] : value));
-  return naming === 'below' && /\d/.test(text) && /^\S{8,}$/.test(text) && !BESIDE.test(String(path.at(-1))) ? [text] : parts;
+  const parts = secretsInText(text, isNear ? 'free' : naming).flatMap(({ name, value }) =>
+    BESIDE.test(name) ? [] : value,
+  );
+  return naming === 'below' && /\d/.test(text) && /^\S{8,}$/.test(text) && !BESIDE.test(String(path.at(-1)))
+    ? [text]
+    : parts;
 }
 
 /** A plain word counts only where it stands alone. */

@@ -84,7 +84,7 @@ export function mismatches(declared: KubeObject, live: LiveObject, options: Comp
             declared: item,
             live: undefined,
             isSensitive,
- naming: namingOfChild(wanted, index, naming),
+            naming: namingOfChild(wanted, index, naming),
           });
       });
       if (isExact) found.push(...reordered(wanted, listAt(actual), field));

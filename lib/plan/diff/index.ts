@@ -4,6 +4,7 @@ import { fieldManagers } from '../../cluster/marks';
 import type { Ownership } from '../../cluster/ownership';
 import type { LiveObject } from '../../cluster/snapshot';
 import { isWithheld, Withheld } from '../../cluster/withheld';
+import { namingAt } from '../../kubernetes/credentials';
 import { pathsMatching } from '../../kubernetes/field-pattern';
 import { describeObject, keyOf, type KindId, kindOf, NAMESPACE } from '../../kubernetes/identity';
 import { AUTOSCALER } from '../../kubernetes/kinds';
@@ -129,10 +130,14 @@ export function compareWithLive(declaration: Declaration, actual: LiveObject, co
   const comparison: Comparison = {
     desired,
     changes: changes.map((one) => ({ ...one, manager: isOurs ? managers.takerOf(one.id)?.manager : undefined })),
-    dropped:
-      kind === 'Secret'
-        ? { ...dropped, removals: dropped.removals.map((one) => ({ ...one, isSensitive: true })) }
-        : dropped,
+    dropped: {
+      ...dropped,
+      removals: dropped.removals.map((one) => ({
+        ...one,
+        isSensitive: one.isSensitive || kind === 'Secret',
+        naming: namingAt(live, one.path),
+      })),
+    },
     leftToControllers,
     sharedLists: lists,
     answers:

@@ -7,7 +7,6 @@ import {
   type Fields,
   fieldsAt,
   forEachChild,
-  formatPath,
   isEmpty,
   type KubeObject,
   listAt,
@@ -16,7 +15,6 @@ import {
 } from '../../kubernetes/object';
 import { childField, counterpart, type Field, stepNamed } from '../../kubernetes/schemas/field-set';
 import { isAtomic } from '../../kubernetes/schemas/structure';
-import { isSensitive } from '../../redaction/names';
 import type { FieldMismatch } from './compare';
 
 /** A live field that the write removes, or resets to its default. Its path is in the live object. */
@@ -72,7 +70,8 @@ function removalOf(field: Field, live: unknown): Removal {
     ...field,
     declared: undefined,
     live,
-    isSensitive: field.path.includes('env') || isSensitive(formatPath(field.path)),
+    // It may have come from a secret input, of which the config no longer tells.
+    isSensitive: field.path.includes('env'),
   };
 }
 
