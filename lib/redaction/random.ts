@@ -42,7 +42,7 @@ function surprisesIn(part: string): number {
     // Names are made of words, where random text changes case, or to digits, all the time.
     const isWord = piece.length >= 3 && /[aeiouy]/i.test(piece);
     if (place > 0 && !isWord) count++;
-    const letters = piece.toLowerCase();
+    const letters = piece.toLowerCase().replace(/(.)\1{2,}/g, '$1');
     for (let index = 1; index < letters.length; index++)
       if (FOLLOWERS[letters.charAt(index - 1)]?.includes(letters.charAt(index)) === false) count++;
   }
