@@ -62,7 +62,7 @@ export async function obstacleTo(
 
   const where = `${name} -n ${release.namespace}`;
   const steps = status.startsWith('pending')
-    ? `Wait for Helm to finish. If it was killed, run "helm rollback ${where}", or for a first install "helm uninstall ${where}".`
+    ? `Wait for Helm to finish. If it was killed, run "helm rollback ${where}", or for a first install "helm rollback ${name} 1 -n ${release.namespace}".`
     : `Repair it with "helm upgrade" or "helm rollback ${where}", until "helm status ${where}" says deployed.`;
   return { reason: `its last revision is ${status}, so its objects may not be what its record says`, steps };
 }

@@ -12,8 +12,11 @@ import {
 } from '../kubernetes/identity';
 import { API_SERVICE, CONTROLLERS, CSI_DRIVER, HELM_CHART, INGRESS_CLASS, STORAGE_CLASS } from '../kubernetes/kinds';
 import { fieldsAt, type KubeObject, textAt } from '../kubernetes/object';
+import { versionsOf } from '../kubernetes/schemas/schema';
+import { hasConversionWebhook } from '../kubernetes/views/extensions';
 import { byText } from '../text';
 import { type ApiClient, ApiError, FEW_NAMESPACES, hasStatus, resourcePath } from './api';
+import { kindDefinedBy } from './cluster';
 import { CONFIG_MAP, ConfigMapReader } from './config-maps';
 import { listResources } from './custom-resources';
 import { discover, type Discovery } from './discovery';
@@ -52,6 +55,8 @@ export class Inspector implements ClusterSource {
   private readonly redacted = new WeakMap<KubeObject, LiveObject>();
   private readonly configMaps: ConfigMapReader;
   private readonly read: Record<KindId, 'everywhere' | string[]> = {};
+  /** The CRDs that have a conversion webhook. */
+  private readonly converted = new Map<KindId, KubeObject>();
   private readonly readAt = new Map<KindId, string>();
   private readonly unread: Record<string, string> = {};
   private readonly helmRecords: KubeObject[] = [];
@@ -103,7 +108,8 @@ export class Inspector implements ClusterSource {
 
   readonly list: Lister = async (query) => {
     const [{ served }] = await (this.start ??= this.readDiscoveryAndIdentity());
-    return listKind(this.api, served, query);
+    const version = query.version ?? (query.isMetadataOnly ? this.unconvertedVersionOf(query.kind) : undefined);
+    return listKind(this.api, served, { ...query, version });
   };
 
   resourcesOf(crd: KubeObject, version: string): Promise<Listing> {
@@ -136,12 +142,15 @@ export class Inspector implements ClusterSource {
 
   private async readKind(kind: KindId, needs: readonly Need[], served: ServedKind | undefined): Promise<void> {
     const { plural, namespaced, versions = [] } = served ?? {};
-    const version =
-      needs.find((need) => versions.includes(need.version ?? ''))?.version ?? this.readAt.get(kind) ?? versions[0];
+    const wanted = needs.find((need) => versions.includes(need.version ?? ''))?.version;
+    const fallback = kind in this.unread ? this.unconvertedVersionOf(kind) : undefined;
+    const version = wanted ?? fallback ?? this.readAt.get(kind) ?? versions[0];
     if (plural === undefined || version === undefined) return;
     // Fields compare only within one version, so a kind that is declared in another is read again.
     const done = this.readAt.get(kind) === version ? (this.read[kind] ?? []) : [];
     if (done === 'everywhere') return;
+    if (this.readAt.has(kind) && this.readAt.get(kind) !== version)
+      for (const key of this.objects.keys()) if (parseKey(key).kind === kind) this.objects.delete(key);
     this.readAt.set(kind, version);
     this.read[kind] = done;
 
@@ -154,6 +163,7 @@ export class Inspector implements ClusterSource {
       for (const item of await (kind === 'Secret' ? listMetadata(this.api, path) : this.api.list(path))) {
         const object = { ...fieldsAt(item), apiVersion, kind: name } as KubeObject;
         this.objects.set(keyOf(object), object);
+        if (kind === CRD && hasConversionWebhook(object)) this.converted.set(kindDefinedBy(object), object);
         // Now, while slower lists are still on their way.
         this.redactOnce(object);
       }
@@ -169,6 +179,12 @@ export class Inspector implements ClusterSource {
     }
     const isWantedEverywhere = namespaced && needs.some((need) => need.namespace === undefined);
     await this.readIn(kind, isWantedEverywhere ? [...this.namespaces] : named, listIn);
+  }
+
+  /** For a kind with a conversion webhook: the version that can be read while that is down. */
+  private unconvertedVersionOf(kind: KindId): string | undefined {
+    const crd = this.converted.get(kind);
+    return crd && versionsOf(crd).find(({ storage, served }) => storage && served)?.name;
   }
 
   private async readConfigMapContent(declared: ReadonlySet<ObjectKey>): Promise<void> {

@@ -12,7 +12,8 @@ const HAND_OVER: Partial<Record<Owner['tool'], string>> = {
     'Annotate it with helm.sh/resource-policy=keep in the bundle, let that deploy, then remove it from the bundle.',
   terraform: 'Replace its resource there with a "removed" block that has destroy = false, and apply.',
   eks: 'Delete the add-on with --preserve.',
-  platform: 'Remove it from that platform, and run "brownfield forget" for it there.',
+  platform:
+    'Remove it from that platform\'s config, and run "brownfield forget" for it there before the next apply, which would delete it.',
 };
 
 /** How to make an owner stop managing an object, by that tool's own documentation. */

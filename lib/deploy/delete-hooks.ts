@@ -79,7 +79,7 @@ export class DeleteHookRunner {
     if (found && !isEarlierAttempt) {
       throw new BrownfieldError(
         `Cannot run ${subject}: an object of that name exists, and brownfield did not create it.`,
-        'Delete or rename it, and run the command again. Or remove the addon with "deleteHooks: false".',
+        'Have its owner move it to another name, and run the command again. Or remove the addon with "deleteHooks: false".',
       );
     }
     if (found) await remove(found, tools);

@@ -83,7 +83,7 @@ export class DirectDeployment {
 
   /** Writes along the plan's edges, and waits until all is ready. */
   async writeAndWait(): Promise<void> {
-    await this.run(this.plan.schedule.writes, ALL, ALL);
+    await this.writeAndWaitFor(ALL);
     const update = this.answers.inventoryUpdate();
     if (update)
       await this.retry(
@@ -91,6 +91,11 @@ export class DirectDeployment {
         [update],
         async () => void (await this.writer.write(update, update.write)),
       );
+  }
+
+  /** For a part of the plan, with the waits between its steps. */
+  writeAndWaitFor(isIncluded: Filter): Promise<void> {
+    return this.run(this.plan.schedule.writes, isIncluded, isIncluded);
   }
 
   writeWithoutWaiting(isIncluded: Filter): Promise<void> {

@@ -36,7 +36,7 @@ const REMEDIES: Readonly<Record<KindId, string>> = {
   Pod: 'Fix the cause, delete the Pod, and run the command again.',
   'Deployment.apps':
     'Fix the cause and run the command again. If the fix leaves the Deployment unchanged, first run "kubectl rollout restart" on it.',
-  [CRD]: 'Another CRD has one of its names. Change the name or remove the other CRD, and run the command again.',
+  [CRD]: 'Another CRD has one of its names. Change the name in yours, and run the command again.',
 };
 
 /** What to do about an object whose health is `failed`. */

@@ -2,6 +2,7 @@ import type { Inheritance } from '../cluster/inheritance';
 import type { Inventory, PlatformIdentity } from '../cluster/inventory';
 import type { KindId, ObjectKey } from '../kubernetes/identity';
 import type { KubeObject } from '../kubernetes/object';
+import type { ConversionOutage } from './crd/conversion-outage';
 import type { AddonOutcome, OutputTarget } from './declaration';
 import type { DueDeleteHooks } from './deletion/delete-hooks';
 import { isError, type Problem } from './problem';
@@ -69,6 +70,8 @@ export interface Plan {
   readonly schedule: Schedule;
   /** Kinds that nothing serves yet, and that an operator will define once it runs. */
   readonly lateKinds: readonly KindId[];
+  /** If set, the plan is not whole. `apply` ends the outage, and plans again. */
+  readonly outage?: ConversionOutage;
   readonly addons: readonly AddonOutcome[];
   /** The releases that `apply` takes over before all else. */
   readonly inheritances: readonly Inheritance[];

@@ -10,6 +10,7 @@ import type { Fields } from '../kubernetes/object';
 import type { KnownAddons } from './capabilities/knowledge';
 import { meetRequirements } from './capabilities/requirements';
 import { checkStep } from './checks';
+import { postponeUnconverted } from './crd/conversion-outage';
 import { crdDirections } from './crd/direction';
 import { distinctDeclarations } from './decide/duplicates';
 import type { AddonOutcome, Declaration, Dependency } from './declaration';
@@ -69,7 +70,9 @@ export function plan(input: PlanInput): Plan {
 
   const undecided = undecidedKeys(previous, input.addons);
   const { decided: unchecked, context } = decideSteps(input, previous, selection, undecided);
-  const identity = checkIdentity(unchecked, { ...input, platform });
+  const { steps: readable, outage } = postponeUnconverted(unchecked, cluster, mode);
+  for (const key of outage?.postponed ?? []) undecided.add(key);
+  const identity = checkIdentity(readable, { ...input, platform });
   const plausible = mode.allowMassDelete
     ? identity.steps
     : blockMassDeletion(identity.steps, { ...input, platform: platform.name, inventory: previous });
@@ -118,6 +121,7 @@ export function plan(input: PlanInput): Plan {
     lateKinds: unique(steps.filter(isManagedStep).map(({ key }) => parseKey(key).kind)).filter((kind) =>
       plannedCluster.isLateKind(kind),
     ),
+    outage,
     addons: requirements.addons.map((addon) => {
       const cause = addon.action === 'blocked' ? undefined : blockedAddons.get(addon.name);
       return cause ? { ...addon, action: 'blocked', reason: `${describeKey(cause.key)} is blocked` } : addon;

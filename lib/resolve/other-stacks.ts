@@ -96,7 +96,7 @@ export class OtherStacks {
         `${describeKey(step.key)} is created both by platform ${platform.name} and by ${resource.node.path}.`,
         isNew
           ? 'Declare that resource before "await mount(app, platform)", and the platform will reuse its object.'
-          : 'The platform made it first. Remove that resource, or hand the object over with "brownfield forget" and import it there.',
+          : 'The platform made it first. Take that resource out of your code with a "removed" block that has destroy = false, or hand the object over with "brownfield forget" and import it there.',
       );
     }
   }

@@ -38,7 +38,7 @@ export function secondCopyWarnings(
     warning(
       'paused-installation',
       `The addon ${addon} installs a second copy beside ${midSentence(provider)}, because ${workload} is scaled to zero.`,
-      'To reuse that installation, scale it up and plan again. Otherwise remove it, so that two copies never run at once.',
+      'To reuse that installation, scale it up and plan again. Otherwise keep it at zero, so that two copies never run at once.',
     ),
   ];
 }

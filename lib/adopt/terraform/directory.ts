@@ -87,7 +87,7 @@ function verify(trial: Trial, carried: readonly Carried[], program: string): voi
         )
       : new BrownfieldError(
           `${program} cannot plan with the files that adopt would add:\n${trial.failure}`,
-          'Import or remove those resources by hand, and adopt again. It needs Terraform or OpenTofu 1.7. Nothing was written.',
+          'Import those resources by hand, and adopt again. It needs Terraform or OpenTofu 1.7. Nothing was written.',
         );
   }
   const changes = new Map(items(trial.plan.resource_changes).map((one) => [one.address, one]));

@@ -115,7 +115,9 @@ function importedManifest(block: Block, members: readonly Decided[], taken: read
   const manual = (why: string): Treatment => ({
     is: 'manual',
     why,
-    step: areAllTaken ? 'Remove the resource, and read the object with a kubernetes_resource data source.' : SPLIT,
+    step: areAllTaken
+      ? 'Replace the resource with a kubernetes_resource data source. If any state has it, add a "removed" block with destroy = false.'
+      : SPLIT,
   });
   if (taken.some(({ crd, live }) => isSchemaless(crd, live.apiVersion)))
     return manual('its CRD has no schema, so Terraform would delete and recreate the object to import it');

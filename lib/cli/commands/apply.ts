@@ -2,10 +2,13 @@ import { checkNeededInputs } from '../../constructs/needed-inputs';
 import { apply } from '../../deploy/apply';
 import { withDryRun } from '../../deploy/dry-run';
 import { inLockedSession } from '../../deploy/locked-session';
+import { restoreConversion } from '../../deploy/restore-conversion';
 import { planAfresh } from '../../deploy/session';
+import { RUN_AGAIN } from '../../deploy/writer';
 import { BrownfieldError } from '../../errors';
 import { reportOf } from '../../plan/report';
 import { needsWrite } from '../../plan/step';
+import type { Resolved } from '../../resolve/resolve';
 import { confirm, type DeployFlags, loadDeployment } from '../deploying';
 import { formatPlan } from '../format/text';
 import { EXIT, type Terminal } from '../terminal';
@@ -21,14 +24,23 @@ export async function run(flags: DeployFlags, terminal: Terminal): Promise<numbe
   // Taking the lock is a write already.
   checkNeededInputs(platform, options.target);
   return inLockedSession(platform, 'apply', options, async (session) => {
-    const resolved = await withDryRun(await planAfresh(platform, session), session);
-    const report = reportOf(resolved.plan);
-    terminal.out(formatPlan(report, { colour: terminal.hasColour(), verbose: flags.verbose }));
-    if (report.blocked) return EXIT.blocked;
-    // Terraform may change resources outside the cluster, of which the plan knows nothing.
-    if (report.hasChanges || session.target === 'terraform' || resolved.plan.steps.some(needsWrite)) {
-      await confirm(`Apply this to context ${session.api.target.context}?`, flags, terminal);
+    const agree = async (): Promise<Resolved | undefined> => {
+      const resolved = await withDryRun(await planAfresh(platform, session), session);
+      const report = reportOf(resolved.plan);
+      terminal.out(formatPlan(report, { colour: terminal.hasColour(), verbose: flags.verbose }));
+      if (report.blocked) return undefined;
+      // Terraform may change resources outside the cluster, of which the plan knows nothing.
+      if (report.hasChanges || session.target === 'terraform' || resolved.plan.steps.some(needsWrite))
+        await confirm(`Apply this to context ${session.api.target.context}?`, flags, terminal);
+      return resolved;
+    };
+    let resolved = await agree();
+    if (resolved?.plan.outage) {
+      await restoreConversion(platform, resolved, resolved.plan.outage, session);
+      resolved = await agree();
     }
+    if (!resolved) return EXIT.blocked;
+    if (resolved.plan.outage) throw new BrownfieldError('The conversion webhook is down again.', RUN_AGAIN);
     await apply(platform, resolved, session);
     terminal.out('Applied.\n');
     return EXIT.fine;

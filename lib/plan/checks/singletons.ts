@@ -43,6 +43,10 @@ export const singleWebhook: Check = ({ object, kind, step, plannedCluster }) => 
     .map((other) => {
       const owner = plannedCluster.ownership.ownerOf(other);
       const message = `${describeObject(other)}${owner ? ` of ${owner.name}` : ''} already holds the same webhook`;
-      return error('singleton-held', message, 'Use the existing installation, or uninstall it first.');
+      return error(
+        'singleton-held',
+        message,
+        'Use the existing installation, or take it over. Uninstalling it may delete its CRDs, and all their resources.',
+      );
     });
 };

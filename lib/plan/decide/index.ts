@@ -85,6 +85,6 @@ function beingDeleted(subject: Subject): Decision {
     subject,
     'being-deleted',
     reason,
-    'Wait until it is gone, or remove what is blocking its deletion, and plan again.',
+    'Wait until it is gone, and plan again. If it holds data, copy that now, and leave its finalizers in place until you have.',
   );
 }
