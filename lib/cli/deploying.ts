@@ -42,7 +42,7 @@ export async function loadDeployment(flags: DeployFlags, terminal: Terminal): Pr
       'Give it a "context".',
     );
   const output = join(flags.output ?? DEFAULT_OUTPUT[flags.target], member.name);
-  return deploymentOf(member, { ...flags, ...connectionOf(member, flags), output }, terminal);
+  return deploymentOf(member, { ...flags, ...connectionOf(member, flags, terminal), output }, terminal);
 }
 
 export function deploymentOf({ platform, terraform }: Project, flags: DeployFlags, terminal: Terminal): Deployment {

@@ -30,6 +30,12 @@ function count(text: string): number {
   return Number(text);
 }
 
+/** An unset shell variable must not stand for whatever cluster is current. */
+function notBlank(text: string): string {
+  if (text.trim() === '') throw new InvalidArgumentError('It is blank. Give a value, or leave the flag out.');
+  return text;
+}
+
 function seconds(text: string): number {
   const [, amount, unit] = /^(\d+(?:\.\d+)?)(s|m|)$/.exec(text) ?? [];
   const total = Number(amount) * (unit === 'm' ? 60 : 1);
@@ -48,8 +54,8 @@ export const targetOption = (): Option =>
   new Option('--target <output>', 'the output').choices(['yaml', 'terraform']).default('yaml');
 
 export const connectionOptions = (): Option[] => [
-  new Option('--kubeconfig <file>', 'the kubeconfig (default: KUBECONFIG, else ~/.kube/config)'),
-  new Option('--context <name>', "the context (default: the kubeconfig's current one)"),
+  new Option('--kubeconfig <file>', 'the kubeconfig (default: KUBECONFIG, else ~/.kube/config)').argParser(notBlank),
+  new Option('--context <name>', "the context (default: the kubeconfig's current one)").argParser(notBlank),
   new Option('--request-timeout <seconds>', 'how long one request may take (default: 30)').argParser(seconds),
 ];
 
@@ -61,11 +67,11 @@ export const inUseOption = (): Option =>
   new Option('--even-if-in-use', 'delete an object even if something outside the platform uses it');
 
 export const massDeleteOption = (): Option =>
-  new Option('--allow-mass-delete', 'delete many objects even if the config looks incomplete');
+  new Option('--allow-mass-delete', "delete objects even if the config looks incomplete, outdated or another team's");
 
 export const onlyOption = (): Option =>
-  new Option('--only <clusters>', 'in a fleet: these clusters, separated by commas').argParser((names) =>
-    names.split(','),
+  new Option('--only <clusters>', 'in a fleet: these clusters, separated by commas').argParser(
+    (names, earlier: string[] | undefined) => [...(earlier ?? []), ...names.split(',')],
   );
 
 export const fleetOptions = (): Option[] => [

@@ -27,7 +27,7 @@ export function isFleet(loaded: Project | Fleet): loaded is Fleet {
 /** Loads the config, and refuses flags that do not fit its kind. */
 export async function loadFor(flags: ConfigFlags & ConnectionFlags & FleetFlags): Promise<Project | Fleet> {
   const loaded = await loadProjectOrFleet(flags.file);
-  checkFleetFlags(isFleet(loaded), flags);
+  checkFleetFlags(isFleet(loaded) ? loaded.members : undefined, flags);
   return loaded;
 }
 
@@ -62,7 +62,10 @@ export function snapshotFileOf({ name }: Member, folder: string): string {
 /** For a fleet, `--cluster` names the folder that `inspect` filled. */
 export function memberPlanOptions(member: Member, flags: SourceFlags, terminal: Terminal): PlanOptions {
   const cluster = member.snapshot ?? (flags.cluster === undefined ? undefined : snapshotFileOf(member, flags.cluster));
-  const options = planOptions({ ...flags, ...connectionOf(member, flags), cluster }, terminal);
+  if (member.snapshot !== undefined && flags.cluster !== undefined)
+    terminal.err(`Using the fleet's snapshot ${member.snapshot}, and not one from ${flags.cluster}\n`);
+  const connection = cluster === undefined && !flags.assumeEmpty ? connectionOf(member, flags, terminal) : {};
+  const options = planOptions({ ...flags, ...connection, cluster }, terminal);
   return { ...options, offlineFlags: options.offlineFlags && '--cluster FOLDER or --assume-empty' };
 }
 

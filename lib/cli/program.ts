@@ -131,7 +131,7 @@ const commands = (): CommandSpec[] => [
   {
     usage: 'destroy',
     summary: 'Remove what the platform created, and leave everything else.',
-    options: deployingOptions(),
+    options: [...deployingOptions(), massDeleteOption()],
     examples: ['destroy --context staging'],
   },
   {
@@ -140,7 +140,7 @@ const commands = (): CommandSpec[] => [
     options: [
       configOption(),
       addonOption('forget all that the inventory lists under these addons'),
-      new Option('--platform <name>', 'the platform, where there is no config').conflicts('file'),
+      new Option('--platform <name>', 'the platform, where there is no config').conflicts(['file', 'only']),
       new Option('-o, --output <folder>', 'where the stacks are (default: cdktf.out)'),
       ...connectionOptions(),
       onlyOption(),
@@ -200,7 +200,10 @@ const commands = (): CommandSpec[] => [
     summary: 'Show what a cluster has and lacks, who owns each piece, and what would fix it.',
     options: [
       configOption(),
-      new Option('--cluster <snapshot>', 'use a snapshot instead of the live cluster'),
+      new Option('--cluster <snapshot>', 'use a snapshot instead of the live cluster').conflicts([
+        'context',
+        'kubeconfig',
+      ]),
       json('the findings'),
       ...connectionOptions(),
     ],

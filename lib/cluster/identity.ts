@@ -4,7 +4,7 @@ import { type Inventory, isManaged, type PlatformIdentity } from './inventory';
 
 /** Why a config is not the one that an inventory belongs to. */
 export interface Mismatch {
-  readonly code: 'other-platform' | 'missing-id' | 'other-cluster';
+  readonly code: 'other-id' | 'missing-id' | 'other-cluster';
   readonly message: string;
   readonly remedy: string;
 }
@@ -18,7 +18,7 @@ export function mismatchOf({ name, id, fleetEntry }: PlatformIdentity, inventory
   if (inventory.id && id !== inventory.id) {
     const line = toYaml({ id: inventory.id }).trim();
     return {
-      code: id === undefined ? 'missing-id' : 'other-platform',
+      code: id === undefined ? 'missing-id' : 'other-id',
       message: `Platform ${name} in this cluster was applied from a config with the id ${inventory.id}, and this config has ${id === undefined ? 'none' : `the id ${id}`}.`,
       remedy: `${ANOTHER_NAME} If it is for that platform, update your checkout, or set: ${line}`,
     };

@@ -192,6 +192,8 @@ export interface AddonContext<Options> {
   warn(code: string, message: string, remedy: string): void;
   /** In `reuse`: warns that these options have no effect on the equivalent. With none, it does nothing. */
   warnOfIgnoredOptions(options: readonly string[], remedy?: string): void;
+  /** These files hold nothing, perhaps by mishap. While there is one, the addon's objects are not deleted. */
+  noteEmptyFiles(paths: readonly string[]): void;
   /** Blocks the plan. Carry on afterwards, so that all problems are reported at once. */
   block(code: string, message: string, remedy: string): void;
 

@@ -1,5 +1,6 @@
 import { clusterOf } from '../cluster/cluster';
 import { releaseRecordedIn } from '../cluster/inheritance';
+import { requireMatch } from '../cluster/identity';
 import { Inspector } from '../cluster/inspector';
 import { addonOf, type Inventory, inventoryName, type PlatformIdentity } from '../cluster/inventory';
 import { inventoryPatch, readInventory } from '../cluster/inventory-format';
@@ -7,7 +8,7 @@ import { OUR_ANNOTATIONS, PLATFORM_LABEL } from '../cluster/marks';
 import { Ownership } from '../cluster/ownership';
 import type { LiveObject } from '../cluster/snapshot';
 import { unique } from '../collections';
-import type { PlatformRoot } from '../constructs/platform-root';
+import { identityOf, type PlatformRoot } from '../constructs/platform-root';
 import { LABELS, MANIFEST, manifestNames, resourceName } from '../emit/terraform/address';
 import { BrownfieldError } from '../errors';
 import { formatKey, keyOf, matchesKey, NAMESPACE, type ObjectKey, parseKey } from '../kubernetes/identity';
@@ -51,6 +52,7 @@ export async function forget(platform: PlatformIdentity, request: ForgetRequest,
   const inspector = new Inspector(session.api);
   const first = clusterOf(await inspector.cover([{ kind: 'ConfigMap', namespace: platform.inventoryNamespace }]));
   const inventory = readInventory(first, platform);
+  if (request.config) requireMatch(identityOf(request.config), inventory);
   const opened = [];
   for (const stack of TerraformStack.written(session, platform.name))
     opened.push({ stack, entries: await stack.open(first.snapshot.cluster.id) });

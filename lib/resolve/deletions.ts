@@ -54,7 +54,11 @@ export function removalsIn(platform: PlatformRoot, rendered: readonly RenderedAd
         .filter(({ problems }) => problems.some(({ code }) => code === 'empty-source'))
         .map(({ outcome }) => outcome.name),
     ),
-    emptyFiles: new Map(),
+    emptyFiles: new Map(
+      rendered
+        .filter(({ emptyFiles }) => emptyFiles.length > 0)
+        .map(({ outcome, emptyFiles }) => [outcome.name, emptyFiles]),
+    ),
     cutOff,
     deleteHooks: deleteHookChoices(emptiedFrom.get(platform) ?? platform),
   };

@@ -33,6 +33,7 @@ export interface RenderedAddon {
   readonly parts: Parts;
   readonly added: readonly Added[];
   readonly offered?: OfferedRelease;
+  readonly emptyFiles: readonly string[];
   readonly scopes: readonly IConstruct[];
   readonly problems: readonly Problem[];
 }
@@ -139,6 +140,7 @@ export class AddonRun {
       parts: Object.fromEntries(recorded.map((use) => [use.group, heldByOf(use)])),
       scopes: this.rendering.scopes,
       offered: this.rendering.offered,
+      emptyFiles: this.rendering.emptyFiles,
       added: [...this.withOrigin(added), ...objectsUnder(addon).map((placed) => ({ ...placed, options: {} }))],
       problems,
     };

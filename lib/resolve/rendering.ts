@@ -76,6 +76,7 @@ export class Rendering {
   readonly problems: Problem[] = [];
   takesOverRelease = false;
   offered?: OfferedRelease;
+  readonly emptyFiles: string[] = [];
   private readonly addon: Renderer;
   private readonly setting: RenderInputs;
 
@@ -136,6 +137,7 @@ export class Rendering {
         // A part's own remedy may name options that the user cannot set.
         this.problems.push(warning('options-ignored', message, part ? ASK_ITS_OWNER : remedy));
       },
+      noteEmptyFiles: (paths) => void this.emptyFiles.push(...paths),
       block: (...details) => void this.problems.push(error(...details)),
       lookUp: (query) => setting.inspection.lookUp(query, group),
       requiredApis: () => apisRequiredBy(requires(), setting.definers),

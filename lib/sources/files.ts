@@ -4,40 +4,58 @@ import { allTogether, BrownfieldError } from '../errors';
 import { objectsIn, type PlacedObject } from '../kubernetes/manifest';
 import { cannotRead } from '../kubernetes/text-file';
 import { byText } from '../text';
-import { buildKustomization, isKustomization } from './kustomize';
+import { emptyInKustomization } from './empty-files';
+import { buildKustomization, kustomizationIn } from './kustomize';
 import { readDocuments } from './sops';
+
+export interface ManifestSource {
+  readonly objects: PlacedObject[];
+  /** Its files that yield no object, and its folders with nothing in them. */
+  readonly empty: string[];
+}
 
 /** The objects in a file, in a kustomize folder, or in the .yaml, .yml and .json files of a folder and those below it. */
 export async function readManifests(path: string): Promise<PlacedObject[]> {
-  const objects = isKustomization(path) ? await buildKustomization(path) : await readFiles(filesAt(path, new Set()));
+  return (await readManifestSource(path)).objects;
+}
+
+/** The same, with what `context.noteEmptyFiles` should be told. */
+export async function readManifestSource(path: string): Promise<ManifestSource> {
+  const source =
+    kustomizationIn(path) === undefined
+      ? await readFiles(path)
+      : { objects: await buildKustomization(path), empty: emptyInKustomization(path) };
   // An empty source would prune all that it used to declare.
-  if (objects.length === 0)
+  if (source.objects.length === 0)
     throw new BrownfieldError(`${path} holds no Kubernetes objects.`, 'Check the path, or remove it from the list.');
-  return objects;
+  return source;
 }
 
-/** The manifests in a folder that have no bytes, as a failed download or redirection leaves them. */
-export function emptyFilesIn(path: string): string[] {
-  return isKustomization(path) ? [] : filesAt(path, new Set()).filter((file) => statSync(file).size === 0);
-}
-
-async function readFiles(files: readonly string[]): Promise<PlacedObject[]> {
+async function readFiles(path: string): Promise<ManifestSource> {
+  const emptyFolders: string[] = [];
+  const files = filesAt(path, new Set(), emptyFolders);
   const documents = await allTogether(files.map(readDocuments));
-  return documents.flat().flatMap(({ value, place }) => objectsIn(value, place));
+  const objects = documents.map((ofFile) => ofFile.flatMap(({ value, place }) => objectsIn(value, place)));
+  return {
+    objects: objects.flat(),
+    empty: [...files.filter((_, index) => objects[index]?.length === 0), ...emptyFolders],
+  };
 }
 
-function filesAt(path: string, visited: Set<string>): string[] {
+function filesAt(path: string, visited: Set<string>, emptyFolders: string[]): string[] {
   try {
     if (!statSync(path).isDirectory()) return [path];
     const real = realpathSync(path);
     if (visited.has(real)) return [];
     visited.add(real);
-    return readdirSync(path)
+    const names = readdirSync(path);
+    if (names.length === 0) emptyFolders.push(path);
+    return names
       .filter((name) => !name.startsWith('.'))
       .sort(byText)
       .map((name) => join(path, name))
       .filter((child) => /\.(ya?ml|json)$/i.test(child) || statSync(child, { throwIfNoEntry: false })?.isDirectory())
-      .flatMap((child) => filesAt(child, visited));
+      .flatMap((child) => filesAt(child, visited, emptyFolders));
   } catch (error) {
     throw BrownfieldError.is(error) ? error : cannotRead(path, error);
   }

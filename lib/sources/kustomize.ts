@@ -10,8 +10,8 @@ import { hasCiphertext, isEncrypted } from './sops';
 
 const KUSTOMIZATION_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 
-export function isKustomization(folder: string): boolean {
-  return KUSTOMIZATION_NAMES.some((name) => existsSync(join(folder, name)));
+export function kustomizationIn(folder: string): string | undefined {
+  return KUSTOMIZATION_NAMES.map((name) => join(folder, name)).find((file) => existsSync(file));
 }
 
 /** Builds a folder with the real kustomize, or else with the one in kubectl. */

@@ -1,4 +1,4 @@
-import { type AddonContext, defineAddon, type KubeObject, requirePrivateFiles } from '../../addon';
+import { type AddonContext, defineAddon, emptyInChart, type KubeObject, requirePrivateFiles } from '../../addon';
 import { type HelmOptions, options, releaseOf } from './options';
 import { declareRelease } from './release';
 import { rendererFor } from './renderer';
@@ -27,11 +27,11 @@ export const Helm = defineAddon({
     };
   },
   async render(context) {
-    const { chart, version, privateFiles } = context.options;
-    requirePrivateFiles(
-      privateFiles?.map((file) => context.resolvePath(file)),
-      typeof chart === 'string' && version === undefined ? [context.resolvePath(chart)] : [],
-    );
+    const { chart, version, privateFiles, valueFiles } = context.options;
+    const resolve = (path: string): string => context.resolvePath(path);
+    const local = typeof chart === 'string' && version === undefined ? resolve(chart) : undefined;
+    requirePrivateFiles(privateFiles?.map(resolve), local === undefined ? [] : [local]);
+    context.noteEmptyFiles(emptyInChart(local, valueFiles.map(resolve)));
     await declareRelease(context, await rendererFor(context));
   },
   reuse(context) {

@@ -1,4 +1,4 @@
-import { allTogether, defineAddon, emptyFilesIn, readManifests, requirePrivateFiles, schemas, z } from '../../addon';
+import { allTogether, defineAddon, readManifestSource, requirePrivateFiles, schemas, z } from '../../addon';
 
 const options = z
   .strictObject({
@@ -21,10 +21,14 @@ export const Manifests = defineAddon({
     const { paths, urls, namespace, privateFiles } = context.options;
     const resolve = (path: string): string => context.resolvePath(path);
     requirePrivateFiles(privateFiles?.map(resolve), paths.map(resolve));
-    const read = await allTogether(paths.map((path) => readManifests(context.resolvePath(path))));
-    context.add(read.flat(), { namespace });
-    for (const file of paths.flatMap((path) => emptyFilesIn(context.resolvePath(path))))
-      context.warn('empty-source', `${file} is empty.`, 'Restore it, or remove it.');
+    const read = await allTogether(paths.map((path) => readManifestSource(resolve(path))));
+    context.add(
+      read.flatMap(({ objects }) => objects),
+      { namespace },
+    );
+    const emptyFiles = read.flatMap(({ empty }) => empty);
+    context.noteEmptyFiles(emptyFiles);
+    for (const file of emptyFiles) context.warn('empty-source', `${file} is empty.`, 'Restore it, or remove it.');
     for (const pin of urls) context.add(await context.fetchManifests(pin), { namespace });
   },
 });

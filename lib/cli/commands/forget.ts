@@ -1,4 +1,4 @@
-import { AddonPlatform } from '../../constructs/platform-root';
+import { AddonPlatform, identityOf } from '../../constructs/platform-root';
 import { forget, type Forgetting } from '../../deploy/forget';
 import { inLockedSession } from '../../deploy/locked-session';
 import { BrownfieldError } from '../../errors';
@@ -22,7 +22,7 @@ export async function run(given: ForgetFlags, terminal: Terminal, objects: reado
     flags.platform === undefined
       ? await loadDeployment(flags, terminal)
       : deploymentOf({ platform: new AddonPlatform(flags.platform) }, flags, terminal);
-  const identity = { name: platform.name, inventoryNamespace: platform.settings.inventoryNamespace };
+  const identity = identityOf(platform);
   const config = flags.platform === undefined ? platform : undefined;
   const keys = await inLockedSession(platform, 'forget', options, (session) =>
     forget(identity, { objects, addons, config, confirm: (what) => showAndAsk(what, flags, terminal) }, session),

@@ -6,7 +6,7 @@ import { writeAtomically } from '../../emit/output';
 import { countOf } from '../../text';
 import { liveOptions } from '../connection';
 import type { ConfigFlags, ConnectionFlags, FleetFlags } from '../flags';
-import { connectionOf } from '../fleet-flags';
+import { checkFleetFlags, connectionOf } from '../fleet-flags';
 import { EXIT, type Terminal } from '../terminal';
 
 interface InspectFlags extends ConfigFlags, ConnectionFlags, FleetFlags {
@@ -15,6 +15,7 @@ interface InspectFlags extends ConfigFlags, ConnectionFlags, FleetFlags {
 
 export async function run(flags: InspectFlags, terminal: Terminal): Promise<number> {
   if (flags.file !== undefined || existsSync(DEFAULT_CONFIG)) return inspectForConfig(flags, terminal);
+  checkFleetFlags(undefined, flags);
   save(await takeSnapshot(liveOptions(flags, terminal)), flags.output, terminal);
   return EXIT.fine;
 }
@@ -31,7 +32,7 @@ async function inspectForConfig(flags: InspectFlags, terminal: Terminal): Promis
   const outcomes = await forEachMember(loaded, flags, terminal, async (member, own) => {
     const path = snapshotFileOf(member, flags.output ?? 'snapshots');
     if (member.snapshot !== undefined) own.err('Not inspected: the fleet gives it a snapshot, not a context\n');
-    else save(await inspect(member.platform, liveOptions(connectionOf(member, flags), own)), path, own);
+    else save(await inspect(member.platform, liveOptions(connectionOf(member, flags, own), own)), path, own);
     return undefined;
   });
   return fleetStatus(outcomes);

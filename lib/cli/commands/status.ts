@@ -23,7 +23,7 @@ export async function run(flags: StatusFlags, terminal: Terminal): Promise<numbe
     flags.platform === undefined
       ? await (await import('../../config/inventory-locations.js')).readInventoryLocations(flags.file)
       : { platform: { name: flags.platform }, members: undefined };
-  checkFleetFlags(members !== undefined, flags);
+  checkFleetFlags(members, flags);
   const json = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 
   if (!members) {
@@ -72,7 +72,7 @@ async function readMember(
     const own: Terminal = { ...terminal, err: (text) => terminal.err(`${name}: ${text}`) };
     const { platform, context, ready, addons } = await read(
       { ...wanted, fleetEntry: member.entry },
-      connectionOf(member, flags),
+      connectionOf(member, flags, own),
       own,
     );
     return { name, labels, status: ready ? 'ready' : 'not ready', platform, context, ready, addons };

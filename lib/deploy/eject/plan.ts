@@ -2,6 +2,7 @@ import { type Cluster, clusterOf } from '../../cluster/cluster';
 import { releaseWithHooksIn } from '../../cluster/delete-hooks';
 import { EJECTED_FROM, type HelmRecord, isUninstalled, readRelease } from '../../cluster/helm-records';
 import { isOfRelease, releaseRecordedIn } from '../../cluster/inheritance';
+import { requireMatch } from '../../cluster/identity';
 import { Inspector } from '../../cluster/inspector';
 import { addonOf, type Inventory, isManaged, type PlatformIdentity } from '../../cluster/inventory';
 import { readInventory } from '../../cluster/inventory-format';
@@ -11,7 +12,7 @@ import { Ownership } from '../../cluster/ownership';
 import type { HelmRelease, LiveObject } from '../../cluster/snapshot';
 import { unique } from '../../collections';
 import type { OfferedRelease } from '../../constructs/contract';
-import type { PlatformRoot } from '../../constructs/platform-root';
+import { identityOf, type PlatformRoot } from '../../constructs/platform-root';
 import { BrownfieldError } from '../../errors';
 import { healthOf } from '../../kubernetes/health';
 import { describeKey, keyOf, kindOf, type ObjectKey, parseKey } from '../../kubernetes/identity';
@@ -62,12 +63,13 @@ const MOST_NAMED = 5;
 
 /** Checks that an addon can go to Helm, and works out how. It only reads. */
 export async function planEject(root: PlatformRoot, addon: string, session: Session): Promise<Ejection> {
-  const platform = { name: root.name, inventoryNamespace: root.settings.inventoryNamespace };
+  const platform = identityOf(root);
   const inspector = new Inspector(session.api);
   const first = clusterOf(await inspector.cover([{ kind: 'ConfigMap', namespace: platform.inventoryNamespace }]));
   let resolving: Promise<ResolvedTree> | undefined;
   const resolved = (): Promise<ResolvedTree> => (resolving ??= planAfresh(root, { ...session, addons: undefined }));
   const stored = readInventory(first, platform);
+  requireMatch(platform, stored);
   // The inventory may be lost, or a take-over cut short before it was written. The plan tells what it would list.
   const isListed = keysOf(addon, stored).length > 0;
   const inventory = isListed ? stored : (await resolved()).plan.inventory;

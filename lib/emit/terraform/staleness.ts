@@ -2,6 +2,7 @@ import { inventoryName } from '../../cluster/inventory';
 import { fieldManagers, PLATFORM_LABEL } from '../../cluster/marks';
 import { CONTROL_PLANE } from '../../cluster/redact';
 import type { LiveObject } from '../../cluster/snapshot';
+import { unique } from '../../collections';
 import { describeKey, NAMESPACE, parseKey } from '../../kubernetes/identity';
 import type { StringMap } from '../../kubernetes/object';
 import { hidesMetadata } from '../../plan/checks/terraform';
@@ -37,14 +38,23 @@ export function checkCluster(stack: Stack, { clusterId }: Plan): void {
   );
 }
 
-export function lookUpInventory(stack: Stack, { platform }: Plan, conditions: readonly Condition[]): string {
+export function lookUpInventory(stack: Stack, plan: Plan, conditions: readonly Condition[]): string {
+  const { platform } = plan;
   const lookup = {
     apiVersion: 'v1',
     kind: 'ConfigMap',
     namespace: platform.inventoryNamespace,
     name: inventoryName(platform.name),
   };
-  return stack.lookup('inventory', lookup, conditions);
+  return stack.lookup('inventory', lookup, [...conditions, ...sameId(plan)]);
+}
+
+/** Another team may have applied a platform of this name since the plan was made. */
+function sameId({ platform: { name, id }, previousInventory }: Plan): Condition[] {
+  if (id === undefined) return [];
+  const allowed = literal(unique(['', id, previousInventory.id ?? '']));
+  const message = `Platform ${name} in this cluster was applied from a config with another id. Run "brownfield plan" against it.`;
+  return [condition(`alltrue([for o in self.objects : contains(${allowed}, try(o.data.id, ""))])`, message)];
 }
 
 const originsByPlan = new WeakMap<Plan, StringMap>();

@@ -1,21 +1,24 @@
 import { crdAddonsOf, isController, kindsDefinedBy, kindsOfCrds, ROLES } from '../../cluster/dependants';
+import { isManaged } from '../../cluster/inventory';
 import { describePlatform } from '../../cluster/platforms';
 import { cannotList, type Ties } from '../../cluster/survey';
 import { controlledBy } from '../../cluster/ties';
 import { unique } from '../../collections';
-import { describeKey, type KindId, parseKey } from '../../kubernetes/identity';
+import { describeKey, type KindId, kindOf, type ObjectKey, parseKey } from '../../kubernetes/identity';
 import { INGRESS_CLASS, isDefaultClass } from '../../kubernetes/kinds';
-import { admitsOtherNamespaces, NO_INGRESS_CLASS } from '../../kubernetes/uses';
-import { type DeleteStep, isManagedStep } from '../step';
+import { textAt } from '../../kubernetes/object';
+import { admitsOtherNamespaces, GATEWAY, NO_INGRESS_CLASS, usedBy } from '../../kubernetes/uses';
+import { type DeleteStep, isManagedStep, type Step } from '../step';
 import type { AddonMembership } from './addon-membership';
 import type { DeletionContext } from './context';
 import { loadBalancerLostWith } from './load-balancers';
 
-/** Finds who, other than us, would lose something that they use. */
+/** Finds who would lose something that they use: others, and what the platform goes on managing. */
 export class Users {
   private readonly context: DeletionContext;
   private readonly membership: AddonMembership;
   private readonly resourcesByAddon = new Map<string, string[]>();
+  private steps?: ReadonlyMap<ObjectKey, Step>;
 
   constructor(context: DeletionContext, membership: AddonMembership) {
     this.context = context;
@@ -50,19 +53,54 @@ export class Users {
       isUnownedByController(user) &&
       !user.key.startsWith('PersistentVolume') &&
       (namespace !== undefined || this.isBesideOurWorkloads(user));
+    // Within a namespace, a name that leads nowhere may be optional, or be filled by a controller later.
+    const isService =
+      loadBalancer !== undefined || kind === GATEWAY || (namespace === undefined && !ROLES.includes(kind));
     return users
-      .filter((user) => !isHelper(user) && this.membership.isOthers(user))
+      .filter(
+        (user) => (isService && this.goesOnUsing(user, key)) || (!isHelper(user) && this.membership.isOthers(user)),
+      )
       .map((user) => describeKey(user.key));
   }
 
-  /** Others' resources of the kinds that would be left without their controller. */
+  /** Whether an object of ours stays, and is not moved to something else by this plan. */
+  private goesOnUsing(user: Ties, used: ObjectKey): boolean {
+    if (!this.stays(user)) return false;
+    const step = this.stepOf(user.key);
+    if (!step || !isManagedStep(step)) return true;
+    const { object } = step.declaration;
+    if (kindOf(object) === 'Service') return textAt(object, 'spec', 'type') === 'LoadBalancer';
+    const uses = usedBy(object);
+    const hasOtherClass = (): boolean =>
+      this.context.steps.some(
+        (other) => parseKey(other.key).kind === INGRESS_CLASS && (isManagedStep(other) || other.action === 'reuse'),
+      );
+    return (
+      uses.includes(used) ||
+      (parseKey(used).kind === INGRESS_CLASS && uses.includes(NO_INGRESS_CLASS) && !hasOtherClass())
+    );
+  }
+
+  /** Whether the platform goes on managing an object. One with no step is of an addon that the plan leaves out. */
+  private stays({ key, isBeingDeleted }: Ties): boolean {
+    const [entry, step] = [this.context.inventory.objects.get(key), this.stepOf(key)];
+    return !isBeingDeleted && entry !== undefined && (step ? isManagedStep(step) : isManaged(entry));
+  }
+
+  private stepOf(key: ObjectKey): Step | undefined {
+    this.steps ??= new Map(this.context.steps.map((step) => [step.key, step]));
+    return this.steps.get(key);
+  }
+
+  /** Others' resources, and other addons', of the kinds that would be left without their controller. */
   private servedBy({ addon }: DeleteStep): string[] {
     const isOperators = (one: Ties): boolean => isUnownedByController(one) && this.isBesideOurWorkloads(one);
+    const isOfOtherAddon = (one: Ties): boolean => this.stays(one) && !this.membership.addonsOf(one).includes(addon);
     const resources =
       this.resourcesByAddon.get(addon) ??
       kindsLosingTheirController(addon, this.context)
         .flatMap((kind) => this.context.surveyed.list(kind))
-        .filter((one) => !isOperators(one) && this.membership.isOthers(one))
+        .filter((one) => isOfOtherAddon(one) || (!isOperators(one) && this.membership.isOthers(one)))
         .map(({ key }) => describeKey(key));
     this.resourcesByAddon.set(addon, resources);
     return resources;
