@@ -6,6 +6,7 @@ import { AddonPlatform, type PlatformRoot, whyMaybeCutOff } from '../constructs/
 import { addonsUnder, allAddonsUnder } from '../constructs/tree';
 import { parseKey } from '../kubernetes/identity';
 import { at } from '../kubernetes/object';
+import { namespacesScaledDown } from '../plan/checks/volume-loss';
 import type { Removals } from '../plan/deletion/mass-delete';
 import type { Plan } from '../plan/plan';
 import { plan, type PlanInput } from '../plan/planner';
@@ -15,17 +16,20 @@ import type { RenderedAddon } from './render-addon';
 import type { Resolved } from './resolve';
 import { takenOverAndMissing } from './taken-over';
 
-/** Plans. Only if that would delete something, it reads what depends on those objects, and plans again. */
+/** Plans. Only if that may delete something, it reads what depends on those objects, and plans again. */
 export async function planWithSurvey(input: PlanInput, { list }: ClusterSource): Promise<Omit<Resolved, 'cluster'>> {
   const { cluster, ownership } = input;
   const unchecked = plan(input);
   const keys = unchecked.steps.filter(isDeleteStep).map(({ key }) => key);
+  const scaledDownIn = namespacesScaledDown(input.declarations, cluster);
 
   const check = async (): Promise<Plan> => {
-    if (keys.length === 0) return unchecked;
+    if (keys.length + scaledDownIn.length === 0) return unchecked;
     const namespaces = keys.flatMap((key) => parseKey(key).namespace ?? []);
     const [survey, others, takenOver] = await Promise.all([
-      list ? takeSurvey([{ keys, inventory: ownership.inventory }], cluster, list) : cluster.snapshot.survey,
+      list
+        ? takeSurvey([{ keys, inventory: ownership.inventory, scaledDownIn }], cluster, list)
+        : cluster.snapshot.survey,
       findOtherPlatforms(ownership.platform, cluster, list, namespaces),
       input.removals.isEverything ? undefined : takenOverAndMissing(input, list),
     ]);

@@ -288,7 +288,7 @@ export class AddonRun {
         warning(
           'uncertain-equivalent',
           `The addon ${name} reuses ${midSentence(found.provider)}, but ${found.doubt}.`,
-          'Check that it works. If it does not, repair it, or uninstall it and plan again.',
+          'Check that it works. If it does not, repair it. Or remove its workloads, but not its CRDs and claims, and plan again.',
         ),
       );
     }
