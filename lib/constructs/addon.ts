@@ -41,6 +41,15 @@ export const commonProps = z.strictObject({
     .regex(/^[\w.-]+(:\d+)?(\/[\w.-]+)*$/, 'expected a host and an optional path, such as registry.example.com/mirror.')
     .optional()
     .describe("Pull the addon's images from here instead."),
+  importedFrom: z
+    .strictObject({
+      cluster: z.string().optional().describe('The UID of the namespace kube-system.'),
+      revision: z.number().int().optional().describe("The Helm release's revision."),
+      record: z.string().optional().describe("The UID of that revision's record."),
+      resourceVersion: z.string().optional().describe("The highest among a namespace's objects."),
+    })
+    .optional()
+    .describe('Written by import, so that its files are not applied over another cluster or over later changes.'),
 });
 
 /** Importing "brownfield/addon" fills this in. So zod's types reach those who write addons, and nobody else. */

@@ -47,6 +47,19 @@ export interface CommonProps {
     | undefined;
   /** Pull the addon's images from here instead. */
   readonly registry?: string | undefined;
+  /** Written by import, so that its files are not applied over another cluster or over later changes. */
+  readonly importedFrom?:
+    | {
+        /** The UID of the namespace kube-system. */
+        readonly cluster?: string | undefined;
+        /** The Helm release's revision. */
+        readonly revision?: number | undefined;
+        /** The UID of that revision's record. */
+        readonly record?: string | undefined;
+        /** The highest among a namespace's objects. */
+        readonly resourceVersion?: string | undefined;
+      }
+    | undefined;
 }
 
 /** What a platform takes, in code and in brownfield.yaml. */

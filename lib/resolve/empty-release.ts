@@ -36,6 +36,6 @@ async function warningIfEmpty(
   return warning(
     'release-empty',
     `Helm has a record of the release ${release.namespace}/${release.name}, but none of its objects exists, so the chart is installed. "helm uninstall" would delete it again.`,
-    `Delete the records: kubectl delete ${kind.toLowerCase()} -n ${metadata.namespace ?? ''} -l owner=helm,name=${release.name}`,
+    `If you need its values, save them with "helm get values". Then delete the records: kubectl delete ${kind.toLowerCase()} -n ${metadata.namespace ?? ''} -l owner=helm,name=${release.name}`,
   );
 }

@@ -46,7 +46,6 @@ export interface AddonInputs extends RenderInputs {
   readonly isTakenOver: (key: string) => boolean;
 }
 
-type WithOrigin = Pick<Added['options'], 'importedFrom'>;
 type Verdict = Pick<AddonOutcome, 'action' | 'reason' | 'group' | 'owner'>;
 
 /** Far past any real addon. One that includes itself would otherwise never end. */
@@ -75,7 +74,7 @@ export class AddonRun {
         name,
         group,
         requires: () => this.capabilities().requires,
-        importedFrom: (declared.addon.common as WithOrigin).importedFrom,
+        importedFrom: declared.addon.common.importedFrom,
       },
       {
         ...setting,
@@ -149,7 +148,7 @@ export class AddonRun {
   /** Where a namespace was imported from matters only until the addon is applied. A release is checked as a whole. */
   private withOrigin(added: readonly Added[]): readonly Added[] {
     const { name, addon } = this.declared;
-    const { importedFrom } = addon.common as WithOrigin;
+    const { importedFrom } = addon.common;
     if (importedFrom?.resourceVersion === undefined) return added;
     const isApplied = [...this.setting.inventory.objects.values()].some((one) => one.addon === name && isManaged(one));
     return isApplied ? added : added.map((one) => ({ ...one, options: { ...one.options, importedFrom } }));

@@ -18,7 +18,8 @@ const LAST_LINE = '# End of the private file.';
 const FIRST_LINE = '# A private file. Keep the comment at its end, which shows that nothing was cut off.';
 /** A line of YAML that says nothing. */
 const IDLE_LINE = /^(?:---|\.\.\.)?\s*(?:null|~|\{\s*\}|\[\s*\])?\s*(?:#.*)?$/;
-const RESTORE = 'Restore it from your backup, or from where it was imported.';
+const BARE_KEY = /^\s*[^\s:#]+:\s*(?:""|''|null|~)?\s*$/;
+const RESTORE = 'Restore it from your backup, or run the "brownfield import" that wrote it again.';
 
 /** By the names that `import` gives such files, or because its .gitignore lists this one. */
 export function isPrivateFile(file: string): boolean {
@@ -26,7 +27,7 @@ export function isPrivateFile(file: string): boolean {
   if ([PRIVATE_VALUES, PRIVATE_DEFAULTS].includes(basename(path))) return true;
   if (basename(dirname(path)) === PRIVATE_MANIFESTS) return true;
   const ignoreFile = ignoreFileNaming(path);
-  return ignoreFile !== undefined && listedIn(dirname(ignoreFile)).includes(path);
+  return ignoreFile !== undefined && privateFilesListedIn(dirname(ignoreFile)).includes(path);
 }
 
 /** The text of a private YAML file, between two comments by which a truncated copy is told. */
@@ -43,7 +44,7 @@ export function requirePrivateFiles(named: readonly string[] | undefined, folder
   const faults = folders.flatMap((folder) => {
     const list = named ? '"privateFiles"' : join(dirname(folder), '.gitignore');
     const remedy = `Git does not have it. ${RESTORE} To do without what it declares, delete it and its line in ${list}.`;
-    return (named ?? listedIn(dirname(folder)))
+    return (named ?? privateFilesListedIn(dirname(folder)))
       .filter((file) => resolve(file).startsWith(resolve(folder) + sep))
       .flatMap((file) => {
         const fault = !existsSync(file) ? 'does not exist' : isBlank(file) ? 'is blank' : undefined;
@@ -69,6 +70,17 @@ export function requireWholeIfPrivate(file: string, text: string, documents: rea
   );
 }
 
+/** Whether a private file is missing, blank or cut off, so that writing it again loses nothing. */
+export function isLostPrivateFile(file: string): boolean {
+  if (!existsSync(file)) return true;
+  const text = statSync(file).isFile() ? readFileSync(file, 'utf8') : '';
+  if (text.includes(FIRST_LINE) && !text.includes(LAST_LINE)) return true;
+  // Keys alone are what an unset variable leaves.
+  const hasNoValues = text.split('\n').every((line) => IDLE_LINE.test(line.trim()) || BARE_KEY.test(line));
+  const isValues = [PRIVATE_VALUES, PRIVATE_DEFAULTS].includes(basename(file));
+  return isPrivateFile(file) && (isBlank(file) || (isValues && hasNoValues)) && !isEmptyOnPurpose(file, text);
+}
+
 function hasValue(value: unknown): boolean {
   if (!isFields(value) && !isList(value)) return typeof value === 'string' ? value.trim() !== '' : value !== null;
   let isFound = false;
@@ -80,7 +92,7 @@ function hasValue(value: unknown): boolean {
 function isEmptyOnPurpose(file: string, text: string): boolean {
   const chart = resolve(dirname(file), 'chart') + sep;
   const isEmptyMap = basename(file) === PRIVATE_VALUES && text.replace(/#.*|^---/gm, '').trim() === '{}';
-  return isEmptyMap && listedIn(dirname(file)).some((listed) => listed.startsWith(chart));
+  return isEmptyMap && privateFilesListedIn(dirname(file)).some((listed) => listed.startsWith(chart));
 }
 
 /** A chart's file may be a template, or no text at all, so it is not parsed. */
@@ -91,7 +103,8 @@ function isBlank(file: string): boolean {
   return /\.ya?ml$/.test(file) ? text.split('\n').every((line) => IDLE_LINE.test(line.trim())) : text.trim() === '';
 }
 
-function listedIn(folder: string): string[] {
+/** By the .gitignore that `import` wrote in a folder. */
+export function privateFilesListedIn(folder: string): string[] {
   const lines = rulesIn(join(folder, '.gitignore'));
   if (!lines.includes(IGNORE_FILE_HEADING)) return [];
   return lines.flatMap((line) => (/^\/[^*]*[^*/]$/.test(line) ? resolve(folder, line.slice(1)) : []));

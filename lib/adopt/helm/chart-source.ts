@@ -33,12 +33,18 @@ export async function findInRepositories(stored: StoredChart): Promise<ChartSour
   return undefined;
 }
 
-function hasSameTemplates(reference: string, { name, version, templates }: StoredChart): Promise<boolean> {
+function hasSameTemplates(reference: string, stored: StoredChart): Promise<boolean> {
+  const { name, version } = stored;
   return inPrivateFolder(async (folder) => {
     const { ok } = await runHelm(['pull', '--untar', `--version=${version}`, '--', reference], folder);
-    const isThere = (file: string, content: Buffer): boolean => existsSync(file) && readFileSync(file).equals(content);
-    return ok && templates.every(({ path, content }) => isThere(join(folder, name, path), content));
+    return ok && hasTemplates(join(folder, name), stored);
   });
+}
+
+/** Whether a chart's folder has the templates of a record. */
+export function hasTemplates(folder: string, { templates }: StoredChart): boolean {
+  const isThere = (file: string, content: Buffer): boolean => existsSync(file) && readFileSync(file).equals(content);
+  return templates.every(({ path, content }) => isThere(join(folder, path), content));
 }
 
 /**

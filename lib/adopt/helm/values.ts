@@ -1,5 +1,6 @@
 import { at, type FieldPath, type Fields, isFields, isList, withValueAt } from '../../kubernetes/object';
 import type { Passwords } from '../project/passwords';
+import { only } from './merge-values';
 
 export interface SplitValues {
   readonly open: Fields;
@@ -34,10 +35,6 @@ export function splitDefaults(
   // Blank and not absent: Helm keeps a user's null where there is no default for it to delete.
   const blank = (rest: Fields, path: FieldPath): Fields => withValueAt(rest, path, isList(at(rest, ...path)) ? [] : '');
   return { open: [...earlier, ...found].reduce(blank, defaults), secret: only(defaults, secretPaths), secretPaths };
-}
-
-function only(values: Fields, paths: readonly FieldPath[]): Fields {
-  return paths.reduce<Fields>((part, path) => withValueAt(part, path, at(values, ...path)), {});
 }
 
 /** Helm merges maps and replaces lists, so a list moves as a whole. */

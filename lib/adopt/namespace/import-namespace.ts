@@ -1,19 +1,23 @@
 import { type Cluster, clusterOf } from '../../cluster/cluster';
 import { isOfRelease } from '../../cluster/inheritance';
 import { inspecting, type LiveOptions } from '../../cluster/inspect';
+import { PLATFORM_LABEL } from '../../cluster/marks';
 import { groupBy } from '../../collections';
+import { ejectedMetadata } from '../../deploy/eject/objects';
 import { BrownfieldError } from '../../errors';
 import { kindOf, NAMESPACE } from '../../kubernetes/identity';
 import { isBuiltIn, isSystemNamespace } from '../../kubernetes/kinds';
-import { type KubeObject, listAt } from '../../kubernetes/object';
+import { at, type KubeObject, listAt, withMetadata } from '../../kubernetes/object';
 import { toYaml } from '../../kubernetes/yaml-write';
+import type { ImportedFrom } from '../../plan/declaration';
 import { asPrivateYaml, PRIVATE_MANIFESTS } from '../../sources/private-files';
 import { countOf, listOf } from '../../text';
 import { Passwords } from '../project/passwords';
 import { privateFilesOption } from '../project/private-files';
-import { type ImportedFile, type ImportProject, type ImportReport, nameOf } from '../project/project';
+import { type AddonEntry, type ImportedFile, type ImportProject, type ImportReport, nameOf } from '../project/project';
 import { cleanManifest } from './clean';
 import { FORGET_FIRST, type ImportStatus, importStatusOf, readContents } from './contents';
+import { type CurrentFile, updateManifests } from './import-again';
 import { withReleasedUnmarked } from './released';
 
 export interface NamespaceImport extends LiveOptions {
@@ -35,12 +39,7 @@ export async function importNamespace(
   const earlier = project.entries.find(
     (entry) => names.includes(nameOf(entry)) && entry.use === 'manifests' && entry.with?.namespace === namespace,
   );
-  if (earlier) {
-    const more = 'To import objects that were added since, run apply, and then import again with another --name.';
-    const note = `The addon ${nameOf(earlier)} holds the manifests of ${namespace} already. ${more}`;
-    return project.unchanged(earlier, note);
-  }
-  if (options.name !== undefined) project.requireFreeName(options.name);
+  if (!earlier && options.name !== undefined) project.requireFreeName(options.name);
 
   const { cluster, all, unread } = await inspecting(options, async (inspector) => {
     const found = await inspector.list({ kind: NAMESPACE, name: namespace });
@@ -52,6 +51,11 @@ export async function importNamespace(
     return { cluster: read, all: await withReleasedUnmarked(listed, read, inspector.list), unread: contents.unread };
   });
   const objects = all.filter((object) => kindOf(object) !== NAMESPACE);
+  const versions = all.map(({ metadata }) => Number(at(metadata, 'resourceVersion')) || 0);
+  const resourceVersion = String(versions.reduce((highest, version) => Math.max(highest, version), 0));
+  const importedFrom = { cluster: cluster.snapshot.cluster.id, resourceVersion };
+  if (earlier) return importAgain(earlier, all, cluster, importedFrom, project);
+
   const isDeclared = project.entries.some(
     (entry) => entry.use === 'namespaces' && listAt(entry.with, 'names').includes(namespace),
   );
@@ -79,7 +83,35 @@ export async function importNamespace(
     .filter((folder) => files.some(({ path }) => path.startsWith(`${folder}/`)))
     .map((folder) => project.pathIn(addon, folder));
   const settings = { paths, ...privateFilesOption(project, addon, files), namespace };
-  return project.add({ use: 'manifests', name: addon, onExisting: 'adopt', with: settings }, files, notes);
+  return project.add(
+    { use: 'manifests', name: addon, onExisting: 'adopt', with: settings, importedFrom },
+    files,
+    notes,
+  );
+}
+
+function importAgain(
+  entry: AddonEntry,
+  objects: readonly KubeObject[],
+  cluster: Cluster,
+  importedFrom: ImportedFrom,
+  project: ImportProject,
+): ImportReport {
+  project.requireSameCluster(entry, importedFrom.cluster);
+  const passwords = new Passwords(objects.filter((object) => kindOf(object) !== NAMESPACE));
+  const current = objects.flatMap((live, index): CurrentFile[] => {
+    const isOurs = live.metadata.labels?.[PLATFORM_LABEL] === project.platform;
+    if (kindOf(live) === 'Secret' || (!isOurs && importStatusOf(live, cluster) !== 'loose')) return [];
+    const { labels, annotations } = ejectedMetadata(live, project.platform);
+    const unmarked = withMetadata(live, { labels, annotations });
+    const isWrittenSince = Number(at(live.metadata, 'resourceVersion')) > Number(entry.importedFrom?.resourceVersion);
+    const file = fileOf(unmarked, index, cluster, passwords);
+    return [{ file, asPrivate: fileOf(unmarked, index, cluster), isOutdated: !isOurs && isWrittenSince }];
+  });
+  const folder = project.folderOf(listAt(entry.with, 'paths'), OPEN, PRIVATE_MANIFESTS);
+  const more = 'To import objects that were added since, run apply, and then import again with another --name.';
+  const note = `The addon ${nameOf(entry)} holds the manifests of ${String(entry.with?.namespace)} already. ${more}`;
+  return (folder && updateManifests(entry, folder, current, importedFrom, project)) ?? project.unchanged(entry, note);
 }
 
 /** The addon's name, where a Helm release needs the namespace's. */
@@ -87,10 +119,11 @@ function besideRelease(namespace: string): string {
   return `${namespace}-manifests`;
 }
 
-function fileOf(live: KubeObject, index: number, cluster: Cluster, passwords: Passwords): ImportedFile {
+/** @param passwords Without them, the file is private. */
+function fileOf(live: KubeObject, index: number, cluster: Cluster, passwords?: Passwords): ImportedFile {
   const kind = kindOf(live);
   const manifest = cleanManifest(live, cluster.knownCrdOf(kind));
-  const holdsSecrets = passwords.areInObject(manifest);
+  const holdsSecrets = passwords?.areInObject(manifest) ?? true;
   const { name } = live.metadata;
   const safe = name.replace(/[^a-z\d.-]/g, '_').slice(0, LONGEST_NAME);
   const file = `${(isBuiltIn(kind) ? live.kind : kind).toLowerCase()}-${safe}${safe === name ? '' : `_${index}`}.yaml`;

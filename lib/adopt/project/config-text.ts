@@ -26,7 +26,7 @@ export function withId(text: string, id: string): string {
   return sameJson(valueOf(edited), { ...fieldsAt(valueOf(text)), id }) ? edited : text;
 }
 
-function valueOf(text: string): unknown {
+export function valueOf(text: string): unknown {
   try {
     return parseYaml(text, 'the config', 'config')[0]?.value;
   } catch {
@@ -62,13 +62,13 @@ function inserted(text: string, entry: Fields): string | undefined {
 }
 
 /** Puts lines below the one on which something ends. */
-function withLines(text: string, end: number, lines: string, indent: number): string {
+export function withLines(text: string, end: number, lines: string, indent: number): string {
   const lineBreak = text.includes('\r\n') ? '\r\n' : '\n';
   const found = text.indexOf('\n', end - 1);
   const [head, tail] = found < 0 ? [text + lineBreak, ''] : [text.slice(0, found + 1), text.slice(found + 1)];
   return head + lines.replace(/^(?=.)/gm, ' '.repeat(indent)).replaceAll('\n', lineBreak) + tail;
 }
 
-const startOf = (node: Node): number => node.range?.[0] ?? 0;
-const endOf = (node: Node): number => node.range?.[1] ?? 0;
-const columnOf = (text: string, offset: number): number => offset - text.lastIndexOf('\n', offset - 1) - 1;
+export const startOf = (node: Node): number => node.range?.[0] ?? 0;
+export const endOf = (node: Node): number => node.range?.[1] ?? 0;
+export const columnOf = (text: string, offset: number): number => offset - text.lastIndexOf('\n', offset - 1) - 1;

@@ -15,7 +15,6 @@ export function ignoreFileFor(files: readonly ImportedFile[]): ImportedFile[] {
   const hidden = files.filter(({ holdsSecrets }) => holdsSecrets).map(({ path }) => path);
   if (hidden.length === 0) return [];
   const open = files.filter(({ holdsSecrets }) => !holdsSecrets).map(({ path }) => path);
-  const topOf = (path: string): string => path.replace(/\/.*/s, '/');
   const lines = [
     IGNORE_FILE_HEADING,
     ...(hidden.some((path) => posix.dirname(path) === '.')
@@ -31,6 +30,29 @@ export function ignoreFileFor(files: readonly ImportedFile[]): ImportedFile[] {
     ...hidden.map(ruleFor),
   ];
   return [{ path: '.gitignore', content: `${lines.join('\n')}\n` }];
+}
+
+/** An earlier one with rules for the files that importing again writes, if it needs any. The user's lines stay. */
+export function extendedIgnoreFile(
+  text: string,
+  written: readonly ImportedFile[],
+  removed: readonly string[],
+): ImportedFile[] {
+  const present = text === '' ? [] : text.trimEnd().split(/\r?\n/);
+  const hidden = written.flatMap(({ path, holdsSecrets }) => (holdsSecrets ? ruleFor(path) : []));
+  const open = written.flatMap(({ path, holdsSecrets }) => (holdsSecrets ? [] : `!${ruleFor(topOf(path))}`));
+  const added = unique([
+    ...(hidden.length > 0 && !present.includes(IGNORE_FILE_HEADING) ? [IGNORE_FILE_HEADING, ...BACKUPS] : []),
+    ...(present.includes('/*') ? open : []),
+    ...hidden,
+  ]).filter((line) => !present.includes(line));
+  const kept = present.filter((line) => !removed.some((path) => ruleFor(path) === line));
+  const isSame = added.length === 0 && kept.length === present.length;
+  return isSame ? [] : [{ path: '.gitignore', content: `${[...kept, ...added].join('\n')}\n` }];
+}
+
+function topOf(path: string): string {
+  return path.replace(/\/.*/s, '/');
 }
 
 function ruleFor(path: string): string {

@@ -102,8 +102,9 @@ async function describeRelease(
   if (!newest || status === 'uninstalled') return [];
   const facts = { ...release, revision: newest.revision, status };
   try {
-    const { name: chart, version } = storedChartOf(await readRelease(newest, list));
-    const live = objects.filter((object) => isOfRelease(object, release)).map((object) => redact(object, false));
+    const stored = await readRelease(newest, list);
+    const { name: chart, version } = storedChartOf(stored);
+    const live = objects.filter((object) => isOfRelease(object, stored)).map((object) => redact(object, false));
     const obstacle = await obstacleTo(newest, live, list);
     const ejected = ejectionIn(records);
     const remedy =

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ConfigFile } from '../../config/file';
 import { config, SEE_THE_MANUAL } from '../../config/schema';
@@ -8,8 +8,12 @@ import { at, type Fields, fieldsAt, listAt, textAt } from '../../kubernetes/obje
 import { decodeText } from '../../kubernetes/text-file';
 import { asText } from '../../kubernetes/views/tolerant';
 import { toYaml } from '../../kubernetes/yaml-write';
+import { type ImportedFrom, isAnotherCluster } from '../../plan/declaration';
+import { listOf } from '../../text';
+import { AddonFolder, type FolderChange } from './addon-folder';
 import { withEntry, withId } from './config-text';
-import { ignoreFileFor } from './ignore-file';
+import { withEntryChanged } from './entry-text';
+import { extendedIgnoreFile, ignoreFileFor } from './ignore-file';
 
 export interface ImportedFile {
   /** Within the addon's folder, with "/" between its parts. */
@@ -23,13 +27,15 @@ export interface ImportedFile {
 export interface ImportReport {
   readonly addon: string;
   readonly config: string;
-  /** Empty if the config had the addon already. */
+  /** Empty if all was up to date. */
   readonly written: readonly string[];
   /** Those of them that Git ignores. */
   readonly privateFiles: readonly string[];
   readonly notes: readonly string[];
   /** A kubectl command without which the plan is blocked. */
   readonly runFirst?: string;
+  /** The config had the addon already, and files were written again. */
+  readonly isUpdate?: boolean;
 }
 
 /** An item of a config's `addons`, as it is written: it has not been validated. */
@@ -37,6 +43,7 @@ export interface AddonEntry {
   readonly use?: string;
   readonly name?: string;
   readonly with?: Fields;
+  readonly importedFrom?: ImportedFrom;
 }
 
 const BYTE_ORDER_MARK = '\uFEFF';
@@ -93,6 +100,23 @@ export class ImportProject {
       throw new BrownfieldError(`${this.path} already has an addon named ${addon}.`, `Keep it, and ${ANOTHER_NAME}`);
   }
 
+  /** The folder that an earlier import wrote, told by one of these names among an entry's paths. */
+  folderOf(paths: readonly unknown[], ...names: readonly string[]): AddonFolder | undefined {
+    const [, folder] =
+      paths
+        .map((path) => /^(?:\.\/)?imported\/(\w[\w.-]*)\/(.+)$/.exec(String(path)))
+        .find((match) => names.includes(match?.[2] ?? '')) ?? [];
+    return folder === undefined ? undefined : new AddonFolder(dirname(this.path), folder);
+  }
+
+  requireSameCluster(entry: AddonEntry, clusterId: string | undefined): void {
+    if (!isAnotherCluster(entry.importedFrom, clusterId)) return;
+    throw new BrownfieldError(
+      `The addon ${nameOf(entry)} in ${this.path} was imported from another cluster. Nothing was written.`,
+      `Check the kubeconfig and its context, or give this cluster a config of its own with -f. If this one has replaced that cluster, remove "cluster" from the entry's "importedFrom".`,
+    );
+  }
+
   unchanged(entry: AddonEntry, note: string): ImportReport {
     return { addon: nameOf(entry), config: this.path, written: [], privateFiles: [], notes: [note] };
   }
@@ -115,8 +139,7 @@ export class ImportProject {
     const clash = placed.find(({ path, content }) => existsSync(path) && !holds(path, content));
     if (clash)
       throw new BrownfieldError(`${clash.path} exists already, so nothing was written.`, `Move it, or ${ANOTHER_NAME}`);
-    const isConfigPrivate = existsSync(this.path) && (statSync(this.path).mode & 0o077) === 0;
-    writeAtomically(...placed, { path: this.path, content: this.mark + edited, holdsSecrets: isConfigPrivate });
+    writeAtomically(...placed, { path: this.path, content: this.mark + edited, holdsSecrets: isPrivate(this.path) });
     return {
       addon,
       config: this.path,
@@ -125,6 +148,60 @@ export class ImportProject {
       notes,
     };
   }
+
+  /** Changes an entry and its files. A file that may have the user's edits is first copied aside. */
+  revise(
+    entry: AddonEntry,
+    revised: AddonEntry,
+    folder: AddonFolder,
+    { written, removed, edited }: FolderChange,
+    notes: readonly string[],
+  ): ImportReport {
+    const text = withEntryChanged(
+      this.text,
+      this.entries.indexOf(entry),
+      fieldsAt(JSON.parse(JSON.stringify(revised))),
+    );
+    if (text === undefined) {
+      throw new BrownfieldError(
+        `Cannot update the addon ${nameOf(entry)} in ${this.path} without changing something else, so nothing was written.`,
+        'Write its entry without an anchor or an alias.',
+      );
+    }
+    folder.requireUnencrypted(written.map(({ path }) => path));
+    const copies = folder.setAside(edited.map((path) => ({ path, content: folder.read(path) ?? '' })));
+    const place = (file: ImportedFile): ImportedFile => ({ ...file, path: join(folder.path, file.path) });
+    const config =
+      text === this.text ? [] : [{ path: this.path, content: this.mark + text, holdsSecrets: isPrivate(this.path) }];
+    // The config goes last: until then, a run that is cut short leaves the plan blocked.
+    writeAtomically(
+      ...[
+        ...copies.files,
+        ...extendedIgnoreFile(folder.read('.gitignore')?.toString() ?? '', written, removed),
+        ...written,
+      ].map(place),
+    );
+    for (const file of removed) rmSync(join(folder.path, file), { force: true });
+    writeAtomically(...config);
+    return {
+      addon: nameOf(entry),
+      config: this.path,
+      written: [...written.map(place), ...config].map(({ path }) => path),
+      privateFiles: written.filter(({ holdsSecrets }) => holdsSecrets).map((file) => place(file).path),
+      notes: [
+        ...notes,
+        ...(removed.length > 0 ? [`Removed: ${listOf(removed, 8)}.`] : []),
+        ...(edited.length > 0
+          ? [`In case you edited them, ${copies.folder} has what these were: ${listOf(edited, 8)}.`]
+          : []),
+      ],
+      isUpdate: true,
+    };
+  }
+}
+
+function isPrivate(path: string): boolean {
+  return existsSync(path) && (statSync(path).mode & 0o077) === 0;
 }
 
 export function requireAddonName(addon: string): void {

@@ -40,7 +40,7 @@ export interface NextFlags {
 }
 
 export function formatImport(report: ImportReport, flags: NextFlags): string {
-  const { addon, config, written, privateFiles, notes, runFirst } = report;
+  const { addon, config, written, privateFiles, notes, runFirst, isUpdate } = report;
   const commands = [
     ...(runFirst === undefined ? [] : [runFirst]),
     `brownfield plan${flags.config}`,
@@ -53,7 +53,9 @@ export function formatImport(report: ImportReport, flags: NextFlags): string {
   const open = written.filter((path) => !privateFiles.includes(path));
   const hasPrivate = privateFiles.length > 0;
   return text([
-    `Added the addon ${addon} to ${config}, and wrote ${listOf(open, 3)}.`,
+    isUpdate
+      ? `Wrote ${listOf(written, 6)} again, for the addon ${addon}.`
+      : `Added the addon ${addon} to ${config}, and wrote ${listOf(open, 3)}.`,
     ...(hasPrivate
       ? ['Passwords are in these files, which Git ignores. Keep a copy of each, since a clone lacks them:']
       : []),
