@@ -1,4 +1,4 @@
-import { forEachValue, isSecret, type Naming, namingOf } from '../kubernetes/credentials';
+import { forEachValue, isBelowCredential, isSecret, type Naming, namingOf } from '../kubernetes/credentials';
 import { keyOf, kindOf, type ObjectKey } from '../kubernetes/identity';
 import { isBuiltIn } from '../kubernetes/kinds';
 import {
@@ -60,7 +60,7 @@ function saved(live: LiveObject, declared: KubeObject | undefined, isShared: boo
   const kind = kindOf(live);
   const isKept = (text: string, naming: Naming, path: FieldPath): boolean => {
     if (isInventoryData(live, path) || isOurPorts(live, path, text)) return true;
-    if (typeof at(live, ...path) === 'number') return naming !== 'credential';
+    if (typeof at(live, ...path) === 'number') return !isBelowCredential(naming);
     const isInput = holdsSecretInput(text);
     if (isAllowed(kind, path, text)) return !isInput || withoutDistinctSecrets(text) === text;
     if (isInput) return false;

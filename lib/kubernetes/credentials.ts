@@ -110,7 +110,7 @@ export function namingOfChild(
   return namesIdentifier(name) ? 'identifier' : 'free';
 }
 
-function isBelowCredential(naming: Naming): boolean {
+export function isBelowCredential(naming: Naming): boolean {
   return naming === 'credential' || naming === 'below';
 }
 
@@ -156,7 +156,8 @@ function mayHoldText(text: string, naming: Naming): boolean {
 }
 
 function hasFormat(text: string): boolean {
-  return withoutShapes(text) !== text || tokensIn(text).length > 0;
+  const plain = text.startsWith('LS0t') ? Buffer.from(text, 'base64').toString() : text;
+  return withoutShapes(plain) !== plain || tokensIn(text).length > 0;
 }
 
 /** What a container's `args` are given to. Without a `command`, that is most likely what its image is named after. */

@@ -33,10 +33,10 @@ const SETTING = anyOf(
 );
 /** Random text is expected under such a name. */
 const IDENTIFIER = anyOf(
-  /(?:^|_)(?:checksum|digest|sha\d*(?:sum)?|md5|hash|etag|fingerprints?|thumbprints?|integrity|commit|ref)(?:_|$)/,
+  /(?:^|_)(?:checksum|digest|sha\d*(?:sum)?|md5|hash|etag|fingerprints?|thumbprints?|integrity|commit|ref)(?!\w*_(?:key|seed)$)(?:_|$)/,
   /(?:^|_)(?:revision|rev|branch|version|tag|image|build|release|chart)$/,
-  /(?:^|_)(?:u?uids?|guid|fsid|(?<!session_|app_)ids?|arns?|handle|names?|namespaces?|bucket|host(?:name)?s?)$/,
-  /(?:^|_)(?:pub(?:lic)?|site|publishable)_?keys?$|cipher|(?:client|tenant)id$/,
+  /(?:^|_)(?:u?uids?|guid|fsid|(?<!session_|app_|hook_)ids?|arns?|handle|names?|namespaces?|bucket|host(?:name)?s?)$/,
+  /(?:^|_)(?:pub(?:lic)?|site|publishable)_?keys?$|ciphers$|cipher_?suites|(?:client|tenant)id$/,
   // Charts put random text there to restart pods.
   /(?:^|_)(?:roll_?(?:me|out)|restart|redeploy)/,
 );

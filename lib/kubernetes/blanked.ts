@@ -1,0 +1,43 @@
+import { namingOf, namingOfChild, type Naming, secretsInText } from './credentials';
+import { kindOf } from './identity';
+import { at, type FieldPath, forEachChild, isFields, type KubeObject, listAt, textAt } from './object';
+import { withEncodedData } from './secret';
+
+/** Where a declaration has nothing in the place of a live secret: as a whole value, or within an address or a file. */
+export function blankedSecrets(declared: KubeObject, live: KubeObject): FieldPath[] {
+  const paths: FieldPath[] = [];
+  const isSecret = kindOf(declared) === 'Secret';
+  const visit = (wanted: unknown, actual: unknown, naming: Naming, path: FieldPath): void => {
+    if (typeof wanted === 'string' && typeof actual === 'string' && wanted !== actual) {
+      const isEncoded = isSecret && path[0] === 'data';
+      const [next = '', last = ''] = [wanted, actual].map((text) =>
+        isEncoded ? Buffer.from(text, 'base64').toString() : text,
+      );
+      if (
+        isEncoded && next.trim() === '' ? last.trim() !== '' : isWithoutSecrets(next, last, isEncoded ? 'free' : naming)
+      )
+        paths.push(path);
+    }
+    // A variable whose value was null has lost that field.
+    const isVariable = path.at(-2) === 'env' && isFields(wanted) && wanted.valueFrom === undefined;
+    forEachChild(isVariable ? { value: '', ...wanted } : wanted, (child, step) => {
+      const name = typeof step === 'number' ? textAt(child, 'name') : undefined;
+      const own = name === undefined ? step : listAt(actual).findIndex((item) => at(item, 'name') === name);
+      if (at(actual, own) !== undefined)
+        visit(child, at(actual, own), namingOfChild(actual, own, naming), [...path, step]);
+    });
+  };
+  visit(withEncodedData(declared), live, namingOf(live), []);
+  return paths;
+}
+
+/** Whether a text is another with one or all of its secrets left out. */
+function isWithoutSecrets(next: string, last: string, naming: Naming): boolean {
+  if (next.length >= last.length) return false;
+  // Of "user:password" in a URL, the user's name stays.
+  const secrets = secretsInText(last, naming).flatMap(({ value }) => [value, value.replace(/^[^:]*:/, '')]);
+  const without = (text: string, secret: string): string => text.replaceAll(secret, '');
+  const bare = (text: string): string => text.replace(/[\s"']/g, '');
+  const rests = [...secrets.map((secret) => without(last, secret)), secrets.reduce(without, last)];
+  return secrets.length > 0 && rests.some((rest) => bare(rest) === bare(next));
+}
