@@ -30,6 +30,11 @@ test('a Secret that holds a common word or a declared name hides neither', () =>
   expect(redactQuoted('update is weak, updated')).toBe('*** is weak, updated');
 });
 
+test("another program's text loses a key that nobody registered, and keeps UIDs and the names of pods", () => {
+  const rest = 'in web-5d8f7c9b6-x2x9z, 0b7e3c1a-52d4-4f6e-9a80-3c5d7e9f1b24, of /tmp/brownfield-Xk3jQ9/chart.tgz';
+  expect(redactQuoted(`denied: Xk29fjq0Lm3zPw8vB4 is not allowed ${rest}`)).toBe(`denied: *** is not allowed ${rest}`);
+});
+
 test('JSON stays valid and keeps its fields, whatever the secret is', () => {
   const awkward = fc.constantFrom('": "', '"value"', '12345678', 'n-1234', '\\"x\\"', '},\n  {');
   fc.assert(

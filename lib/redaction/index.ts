@@ -1,6 +1,8 @@
 import { stripVTControlCharacters } from 'node:util';
 import { withoutDistinctSecrets, withoutKnownSecrets, withoutValues } from './known';
+import { randomSpans } from './random-text';
 import { MASK, withoutCredentials, withoutPasswordsInCode, withoutShapes } from './shapes';
+import { tokensIn } from './tokens';
 
 export { registerSecrets } from './known';
 
@@ -32,13 +34,16 @@ function isJson(text: string): boolean {
 }
 
 /**
- * Text that a server or another program wrote. It also loses what follows a credential's name, and control characters.
+ * Text that a server or another program wrote. It also loses keys, what follows a credential's name, and control characters.
  * @param values To mask in this text alone.
  */
 export function redactQuoted(text: string, values: readonly string[] = []): string {
   // Colour codes inside a secret must not hide it, so they go first, from both.
   const rest = withoutKnownSecrets(withoutValues(printable(text), values.map(printable)));
-  return withoutCredentials(withoutPasswordsInCode(rest.replace(QUOTED_BY_PARSER, MASK)));
+  const parsed = rest.replace(QUOTED_BY_PARSER, MASK);
+  // UIDs and the names of pods are random too, but in shorter parts.
+  const keys = randomSpans(parsed).filter(({ start, end }) => /[A-Za-z\d]{16}/.test(parsed.slice(start, end)));
+  return withoutCredentials(withoutPasswordsInCode(parsed, [...keys, ...tokensIn(parsed)]));
 }
 
 /** A copy with only the message, the stack and the code: a library's error may carry its whole input. */

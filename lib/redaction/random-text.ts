@@ -21,7 +21,7 @@ const HARMLESS = [
   // A host, whose labels clouds make up.
   /(?<![\w.-])(?:[a-z\d-]{1,63}\.){2,8}(?:com|net|org|io|dev|cloud|local|internal|svc)(?![\w.-])/g,
   // A file on a node or in a container.
-  /(?<![\w./:-])\/(?:etc|var|run|mnt|opt|usr|srv|dev|sys|proc|nix)\/[\w./:-]+(?![\w+=])/g,
+  /(?<![\w./:-])\/(?:etc|var|run|mnt|opt|usr|srv|dev|sys|proc|nix|tmp)\/[\w./:-]+(?![\w+=])/g,
   // What Kubernetes, AWS and Azure call their resources.
   new RegExp(`(?:\\bpvc-|/subscriptions/|microsoftonline\\.com/|sts\\.windows\\.net/)${UUID.source}`, 'gi'),
   /\barn:aws[\w-]*:[\w:/.+=@*-]+|\b[a-z]{1,8}-0[\da-f]{16}\b|amazonaws\.com\/id\/[\dA-F]{32}\b/g,

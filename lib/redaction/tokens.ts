@@ -4,7 +4,8 @@ import type * as TokenRules from './token-rules';
 /** The rest find URLs and private keys, as `shapes.ts` does for all that is printed, or read files and comments. */
 const OTHER_RULES = /-(?:basicauth|database-connection-string|privatekey|gcp|filter-comments)$/;
 /** A vendor's prefix, and then a long run with a digit or a capital. Without one, the rules are not even loaded. */
-const MAYBE_TOKEN = /(?<![\w.-])(?:[a-z]{2,6}[_-]|[A-Z]{2}[A-Z.])(?:[\w-]{0,40}[A-Za-z\d]{16}|\d{6,}-)/;
+const MAYBE_TOKEN =
+  /(?<![\w.-])(?:[a-z]{2,6}[_-]|[A-Z]{2}[A-Z.])(?:[\w-]{0,40}(?:[A-Z\d][A-Za-z\d]{15}|[a-z\d]{32})|\d{6,}-)/;
 
 /** What a rule needs of secretlint's engine, which is asynchronous where planning is not. */
 interface Rule {

@@ -30,6 +30,11 @@ export function isPrivateFile(file: string): boolean {
   return ignoreFile !== undefined && privateFilesListedIn(dirname(ignoreFile)).includes(path);
 }
 
+/** Whether a file of values may be a poor copy: it is private, Git ignores it by name, or there is nothing in it. */
+export function mayLackValues(file: string): boolean {
+  return isPrivateFile(file) || ignoreFileNaming(resolve(file)) !== undefined || isBlank(file);
+}
+
 /** The text of a private YAML file, between two comments by which a truncated copy is told. */
 export function asPrivateYaml(yaml: string): string {
   return `${FIRST_LINE}\n${yaml}${LAST_LINE}\n`;
