@@ -1,7 +1,8 @@
 import { kindDefinedBy } from '../cluster/cluster';
 import { BASICS } from '../cluster/inspector';
+import { releasesAmong } from '../cluster/helm-releases';
 import { redact } from '../cluster/redact';
-import { emptyCluster, type EmptyClusterOptions, type HelmRelease, type Snapshot } from '../cluster/snapshot';
+import { emptyCluster, type EmptyClusterOptions, type Snapshot } from '../cluster/snapshot';
 import { type ClusterSource, listerOver } from '../cluster/source';
 import { keyOf, type KindId, kindOf, type ObjectKey } from '../kubernetes/identity';
 import { type KubeObject, withMetadata } from '../kubernetes/object';
@@ -66,12 +67,10 @@ export class TestCluster {
   }
 
   private snapshotOf(objects: readonly KubeObject[], isDeclared: (key: ObjectKey) => boolean): Snapshot {
-    const helmReleases = this.objects.flatMap(({ kind, metadata: { labels, namespace = '' } }): HelmRelease[] =>
-      kind === 'Secret' && labels?.owner === 'helm' ? [{ namespace, name: labels.name ?? '' }] : [],
-    );
+    const records = this.objects.filter(({ kind, metadata }) => kind === 'Secret' && metadata.labels?.owner === 'helm');
     return {
       ...emptyCluster(this.options),
-      helmReleases,
+      helmReleases: releasesAmong(records, objects),
       objects: objects.map((object) => redact(object, isDeclared(keyOf(object)))),
     };
   }
