@@ -1,11 +1,12 @@
-import { once } from 'node:events';
-import { Agent, type ClientRequest, type IncomingMessage, request } from 'node:http';
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { BrownfieldError, messageOf } from '../errors';
-import { listAt, textAt } from '../kubernetes/object';
-import { toYamlSafeJson } from '../kubernetes/yaml-write';
+import { BrownfieldError } from '../errors';
+import { at, listAt, textAt } from '../kubernetes/object';
+import { redactQuoted } from '../redaction';
 import { describeTarget, type KubeconfigOptions, resolveTarget, type Target } from './kubeconfig';
-import { type Access, type KubectlProxy, startProxy } from './proxy';
+import { type Access, startProxy } from './proxy';
+import { addressOf, isOwnRefusal, isPassing, isWhatWasAsked, parseBody, warningsIn } from './replies';
+import { type HttpRequest, type NoReply, type Reply, Transport } from './transport';
 
 export interface ConnectOptions extends KubeconfigOptions {
   /**
@@ -13,19 +14,15 @@ export interface ConnectOptions extends KubeconfigOptions {
    * @default 30
    */
   readonly requestTimeoutSeconds?: number;
+  /** Told which cluster is being read, and what its API server warns of. Without it, warnings go to standard error. */
+  readonly onProgress?: (message: string) => void;
 }
 
-export interface ApiRequest {
-  /** @default GET */
-  readonly method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
-  readonly query?: Readonly<Record<string, string>>;
-  readonly accept?: string;
-  readonly contentType?: string;
-  readonly body?: unknown;
+export interface ApiRequest extends HttpRequest {
   /** The answer is plain text, such as a log, and is returned as it is. */
   readonly isText?: boolean;
-  /** It does not queue behind other requests. */
-  readonly isUrgent?: boolean;
+  /** How often it may be repeated after a fault that may pass. */
+  readonly retries?: number;
   /** Awaited before each attempt. It throws to keep the request from being sent. */
   readonly beforeSend?: () => Promise<void>;
 }
@@ -36,7 +33,7 @@ export interface StatusCause {
   readonly message: string;
 }
 
-/** The API server's refusal of one request. */
+/** The API server's refusal of one request. A read or a deletion gets 404 only if the object, or its whole kind, is absent. */
 export class ApiError extends Error {
   readonly status: number;
   readonly causes: readonly StatusCause[];
@@ -52,18 +49,39 @@ export function hasStatus(error: unknown, status: number): boolean {
   return error instanceof ApiError && error.status === status;
 }
 
+/** Neither a read nor a dry run. */
+export function isWrite({ method = 'GET', query, body }: ApiRequest): boolean {
+  // The server reads a deletion's options from the body alone.
+  return method !== 'GET' && (method === 'DELETE' ? at(body, 'dryRun') : query?.dryRun) === undefined;
+}
+
 /** Up to this many namespaces are listed one by one; more, and the whole kind is. */
 export const FEW_NAMESPACES = 3;
 
 const PAGE_SIZE = 500;
-const PARALLEL_REQUESTS = 16;
-const ATTEMPTS = 5;
-const LONGEST_RETRY_SECONDS = 10;
-/** Time for a person to log in with a browser. */
-const LOGIN_SECONDS = 300;
+const LIST_ATTEMPTS = 5;
+/** As many as client-go makes. */
+const RETRIES = 10;
+const FIRST_PAUSE_SECONDS = 0.1;
+const LONGEST_PAUSE_SECONDS = 1;
+const LONGEST_RETRY_AFTER_SECONDS = 60;
+/** A pause of this length would look like a hang. */
+const REPORTED_PAUSE_SECONDS = 5;
 
 /** What carrying out a plan needs of a connection. */
-export type ApiClient = Pick<Api, 'target' | 'request' | 'list'>;
+export interface ApiClient extends Pick<Api, 'target' | 'request' | 'list'> {
+  /** Nothing that is sent through it is stored. */
+  readonly isDryRun?: boolean;
+  /** No Lease keeps other runs of the platform from writing at the same time. */
+  readonly mayOverlap?: () => boolean;
+}
+
+/** An attempt that did not succeed. */
+interface Failure {
+  readonly error: Error;
+  readonly isRepeatable: boolean;
+  readonly retryAfterSeconds?: number;
+}
 
 /** A connection to one cluster's API, with the user's kubeconfig. */
 export class Api {
@@ -75,50 +93,41 @@ export class Api {
       throw target.reason;
     }
     if (proxy.status === 'rejected') throw proxy.reason;
-    const api = new Api(target.value, proxy.value, options.requestTimeoutSeconds ?? 30);
+    const transport = new Transport(target.value, proxy.value, options.requestTimeoutSeconds ?? 30);
+    const api = new Api(target.value, transport, options.onProgress);
     if (api.target.loginProgram) await api.logIn();
     return api;
   }
 
   readonly target: Target;
-  private readonly proxy: KubectlProxy;
-  private readonly timeoutSeconds: number;
-  private readonly agent = new Agent({ keepAlive: true, maxSockets: PARALLEL_REQUESTS });
-  private readonly urgentAgent = new Agent();
-  private isLoggingIn = false;
+  private readonly transport: Pick<Transport, 'send' | 'close' | 'isLoggingIn'>;
+  private readonly progress: (message: string) => void;
+  private readonly warned = new Set<string>();
+  private readonly closing = new AbortController();
+  /** A server that was there a moment ago may only be restarting. */
+  private hasAnswered = false;
 
-  private constructor(target: Target, proxy: KubectlProxy, timeoutSeconds: number) {
+  constructor(target: Target, transport: Api['transport'], progress: ConnectOptions['onProgress']) {
     this.target = target;
-    this.proxy = proxy;
-    this.timeoutSeconds = timeoutSeconds;
+    this.transport = transport;
+    this.progress = progress ?? ((message): void => void process.stderr.write(`${message}\n`));
+    setMaxListeners(0, this.closing.signal);
   }
 
-  /** @throws ApiError if the server refuses, BrownfieldError if it cannot be reached */
+  /**
+   * A read is repeated after a fault that may pass. A write is repeated only if it was turned away.
+   * @throws ApiError if the server refuses, BrownfieldError if no answer of its own arrives
+   */
   async request(path: string, options: ApiRequest = {}): Promise<unknown> {
-    for (let attempt = 1; ; attempt++) {
+    const { signal } = this.closing;
+    for (let retry = 0; ; retry++) {
       await options.beforeSend?.();
-      const { response, text } = await this.send(path, options);
-      const status = response.statusCode ?? 0;
-      const body = status < 300 && options.isText ? text : parseBody(text);
-      if (status < 300 && body !== undefined) return body;
-      const retryAfter = response.headers['retry-after'];
-      if ((status === 429 || retryAfter !== undefined) && attempt < ATTEMPTS) {
-        await sleep(1000 * Math.min(Number(retryAfter) || 1, LONGEST_RETRY_SECONDS));
-        continue;
-      }
-      // The proxy answers for itself, with a bare 500, when it cannot get through.
-      if (status === 500 && body === undefined) throw await this.unreachable(text.trim());
-      if (status === 401) {
-        throw new BrownfieldError(
-          `The cluster of ${describeTarget(this.target)} refused the credentials.`,
-          'Log in again.',
-        );
-      }
-      throw new ApiError(
-        status,
-        textAt(body, 'message') ?? `HTTP ${status}, with no Kubernetes answer`,
-        causesIn(body),
-      );
+      const outcome = await this.attempt(path, options);
+      if ('body' in outcome) return outcome.body;
+      if (!outcome.isRepeatable || retry >= (options.retries ?? RETRIES)) throw outcome.error;
+      const seconds = outcome.retryAfterSeconds ?? Math.min(FIRST_PAUSE_SECONDS * 2 ** retry, LONGEST_PAUSE_SECONDS);
+      if (seconds >= REPORTED_PAUSE_SECONDS) this.warn(`The server is busy, and asks for a pause of ${seconds} seconds.`);
+      await sleep(seconds * 1000, undefined, { signal }).catch(() => Promise.reject(outcome.error));
     }
   }
 
@@ -142,21 +151,20 @@ export class Api {
         if (!token) return items;
       } catch (error) {
         // An expired token: pages of two different moments could miss an object, so start again.
-        if (!hasStatus(error, 410) || attempt++ >= ATTEMPTS) throw error;
+        if (!hasStatus(error, 410) || attempt++ >= LIST_ATTEMPTS) throw error;
         [items, token] = [[], ''];
       }
     }
   }
 
   close(): void {
-    this.agent.destroy();
-    this.urgentAgent.destroy();
-    this.proxy.stop();
+    this.closing.abort();
+    this.transport.close();
   }
 
   /** kubectl runs the plugin at the first request. That one goes alone, or a failed login is tried again for each. */
   private async logIn(): Promise<void> {
-    this.isLoggingIn = true;
+    this.transport.isLoggingIn = true;
     try {
       await this.request('/version');
     } catch (error) {
@@ -164,73 +172,99 @@ export class Api {
       this.close();
       throw error;
     } finally {
-      this.isLoggingIn = false;
+      this.transport.isLoggingIn = false;
     }
   }
 
-  private async send(path: string, options: ApiRequest): Promise<{ response: IncomingMessage; text: string }> {
-    const { method = 'GET', query, accept = 'application/json', contentType = 'application/json', body } = options;
-    const payload = body === undefined ? '' : toYamlSafeJson(body);
-    const outgoing = request({
-      ...this.proxy.address,
-      agent: options.isUrgent ? this.urgentAgent : this.agent,
-      method,
-      path: `${this.proxy.pathPrefix}${path}${query ? `?${new URLSearchParams(query).toString()}` : ''}`,
-      // Without an accept-encoding of ours, kubectl asks the server for gzip, and unpacks it.
-      headers: {
-        accept,
-        ...(payload ? { 'content-type': contentType, 'content-length': Buffer.byteLength(payload) } : {}),
-      },
-    });
-    let failure: unknown;
-    outgoing.on('error', (error) => (failure ??= error));
-    this.limitTime(outgoing);
-    try {
-      const [response] = (await once(outgoing.end(payload), 'response')) as [IncomingMessage];
-      return { response, text: Buffer.concat((await response.toArray()) as Buffer[]).toString() };
-    } catch (error) {
-      throw this.cannotReach(messageOf(failure ?? error));
-    }
+  private async attempt(path: string, options: ApiRequest): Promise<{ body: unknown } | Failure> {
+    const reply = await this.transport.send(path, options);
+    if ('cause' in reply) return this.withoutReply(reply, path, options);
+    this.hasAnswered = true;
+    for (const text of warningsIn(reply.headers.warning)) if (!isAboutOurOwnSearch(text, path, options)) this.warn(text);
+
+    const isSuccess = reply.status >= 200 && reply.status < 300;
+    if (isSuccess && options.isText) return { body: reply.text };
+    const body = parseBody(reply.text);
+    if (isSuccess && isWhatWasAsked(options.method ?? 'GET', path, body)) return { body };
+    return this.failureIn(reply, body, path, options);
   }
 
-  private limitTime(outgoing: ClientRequest): void {
-    const { loginProgram } = this.target;
-    let timer: NodeJS.Timeout | undefined;
-    const fail = (cause: string): void => void outgoing.destroy(new Error(cause));
-    const onTimeout = (sentAt: number): void => {
-      // Credentials can also expire during a run.
-      if (!loginProgram || !(this.isLoggingIn || this.proxy.hasPromptedSince(sentAt))) {
-        fail(`no answer within ${this.timeoutSeconds} seconds`);
-        return;
-      }
-      if (this.isLoggingIn)
-        process.stderr.write(`Waiting for the login by ${loginProgram}, or for the cluster to answer.\n`);
-      const cause = `the login by ${loginProgram} did not finish, or the cluster did not answer`;
-      timer = setTimeout(fail, LOGIN_SECONDS * 1000, cause);
+  private async failureIn({ status, headers }: Reply, body: unknown, path: string, options: ApiRequest): Promise<Failure> {
+    if (status === 401) {
+      const fault = `The cluster of ${describeTarget(this.target)} refused the credentials.`;
+      return { error: new BrownfieldError(fault, 'Log in again.'), isRepeatable: false };
+    }
+    const isRead = !isWrite(options);
+    const retryAfterSeconds = status === 429 || status >= 500 ? secondsIn(headers['retry-after']) : undefined;
+    const isTurnedAway = status === 429 || retryAfterSeconds !== undefined;
+    if (isOwnRefusal(options.method ?? 'GET', path, status, body)) {
+      const error = new ApiError(status, textAt(body, 'message') ?? `HTTP ${status}`, causesIn(body));
+      return { error, isRepeatable: isTurnedAway || (isRead && isPassing(status, body)), retryAfterSeconds };
+    }
+
+    const cause = `HTTP ${status}, with no Kubernetes answer`;
+    if (status === 404 && (await this.isUnserved(path))) return { error: new ApiError(404, cause), isRepeatable: false };
+    // These speak of one API or one kind, and not of the connection: an aggregated API is down, or a proxy has rules.
+    const isOfOneApi = addressOf(path).apiVersion !== undefined && (status === 503 || (status === 403 && isRead));
+    const remedy = "Something answers in the API server's place. Check the load balancer or proxy in front of it.";
+    return {
+      error: isOfOneApi ? new ApiError(status, cause) : this.cannotReach(`${path} gave ${cause}`, path, options, remedy),
+      isRepeatable: isRead || isTurnedAway || status === 404,
+      retryAfterSeconds,
     };
-    // Time spent waiting for a free connection does not count.
-    outgoing.on('socket', () => (timer = setTimeout(onTimeout, this.timeoutSeconds * 1000, performance.now())));
-    outgoing.on('close', () => clearTimeout(timer));
   }
 
-  private async unreachable(answer: string): Promise<BrownfieldError> {
-    // kubectl gives the cause on its error stream, which may lag behind the answer.
-    if (!answer && !this.proxy.lastError()) await sleep(100);
-    const cause = answer || (this.proxy.lastError() ?? 'kubectl could not connect');
+  /** The server's 404 for a kind that it does not serve looks like anyone's, so discovery must bear it out. */
+  private async isUnserved(path: string): Promise<boolean> {
+    const { apiVersion, plural } = addressOf(path);
+    if (!apiVersion?.includes('/')) return false;
+    const versions = listAt(await this.request('/apis'), 'groups').flatMap((group) => listAt(group, 'versions'));
+    if (!versions.some((version) => at(version, 'groupVersion') === apiVersion)) return true;
+    if (plural === undefined) return false;
+    const resources = listAt(await this.request(`/apis/${apiVersion}`), 'resources');
+    return !resources.some((resource) => at(resource, 'name') === plural);
+  }
+
+  private withoutReply({ cause, isBroken }: NoReply, path: string, options: ApiRequest): Failure {
     const loginFault = /getting credentials: (?:exec: )?(.*?)(?:\\n|$)/m.exec(cause)?.[1];
-    if (loginFault === undefined) return this.cannotReach(cause);
+    if (loginFault !== undefined) {
+      const error = new BrownfieldError(
+        `Cannot log in to the cluster of ${describeTarget(this.target)}: ${loginFault}.`,
+        'See what the login printed above, and check that "kubectl version" logs in.',
+      );
+      return { error, isRepeatable: false };
+    }
+    const remedy = 'Check that it is up, and that "kubectl version" reaches it. For a slow one, raise --request-timeout.';
+    const isRestarting = this.hasAnswered && cause.includes('connection refused');
+    return {
+      error: this.cannotReach(cause, path, options, remedy),
+      isRepeatable: !isWrite(options) && (isBroken || isRestarting),
+    };
+  }
+
+  private cannotReach(cause: string, path: string, options: ApiRequest, remedy: string): BrownfieldError {
+    const doubt = ` The write to ${path} may or may not have arrived: run the command again to continue.`;
     return new BrownfieldError(
-      `Cannot log in to the cluster of ${describeTarget(this.target)}: ${loginFault}.`,
-      'See what the login printed above, and check that "kubectl version" logs in.',
+      `Cannot reach the cluster of ${describeTarget(this.target)}: ${redactQuoted(cause)}.`,
+      isWrite(options) ? remedy + doubt : remedy,
     );
   }
 
-  private cannotReach(cause: string): BrownfieldError {
-    return new BrownfieldError(
-      `Cannot reach the cluster of ${describeTarget(this.target)}: ${cause}.`,
-      'Check that it is up, and that "kubectl version" reaches it. For a slow one, raise --request-timeout.',
-    );
+  private warn(text: string): void {
+    if (this.warned.has(text)) return;
+    this.warned.add(text);
+    this.progress(`warning: ${redactQuoted(text)}`);
   }
+}
+
+/** The search for dependants lists kinds that the user never named, and can do nothing about. */
+function isAboutOurOwnSearch(warning: string, path: string, { method = 'GET', accept }: ApiRequest): boolean {
+  const isSearch = addressOf(path).plural === 'endpoints' || accept?.includes('PartialObjectMetadataList') === true;
+  return method === 'GET' && isSearch && warning.includes('deprecated');
+}
+
+function secondsIn(retryAfter: string = ''): number | undefined {
+  return /^\d+$/.test(retryAfter) ? Math.min(Number(retryAfter), LONGEST_RETRY_AFTER_SECONDS) : undefined;
 }
 
 function causesIn(status: unknown): StatusCause[] {
@@ -238,14 +272,6 @@ function causesIn(status: unknown): StatusCause[] {
     field: textAt(cause, 'field'),
     message: textAt(cause, 'message') ?? '',
   }));
-}
-
-function parseBody(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 /** The URL path of a collection, or with `name` of one object. */

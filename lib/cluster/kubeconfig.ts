@@ -1,5 +1,7 @@
+import { existsSync } from 'node:fs';
+import { isIPv6 } from 'node:net';
 import { BrownfieldError } from '../errors';
-import { textAt } from '../kubernetes/object';
+import { listAt, textAt } from '../kubernetes/object';
 import { run } from '../process';
 import { redactQuoted } from '../redaction';
 
@@ -21,7 +23,11 @@ export interface Target {
   readonly server: string;
   /** The exec plugin that supplies the credentials. */
   readonly loginProgram?: string;
+  /** There is no kubeconfig, and the credentials are those of the pod that we run in. */
+  readonly isInCluster?: boolean;
 }
+
+const SERVICE_ACCOUNT_TOKEN = '/var/run/secrets/kubernetes.io/serviceaccount/token';
 
 export function kubectlFlags({ kubeconfig, context }: KubeconfigOptions): string[] {
   return [...(kubeconfig ? [`--kubeconfig=${kubeconfig}`] : []), ...(context ? [`--context=${context}`] : [])];
@@ -42,7 +48,13 @@ export async function resolveTarget(options: KubeconfigOptions): Promise<Target>
   const loginProgram = textAt(config, 'users', 0, 'user', 'exec', 'command');
   if (context && server) return { context, server: server.replace(/\/\/[^/]*@/, '//'), loginProgram };
 
-  const cause = stderr.includes('current-context must exist')
+  const hasNoContext = stderr.includes('current-context must exist');
+  const namesNothing = ok ? !server && listAt(config, 'users').length === 0 : hasNoContext;
+  // Whoever passes a kubeconfig or a context means that cluster, and not the one around them.
+  const surrounding = namesNothing && kubectlFlags(options).length === 0 ? inClusterTarget() : undefined;
+  if (surrounding) return surrounding;
+
+  const cause = hasNoContext
     ? 'there is no kubeconfig, or it has no current context'
     : redactQuoted(stderr.trim().replace(/^error: /, '')) || 'the context names no server';
   const offline = options.offlineFlags ? ` To work without a cluster, pass ${options.offlineFlags}.` : '';
@@ -50,6 +62,13 @@ export async function resolveTarget(options: KubeconfigOptions): Promise<Target>
     `Cannot tell which cluster to read: ${cause}.`,
     `Set KUBECONFIG, or pass --kubeconfig and --context.${offline}`,
   );
+}
+
+/** On the same conditions as kubectl, which then uses the pod's service account by itself. */
+function inClusterTarget(): Target | undefined {
+  const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = process.env;
+  if (!host || !port || !existsSync(SERVICE_ACCOUNT_TOKEN)) return undefined;
+  return { context: 'in-cluster', server: `https://${isIPv6(host) ? `[${host}]` : host}:${port}`, isInCluster: true };
 }
 
 export function describeTarget({ context, server }: Target): string {

@@ -1,5 +1,6 @@
+import { unique } from '../collections';
 import { joinApiVersion, splitKindId } from '../kubernetes/identity';
-import { at, fieldsAt, type KubeObject, type StringMap, withValueAt } from '../kubernetes/object';
+import { at, fieldsAt, type KubeObject, type StringMap, textAt, withValueAt } from '../kubernetes/object';
 import { type ApiClient, ApiError, hasStatus, resourcePath } from './api';
 import { LAST_APPLIED } from './managed-fields';
 import type { Snapshot } from './snapshot';
@@ -21,6 +22,15 @@ export function listMetadata(api: ApiClient, path: string, query?: StringMap): P
   });
 }
 
+/** Slower than the watch cache, but never behind, and the server holds only a page at a time. */
+async function namespacesWithConfigMaps(api: ApiClient, label: string): Promise<string[]> {
+  const [key = ''] = label.split('=');
+  const homes = await api.list(resourcePath('v1', 'configmaps'), { accept: METADATA_ONLY }, (item) =>
+    at(item, 'metadata', 'labels', key) === undefined ? undefined : textAt(item, 'metadata', 'namespace'),
+  );
+  return unique(homes.filter((home) => typeof home === 'string'));
+}
+
 /** Lists a kind. One that the cluster does not serve has no objects. */
 export async function listKind(
   api: ApiClient,
@@ -35,10 +45,14 @@ export async function listKind(
   try {
     if (name !== undefined)
       return { resources: [(await api.request(resourcePath(apiVersion, plural, namespace, name))) as KubeObject] };
-    const path = resourcePath(apiVersion, plural, namespace);
-    const freshness = id === 'ConfigMap' && namespace === undefined ? FROM_WATCH_CACHE : {};
-    const query: StringMap = label === undefined ? {} : { labelSelector: label, ...freshness };
-    const items = await (isMetadataOnly ? listMetadata(api, path, query) : api.list(path, { query }));
+    const query: StringMap = label === undefined ? {} : { labelSelector: label };
+    const listIn = (where?: string): Promise<unknown[]> => {
+      const path = resourcePath(apiVersion, plural, where);
+      return isMetadataOnly ? listMetadata(api, path, query) : api.list(path, { query });
+    };
+    const isSearch = id === 'ConfigMap' && namespace === undefined && label !== undefined;
+    const namespaces = isSearch ? await namespacesWithConfigMaps(api, label) : [namespace];
+    const items = (await Promise.all(namespaces.map(listIn))).flat();
     return { resources: items.map((item) => ({ ...fieldsAt(item), apiVersion, kind }) as KubeObject) };
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;

@@ -2,10 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BrownfieldError } from '../errors';
-import { fieldsAt } from '../kubernetes/object';
+import { fieldsAt, textAt, withValueAt } from '../kubernetes/object';
 import type { KubeLease } from '../kubernetes/views/cluster';
 import { type ApiClient, type ApiRequest, hasStatus, resourcePath } from './api';
 import { inventoryName, type PlatformIdentity } from './inventory';
+import { UNANSWERED_ANNOTATION, UnansweredWrites } from './unanswered-writes';
 
 /** A Lease that has not changed for this long is a dead run's. */
 export const LEASE_SECONDS = 10;
@@ -13,11 +14,14 @@ export const LEASE_SECONDS = 10;
 const LONGEST_WAIT_SECONDS = 60;
 const POLL_MS = 250;
 const API_VERSION = 'coordination.k8s.io/v1';
+const UNANSWERED = ['metadata', 'annotations', UNANSWERED_ANNOTATION];
 
 /** The requests on one platform's Lease. Each write carries the version last seen, so of two racers one wins. */
 export class Lease {
   /** Such as "Lease kube-system/brownfield-shop". */
   readonly subject: string;
+  /** Every write of the Lease records them, for the next holder. */
+  readonly unanswered = new UnansweredWrites();
   private readonly api: ApiClient;
   private readonly platform: PlatformIdentity;
   private readonly holder: string;
@@ -42,7 +46,7 @@ export class Lease {
       const askedAt = performance.now();
       const found = await this.read();
       signal.throwIfAborted();
-      if (found && holderOf(found)) {
+      if (found && holderOf(found) && holderOf(found) !== this.holder) {
         const version = found.metadata?.resourceVersion;
         const seconds = found.spec?.leaseDurationSeconds ?? LEASE_SECONDS;
         if ((watched && watched.version !== version) || seconds > LONGEST_WAIT_SECONDS) throw this.lockedBy(found);
@@ -77,12 +81,13 @@ export class Lease {
     return this.held !== undefined;
   }
 
-  /** Deletes the Lease, unless it is another run's by now. */
+  /** Deletes the Lease, unless it is another run's by now. While it lists unanswered writes it stays, with no holder. */
   async release(api: ApiClient): Promise<void> {
     while (await this.isStillOurs(api)) {
       const { uid, resourceVersion } = this.held?.metadata ?? {};
       try {
-        await this.request({ method: 'DELETE', body: { preconditions: { uid, resourceVersion } } }, api);
+        if (this.unanswered.annotation) await this.write('PUT', this.held, {}, api);
+        else await this.request({ method: 'DELETE', body: { preconditions: { uid, resourceVersion } } }, api);
         return;
       } catch (error) {
         if (!hasStatus(error, 409) && !hasStatus(error, 404)) throw error;
@@ -95,17 +100,21 @@ export class Lease {
     const fresh = { apiVersion: API_VERSION, kind: 'Lease', metadata: { name: inventoryName(name), namespace } };
     const [holderIdentity, time] = [this.holder, now()];
     const spec = { holderIdentity, leaseDurationSeconds: LEASE_SECONDS, acquireTime: time, renewTime: time };
+    this.unanswered.inherit(textAt(found, ...UNANSWERED));
     try {
       await this.write(found ? 'PUT' : 'POST', found ?? fresh, spec);
       return true;
     } catch (error) {
       if (hasStatus(error, 409)) return false;
+      // The write may have arrived although its answer did not.
+      if (BrownfieldError.is(error) && (await this.isStillOurs())) return true;
       throw error;
     }
   }
 
-  private async write(method: 'POST' | 'PUT', lease: object | undefined, spec: KubeLease['spec']): Promise<void> {
-    this.held = fieldsAt(await this.request({ method, body: { ...lease, spec } }));
+  private async write(method: 'POST' | 'PUT', lease: object | undefined, spec: KubeLease['spec'], api: ApiClient = this.api): Promise<void> {
+    const body = withValueAt({ ...lease, spec }, UNANSWERED, this.unanswered.annotation);
+    this.held = fieldsAt(await this.request({ method, body }, api));
   }
 
   private async read(api: ApiClient = this.api): Promise<KubeLease | undefined> {

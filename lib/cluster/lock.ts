@@ -1,7 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { BrownfieldError, messageOf } from '../errors';
-import { at } from '../kubernetes/object';
-import { type ApiClient, ApiError, type ApiRequest, hasStatus } from './api';
+import { type ApiClient, ApiError, type ApiRequest, hasStatus, isWrite } from './api';
 import type { PlatformIdentity } from './inventory';
 import { InventoryWatch } from './lock-inventory';
 import { Lease, LEASE_SECONDS } from './lock-lease';
@@ -15,6 +14,7 @@ const INVENTORY_MAX_AGE_MS = 250;
 export class Lock {
   /** Checks the lock before every write. Once the run must stop it refuses reads too, which ends all waiting. */
   readonly api: ApiClient;
+  private readonly unchecked: ApiClient;
   private readonly lease: Lease;
   private readonly inventory: InventoryWatch;
   private readonly progress: (message: string) => void;
@@ -28,21 +28,23 @@ export class Lock {
   private timer?: NodeJS.Timeout;
 
   constructor(api: ApiClient, platform: PlatformIdentity, command: string, progress: (message: string) => void) {
+    this.unchecked = api;
     this.lease = new Lease(api, platform, command);
     this.inventory = new InventoryWatch(api, platform);
     this.progress = progress;
     setMaxListeners(0, this.signal);
     this.api = {
       target: api.target,
+      mayOverlap: () => !this.isLeased,
       request: async (path: string, request?: ApiRequest) => {
         this.signal.throwIfAborted();
         return request && isWrite(request)
-          ? this.finishing(this.write(api, path, request))
+          ? this.finishing(this.write(path, request))
           : api.request(path, request);
       },
-      list: async (path, request) => {
+      list: async (path, request, shrink) => {
         this.signal.throwIfAborted();
-        return api.list(path, request);
+        return api.list(path, request, shrink);
       },
     };
   }
@@ -65,6 +67,7 @@ export class Lock {
   /** @throws BrownfieldError if a live run holds the lock */
   async acquire(): Promise<void> {
     await this.finishing(this.takeLease());
+    await this.finishing(this.lease.unanswered.cancel(this.unchecked, this.progress));
     await this.inventory.start();
   }
 
@@ -97,12 +100,16 @@ export class Lock {
     this.stop(new BrownfieldError('The run has ended.', 'Run the command again.'));
     await Promise.allSettled(this.underWay);
     clearInterval(this.timer);
+    const { unanswered, subject } = this.lease;
     try {
       if (this.mustRelease) await this.lease.release(await connect());
+      // With no Lease to tell the next run of them, this one must try.
+      else if (unanswered.annotation) await unanswered.cancel(await connect(), this.progress);
     } catch (cause) {
-      this.progress(
-        `warning: Cannot delete ${this.lease.subject}, so the next run waits ${LEASE_SECONDS} seconds: ${faultOf(cause)}`,
-      );
+      const fault = this.mustRelease
+        ? `Cannot delete ${subject}, so the next run waits ${LEASE_SECONDS} seconds`
+        : 'A write that got no answer may still arrive';
+      this.progress(`warning: ${fault}: ${faultOf(cause)}`);
     }
   }
 
@@ -131,10 +138,32 @@ export class Lock {
     }
   }
 
-  private async write(api: ApiClient, path: string, request: ApiRequest): Promise<unknown> {
+  private async write(path: string, request: ApiRequest): Promise<unknown> {
     await this.confirm(INVENTORY_MAX_AGE_MS);
-    const checked = { ...request, beforeSend: () => this.confirmLease() };
-    return path === this.inventory.path ? this.inventory.write(checked) : api.request(path, checked);
+    const { unanswered } = this.lease;
+    const beforeSend = async (): Promise<void> => {
+      await this.confirmLease();
+      unanswered.add(path, request);
+      // A deletion is on record before it is sent, in case this run is killed before its next renewal.
+      if (request.method === 'DELETE' && this.isLeased) await this.renewAfresh();
+    };
+    const checked = { ...request, beforeSend };
+    try {
+      const reply = await (path === this.inventory.path ? this.inventory.write(checked) : this.unchecked.request(path, checked));
+      unanswered.remove(path);
+      return reply;
+    } catch (error) {
+      // After its own timeout, the server may still carry a request out.
+      if (error instanceof ApiError && error.status <= 500) unanswered.remove(path);
+      throw error;
+    }
+  }
+
+  /** A renewal that is under way was sent too early to count. Those who wait for it share the next. */
+  private async renewAfresh(): Promise<void> {
+    await this.renewing?.catch(() => undefined);
+    await this.keepAlive();
+    await this.confirmLease();
   }
 
   /** A run that was only busy or paused finds its Lease untouched, and goes on. */
@@ -180,11 +209,6 @@ export class Lock {
       ),
     );
   }
-}
-
-function isWrite({ method = 'GET', query, body }: ApiRequest): boolean {
-  // The server reads a deletion's options from the body alone.
-  return method !== 'GET' && (method === 'DELETE' ? at(body, 'dryRun') : query?.dryRun) === undefined;
 }
 
 function isWebhookDown(error: unknown): boolean {

@@ -37,6 +37,8 @@ export function startProxy(options: KubeconfigOptions, access: Access): Promise<
       ...kubectlFlags(options),
       'proxy',
       '--append-server-path',
+      // The default also refuses any name that starts with "exec" or "attach" in a namespace called "pods".
+      '--reject-paths=^/api/v1/namespaces/[^/]+/pods/[^/]+/(exec|attach)$',
       ...(usesSocket ? [`--unix-socket=${socketPath}`] : ['--port=0', `--api-prefix=${pathPrefix}/`]),
       ...(access === 'read' ? ['--reject-methods=^(POST|PUT|PATCH|DELETE)$'] : []),
     ],

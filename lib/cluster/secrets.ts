@@ -1,6 +1,7 @@
+import { BrownfieldError } from '../errors';
 import { keyOf, type ObjectKey, parseKey } from '../kubernetes/identity';
 import { fieldsAt, type KubeObject, type StringMap } from '../kubernetes/object';
-import { type ApiClient, ApiError, FEW_NAMESPACES, resourcePath } from './api';
+import { type ApiClient, ApiError, FEW_NAMESPACES, hasStatus, resourcePath } from './api';
 import { PLATFORM_LABEL } from './marks';
 import { withValues } from './redact';
 import type { LiveObject } from './snapshot';
@@ -20,7 +21,12 @@ export async function readSecrets(
       }
       return true;
     } catch (error) {
-      if (error instanceof ApiError) return false;
+      if (hasStatus(error, 403)) return false;
+      if (error instanceof ApiError)
+        throw new BrownfieldError(
+          `Cannot read the platform's Secrets: the server refused, with HTTP ${error.status}.`,
+          'Check that "kubectl get secrets" works, and run the command again.',
+        );
       throw error;
     }
   };

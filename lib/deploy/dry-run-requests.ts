@@ -108,7 +108,7 @@ function dryRunning(api: ApiClient): ApiClient {
       throw cause instanceof ApiError ? new Refused(cause) : cause;
     }
   };
-  return { target: api.target, list: (path, options) => api.list(path, options), request };
+  return { target: api.target, list: (...args) => api.list(...args), request, isDryRun: true };
 }
 
 async function errorOf(request: Promise<unknown>): Promise<ApiError | undefined> {

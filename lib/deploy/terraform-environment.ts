@@ -23,6 +23,8 @@ export function providerEnvironment({ kubeconfig, terraform, api }: Session): En
   }
   // The credentials for a configured host may well come from the environment.
   if (isConfigured('host')) return unset(['HOST']);
+  // With nothing to go by, the provider uses the pod's service account, as kubectl has.
+  if (api.target.isInCluster) return unset([...CHOOSES_CLUSTER, ...CONNECTS]);
   // For kubectl, an empty KUBECONFIG is as good as none.
   const paths = ([kubeconfig, process.env.KUBECONFIG].find(Boolean) ?? join(homedir(), '.kube', 'config'))
     .split(delimiter)

@@ -2,13 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { type ApiClient, ApiError, type ApiRequest, hasStatus, resourcePath } from '../cluster/api';
 import { type Cluster, kindDefinedBy, servedBy } from '../cluster/cluster';
-import { fieldManagers, PLATFORM_LABEL } from '../cluster/marks';
+import { DIGEST_ANNOTATION, fieldManagers, PLATFORM_LABEL } from '../cluster/marks';
 import { redact } from '../cluster/redact';
 import type { LiveObject } from '../cluster/snapshot';
 import { BrownfieldError } from '../errors';
 import { describeKey, type KindId, NAMESPACE, type ObjectKey, parseKey } from '../kubernetes/identity';
-import { isBuiltIn } from '../kubernetes/kinds';
-import { type Fields, type KubeObject, omit, sameJson, withMetadata } from '../kubernetes/object';
+import { isBuiltIn, WEBHOOKS } from '../kubernetes/kinds';
+import { type Fields, type KubeObject, sameJson, textAt, withMetadata } from '../kubernetes/object';
 import type { Declaration } from '../plan/declaration';
 import { type Handover, isManagedStep, type LeftBehind, type Precondition, type Step, type Write } from '../plan/step';
 import { preconditionOn } from '../plan/write';
@@ -36,6 +36,8 @@ export class NotAvailableYet extends Error {
   }
 }
 
+type Preconditions = Pick<LiveObject['metadata'], 'uid' | 'resourceVersion'>;
+
 /** No stored object has this version, so a write that carries it can only create. */
 const ONLY_IF_ABSENT = { resourceVersion: '1' };
 /** The API server's caches take a moment to learn of a new namespace or schema. */
@@ -51,7 +53,7 @@ export function isWebhookFailure(message: string): boolean {
 
 /**
  * Writes through kubectl's proxy. Unlike `kubectl apply` and `kubectl delete`, every request can then carry a
- * precondition, so none can land on an object other than the one that was planned for.
+ * precondition, so none can land on an object other than the one that was planned for, nor on a later version of it.
  */
 export class Writer {
   private readonly api: ApiClient;
@@ -176,9 +178,9 @@ export class Writer {
     verb: string,
     target: ObjectTarget,
     precondition: Precondition,
-    request: (preconditions: Fields) => ApiRequest,
+    request: (preconditions: Preconditions) => ApiRequest,
   ): Promise<KubeObject | undefined> {
-    let preconditions = fieldsOf(precondition);
+    let preconditions = await this.fieldsOf(target, precondition);
     for (let attempt = 1; ; attempt++) {
       try {
         return (await this.request(target, request(preconditions))) as KubeObject;
@@ -192,17 +194,53 @@ export class Writer {
           await sleep(250 * attempt);
           continue;
         }
-        const { resourceVersion } = (await this.readIfUntouched(target)).metadata;
-        if (precondition.expects !== 'unmodified') throw refusal(verb, target, error);
-        preconditions = { ...preconditions, resourceVersion };
+        const found = await this.read(target);
+        if (!found && verb === 'delete') return undefined;
+        const resourceVersion = textAt(found, 'metadata', 'resourceVersion');
+        const hasMoved = ![undefined, ONLY_IF_ABSENT.resourceVersion, resourceVersion].includes(preconditions.resourceVersion);
+        if (!(hasMoved && this.mayOverwrite(target, precondition, found))) this.requireUntouched(target, found);
+        if (!hasMoved) throw refusal(verb, target, error);
+        // A controller that writes without a pause would win every race.
+        const isLastTry = precondition.expects === 'same-object' && attempt === ATTEMPTS - 1;
+        preconditions = { ...preconditions, resourceVersion: isLastTry ? undefined : resourceVersion };
       }
     }
+  }
+
+  /** Even a write that may overwrite anyone's change carries a version, so that it fails if it arrives too late. */
+  private async fieldsOf(target: ObjectTarget, precondition: Precondition): Promise<Preconditions> {
+    if (precondition.expects === 'absent') return ONLY_IF_ABSENT;
+    const { uid } = precondition;
+    if (precondition.expects === 'unmodified') return { uid, resourceVersion: precondition.resourceVersion };
+    // A conflict would hide what the dry run is there to find.
+    if (this.api.isDryRun) return { uid };
+    const known = this.known(target);
+    const object = known?.metadata.uid === uid ? known : await this.read(target);
+    return { uid, resourceVersion: textAt(object, 'metadata', 'resourceVersion') };
+  }
+
+  /** Whether a write that asks only for the same object may overwrite what has changed. Another run's work it may not. */
+  private mayOverwrite(target: ObjectTarget, precondition: Precondition, found: KubeObject | undefined): boolean {
+    if (precondition.expects !== 'same-object' || !found || found.metadata.uid !== precondition.uid) return false;
+    const known = this.known(target);
+    // A run rewrites a webhook itself, to get past it.
+    const isWebhook = WEBHOOKS.includes(parseKey(target.key).kind);
+    if (!this.api.mayOverlap?.() || isWebhook || !known || known.metadata.uid !== precondition.uid) return true;
+    const ourLastWrite = ({ metadata }: LiveObject): unknown => [
+      metadata.annotations?.[DIGEST_ANNOTATION],
+      metadata.writers?.find(({ manager }) => manager === this.managers.objects)?.time,
+    ];
+    return sameJson(ourLastWrite(known), ourLastWrite(redact(found, true)));
+  }
+
+  private known({ key, live }: ObjectTarget): LiveObject | undefined {
+    return this.handedOver.get(key) ?? live;
   }
 
   /** Moves the fields once, however often the write is retried. Returns the precondition for that write. */
   private async handOver(target: ObjectTarget, handover: Handover, precondition: Precondition): Promise<Precondition> {
     for (let attempt = 1; !this.handedOver.has(target.key); attempt++) {
-      const object = await this.readIfUntouched(target);
+      const object = this.requireUntouched(target, await this.read(target));
       const body = [
         { op: 'add', path: '/metadata/managedFields', value: handedOver(object, handover, this.managers.objects) },
         { op: 'replace', path: '/metadata/resourceVersion', value: object.metadata.resourceVersion },
@@ -225,9 +263,8 @@ export class Writer {
   }
 
   /** A controller's write to the status moves the version too, and that is no reason to stop. */
-  private async readIfUntouched(target: ObjectTarget): Promise<KubeObject> {
-    const found = await this.read(target);
-    const known = this.handedOver.get(target.key) ?? target.live;
+  private requireUntouched(target: ObjectTarget, found: KubeObject | undefined): KubeObject {
+    const known = this.known(target);
     if (known && found && sameJson(comparedFields(known), comparedFields(redact(found, true)))) return found;
     const what = target.live ? 'replaced or changed' : 'created';
     throw new BrownfieldError(
@@ -243,10 +280,6 @@ export class Writer {
       return this.api.request(resourcePath(apiVersion, this.plurals.get(kind) ?? kind, namespace, name), request);
     });
   }
-}
-
-function fieldsOf(precondition: Precondition): Fields {
-  return precondition.expects === 'absent' ? ONLY_IF_ABSENT : omit({ ...precondition }, ['expects']);
 }
 
 function comparedFields({ metadata: { uid, generation, labels, writers }, data }: LiveObject): unknown {

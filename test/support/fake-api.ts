@@ -77,8 +77,8 @@ export class FakeApi {
     this.stored.delete(keyOf(this.get(subject)));
   }
 
-  async list(path: string) {
-    return ((await this.request(path)) as any).items;
+  async list(path: string, _?: ApiRequest, shrink = (item: unknown) => item) {
+    return ((await this.request(path)) as any).items.map(shrink);
   }
 
   async request(path: string, { method = 'GET', body, query = {}, contentType }: ApiRequest = {}): Promise<unknown> {

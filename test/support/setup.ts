@@ -6,5 +6,7 @@ import { cleanUp } from './scratch';
 fc.configureGlobal({ seed: Number(process.env.SEED ?? 1) });
 
 Object.assign(process.env, DEAD_PROXY);
+// Tests that run in a pod must never reach the cluster around them.
+delete process.env.KUBERNETES_SERVICE_HOST;
 
 afterAll(cleanUp);
