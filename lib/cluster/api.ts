@@ -126,7 +126,8 @@ export class Api {
       if ('body' in outcome) return outcome.body;
       if (!outcome.isRepeatable || retry >= (options.retries ?? RETRIES)) throw outcome.error;
       const seconds = outcome.retryAfterSeconds ?? Math.min(FIRST_PAUSE_SECONDS * 2 ** retry, LONGEST_PAUSE_SECONDS);
-      if (seconds >= REPORTED_PAUSE_SECONDS) this.warn(`The server is busy, and asks for a pause of ${seconds} seconds.`);
+      if (seconds >= REPORTED_PAUSE_SECONDS)
+        this.warn(`The server is busy, and asks for a pause of ${seconds} seconds.`);
       await sleep(seconds * 1000, undefined, { signal }).catch(() => Promise.reject(outcome.error));
     }
   }
@@ -180,7 +181,8 @@ export class Api {
     const reply = await this.transport.send(path, options);
     if ('cause' in reply) return this.withoutReply(reply, path, options);
     this.hasAnswered = true;
-    for (const text of warningsIn(reply.headers.warning)) if (!isAboutOurOwnSearch(text, path, options)) this.warn(text);
+    for (const text of warningsIn(reply.headers.warning))
+      if (!isAboutOurOwnSearch(text, path, options)) this.warn(text);
 
     const isSuccess = reply.status >= 200 && reply.status < 300;
     if (isSuccess && options.isText) return { body: reply.text };
@@ -189,7 +191,12 @@ export class Api {
     return this.failureIn(reply, body, path, options);
   }
 
-  private async failureIn({ status, headers }: Reply, body: unknown, path: string, options: ApiRequest): Promise<Failure> {
+  private async failureIn(
+    { status, headers }: Reply,
+    body: unknown,
+    path: string,
+    options: ApiRequest,
+  ): Promise<Failure> {
     if (status === 401) {
       const fault = `The cluster of ${describeTarget(this.target)} refused the credentials.`;
       return { error: new BrownfieldError(fault, 'Log in again.'), isRepeatable: false };
@@ -203,12 +210,15 @@ export class Api {
     }
 
     const cause = `HTTP ${status}, with no Kubernetes answer`;
-    if (status === 404 && (await this.isUnserved(path))) return { error: new ApiError(404, cause), isRepeatable: false };
+    if (status === 404 && (await this.isUnserved(path)))
+      return { error: new ApiError(404, cause), isRepeatable: false };
     // These speak of one API or one kind, and not of the connection: an aggregated API is down, or a proxy has rules.
     const isOfOneApi = addressOf(path).apiVersion !== undefined && (status === 503 || (status === 403 && isRead));
     const remedy = "Something answers in the API server's place. Check the load balancer or proxy in front of it.";
     return {
-      error: isOfOneApi ? new ApiError(status, cause) : this.cannotReach(`${path} gave ${cause}`, path, options, remedy),
+      error: isOfOneApi
+        ? new ApiError(status, cause)
+        : this.cannotReach(`${path} gave ${cause}`, path, options, remedy),
       isRepeatable: isRead || isTurnedAway || status === 404,
       retryAfterSeconds,
     };
@@ -234,7 +244,8 @@ export class Api {
       );
       return { error, isRepeatable: false };
     }
-    const remedy = 'Check that it is up, and that "kubectl version" reaches it. For a slow one, raise --request-timeout.';
+    const remedy =
+      'Check that it is up, and that "kubectl version" reaches it. For a slow one, raise --request-timeout.';
     const isRestarting = this.hasAnswered && cause.includes('connection refused');
     return {
       error: this.cannotReach(cause, path, options, remedy),

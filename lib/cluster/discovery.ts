@@ -56,7 +56,11 @@ export async function discover(api: ApiClient): Promise<Discovery> {
     if (failure) discovery.unread[`*.${group}`] = failure;
     for (const { kind, plural, namespaced } of resources) {
       const id = joinKindId(kind, group);
-      discovery.served[id] = { plural, namespaced, versions: unique([...(discovery.served[id]?.versions ?? []), version]) };
+      discovery.served[id] = {
+        plural,
+        namespaced,
+        versions: unique([...(discovery.served[id]?.versions ?? []), version]),
+      };
     }
   }
   return discovery;

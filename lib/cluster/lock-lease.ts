@@ -112,7 +112,12 @@ export class Lease {
     }
   }
 
-  private async write(method: 'POST' | 'PUT', lease: object | undefined, spec: KubeLease['spec'], api: ApiClient = this.api): Promise<void> {
+  private async write(
+    method: 'POST' | 'PUT',
+    lease: object | undefined,
+    spec: KubeLease['spec'],
+    api: ApiClient = this.api,
+  ): Promise<void> {
     const body = withValueAt({ ...lease, spec }, UNANSWERED, this.unanswered.annotation);
     this.held = fieldsAt(await this.request({ method, body }, api));
   }

@@ -38,9 +38,7 @@ export class Lock {
       mayOverlap: () => !this.isLeased,
       request: async (path: string, request?: ApiRequest) => {
         this.signal.throwIfAborted();
-        return request && isWrite(request)
-          ? this.finishing(this.write(path, request))
-          : api.request(path, request);
+        return request && isWrite(request) ? this.finishing(this.write(path, request)) : api.request(path, request);
       },
       list: async (path, request, shrink) => {
         this.signal.throwIfAborted();
@@ -149,7 +147,9 @@ export class Lock {
     };
     const checked = { ...request, beforeSend };
     try {
-      const reply = await (path === this.inventory.path ? this.inventory.write(checked) : this.unchecked.request(path, checked));
+      const reply = await (path === this.inventory.path
+        ? this.inventory.write(checked)
+        : this.unchecked.request(path, checked));
       unanswered.remove(path);
       return reply;
     } catch (error) {

@@ -34,7 +34,8 @@ const PARALLEL_REQUESTS = 16;
 /** Time for a person to log in with a browser. */
 const LOGIN_SECONDS = 300;
 /** Go's words for a connection that was made, and then lost. */
-const BROKEN = /connection reset|broken pipe|\bEOF\b|GOAWAY|connection lost|closed (idle|network) connection|stream error/;
+const BROKEN =
+  /connection reset|broken pipe|\bEOF\b|GOAWAY|connection lost|closed (idle|network) connection|stream error/;
 
 /** Sends single requests through kubectl's proxy, each within a time limit. */
 export class Transport {
@@ -74,7 +75,9 @@ export class Transport {
       const { statusCode: status = 0, headers } = response;
       const text = Buffer.concat((await response.toArray()) as Buffer[]).toString();
       // The proxy answers for itself, with a bare 500, when it cannot get through.
-      return status === 500 && parseBody(text) === undefined ? await this.proxyFailure(text) : { status, headers, text };
+      return status === 500 && parseBody(text) === undefined
+        ? await this.proxyFailure(text)
+        : { status, headers, text };
     } catch (error) {
       return { cause: messageOf(failure ?? error), isBroken: codeOf(failure ?? error) === 'ECONNRESET' };
     }

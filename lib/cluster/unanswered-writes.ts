@@ -55,7 +55,9 @@ export class UnansweredWrites {
       } catch (error) {
         if (!(error instanceof ApiError)) throw error;
         if (!hasStatus(error, 404) && !hasStatus(error, 409))
-          progress(`warning: An earlier write to ${path} got no answer, and cannot be cancelled (HTTP ${error.status}).`);
+          progress(
+            `warning: An earlier write to ${path} got no answer, and cannot be cancelled (HTTP ${error.status}).`,
+          );
       }
       this.versions.delete(path);
     }

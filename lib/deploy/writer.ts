@@ -197,7 +197,9 @@ export class Writer {
         const found = await this.read(target);
         if (!found && verb === 'delete') return undefined;
         const resourceVersion = textAt(found, 'metadata', 'resourceVersion');
-        const hasMoved = ![undefined, ONLY_IF_ABSENT.resourceVersion, resourceVersion].includes(preconditions.resourceVersion);
+        const hasMoved = ![undefined, ONLY_IF_ABSENT.resourceVersion, resourceVersion].includes(
+          preconditions.resourceVersion,
+        );
         if (!(hasMoved && this.mayOverwrite(target, precondition, found))) this.requireUntouched(target, found);
         if (!hasMoved) throw refusal(verb, target, error);
         // A controller that writes without a pause would win every race.

@@ -270,7 +270,10 @@ describe('in a pod', () => {
   /** The service account is mounted for this command alone, over whatever the machine has there. */
   function inPod(project: Project, ...args: string[]) {
     const account = 'secrets/kubernetes.io/serviceaccount';
-    const run = scratch({ [`${account}/token`]: 'admin-token', [`${account}/ca.crt`]: readFileSync(cluster.certificate) });
+    const run = scratch({
+      [`${account}/token`]: 'admin-token',
+      [`${account}/ca.crt`]: readFileSync(cluster.certificate),
+    });
     const script = 'mount --bind "$0" /var/run && exec "$@"';
     return exec('unshare', ['--map-root-user', '--mount', 'sh', '-c', script, run, process.execPath, BIN, ...args], {
       cwd: project.folder,

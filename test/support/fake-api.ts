@@ -88,7 +88,7 @@ export class FakeApi {
     const [, apiVersion, home, plural, name] =
       /^\/(?:api|apis)\/(v1|[^/]+\/[^/]+)(?:\/namespaces\/([^/]+)(?=\/))?(?:\/([^/]+))?(?:\/([^/]+))?$/.exec(path)!;
     const kinds = this.kinds().filter((one) => one.apiVersion === apiVersion);
-    if (plural === undefined) return { resources: kinds };
+    if (plural === undefined) return { resources: kinds.map((one) => ({ ...one, name: one.plural })) };
     const kind = kinds.find((one) => one.plural === plural)?.kind;
     if (!kind) throw new ApiError(404, 'HTTP 404, with no Kubernetes answer');
     if (name === undefined) {
