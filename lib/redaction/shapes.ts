@@ -3,11 +3,19 @@ import { holdsCredential, isSensitive, namesCredential } from './names';
 import { passwordsInPhrases } from './phrases';
 import { type Span, unquoted, withoutSpans } from './spans';
 
+/** The start of a URL whose login has a variable or nothing for its password, or is that of Git over SSH. */
+const NO_PASSWORD = /(?:git|(?:[a-z_-]{0,20}|\$[({]\w+[)}]):(?:\$[({]\w+[)}])?)@[^\s/@]*(?![^\s/])/;
+/** The start of a URL whose colon is that of a port. An "@" is then in its path. */
+const PORT = /[^\s/:]*\.[^\s/:]*:\d+[/?]|(?<=(?:https?|oci):\/\/)[\w-]+:\d+[/?]|\[/;
+
 /** Each match is a credential. */
 const CREDENTIALS = [
-  // A password that nobody encoded may have "/", "?" or "@" in it. What follows a port is a path, though.
-  /(?<=:\/\/)(?![^\s/:]*\.[^\s/:]*:\d+[/?]|(?<=(?:https?|oci):\/\/)[\w-]+:\d+[/?]|\[)[^\s/:"]{0,200}:[^\s"]{1,200}(?=@(?!sha256:)[\w[${(])/g,
-  /(?<=:\/\/)[^\s/]+(?=@)/g,
+  // A password that nobody encoded may have "/", "?" or "@" in it.
+  new RegExp(
+    `(?<=://)(?!${NO_PASSWORD.source}|${PORT.source})[^\\s/:"]{0,200}:[^\\s"]{1,200}(?=@(?!sha256:)[\\w[({$])`,
+    'g',
+  ),
+  new RegExp(`(?<=://)(?!${NO_PASSWORD.source})[^\\s/]+(?=@)`, 'g'),
   /(?<=jdbc:oracle:\w{3,4}:\w{1,30}\/)\S{1,200}(?=@)/g,
   /(?<=[?&](?:sig|(?:X-\w{3,4}-)?[Ss]ignature|key|code)=)(?![$%{<*])[^\s&"'\\<]{8,}/g,
   // A password's hash, as in an htpasswd file.

@@ -22,6 +22,7 @@ function form(name: string, template: unknown, secret: string, hidden = secret):
 export const SECRET_FORMS: Form[] = [
   form('database', 'postgres://app:§@db:5432/app', 'ab/cd-slash', 'cd-slash'),
   form('broker', 'amqp://app:§@mq/host', 'p@ss-at-sign', 'ss-at-sign'),
+  form('queue', 'amqp://app:§@mq/host', '@at-the-start', 'at-the-start'),
   form('cache', 'redis://:§@cache:6379/0', 'hash#mark?x', 'mark?x'),
   form('mirror', 'https://me@example.com:§@git.example.com/a.git', 'with/mail'),
   form('numeric', 'mysql://app:§@db/app', '123/digits-first', 'digits-first'),
@@ -96,6 +97,8 @@ export const ORDINARY_FORMS: [name: string, value: string | number | object][] =
   ['GIT_SHA', COMMIT],
   ['module', 'v0.0.0-20240102150405-0a1b2c3d4e5f'],
   ['source', `https://github.com/example/app/blob/${COMMIT}/README.md`],
+  ['repoURL', 'ssh://git@github.com/example/app.git'],
+  ['DATABASE_URL', 'postgres://app:$(DB_PASSWORD)@db:5432/app'],
   ['artifact', 'oci://registry.example.com:5000/charts/app@sha256:abc'],
   ['package', 'https://registry.example.com:8443/@scope/name'],
   ['checksum/secret', hex('checksum', 64)],
