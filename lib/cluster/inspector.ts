@@ -19,7 +19,7 @@ import { type ApiClient, ApiError, FEW_NAMESPACES, hasStatus, resourcePath } fro
 import { kindDefinedBy } from './cluster';
 import { CONFIG_MAP, ConfigMapReader } from './config-maps';
 import { listResources } from './custom-resources';
-import { discover, type Discovery } from './discovery';
+import { addEstablishedKinds, discover, type Discovery } from './discovery';
 import { releasesAmong } from './helm-releases';
 import { describeTarget } from './kubeconfig';
 import { FROM_WATCH_CACHE, listKind, listMetadata } from './lister';
@@ -77,10 +77,12 @@ export class Inspector implements ClusterSource {
     for (const { namespace } of needs) if (namespace) this.namespaces.add(namespace);
     const start = (this.start ??= this.readDiscoveryAndIdentity());
     const byKind = groupBy([...BASICS.map((kind): Need => ({ kind })), ...needs], (need) => need.kind);
-    const reads = [...byKind].map(async ([kind, ofKind]) =>
-      this.readKind(kind, ofKind, ALWAYS_SERVED[kind] ?? (await start)[0].served[kind]),
-    );
-    const [[discovery, version]] = await Promise.all([start, ...reads]);
+    const read = async (kind: KindId): Promise<void> => {
+      const ofKind = byKind.get(kind);
+      if (ofKind) await this.readKind(kind, ofKind, ALWAYS_SERVED[kind] ?? (await start)[0].served[kind]);
+    };
+    const [[discovery, version]] = await Promise.all([start, ...[...byKind.keys()].map(read)]);
+    await Promise.all(addEstablishedKinds(discovery, this.objects.values()).map(read));
     await Promise.all([
       this.readNamespacesSingly(declared),
       this.readHelmReleasesSingly(),
@@ -107,7 +109,9 @@ export class Inspector implements ClusterSource {
   }
 
   readonly list: Lister = async (query) => {
-    const [{ served }] = await (this.start ??= this.readDiscoveryAndIdentity());
+    const [{ served, unread }] = await (this.start ??= this.readDiscoveryAndIdentity());
+    const why = query.kind in served ? undefined : unread[`*.${splitKindId(query.kind).group}`];
+    if (why !== undefined) return { unread: why };
     const version = query.version ?? (query.isMetadataOnly ? this.unconvertedVersionOf(query.kind) : undefined);
     return listKind(this.api, served, { ...query, version });
   };
