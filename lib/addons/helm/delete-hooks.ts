@@ -5,13 +5,15 @@ import {
   deleteHooksSecret,
   type KubeObject,
   listOf,
+  withEncodedData,
   withValueAt,
 } from '../../addon';
-import { generatedPaths, withLiveValues } from './generated';
+import { generatedPaths } from './generated';
 import { inTurns } from './hooks';
 import { namespaceOf } from './items';
+import type { Holder } from './kept-values';
 import { type HelmOptions, releaseOf } from './options';
-import type { ChartOutput } from './output';
+import type { ChartObject, ChartOutput } from './output';
 import { hasRecord } from './record';
 import type { Release } from './revision';
 
@@ -22,32 +24,37 @@ type DeleteHook = Parameters<typeof deleteHooksSecret>[1][number];
  * Stores the chart's delete hooks for the day that the addon is removed.
  * @param order Before all else of the addon, so that it is deleted last.
  */
-export async function declareDeleteHooks(context: Context, release: Release, order: number): Promise<void> {
+export async function declareDeleteHooks(context: Context, release: Release, holders: readonly Holder[], order: number): Promise<void> {
   const { outputs } = release.renders;
-  const [hooks, again] = [hooksOf(context, outputs[0]), hooksOf(context, outputs[1])];
+  const renders = outputs.map((output) => hooksOf(context, output));
+  const [hooks = []] = renders;
   if (hooks.length === 0) return;
   const { namespace, deleteHooks } = context.options;
   if (!context.isApplied || !deleteHooks) warnNotRun(context, outputs[0]);
   if (!context.isApplied) return;
 
   const secretOf = (all: readonly DeleteHook[]): KubeObject =>
-    deleteHooksSecret({ name: releaseOf(context.options), namespace }, all, deleteHooks);
+    deleteHooksSecret({ name: releaseOf(context.options), namespace }, all.map(({ event, object }) => ({ event, object })), deleteHooks);
   const { name } = secretOf(hooks).metadata;
   const [live] = await context.lookUp({ apiVersion: 'v1', kind: 'Secret', namespace, name });
   // Upgrading brownfield alone is no change, so a chart that it installed earlier gets the Secret with its next revision.
   if (!live && !deleteHooks && release.isApplied && hasRecord(context)) return;
   const stored = live?.isOurs ? deleteHooksIn(live.object) : undefined;
   // What the chart makes up anew at each render stays as it was stored, or every plan would show a change.
-  const generated = hooks.map(({ object }, index) => generatedPaths(object, again[index]?.object));
-  const kept = hooks.map((hook, index) => {
+  const ofHooks = hooks.map(({ item }, index): Holder => {
+    const samples = renders.map((render) => withEncodedData(render[index]?.object ?? item.object));
     const before = stored?.length === hooks.length ? stored[index]?.object : undefined;
-    return before ? { ...hook, object: withLiveValues(hook.object, before, generated[index] ?? []) } : hook;
+    const generated = generatedPaths(samples[0], samples[1]);
+    return { item: { ...item, generated, samples, stable: undefined }, live: before && withEncodedData(before), isCopy: true };
   });
-  const writeOnce = live?.isWithheld === true && generated.flat().length > 0;
+  const isGenerated = ofHooks.some(({ item }) => item.generated.length > 0);
+  const { items = [] } = isGenerated ? await release.keptValues.keep([...ofHooks, ...holders]) : {};
+  const kept = hooks.map((hook, index) => ({ ...hook, object: items[index]?.object ?? hook.object }));
+  const writeOnce = live?.isWithheld === true && isGenerated;
   context.add([secretOf(kept)], { order, writeOnce });
 }
 
-function hooksOf(context: Context, { deleteHooks }: ChartOutput): DeleteHook[] {
+function hooksOf(context: Context, { deleteHooks }: ChartOutput): (DeleteHook & { item: ChartObject })[] {
   const resources = deleteHooks.length > 0 ? context.cluster.apiResources() : [];
   const inScope = (object: KubeObject): KubeObject => {
     const resource = resources.find(({ apiVersion, kind }) => apiVersion === object.apiVersion && kind === object.kind);
@@ -55,10 +62,10 @@ function hooksOf(context: Context, { deleteHooks }: ChartOutput): DeleteHook[] {
     return withValueAt(object, ['metadata', 'namespace'], namespace);
   };
   return DELETE_EVENTS.flatMap((event) =>
-    inTurns(deleteHooks.filter(({ hooks }) => hooks.includes(event))).map(({ item }) => ({
-      event,
-      object: inScope(item.object),
-    })),
+    inTurns(deleteHooks.filter(({ hooks }) => hooks.includes(event))).map(({ item }) => {
+      const object = inScope(item.object);
+      return { event, object, item: { ...item, object } };
+    }),
   );
 }
 

@@ -35,7 +35,7 @@ export function withLiveValues(object: KubeObject, live: KubeObject, paths: read
 }
 
 /** An upgrade may move list items, so they are matched by name where they have one. */
-function liveAt(rendered: unknown, live: unknown, [step, ...rest]: FieldPath): unknown {
+export function liveAt(rendered: unknown, live: unknown, [step, ...rest]: FieldPath): unknown {
   if (step === undefined) return live;
   const inner = at(rendered, step);
   if (!isList(rendered) || !isList(live)) return liveAt(inner, at(live, step), rest);

@@ -5,19 +5,22 @@ import {
   digestOf,
   holdsSecretInput,
   type KubeObject,
-  sameJson,
   WITHHELD,
   withoutSecretInputs,
   withValueAt,
 } from '../../addon';
-import { isSecret, withLiveValues } from './generated';
+import { isSecret, liveAt } from './generated';
 import { type Item, liveOf } from './items';
 import type { HelmOptions } from './options';
 import { CHANGES_ANNOTATION } from './secrets';
 
 type Context = AddonContext<HelmOptions>;
 
-// No digest covers a secret input. Where one lands outside a Secret, its changes are counted as a Secret's are.
+// A revision's digest covers no secret input, and no text with a generated part. Outside a Secret, changes to those are
+// counted as a Secret's are.
+
+/** The wording that was counted last. A patch or a controller may keep the live text different, which is no new change. */
+const WORDING_ANNOTATION = 'brownfield/wording';
 
 /** A chart that was given no input keeps its revision, even if it happens to print another addon's. */
 export function hashable(context: Context, stable: unknown): unknown {
@@ -43,30 +46,33 @@ function mayHaveInputs({ options }: Context): boolean {
   return options.valueFiles.length > 0 || options.privateFiles !== undefined || holdsSecretInput(options.values);
 }
 
-/** Whether the chart now gives another secret input than the live object has. */
-export function hasChangedInput(context: Context, { object, generated }: Item): boolean {
-  const live = !isSecret(object) && holdsSecretInput(object) ? liveOf(context, object) : undefined;
+/** Whether the chart now gives another secret input, or other text around a generated value, than the live object has. */
+export function hasChangedInput(context: Context, { object, newWording }: Item): boolean {
+  const mayDiffer = !isSecret(object) && (newWording !== undefined || holdsSecretInput(object));
+  const live = mayDiffer ? liveOf(context, object) : undefined;
   if (!live) return false;
-  const stable = withLiveValues(object, live, generated);
-  return pathsOfInputs(stable).some((path) => {
-    const present = at(withLiveValues(stable, live, [path]), ...path);
-    return typeof present === 'string' && !present.includes(WITHHELD) && !sameJson(present, at(stable, ...path));
+  if (newWording !== undefined && newWording !== live.metadata.annotations?.[WORDING_ANNOTATION]) return true;
+  return pathsOfInputs(object).some((path) => {
+    const present = liveAt(object, live, path);
+    return typeof present === 'string' && !present.includes(WITHHELD) && present !== at(object, ...path);
   });
 }
 
 /** The highest count that any of the objects carries. */
 export function inputChanges(context: Context, items: readonly Item[]): number {
-  return Math.max(0, ...items.map((item) => Number(countOn(context, item)) || 0));
+  return Math.max(0, ...items.map((item) => Number(marksOn(context, item)[CHANGES_ANNOTATION]) || 0));
 }
 
 export function withInputChanges(context: Context, item: Item, object: KubeObject, changes: number): KubeObject {
-  const count = hasChangedInput(context, item) ? String(changes) : countOn(context, item);
-  return withValueAt(object, ['metadata', 'annotations', CHANGES_ANNOTATION], count);
+  const marks = marksOn(context, item);
+  const count = hasChangedInput(context, item) ? String(changes) : marks[CHANGES_ANNOTATION];
+  const counted = withValueAt(object, ['metadata', 'annotations', CHANGES_ANNOTATION], count);
+  return withValueAt(counted, ['metadata', 'annotations', WORDING_ANNOTATION], item.newWording ?? marks[WORDING_ANNOTATION]);
 }
 
-function countOn(context: Context, { object }: Item): string | undefined {
-  if (isSecret(object) || !holdsSecretInput(object)) return undefined;
-  return liveOf(context, object)?.metadata.annotations?.[CHANGES_ANNOTATION];
+function marksOn(context: Context, { object }: Item): Readonly<Record<string, string | undefined>> {
+  const annotations = (isSecret(object) ? undefined : liveOf(context, object)?.metadata.annotations) ?? {};
+  return WORDING_ANNOTATION in annotations || holdsSecretInput(object) ? annotations : {};
 }
 
 function pathsOfInputs(value: unknown): (string | number)[][] {

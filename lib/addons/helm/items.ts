@@ -11,7 +11,6 @@ import { generatedPaths, stablePart } from './generated';
 import { isRun } from './hooks';
 import { type HelmOptions, releaseOf } from './options';
 import type { ChartObject } from './output';
-import { saltedKeys } from './password-hashes';
 import type { Renders } from './renderer';
 
 type Context = AddonContext<HelmOptions>;
@@ -20,8 +19,12 @@ type Context = AddonContext<HelmOptions>;
 export interface Item extends ChartObject {
   /** Where it differs from render to render. For a Secret, the paths are in `data`. */
   readonly generated: readonly FieldPath[];
-  /** The generated keys of a Secret that differ only by the salts of password hashes. */
-  readonly salted: readonly string[];
+  /** The object in each render, with a Secret's values in `data`. Empty if it generates nothing. */
+  readonly samples: readonly KubeObject[];
+  /** Each of its generated values is one that existed before. */
+  readonly isKept?: boolean;
+  /** If a generated text now says something else around what is generated: a digest of that. */
+  readonly newWording?: string;
   /** Its part in the revision. Clusters store a digest of this, nulls included, and another would run the upgrade hooks. */
   readonly stable: unknown;
 }
@@ -29,8 +32,11 @@ export interface Item extends ChartObject {
 /** @returns Apart, the objects whose names differ from render to render. */
 export function itemsOf(
   context: Context,
-  { outputs: [{ objects: first }, { objects: second }] }: Renders,
+  { outputs }: Renders,
 ): { items: Item[]; unstable: ChartObject[] } {
+  const [{ objects: first }, { objects: second }] = outputs;
+  const samplesAt = (index: number): KubeObject[] =>
+    outputs.flatMap(({ objects }) => objects[index] ?? second[index] ?? []).map(({ object }) => withEncodedData(object));
   const stem = `${releaseOf(context.options)}-hook`;
   const unstable = second.slice(first.length);
   const items = first.flatMap((item, index): Item[] => {
@@ -38,8 +44,8 @@ export function itemsOf(
     if (other && identify(context, other) === identify(context, item.object)) {
       const generated =
         other === item.object ? [] : generatedPaths(withEncodedData(item.object), withEncodedData(other));
-      const salted = generated.length > 0 ? saltedKeys(item.object, other) : [];
-      return [{ ...item, generated, salted, stable: stablePart(item.verbatim, verbatim) }];
+      const samples = generated.length > 0 ? samplesAt(index) : [];
+      return [{ ...item, generated, samples, stable: stablePart(item.verbatim, verbatim) }];
     }
     if (other?.kind !== item.object.kind || item.hooks.length === 0 || !isRun(other)) {
       unstable.push(item);
@@ -49,7 +55,7 @@ export function itemsOf(
     const withStem = <Value>(object: Value): Value => withValueAt(object, ['metadata', 'name'], stem);
     const object = withStem(item.object);
     const stable = stablePart(withStem(item.verbatim), withStem(verbatim));
-    return [{ ...item, object, generated: generatedPaths(object, withStem(other)), salted: [], stable }];
+    return [{ ...item, object, generated: generatedPaths(object, withStem(other)), samples: samplesAt(index), stable }];
   });
   return { items, unstable };
 }

@@ -1,12 +1,13 @@
-import { type AddonContext, type AddOptions, at, kindOf, type KubeObject, sameJson } from '../../addon';
+import { type AddonContext, type AddOptions, kindOf, type KubeObject } from '../../addon';
 import { checksumPaths, withSteadyChecksums } from './checksums';
 import { declareDeleteHooks } from './delete-hooks';
 import { isSecret, withLiveValues } from './generated';
+import { noteGenerated, noteTroubles } from './generated-notes';
 import { type DueHook, dueHooks } from './hook-cleanup';
 import { scheduleHooks } from './hooks';
 import { withInputChanges } from './inputs';
 import { identify, type Item, liveOf } from './items';
-import { noteGenerated, noteHooks, refusePlaceholders } from './notes';
+import { noteHooks, refusePlaceholders } from './notes';
 import type { HelmOptions } from './options';
 import { recordConfigMap, splitRevisionId } from './record';
 import type { Renderer } from './renderer';
@@ -18,7 +19,7 @@ type Context = AddonContext<HelmOptions>;
 /** Declares a chart's objects, its hooks, and the record of its revision. */
 export async function declareRelease(context: Context, renderer: Renderer): Promise<void> {
   const release = await currentRelease(context, renderer);
-  const { items, record, renders, secrets } = release;
+  const { items, record, renders, secrets, keptValues } = release;
   if (renders.outputs[0].objects.length === 0)
     context.warn('empty-source', `The chart of ${context.name} renders no objects.`, 'Check its templates and values.');
 
@@ -32,30 +33,34 @@ export async function declareRelease(context: Context, renderer: Renderer): Prom
   // Charts repeat an ordinary object as a hook, so that it is there for the hooks' Jobs.
   const hookOrders = new Map(hooks.toReversed().map(({ item, order }) => [identify(context, item.object), order]));
   const scheduled = new Map<string, DueHook>();
+  const duplicates: DueHook[] = [];
   for (const one of [...due, ...ordinary]) {
     const key = identify(context, one.item.object);
     const duplicate = scheduled.get(key);
-    if (duplicate?.item.hooks.length === 0) declare(context, duplicate, release);
+    if (duplicate?.item.hooks.length === 0) duplicates.push(duplicate);
     scheduled.set(key, { ...one, order: Math.min(one.order, hookOrders.get(key) ?? one.order) });
   }
-  for (const one of scheduled.values()) declare(context, one, release);
+  const all = [...duplicates, ...scheduled.values()];
+  // Again, now that the hooks are known: a Job that has run may hold the only copy of a password.
+  const holders = await Promise.all(all.map(({ item }) => keptValues.holderOf(item)));
+  const { items: declared, troubles } = await keptValues.keep(holders);
+  all.forEach((one, index) => declare(context, { ...one, item: declared[index] ?? one.item }, release));
   context.namespace(context.options.namespace);
   // Last, so that an installation that failed halfway is still an installation when it is tried again.
   context.add([recordConfigMap(context, record)], { order: last + 1 });
 
-  await declareDeleteHooks(context, release, first - 1);
+  await declareDeleteHooks(context, release, holders, first - 1);
 
   context.offerRelease({
     objects: renders.outputs[0].objects.filter((item) => item.hooks.length === 0 && !item.isBundledCrd),
     record: () => renderer.helmRecord(),
   });
 
-  const declared = [...scheduled.values()].map(({ item }) => item);
   const exists = (item: Item): boolean => secrets.exists(item) || liveOf(context, item.object) !== undefined;
   if (renders.sawPlaceholders)
     refusePlaceholders(
       context,
-      declared.filter((item) => !hasLiveValues(context, item, release)),
+      declared.filter((item) => !hasLiveValues(item, release)),
     );
   noteHooks(
     context,
@@ -64,6 +69,7 @@ export async function declareRelease(context: Context, renderer: Renderer): Prom
     renders.outputs[0].ignored,
   );
   noteGenerated(context, declared, exists, (item) => secrets.isHidden(item));
+  noteTroubles(context, troubles);
 }
 
 function declare(context: Context, { item, order, handling }: DueHook, release: Release): void {
@@ -107,10 +113,6 @@ function withKeptValues(context: Context, item: Item, { keptIn }: Release): Kube
 }
 
 /** Whether nothing that differs from render to render is written. A placeholder can only be in such a field. */
-function hasLiveValues(context: Context, item: Item, release: Release): boolean {
-  if (item.generated.length === 0 || release.secrets.isHidden(item)) return true;
-  const kept = withKeptValues(context, item, release);
-  return (
-    !isSecret(item.object) && item.generated.every((path) => !sameJson(at(kept, ...path), at(item.object, ...path)))
-  );
+function hasLiveValues(item: Item, { secrets }: Release): boolean {
+  return item.generated.length === 0 || secrets.isHidden(item) || (item.isKept === true && !isSecret(item.object));
 }

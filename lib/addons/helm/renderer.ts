@@ -22,9 +22,9 @@ import { withReferences } from './references';
 
 type Context = AddonContext<HelmOptions>;
 
-/** Two renders of a chart under the same conditions. Where they differ, it generates values. */
+/** Two or more renders of a chart under the same conditions. Where they differ, it generates values. */
 export interface Renders {
-  readonly outputs: readonly [ChartOutput, ChartOutput];
+  readonly outputs: readonly [ChartOutput, ChartOutput, ...ChartOutput[]];
   /** The release's own objects that the chart looked up. */
   readonly lookedUp: readonly KubeObject[];
   /** It was shown placeholders for what a snapshot withholds. They differ between the renders. */

@@ -1,5 +1,5 @@
 import { type AddonContext, at, fieldsAt, type KubeObject, withEncodedData, withValueAt } from '../../addon';
-import { isSecret, withLiveValues } from './generated';
+import { isSecret } from './generated';
 import { identify, type Item, namespaceOf } from './items';
 import type { HelmOptions } from './options';
 
@@ -61,30 +61,25 @@ export class LiveSecrets {
     return this.isHidden(item) ? undefined : this.byId.get(identify(this.context, item.object))?.object;
   }
 
+  othersKeys({ object }: Item): readonly string[] {
+    return this.byId.get(identify(this.context, object))?.othersKeys ?? [];
+  }
+
   /** Whether the chart now gives another value than it did. What others have written there is drift, and no such change. */
   isChanged(item: Item): boolean {
     const live = this.byId.get(identify(this.context, item.object));
     if (!live || this.isHidden(item)) return false;
     return Object.entries(fieldsAt(withEncodedData(item.object), 'data')).some(([key, value]) => {
       const present = at(live.object, 'data', key);
-      return (
-        present !== undefined &&
-        present !== value &&
-        !live.othersKeys.includes(key) &&
-        !item.generated.some((path) => path[1] === key)
-      );
+      return present !== undefined && present !== value && !live.othersKeys.includes(key);
     });
   }
 
-  /** The Secret with the live value of each generated key. */
+  /** The Secret with its count of changes. */
   toDeclare(item: Item, changes: number): KubeObject {
     const live = this.byId.get(identify(this.context, item.object));
     if (!live) return item.object;
-    const kept =
-      item.generated.length > 0 && !this.isHidden(item)
-        ? withLiveValues(withEncodedData(item.object), live.object, item.generated)
-        : item.object;
     const count = this.isChanged(item) ? String(changes) : live.object.metadata.annotations?.[CHANGES_ANNOTATION];
-    return withValueAt(kept, ['metadata', 'annotations', CHANGES_ANNOTATION], count);
+    return withValueAt(item.object, ['metadata', 'annotations', CHANGES_ANNOTATION], count);
   }
 }
