@@ -13,6 +13,7 @@ export { z } from 'zod';
 export { type ChartAddonDefinition, type ChartOptionsShape, defineChartAddon } from './addons/chart-addon';
 export type { TraefikFacts } from './addons/traefik/facts';
 export { DELETE_EVENTS, deleteHooksIn, deleteHooksSecret } from './cluster/delete-hooks';
+export { isDataHookKind, isKeptByHelm, keepMarksOn, TRANSIENT_ANNOTATION } from './cluster/keep-marks';
 export { WITHHELD } from './cluster/withheld';
 export type { Addon } from './constructs/addon';
 export type { AddonContext, AddonDefinition, AddonOutput, AddOptions, ClusterFacts } from './constructs/contract';

@@ -2,7 +2,8 @@ import { CRD, type KindId, NAMESPACE } from '../kubernetes/identity';
 import { HELM_CHART, isBuiltIn, STORAGE_CLASS } from '../kubernetes/kinds';
 import type { FieldPath } from '../kubernetes/object';
 import { FREE_FORM } from '../kubernetes/credentials';
-import { DELIVERY_ANNOTATIONS, NO_PRUNE_ANNOTATIONS } from './marks';
+import { isKeepMarkKey } from './keep-marks';
+import { DELIVERY_ANNOTATIONS } from './marks';
 import { isOwnerAnnotation } from './owners';
 import { WITHHELD } from './withheld';
 
@@ -65,7 +66,7 @@ const FLAG_NAMES = /^--(?:providers\.[\w.]+|entrypoints\.[\w-]+\.address)(?==|$)
 export function isPlanningAnnotation(key: string): boolean {
   return (
     isOwnerAnnotation(key) ||
-    Object.hasOwn(NO_PRUNE_ANNOTATIONS, key) ||
+    isKeepMarkKey(key) ||
     DELIVERY_ANNOTATIONS.includes(key) ||
     ANNOTATIONS.test(key)
   );

@@ -11,6 +11,7 @@ import {
   isManaged,
   type PlatformIdentity,
 } from './inventory';
+import { isKeptByHelm } from './keep-marks';
 import { kindOfManager } from './managed-fields';
 import { fieldManagers, isRewritten, type Origin, ORIGIN_ANNOTATION, PLATFORM_LABEL } from './marks';
 import { HELM_RELEASE_NAME } from './owner-marks';
@@ -72,8 +73,7 @@ export class Ownership {
     const objects = new Map(this.inventory.objects);
     for (const [key, manifest] of manifests) {
       const listed = objects.get(key);
-      const isKept = manifest.metadata.annotations?.['helm.sh/resource-policy'] === 'keep';
-      const flags = new Set<Flag>(isKept || listed?.flags.has('retained') ? ['retained'] : []);
+      const flags = new Set<Flag>(isKeptByHelm(manifest) || listed?.flags.has('retained') ? ['retained'] : []);
       if (!listed || listed.flags.has('released'))
         objects.set(key, { group, addon, order: 0, origin: 'created', flags });
     }

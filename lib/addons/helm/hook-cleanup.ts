@@ -1,12 +1,9 @@
-import { type AddonContext, type AddOptions, type KubeObject, withValueAt } from '../../addon';
+import { type AddonContext, type AddOptions, isDataHookKind, kindOf, type KubeObject, TRANSIENT_ANNOTATION, withValueAt } from '../../addon';
 import { isRun, outcomeOf, type Scheduled } from './hooks';
 import { type Item, liveOf } from './items';
 import type { HelmOptions } from './options';
 
 type Context = AddonContext<HelmOptions>;
-
-/** On a hook that `apply` created and will delete. Those that another tool or an earlier brownfield made stay. */
-const TRANSIENT_ANNOTATION = 'brownfield/delete-after-hooks';
 
 export interface DueHook extends Scheduled<Item> {
   readonly handling: AddOptions;
@@ -26,18 +23,20 @@ export function dueHooks(context: Context, hooks: readonly Scheduled<Item>[], is
     const found = live(item);
     const goesOnSuccess =
       item.deletePolicies.includes('hook-succeeded') && item.object.kind !== 'CustomResourceDefinition';
-    const isTransient = found
-      ? found.metadata.annotations?.[TRANSIENT_ANNOTATION] !== undefined
-      : goesOnSuccess && context.isApplied;
+    // A hook that Helm or an earlier brownfield made has no mark, and stays.
+    const mark = found ? found.metadata.annotations?.[TRANSIENT_ANNOTATION] : markOfNew(context, item, goesOnSuccess);
+    const isTransient = mark === 'true';
     const staysGone = isRun(item.object) ? isApplied && !isRetry : isOver && goesOnSuccess;
     if (found ? isOver && isTransient && context.isApplied : staysGone) return [];
-    const object = withValueAt(
-      item.object,
-      ['metadata', 'annotations', TRANSIENT_ANNOTATION],
-      isTransient ? 'true' : undefined,
-    );
+    const object = withValueAt(item.object, ['metadata', 'annotations', TRANSIENT_ANNOTATION], mark);
     // On an applied revision, a failed hook that is gone would pass for one that has succeeded.
     const deleteIfFailed = item.deletePolicies.includes('hook-failed') && isRun(object) && !isApplied;
     return [{ item: { ...item, object }, order, handling: { isTransient, deleteIfFailed } }];
   });
+}
+
+function markOfNew(context: Context, { object }: Item, goesOnSuccess: boolean): string | undefined {
+  if (!goesOnSuccess) return undefined;
+  if (context.isApplied) return 'true';
+  return isDataHookKind(kindOf(object)) ? 'with-addon' : undefined;
 }

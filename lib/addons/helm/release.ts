@@ -1,4 +1,4 @@
-import { type AddonContext, type AddOptions, kindOf, type KubeObject } from '../../addon';
+import { type AddonContext, type AddOptions, isDataHookKind, isKeptByHelm, keepMarksOn, kindOf, type KubeObject, TRANSIENT_ANNOTATION } from '../../addon';
 import { checksumPaths, withSteadyChecksums } from './checksums';
 import { declareDeleteHooks } from './delete-hooks';
 import { isSecret, withLiveValues } from './generated';
@@ -9,7 +9,7 @@ import { withInputChanges } from './inputs';
 import { identify, type Item, liveOf } from './items';
 import { noteHooks, refusePlaceholders } from './notes';
 import type { HelmOptions } from './options';
-import { recordConfigMap, splitRevisionId } from './record';
+import { hasRecord, recordConfigMap, splitRevisionId } from './record';
 import type { Renderer } from './renderer';
 import { currentRelease, type Release } from './revision';
 import { CHANGES_ANNOTATION } from './secrets';
@@ -79,7 +79,7 @@ function declare(context: Context, { item, order, handling }: DueHook, release: 
     namespace: context.options.namespace,
     order,
     merge: kindOf(object) === 'Namespace',
-    retain: object.metadata.annotations?.['helm.sh/resource-policy'] === 'keep',
+    retain: isKeptByHelm(object) || isLastingHook(context, item, release),
   };
   const declared = [{ object: toDeclare(context, item, release), place }];
   if (!isSecret(object)) {
@@ -90,7 +90,16 @@ function declare(context: Context, { item, order, handling }: DueHook, release: 
   // Without the live values, writing any key would overwrite or drop the generated ones.
   const writeOnce = item.generated.length > 0 && (release.secrets.isHidden(item) || context.cluster.assumed);
   const isGenerated = release.everGenerated(item).length > 0;
-  context.add(declared, { ...options, writeOnce, isGenerated });
+  // Once it is live, the chart's mark may look like those that we give a generated Secret.
+  const retain = options.retain === true || (isGenerated && !context.isApplied && keepMarksOn(object).length > 0);
+  context.add(declared, { ...options, writeOnce, isGenerated, retain });
+}
+
+function isLastingHook(context: Context, { object, hooks }: Item, { isApplied }: Release): boolean {
+  if (hooks.length === 0 || !isDataHookKind(kindOf(object))) return false;
+  // Upgrading brownfield alone is no change. Until the next revision, the plan knows the hook by its order.
+  if (isApplied && hasRecord(context) && liveOf(context, object)) return false;
+  return object.metadata.annotations?.[TRANSIENT_ANNOTATION] === undefined;
 }
 
 function toDeclare(context: Context, item: Item, release: Release): KubeObject {

@@ -9,6 +9,7 @@ import type { PlanMode } from '../plan';
 import { error, type Problem, warning } from '../problem';
 import { type DeleteStep, isDeleteStep, type LeftBehind, type Step } from '../step';
 import { AddonMembership } from './addon-membership';
+import { whyItStays } from './asked-to-stay';
 import type { DeletionContext } from './context';
 import { dataHeldBy, listKeys } from './data';
 import { blockedDeletion, keptDeletion, notPruned } from './outcome';
@@ -23,10 +24,15 @@ export interface DeletionInput extends Pick<DeletionContext, 'cluster' | 'invent
 
 /** The one check before any deletion: it must take nobody's data with it, and pull nothing from under a user. */
 export function checkDeletions(
-  steps: readonly Step[],
+  planned: readonly Step[],
   input: DeletionInput,
 ): { steps: readonly Step[]; problems: Problem[] } {
   const { cluster, ownership, mode } = input;
+  const steps = planned.map((step) => {
+    if (!isDeleteStep(step)) return step;
+    const why = whyItStays(step, ownership);
+    return why === undefined ? step : keptDeletion(step, why, ownership, mode);
+  });
   const deletions = new Map(steps.filter(isDeleteStep).map((step) => [step.key, step]));
   const { survey } = cluster.snapshot;
   if (deletions.size === 0) return { steps, problems: [] };

@@ -1,5 +1,6 @@
 import { declaredDigest, digestWithout, isFormerDigest } from '../../cluster/declared-digest';
 import type { Entry } from '../../cluster/inventory';
+import { hasOurKeepMarks } from '../../cluster/keep-marks';
 import {
   DIGEST_ANNOTATION,
   NO_PRUNE_ANNOTATIONS,
@@ -15,6 +16,7 @@ import { type KubeObject, type StringMap, withMetadata } from '../../kubernetes/
 import { holdsSecretInput } from '../../kubernetes/secret-inputs';
 import type { Declaration } from '../declaration';
 import { mismatches } from '../diff/compare';
+import type { WriteContext } from '.';
 
 /** Whether the declaration differs from the one that we last applied to this object. */
 export function isRedeclared(object: KubeObject, live: LiveObject): boolean {
@@ -60,12 +62,14 @@ export function withMarks(
   object: KubeObject,
   { object: declared, handling }: Declaration,
   entry: Entry,
-  platform: string,
-  keptLabels?: StringMap,
+  { platform, consumer }: WriteContext,
+  { live, keptLabels }: { readonly live?: LiveObject; readonly keptLabels?: StringMap } = {},
 ): KubeObject {
   const labels = { [PLATFORM_LABEL]: platform };
   const isGenerated = handling.writeOnce === true || handling.isGenerated === true;
-  const isKept = entry.flags.has('retained') || entry.flags.has('ours-until-edited') || isGenerated;
+  // Only YAML may be delivered by a tool that prunes. Elsewhere our marks would hide one that a person sets.
+  const mayBePruned = consumer === 'kubectl' || (live !== undefined && hasOurKeepMarks(live));
+  const isKept = entry.flags.has('retained') || entry.flags.has('ours-until-edited') || (isGenerated && mayBePruned);
   const annotations = { ...(isKept ? NO_PRUNE_ANNOTATIONS : {}), [ORIGIN_ANNOTATION]: entry.origin };
   if (entry.flags.has('schema-kept')) {
     return {

@@ -1,0 +1,47 @@
+import { releaseWithHooksIn } from '../../cluster/delete-hooks';
+import { releaseRecordedIn } from '../../cluster/inheritance';
+import { hasOurKeepMarks, isDataHookKind, keepMarksOn, TRANSIENT_ANNOTATION } from '../../cluster/keep-marks';
+import { DIGEST_ANNOTATION, NO_PRUNE_ANNOTATIONS } from '../../cluster/marks';
+import type { Ownership } from '../../cluster/ownership';
+import { parseKey } from '../../kubernetes/identity';
+import type { DeleteStep } from '../step';
+
+/** Why an object stays for what it is or says itself; undefined if nothing speaks for that. */
+export function whyItStays(step: DeleteStep, ownership: Ownership): string | undefined {
+  const { key, live } = step;
+  const transient = live.metadata.annotations?.[TRANSIENT_ANNOTATION];
+  // A release's record that stayed would keep the next install from running its hooks.
+  if (transient === 'true' || releaseRecordedIn(key) || releaseWithHooksIn(key)) return undefined;
+  const [mark] = othersMarksOn(step);
+  if (mark) return `it is marked ${mark.join('=')}`;
+  const isDataHook = transient === undefined && isDataHookKind(parseKey(key).kind) && isHook(step, ownership);
+  return isDataHook ? 'it is a hook that may hold data, which Helm would leave too' : undefined;
+}
+
+/** We mark a generated Secret, and what is ours until edited, only so that other tools leave deleting it to us. */
+function othersMarksOn({ live, entry }: DeleteStep): [string, string][] {
+  const { annotations = {}, writers = [] } = live.metadata;
+  const isGenerated = live.kind === 'Secret' && !(DIGEST_ANNOTATION in annotations);
+  const areOurs =
+    (isGenerated || entry.flags.has('ours-until-edited')) &&
+    hasOurKeepMarks(live) &&
+    // Someone may have marked it before we did.
+    !writers.some(({ manager }) => manager === 'kubectl-annotate');
+  const isOurs = ([key, value]: [string, string]): boolean =>
+    areOurs && NO_PRUNE_ANNOTATIONS[key] === value && live.metadata.labels?.[key] === undefined;
+  return keepMarksOn(live).filter((mark) => !isOurs(mark));
+}
+
+/** Hooks are retained when they are declared. This finds those of Helm, and of a brownfield that did not retain them. */
+function isHook({ key, live, entry: { group, order } }: DeleteStep, ownership: Ownership): boolean {
+  if (ownership.inheritanceOf(live)?.hooks.has(key)) return true;
+  if (order === 0) return false;
+  // A chart's ordinary objects have the order 0, unless another addon includes it and has shifted them.
+  if (group.startsWith('helm:')) return true;
+  return (
+    order < 0 &&
+    [...ownership.inventory.objects].some(
+      ([listed, record]) => record.group === group && record.order > 0 && releaseRecordedIn(listed),
+    )
+  );
+}
