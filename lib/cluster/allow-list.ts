@@ -64,12 +64,7 @@ const FLAGS =
 const FLAG_NAMES = /^--(?:providers\.[\w.]+|entrypoints\.[\w-]+\.address)(?==|$)/i;
 
 export function isPlanningAnnotation(key: string): boolean {
-  return (
-    isOwnerAnnotation(key) ||
-    isKeepMarkKey(key) ||
-    DELIVERY_ANNOTATIONS.includes(key) ||
-    ANNOTATIONS.test(key)
-  );
+  return isOwnerAnnotation(key) || isKeepMarkKey(key) || DELIVERY_ANNOTATIONS.includes(key) || ANNOTATIONS.test(key);
 }
 
 /** As much of a container's argument as planning reads; undefined if nothing. */

@@ -10,6 +10,7 @@ export interface Inheritance extends HelmRelease {
   readonly group: string;
   /** What Helm last applied. Empty once the addon has been applied, when only pruning may be left to do. */
   readonly manifests: ReadonlyMap<ObjectKey, KubeObject>;
+  readonly hooks: ReadonlySet<ObjectKey>;
   /** Those that lack Helm's marks: hooks, and what a platform has taken over and forgotten. */
   readonly unmarked: ReadonlySet<ObjectKey>;
   /** The records that are not this platform's yet, oldest first. */

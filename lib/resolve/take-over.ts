@@ -83,7 +83,7 @@ export async function takeOver(request: TakeOverRequest, inspection: Inspection)
   const records = all.filter(({ takenOverBy }) => takenOverBy !== platform).map(({ object }) => object);
   const base = { name, namespace, group, records, hasFirstRecord: all[0]?.revision === 1 };
   if (records.length === 0 && hasOurRecord(request, inspection)) {
-    await inspection.inherit({ ...base, manifests: new Map(), unmarked: new Set() }, addon);
+    await inspection.inherit({ ...base, manifests: new Map(), hooks: new Set(), unmarked: new Set() }, addon);
     return NOTHING_TO_TAKE;
   }
 
@@ -100,7 +100,7 @@ export async function takeOver(request: TakeOverRequest, inspection: Inspection)
   const forgotten = newest.takenOverBy !== undefined && record && isForgotten(record) ? record : undefined;
   const inherited = new Map(forgotten ? [...manifests, [keyOf(forgotten), forgotten]] : manifests);
   const unmarked = forgotten ? new Set(inherited.keys()) : hooks;
-  await inspection.inherit({ ...base, manifests: inherited, unmarked }, addon);
+  await inspection.inherit({ ...base, manifests: inherited, hooks, unmarked }, addon);
 
   const live = inspection.cluster.snapshot.objects.filter((object) => isOfRelease(object, request));
   const obstacle = await obstacleTo(newest, live, list);

@@ -248,11 +248,15 @@ describe('a chart that renders differently each time', () => {
     expect((await after('debug', 'b')) !== first).toBe(follows);
   });
 
-  test('values that are generated at different times are pointed out', async () => {
+  test('a new Secret that shares a value which cannot be seen is blocked, and one with its own is not', async () => {
     const cluster = new TestCluster();
+    const chart = (isShared: boolean) => () => {
+      const first = login();
+      return [first, secret('copy', { password: isShared ? (first.stringData as any).password : random() })];
+    };
     await applyToFixedPoint(() => [login()], cluster);
-    const plan = await planRendered(() => [login(), secret('copy', { password: random() })], cluster);
-    expect(message(plan, 'generated-apart')).toMatch(/for Secret copy, and old ones kept in Secret login/);
+    expect(message(await planRendered(chart(true), cluster), 'unknown')).toMatch(/of Secret copy .* of Secret login/);
+    expect((await planRendered(chart(false), cluster)).blocked).toBe(false);
   });
 
   test('an ordinary object with a random name blocks the plan', async () => {

@@ -24,7 +24,12 @@ type DeleteHook = Parameters<typeof deleteHooksSecret>[1][number];
  * Stores the chart's delete hooks for the day that the addon is removed.
  * @param order Before all else of the addon, so that it is deleted last.
  */
-export async function declareDeleteHooks(context: Context, release: Release, holders: readonly Holder[], order: number): Promise<void> {
+export async function declareDeleteHooks(
+  context: Context,
+  release: Release,
+  holders: readonly Holder[],
+  order: number,
+): Promise<void> {
   const { outputs } = release.renders;
   const renders = outputs.map((output) => hooksOf(context, output));
   const [hooks = []] = renders;
@@ -34,7 +39,11 @@ export async function declareDeleteHooks(context: Context, release: Release, hol
   if (!context.isApplied) return;
 
   const secretOf = (all: readonly DeleteHook[]): KubeObject =>
-    deleteHooksSecret({ name: releaseOf(context.options), namespace }, all.map(({ event, object }) => ({ event, object })), deleteHooks);
+    deleteHooksSecret(
+      { name: releaseOf(context.options), namespace },
+      all.map(({ event, object }) => ({ event, object })),
+      deleteHooks,
+    );
   const { name } = secretOf(hooks).metadata;
   const [live] = await context.lookUp({ apiVersion: 'v1', kind: 'Secret', namespace, name });
   // Upgrading brownfield alone is no change, so a chart that it installed earlier gets the Secret with its next revision.
@@ -45,7 +54,11 @@ export async function declareDeleteHooks(context: Context, release: Release, hol
     const samples = renders.map((render) => withEncodedData(render[index]?.object ?? item.object));
     const before = stored?.length === hooks.length ? stored[index]?.object : undefined;
     const generated = generatedPaths(samples[0], samples[1]);
-    return { item: { ...item, generated, samples, stable: undefined }, live: before && withEncodedData(before), isCopy: true };
+    return {
+      item: { ...item, generated, samples, stable: undefined },
+      live: before && withEncodedData(before),
+      isCopy: true,
+    };
   });
   const isGenerated = ofHooks.some(({ item }) => item.generated.length > 0);
   const { items = [] } = isGenerated ? await release.keptValues.keep([...ofHooks, ...holders]) : {};

@@ -40,7 +40,9 @@ export function noteGenerated(
 function howKept({ isApplied }: Context, { object, generated }: Item, exists: boolean, isHidden: boolean): string {
   if (!exists && !isApplied) return 'Until the object is seen to exist, the value in the last output is kept.';
   if (!isHidden) return 'Once the object exists, what was generated is kept, and the text around it follows the chart.';
-  const stable = secretPaths(withEncodedData(object)).filter((path) => !generated.some((other) => sameJson(path, other)));
+  const stable = secretPaths(withEncodedData(object)).filter(
+    (path) => !generated.some((other) => sameJson(path, other)),
+  );
   const others = stable.length > 0 ? `changes to ${listOf(stable.map(formatPath), MOST_NAMED)}, and ` : '';
   return `Its live values cannot be read, so it is not updated: ${others}keys added later or text around a generated value will not reach the cluster.`;
 }
@@ -49,7 +51,6 @@ export function noteTroubles(context: Context, troubles: KeptItems['troubles']):
   const chart = `The chart of ${context.name}`;
   for (const { kind, place, holders } of troubles) {
     const [here, there] = [describeField(place), listOf([...new Set(holders.map(describeField))], MOST_NAMED)];
-    const block = (message: string, remedy: string): void => context.block('cannot-keep-generated', message, remedy);
     switch (kind) {
       case 'hidden':
         context.block(
@@ -59,19 +60,22 @@ export function noteTroubles(context: Context, troubles: KeptItems['troubles']):
         );
         break;
       case 'unreadable':
-        block(
+        context.block(
+          'cannot-keep-generated',
           `${chart} needs a value that it generated for ${here}, but ${there} now differs too much to tell which part that is.`,
           "Set that value in the chart's values. Or edit the live text to be as the chart now words it, with the old value in its place.",
         );
         break;
       case 'ambiguous':
-        block(
+        context.block(
+          'cannot-keep-generated',
           `${chart} generates one value for ${here} and for ${there}, but those hold different ones.`,
           "Give them the same value with kubectl, or set it in the chart's values.",
         );
         break;
       case 'unsigned':
-        block(
+        context.block(
+          'cannot-keep-generated',
           `${chart} generates certificates that work only together, and ${here} would not match ${there}.`,
           `Set them in the chart's values. Or have all of them made anew, by applying again after: ${deleteCommands(context, holders)}. Then restart the pods that use them.`,
         );
@@ -97,7 +101,8 @@ function deleteCommands(context: Context, fields: readonly Field[]): string {
     const target = `-n ${namespaceOf(context, object)} ${object.kind.toLowerCase()}/${object.metadata.name}`;
     const keys = fields.filter((field) => field.holder === holder).map(({ path }) => String(path[1]));
     const removals = JSON.stringify({ data: Object.fromEntries(keys.map((key) => [key, null])) });
-    const isPatchable = ['Secret', 'ConfigMap'].includes(object.kind) && object.type !== 'kubernetes.io/tls' && object.immutable !== true;
+    const isPatchable =
+      ['Secret', 'ConfigMap'].includes(object.kind) && object.type !== 'kubernetes.io/tls' && object.immutable !== true;
     return isPatchable ? `kubectl patch ${target} --type=merge -p '${removals}'` : `kubectl delete ${target}`;
   });
   return commands.join(' && ');

@@ -1,4 +1,12 @@
-import { type AddonContext, type AddOptions, isDataHookKind, kindOf, type KubeObject, TRANSIENT_ANNOTATION, withValueAt } from '../../addon';
+import {
+  type AddonContext,
+  type AddOptions,
+  isDataHookKind,
+  kindOf,
+  type KubeObject,
+  TRANSIENT_ANNOTATION,
+  withValueAt,
+} from '../../addon';
 import { isRun, outcomeOf, type Scheduled } from './hooks';
 import { type Item, liveOf } from './items';
 import type { HelmOptions } from './options';

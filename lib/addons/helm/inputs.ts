@@ -67,7 +67,11 @@ export function withInputChanges(context: Context, item: Item, object: KubeObjec
   const marks = marksOn(context, item);
   const count = hasChangedInput(context, item) ? String(changes) : marks[CHANGES_ANNOTATION];
   const counted = withValueAt(object, ['metadata', 'annotations', CHANGES_ANNOTATION], count);
-  return withValueAt(counted, ['metadata', 'annotations', WORDING_ANNOTATION], item.newWording ?? marks[WORDING_ANNOTATION]);
+  return withValueAt(
+    counted,
+    ['metadata', 'annotations', WORDING_ANNOTATION],
+    item.newWording ?? marks[WORDING_ANNOTATION],
+  );
 }
 
 function marksOn(context: Context, { object }: Item): Readonly<Record<string, string | undefined>> {

@@ -30,13 +30,12 @@ export interface Item extends ChartObject {
 }
 
 /** @returns Apart, the objects whose names differ from render to render. */
-export function itemsOf(
-  context: Context,
-  { outputs }: Renders,
-): { items: Item[]; unstable: ChartObject[] } {
+export function itemsOf(context: Context, { outputs }: Renders): { items: Item[]; unstable: ChartObject[] } {
   const [{ objects: first }, { objects: second }] = outputs;
   const samplesAt = (index: number): KubeObject[] =>
-    outputs.flatMap(({ objects }) => objects[index] ?? second[index] ?? []).map(({ object }) => withEncodedData(object));
+    outputs
+      .flatMap(({ objects }) => objects[index] ?? second[index] ?? [])
+      .map(({ object }) => withEncodedData(object));
   const stem = `${releaseOf(context.options)}-hook`;
   const unstable = second.slice(first.length);
   const items = first.flatMap((item, index): Item[] => {

@@ -68,7 +68,12 @@ export class KeptValues {
     const isCopy = isRun(item.object) && item.hooks.length > 0;
     if (item.generated.length === 0) return { item, live: undefined };
     if (secrets.exists(item))
-      return { item, live: secrets.visible(item), isHidden: secrets.isHidden(item), othersKeys: secrets.othersKeys(item) };
+      return {
+        item,
+        live: secrets.visible(item),
+        isHidden: secrets.isHidden(item),
+        othersKeys: secrets.othersKeys(item),
+      };
     const live = isSecret(item.object) ? undefined : (liveOf(context, item.object) ?? (await this.released(item)));
     return { item, live, isCopy };
   }
@@ -82,7 +87,10 @@ export class KeptValues {
     const draws = new Draws(holders.flatMap(fieldsOf), this.hashes);
     const texts = [...(await draws.keep())];
     const items = holders.map((holder) =>
-      this.withTexts(holder, texts.filter(([field]) => field.holder === holder)),
+      this.withTexts(
+        holder,
+        texts.filter(([field]) => field.holder === holder),
+      ),
     );
     return { items, troubles: draws.troubles };
   }
@@ -92,10 +100,12 @@ export class KeptValues {
     const [rendered = item.object] = item.samples;
     const fresh = withLiveValues(withEncodedData(item.object), rendered, item.generated);
     // A Job cannot be changed.
-    if (live && isRun(item.object) && !item.hooks.some((event) => event.endsWith('-delete'))) return { ...item, object: withLiveValues(fresh, live, item.generated), isKept: true };
+    if (live && isRun(item.object) && !item.hooks.some((event) => event.endsWith('-delete')))
+      return { ...item, object: withLiveValues(fresh, live, item.generated), isKept: true };
     const whole = item.generated.filter((path) => !texts.some(([field]) => field.path === path));
     const object = texts.reduce(
-      (rest, [{ path }, { text }]) => withValueAt(rest, path, typeof at(rest, ...path) === 'number' ? Number(text) : text),
+      (rest, [{ path }, { text }]) =>
+        withValueAt(rest, path, typeof at(rest, ...path) === 'number' ? Number(text) : text),
       live ? withLiveValues(fresh, live, whole) : fresh,
     );
     const wordings = texts.flatMap(([, { newWording }]) => newWording ?? []);
@@ -103,7 +113,8 @@ export class KeptValues {
       ...item,
       object,
       isKept:
-        texts.every(([, { hasNewDraw }]) => !hasNewDraw) && whole.every((path) => liveAt(rendered, live, path) !== undefined),
+        texts.every(([, { hasNewDraw }]) => !hasNewDraw) &&
+        whole.every((path) => liveAt(rendered, live, path) !== undefined),
       newWording: wordings.length > 0 ? digestOf(hashable(this.context, wordings)) : undefined,
     };
   }
@@ -177,7 +188,9 @@ export function possiblePasswords(userValues: readonly string[], items: readonly
   const steady = items
     .filter(({ object }) => kindOf(object) === 'Secret')
     .flatMap(({ object, generated }) =>
-      Object.entries(fieldsAt(withEncodedData(object), 'data')).filter(([key]) => !generated.some((path) => path[1] === key)),
+      Object.entries(fieldsAt(withEncodedData(object), 'data')).filter(
+        ([key]) => !generated.some((path) => path[1] === key),
+      ),
     )
     .flatMap(([, value]) => decode(String(value)) ?? []);
   const printed = JSON.stringify(items.map(({ object }) => (isSecret(object) ? null : object)));

@@ -1,4 +1,13 @@
-import { type AddonContext, type AddOptions, isDataHookKind, isKeptByHelm, keepMarksOn, kindOf, type KubeObject, TRANSIENT_ANNOTATION } from '../../addon';
+import {
+  type AddonContext,
+  type AddOptions,
+  isDataHookKind,
+  isKeptByHelm,
+  keepMarksOn,
+  kindOf,
+  type KubeObject,
+  TRANSIENT_ANNOTATION,
+} from '../../addon';
 import { checksumPaths, withSteadyChecksums } from './checksums';
 import { declareDeleteHooks } from './delete-hooks';
 import { isSecret, withLiveValues } from './generated';

@@ -113,9 +113,16 @@ async function withKeptValues(context: Context, renderer: Renderer, rendered: Re
     holders = await holdersOf([...itemsOf(context, renders).items, ...others]);
   }
   // Which of the other hooks are due is not known yet.
-  const lasting = holders.filter(({ item, live, isHidden }) => item.hooks.length === 0 || live !== undefined || isHidden);
+  const lasting = holders.filter(
+    ({ item, live, isHidden }) => item.hooks.length === 0 || live !== undefined || isHidden,
+  );
   const { items } = await keptValues.keep(lasting);
-  return { items: holders.map((holder) => items[lasting.indexOf(holder)] ?? holder.item), renders, secrets, keptValues };
+  return {
+    items: holders.map((holder) => items[lasting.indexOf(holder)] ?? holder.item),
+    renders,
+    secrets,
+    keptValues,
+  };
 }
 
 /** A chart may print an object only if `lookup` does not find it. That must not prune the object, with all its values. */

@@ -26,7 +26,10 @@ export function createWrite(declaration: Declaration, entry: Entry, { platform, 
   return {
     method: 'apply',
     isNeeded: true,
-    body: withMarks(withEncodedData(withoutPlaceholders(declaration.object)), declaration, entry, { platform, consumer }),
+    body: withMarks(withEncodedData(withoutPlaceholders(declaration.object)), declaration, entry, {
+      platform,
+      consumer,
+    }),
     force: consumer === 'terraform' && staysForced(entry),
     forcedFields: [],
     leftToControllers: [],
@@ -49,7 +52,13 @@ export function updateWrite(
   // An adopted object may have had a label before we declared it, so we go on sending it.
   const keptLabels = isAdopted ? omit(managers.labelsHeldAlone(live), removedLabels) : undefined;
   const keptItems = sharedLists.flatMap(({ kept }) => kept).join(',') || undefined;
-  const marked = withMarks(withoutPlaceholders(desired), declaration, entry, { platform, consumer }, { live, keptLabels });
+  const marked = withMarks(
+    withoutPlaceholders(desired),
+    declaration,
+    entry,
+    { platform, consumer },
+    { live, keptLabels },
+  );
   const moves = movesMark(desired, live, platform, consumer);
   const moved = withValueAt(marked, ['metadata', 'annotations', MOVES_ANNOTATION], moves);
   const body = staysAsWritten

@@ -33,7 +33,8 @@ export function familiesOf(pems: ReadonlyMap<string, string>): Family[] {
   for (const [first] of ties) {
     if (families.some(({ members }) => members.includes(first))) continue;
     const members = new Set([first]);
-    for (const member of members) for (const tie of ties) if (tie.includes(member)) tie.forEach((one) => members.add(one));
+    for (const member of members)
+      for (const tie of ties) if (tie.includes(member)) tie.forEach((one) => members.add(one));
     families.push({ members: [...members], ties: ties.filter(([one]) => members.has(one)) });
   }
   return families;

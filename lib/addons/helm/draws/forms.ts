@@ -20,8 +20,7 @@ function quoted(alsoEscaped: RegExp | undefined): Form {
       const text = JSON.stringify(value).slice(1, -1);
       return alsoEscaped ? text.replace(alsoEscaped, (character) => `\\u00${hex(character)}`) : text;
     },
-    read: (text) =>
-      text.replace(/\\(?:u[\da-f]{4}|["\\nrt])/g, (escape) => JSON.parse(`"${escape}"`) as string),
+    read: (text) => text.replace(/\\(?:u[\da-f]{4}|["\\nrt])/g, (escape) => JSON.parse(`"${escape}"`) as string),
   };
 }
 
@@ -43,5 +42,8 @@ export const FORMS: readonly Form[] = [
 /** A certificate or a key may be indented, or stand on one line with "\n" in it. */
 export function pemFormOf(sample: string): Required<Form> {
   const lineBreak = /^-----BEGIN [A-Z ]+-----((?:\s|\\n)+)/.exec(sample)?.[1] ?? '\n';
-  return { write: (value) => value.replaceAll('\n', lineBreak), read: (text) => text.replace(/\r?(?:\n|\\n)[ \t]*/g, '\n') };
+  return {
+    write: (value) => value.replaceAll('\n', lineBreak),
+    read: (text) => text.replace(/\r?(?:\n|\\n)[ \t]*/g, '\n'),
+  };
 }

@@ -138,13 +138,19 @@ export class Draws<P extends Place> {
   }
 
   /** A hash follows its value, unless someone has set it. */
-  private computedFrom(id: string, place: P, own: string | undefined, hash: (value: string) => string): string | undefined {
+  private computedFrom(
+    id: string,
+    place: P,
+    own: string | undefined,
+    hash: (value: string) => string,
+  ): string | undefined {
     if (own !== undefined && place.isEdited) return own;
     const value = this.valueOf(id, own === undefined ? place : undefined);
     if (value !== undefined) return hash(value);
     const sources = this.usesOf(id).filter(({ draw }) => draw.form.read);
     const isDrawnAnew =
-      sources.some((use) => use.place.rank !== 'copy') && sources.every((use) => use.text === undefined && !use.isUnknown);
+      sources.some((use) => use.place.rank !== 'copy') &&
+      sources.every((use) => use.text === undefined && !use.isUnknown);
     return isDrawnAnew ? undefined : own;
   }
 
@@ -162,8 +168,11 @@ export class Draws<P extends Place> {
 
   private keepTogether({ members, ties }: Family): void {
     const uses = members.flatMap((id) => this.usesOf(id));
-    const existing = uses.filter(({ value, isUnknown, place }) => (value !== undefined || isUnknown) && place.rank !== 'copy');
-    const isKept = (id: string): boolean => this.usesOf(id).some(({ value, isUnknown }) => value !== undefined || isUnknown);
+    const existing = uses.filter(
+      ({ value, isUnknown, place }) => (value !== undefined || isUnknown) && place.rank !== 'copy',
+    );
+    const isKept = (id: string): boolean =>
+      this.usesOf(id).some(({ value, isUnknown }) => value !== undefined || isUnknown);
     const lacking = uses.find(({ draw }) => !isKept(draw.id));
     const inSecrets = existing.filter(({ place, draw }) => place.rank === 'secret' || !isCertificate(drawn(draw)));
     if (lacking) {
@@ -221,7 +230,10 @@ function parse<P extends Place>(place: P, parts: readonly Part[]): Parsed<P> {
     return { place, parts, reading, fits: true, stays: isUnread };
   }
   // A chart that prints a map's keys as they come gives the same text in another order.
-  const lettersOf = (text: string): string => Array.from((isBase64 ? decode(text) : undefined) ?? text).sort().join('');
+  const lettersOf = (text: string): string =>
+    Array.from((isBase64 ? decode(text) : undefined) ?? text)
+      .sort()
+      .join('');
   const letters = new Set(samples.map(lettersOf));
   if (letters.size === 1) {
     const stays = letters.has(lettersOf(live)) || isEdited;

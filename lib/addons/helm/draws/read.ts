@@ -60,7 +60,8 @@ export function read(parts: readonly Part[], live: string): Reading {
       continue;
     }
     const decoded = decode(text);
-    const inner = decoded === undefined ? { texts: new Map<Gap, string>(), isDoubtful: true } : read(gap.parts, decoded);
+    const inner =
+      decoded === undefined ? { texts: new Map<Gap, string>(), isDoubtful: true } : read(gap.parts, decoded);
     if (isAllDrawn(gap.parts) && inner.texts.size === 0) texts.set(gap, text);
     else isDoubtful ||= inner.isDoubtful;
     for (const [one, its] of inner.texts) texts.set(one, its);
@@ -80,7 +81,10 @@ function inOrder(parts: readonly Part[], live: string): Map<Gap, string> | undef
   const found = new Map<Gap, string>();
   let position = 0;
   for (const part of parts) {
-    const end = typeof part === 'string' ? live.startsWith(part, position) && position + part.length : endOfLike(part, live, position);
+    const end =
+      typeof part === 'string'
+        ? live.startsWith(part, position) && position + part.length
+        : endOfLike(part, live, position);
     if (end === undefined || end === false) return undefined;
     if (typeof part !== 'string') found.set(part, live.slice(position, end));
     position = end;
@@ -125,7 +129,8 @@ function byContext(parts: readonly Part[], live: string): Map<Gap, string> {
     const { gap, start, end, score } = best;
     const tied = open.filter((one) => one.score === score);
     // The items of a list all look alike, and are paired in order.
-    const isClear = new Set(tied.filter((one) => one.gap === gap).map(textOf)).size <= new Set(tied.map((one) => one.gap)).size;
+    const isClear =
+      new Set(tied.filter((one) => one.gap === gap).map(textOf)).size <= new Set(tied.map((one) => one.gap)).size;
     if (isClear) found.set(gap, textOf(best));
     open = open.filter((one) => one.gap !== gap && !(isClear && one.start < end && start < one.end));
   }
@@ -135,11 +140,14 @@ function byContext(parts: readonly Part[], live: string): Map<Gap, string> {
 function candidatesFor(parts: readonly Part[], index: number, live: string): Candidate[] {
   const gap = parts[index];
   if (typeof gap !== 'object') return [];
-  const [before = '', after = ''] = [parts[index - 1], parts[index + 1]].map((one) => (typeof one === 'string' ? one : ''));
+  const [before = '', after = ''] = [parts[index - 1], parts[index + 1]].map((one) =>
+    typeof one === 'string' ? one : '',
+  );
   const [isFirst, isLast] = [index <= Math.sign(before.length), index >= parts.length - 1 - Math.sign(after.length)];
   const lineBefore = before.length - before.lastIndexOf('\n') - 1;
   const lineAfter = after.split('\n', 1)[0]?.length ?? 0;
-  const isEdge = (position: number): boolean => !isWordCharacter(live[position - 1]) || !isWordCharacter(live[position]);
+  const isEdge = (position: number): boolean =>
+    !isWordCharacter(live[position - 1]) || !isWordCharacter(live[position]);
 
   const candidates: Candidate[] = [];
   for (let start = 0; start < live.length; start++) {
@@ -152,9 +160,12 @@ function candidatesFor(parts: readonly Part[], index: number, live: string): Can
       const hasRight = toEnd || right >= Math.max(lineAfter, 3);
       const isShaped = isLike && isEdge(start) && isEdge(end);
       // A value of another length was set by hand, or by an older chart, and only its line can vouch for it.
-      const isLikely = isLike ? isShaped || (hasLeft && isWordCharacter(after[0])) || (hasRight && isWordCharacter(before.at(-1))) : hasLeft && (right > 0 || toEnd);
+      const isLikely = isLike
+        ? isShaped || (hasLeft && isWordCharacter(after[0])) || (hasRight && isWordCharacter(before.at(-1)))
+        : hasLeft && (right > 0 || toEnd);
       const score = left + right + (isShaped ? SHAPE_SCORE : 0) + (Number(fromStart) + Number(toEnd)) * EDGE_SCORE;
-      if (isLikely && end > start && isOfItsKind(gap, live.slice(start, end), left + right > 0)) candidates.push({ gap, start, end, score });
+      if (isLikely && end > start && isOfItsKind(gap, live.slice(start, end), left + right > 0))
+        candidates.push({ gap, start, end, score });
     };
     const end = endOfLike(gap, live, start);
     if (end !== undefined) consider(end, true);

@@ -59,7 +59,8 @@ function split(samples: Samples, known: readonly Draw[]): Part[] {
   for (const shape of ['pem', 'bcrypt', 'time'] as const) {
     const spans = each(samples, (sample) => spanOfShape(shape, sample));
     // Today's date is the same in each render, and another tomorrow.
-    if (spans) return around(spans, (inner) => [shape !== 'time' && isSame(inner) ? firstOf(inner) : drawOf(inner, shape)]);
+    if (spans)
+      return around(spans, (inner) => [shape !== 'time' && isSame(inner) ? firstOf(inner) : drawOf(inner, shape)]);
   }
   if (isSame(samples)) return joined([firstOf(samples)]);
   for (const draw of known) {
@@ -67,7 +68,10 @@ function split(samples: Samples, known: readonly Draw[]): Part[] {
     if (spans) return around(spans, () => [{ ...draw }]);
   }
 
-  const from = sharedFrom(samples, samples.map(() => 0));
+  const from = sharedFrom(
+    samples,
+    samples.map(() => 0),
+  );
   for (const alphabet of [/[\dA-Za-z+/]/, /[\dA-Za-z+]/]) {
     const spans = samples.map((sample) => runAt(sample, from, alphabet));
     const runs = samples.map((sample, index) => sample.slice(...(spans[index] ?? [])));
@@ -145,7 +149,9 @@ function spansOfDraw(samples: Samples, from: number): Span[] {
 function nextAgreement(samples: Samples, from: number): number[] {
   const first = firstOf(samples);
   const tail = Math.min(
-    ...samples.map((sample) => Math.min(agreeing(first, first.length - 1, sample, sample.length - 1, -1), sample.length - from)),
+    ...samples.map((sample) =>
+      Math.min(agreeing(first, first.length - 1, sample, sample.length - 1, -1), sample.length - from),
+    ),
   );
   let best = samples.map((sample) => sample.length - tail);
   for (let position = from; position < Math.min(Math.max(...best), first.length - 3); position++) {
