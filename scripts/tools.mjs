@@ -32,6 +32,7 @@ const OLDEST = [
   'nodejs=22',
 ];
 const SOPS = ['go-sops=3.13.1', 'age=1.3.1'];
+const OTHER_PROVIDERS = ['terraform-provider-helm=3.1.2', 'terraform-provider-kubectl=2.1.3'];
 const PROGRAMS = [
   'etcd',
   'kube-apiserver',
@@ -147,5 +148,8 @@ export function toolEnvironment() {
     // Each test points this at its own control plane.
     KUBECONFIG: join(HOME, 'no-kubeconfig'),
     BROWNFIELD_OLDEST_BIN: join(oldest, 'bin'),
+    BROWNFIELD_PLUGIN_DIRS: [newest, condaPrefix('other-providers', OTHER_PROVIDERS)]
+      .map((prefix) => join(prefix, 'plugins'))
+      .join(delimiter),
   };
 }

@@ -171,7 +171,7 @@ function replaceFiles(files: readonly AnyFile[]): void {
 }
 
 /** Another run may have written there since we made the folder. */
-function removeEmptyFolders(folder: string): void {
+export function removeEmptyFolders(folder: string): void {
   if (!existsSync(folder)) return;
   for (const entry of readdirSync(folder, { withFileTypes: true }))
     if (entry.isDirectory()) removeEmptyFolders(join(folder, entry.name));

@@ -3,12 +3,13 @@ import { importId, LABELS, MANIFEST, resourceName } from '../../emit/terraform/a
 import { escapeText, evaluated, literal } from '../../emit/terraform/expression';
 import { condition } from '../../emit/terraform/stack';
 import { describeObject, keyOf, kindOf, NAMESPACE } from '../../kubernetes/identity';
-import { type Fields, fieldsAt, isEmpty } from '../../kubernetes/object';
+import { type Fields, fieldsAt, isEmpty, listAt } from '../../kubernetes/object';
 import { error, type Problem, warning } from '../../plan/problem';
 import type { Decided, Taken } from './decide';
 import { GUARD_NAME, guardKey } from './guard';
 import { type Block, type Provider, ROOT_FOLDER } from './model';
 import { FIELD_MANAGER, plain, treat, type Treatment } from './treatment';
+import { providerNameOf, writerOf } from './writers';
 
 export const CLUSTER_CHECK = 'brownfield_cluster';
 export const OTHER_CLUSTER = 'brownfield inspected another cluster';
@@ -19,6 +20,8 @@ export interface ModuleAdditions {
   readonly blocks: Record<string, unknown>;
   /** By resource type and name: the arguments that replace the user's. */
   readonly overrides: Record<string, unknown>;
+  /** By the name of a module that it calls: the same. */
+  readonly calls: Record<string, unknown>;
 }
 
 /** Terraform JSON for each module's folder, as it is put together. */
@@ -28,7 +31,7 @@ export class Additions {
   /** Makes a plan fail on any cluster but the one that the decisions hold for. */
   checkClusters(decisions: readonly Decided[]): this {
     for (const [provider, [first]] of groupBy(decisions, ({ instance }) => instance.provider)) {
-      if (first?.clusterId === undefined || provider.folder === undefined) continue;
+      if (first?.clusterId === undefined || provider.folder === undefined || !canCheckCluster(first)) continue;
       const message = `${OTHER_CLUSTER} than that of provider ${provider.reference}. Run "brownfield adopt" again against this cluster.`;
       const name = `${CLUSTER_CHECK}_${suffixOf(provider)}`;
       put(this.of(provider.folder).blocks, ['data', 'kubernetes_namespace_v1', name], {
@@ -60,14 +63,17 @@ export class Additions {
   import({ instance: { address, block } }: Decided, { declared }: Taken): void {
     const { blocks } = this.of(ROOT_FOLDER);
     const { name, namespace } = declared.metadata;
-    const typedId = namespace ? `${namespace}/${name}` : name;
+    let id: string | undefined = namespace ? `${namespace}/${name}` : name;
+    if (block.type === MANIFEST) id = importId(declared.apiVersion, keyOf(declared));
+    if (writerOf(block.type) === 'kubectl')
+      id = [declared.apiVersion, declared.kind, name, ...(namespace ? [namespace] : [])].join('//');
     const description = 'Import the objects that exist already.';
     put(blocks, ['variable', IMPORTING], { type: 'bool', default: true, description });
     ((blocks.import ??= []) as unknown[]).push({
       // OpenTofu takes only a set of strings here.
       for_each: evaluated(`toset(var.${IMPORTING} ? ["import"] : [])`),
       to: address,
-      id: plain(block.type === MANIFEST ? importId(declared.apiVersion, keyOf(declared)) : typedId),
+      id: plain(id),
     });
   }
 
@@ -90,11 +96,32 @@ export class Additions {
     });
   }
 
+  redirect(caller: string, call: string, source: string): void {
+    put(this.of(caller).calls, [call], { source });
+  }
+
+  /** Makes a plan fail unless this holds. A module's output is the one block with a condition that has no state. */
+  check(folder: string, precondition: unknown): void {
+    const { blocks } = this.of(folder);
+    const path = ['output', 'brownfield_checks'];
+    put(blocks, path, { value: null, precondition: [...listAt(blocks, ...path, 'precondition'), precondition] });
+  }
+
+  move(folder: string, to: string): void {
+    this.modules.set(to, this.of(folder));
+    this.modules.delete(folder);
+  }
+
   private of(folder: string): ModuleAdditions {
-    const module = this.modules.get(folder) ?? { blocks: {}, overrides: {} };
+    const module = this.modules.get(folder) ?? { blocks: {}, overrides: {}, calls: {} };
     this.modules.set(folder, module);
     return module;
   }
+}
+
+/** Only the Kubernetes provider has a data source that tells which cluster it reaches. */
+export function canCheckCluster({ instance }: Decided): boolean {
+  return providerNameOf(instance.block.type) === 'kubernetes';
 }
 
 function suffixOf({ reference }: Provider): string {
@@ -111,7 +138,7 @@ function put(json: Record<string, unknown>, [key = '', ...rest]: readonly string
 }
 
 export interface Carried extends Decided {
-  readonly treatment?: Exclude<Treatment['is'], 'manual'>;
+  readonly treatment?: Exclude<Treatment['is'], 'manual' | 'allowed'>;
 }
 
 /**
@@ -128,9 +155,20 @@ export function carryOut(
     if (!members.some(({ taken }) => taken)) return members;
     const treatment = treat(block, members);
     if (treatment.is === 'manual') return members.map((member) => leftToUser(member, treatment.why, treatment.step));
-    additions.override(block, treatment.override, treatment.toggle);
+    if (!isEmpty(treatment.override)) additions.override(block, treatment.override, treatment.toggle);
+    const { is } = treatment;
+    if (is === 'allowed') {
+      // Destroying it would remove the fields, and not give them their old values.
+      for (const { instance, taken, clusterId } of members)
+        if (taken) keys.push(guardKey(taken.intent, instance.address, clusterId));
+      return members;
+    }
+    const isOwnKind = writerOf(block.type) === 'object';
     const caveats = [
       treatment.caveat,
+      is === 'off' && !members.some(canCheckCluster)
+        ? 'it is switched off on whichever cluster its provider reaches, so adopt again for another'
+        : undefined,
       members.every(({ taken }) => taken) ? undefined : 'prevent_destroy covers its other instances too',
     ].filter((caveat) => caveat !== undefined);
     return members.map((member) => {
@@ -141,18 +179,19 @@ export function carryOut(
         keys.push(guardKey(taken.intent, instance.address, clusterId));
       }
       const isLabelled = treatment.is !== 'applied' && kindOf(taken.live) === NAMESPACE;
-      if (isLabelled) additions.label(member, taken);
+      if (isLabelled && isOwnKind) additions.label(member, taken);
       // The namespace's own resource takes over. Destroying the earlier one would remove the labels from under it.
-      else if (block.type !== MANIFEST && labelsInState.includes(labelsName(instance.provider, taken)))
+      else if (isOwnKind && block.type !== MANIFEST && labelsInState.includes(labelsName(instance.provider, taken)))
         additions.label(member, taken, { ignore_changes: 'all' });
       const problems = [
         ...member.problems,
-        ...(isLabelled ? annotationWarnings(taken) : []),
+        ...(isLabelled && isOwnKind ? annotationWarnings(taken) : []),
+        ...(isLabelled && writerOf(block.type) === 'kubectl' ? metadataWarnings(taken) : []),
         ...caveats.map((caveat) =>
           warning('block-overridden', `${describeBlock(block)}: ${caveat}.`, 'No action is needed.'),
         ),
       ];
-      return { ...member, problems, treatment: treatment.is };
+      return { ...member, problems, treatment: is };
     });
   });
   return { additions, carried, keys };
@@ -167,10 +206,19 @@ function leftToUser(member: Decided, why: string, step: string): Carried {
   const { instance, taken } = member;
   if (!taken) return member;
   const message = `${instance.address}: ${describeObject(taken.live)} exists, but ${why}.`;
-  // Without its override, what is in the state already would be overwritten.
-  return taken.isImported
+  // Without its override, what is in the state already would be overwritten. Other providers overwrite in any case.
+  return taken.isImported || writerOf(instance.block.type) !== 'object'
     ? { ...member, action: 'blocked', reason: why, problems: [error('cannot-adopt', message, step)] }
     : { ...member, action: 'manual', reason: why, problems: [warning('cannot-adopt', message, step)] };
+}
+
+function metadataWarnings({ declared, live }: Taken): Problem[] {
+  const isMissing = (['labels', 'annotations'] as const).some((map) =>
+    Object.entries(declared.metadata[map] ?? {}).some(([key, value]) => live.metadata[map]?.[key] !== value),
+  );
+  const message = `${describeObject(live)} does not get the declared labels and annotations.`;
+  const remedy = 'Set them with kubernetes_labels and kubernetes_annotations resources.';
+  return isMissing ? [warning('annotations-not-set', message, remedy)] : [];
 }
 
 /** The planner says the same of a namespace that it reuses. */

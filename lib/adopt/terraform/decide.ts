@@ -10,16 +10,18 @@ import { AUTOSCALER } from '../../kubernetes/kinds';
 import { asObject } from '../../kubernetes/manifest';
 import { type KubeObject, textAt } from '../../kubernetes/object';
 import { crdDirections } from '../../plan/crd/direction';
-import type { Declaration } from '../../plan/declaration';
+import type { Declaration, OnExisting } from '../../plan/declaration';
 import { type Problem, warning } from '../../plan/problem';
 import type { Step } from '../../plan/step';
 import { declaredStep, type StepContext } from '../../plan/steps';
-import { declare } from '../../resolve/declarations';
+import { declare, ruleFor } from '../../resolve/declarations';
 import { crdsByKind, scoper } from '../../resolve/scope';
+import { decidePatch, decideRelease, takenAs } from './decide-others';
 import { guardKey, INTENTS, type Intent } from './guard';
 import type { Instance } from './model';
 import { bareObjectOf, declaredObjectOf } from './objects';
 import type { Policy } from './types';
+import { writerOf } from './writers';
 
 /** Someone else's object, which a resource would otherwise try to create. */
 export interface Taken {
@@ -65,7 +67,7 @@ export async function decideInstances(
   const inScope = scoper(basics, crds);
   const named = instances.flatMap((instance) => {
     const bare = bareObjectOf(instance);
-    return bare ? { instance, bare: inScope(bare, 'default') } : [];
+    return bare && writerOf(instance.block.type) !== 'release' ? { instance, bare: inScope(bare, 'default') } : [];
   });
   const needs = named.flatMap(({ bare }) => {
     const { namespace } = bare.metadata;
@@ -76,19 +78,48 @@ export async function decideInstances(
   const clusterId = cluster.snapshot.cluster.id;
 
   const declarations = new Map<Instance, Declaration | undefined>(
-    named.map(({ instance, bare }) => {
-      const live = liveOf(bare, cluster);
-      const object = live ? asObject(declaredObjectOf(instance, bare, live), instance.address) : bare;
-      // Terraform would go on forcing its schema long after it was checked, over any upgrade by the CRD's users.
-      const added = [{ object, place: instance.address, options: { schema: 'keep' as const } }];
-      return [instance, declare(platform, { addon: platform.name, group: '', added }, inScope, () => undefined)[0]];
-    }),
+    named
+      .filter(({ instance }) => writerOf(instance.block.type) !== 'patch')
+      .map(({ instance, bare }) => {
+        const live = liveOf(bare, cluster);
+        const object = live ? asObject(declaredObjectOf(instance, bare, live), instance.address) : bare;
+        // Terraform would go on forcing its schema long after it was checked, over any upgrade by the CRD's users.
+        const added = [{ object, place: instance.address, options: { schema: 'keep' as const } }];
+        return [instance, declare(platform, { addon: platform.name, group: '', added }, inScope, () => undefined)[0]];
+      }),
   );
   const all = [...declarations.values()].filter((declaration) => declaration !== undefined);
   registerSecretsOf([...all.map(({ object }) => object), ...cluster.snapshot.objects]);
   const context = contextOf(cluster, platform, all);
 
+  const decideOther = (instance: Instance, object: KubeObject): Omit<Decided, 'instance' | 'clusterId'> => {
+    const isRelease = writerOf(instance.block.type) === 'release';
+    if (instance.isInState) {
+      const intent = INTENTS.find((one) => guarded.has(guardKey(one, instance.address, clusterId)));
+      if (!intent) return { object, action: 'unchanged', reason: IN_STATE, problems: [] };
+      return {
+        object,
+        action: 'unchanged',
+        reason: 'adopted earlier',
+        problems: [],
+        taken: takenAs(intent, object, object, true),
+      };
+    }
+    const onExisting = ruleFor(platform, keyOf(object))?.onExisting ?? platform.settings.onExisting ?? 'auto';
+    const live = isRelease ? undefined : liveOf(object, cluster);
+    if (live && mayBeInState(instance, live, onExisting)) return { object, ...assumedInState(instance, live) };
+    return { object, ...(isRelease ? decideRelease : decidePatch)({ instance, object, onExisting }, cluster) };
+  };
+
   return instances.map((instance): Decided => {
+    const writer = writerOf(instance.block.type);
+    const target = writer === 'release' || writer === 'patch' ? bareObjectOf(instance) : undefined;
+    if (target)
+      return {
+        instance,
+        clusterId,
+        ...decideOther(instance, writer === 'patch' ? inScope(target, 'default') : target),
+      };
     const declaration = declarations.get(instance);
     if (!declaration) return { instance, clusterId, ...unnamed(instance) };
     const { object, onExisting } = declaration;
@@ -108,12 +139,7 @@ export async function decideInstances(
       if (!intent) return { ...about, action: 'unchanged', reason: IN_STATE };
       if (live) return { ...about, action: 'unchanged', reason: 'imported earlier', taken: taken(intent, true) };
     }
-    if (instance.isInState === undefined && live && onExisting === 'auto' && isWrittenByTerraform(live, instance)) {
-      const message = `${instance.address}: Terraform wrote ${describeObject(live)}, so it is assumed to be in this stack's state, which is remote and was not read.`;
-      const remedy = 'If another configuration made it, set onExisting to "reuse" for that object.';
-      const problems = [warning('state-not-read', message, remedy)];
-      return { ...about, action: 'unchanged', reason: 'Terraform wrote it', problems };
-    }
+    if (live && mayBeInState(instance, live, onExisting)) return { ...about, ...assumedInState(instance, live) };
     const step = declaredStep(keyOf(object), { declaration }, context);
     const { reason, owner, problems = [] } = step;
     const intent = intentOf(step, object);
@@ -124,6 +150,16 @@ export async function decideInstances(
 
 const IN_STATE = "Terraform's state has it";
 
+function mayBeInState(instance: Instance, live: LiveObject, onExisting: OnExisting): boolean {
+  return instance.isInState === undefined && onExisting === 'auto' && isWrittenByTerraform(live, instance);
+}
+
+function assumedInState({ address }: Instance, live: LiveObject): Pick<Decided, 'action' | 'reason' | 'problems'> {
+  const message = `${address}: Terraform wrote ${describeObject(live)}, so it is assumed to be in this stack's state, which is remote and was not read.`;
+  const remedy = 'If another configuration made it, set onExisting to "reuse" for that object.';
+  return { action: 'unchanged', reason: 'Terraform wrote it', problems: [warning('state-not-read', message, remedy)] };
+}
+
 function intentOf({ action }: Step, object: KubeObject): Intent | undefined {
   if (action === 'reuse' || action === 'patch') return 'reuse';
   if (action !== 'adopt') return undefined;
@@ -131,8 +167,13 @@ function intentOf({ action }: Step, object: KubeObject): Intent | undefined {
   return kindOf(object) === NAMESPACE ? 'keep' : 'write';
 }
 
-function unnamed({ address, isInState }: Instance): Pick<Decided, 'action' | 'reason' | 'problems'> {
+function unnamed({ address, block, isInState }: Instance): Pick<Decided, 'action' | 'reason' | 'problems'> {
   if (isInState) return { action: 'unchanged', reason: IN_STATE, problems: [] };
+  if (writerOf(block.type) === 'unknown') {
+    const why = `brownfield cannot tell what a ${block.type} writes`;
+    const step = "Check in Terraform's plan that it names nothing that exists.";
+    return { action: 'manual', reason: why, problems: [warning('writes-not-checked', `${address}: ${why}.`, step)] };
+  }
   const reason = 'its kind, name or namespace is not known before an apply';
   const remedy =
     'No action is needed if the object is new. If it may exist, give it a fixed name, or apply what the name comes from with -target, and adopt again.';
@@ -150,7 +191,7 @@ function liveOf(object: KubeObject, cluster: Cluster): LiveObject | undefined {
 }
 
 function isWrittenByTerraform({ metadata: { writers = [] } }: LiveObject, { values }: Instance): boolean {
-  const managers = ['Terraform', 'HashiCorp', textAt(values, 'field_manager', 'name')];
+  const managers = ['Terraform', 'HashiCorp', textAt(values, 'field_manager', 'name'), values.field_manager];
   return writers.some(({ manager }) => managers.includes(manager) || manager.startsWith('terraform-provider-'));
 }
 

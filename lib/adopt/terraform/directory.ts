@@ -4,15 +4,17 @@ import type { LiveOptions } from '../../cluster/inspect';
 import { terraformProgram } from '../../deploy/terraform-stack';
 import { BrownfieldError } from '../../errors';
 import { asList, items } from '../../kubernetes/views/tolerant';
-import { type Problem, warning } from '../../plan/problem';
+import { run } from '../../process';
+import { redactQuoted } from '../../redaction';
 import { Additions, type Carried, carryOut, CLUSTER_CHECK, OTHER_CLUSTER } from './additions';
 import { decideOnClusters } from './connection';
 import { platformFor } from './decide';
 import { configurationIn, ModuleTree } from './module-files';
 import { guardKeysIn, instancesIn, labelsIn } from './read-plan';
 import { reportOn } from './report';
+import { linkSharedModules } from './shared-modules';
 import type { AdoptionReport, Policy } from './types';
-import { type Terraform, type Trial, trialPlan } from './trial-plan';
+import { hasLinkedModules, type Terraform, type Trial, trialPlan } from './trial-plan';
 
 export interface DirectoryOptions extends LiveOptions, Policy {
   /** `name=value` */
@@ -29,16 +31,17 @@ export interface DirectoryReport extends AdoptionReport {
 /** Makes a root module adopt what exists. Files are written only once Terraform has planned with them. */
 export async function adoptDirectory(directory: string, options: DirectoryOptions): Promise<DirectoryReport> {
   const platform = platformFor(options);
-  const { tree, terraform } = open(directory, options);
+  const { tree: installed, terraform } = open(directory, options);
   const { program } = terraform;
   options.onProgress?.(`Planning ${directory} with ${program}`);
-  const bare = await trialPlan(tree, new Map(), terraform);
+  const bare = await trialPlan(installed, new Map(), terraform);
   if ('failure' in bare) {
     throw new BrownfieldError(
       `${program} cannot plan ${directory}:\n${bare.failure}`,
       `Make "${program} plan" work there first. Give variables with --var, --var-file, TF_VAR_ or a tfvars file.`,
     );
   }
+  const { tree } = bare;
   const applied = guardKeysIn(bare.plan);
   const guarded = new Set([...applied, ...tree.guardKeys()]);
   const instances = instancesIn(bare.plan, tree);
@@ -48,15 +51,30 @@ export async function adoptDirectory(directory: string, options: DirectoryOption
   // Terraform refuses to drop a key, so one that is in the state stays.
   if (keys.length + applied.length > 0) additions.guard([...keys, ...applied]);
   const isNeeded = additions.modules.size > 0;
-  const report = reportOn(carried, platform, sharedFolderWarnings(additions));
-  const files = tree.filesFor((report.blocked ? new Additions() : additions).checkClusters(decisions));
+  const report = reportOn(carried, platform, []);
+  const checked = (report.blocked ? new Additions() : additions).checkClusters(decisions);
+  const links = linkSharedModules(checked, tree);
+  const files = tree.filesFor(checked);
   if (files.size > 0) {
     options.onProgress?.('Checking the result with a second plan');
-    verify(await trialPlan(tree, files, terraform), report.blocked ? [] : carried, program);
+    verify(await trialPlan(tree, files, terraform, links), report.blocked ? [] : carried, program);
   }
   if (report.blocked) return { ...report, written: [], removed: [] };
   if (!isNeeded) files.clear();
-  return { ...report, written: [...files.keys()].sort(), removed: tree.replaceFiles(files) };
+  const movesModules = hasLinkedModules(installed) || (isNeeded && links.size > 0);
+  const removed = tree.replaceFiles(files, isNeeded ? links : new Map());
+  if (movesModules) await findModules(tree, terraform);
+  return { ...report, written: [...files.keys()].sort(), removed };
+}
+
+/** Terraform refuses to plan until it has noted a module's new folder. */
+async function findModules({ root }: ModuleTree, { program }: Terraform): Promise<void> {
+  const { ok, stderr } = await run(program, ['get', '-no-color'], { cwd: root });
+  if (!ok)
+    throw new BrownfieldError(
+      `The files are written, but "${program} get" failed in ${root}:\n${redactQuoted(stderr.trim())}`,
+      `Run "${program} init" there.`,
+    );
 }
 
 function open(directory: string, options: DirectoryOptions): { tree: ModuleTree; terraform: Terraform } {
@@ -98,6 +116,12 @@ function verify(trial: Trial, carried: readonly Carried[], program: string): voi
     );
   }
   for (const { instance, treatment } of carried) {
+    if (treatment !== 'off' && !changes.has(instance.address) && instance.block.folder.startsWith('..')) {
+      throw new BrownfieldError(
+        `${instance.address} would be lost if this root module called ${instance.block.folder} through links.`,
+        'Give this root module its own copy of that module, and adopt again. Nothing was written.',
+      );
+    }
     const actions = asList(changes.get(instance.address)?.change?.actions);
     if (treatment && (actions.includes('create') || actions.includes('delete'))) {
       throw new BrownfieldError(
@@ -106,16 +130,4 @@ function verify(trial: Trial, carried: readonly Carried[], program: string): voi
       );
     }
   }
-}
-
-function sharedFolderWarnings({ modules }: Additions): Problem[] {
-  return [...modules.keys()]
-    .filter((folder) => folder.startsWith('..'))
-    .map((folder) =>
-      warning(
-        'shared-module',
-        `${folder} is outside the root module, so its override files affect every root module that calls it.`,
-        'If another root module calls it, give this one its own copy, and adopt again.',
-      ),
-    );
 }

@@ -14,7 +14,7 @@ export interface Block {
   readonly references: readonly (readonly string[])[];
 }
 
-/** One configuration of the Kubernetes provider. */
+/** One configuration of a provider that reaches a cluster. */
 export interface Provider {
   /** As a resource's `provider` argument spells it. */
   readonly reference: string;
@@ -24,7 +24,7 @@ export interface Provider {
   readonly settings: Fields;
 }
 
-/** An instance of a resource that creates a Kubernetes object. */
+/** An instance of a resource that writes to a cluster. */
 export interface Instance {
   readonly address: string;
   readonly block: Block;

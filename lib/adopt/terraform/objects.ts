@@ -1,5 +1,4 @@
 import { MANIFEST } from '../../emit/terraform/address';
-import { objectCreatedBy } from '../../emit/terraform/resource-kinds';
 import {
   at,
   type Fields,
@@ -12,6 +11,7 @@ import {
   pick,
 } from '../../kubernetes/object';
 import type { Instance } from './model';
+import { firstBlock, kubectlManifestIn, targetOf, writerOf } from './writers';
 
 /** Arguments that steer the provider or Terraform, and are no part of the object. */
 const NOT_A_FIELD =
@@ -26,7 +26,7 @@ const RENAMED: Readonly<Record<string, string>> = { storage_provisioner: 'provis
 
 /** The object with nothing but its kind and name; undefined if those are not known before an apply. */
 export function bareObjectOf({ block, values, isComputed }: Instance): KubeObject | undefined {
-  const { apiVersion, kind, name, namespace } = objectCreatedBy(block.type, values) ?? {};
+  const { apiVersion, kind, name, namespace } = targetOf(block.type, values) ?? {};
   if (isComputed || !apiVersion || !kind || !name) return undefined;
   return { apiVersion, kind, metadata: namespace ? { name, namespace } : { name } };
 }
@@ -34,7 +34,8 @@ export function bareObjectOf({ block, values, isComputed }: Instance): KubeObjec
 /** What the resource declares. It is only compared with `live`, and never written. */
 export function declaredObjectOf({ block, values }: Instance, bare: KubeObject, live: KubeObject): unknown {
   if (block.type === MANIFEST) return values.manifest;
-  const metadata = fieldsAt(isList(values.metadata) ? values.metadata[0] : values.metadata);
+  if (writerOf(block.type) === 'kubectl') return kubectlManifestIn(values);
+  const metadata = firstBlock(values.metadata);
   const maps =
     bare.kind === 'Secret'
       ? { stringData: values.data, data: values.binary_data }

@@ -1,15 +1,15 @@
 import { memoized } from '../../collections';
 import type { ModuleConfiguration, TerraformExpression, TerraformPlan } from '../../deploy/terraform-json';
-import { LABELS, MANIFEST } from '../../emit/terraform/address';
-import { objectCreatedBy } from '../../emit/terraform/resource-kinds';
-import { at, type FieldPath, forEachChild, mapValues } from '../../kubernetes/object';
+import { LABELS } from '../../emit/terraform/address';
+import { at, type FieldPath, forEachChild, isList, mapValues } from '../../kubernetes/object';
 import { asList, asMap, asText, items } from '../../kubernetes/views/tolerant';
 import { registerSecrets } from '../../redaction/known';
 import { GUARD_NAME } from './guard';
 import { type Block, type Instance, type Provider, referencesIn, ROOT_FOLDER, withoutDependsOn } from './model';
 import type { ModuleTree } from './module-files';
+import { firstBlock, namespacePathOf, providerNameOf, writerOf } from './writers';
 
-/** The instances that create Kubernetes objects, from the JSON of a saved plan. */
+/** The instances that write to a cluster, from the JSON of a saved plan. */
 export function instancesIn(plan: TerraformPlan, tree: ModuleTree): Instance[] {
   for (const [name, { sensitive }] of Object.entries(asMap(plan.configuration?.root_module?.variables)))
     registerSecrets(sensitiveIn(plan.variables?.[name]?.value, sensitive));
@@ -19,7 +19,7 @@ export function instancesIn(plan: TerraformPlan, tree: ModuleTree): Instance[] {
 
   return items(plan.resource_changes).flatMap((resource): Instance[] => {
     const { address = '', type = '', name = '', change } = resource;
-    if (resource.mode !== 'managed' || !change?.after || !objectCreatedBy(type, change.after)) return [];
+    if (resource.mode !== 'managed' || !change?.after || !writerOf(type)) return [];
     registerSecrets(sensitiveIn(change.after, change.after_sensitive));
     const calls = callsIn(resource.module_address);
     const configured = items(moduleCalledBy(calls, plan)?.resources).find((one) => one.address === `${type}.${name}`);
@@ -39,9 +39,9 @@ export function instancesIn(plan: TerraformPlan, tree: ModuleTree): Instance[] {
       {
         address,
         block,
-        provider: providerOf(configured?.provider_config_key ?? 'kubernetes'),
+        provider: providerOf(configured?.provider_config_key ?? providerNameOf(type)),
         values: change.after,
-        isComputed: isMarked(change.after_unknown, [...metadataPath(type), 'namespace']),
+        isComputed: isMarked(change.after_unknown, namespacePathOf(type)),
         isInState: asList(change.actions).join() !== 'create',
       },
     ];
@@ -66,10 +66,6 @@ function moduleCalledBy(calls: readonly string[], plan: TerraformPlan): ModuleCo
   let module = plan.configuration?.root_module;
   for (const call of calls) module = module?.module_calls?.[call]?.module;
   return module;
-}
-
-function metadataPath(type: string): FieldPath {
-  return type === MANIFEST ? ['manifest', 'metadata'] : ['metadata', 0];
 }
 
 /** A plan marks a value, or the whole of something that holds it. */
@@ -106,11 +102,13 @@ function providerIn(plan: TerraformPlan, key: string, tree: ModuleTree): Provide
   const calls = callsIn(configured?.module_address);
   const folder = tree.folders.get(calls.join('.'));
   const valueOf = (expression: TerraformExpression | undefined): unknown => {
+    // A nested block, such as the helm provider's "kubernetes".
+    if (isList(expression)) return mapValues(firstBlock(expression), (inner) => valueOf(inner as TerraformExpression));
     const variable = calls.length === 0 ? /^var\.([\w-]+)$/.exec(asList(expression?.references).join()) : null;
     return variable ? plan.variables?.[variable[1] ?? '']?.value : expression?.constant_value;
   };
   return {
-    reference: [configured?.name ?? 'kubernetes', configured?.alias].filter(Boolean).join('.'),
+    reference: [configured?.name ?? key.replace(/.*:/, ''), configured?.alias].filter(Boolean).join('.'),
     folder: tree.local.find((one) => one === folder),
     settings: mapValues(asMap(configured?.expressions), valueOf),
   };

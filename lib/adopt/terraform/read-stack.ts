@@ -1,13 +1,13 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { memoized } from '../../collections';
 import type { TerraformState } from '../../deploy/terraform-json';
-import { objectCreatedBy } from '../../emit/terraform/resource-kinds';
 import { BrownfieldError, messageOf } from '../../errors';
-import { at, fieldsAt, isFields, isList, mapValues, omit } from '../../kubernetes/object';
+import { at, type Fields, fieldsAt, isFields, isList, mapValues, omit } from '../../kubernetes/object';
 import { asList, asMap, asText, items } from '../../kubernetes/views/tolerant';
 import { GUARD_NAME } from './guard';
 import { type Instance, type Provider, referencesIn, ROOT_FOLDER, withoutDependsOn } from './model';
 import type { StackJson } from './stack-json';
+import { firstBlock, namespacePathOf, providerNameOf, writerOf } from './writers';
 
 /** What a local state holds. */
 export interface State {
@@ -34,7 +34,7 @@ export function readState(path: string): State {
   };
 }
 
-/** The resources that create Kubernetes objects, from a stack's JSON. */
+/** The resources that write to a cluster, from a stack's JSON. */
 export function instancesOfStack(json: StackJson, state: State | undefined): Instance[] {
   const expressions = { ...json, '//': undefined, import: undefined, moved: undefined };
   const text = withoutDependsOn(
@@ -48,26 +48,32 @@ export function instancesOfStack(json: StackJson, state: State | undefined): Ins
   });
   return Object.entries(asMap(json.resource)).flatMap(([type, resources]) =>
     Object.entries(asMap(resources)).flatMap(([name, given]): Instance[] => {
-      const written = objectCreatedBy(type, given);
-      if (!written) return [];
+      if (!writerOf(type)) return [];
       const body = asMap(given);
       const address = `${type}.${name}`;
       const values = fieldsAt(withKnownValues(omit(body, ['//']), json));
       const repetition = (['count', 'for_each'] as const).find((argument) => argument in body);
       const hasIgnoreChanges = at(body, 'lifecycle', 'ignore_changes') !== undefined;
       const references = referencesIn(text, type, name);
-      const isNamespaceUnknown = written.namespace && !objectCreatedBy(type, values)?.namespace;
+      const isNamespaceUnknown = namespaceIn(body, type) && !namespaceIn(values, type);
       return [
         {
           address,
           block: { folder: ROOT_FOLDER, type, name, repetition, hasIgnoreChanges, references },
-          provider: providerOf(asText(body.provider) ?? 'kubernetes'),
+          provider: providerOf(asText(body.provider) ?? providerNameOf(type)),
           values,
           isComputed: repetition !== undefined || Boolean(isNamespaceUnknown),
           isInState: importedOrMovedByUser.includes(address) || state?.addresses.has(address),
         },
       ];
     }),
+  );
+}
+
+function namespaceIn(body: Fields, type: string): unknown {
+  return namespacePathOf(type).reduce<unknown>(
+    (value, step) => (step === 0 ? firstBlock(value) : at(value, step)),
+    body,
   );
 }
 

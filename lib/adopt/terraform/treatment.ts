@@ -10,6 +10,7 @@ import { isSchemaless } from '../../plan/checks/terraform';
 import { mismatches } from '../../plan/diff/compare';
 import type { Decided, Taken } from './decide';
 import type { Block } from './model';
+import { writerOf } from './writers';
 
 /** How a block carries out what was decided about its instances. */
 export type Treatment =
@@ -18,8 +19,9 @@ export type Treatment =
        * - `off`: it has no instances.
        * - `frozen`: imported, and its arguments are not applied.
        * - `applied`: imported, and its arguments are applied beside what others have set.
+       * - `allowed`: it sets its fields in someone's object, and there is nothing to import.
        */
-      readonly is: 'off' | 'frozen' | 'applied';
+      readonly is: 'off' | 'frozen' | 'applied' | 'allowed';
       /** The arguments that replace the user's. */
       readonly override: Fields;
       /** The variable that switches it on again. */
@@ -33,6 +35,7 @@ export type Treatment =
 export const FIELD_MANAGER = 'brownfield-adopt';
 
 const PROTECTED = { prevent_destroy: true };
+const FROZEN: Treatment = { is: 'frozen', override: { lifecycle: { ...PROTECTED, ignore_changes: 'all' } } };
 const SHARED_MAPS: readonly (readonly [path: FieldPath, argument: string])[] = [
   [['metadata', 'labels'], 'metadata[0].labels'],
   [['metadata', 'annotations'], 'metadata[0].annotations'],
@@ -45,12 +48,28 @@ const SPLIT = 'Give the objects that exist a resource of their own, or leave the
 export function treat(block: Block, members: readonly Decided[]): Treatment {
   const taken = members.flatMap((member) => member.taken ?? []);
   const areAllTaken = taken.length === members.length;
+  const writer = writerOf(block.type);
+  const isWritten = taken.every(({ intent }) => intent === 'write');
+  if (writer === 'patch' && isWritten) {
+    const isForced = members.every(({ instance }) => instance.values.force === true);
+    // A service account's resource has no such argument, and needs none.
+    const needsForce = !isForced && !block.type.includes('service_account');
+    if (!block.isDownloaded)
+      return { is: 'allowed', override: { ...(needsForce && { force: true }), lifecycle: PROTECTED } };
+    if (!needsForce) return { is: 'allowed', override: {} };
+  }
   if (block.isDownloaded) {
     const step = 'Copy the module into a local folder, point "source" at that, run init, and adopt again.';
     return { is: 'manual', why: 'its module is downloaded, so no file can be added to it', step };
   }
   if (areAllTaken && block.references.length === 0 && taken.every((one) => one.intent === 'reuse' && !one.isImported))
     return switchedOff(block);
+  if (writer === 'kubectl') return importedByKubectl(taken, areAllTaken);
+  if (writer === 'release' && isWritten) return { is: 'applied', override: { lifecycle: PROTECTED } };
+  if (writer !== 'object') {
+    const step = areAllTaken ? 'Remove the resource and what reads it, or adopt the object.' : SPLIT;
+    return { is: 'manual', why: 'the resource cannot be switched off', step };
+  }
   return block.type === MANIFEST ? importedManifest(block, members, taken) : importedTyped(block, taken, areAllTaken);
 }
 
@@ -63,12 +82,34 @@ function switchedOff({ type, name, repetition }: Block): Treatment {
   return { is: 'off', override: { count: countIf(`var.${toggle}`), lifecycle: PROTECTED }, toggle };
 }
 
+function importedByKubectl(taken: readonly Taken[], areAllTaken: boolean): Treatment {
+  if (areAllTaken && taken.every(({ intent }) => intent !== 'write')) return FROZEN;
+  const isChanged = (one: Taken): boolean =>
+    (kindOf(one.live) !== NAMESPACE && !isAsDeclared(one)) ||
+    hasMoreFields(one.live.metadata.lastApplied, one.declared);
+  if (taken.some((one) => one.intent !== 'write' && isChanged(one)))
+    return {
+      is: 'manual',
+      why: 'applying would change it, and other instances of its block must be applied',
+      step: SPLIT,
+    };
+  const caveat =
+    'as kubectl does, it removes the fields that an earlier "kubectl apply" set and that it does not declare';
+  const isLossy = taken.some(({ live, declared }) => hasMoreFields(live.metadata.lastApplied, declared));
+  return { is: 'applied', override: { lifecycle: PROTECTED }, caveat: isLossy ? caveat : undefined };
+}
+
+function hasMoreFields(applied: unknown, declared: unknown): boolean {
+  return Object.entries(fieldsAt(applied)).some(([key, value]) =>
+    isFields(value) ? hasMoreFields(value, at(declared, key)) : at(declared, key) === undefined,
+  );
+}
+
 /** A typed resource removes whatever it does not declare, so Terraform is told to overlook that. */
 function importedTyped(block: Block, taken: readonly Taken[], areAllTaken: boolean): Treatment {
   const holdOnlyMaps = taken.every(({ live }) => [NAMESPACE, 'ConfigMap'].includes(kindOf(live)));
   const isWritten = taken.some((one) => one.intent === 'write' && (holdOnlyMaps || !isAsDeclared(one)));
-  if (areAllTaken && !isWritten)
-    return { is: 'frozen', override: { lifecycle: { ...PROTECTED, ignore_changes: 'all' } } };
+  if (areAllTaken && !isWritten) return FROZEN;
 
   const manual = (why: string): Treatment => ({
     is: 'manual',
