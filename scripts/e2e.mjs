@@ -16,13 +16,13 @@ else
     'BROWNFIELD_SHARED is not set, so the tests that need its cluster states and upstream files are SKIPPED.\n',
   );
 
-// What this commit wrote to clusters, snapshots and Terraform state must keep working.
-const RELEASED = 'df328f2';
-const hasReleased = spawnSync('git', ['cat-file', '-e', `${RELEASED}^{commit}`]).status === 0;
-env.BROWNFIELD_RELEASED = hasReleased ? RELEASED : '';
-if (!hasReleased)
+// What these commits wrote to clusters, files and Terraform state must keep working.
+const RELEASED = ['df328f2', '838130b'];
+const inClone = RELEASED.filter((commit) => spawnSync('git', ['cat-file', '-e', `${commit}^{commit}`]).status === 0);
+env.BROWNFIELD_RELEASED = inClone.join();
+for (const commit of RELEASED.filter((one) => !inClone.includes(one)))
   console.error(
-    `The released commit ${RELEASED} is not in this clone, so the tests of upgrading from it are SKIPPED. Run "git fetch --unshallow".\n`,
+    `The released commit ${commit} is not in this clone, so the tests of upgrading from it are SKIPPED. Run "git fetch --unshallow".\n`,
   );
 
 const jest = [

@@ -1,28 +1,12 @@
-import { readdirSync, symlinkSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { SHOP_CHART } from '../support/charts';
 import { configMap, deployment, namespace, widget, widgetCrd } from '../support/objects';
-import { listOf, ROOT, scratch } from '../support/scratch';
+import { listOf } from '../support/scratch';
 import { type ControlPlane, withCluster } from './support/control-plane';
-import { exec, succeed } from './support/exec';
+import { succeed } from './support/exec';
 import { APPLY, DESTROY, Project, STAGES } from './support/project';
-
-// The runner sets it, or announces that these tests are skipped.
-const COMMIT = process.env.BROWNFIELD_RELEASED ?? '';
-
-let releasedBin: string;
-const released = (project: Project, ...args: string[]) => succeed(project.exec('node', [releasedBin, ...args]));
-
-async function buildReleased() {
-  const folder = scratch();
-  const archive = join(folder, 'source.tar');
-  await succeed(exec('git', ['archive', '-o', archive, COMMIT], { cwd: ROOT }));
-  await succeed(exec('tar', ['-xf', archive], { cwd: folder }));
-  symlinkSync(join(ROOT, 'node_modules'), join(folder, 'node_modules'));
-  const tsc = ['node_modules/typescript/bin/tsc', '--noCheck', '--declaration', 'false'];
-  await succeed(exec('node', tsc, { cwd: folder }));
-  releasedBin = join(folder, 'build/lib/cli/bin.js');
-}
+import { describeReleased } from './support/released';
 
 const secret = { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'keys' }, stringData: { token: 'open sesame' } };
 const OPERATOR = { use: 'manifests', name: 'operator', with: { paths: ['operator.json'] }, provides: ['widgets'] };
@@ -60,9 +44,7 @@ async function identities(cluster: ControlPlane) {
 const inventoryOf = async (cluster: ControlPlane) =>
   (await cluster.get('configmap', 'brownfield-old', '-n', 'kube-system')).data;
 
-(COMMIT ? describe : describe.skip)('what the released commit made', () => {
-  beforeAll(buildReleased);
-
+describeReleased('df328f2', (released) => {
   test.concurrent('a cluster and a snapshot are taken up with nothing replaced, and still prune', () =>
     withCluster({}, async (cluster) => {
       const project = await projectIn(cluster, [APP, OPERATOR, SHOP]);
