@@ -1,236 +1,116 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import fc from 'fast-check';
-import { configMap, crdFor, deployment, manualClass, ownedBy, resourceOf, secret, service } from '../support/objects';
-import { listOf } from '../support/scratch';
+import { configMap, crdFor, manualClass, namespace, ownedBy, resourceOf } from '../support/objects';
+import { Manifests } from './model/manifests';
+import { applyIncomplete, applyThroughBadGateway, secondTeamByHand, secondTeamByImport } from './model/mishaps';
+import { holdsData, NAMESPACE, Releases } from './model/releases';
+import { type Move, World } from './model/world';
 import { ControlPlane } from './support/control-plane';
 import { eventually } from './support/exec';
-import { APPLY, BIN, DESTROY, Project } from './support/project';
-import { Tenant } from './support/tenant';
+import { Gateway } from './support/gateway';
+import { helmProject } from './support/helm';
+import { APPLY, DESTROY, type Project } from './support/project';
 
-const STEPS = Number(process.env.BROWNFIELD_MODEL_STEPS ?? 50);
+const STEPS = Number(process.env.BROWNFIELD_MODEL_STEPS ?? 60);
 const SEED = Number(process.env.BROWNFIELD_MODEL_SEED ?? 1);
 
-/** What the config may declare, by addon. */
-const poolOf = (version: number): Record<string, any[]> => ({
-  config: [
-    ...[0, 1, 2, 3, 4, 5].map((index) => configMap(`map-${index}`, { key: `v${version}` })),
-    secret('login-0'),
-    secret('login-1'),
-  ],
-  data: [
-    manualClass('class-0'),
-    manualClass('class-1'),
-    resourceOf('Database', 'db-0'),
-    resourceOf('Database', 'db-1'),
-  ],
-  web: [
-    deployment('web-0'),
-    deployment('web-1'),
-    ...[0, 1].map((index) => service(`external-${index}`, {}, { selector: undefined })),
-  ],
-});
-
 test(
-  `${STEPS} steps with seed ${SEED} lose nothing of a tenant's, and a last apply converges`,
+  `in ${STEPS} steps with seed ${SEED}, nobody loses what they did not ask to lose, and a last apply converges`,
   async () => {
     const cluster = await ControlPlane.start({ controllers: true });
-    await cluster.create(crdFor('Database'));
-    const tenant = new Tenant(cluster);
-    let project = new Project(cluster, { name: 'model', addons: [] });
-    const numbers = fc.sample(fc.noBias(fc.nat()), { seed: SEED, numRuns: STEPS * 20 });
-    const below = (count: number) => numbers.pop()! % count;
-    const oneOf = (items: any[]) => items[below(items.length || 1)];
-    const withOneOf = (items: any[], act: (item: any) => unknown) => items.length > 0 && act(oneOf(items));
+    const standard = { ...manualClass('standard'), provisioner: 'kubernetes.io/host-path' };
+    await cluster.create(crdFor('Database'), namespace(NAMESPACE), standard);
+    const gateway = await Gateway.start(cluster);
+    const project = await helmProject(cluster, 3, { name: 'model', id: 'a1a1a1a1', addons: [] }, {});
+    const world = new World(cluster, project, SEED, STEPS);
+    const manifests = new Manifests(world);
+    const releases = new Releases(world);
+    const { tenant } = manifests;
 
-    const names = Object.values(poolOf(0))
-      .flat()
-      .map(({ metadata }) => metadata.name);
-    const declared = new Set(names.filter(() => below(3) > 0));
-    const disabled = new Set<string>();
-    let version = 0;
-    const isDeclared = (object: any) => declared.has(object.metadata.name);
-    const writeConfig = () => {
-      const addons = Object.entries(poolOf(version)).flatMap(([name, objects]) => {
-        project.write({ [`${name}.json`]: listOf(configMap(`anchor-${name}`), ...objects.filter(isDeclared)) });
-        return { use: 'manifests', name, enabled: !disabled.has(name), with: { paths: [`${name}.json`] } };
-      });
-      project.declare(addons);
-    };
-    const flip = (set: Set<string>, name: string) => set.delete(name) || set.add(name);
-
-    const tally: Record<string, number> = {};
-    const count = (what: string) => (tally[what] = (tally[what] ?? 0) + 1);
-    const run = async (...args: string[]) => {
-      const { status, stdout, output } = await project.try(...args);
-      expect(output).not.toContain('bug in brownfield');
-      count(`exit ${status}`);
-      if (status === 0 && /^\s*- delete/m.test(stdout)) count('runs that deleted');
-      return status;
-    };
-    // A user who is told that a name is taken, or that an object is in use, corrects the config.
-    const settleDisputes = () => {
-      for (const [addon, objects] of Object.entries(poolOf(0))) {
-        for (const object of objects) {
-          if (tenant.owns(object)) declared.delete(object.metadata.name);
-          if (!tenant.isNeeded(object)) continue;
-          declared.add(object.metadata.name);
-          disabled.delete(addon);
-        }
-      }
-      writeConfig();
-    };
+    /** The first team's own objects that must outlive this step. */
+    let toKeep: any[];
+    const checkouts: Project[] = [];
+    const settleDisputes = () => [manifests, releases].forEach((part) => part.settleDisputes());
     const apply = async () => {
-      if ((await run(...APPLY)) === 2 && below(3) > 0) settleDisputes();
+      const status = await world.run(APPLY);
+      if (status === 0) checkouts.push(world.project.copy());
+      if (status === 2 && world.below(3) > 0) settleDisputes();
     };
-    const ours = (...kinds: string[]) =>
-      tenant.platforms.filter(({ kind, metadata }) => kinds.includes(kind) && names.includes(metadata.name));
-    const freeMaps = () => poolOf(0).config.filter((one) => one.kind === 'ConfigMap' && !tenant.has(one));
+    const destroy = () => {
+      toKeep = [];
+      releases.mayLose = (object) => !holdsData(object);
+      return world.run(DESTROY);
+    };
+    const overlap = async () => {
+      const first = world.run(APPLY);
+      await sleep(300 + world.below(700));
+      // Each run reads files of its own, as two pipelines would.
+      world.project = world.project.copy();
+      manifests.edit();
+      toKeep = manifests.wanted.filter((object) => toKeep.includes(object));
+      await Promise.all([first, world.run(APPLY)]);
+    };
+    // It may undo later edits, as a revert would. The releases that were there before must stay.
+    const applyOutdated = (checkout: Project) => {
+      toKeep = [];
+      releases.isRevert = true;
+      return world.run(APPLY, checkout);
+    };
+    const byStrangers = (act: () => unknown) => () => {
+      toKeep = tenant.platforms;
+      return act();
+    };
 
-    const moves: [string, number, () => unknown][] = [
-      ['apply', 6, apply],
-      [
-        'edit',
-        6,
-        () => {
-          version++;
-          for (const name of [oneOf(names), oneOf(names)]) flip(declared, name);
-          writeConfig();
-        },
-      ],
-      [
-        'toggle an addon',
-        1,
-        () => {
-          flip(disabled, oneOf(Object.keys(poolOf(0))));
-          writeConfig();
-        },
-      ],
-      ['destroy', 1, () => run(...DESTROY)],
-      [
-        'apply a config that is cut off',
-        1,
-        async () => {
-          project.write({ 'brownfield.yaml': 'name: model\naddons:\n' });
-          await run(...APPLY);
-          writeConfig();
-        },
-      ],
-      [
-        'kill',
-        2,
-        async () => {
-          const child = spawn('node', [BIN, ...APPLY], {
-            cwd: project.folder,
-            env: { ...process.env, ...project.environment },
-          });
-          // Counting its progress lines aims the kill between writes, however busy the machine is.
-          let lines = 2 + below(5);
-          child.stdout.resume();
-          child.stderr.on('data', () => --lines === 0 && child.kill('SIGKILL'));
-          await once(child, 'close');
-          if (child.signalCode) count('killed');
-          // Waiting for the lock to expire has a test of its own.
-          await cluster.kubectl(
-            'delete',
-            'leases',
-            '-n',
-            'kube-system',
-            '--field-selector=metadata.name=brownfield-model',
-          );
-        },
-      ],
-      [
-        'overlap',
-        2,
-        async () => {
-          const first = run(...APPLY);
-          await sleep(300 + below(700));
-          // Each run reads files of its own, as two pipelines would.
-          project = new Project(cluster, { name: 'model', addons: [] });
-          flip(declared, oneOf(names));
-          writeConfig();
-          await Promise.all([first, run(...APPLY)]);
-        },
-      ],
-      [
-        'tenant takes a name',
-        1,
-        () => withOneOf(freeMaps(), ({ metadata }) => tenant.create(configMap(metadata.name, { key: 'theirs' }))),
-      ],
-      [
-        'tenant copies',
-        1,
-        () =>
-          withOneOf(ours('ConfigMap'), (original) =>
-            withOneOf(freeMaps(), ({ metadata }) => tenant.copy(original, metadata.name)),
-          ),
-      ],
-      [
-        'tenant attaches data',
-        2,
-        () =>
-          withOneOf(ours('Database', 'ConfigMap', 'Deployment', 'StorageClass'), (owner) =>
-            tenant.attach(owner, oneOf(['claim', 'secret', 'secret'])),
-          ),
-      ],
-      [
-        'tenant depends',
-        2,
-        () => withOneOf(ours('StorageClass', 'ConfigMap', 'Secret', 'Service'), (object) => tenant.dependOn(object)),
-      ],
-      ['tenant adds a key', 1, () => withOneOf(ours('ConfigMap'), (object) => tenant.addKeyTo(object))],
-      ['tenant removes', 3, () => withOneOf([...tenant.own.values()], (object) => tenant.remove(object))],
-      // What was released once is kept for good, so without this the platform would soon have nothing to delete.
-      [
-        'tidy up',
-        2,
-        () =>
-          withOneOf(
-            ours('Database', 'ConfigMap', 'Deployment', 'StorageClass', 'Service').filter(
-              (one) => !declared.has(one.metadata.name) && !tenant.reliesOn(one),
-            ),
-            async (one) => {
-              await project.try(
-                'forget',
-                [one.kind, one.metadata.namespace, one.metadata.name].filter(Boolean).join('/'),
-              );
-              await cluster.kubectl('delete', one.kind, one.metadata.name, '--ignore-not-found');
-            },
-          ),
-      ],
+    const moves: Move[] = [
+      ['apply', 10, apply],
+      ['destroy', 1, destroy],
+      ['kill', 3, () => world.runAndKill(APPLY)],
+      ['overlap', 2, overlap],
+      ['bad gateway', 5, () => applyThroughBadGateway(world, gateway)],
+      ['outdated checkout', 3, () => world.withOneOf(checkouts.slice(-8), applyOutdated)],
+      ['incomplete checkout', 3, () => applyIncomplete(world)],
+      ['second team by hand', 2, byStrangers(() => secondTeamByHand(world))],
+      ['second team by import', 1, byStrangers(secondTeamByImport(world, releases))],
+      ...manifests.moves(),
+      ...releases.moves(),
     ];
-    const weighted = moves.flatMap(([name, weight, move]) => Array(weight).fill([name, move]));
+    const weighted = moves.flatMap((move) => Array<Move>(move[1]).fill(move));
 
-    writeConfig();
-    await project.run(...APPLY);
-    await tenant.look();
     const history: string[] = [];
-    try {
-      while (history.length < STEPS) {
-        const [name, move] = oneOf(weighted);
-        history.push(name);
-        await move();
-        await tenant.look();
+    async function step(name: string, act: () => unknown) {
+      history.push(name);
+      world.transcript = [];
+      toKeep = manifests.wanted;
+      try {
+        await act();
+        await Promise.all([tenant.look(), releases.expectNothingLost()]);
         tenant.expectNothingLost();
+        const left = tenant.platforms.map(({ metadata }) => metadata.uid);
+        expect(toKeep.flatMap(({ metadata }) => (left.includes(metadata.uid) ? [] : metadata.name))).toEqual([]);
+      } catch (cause) {
+        const after = history.slice(-15).join(', ');
+        throw new Error(`Step ${history.length} failed, after: ${after}\n${world.transcript.join('\n')}`, { cause });
       }
-    } catch (cause) {
-      throw new Error(`Step ${history.length} failed, after: ${history.slice(-12).join(', ')}`, { cause });
+    }
+
+    for (const release of ['one', 'two', 'theirs']) await releases.helmInstall(release);
+    await step('first apply', async () => expect(await world.run(APPLY)).toBe(0));
+    while (history.length <= STEPS) {
+      const [name, , act] = world.oneOf(weighted);
+      await step(name, act);
     }
 
     settleDisputes();
-    await project.run(...APPLY);
-    await project.expectSettled();
+    await step('last apply', async () => expect(await world.run(APPLY)).toBe(0));
+    await world.project.expectSettled();
     // Once the garbage collector has taken this one, it has had its turn with the rest.
-    await cluster.create(resourceOf('Database', 'probe'));
-    await cluster.create(configMap('probe', {}, ownedBy(await cluster.get('database', 'probe'))));
-    await cluster.kubectl('delete', 'database', 'probe');
-    await eventually(async () => expect(await cluster.get('configmap', 'probe')).toBeUndefined());
-    await tenant.look();
-    tenant.expectNothingLost();
-    expect(tally['runs that deleted']).toBeGreaterThan(0);
-    if (process.env.BROWNFIELD_MODEL_STEPS) console.log(tally);
+    await step('collect garbage', async () => {
+      await cluster.create(resourceOf('Database', 'probe'));
+      await cluster.create(configMap('probe', {}, ownedBy(await cluster.get('database', 'probe'))));
+      await cluster.kubectl('delete', 'database', 'probe');
+      await eventually(async () => expect(await cluster.get('configmap', 'probe')).toBeUndefined());
+    });
+    expect(world.tally['runs that deleted']).toBeGreaterThan(0);
+    if (process.env.BROWNFIELD_MODEL_STEPS) console.log(world.tally);
   },
-  60_000 + STEPS * 10_000,
+  120_000 + STEPS * 20_000,
 );

@@ -16,7 +16,11 @@ const RANDOM_TEXT = 'q7Zp2LxV9tRk4WmB8sYd3HcN6fJa';
 const BLOG_CHART = {
   'blog/Chart.yaml': { apiVersion: 'v2', name: 'blog', version: '1.0.0' },
   'blog/values.yaml': { apiToken: 'default-token-4711' },
-  'blog/templates/settings.yaml': configMap('settings', { url: 'db://u:{{ .Values.password }}@db' }, { namespace: null }),
+  'blog/templates/settings.yaml': configMap(
+    'settings',
+    { url: 'db://u:{{ .Values.password }}@db' },
+    { namespace: null },
+  ),
   'blog/templates/login.yaml': secret(
     'login',
     { password: '{{ .Values.password }}', token: '{{ .Values.apiToken }}', key: '{{ randAlphaNum 24 }}' },
@@ -113,7 +117,10 @@ describeReleased('838130b', (released) => {
 
     const incomplete = project.copy();
     rmSync(join(incomplete.folder, 'imported/blog/chart/templates/written.yaml'));
-    expect(await incomplete.try(...APPLY)).toMatchObject({ status: 1, output: expect.stringContaining('written.yaml') });
+    expect(await incomplete.try(...APPLY)).toMatchObject({
+      status: 1,
+      output: expect.stringContaining('written.yaml'),
+    });
     const outdated = project.copy();
     outdated.write({ 'other.json': configMap('other') });
     outdated.declare([{ use: 'manifests', with: { paths: ['other.json'] } }]);

@@ -1,5 +1,5 @@
 import { claim, configMap, deployment, endpoints, ownedBy, secret } from '../../support/objects';
-import type { ControlPlane } from './control-plane';
+import type { ControlPlane } from '../support/control-plane';
 
 const KINDS = 'configmaps,secrets,services,endpoints,persistentvolumeclaims,deployments,storageclasses,databases';
 const idOf = ({ kind, metadata }: any) => `${kind}/${metadata.name}`;
@@ -72,9 +72,14 @@ export class Tenant {
   }
 
   /** Hangs data on an object, as its operator would. */
-  attach(owner: any, kind: 'claim' | 'secret') {
+  async attach(owner: any, kind: 'claim' | 'secret' | 'configMap') {
     const name = `attached-${++this.made}`;
-    return this.create(kind === 'claim' ? claim(name, ownedBy(owner)) : secret(name, undefined, ownedBy(owner)));
+    const owned = ownedBy(owner);
+    if (kind === 'claim') return this.create(claim(name, owned));
+    if (kind === 'secret') return this.create(secret(name, undefined, owned));
+    if (this.isNeeded(owner)) return;
+    // Neither released nor left behind: it keeps its owner from being deleted.
+    this.needs.set(idOf(owner), { uid: owner.metadata.uid, by: await this.create(configMap(name, undefined, owned)) });
   }
 
   async dependOn(object: any) {
