@@ -4,6 +4,7 @@ import {
   at,
   type Fields,
   fieldsAt,
+  isEmpty,
   isFields,
   type KubeObject,
   listAt,
@@ -40,9 +41,11 @@ export function kindOfManager({ manager, subresource }: FieldSet): ManagerKind {
   return kind === 'editor' || manager === 'kubectl' ? 'editor' : 'controller';
 }
 
-/** So is an object that has no fields, and so no managers, as a new namespace's ServiceAccount has. */
-export function isWrittenOnlyByControllers({ metadata: { writers = [] } }: LiveObject): boolean {
-  return writers.every(({ manager }) => kindOfManager({ manager, fields: {} }) === 'controller');
+export function isWrittenOnlyByControllers(live: LiveObject): boolean {
+  const { fieldSets = [], labels, annotations } = live.metadata;
+  if (fieldSets.length > 0) return fieldSets.every((set) => kindOfManager(set) === 'controller');
+  // An object that was made empty has no managedFields, and edits to it are not recorded. So it must still be empty.
+  return [omit(live, ['apiVersion', 'kind', 'metadata', 'secrets']), labels, annotations].every(isEmpty);
 }
 
 export function fieldSetsIn(object: KubeObject): FieldSet[] {

@@ -14,7 +14,10 @@ export const WRITTEN_ANNOTATION = 'brownfield/written';
 export const KEPT_ANNOTATION = 'brownfield/kept-items';
 /** How often the object has changed between its two Terraform addresses. */
 export const MOVES_ANNOTATION = 'brownfield/terraform-moves';
+/** On a CRD that keeps its newer schema: the digest of the older declaration. */
+export const KEPT_OVER_ANNOTATION = 'brownfield/kept-over';
 export const OUR_ANNOTATIONS: readonly string[] = [
+  KEPT_OVER_ANNOTATION,
   MOVES_ANNOTATION,
   KEPT_ANNOTATION,
   ORIGIN_ANNOTATION,

@@ -18,6 +18,7 @@ import type { PlanMode } from './plan';
 import { isDeleteStep, isManagedStep, type ManagedStep, type ReusedStep, type Step, type Write } from './step';
 import type { PlannedCluster } from './planned-cluster';
 import { createWrite, labelWrite, preconditionOn, updateWrite } from './write';
+import { keepingWrite } from './write/last-written';
 import { waitFor } from './write/wait';
 
 export interface StepContext extends DecisionContext, ComparisonContext {
@@ -55,7 +56,9 @@ function decideStep(key: ObjectKey, { declaration: given, clash }: Distinct, con
       case 'patch':
         return { ...about, ...decision, declaration, live, write: labelWrite(live, decision.labels, context) };
       default: {
-        const write = updateWrite(declaration, decision, live, comparison(), context);
+        const write = decision.staysAsWritten
+          ? keepingWrite(declaration, decision, live, comparison().managers, context)
+          : updateWrite(declaration, decision, live, comparison(), context);
         // A Secret's values go no further than the comparison.
         return {
           ...about,

@@ -12,6 +12,7 @@ import { block, managedEntry, objectRule, type Subject, takeOverWarnings } from 
 import { mismatches } from '../diff/compare';
 import type { Difference } from '../diff/difference';
 import { type Problem, warning } from '../problem';
+import { isKeptOver } from '../write/last-written';
 import { isRedeclared } from '../write/marks';
 import { type CrdChange, fingerprintOf, isNewField, listChanges, lossesIn } from './change';
 import { compareCrds } from './compare';
@@ -50,6 +51,8 @@ export function decideCrd(subject: Subject, isOurs: boolean, decisionContext: De
   if (isPossible && declaration.acceptChanges === fingerprintOf(losses))
     return replace(comparison, 'its changes were accepted');
   if (ownership.entryOf(live)?.flags.has('schema-kept')) return keepLiveSchema(comparison);
+  const kept = isKeptOver(declaration, live) ? keepNewer(comparison) : undefined;
+  if (kept) return kept;
 
   if (losses.length === 0) return decideHarmless(comparison);
   if (!isPossible || losses.some(({ rule }) => rule === 'release')) return refuse(comparison);
@@ -192,7 +195,8 @@ function keepNewer(comparison: Comparison): Manage | undefined {
   const isOurUpgrade = isOurs && isRedeclared(declaration.object, live) && !wouldUndoOthers(comparison);
   if (!isOurUpgrade || unmet.length > 0 || losesItsWebhook) return undefined;
   const direction = comparison.direction();
-  const sign = direction.is === 'older' ? direction.sign : direction.rollback;
+  const earlier = isKeptOver(declaration, live) ? 'the addon has gone back to an earlier release' : undefined;
+  const sign = direction.is === 'older' ? direction.sign : (direction.rollback ?? earlier);
   if (sign === undefined) return undefined;
   const remedy = remedyFor(comparison);
   const message = `${describeObject(live)} keeps its newer schema, because the declared one looks like a downgrade: ${sign}. Not applied: ${listChanges(losses.length > 0 ? losses : changes)}.`;

@@ -93,7 +93,13 @@ function leaveToController(found: FieldMismatch, sides: Sides): ControllerField 
   if (isOthers && found.declared === '' && found.live !== undefined && found.path[0] === 'data')
     return as('controller');
   const path = found.path.join('.');
-  if (isOthers && PROTECTS_DATA.some(([of, field, loses]) => of === kind && field.test(path) && loses(found, live)))
+  // A default that nobody holds is no one's change, when the field is declared for the first time.
+  const isFirstDeclared = !taker && !isSameDeclaration && managers.ours.length > 0;
+  if (
+    isOthers &&
+    !isFirstDeclared &&
+    PROTECTS_DATA.some(([of, field, loses]) => of === kind && field.test(path) && loses(found, live))
+  )
     return as('data');
   if (filled && isSameDeclaration && locate(filled, sides).live !== undefined && (taker ?? !managers.isOurs(found.id)))
     return as('controller', filled);

@@ -11,7 +11,6 @@ import type { Comparison } from '../diff';
 import type { PlanMode } from '../plan';
 import type { Precondition, Write } from '../step';
 import { contestedFields, staysForced } from './forcing';
-import { asLastWritten } from './last-written';
 import { whyWrittenAgain, withMarks } from './marks';
 import { preservedIn } from './preserved';
 import { movesMark } from './terraform-moves';
@@ -41,7 +40,7 @@ export function createWrite(declaration: Declaration, entry: Entry, { platform, 
 /** The write for an object that exists, and is in our care from now on. */
 export function updateWrite(
   declaration: Declaration,
-  { action, entry, labels, staysAsWritten }: Manage,
+  { action, entry, labels }: Manage,
   live: LiveObject,
   { desired, leftToControllers, sharedLists, dropped, managers }: Comparison,
   { platform, consumer }: WriteContext,
@@ -61,13 +60,10 @@ export function updateWrite(
   );
   const moves = movesMark(desired, live, platform, consumer);
   const moved = withValueAt(marked, ['metadata', 'annotations', MOVES_ANNOTATION], moves);
-  const body = staysAsWritten
-    ? withoutPlaceholders(asLastWritten(live, managers))
-    : withValueAt(moved, ['metadata', 'annotations', KEPT_ANNOTATION], keptItems);
+  const body = withValueAt(moved, ['metadata', 'annotations', KEPT_ANNOTATION], keptItems);
 
   const isFrozen = entry.flags.has('schema-kept') || declaration.handling.writeOnce === true;
-  const isNeeded =
-    !isFrozen && !staysAsWritten && (action !== 'unchanged' || whyWrittenAgain(declaration, live) !== undefined);
+  const isNeeded = !isFrozen && (action !== 'unchanged' || whyWrittenAgain(declaration, live) !== undefined);
   const names = fieldManagers(platform);
   const forcedFields = isNeeded ? contestedFields(body, live, consumer === 'kubectl' ? names.yaml : names.objects) : [];
   const force = consumer === 'terraform' ? staysForced(entry) : forcedFields.length > 0;
@@ -79,12 +75,11 @@ export function updateWrite(
     body,
     force,
     forcedFields: force ? forcedFields : [],
-    leftToControllers:
-      isFrozen || staysAsWritten
-        ? []
-        : leftToControllers.flatMap(({ field: { path }, declared }) =>
-            declared === undefined ? [] : { path, declared },
-          ),
+    leftToControllers: isFrozen
+      ? []
+      : leftToControllers.flatMap(({ field: { path }, declared }) =>
+          declared === undefined ? [] : { path, declared },
+        ),
     removedLabels,
     preserved:
       kind === NAMESPACE || isAdopted
@@ -120,7 +115,7 @@ export function preconditionOn(
 }
 
 /** A placeholder must never reach a cluster, whether it came by a shared list or from an addon that read a snapshot. */
-function withoutPlaceholders(body: KubeObject): KubeObject {
+export function withoutPlaceholders(body: KubeObject): KubeObject {
   const path = withheldIn(body);
   if (path) throw new Withheld(`the value that ${formatPath(path)} must keep`);
   return body;
