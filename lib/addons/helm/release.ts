@@ -8,6 +8,7 @@ import {
   type KubeObject,
   TRANSIENT_ANNOTATION,
 } from '../../addon';
+import { refuseBlankedPasswords } from './blanked-passwords';
 import { checksumPaths, withSteadyChecksums } from './checksums';
 import { declareDeleteHooks } from './delete-hooks';
 import { isSecret, withLiveValues } from './generated';
@@ -28,6 +29,7 @@ type Context = AddonContext<HelmOptions>;
 /** Declares a chart's objects, its hooks, and the record of its revision. */
 export async function declareRelease(context: Context, renderer: Renderer): Promise<void> {
   const release = await currentRelease(context, renderer);
+  refuseBlankedPasswords(context, release);
   const { items, record, renders, secrets, keptValues } = release;
   if (renders.outputs[0].objects.length === 0)
     context.warn('empty-source', `The chart of ${context.name} renders no objects.`, 'Check its templates and values.');
