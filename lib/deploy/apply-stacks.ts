@@ -1,5 +1,3 @@
-import { writeOutput } from '../emit/output';
-import { terraformOutput } from '../emit/terraform';
 import { LABELS, MANIFEST, manifestName, manifestNames } from '../emit/terraform/address';
 import { CRD, describeKey, keyOf, type ObjectKey, parseKey } from '../kubernetes/identity';
 import { type Stage, STAGES } from '../kubernetes/kinds';
@@ -17,7 +15,6 @@ import { type StateEntry, TerraformStack } from './terraform-stack';
 
 /** Has Terraform carry out a plan's writes, stack by stack. Between them, only what an edge demands is waited for. */
 export async function applyStacks(plan: Plan, deployment: DirectDeployment, session: Session): Promise<void> {
-  writeOutput(session.outdir, terraformOutput(plan, false, session.terraform));
   const stacks = STAGES.map((stage) => new TerraformStack(session, plan.platform.name, stage));
   const stackOf = (stage: Stage): TerraformStack => stacks[STAGES.indexOf(stage)] as TerraformStack;
   // Terraform's writes carry no precondition, so without a Lease it must not write the inventory at all.

@@ -1,6 +1,7 @@
 import type { PlatformRoot } from '../constructs/platform-root';
 import { writeOutput } from '../emit/output';
 import { sideFiles, sideFolder } from '../emit/side-files';
+import { terraformOutput } from '../emit/terraform';
 import { describeKey } from '../kubernetes/identity';
 import { isDeleteStep, isFullyKnown, isInventoryStep, isManagedStep, type Step } from '../plan/step';
 import { unlessBlocked } from '../resolve/operations';
@@ -21,12 +22,15 @@ export async function apply(platform: PlatformRoot, agreed: Resolved, session: S
   const deployment = new DirectDeployment(session, agreed, planAgain, deleteHooks);
   // The question may have stood for long, and the output folder is shared too.
   await session.lock?.confirm();
+  // Before any write to the cluster, since this may be refused.
+  const files = sideFiles(plan);
+  if (viaTerraform) writeOutput(session.outdir, terraformOutput(plan, false, session.terraform));
+  else if (files.length > 0)
+    writeOutput(session.outdir, { platform: platform.name, files, folders: [sideFolder(plan)] });
   await hideReleases(plan, session);
   if (viaTerraform) {
     await applyStacks(plan, deployment, session);
   } else {
-    const files = sideFiles(plan);
-    if (files.length > 0) writeOutput(session.outdir, { platform: platform.name, files, folders: [sideFolder(plan)] });
     await deployment.runEarlyWaves();
     await deployment.writeAndWait().catch(async (cause: unknown) => {
       await deleteFailedHooks(agreed, session);

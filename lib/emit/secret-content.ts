@@ -1,21 +1,20 @@
-import { forEachValue, type Naming, namingOf, valuesOfSecret } from '../kubernetes/credentials';
+import { INVENTORY_LABEL } from '../cluster/marks';
+import { forEachValue, type Naming, namingOf, secretsInText, valuesOfSecret } from '../kubernetes/credentials';
 import { kindOf } from '../kubernetes/identity';
 import { type FieldPath, fieldsAt, type KubeObject } from '../kubernetes/object';
 import { hasReference } from '../kubernetes/reference';
 import { holdsSecretInput } from '../kubernetes/secret-inputs';
 import { isPlainWord, maskOfValues } from '../redaction/known';
-import { credentialsInText } from '../redaction/shapes';
-import { INVENTORY_LABEL } from '../cluster/marks';
 
 /** A shorter value of a Secret may be in another object by chance. */
 const SHORTEST_COPIED = 8;
 const DATA = ['data', 'stringData', 'binaryData'];
-const NAME_OR_IMAGE = /^(?:name|namespace|image|\w+Name)$/;
+const NAME_OR_IMAGE = /^(?:name|namespace|image)$/;
 const LABELS = /^(?:labels|matchLabels|selector|nodeSelector)$/;
 
 /**
- * Where each of an output's objects holds a secret: a Secret's values, a copy of one, a secret input, or text in the
- * format of a credential. Objects that hold none are left out.
+ * Where each of an output's objects holds a secret: a Secret's values, a copy of one, a secret input, or what the
+ * classifier takes for one. Objects that hold none are left out.
  */
 export function secretsAmong(objects: readonly KubeObject[]): Map<KubeObject, FieldPath[]> {
   const withoutCopies = maskOfValues(
@@ -24,15 +23,15 @@ export function secretsAmong(objects: readonly KubeObject[]): Map<KubeObject, Fi
       .filter((value) => value.length >= SHORTEST_COPIED && !isPlainWord(value) && !hasReference(value)),
   );
   const isSecret = (text: string, naming: Naming): boolean =>
-    holdsSecretInput(text) ||
-    (naming !== 'fixed' && ((withoutCopies?.(text) ?? text) !== text || credentialsInText(text).length > 0));
+    naming !== 'fixed' && ((withoutCopies?.(text) ?? text) !== text || secretsInText(text, naming).length > 0);
 
   const found = new Map<KubeObject, FieldPath[]>();
   for (const object of objects) {
     if (object.metadata.labels?.[INVENTORY_LABEL] !== undefined) continue;
     const paths = kindOf(object) === 'Secret' ? filledIn(object) : [];
     forEachValue(object, namingOf(object), (text, naming, path) => {
-      if (!isPublic(path) && isSecret(text, naming)) paths.push([...path]);
+      if (isPublic(path, naming)) return;
+      if (holdsSecretInput(text) || (!isOurRecord(object, path) && isSecret(text, naming))) paths.push([...path]);
     });
     if (paths.length > 0) found.set(object, paths);
   }
@@ -42,14 +41,23 @@ export function secretsAmong(objects: readonly KubeObject[]): Map<KubeObject, Fi
 function filledIn(secret: KubeObject): FieldPath[] {
   return DATA.flatMap((field) =>
     Object.entries(fieldsAt(secret, field))
-      .filter(([, value]) => value && !hasReference(String(value)))
+      .filter(([, value]) => value)
       .map(([key]) => [field, key]),
   );
 }
 
 /** Names, labels and images are not secret, wherever they came from. */
-function isPublic(path: FieldPath): boolean {
+function isPublic(path: FieldPath, naming: Naming): boolean {
   if (DATA.includes(String(path[0]))) return false;
   if (path.length === 1 && ['apiVersion', 'kind'].includes(String(path[0]))) return true;
-  return NAME_OR_IMAGE.test(String(path.at(-1))) || LABELS.test(String(path.at(-2)));
+  const field = String(path.at(-1));
+  return (
+    NAME_OR_IMAGE.test(field) || (naming === 'fixed' && field.endsWith('Name')) || LABELS.test(String(path.at(-2)))
+  );
+}
+
+/** Our digests look random. */
+function isOurRecord({ kind, metadata }: KubeObject, path: FieldPath): boolean {
+  const isMark = path.at(-2) === 'annotations' && String(path.at(-1)).startsWith('brownfield/');
+  return isMark || (kind === 'ConfigMap' && metadata.name.startsWith('brownfield.helm.'));
 }

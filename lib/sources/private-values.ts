@@ -1,7 +1,7 @@
-import { credentialsIn, forEachValue, namingOf } from '../kubernetes/credentials';
+import { forEachValue, namingOf } from '../kubernetes/credentials';
 import { at, type FieldPath, type KubeObject, textAt } from '../kubernetes/object';
 import { isPlainWord, registerPrivateValues, registerSecrets } from '../redaction/known';
-import { maskedParts } from '../redaction/text-lines';
+import { SWITCH } from '../redaction/names';
 import { unhashedWordsIn } from './unhashed-words';
 
 const KEYWORD = /^(?:[A-Z][a-z]*){1,5}$/;
@@ -19,19 +19,24 @@ export function registerPrivateDocument(document: unknown): void {
   const isObject = textAt(document, 'apiVersion') !== undefined && textAt(document, 'kind') !== undefined;
   // A Secret's values go nowhere else, and are guarded as any Secret's are.
   if (isObject && at(document, 'kind') === 'Secret') return;
+  // What is registered here goes into digests, so it must not depend on a classifier that improves.
+  const named = unhashedWordsIn(document);
   const texts: string[] = [];
   forEachValue(document, isObject ? namingOf(document as KubeObject) : 'free', (text, naming, path) => {
     const isBesidePassword = isObject || path.some((step) => typeof step === 'number');
     if (!isBesidePassword) registerSecrets([text]);
-    else if (naming !== 'credential' && (naming === 'fixed' || isOrdinary(text, path))) return;
+    else if (naming === 'fixed' || (!named.has(text) && isOrdinary(text, path))) return;
     texts.push(text);
   });
-  registerPrivateValues([...fitAsInputs(texts, document), ...(isObject ? [] : credentialsIn(document))]);
+  registerPrivateValues([
+    ...fitAsInputs(texts, document),
+    ...(isObject ? [] : [...named].filter((word) => !SWITCH.test(word))),
+  ]);
 }
 
 /** The same for a chart's file, which may be a template, and so is not parsed. */
 export function registerPrivateText(text: string): void {
-  const parts = maskedParts(text).map(({ value }) => value);
+  const parts = [...unhashedWordsIn(text)];
   registerPrivateValues(parts.filter((part) => !part.includes('{{') && !isPlainWord(part) && !KEYWORD.test(part)));
 }
 

@@ -72,6 +72,20 @@ test('an output that holds an input is private, and is blocked if it is for Git'
   expect(stacks.modesOf('ultramarine')).toEqual([0o600, 0o600, 0o600]);
 });
 
+test.each([
+  ['a private manifest', { paths: ['secret-manifests'] }, []],
+  ['a private manifest, in stacks', { paths: ['secret-manifests'] }, ['--target', 'terraform']],
+])('what %s holds is an input, whatever it is called', async (_, options, flags) => {
+  const digests = new Set();
+  for (const colour of ['teal-1', 'teal-2']) {
+    const files = { 'secret-manifests/map.json': configMap('settings', { colour }) };
+    const { modesOf, written } = await synth({ addons: [{ use: 'manifests', with: options }] }, files, ...flags);
+    expect(modesOf(colour)).toEqual([0o600]);
+    digests.add(written.map(([, text]) => text.replace(colour, '')).join());
+  }
+  expect(digests.size).toBe(1);
+});
+
 test('all missing inputs are named at once, and nothing is written', async () => {
   const other = { use: 'namespaces', with: { names: [{ $env: 'BF_EMPTY' }] }, registry: { $file: 'gone' } };
   const { status, output, written } = await synth({ addons: [settings({ a: { $env: 'BF_UNSET' } }), other] });

@@ -88,6 +88,7 @@ describe('git add . after synth', () => {
   test.each([
     ['a Secret', [], secret()],
     ['a Secret', ['--target', 'terraform'], secret()],
+    ['a token', [], configMap('settings', { colour: PASSWORD, hook: `gh${'p'}_${'a1B2c3D4e'.repeat(4)}` })],
     ['a password in a URL', [], inUrl],
     ['a password in a URL', ['--target', 'terraform'], inUrl],
   ])('takes nothing of %s, with %j', async (_, flags, object) => {
@@ -394,5 +395,36 @@ data: { motd: "colour {{ .Values.password }}", size: {{ .Values.size }} }
   expect(printed).toContain('data.motd');
   expect(printed).not.toMatch(/walrus|narwhal/);
   expect((await cluster.get('configmap', 'shop', '-n', 'default')).data.motd).toBe('colour narwhal-horn-52');
+  await project.expectSettled();
+});
+
+test('digests that were stored before a file counted as private still stand, until its values change', async () => {
+  const files = {
+    'shop/Chart.yaml': { apiVersion: 'v2', name: 'shop', version: '1.0.0' },
+    'shop/templates/all.yaml': `
+apiVersion: v1
+kind: ConfigMap
+metadata: { name: earlier }
+data: { motd: "colour {{ .Values.colour }}" }
+---
+apiVersion: batch/v1
+kind: Job
+metadata: { name: migrate, annotations: { helm.sh/hook: "pre-install,pre-upgrade" } }
+spec: { template: { spec: { restartPolicy: Never, containers: [{ name: main, image: example.com/migrate }] } } }
+`,
+    'open.yaml': { colour: 'ultramarine-63' },
+    'secret-values.yaml': { colour: 'ultramarine-63' },
+  };
+  const addons = (file: string) => [
+    { use: 'helm', with: { chart: './shop', release: 'earlier', namespace: 'earlier', valueFiles: [file] } },
+  ];
+  const project = await helmProject(cluster, 3, { name: 'earlier', addons: addons('open.yaml') }, files);
+  await project.run('apply', '--yes');
+  project.declare(addons('secret-values.yaml'));
+  await project.expectSettled();
+
+  project.write({ 'secret-values.yaml': { colour: 'vermilion-74' } });
+  expect(await project.run('apply', '--yes')).not.toMatch(/ultramarine|vermilion/);
+  expect(cluster.standIn.jobsStartedIn('earlier')).toHaveLength(2);
   await project.expectSettled();
 });

@@ -1,7 +1,9 @@
 import { chmodSync, existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { parseKey } from '../../kubernetes/identity';
-import { type KubeObject, textAt } from '../../kubernetes/object';
+import { type KubeObject, mapStrings, textAt } from '../../kubernetes/object';
+import { hasReference } from '../../kubernetes/reference';
+import { holdsSecretInput } from '../../kubernetes/secret-inputs';
 import type { Plan } from '../../plan/plan';
 import { isWritingStep } from '../../plan/step';
 import { asGlob, type IgnoreRule } from '../git';
@@ -33,7 +35,10 @@ export function secrecyOf({ steps }: Plan, isInSettings: boolean = false): Secre
   const bodies = steps.flatMap((step): KubeObject | [] =>
     isWritingStep(step) ? step.write.body : 'standby' in step && step.standby ? step.standby.body : [],
   );
-  const isInStacks = isInSettings || secretsAmong(bodies).size > 0;
+  // A text with a reference in it is no value yet, and is passed over there.
+  let isBesideReference = false;
+  mapStrings(bodies, (text) => (isBesideReference ||= hasReference(text) && holdsSecretInput(text)));
+  const isInStacks = [isInSettings, isBesideReference].includes(true) || secretsAmong(bodies).size > 0;
   return { isInStacks, isInState: isInStacks || steps.some(({ key }) => parseKey(key).kind === 'Secret') };
 }
 

@@ -32,7 +32,9 @@ export function showMismatch({ path, keyedPath, declared, live, isSensitive, nam
   const [from, to] = values.map((value) => (value === undefined ? undefined : showReferences(JSON.stringify(value))));
   // What a secret input replaces is most likely its last value, which nothing else would mask.
   const masked = { ...where, from: from && MASKED, to: to && MASKED };
-  if (isSensitive || holdsSecretInput(values) || withheldIn(live)) return masked;
+  // A password such as "postgres" is in images and labels by chance.
+  const isPublic = (path.at(-1) === 'image' || path.at(-2) === 'labels') && path[0] !== 'data';
+  if (isSensitive || (!isPublic && holdsSecretInput(values)) || withheldIn(live)) return masked;
 
   const [before, after] = linesOf(live, declared, naming);
   // The same holds for any value that is a secret as a whole.
