@@ -199,6 +199,8 @@ export interface AddonContext<Options> {
 
   /** Reads objects whole. Prefer `cluster`, which a snapshot can answer. */
   lookUp(query: LookUp): Promise<readonly LookedUp[]>;
+  /** For an object with generated values that the cluster is not seen to have: the same in the output that this one replaces. */
+  lastOutput(kind: KindId, name: string, namespace?: string): Promise<KubeObject | undefined>;
   /** Each `group/version` and `group/version/Kind` of the CRDs that the addons which it requires declare. */
   requiredApis(): string[];
   /**

@@ -14,6 +14,7 @@ import { emittedAs } from '../plan/plan';
 import { reportOf } from '../plan/report';
 import { isManagedStep, stageOfStep, type Step } from '../plan/step';
 import { suggest } from '../text';
+import { LastOutput } from './last-output';
 import type { Mounted, MountOptions } from './mount-types';
 import { resolveFor, unlessBlocked } from './operations';
 import { markStacks, OtherStacks } from './other-stacks';
@@ -38,7 +39,8 @@ async function planAndMount(
   const scanApp = (): OtherStacks => new OtherStacks(host, app, platform.name, portable);
   const others = scanApp();
   const mode = { ...emittedAs('terraform', portable), createdElsewhere: others.objects() };
-  const { plan: made, sources } = await resolveFor(platform, options, mode);
+  const lastOutput = new LastOutput(platform.name, app.outdir, mode);
+  const { plan: made, sources } = await resolveFor(platform, options, mode, lastOutput);
   const plan = unlessBlocked(others.explain(made));
   others.checkForClashes(plan);
 
@@ -58,6 +60,7 @@ async function planAndMount(
   app.node.addValidation({ validate: () => (scanApp().checkForClashes(plan), []) });
   for (const stage of STAGES) configure?.(stacks[stage], stage);
   writeOutput(app.outdir, { platform: platform.name, files: sideFiles(plan), folders: [sideFolder(plan)] });
+  lastOutput.remember(plan);
 
   let stepsByConstruct: ReadonlyMap<IConstruct, Step | undefined> | undefined;
   const stepOf = (object: IConstruct | string): Step | undefined => {

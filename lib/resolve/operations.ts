@@ -25,6 +25,7 @@ import { isWritingStep } from '../plan/step';
 import { redactError } from '../redaction';
 import { inScope, newScope } from '../redaction/scope';
 import { afterOtherStacks } from './created-elsewhere';
+import { LastOutput } from './last-output';
 import { resolve, type ResolvedTree } from './resolve';
 
 export interface ClusterOptions extends LiveOptions, DeletionOptions {
@@ -88,8 +89,13 @@ async function inspectFor(platform: PlatformRoot, source: ClusterSource): Promis
 }
 
 /** @internal */
-export async function planFor(platform: PlatformRoot, options: ClusterOptions, mode: PlanMode): Promise<Plan> {
-  return (await resolveFor(platform, options, mode)).plan;
+export async function planFor(
+  platform: PlatformRoot,
+  options: ClusterOptions,
+  mode: PlanMode,
+  lastOutput?: LastOutput,
+): Promise<Plan> {
+  return (await resolveFor(platform, options, mode, lastOutput)).plan;
 }
 
 /** @internal */
@@ -97,9 +103,12 @@ export async function resolveFor(
   platform: PlatformRoot,
   options: ClusterOptions,
   mode: PlanMode,
+  lastOutput?: LastOutput,
 ): Promise<ResolvedTree> {
   const from = (source: ClusterSource): Promise<ResolvedTree> =>
-    resolve(platform, afterOtherStacks(source, mode), overruling(mode, options)).catch(rethrowRedacted);
+    resolve(platform, afterOtherStacks(source, mode), overruling(mode, options), undefined, lastOutput).catch(
+      rethrowRedacted,
+    );
   const snapshot = mode.portable ? emptyCluster() : options.cluster;
   if (snapshot) return from(snapshotSource(snapshot));
   // Loaded late, so that an offline run starts without the HTTP client.
@@ -129,9 +138,12 @@ export async function plan(platform: PlatformRoot, options: PlanOptions = {}): P
 export function synthYaml(platform: PlatformRoot, options: SynthYamlOptions = {}): Promise<PlanReport> {
   const { delivery, outdir = process.env.CDK8S_OUTDIR ?? 'dist' } = options;
   return withSecretsOf(platform, async () => {
-    const made = unlessBlocked(withDeliveryProblems(await planFor(platform, options, emittedAs('yaml')), delivery));
+    const mode = emittedAs('yaml');
+    const lastOutput = new LastOutput(platform.name, outdir, mode);
+    const made = unlessBlocked(withDeliveryProblems(await planFor(platform, options, mode, lastOutput), delivery));
     const encrypted = await encryptedFor(made, delivery, outdir, platform.directory);
     writeOutput(outdir, yamlOutput(made, delivery, { encrypted }));
+    lastOutput.remember(made, encrypted);
     return reportOf(made);
   });
 }

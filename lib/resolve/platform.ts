@@ -13,6 +13,7 @@ import { BrownfieldError } from '../errors';
 import { isFields } from '../kubernetes/object';
 import { emittedAs } from '../plan/plan';
 import { type PlanReport, reportOf } from '../plan/report';
+import { LastOutput } from './last-output';
 import { type ClusterOptions, resolveFor, unlessBlocked } from './operations';
 import { PlannedCharts } from './planned-charts';
 import { changedTooLate } from './planned-tree';
@@ -105,9 +106,12 @@ export class Platform extends Chart implements PlatformRoot {
       );
     this.state = 'resolving';
     try {
-      const resolved = await resolveFor(this, options, emittedAs('yaml'));
+      const mode = emittedAs('yaml');
+      const lastOutput = new LastOutput(this.name, App.of(this).outdir, mode);
+      const resolved = await resolveFor(this, options, mode, lastOutput);
       unlessBlocked(resolved.plan);
       this.state = withSecretsOf(this, () => new PlannedCharts(this, resolved, options.delivery?.secrets === 'plain'));
+      lastOutput.remember(resolved.plan);
       return reportOf(resolved.plan);
     } catch (cause) {
       this.state = 'declaring';

@@ -3,6 +3,7 @@ import type { Chart } from 'cdk8s';
 import { cdk8s } from '../constructs/cdk8s';
 import type { AddonContext, AddonDefinition, AddOptions, ClusterFacts, OfferedRelease } from '../constructs/contract';
 import { objectsUnder, type TreeObject } from '../constructs/tree';
+import { formatKey } from '../kubernetes/identity';
 import { asObject, parseManifests } from '../kubernetes/manifest';
 import type { Fields, KubeObject } from '../kubernetes/object';
 import { decodeText } from '../kubernetes/text-file';
@@ -13,6 +14,7 @@ import { withoutCredentials } from '../sources/download';
 import type { FetchPinned } from '../sources/pinned';
 import { listOf } from '../text';
 import type { Inspection } from './inspection';
+import type { LastOutput } from './last-output';
 import { apisRequiredBy, type Definer } from './required-apis';
 import { takeOver } from './take-over';
 
@@ -32,6 +34,8 @@ export interface RenderInputs {
   readonly definers: Definer[];
   readonly directory: string;
   readonly fetch: FetchPinned;
+  /** Only when the plan is written as files. */
+  readonly lastOutput?: LastOutput;
   /** The facts of each capability that an addon has provided so far. */
   readonly provided: Map<string, Fields>;
 }
@@ -140,6 +144,8 @@ export class Rendering {
       noteEmptyFiles: (paths) => void this.emptyFiles.push(...paths),
       block: (...details) => void this.problems.push(error(...details)),
       lookUp: (query) => setting.inspection.lookUp(query, group),
+      lastOutput: async (kind, objectName, namespace) =>
+        setting.lastOutput?.find(formatKey({ kind, namespace, name: objectName }), setting.inspection),
       requiredApis: () => apisRequiredBy(requires(), setting.definers),
       takeOverRelease: async (release, namespace, onlyIfBegun = false) => {
         const request = { name: release, namespace, addon: name, group, onlyIfBegun, importedFrom };

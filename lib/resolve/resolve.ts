@@ -39,6 +39,7 @@ import { dependenciesIn, type Source } from './dependencies';
 import { keepFinishedJobs } from './finished-jobs';
 import { Inspection } from './inspection';
 import { knownAddonsIn, needsOfKnowledge } from './known-addons';
+import type { LastOutput } from './last-output';
 import { partsByGroup, partsInUse } from './parts';
 import { PlanOutputs } from './plan-outputs';
 import type { AddonInputs, RenderedAddon } from './render-addon';
@@ -71,8 +72,9 @@ export function resolve(
   source: ClusterSource,
   mode: PlanMode,
   fetch: FetchPinned = fetchPinned,
+  lastOutput?: LastOutput,
 ): Promise<ResolvedTree> {
-  return withSecretsOf(platform, () => resolveTree(platform, source, mode, fetch));
+  return withSecretsOf(platform, () => resolveTree(platform, source, mode, fetch, lastOutput));
 }
 
 async function resolveTree(
@@ -80,6 +82,7 @@ async function resolveTree(
   source: ClusterSource,
   mode: PlanMode,
   fetch: FetchPinned,
+  lastOutput: LastOutput | undefined,
 ): Promise<ResolvedTree> {
   checkNeededInputs(platform, mode.target);
   const identity = identityOf(platform);
@@ -113,6 +116,7 @@ async function resolveTree(
     directory: platform.directory,
     provided: new Map(),
     fetch,
+    lastOutput,
     inventory,
     outputs,
     onExisting: platform.settings.onExisting,

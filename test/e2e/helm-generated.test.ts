@@ -1,6 +1,9 @@
-import { createHash, X509Certificate } from 'node:crypto';
+import { createHash, randomUUID, X509Certificate } from 'node:crypto';
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { compareSync } from 'bcryptjs';
 import { DATABASE_CHART, VAULT_CHART, WEBHOOK_CHART } from '../support/generating-charts';
+import { readFiles, ROOT } from '../support/scratch';
 import { ControlPlane } from './support/control-plane';
 import { succeed } from './support/exec';
 import { helm, helmProject } from './support/helm';
@@ -128,6 +131,98 @@ describe('values that a chart generates', () => {
     await succeed(project.exec('sh', ['-c', /kubectl.*(?=\. Then)/.exec(remedy)![0]]));
     await project.apply();
     await expectTrusted(2, 'serving', 'client');
+  });
+});
+
+describe('output that is made before the cluster is seen to have the values', () => {
+  const passwordIn = (folder: string) => {
+    const texts = Object.values(readFiles(folder)).join('\n');
+    return atob(/\bpassword"?: "?([\w+/]{27}=)/.exec(texts)![1]);
+  };
+
+  test('YAML from an old snapshot keeps them, follows the values, and is refused once it cannot', async () => {
+    const project = await projectOf(DATABASE_CHART, 'old-snapshot');
+    await project.run('inspect', '-o', 'old.json');
+    await project.deployYaml('--cluster', 'old.json');
+    const [server, output] = [await project.secret('server'), readFiles(join(project.folder, 'dist'))];
+    await project.run('synth', '--cluster', 'old.json');
+    expect(readFiles(join(project.folder, 'dist'))).toEqual(output);
+
+    project.set({ mail: 'second-mail-password', more: true });
+    await project.deployYaml('--cluster', 'old.json');
+    const expected = { ...server, 'app.ini': server['app.ini'].replace('first-', 'second-') };
+    expect(await project.secret('server')).toEqual(expected);
+    expect(compareSync(server.password, (await project.secret('more')).htpasswd.slice('shop:'.length))).toBe(true);
+
+    project.set({ mail: 'second-mail-password', instance: 'one' });
+    await project.run('inspect', '-o', 'new.json');
+    await project.run('synth', '--cluster', 'new.json');
+    expect(await project.try('synth', '--cluster', 'old.json')).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(/was made when Secret \S+ existed/),
+    });
+    await project.deployYaml();
+    expect(await project.secret('server')).toEqual(expected);
+  });
+
+  test.each([
+    ['dist', ['--assume-empty']],
+    ['dist', []],
+    ['cdktf.out', ['--target', 'terraform', '--cluster', 'old.json']],
+    ['cdktf.out', ['--target', 'terraform', '--portable']],
+  ])('%s is the same twice with %j', async (folder, flags) => {
+    const project = await projectOf(DATABASE_CHART, 'twice');
+    project.set({ more: true, level: '${odd}' });
+    if (flags.includes('old.json')) await project.run('inspect', '-o', 'old.json');
+    await project.run('synth', ...flags);
+    const first = readFiles(join(project.folder, folder));
+    await project.run('synth', ...flags);
+    expect(readFiles(join(project.folder, folder))).toEqual(first);
+  });
+
+  test('another cluster gets another password from the same folder', async () => {
+    const project = await projectOf(DATABASE_CHART, 'elsewhere');
+    await project.run('inspect', '-o', 'one.json');
+    const { uid } = (await cluster.get('namespace', 'kube-system')).metadata;
+    project.write({ 'other.json': readFiles(project.folder)['one.json'].replaceAll(uid, randomUUID()) });
+    await project.run('synth', '--cluster', 'one.json');
+    const first = passwordIn(join(project.folder, 'dist'));
+    await project.run('synth', '--cluster', 'other.json');
+    expect(passwordIn(join(project.folder, 'dist'))).not.toBe(first);
+  });
+
+  const IN_CDK8S = "const app = new (require('cdk8s').App)(); await declared(app).resolve({ cluster }); app.synth();";
+  test.each([
+    ['synthYaml', 'node', "await synthYaml(declared(new (require('cdk8s').App)()), { cluster });"],
+    ['a cdk8s app', 'node', IN_CDK8S],
+    ['"cdk8s synth", which empties its folder first,', 'cdk8s', IN_CDK8S],
+    [
+      'a cdktf app',
+      'node',
+      "const app = new (require('cdktf').App)({ outdir: 'dist' }); await require(`${lib}/cdktf`).mount(app, declared(app), { cluster }); app.synth();",
+    ],
+  ])('%s keeps them too', async (_, program, body) => {
+    const project = await projectOf(DATABASE_CHART, 'library');
+    symlinkSync(join(ROOT, 'node_modules'), join(project.folder, 'node_modules'));
+    project.write({
+      'cdk8s.yaml': { language: 'typescript', app: 'node main.js' },
+      'main.js': `
+        const lib = ${JSON.stringify(join(ROOT, 'build/lib'))};
+        const { emptyCluster, Helm, Platform, synthYaml } = require(lib);
+        const cluster = emptyCluster();
+        const declared = (app) => new Helm(new Platform(app, 'library'), 'db', { chart: './database' }).node.scope;
+        (async () => { ${body} })();`,
+    });
+    const synth = async () => {
+      const args = program === 'node' ? ['main.js'] : ['node_modules/.bin/cdk8s', 'synth', '--no-check-upgrade'];
+      await succeed(project.exec('node', args));
+      return passwordIn(join(project.folder, 'dist'));
+    };
+    await succeed(project.exec('git', ['init', '-q']));
+    expect(await synth()).toBe(await synth());
+    await succeed(project.exec('git', ['add', '.']));
+    const staged = await succeed(project.exec('git', ['diff', '--cached']));
+    expect(staged).not.toContain(btoa(passwordIn(join(project.folder, 'dist'))));
   });
 });
 

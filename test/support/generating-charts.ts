@@ -43,7 +43,7 @@ kind: ConfigMap
 metadata: { name: settings }
 data:
   settings.yaml: |
-    instance: {{ uuidv4 }}
+    instance: {{ .Values.instance | default uuidv4 }}
     level: {{ .Values.level }}
 ---
 apiVersion: apps/v1

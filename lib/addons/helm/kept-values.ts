@@ -36,7 +36,7 @@ export interface Holder {
   readonly isUnapplied?: boolean;
   /** The keys that someone else has written. */
   readonly othersKeys?: readonly string[];
-  /** It only uses the values, as a Job does. */
+  /** It gives way to other holders, as a Job does. */
   readonly isCopy?: boolean;
 }
 
@@ -75,7 +75,12 @@ export class KeptValues {
         othersKeys: secrets.othersKeys(item),
       };
     const live = isSecret(item.object) ? undefined : (liveOf(context, item.object) ?? (await this.released(item)));
-    return { item, live, isCopy };
+    if (live) return { item, live, isCopy };
+    const [kind, name] = [kindOf(item.object), item.object.metadata.name];
+    const written =
+      (await context.lastOutput(kind, name, namespaceOf(context, item.object))) ??
+      (await context.lastOutput(kind, name));
+    return { item, live: written, isCopy: isCopy || written !== undefined, isUnapplied: written !== undefined };
   }
 
   /** Whether each live text is what the chart says, but for what it generates. */
@@ -86,16 +91,18 @@ export class KeptValues {
   async keep(holders: readonly Holder[]): Promise<KeptItems> {
     const draws = new Draws(holders.flatMap(fieldsOf), this.hashes);
     const texts = [...(await draws.keep())];
-    const items = holders.map((holder) =>
+    const keptIn = (holder: Holder): Item =>
       this.withTexts(
         holder,
         texts.filter(([field]) => field.holder === holder),
-      ),
-    );
+      );
+    const kept = holders.map(keptIn);
+    // With no cluster to count changes in, the chart's own checksums restart the pods.
+    const items = this.context.cluster.assumed && (await this.hasOtherConfig(kept)) ? kept.map(withNewChecksums) : kept;
     return { items, troubles: draws.troubles };
   }
 
-  private withTexts({ item, live, isHidden }: Holder, texts: readonly [Field, Kept][]): Item {
+  private withTexts({ item, live, isHidden, isUnapplied }: Holder, texts: readonly [Field, Kept][]): Item {
     if (item.generated.length === 0 || isHidden) return item;
     const [rendered = item.object] = item.samples;
     const fresh = withLiveValues(withEncodedData(item.object), rendered, item.generated);
@@ -115,8 +122,22 @@ export class KeptValues {
       isKept:
         texts.every(([, { hasNewDraw }]) => !hasNewDraw) &&
         whole.every((path) => liveAt(rendered, live, path) !== undefined),
-      newWording: wordings.length > 0 ? digestOf(hashable(this.context, wordings)) : undefined,
+      newWording: wordings.length > 0 && !isUnapplied ? digestOf(hashable(this.context, wordings)) : undefined,
     };
+  }
+
+  /** Whether a ConfigMap or a Secret differs from that in the last output, and a pod's checksum should therefore too. */
+  private async hasOtherConfig(items: readonly Item[]): Promise<boolean> {
+    if (!items.some((item) => checksumPaths(item).length > 0)) return false;
+    for (const { object } of items.filter((item) => ['ConfigMap', 'Secret'].includes(kindOf(item.object)))) {
+      const written = await this.context.lastOutput(
+        object.kind,
+        object.metadata.name,
+        namespaceOf(this.context, object),
+      );
+      if (!sameJson(fieldsAt(written, 'data'), fieldsAt(withEncodedData(object), 'data'))) return true;
+    }
+    return false;
   }
 
   /** What stayed when its addon was removed is found again. */
@@ -129,6 +150,11 @@ export class KeptValues {
     const [found] = await context.lookUp({ apiVersion, kind, namespace, name: metadata.name });
     return found?.isOurs && !found.isWithheld ? found.object : undefined;
   }
+}
+
+function withNewChecksums(item: Item): Item {
+  const [rendered] = item.samples;
+  return rendered ? { ...item, object: withLiveValues(item.object, rendered, checksumPaths(item)) } : item;
 }
 
 /** The generated texts and numbers. Anything else, and a pod's checksum, is kept whole. */

@@ -9,6 +9,7 @@ import { withDeliveryProblems } from '../../emit/yaml/delivery-problems';
 import { BrownfieldError } from '../../errors';
 import { emittedAs } from '../../plan/plan';
 import { type PlanReport, reportOf } from '../../plan/report';
+import { LastOutput } from '../../resolve/last-output';
 import { planFor, type PlanOptions } from '../../resolve/operations';
 import { countOf } from '../../text';
 import { DEFAULT_OUTPUT } from '../default-output';
@@ -71,7 +72,9 @@ async function planAndWrite(
   terminal: Terminal,
 ): Promise<PlanReport> {
   const { platform, terraform, delivery } = project;
-  const plan = await planFor(platform, options, emittedAs(options.target ?? 'yaml', portable));
+  const mode = emittedAs(options.target ?? 'yaml', portable);
+  const lastOutput = new LastOutput(platform.name, outdir, mode);
+  const plan = await planFor(platform, options, mode, lastOutput);
   const report = reportOf(withDeliveryProblems(plan, options.target === 'terraform' ? undefined : delivery), verbose);
   if (report.blocked) return report;
   const output =
@@ -82,6 +85,7 @@ async function planAndWrite(
           encrypted: await encryptedFor(plan, delivery, outdir, platform.directory),
         });
   writeOutput(outdir, output);
+  lastOutput.remember(plan);
   terminal.err(`Wrote ${countOf(output.files.length, 'file')} to ${outdir}\n`);
   return report;
 }
