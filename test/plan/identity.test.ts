@@ -121,16 +121,19 @@ test("a renamed addon is stored under its new name, which is no change to the cl
 });
 
 describe('an id in a file', () => {
-  test.each(['12345678', '01234567', '12e45', '1.50', '0x1f'])('is the text %s, with or without quotes', async (id) => {
-    for (const typed of [id, `"${id}"`]) {
-      const folder = scratch({ 'brownfield.yaml': `name: k8s\nid: ${typed} # ours\naddons: []\n` });
-      const { platform }: any = await loadConfig(join(folder, 'brownfield.yaml'));
-      expect(platform.settings.id).toBe(id);
-    }
-  });
+  test.each(['12345678', '01234567', '12e4', '1e234567', '1.50', '0x1f'])(
+    'is the text %s, with or without quotes',
+    async (id) => {
+      for (const typed of [id, `"${id}"`]) {
+        const folder = scratch({ 'brownfield.yaml': `name: k8s\nid: ${typed} # ours\naddons: []\n` });
+        const { platform }: any = await loadConfig(join(folder, 'brownfield.yaml'));
+        expect(platform.settings.id).toBe(id);
+      }
+    },
+  );
 
   test.each([
-    ['1e234567', /at id .*\nQuote it/],
+    ['12e45', /at id .*\nQuote it/],
     ['', /:2: id: /],
   ])('cannot be %j', async (id, message) => {
     const folder = scratch({ 'brownfield.yaml': `name: k8s\nid: ${id}\naddons: []\n` });
