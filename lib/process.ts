@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import which from 'which';
 import { BrownfieldError, codeOf, messageOf } from './errors';
+import { formatMebibytes, LIMITS } from './kubernetes/limits';
 
 export interface RunOptions {
   /** @default the current folder */
@@ -9,8 +10,13 @@ export interface RunOptions {
   readonly env?: Readonly<Record<string, string | undefined>>;
   /** Written to standard input. */
   readonly input?: string;
-  /** @default no limit */
+  /**
+   * With this, what the program may print is limited too, as a file that we read is.
+   * @default no limit
+   */
   readonly timeoutSeconds?: number;
+  /** What it works on, for the message if it passes a limit. */
+  readonly subject?: string;
   /** Called with standard output as it arrives. */
   readonly onOutput?: (text: string) => void;
   /** Interrupts the program, as Ctrl-C would. The result still waits for it to end. */
@@ -28,7 +34,7 @@ export interface RunResult {
   readonly stderr: string;
 }
 
-/** Runs a program without a shell. Throws only if it cannot be started or runs out of time. */
+/** Runs a program without a shell. Throws only if it cannot be started, or passes a limit. */
 export function run(program: string, args: readonly string[], options: RunOptions = {}): Promise<RunResult> {
   return new Promise((resolve, reject) => {
     const { cwd, timeoutSeconds, signal, inOwnGroup } = options;
@@ -41,12 +47,21 @@ export function run(program: string, args: readonly string[], options: RunOption
     if (child.pid !== undefined) inOwnGroup?.(child.pid);
     const interrupt = (): void => void child.kill('SIGINT');
     signal?.addEventListener('abort', interrupt);
-    const giveUp = (): void => {
-      child.kill();
-      const fault = `${program} did not finish within ${timeoutSeconds ?? 0} seconds.`;
-      reject(new BrownfieldError(fault, 'Check that what it connects to is reachable, and try again.'));
+    const giveUp = (fault: string, remedy: string): void => {
+      child.kill('SIGKILL');
+      // A program that it started may still hold them open.
+      for (const stream of [child.stdout, child.stderr]) stream.destroy();
+      reject(new BrownfieldError(`${program} ${fault}${options.subject ? `, for ${options.subject}` : ''}.`, remedy));
     };
-    const timer = timeoutSeconds === undefined ? undefined : setTimeout(giveUp, timeoutSeconds * 1000);
+    const onTimeout = (): void =>
+      giveUp(`did not finish within ${timeoutSeconds ?? 0} seconds`, `Check that what it connects to is reachable, and that it ends when you run it by hand.`);
+    const timer = timeoutSeconds === undefined ? undefined : setTimeout(onTimeout, timeoutSeconds * 1000);
+    let printedBytes = 0;
+    const measure = (text: string): void => {
+      if ((printedBytes += Buffer.byteLength(text)) <= LIMITS.yamlBytes) return;
+      giveUp(`printed more than the limit of ${formatMebibytes(LIMITS.yamlBytes)}`, 'Check that its input is what you meant; if so, split it.');
+    };
+    if (timer) for (const stream of [child.stdout, child.stderr]) stream.on('data', measure);
     let stdout = '';
     let stderr = '';
     child.stdout.setEncoding('utf8').on('data', (text: string) => {

@@ -2,8 +2,9 @@ import { z } from 'zod';
 import { BrownfieldError, messageOf } from '../errors';
 import { outlineOf } from '../kubernetes/json';
 import { LIMITS } from '../kubernetes/limits';
-import { at, type FieldPath, formatPath, textAt } from '../kubernetes/object';
+import { at, type FieldPath, fieldsAt, formatPath, listAt, textAt } from '../kubernetes/object';
 import { lineAt, readTextFile } from '../kubernetes/text-file';
+import { tooManyNodes } from '../kubernetes/yaml-read';
 import { FAULT_KINDS } from './crd-verdict';
 import { type Snapshot, SNAPSHOT_KIND, SNAPSHOT_VERSION } from './snapshot';
 import { surveySchema } from './survey-schema';
@@ -78,7 +79,11 @@ export function readSnapshot(file: string): Snapshot {
       'Upgrade brownfield.',
     );
   }
-  const [issue] = (schema ??= snapshotSchema()).safeParse(value).error?.issues ?? [];
+  // zod would describe every fault, and a file can have millions.
+  const objects = listAt(value, 'objects');
+  const firstBroken = objects.findIndex((object) => textAt(object, 'metadata', 'name') === undefined);
+  const checked = firstBroken < 0 ? value : { ...fieldsAt(value), objects: objects.slice(0, firstBroken + 1) };
+  const [issue] = (schema ??= snapshotSchema()).safeParse(checked).error?.issues ?? [];
   if (issue) {
     throw new BrownfieldError(
       `${file} is corrupt at ${formatPath(issue.path as FieldPath)}: ${issue.message}.`,
@@ -97,7 +102,8 @@ function notSnapshot(file: string, isKubernetes: boolean): BrownfieldError {
 
 function parseJson(text: string, file: string): unknown {
   if (!text.trimStart().startsWith('{')) throw notSnapshot(file, /^apiVersion:/m.test(text));
-  const { tooDeepAt } = outlineOf(text);
+  const { tooDeepAt, nodeCount } = outlineOf(text);
+  if (nodeCount > LIMITS.snapshotNodes) throw tooManyNodes(file, LIMITS.snapshotNodes);
   if (tooDeepAt !== undefined) {
     const fault = `${file}:${lineAt(text, tooDeepAt)}: nesting is deeper than the limit of ${LIMITS.nesting} levels.`;
     throw new BrownfieldError(fault, TAKE_AGAIN);

@@ -4,6 +4,12 @@ const MIB = 1024 * 1024;
 export const LIMITS = {
   yamlBytes: 32 * MIB,
   snapshotBytes: 128 * MIB,
+  /** Keys and values in one text. A value costs far more memory than the two characters that it may take. */
+  nodes: 3_000_000,
+  configNodes: 500_000,
+  snapshotNodes: 12_000_000,
+  pipeSeconds: 60,
+  pipeWriterSeconds: 5,
   nesting: 200,
   /** Values that aliases and merge keys may add to one file. */
   aliasedValues: 1_000_000,

@@ -1,7 +1,7 @@
-import { readFileSync, statSync } from 'node:fs';
 import { BrownfieldError, codeOf, messageOf } from '../errors';
+import { readBounded } from './bounded-read';
 import { ignoreFileNaming } from './ignored-file';
-import { formatMebibytes } from './limits';
+import { formatMebibytes, LIMITS } from './limits';
 
 /** Reads UTF-8 or UTF-16 text, with or without a byte order mark. */
 export function readTextFile(file: string, maxBytes: number): string {
@@ -38,13 +38,20 @@ function encodingOf([first, second]: Buffer): string {
   return 'utf-8';
 }
 
-function readBytes(file: string, maxBytes: number): Buffer {
+export function readBytes(file: string, maxBytes: number): Buffer {
+  let outcome: ReturnType<typeof readBounded>;
   try {
-    const bytes = statSync(file).size <= maxBytes ? readFileSync(file) : undefined;
-    // A pipe reports no size, so what arrives is measured as well.
-    if (bytes && bytes.length <= maxBytes) return bytes;
+    outcome = readBounded(file, maxBytes);
   } catch (error) {
     throw cannotRead(file, error);
+  }
+  if (typeof outcome !== 'string') return outcome;
+  if (outcome !== 'too-large') {
+    const fault =
+      outcome === 'no-end'
+        ? `did not end within the limit of ${LIMITS.pipeSeconds} seconds`
+        : `is a pipe that nothing wrote to within the limit of ${LIMITS.pipeWriterSeconds} seconds`;
+    throw new BrownfieldError(`${file} ${fault}.`, 'Check the program that writes it, or save its output to a file first.');
   }
   throw new BrownfieldError(
     `${file} is larger than the limit of ${formatMebibytes(maxBytes)}.`,

@@ -19,7 +19,7 @@ type Dialect = 'kubectl' | 'config' | 'helm';
  */
 export function parseYaml(text: string, source: string, dialect: Dialect = 'kubectl'): YamlDocument[] {
   // JSON.parse is several times quicker. Faulty JSON goes to the YAML parser, which can say where the fault is.
-  const json = parseStrictJson(text);
+  const json = parseStrictJson(text, maxNodesIn(dialect));
   const documents = json ? [{ value: json, place: `${source}:1` }] : loadDocuments(text, source, dialect);
   // Written out, every value takes a character at least. Any beyond that came from an alias.
   const budget = { values: text.length + LIMITS.aliasedValues, characters: text.length + LIMITS.yamlBytes };
@@ -27,9 +27,15 @@ export function parseYaml(text: string, source: string, dialect: Dialect = 'kube
   return documents;
 }
 
+function maxNodesIn(dialect: Dialect): number {
+  return dialect === 'config' ? LIMITS.configNodes : LIMITS.nodes;
+}
+
 function loadDocuments(text: string, source: string, dialect: Dialect): YamlDocument[] {
   const startLines: number[] = [];
   let depth = 0;
+  const maxNodes = maxNodesIn(dialect);
+  let nodeCount = 0;
   const options: LoadOptions & { maxDepth: number; maxTotalMergeKeys: number } = {
     schema: SCALARS[dialect === 'helm' ? 'kubectl' : dialect],
     json: dialect === 'helm',
@@ -38,6 +44,7 @@ function loadDocuments(text: string, source: string, dialect: Dialect): YamlDocu
     listener: (event, state) => {
       if (event === 'close') depth--;
       else if (depth++ === 0) startLines.push(state.line + 1);
+      if (event === 'open' && ++nodeCount > maxNodes) throw tooManyNodes(source, maxNodes);
     },
   };
   try {
@@ -66,6 +73,13 @@ function explain({ reason, mark }: YAMLException, source: string): BrownfieldErr
     ? 'Keep one of the two keys; if these are two documents, put a line "---" between them.'
     : 'Correct the YAML there: indent with spaces, and quote text that holds ": " or starts with a symbol.';
   return new BrownfieldError(`${place}: ${reason}.`, remedy);
+}
+
+export function tooManyNodes(source: string, limit: number): BrownfieldError {
+  return new BrownfieldError(
+    `${source} holds more than the limit of ${limit.toLocaleString('en')} keys and values.`,
+    'Check that it is the file you meant; if so, split it.',
+  );
 }
 
 function tooDeep(place: string): BrownfieldError {

@@ -3,7 +3,8 @@ import { devNull, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { run, type RunResult } from '../process';
 
-const TIMEOUT_SECONDS = 300;
+const DOWNLOAD_SECONDS = 300;
+const RENDER_SECONDS = 60;
 /** Where Helm finds its logins and repositories. It runs in another folder, where a relative path would miss them. */
 const PATH_VARIABLES =
   /^(?:HELM_(?:(?:CONFIG|CACHE|DATA)_HOME|REGISTRY_CONFIG|REPOSITORY_(?:CONFIG|CACHE))|DOCKER_CONFIG|SSL_CERT_FILE)$/;
@@ -26,7 +27,11 @@ export function runHelm(args: readonly string[], cwd: string, input?: string, se
     HELM_DRIVER: undefined,
     KUBERNETES_SERVICE_HOST: undefined,
   };
-  return run('helm', args, { cwd, input, env, timeoutSeconds: TIMEOUT_SECONDS });
+  const isRender = args[0] === 'template' || args[0] === 'install';
+  const limits = isRender
+    ? { timeoutSeconds: RENDER_SECONDS, subject: `the release ${args.at(-2) ?? ''}` }
+    : { timeoutSeconds: DOWNLOAD_SECONDS };
+  return run('helm', args, { cwd, input, env, ...limits });
 }
 
 export async function inPrivateFolder<Result>(use: (folder: string) => Promise<Result>): Promise<Result> {

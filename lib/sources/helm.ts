@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { allTogether, BrownfieldError } from '../errors';
@@ -7,7 +7,7 @@ import { credentialsIn } from '../kubernetes/credentials';
 import { digestOf } from '../kubernetes/digest';
 import { LIMITS } from '../kubernetes/limits';
 import { at, type Fields, fieldsAt, filterEntries, isFields, isList, mapValues } from '../kubernetes/object';
-import { cannotRead } from '../kubernetes/text-file';
+import { cannotRead, readBytes } from '../kubernetes/text-file';
 import { toYaml } from '../kubernetes/yaml-write';
 import type { RunResult } from '../process';
 import { redactQuoted } from '../redaction';
@@ -117,14 +117,18 @@ function fingerprint(chart: string | Buffer): unknown {
 
 function contentsOf(chart: string | Buffer): Buffer[] {
   const isFile = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() === true;
+  if (typeof chart === 'string' && !isFile(chart) && !statSync(chart).isDirectory())
+    throw new BrownfieldError(`The chart ${chart} is a device or a pipe.`, "Name the chart's folder or its .tgz file.");
+  // Helm loads no file of this size, so in a folder it can only be one that .helmignore names.
+  const isLoadable = (path: string): boolean => isFile(path) && statSync(path).size <= LIMITS.snapshotBytes;
   const files =
     typeof chart !== 'string' || isFile(chart)
       ? [chart]
       : readdirSync(chart, { recursive: true, encoding: 'utf8' })
           .map((name) => join(chart, name))
-          .filter(isFile);
+          .filter(isLoadable);
   return files.map((file) => {
-    const bytes = typeof file === 'string' ? readFileSync(file) : file;
+    const bytes = typeof file === 'string' ? readBytes(file, LIMITS.snapshotBytes) : file;
     try {
       return gunzipSync(bytes, { maxOutputLength: LIMITS.snapshotBytes });
     } catch {
