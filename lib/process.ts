@@ -54,12 +54,18 @@ export function run(program: string, args: readonly string[], options: RunOption
       reject(new BrownfieldError(`${program} ${fault}${options.subject ? `, for ${options.subject}` : ''}.`, remedy));
     };
     const onTimeout = (): void =>
-      giveUp(`did not finish within ${timeoutSeconds ?? 0} seconds`, `Check that what it connects to is reachable, and that it ends when you run it by hand.`);
+      giveUp(
+        `did not finish within ${timeoutSeconds ?? 0} seconds`,
+        `Check that what it connects to is reachable, and that it ends when you run it by hand.`,
+      );
     const timer = timeoutSeconds === undefined ? undefined : setTimeout(onTimeout, timeoutSeconds * 1000);
     let printedBytes = 0;
     const measure = (text: string): void => {
       if ((printedBytes += Buffer.byteLength(text)) <= LIMITS.yamlBytes) return;
-      giveUp(`printed more than the limit of ${formatMebibytes(LIMITS.yamlBytes)}`, 'Check that its input is what you meant; if so, split it.');
+      giveUp(
+        `printed more than the limit of ${formatMebibytes(LIMITS.yamlBytes)}`,
+        'Check that its input is what you meant; if so, split it.',
+      );
     };
     if (timer) for (const stream of [child.stdout, child.stderr]) stream.on('data', measure);
     let stdout = '';

@@ -127,7 +127,7 @@ export class Api {
       if (!outcome.isRepeatable || retry >= (options.retries ?? RETRIES)) throw outcome.error;
       const seconds = outcome.retryAfterSeconds ?? Math.min(FIRST_PAUSE_SECONDS * 2 ** retry, LONGEST_PAUSE_SECONDS);
       if (seconds >= REPORTED_PAUSE_SECONDS)
-        this.warn(`The server is busy, and asks for a pause of ${seconds} seconds.`);
+        this.tellOnce(`The server is busy, and asks for a pause of ${seconds} seconds.`);
       await sleep(seconds * 1000, undefined, { signal }).catch(() => Promise.reject(outcome.error));
     }
   }
@@ -182,7 +182,7 @@ export class Api {
     if ('cause' in reply) return this.withoutReply(reply, path, options);
     this.hasAnswered = true;
     for (const text of warningsIn(reply.headers.warning))
-      if (!isAboutOurOwnSearch(text, path, options)) this.warn(text);
+      if (!isAboutOurOwnSearch(text, path, options)) this.tellOnce(text);
 
     const isSuccess = reply.status >= 200 && reply.status < 300;
     if (isSuccess && options.isText) return { body: reply.text };
@@ -261,7 +261,7 @@ export class Api {
     );
   }
 
-  private warn(text: string): void {
+  private tellOnce(text: string): void {
     if (this.warned.has(text)) return;
     this.warned.add(text);
     this.progress(`warning: ${redactQuoted(text)}`);

@@ -30,7 +30,10 @@ export function parseBody(text: string): unknown {
 export function isWhatWasAsked(method: string, path: string, body: unknown): boolean {
   const { apiVersion, plural, name } = addressOf(path);
   if (path === '/version') return textAt(body, 'gitVersion') !== undefined;
-  if (apiVersion === undefined) return ['items', 'groups', 'versions'].some((field) => listAt(body, field).length > 0);
+  if (apiVersion === undefined) {
+    const groups = [...listAt(body, 'items'), ...listAt(body, 'groups')];
+    return [body, ...groups].some((one) => listAt(one, 'versions').length > 0);
+  }
   if (plural === undefined) return hasList(body, 'resources');
   if (method === 'POST') return nameOf(body) !== undefined;
   if (name !== undefined) return nameOf(body) === name || (method === 'DELETE' && at(body, 'status') === 'Success');

@@ -51,7 +51,10 @@ export function readBytes(file: string, maxBytes: number): Buffer {
       outcome === 'no-end'
         ? `did not end within the limit of ${LIMITS.pipeSeconds} seconds`
         : `is a pipe that nothing wrote to within the limit of ${LIMITS.pipeWriterSeconds} seconds`;
-    throw new BrownfieldError(`${file} ${fault}.`, 'Check the program that writes it, or save its output to a file first.');
+    throw new BrownfieldError(
+      `${file} ${fault}.`,
+      'Check the program that writes it, or save its output to a file first.',
+    );
   }
   throw new BrownfieldError(
     `${file} is larger than the limit of ${formatMebibytes(maxBytes)}.`,

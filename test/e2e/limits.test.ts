@@ -1,4 +1,4 @@
-import { truncateSync } from 'node:fs';
+import { chmodSync, symlinkSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { configMap } from '../support/objects';
 import { listOf, scratch } from '../support/scratch';
@@ -17,6 +17,7 @@ const HOSTILE = {
     `{"a":${'['.repeat(100_000)}${']'.repeat(100_000)}}`,
     /nesting is deeper than the limit of 200 levels/,
   ],
+  '30 MB of empty maps': [`{"a":[${'{},'.repeat(10_000_000)}{}]}`, /more than the limit of [\d,]+ keys and values/],
   'a 1 GB file': ['', /is larger than the limit of \d+ MiB/],
 } as const;
 
@@ -35,6 +36,65 @@ describe.each([
     const { status, stderr } = await planWithSmallHeap(folder, ...args);
     expect([status, stderr.split('\n')]).toEqual([1, [expect.stringMatching(message), expect.any(String), '']]);
   });
+
+  test('a device that never ends is refused', async () => {
+    const folder = scratch({ 'brownfield.yaml': CONFIG });
+    symlinkSync('/dev/zero', join(folder, 'input'));
+    expect(await planWithSmallHeap(folder, ...args)).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(/is larger than the limit of \d+ MiB/),
+    });
+  });
+});
+
+describe('a pipe', () => {
+  const MANIFEST = JSON.stringify(configMap('piped'));
+  const planIn = (script: string, path: string) => {
+    const config = { name: 'p', addons: [{ use: 'manifests', with: { paths: [path] } }] };
+    const env = { PLAN: `${process.execPath} ${BIN} plan --assume-empty`, MANIFEST };
+    return exec('bash', ['-c', script], { cwd: scratch({ 'brownfield.yaml': config }), env });
+  };
+
+  test.each([
+    ['as standard input', '(sleep 1; echo "$MANIFEST") | $PLAN', '/dev/stdin'],
+    ['by process substitution', '$PLAN 7< <(echo "$MANIFEST")', '/dev/fd/7'],
+    ['whose writer comes late', 'mkfifo input; (sleep 1; echo "$MANIFEST" > input) & $PLAN', 'input'],
+  ])('%s is read', async (_, script, path) => {
+    expect(await planIn(script, path)).toMatchObject({ status: 0, stdout: expect.stringContaining('piped') });
+  });
+
+  test.each([
+    ['that never ends', 'yes | $PLAN', '/dev/stdin', 'larger than the limit of 32 MiB'],
+    ['with no writer', 'mkfifo input; $PLAN', 'input', 'nothing wrote to within the limit of 5 seconds'],
+  ])('%s is refused', async (_, script, path, message) => {
+    expect(await planIn(script, path)).toMatchObject({ status: 1, stderr: expect.stringContaining(message) });
+  });
+});
+
+test.each([
+  ['helm', { use: 'helm', with: { chart: './chart', release: 'shop', namespace: 'default' } }],
+  ['kustomize', { use: 'manifests', with: { paths: ['base'] } }],
+  ['sops', { use: 'manifests', with: { paths: ['encrypted.yaml'] } }],
+])('%s is stopped once it has printed too much', async (program, addon) => {
+  const folder = scratch({
+    'brownfield.yaml': { name: 'p', addons: [addon] },
+    'chart/Chart.yaml': { apiVersion: 'v2', name: 'shop', version: '1.0.0' },
+    'base/kustomization.yaml': { resources: [] },
+    'encrypted.yaml': { sops: { mac: 'x' } },
+    [`bin/${program}`]: '#!/bin/sh\nyes',
+  });
+  chmodSync(join(folder, 'bin', program), 0o755);
+  const env = { PATH: `${join(folder, 'bin')}:${process.env.PATH}` };
+  expect(await exec('node', [BIN, 'plan', '--assume-empty'], { cwd: folder, env })).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining(`${program} printed more than the limit of 32 MiB`),
+  });
+});
+
+test('a chart that is a device is refused', async () => {
+  const addons = [{ use: 'helm', with: { chart: '/dev/zero', release: 'shop', namespace: 'default' } }];
+  const result = await planWithSmallHeap(scratch({ 'brownfield.yaml': { name: 'p', addons } }), '--assume-empty');
+  expect(result).toMatchObject({ status: 1, stderr: expect.stringContaining('is a device or a pipe') });
 });
 
 test('too many objects are refused', async () => {

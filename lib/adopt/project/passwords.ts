@@ -11,6 +11,7 @@ import { type FieldPath, fieldsAt, type KubeObject } from '../../kubernetes/obje
 import { isPlainWord } from '../../redaction/known';
 import { namesSetting, standsForCredential } from '../../redaction/names';
 import { looksRandom } from '../../redaction/random';
+import { TextSearch } from '../../text-search';
 import { looksGenerated, looksReal, isPlaceholder, literalSecretsIn } from './examples';
 
 /** Shorter text turns up inside other text by chance. */
@@ -32,7 +33,11 @@ export class Passwords {
   private readonly inSecrets: readonly string[];
   /** All text of the objects that are not Secrets. */
   private readonly elsewhere: string;
-  private readonly inUse: readonly string[];
+  /** The plain words among the Secrets' values that are also found there. */
+  private readonly wordsElsewhere: ReadonlySet<string>;
+  private readonly inUse: ReadonlySet<string>;
+  private readonly plain: TextSearch;
+  private readonly encoded: TextSearch;
 
   /** @param values The user's, for Helm. */
   constructor(objects: readonly KubeObject[], values: unknown = {}) {
@@ -47,6 +52,7 @@ export class Passwords {
     this.elsewhere = texts.join('\n');
     const entries = objects.filter(({ kind }) => kind === 'Secret').flatMap(entriesOf);
     this.inSecrets = entries.map(([, text]) => text);
+    this.wordsElsewhere = new Set(foundIn(this.elsewhere, new TextSearch(this.inSecrets.filter(isPlainWord))));
     const found = [
       ...entries.flatMap(([key, text]) => [
         ...(this.isSetting(key, text) ? [] : [text]),
@@ -55,7 +61,11 @@ export class Passwords {
       ...secretsOf(values),
       ...others.flatMap((object) => secretsOf(object, namingOf(object)).filter(looksReal)),
     ];
-    this.inUse = unique(found.map((text) => text.trim())).filter((text) => text.length >= SHORTEST && !names.has(text));
+    this.inUse = new Set(
+      found.map((text) => text.trim()).filter((text) => text.length >= SHORTEST && !names.has(text)),
+    );
+    this.plain = new TextSearch(this.inUse);
+    this.encoded = new TextSearch([...this.inUse].map((password) => Buffer.from(password).toString('base64')));
   }
 
   /** Where the user's values hold one. */
@@ -68,8 +78,8 @@ export class Passwords {
     return this.pathsIn(
       defaults,
       (text, naming, path) =>
-        partsOf(text, naming, path).some((part) => looksReal(part) || this.inUse.includes(part)) ||
-        (this.inUse.includes(text) && !isPlaceholder(text)) ||
+        partsOf(text, naming, path).some((part) => looksReal(part) || this.inUse.has(part)) ||
+        (this.inUse.has(text) && !isPlaceholder(text)) ||
         this.holdsDistinct(text),
     );
   }
@@ -99,7 +109,7 @@ export class Passwords {
   private pathsIn(values: unknown, holds: (text: string, naming: Naming, path: FieldPath) => boolean): FieldPath[] {
     const paths: FieldPath[] = [];
     const isSecretKey = (step: string | number): boolean =>
-      typeof step === 'string' && !isPlainWord(step) && (this.inUse.includes(step) || secretsOf(step).length > 0);
+      typeof step === 'string' && !isPlainWord(step) && (this.inUse.has(step) || secretsOf(step).length > 0);
     const visit = (value: unknown, path: FieldPath): void => {
       if (typeof value !== 'object' || value === null) return;
       // A path is printed, so the map moves whole. The top one cannot, and gives up that entry.
@@ -121,11 +131,11 @@ export class Passwords {
   /** A Secret also holds what goes with a password: a host, a path, a user's name, or a whole file of settings. */
   private isSetting(key: string, text: string): boolean {
     if (BESIDE.test(key) || namesSetting(key) || text.trim().includes('\n') || ADDRESS.test(text)) return true;
-    return standsForCredential(key, text) || (isPlainWord(text) && occursIn(this.elsewhere, text));
+    return standsForCredential(key, text) || this.wordsElsewhere.has(text);
   }
 
   private isPassword(text: string, naming: Naming): boolean {
-    return isSecret(text, naming) || this.holdsDistinct(text) || this.inUse.some((one) => occursIn(text, one));
+    return isSecret(text, naming) || this.holdsDistinct(text) || foundIn(text, this.plain).length > 0;
   }
 
   private isOnlyInSecrets(text: string): boolean {
@@ -134,16 +144,15 @@ export class Passwords {
   }
 
   private holdsDistinct(text: string): boolean {
-    return this.inUse.some(
-      (password) =>
-        text.includes(Buffer.from(password).toString('base64')) ||
-        (!isPlainWord(password) && !isPlaceholder(password) && text.includes(password)),
+    return (
+      this.encoded.findIn(text).length > 0 ||
+      foundIn(text, this.plain).some((password) => !isPlainWord(password) && !isPlaceholder(password))
     );
   }
 
   /** A password such as "registry" is a word of many files. It counts only where it is written as a credential. */
   private holdsWord(text: string): boolean {
-    const words = this.inUse.filter((word) => isPlainWord(word) && !isPlaceholder(word) && occursIn(text, word));
+    const words = foundIn(text, this.plain).filter((word) => isPlainWord(word) && !isPlaceholder(word));
     if (words.length === 0) return false;
     const written = /\bkind:\s*["']?Secret\b/.test(text) ? text.match(/(?<=: |["'])[\w.]+(?=["',}]|\s*$| \})/gm) : [];
     // Alone or in quotes, and not as in `.Values.registry.password`.
@@ -180,6 +189,15 @@ function partsOf(text: string, naming: Naming, path: FieldPath): string[] {
   return naming === 'below' && /\d/.test(text) && /^\S{8,}$/.test(text) && !BESIDE.test(String(path.at(-1)))
     ? [text]
     : parts;
+}
+
+/** Those that occur in the text, as `occursIn` has it. */
+function foundIn(text: string, search: TextSearch): string[] {
+  const standsAlone = (value: string, offset: number): boolean =>
+    !/[a-z\d]/i.test(text.charAt(offset - 1) + text.charAt(offset + value.length));
+  return unique(
+    search.findIn(text).flatMap(([value, offset]) => (!isPlainWord(value) || standsAlone(value, offset) ? value : [])),
+  );
 }
 
 /** A plain word counts only where it stands alone. */
