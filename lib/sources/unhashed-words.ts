@@ -25,8 +25,14 @@ export function unhashedWordsIn(document: unknown): Set<string> {
       for (const word of isNamed || (isBelow && !isPlainWord(text)) ? [text] : credentialsInText(text)) words.add(word);
     }
     forEachChild(value, (child, step) => {
-      if (typeof step === 'number') return visit(child, isNamed || followsFlag(value, step), isBelow);
-      if (NAMES.test(step)) return typeof child === 'object' ? undefined : visit(child, false, false);
+      if (typeof step === 'number') {
+        visit(child, isNamed || followsFlag(value, step), isBelow);
+        return;
+      }
+      if (NAMES.test(step)) {
+        typeof child === 'object' ? undefined : visit(child, false, false);
+        return;
+      }
       const label = textAt(value, 'name') ?? textAt(value, 'key') ?? '';
       const isContent = /^(?:values?|default|data|content)$/.test(step) && (isNamed || isCredential(label));
       const isHeading = typeof child === 'object' && HEADING.test(step);
