@@ -13,7 +13,7 @@ import type { HelmRelease } from '../cluster/snapshot';
 import type { Lister } from '../cluster/source';
 import type { InheritedRelease } from '../constructs/contract';
 import { keyOf, parseKey } from '../kubernetes/identity';
-import { fieldsAt } from '../kubernetes/object';
+import { fieldsAt, type KubeObject } from '../kubernetes/object';
 import type { ImportedFrom } from '../plan/declaration';
 import { error, type Problem, warning } from '../plan/problem';
 import { importMismatch, isOfImport } from './imported-from';
@@ -47,6 +47,7 @@ export class TakeOverRefused extends Error {
   }
 }
 
+const EJECT_THERE = 'Run "brownfield eject" there first.';
 const NOTHING_TO_TAKE: TakeOver = { problems: [] };
 
 /**
@@ -96,9 +97,12 @@ export async function takeOver(request: TakeOverRequest, inspection: Inspection)
   if (mismatch) throw new TakeOverRefused(mismatch);
 
   const { manifests, hooks } = storedObjectsOf(stored, inspection.cluster);
-  const record = inspection.cluster.get('ConfigMap', parseKey(releaseRecordKey(request)).name, namespace);
-  const forgotten = newest.takenOverBy !== undefined && record && isForgotten(record) ? record : undefined;
-  const inherited = new Map(forgotten ? [...manifests, [keyOf(forgotten), forgotten]] : manifests);
+  // After an earlier take-over, its ConfigMap is there: forgotten, or missing from an inventory that was made anew.
+  const record = newest.takenOverBy === undefined ? undefined : recordOf(request, inspection);
+  const owner = record && inspection.facts.ownerOf(record);
+  const forgotten = record !== undefined && isForgotten(record);
+  if (owner?.tool === 'platform') throw new TakeOverRefused(refused(`${owner.name} has taken it over`, EJECT_THERE));
+  const inherited = new Map(record ? [...manifests, [keyOf(record), record]] : manifests);
   const unmarked = forgotten ? new Set(inherited.keys()) : hooks;
   await inspection.inherit({ ...base, manifests: inherited, hooks, unmarked }, addon);
 
@@ -112,9 +116,7 @@ export async function takeOver(request: TakeOverRequest, inspection: Inspection)
   );
   const problems = [
     ...(obstacle ? [refused(obstacle.reason, obstacle.steps)] : []),
-    ...(isOthers
-      ? [refused(`platform ${newest.takenOverBy} has taken it over`, 'Run "brownfield eject" there first.')]
-      : []),
+    ...(isOthers ? [refused(`platform ${newest.takenOverBy} has taken it over`, EJECT_THERE)] : []),
     ...(request.isEmitted ? [needsApply] : []),
   ];
   const isVouchedFor = newest.takenOverBy === platform || isOfImport(request.importedFrom, newest);
@@ -129,9 +131,16 @@ function hasOurRecord(release: HelmRelease, { facts }: Inspection): boolean {
   return facts.ours(kind, name, namespace) !== undefined;
 }
 
+/** The same ConfigMap, whoever has it. */
+function recordOf(release: HelmRelease, { cluster }: Inspection): KubeObject | undefined {
+  const { kind, name, namespace } = parseKey(releaseRecordKey(release));
+  return cluster.get(kind, name, namespace);
+}
+
 async function historyOf(request: TakeOverRequest, inspection: Inspection, list: Lister): Promise<HelmRecord[]> {
   if (!request.onlyIfBegun) return findRecords(request, list);
-  if (hasOurRecord(request, inspection)) return [];
+  // That ConfigMap is written last.
+  if (recordOf(request, inspection)) return [];
   // Whoever began a take-over could read the records.
   const records = await recordsOf(request, list).catch((cause: unknown) => {
     if (Unknown.is(cause)) return [];

@@ -176,6 +176,17 @@ test.each(['apply', 'apply-plain', 'eject'])(
   },
 );
 
+test("a namesake platform does not go on with another's take-over", async () => {
+  const { project, importIt } = await installedApp(cluster, 'twin');
+  await importIt();
+  await project.run(...APPLY);
+  const config = (rest = {}) => ({ name: 'twin', inventoryNamespace: 'default', addons: [app('twin', rest)] });
+  const twin = await helmProject(cluster, 3, config({ takeOver: true }), APP_CHART);
+  expect(await errorsOf(twin)).toContainEqual(expect.objectContaining({ code: 'cannot-take-over' }));
+  twin.write({ 'brownfield.yaml': config() });
+  expect((await twin.plan()).codes).not.toContain('take-over');
+});
+
 /** As Flux stores a HelmRelease with a targetNamespace. */
 async function storedElsewhere(where: string, major = 3) {
   const installed = await installedApp(cluster, where, major);
