@@ -53,8 +53,8 @@ export interface PlanInput {
   readonly removals: Removals;
   /** Needed only if something is deleted. */
   readonly others: OtherPlatforms;
-  /** The groups that were Helm releases before. Needed only if something is deleted. */
-  readonly takenOver?: ReadonlySet<string>;
+  /** By group, who had its objects before this platform. Needed only if something is deleted. */
+  readonly takenOver?: ReadonlyMap<string, string>;
   readonly mode: PlanMode;
 }
 

@@ -1,31 +1,31 @@
 import type { Cluster } from '../cluster/cluster';
 import { TAKEN_OVER_BY } from '../cluster/helm-records';
-import { releaseRecordedIn } from '../cluster/inheritance';
+import { describeInheritance, releaseRecordedIn } from '../cluster/inheritance';
 import { baseGroup } from '../cluster/inventory';
 import type { Lister, Listing } from '../cluster/source';
 import { unique } from '../collections';
 import type { KubeObject } from '../kubernetes/object';
 import type { PlanInput } from '../plan/planner';
 
-/** The groups that the config lacks, and whose hidden records show that they were taken over from Helm. */
-export async function takenOverAndMissing(input: PlanInput, list: Lister | undefined): Promise<Set<string>> {
+/** By group, the Helm releases whose hidden records show a take-over. They are read only if the config lacks a chart. */
+export async function takenOverAndMissing(input: PlanInput, list: Lister | undefined): Promise<Map<string, string>> {
   const { stored, addons, cluster, ownership } = input;
   const releases = [...stored.objects].flatMap(([key, { group }]) => {
     const release = releaseRecordedIn(key);
     return release ? { ...release, group } : [];
   });
   const missing = releases.filter(({ group }) => !addons.some((addon) => baseGroup(addon.group) === group));
-  if (missing.length === 0) return new Set();
+  if (missing.length === 0) return new Map();
 
   const namespaces = unique(missing.map(({ namespace }) => namespace));
   const records = await hiddenRecords(ownership.platform.name, namespaces, cluster, list);
-  const groups = records.flatMap(({ metadata: { namespace, labels } }) => {
+  const found = records.flatMap(({ metadata: { namespace, labels } }) => {
     const named = releases.filter(({ name }) => name === labels?.name);
     // Flux may keep a release's records in another namespace than its objects.
     const beside = named.filter((release) => release.namespace === namespace);
-    return (beside.length > 0 ? beside : named).map(({ group }) => group);
+    return beside.length > 0 ? beside : named;
   });
-  return new Set(groups);
+  return new Map(found.map((release) => [release.group, describeInheritance(release).owner]));
 }
 
 /** @param namespaces Where to look if the whole cluster may not be listed. */

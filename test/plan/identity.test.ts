@@ -79,6 +79,7 @@ describe.each([undefined, 'a'])('with the id %s, no flag is needed', (id) => {
     ['to swap the only app, saying so', { old: maps('old', 5) }, { new: maps('new') }, ['old']],
     ['to add the first app', SHARED, { app: maps('a') }],
     ['to add the first app to an ingress controller', INGRESS, { ...INGRESS, app: maps('a') }],
+    ['to move the only controller', INGRESS, { ingress: maps('controller', 1, { namespace: 'other' }) }],
     ['to remove everything', { app: maps('a', 5) }, {}],
   ])('%s', async (...[, before, after, disabled]) => {
     await applied(config(id, after, disabled), await applied(config(id, before)));

@@ -35,8 +35,8 @@ export interface MassDeleteInput {
   readonly declarations: readonly Declaration[];
   readonly addons: readonly AddonOutcome[];
   readonly removals: Removals;
-  /** The groups that were Helm releases before they were this platform's. */
-  readonly takenOver?: ReadonlySet<string>;
+  /** By group, who had its objects before this platform. */
+  readonly takenOver?: ReadonlyMap<string, string>;
 }
 
 /** Deletions that a mishap would explain better than the user's will. */
@@ -108,11 +108,12 @@ const ofCutOffList: Check = (steps, input) => {
 const ofTakenOver: Check = (steps, { takenOver, addons }) => {
   const present = new Set(addons.map(({ group }) => baseGroup(group)));
   const suspects = steps.filter(({ entry: { group } }) => takenOver?.has(group) && !present.has(group));
+  const missing = suspects.map(({ addon, entry }) => `${addon} (${takenOver?.get(entry.group) ?? ''})`);
   return {
     steps: suspects,
-    cause: `the config lacks the release that was taken over from Helm as ${listOf(unique(suspects.map(({ addon }) => addon)))}`,
+    cause: `the config lacks what was taken over as ${listOf(unique(missing))}`,
     remedy:
-      'Update your checkout. To uninstall the release, and delete its values with it, keep its entry with "enabled: false". To give it back to Helm, keep its entry and run "brownfield eject".',
+      'Update your checkout. To uninstall a release, and delete its values with it, keep its entry with "enabled: false". To give it back, keep its entry and run "brownfield eject".',
   };
 };
 

@@ -36,7 +36,7 @@ export function unrelatedConfig(input: UnrelatedInput): Problem | undefined {
   const hasSameId = platform.id !== undefined && platform.id === stored.id;
   // The id would lock the rightful config out, so this takes more evidence.
   const setsId = platform.id !== undefined && !hasSameId;
-  const brought = declarations.filter(({ object }) => !stored.objects.has(keyOf(object)));
+  const brought = declarations.filter(({ object, skip }) => skip === undefined && !stored.objects.has(keyOf(object)));
   if (removals.isDestroy || (brought.length === 0 && !setsId)) return undefined;
 
   const managed = [...stored.objects].filter(([, entry]) => isManaged(entry));
@@ -55,7 +55,7 @@ export function unrelatedConfig(input: UnrelatedInput): Problem | undefined {
       baseGroup(group) === baseGroup(entry.group) && (hasInstance(group) || addon === (entry.addon ?? addon));
     const objects = declarations.filter(({ addon, group }) => isIt(addon, group)).map(({ object }) => object);
     if (objects.length === 0) return addons.some(({ name, group }) => isIt(name, group));
-    if (hasSameId || hasInstance(entry.group)) return true;
+    if (hasSameId || hasInstance(entry.group) || providers.has(addonOf(entry))) return true;
     return !setsId && objects.some(({ metadata }) => metadata.namespace === parseKey(key).namespace);
   };
   const live = new Set(cluster.snapshot.objects.map(keyOf));
