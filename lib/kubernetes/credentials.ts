@@ -106,7 +106,7 @@ export function namingOfChild(
   if (step.startsWith('brownfield/') && !isSensitive(step)) return 'identifier';
   if (isContent && naming === 'credential') return 'credential';
   if ((text !== '' || isContent) && holdsCredential(name, text)) return 'credential';
-  if (isBelowCredential(naming) && !namesSetting(name) && !standsForCredential(name, text)) return 'below';
+  if (isBelowCredential(naming) && !namesSetting(name, text) && !standsForCredential(name, text)) return 'below';
   return namesIdentifier(name) ? 'identifier' : 'free';
 }
 

@@ -24,13 +24,17 @@ const POINTS_ELSEWHERE =
   /(?:^|_)(?:names?|namespaces?|file(?:name)?|path|dir(?:ectory)?|ref)$|secretname$|existing_?(?:\w+_)?secret|(?:tls|ssl|cert(?:ificate)?|pull|_ca|from)_?secrets?$/;
 /** Such a name is a setting, even if it is about credentials. */
 const SETTING = anyOf(
-  /(?:^|_)(?:enabled?|mode|type|kind|methods?|provider|backend|driver|engine|class|policy|strategy|format)$/,
+  /(?:^|_)(?:enabled?|mode|type|kind|methods?|class|policy|strategy|format)$/,
   /(?:^|_)(?:algorithm|encoding|selector|helpers?|description)$/,
   /(?:^|_)(?:ttl|timeout|expiry|expiration|expires?|lifetime|duration|interval|period|age|seconds|minutes|hours|days)$/,
-  /(?:^|_)(?:length|size|count|limits?|level|replicas|resources|security_context|probe|tolerations|affinity)$/,
-  /(?:^|_)(?:endpoint|host(?:name)?|port|domains?|region|issuer|audiences?|scopes?|realm|claim|prefix|annotations)$/,
-  /(?:^|_)(?:image|repository|registry|tag|version)$|(?:token|auth)_?ur[il]$|^(?:max|min)_/,
+  /(?:^|_)(?:length|size|count|limits?|level|resources|security_context|probe|tolerations|affinity)$/,
+  /(?:^|_)(?:endpoint|port|region|audiences?|scopes?|claim|prefix|annotations)$/,
+  /(?:^|_)(?:image|tag|version)$|(?:token|auth)_?ur[il]$/,
 );
+/** Either a setting, or whose credential it is, as in `passwords.backend`. A setting is a word, a number or an address. */
+const ROLE =
+  /(?:^|_)(?:provider|backend|driver|engine|replicas|host(?:name)?|domains?|issuer|realm|repository|registry)$|^(?:max|min)_/;
+const ROLE_SETTING = /^(?:[a-z-]*|[a-z]{1,5}\d|\d{1,6}|[a-z\d:-]*[./][\w.:/-]*)$/;
 /** Random text is expected under such a name. */
 const IDENTIFIER = anyOf(
   /(?:^|_)(?:checksum|digest|sha\d*(?:sum)?|md5|hash|etag|fingerprints?|thumbprints?|integrity|commit|ref)(?!\w*_(?:key|seed)$)(?:_|$)/,
@@ -74,8 +78,9 @@ export function namesCredential(name: string): boolean {
   return isSensitive(name) && !POINTS_ELSEWHERE.test(inSnakeCase(name));
 }
 
-export function namesSetting(name: string): boolean {
+export function namesSetting(name: string, value: string): boolean {
   const words = inSnakeCase(name);
+  if (ROLE.test(words) && !words.includes('passw') && ROLE_SETTING.test(unquoted(value.trim()))) return true;
   return SETTING.test(words) || POINTS_ELSEWHERE.test(words);
 }
 
@@ -87,7 +92,7 @@ export function holdsCredential(name: string, value: string = ''): boolean {
   if (!isSensitive(name))
     return /key|sig/i.test(name) && AMBIGUOUS.test(inSnakeCase(name)) && /^(?=.*\d)[\w+=-]{12,}$/.test(unquoted(value));
   // A "passwordFile" of several lines is the file itself.
-  if (namesSetting(name) && !value.trim().includes('\n')) return false;
+  if (namesSetting(name, value) && !value.trim().includes('\n')) return false;
   return !SWITCH.test(value) && !standsForCredential(name, unquoted(value.trim()));
 }
 

@@ -49,7 +49,7 @@ function linesOf(text: string): Line[] {
     if (block && (indent > block.indent || (indent === block.indent && isItem && !block.isText))) {
       // Base64 ends in "=", and would pass for a name.
       if (block.isText || !/:\s/.test(`${head}${value === '' ? ' ' : ''}`)) return hidden;
-      if (!SECTION.test(block.name) && !namesSetting(name))
+      if (!SECTION.test(block.name) && !namesSetting(name, value))
         return OPENER.test(value) || SWITCH.test(value) ? (partlyMasked[index] ?? hidden) : `${head}${MASK}`;
     } else block = undefined;
 

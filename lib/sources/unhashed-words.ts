@@ -27,16 +27,14 @@ export function unhashedWordsIn(document: unknown): Set<string> {
     forEachChild(value, (child, step) => {
       if (typeof step === 'number') {
         visit(child, isNamed || followsFlag(value, step), isBelow);
-        return;
+      } else if (!NAMES.test(step)) {
+        const label = textAt(value, 'name') ?? textAt(value, 'key') ?? '';
+        const isContent = /^(?:values?|default|data|content)$/.test(step) && (isNamed || isCredential(label));
+        const isHeading = typeof child === 'object' && HEADING.test(step);
+        visit(child, isContent || (!isHeading && isCredential(step)), isNamed || isBelow);
+      } else if (typeof child !== 'object') {
+        visit(child, false, false);
       }
-      if (NAMES.test(step)) {
-        typeof child === 'object' ? undefined : visit(child, false, false);
-        return;
-      }
-      const label = textAt(value, 'name') ?? textAt(value, 'key') ?? '';
-      const isContent = /^(?:values?|default|data|content)$/.test(step) && (isNamed || isCredential(label));
-      const isHeading = typeof child === 'object' && HEADING.test(step);
-      visit(child, isContent || (!isHeading && isCredential(step)), isNamed || isBelow);
     });
   };
   visit(document, false, false);

@@ -40,6 +40,8 @@ export const SECRET_FORMS: Form[] = [
   form('publicKey', '§', btoa(PRIVATE_KEY), btoa(PRIVATE_KEY).slice(90, 130)),
   form('hashSeed', '§', alphanumeric('hash')),
   form('pins', { secrets: { door: '§' } }, 'one-two'),
+  form('passwords', { backend: '§' }, 'hunter2'),
+  form('MAX_PASSWORD', '§', 'swordfish'),
   form('der', '§', keys.privateKey.export({ type: 'sec1', format: 'der' }).toString('base64')),
   form('gpg', `-----BEGIN PGP ${'PRIVATE'} KEY BLOCK-----\n\n§\n-----END PGP PRIVATE KEY BLOCK-----`, 'armoured'),
   form('wrapped', `${bytes('w', 48).toString('base64')}\n§\n`, 'Qx9z=='),

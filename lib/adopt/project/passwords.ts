@@ -130,7 +130,7 @@ export class Passwords {
 
   /** A Secret also holds what goes with a password: a host, a path, a user's name, or a whole file of settings. */
   private isSetting(key: string, text: string): boolean {
-    if (BESIDE.test(key) || namesSetting(key) || text.trim().includes('\n') || ADDRESS.test(text)) return true;
+    if (BESIDE.test(key) || namesSetting(key, text) || text.trim().includes('\n') || ADDRESS.test(text)) return true;
     return standsForCredential(key, text) || this.wordsElsewhere.has(text);
   }
 
