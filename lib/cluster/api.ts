@@ -235,7 +235,7 @@ export class Api {
     return !resources.some((resource) => at(resource, 'name') === plural);
   }
 
-  private withoutReply({ cause, isBroken }: NoReply, path: string, options: ApiRequest): Failure {
+  private withoutReply({ cause, connection }: NoReply, path: string, options: ApiRequest): Failure {
     const loginFault = /getting credentials: (?:exec: )?(.*?)(?:\\n|$)/m.exec(cause)?.[1];
     if (loginFault !== undefined) {
       const error = new BrownfieldError(
@@ -246,10 +246,10 @@ export class Api {
     }
     const remedy =
       'Check that it is up, and that "kubectl version" reaches it. For a slow one, raise --request-timeout.';
-    const isRestarting = this.hasAnswered && cause.includes('connection refused');
+    const isRestarting = this.hasAnswered && connection === 'failed';
     return {
       error: this.cannotReach(cause, path, options, remedy),
-      isRepeatable: !isWrite(options) && (isBroken || isRestarting),
+      isRepeatable: !isWrite(options) && (connection === 'broken' || isRestarting),
     };
   }
 

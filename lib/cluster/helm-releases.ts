@@ -1,4 +1,4 @@
-import { groupBy } from '../collections';
+import { groupBy, unique } from '../collections';
 import type { KubeObject } from '../kubernetes/object';
 import { byText } from '../text';
 import { HELM_RELEASE_NAME, HELM_RELEASE_NAMESPACE } from './owner-marks';
@@ -26,6 +26,17 @@ export function releasesAmong(records: readonly KubeObject[], objects: Iterable<
   const runningElsewhere = new Set([...stored].filter(([id]) => !running.has(id)).map(([, { name }]) => name));
   const displaced = [...running].filter(([id, { name }]) => !histories.has(id) && runningElsewhere.has(name));
   return [...stored, ...displaced].sort(([left], [right]) => byText(left, right)).map(([, release]) => release);
+}
+
+/** The namespaces of releases that marks on objects name, and of which there is no record. */
+export function namespacesLackingRecords(records: readonly KubeObject[], objects: Iterable<KubeObject>): string[] {
+  const recorded = new Set(records.map(({ metadata }) => `${metadata.namespace ?? ''}/${metadata.labels?.name ?? ''}`));
+  return unique(
+    [...objects].flatMap(({ metadata }) => {
+      const { [HELM_RELEASE_NAME]: name, [HELM_RELEASE_NAMESPACE]: namespace } = metadata.annotations ?? {};
+      return name && namespace && !recorded.has(`${namespace}/${name}`) ? namespace : [];
+    }),
+  );
 }
 
 function newerOf(one: KubeObject, other: KubeObject): KubeObject {

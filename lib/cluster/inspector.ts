@@ -20,7 +20,7 @@ import { kindDefinedBy } from './cluster';
 import { CONFIG_MAP, ConfigMapReader } from './config-maps';
 import { listResources } from './custom-resources';
 import { addEstablishedKinds, discover, type Discovery } from './discovery';
-import { releasesAmong } from './helm-releases';
+import { namespacesLackingRecords, releasesAmong } from './helm-releases';
 import { describeTarget } from './kubeconfig';
 import { FROM_WATCH_CACHE, listKind, listMetadata } from './lister';
 import { redact } from './redact';
@@ -64,6 +64,8 @@ export class Inspector implements ClusterSource {
   private readonly namespaces = new Set<string>();
   /** Each `subject namespace` that was forbidden, so that it is not asked for again. */
   private readonly refused = new Set<string>();
+  /** Where Helm's records have been read past the watch cache. */
+  private readonly confirmed = new Set<string>();
   private start?: Promise<[Discovery, unknown, unknown]>;
 
   /** @param isForSaving Read each kind in all namespaces, so that a saved snapshot also serves a changed declaration. */
@@ -85,7 +87,7 @@ export class Inspector implements ClusterSource {
     await Promise.all(addEstablishedKinds(discovery, this.objects.values()).map(read));
     await Promise.all([
       this.readNamespacesSingly(declared),
-      this.readHelmReleasesSingly(),
+      this.readHelmReleasesSingly(declared),
       this.readConfigMapContent(declared),
     ]);
 
@@ -223,16 +225,21 @@ export class Inspector implements ClusterSource {
     });
   }
 
-  private async readHelmReleasesSingly(): Promise<void> {
+  private async readHelmReleasesSingly(declared: ReadonlySet<ObjectKey>): Promise<void> {
     if (HELM_RELEASES in this.unread)
-      await this.readIn(HELM_RELEASES, [...this.namespaces], (namespace) => this.readHelmReleases(namespace));
+      return this.readIn(HELM_RELEASES, [...this.namespaces], (namespace) => this.readHelmReleases(namespace));
+    // The watch cache may lag, and a declared object with Helm's marks must not pass for a leftover because of that.
+    const objects = [...declared].flatMap((key) => this.objects.get(key) ?? []);
+    const doubtful = namespacesLackingRecords(this.helmRecords, objects).filter((one) => !this.confirmed.has(one));
+    for (const namespace of doubtful) this.confirmed.add(namespace);
+    await Promise.all(doubtful.map((one) => this.attempt(HELM_RELEASES, () => this.readHelmReleases(one), one)));
   }
 
   /** A release's labels say all that we need. Its body, which holds the chart's values, is not requested. */
   private async readHelmReleases(where?: string): Promise<void> {
     const readRecords = async (plural: string): Promise<void> => {
       const labelSelector = 'owner=helm,status notin (superseded)';
-      const query = { labelSelector, ...(plural === 'configmaps' ? FROM_WATCH_CACHE : {}) };
+      const query = { labelSelector, ...(plural === 'configmaps' && where === undefined ? FROM_WATCH_CACHE : {}) };
       for (const record of await listMetadata(this.api, resourcePath('v1', plural, where), query))
         this.helmRecords.push(record as KubeObject);
     };

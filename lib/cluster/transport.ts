@@ -26,8 +26,8 @@ export interface Reply {
 
 export interface NoReply {
   readonly cause: string;
-  /** The connection broke, as opposed to one that could not be made, or a reply that took too long. */
-  readonly isBroken: boolean;
+  /** The connection was made and then broke, or could not be made. Undefined for other causes, such as a timeout. */
+  readonly connection?: 'broken' | 'failed';
 }
 
 const PARALLEL_REQUESTS = 16;
@@ -79,7 +79,10 @@ export class Transport {
         ? await this.proxyFailure(text)
         : { status, headers, text };
     } catch (error) {
-      return { cause: messageOf(failure ?? error), isBroken: codeOf(failure ?? error) === 'ECONNRESET' };
+      return {
+        cause: messageOf(failure ?? error),
+        connection: codeOf(failure ?? error) === 'ECONNRESET' ? 'broken' : undefined,
+      };
     }
   }
 
@@ -112,7 +115,8 @@ export class Transport {
   private async proxyFailure(answer: string): Promise<NoReply> {
     // kubectl gives the cause on its error stream, which may lag behind the answer.
     if (!answer && !this.proxy.lastError()) await sleep(100);
-    const cause = answer.trim() || (this.proxy.lastError() ?? 'kubectl could not connect');
-    return { cause, isBroken: BROKEN.test(cause) };
+    const cause = answer.trim() || this.proxy.lastError();
+    if (cause === undefined) return { cause: 'kubectl could not connect', connection: 'broken' };
+    return { cause, connection: BROKEN.test(cause) ? 'broken' : 'failed' };
   }
 }

@@ -47,7 +47,8 @@ export async function discardHiddenRecords(release: HelmRelease, platform: strin
     },
   );
   for (const { object } of records.filter(({ takenOverBy }) => takenOverBy === platform)) {
-    const body = { apiVersion: 'v1', kind: 'DeleteOptions', preconditions: { uid: object.metadata.uid } };
+    const { uid, resourceVersion } = object.metadata;
+    const body = { apiVersion: 'v1', kind: 'DeleteOptions', preconditions: { uid, resourceVersion } };
     await explaining(`delete ${describeObject(object)}`, () => api.request(pathOf(object), { method: 'DELETE', body }));
   }
 }

@@ -99,8 +99,8 @@ describe('absence', () => {
 });
 
 describe('repeating', () => {
-  const RESET = { cause: 'connection reset by peer', isBroken: true };
-  const REFUSED = { cause: 'connect: connection refused', isBroken: false };
+  const RESET = { cause: 'connection reset by peer', connection: 'broken' };
+  const REFUSED = { cause: 'connect: connection refused', connection: 'failed' };
   const LOST = [RESET, reply(502, '<html>'), refusal(500, { message: 'etcdserver: leader changed' }), refusal(504)];
 
   test.each([...LOST, refusal(429), reply(503)])('a read outlasts ten of %j, and not eleven', async (fault) => {
@@ -122,7 +122,7 @@ describe('repeating', () => {
     expect([mockPauses, said]).toEqual([[2000, 20_000], [expect.stringContaining('20 seconds')]]);
   });
 
-  test.each([REFUSED, refusal(401), refusal(403), { cause: 'no answer within 30 seconds', isBroken: false }])(
+  test.each([REFUSED, refusal(401), refusal(403), { cause: 'no answer within 30 seconds' }])(
     '%j fails at once',
     async (fault) => {
       const { api, sent } = serving({ [SECRET]: [fault] });

@@ -40,6 +40,8 @@ const read = (plural: string, name: string) => cluster.call('GET', `/api/v1/name
 const passwordOf = async (name: string) => atob((await read('secrets', name)).data.password);
 const writesTo = (name: string) => gateway.asked.filter(({ isWrite, path }) => isWrite && path.endsWith(`/${name}`));
 const isLease = ({ path }: Asked) => path.includes('/leases');
+const isFromWatchCache = ({ query }: Asked) => query.get('resourceVersion') === '0';
+const lagging = editReply((list) => ({ ...list, items: [] }));
 const withoutLeases = () => gateway.on(isLease, answer(403, status(403, 'forbidden')), Infinity);
 
 /** Each distinct read meets the fault once. */
@@ -232,10 +234,20 @@ test('a controller that writes before each of our requests fails neither an upda
 test("another platform's inventory is found although the watch cache lags", async () => {
   const first = projectOf(configMap('inventoried'));
   await first.run(...APPLY);
-  const lagging = editReply((list) => ({ ...list, items: [] }));
-  gateway.on(({ query }) => query.get('resourceVersion') === '0', lagging, Infinity);
+  gateway.on(isFromWatchCache, lagging, Infinity);
   first.declare([], { inventoryNamespace: 'default' });
   expect((await first.try('status')).stderr).toContain('kube-system');
+});
+
+test('a Helm release that is stored in ConfigMaps is found although the watch cache lags', async () => {
+  const annotations = { 'meta.helm.sh/release-name': 'young', 'meta.helm.sh/release-namespace': 'default' };
+  const labels = { owner: 'helm', name: 'young', status: 'deployed', version: '1' };
+  await cluster.create(
+    configMap('of-helm', {}, { annotations }),
+    configMap('sh.helm.release.v1.young.v1', {}, { labels }),
+  );
+  gateway.on(isFromWatchCache, lagging, Infinity);
+  expect((await projectOf(configMap('of-helm')).plan()).text).toContain('Helm release default/young');
 });
 
 describe("the server's warnings", () => {

@@ -109,8 +109,8 @@ export class Users {
   private platformsReusing({ key }: DeleteStep): string[] {
     const { others, platform, cluster } = this.context;
     // Someone who administers one namespace cannot look further, and may delete whatever is in it anyway.
-    if (others.unread !== undefined && parseKey(key).namespace === undefined)
-      throw cannotList('ConfigMap', undefined, others.unread, cluster);
+    const isExcused = others.unread === 'forbidden' && parseKey(key).namespace !== undefined;
+    if (others.unread !== undefined && !isExcused) throw cannotList('ConfigMap', undefined, others.unread, cluster);
     return others.found
       .filter(({ inventory }) => [...inventory.reuses.values()].some((keys) => keys.includes(key)))
       .map((other) => describePlatform(other, platform));
