@@ -105,7 +105,7 @@ export async function decideInstances(
         taken: takenAs(intent, object, object, true),
       };
     }
-    const onExisting = ruleFor(platform, keyOf(object))?.onExisting ?? platform.settings.onExisting ?? 'auto';
+    const onExisting = ruleFor(platform, keyOf(object))?.onExisting ?? platform.settings.onExisting;
     const live = isRelease ? undefined : liveOf(object, cluster);
     if (live && mayBeInState(instance, live, onExisting)) return { object, ...assumedInState(instance, live) };
     return { object, ...(isRelease ? decideRelease : decidePatch)({ instance, object, onExisting }, cluster) };
