@@ -90,7 +90,7 @@ function declare(context: Context, { item, order, handling }: DueHook, release: 
     namespace: context.options.namespace,
     order,
     merge: kindOf(object) === 'Namespace',
-    retain: isKeptByHelm(object) || isLastingHook(context, item, release),
+    retain: isRetained(context, item, release),
   };
   const declared = [{ object: toDeclare(context, item, release), place }];
   if (!isSecret(object)) {
@@ -101,16 +101,19 @@ function declare(context: Context, { item, order, handling }: DueHook, release: 
   // Without the live values, writing any key would overwrite or drop the generated ones.
   const writeOnce = item.generated.length > 0 && (release.secrets.isHidden(item) || context.cluster.assumed);
   const isGenerated = release.everGenerated(item).length > 0;
-  // Once it is live, the chart's mark may look like those that we give a generated Secret.
-  const retain = options.retain === true || (isGenerated && !context.isApplied && keepMarksOn(object).length > 0);
-  context.add(declared, { ...options, writeOnce, isGenerated, retain });
+  context.add(declared, { ...options, writeOnce, isGenerated });
 }
 
-function isLastingHook(context: Context, { object, hooks }: Item, { isApplied }: Release): boolean {
-  if (hooks.length === 0 || !isDataHookKind(kindOf(object))) return false;
-  // Upgrading brownfield alone is no change. Until the next revision, the plan knows the hook by its order.
-  if (isApplied && hasRecord(context) && liveOf(context, object)) return false;
-  return object.metadata.annotations?.[TRANSIENT_ANNOTATION] === undefined;
+function isRetained(context: Context, item: Item, { isApplied, everGenerated }: Release): boolean {
+  const { object, hooks } = item;
+  const isLastingHook =
+    hooks.length > 0 && isDataHookKind(kindOf(object)) && !object.metadata.annotations?.[TRANSIENT_ANNOTATION];
+  // Once it is live, the chart's mark may look like those that YAML gives a generated Secret.
+  const hasHiddenMark =
+    !context.isApplied && isSecret(object) && everGenerated(item).length > 0 && keepMarksOn(object).length > 0;
+  if (!isKeptByHelm(object) && !isLastingHook && !hasHiddenMark) return false;
+  // What is retained stays so, and upgrading brownfield alone is no change. The plan then goes by the live object.
+  return !(isApplied && hasRecord(context) && liveOf(context, object));
 }
 
 function toDeclare(context: Context, item: Item, release: Release): KubeObject {

@@ -1,5 +1,5 @@
 import { belongsTo, familiesOf, type Family, isCertificate } from './certificates';
-import { decode, type Draw, drawsIn, type Part, steadyText } from './parts';
+import { type Draw, drawsIn, type Part, steadyText } from './parts';
 import type { PasswordHashes } from './password-hashes';
 import { fits, isAllDrawn, read, type Reading, write } from './read';
 import { type GeneratedText, splitTexts } from './split';
@@ -71,9 +71,14 @@ export class Draws<P extends Place> {
   private passwords: ReadonlyMap<string, string | Draw> = new Map();
 
   constructor(places: readonly P[], hashes: PasswordHashes) {
-    const split = splitTexts(places);
+    const drawing = places.filter((place) => !isShuffled(place));
+    const split = splitTexts(drawing);
+    const partsOf = new Map(drawing.map((place, index) => [place, split[index]]));
     this.hashes = hashes;
-    this.parsed = places.map((place, index) => parse(place, split[index] ?? []));
+    this.parsed = places.map((place) => {
+      const parts = partsOf.get(place);
+      return parts ? parse(place, parts) : parseShuffled(place);
+    });
     for (const { place, parts, reading, stays } of this.parsed) {
       for (const draw of drawsIn(parts)) {
         const text = reading?.texts.get(draw);
@@ -222,26 +227,32 @@ export class Draws<P extends Place> {
 }
 
 function parse<P extends Place>(place: P, parts: readonly Part[]): Parsed<P> {
-  const { live, samples, isBase64, isEdited } = place;
+  const { live, isEdited } = place;
   if (live === undefined) return { place, parts, reading: undefined, fits: true, stays: false };
   const reading = read(parts, live);
   if (fits(parts, live, reading)) {
     const isUnread = drawsIn(parts).some((draw) => !reading.texts.has(draw));
     return { place, parts, reading, fits: true, stays: isUnread };
   }
-  // A chart that prints a map's keys as they come gives the same text in another order.
-  const lettersOf = (text: string): string =>
-    Array.from((isBase64 ? decode(text) : undefined) ?? text)
-      .sort()
-      .join('');
-  const letters = new Set(samples.map(lettersOf));
-  if (letters.size === 1) {
-    const stays = letters.has(lettersOf(live)) || isEdited;
-    return { place, parts: stays ? [] : [samples[0] ?? ''], reading: undefined, fits: stays, stays };
-  }
   const isReplaced = isEdited && drawsIn(parts).every((draw) => !reading.texts.has(draw));
   const stays = isAllDrawn(parts) || isReplaced;
   return { place, parts, reading: stays ? undefined : reading, fits: false, stays };
+}
+
+/** A chart that prints a map's keys as they come gives the same text in another order, and draws nothing. */
+function isShuffled({ samples, isBase64 }: Place): boolean {
+  const isOneLength = new Set(samples.map(({ length }) => length)).size === 1;
+  return isOneLength && new Set(samples.map((sample) => lettersOf(sample, isBase64))).size === 1;
+}
+
+function parseShuffled<P extends Place>(place: P): Parsed<P> {
+  const { live, samples: [first = ''], isBase64, isEdited } = place;
+  const stays = live !== undefined && (isEdited || lettersOf(live, isBase64) === lettersOf(first, isBase64));
+  return { place, parts: [first], reading: undefined, fits: stays || live === undefined, stays };
+}
+
+function lettersOf(text: string, isBase64: boolean): string {
+  return Buffer.from(text, isBase64 ? 'base64' : 'utf8').sort().toString('latin1');
 }
 
 function drawn({ form, samples: [sample = ''] }: Draw): string {
