@@ -67,7 +67,9 @@ test('each text gets the values that were drawn first, and what the config now s
         const chart = (given: string) => (random) =>
           texts.map((text, index) => text(random[kind]('shared'), random[kind](`own ${index}`), given));
         const first = helm(`${seed} live`);
-        const live = chart(before)(first).map((text, index) => (index > 0 && lost.includes(texts[index]) ? undefined : text));
+        const live = chart(before)(first).map((text, index) =>
+          index > 0 && lost.includes(texts[index]) ? undefined : text,
+        );
         expect(await keep(chart(after), live, String(seed))).toEqual({ texts: chart(after)(first), troubles: [] });
       },
     ),
@@ -81,7 +83,12 @@ test.each<[string, Chart, string, string]>([
   ['its line is renamed', (h) => [`secret_key: ${h.word('old')}\n`], `secret=${OLD}\n`, `secret_key: ${OLD}\n`],
   ['it becomes a part of a URL', (h) => [`db://me:${h.word('old')}@db`], OLD, `db://me:${OLD}@db`],
   ['the chart draws a shorter one', (h) => [`a=2\nkey=${h.word('old', 10)}`], `a=1\nkey=${OLD}`, `a=2\nkey=${OLD}`],
-  ['it was set by hand', (h) => [`db://you:${h.word('old')}@db\nx=2`], 'db://you:hunter2@db\nx=1', 'db://you:hunter2@db\nx=2'],
+  [
+    'it was set by hand',
+    (h) => [`db://you:${h.word('old')}@db\nx=2`],
+    'db://you:hunter2@db\nx=1',
+    'db://you:hunter2@db\nx=2',
+  ],
   ['it follows a value at once', (h) => [`pepper2${h.word('old')}`], `pepper1${OLD}`, `pepper2${OLD}`],
   ['a line after it goes', (h) => [`key=${h.word('old')}`], `key=${OLD}\npassword=old`, `key=${OLD}`],
   [

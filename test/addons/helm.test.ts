@@ -285,13 +285,22 @@ test('what the chart tells Helm to keep is never deleted', async () => {
 
 test('a hook with data stays, also one that an earlier brownfield did not retain, and an account goes', async () => {
   const cluster = new TestCluster();
-  const account = { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'runner', ...hookMarks('pre-install') } };
+  const account = {
+    apiVersion: 'v1',
+    kind: 'ServiceAccount',
+    metadata: { name: 'runner', ...hookMarks('pre-install') },
+  };
   const chart = () => [configMap('seed', {}, hookMarks('pre-install')), account, configMap('plain')];
   await applyToFixedPoint(chart, cluster);
   const inventory: any = cluster.objects.find(({ metadata }) => metadata.labels?.['brownfield/inventory']);
-  cluster.put({ ...inventory, data: { ...inventory.data, objects: inventory.data.objects.replace(/ retained(?= order)/, '') } });
+  cluster.put({
+    ...inventory,
+    data: { ...inventory.data, objects: inventory.data.objects.replace(/ retained(?= order)/, '') },
+  });
   const seed: any = cluster.get('ConfigMap', 'seed');
-  const annotations = Object.fromEntries(Object.entries(seed.metadata.annotations).filter(([key]) => key.startsWith('brownfield/')));
+  const annotations = Object.fromEntries(
+    Object.entries(seed.metadata.annotations).filter(([key]) => key.startsWith('brownfield/')),
+  );
   cluster.put({ ...seed, metadata: { ...seed.metadata, annotations } });
 
   expect(await planRendered(chart, cluster)).toMatchObject({ hasChanges: false });

@@ -246,13 +246,20 @@ function isShuffled({ samples, isBase64 }: Place): boolean {
 }
 
 function parseShuffled<P extends Place>(place: P): Parsed<P> {
-  const { live, samples: [first = ''], isBase64, isEdited } = place;
+  const {
+    live,
+    samples: [first = ''],
+    isBase64,
+    isEdited,
+  } = place;
   const stays = live !== undefined && (isEdited || lettersOf(live, isBase64) === lettersOf(first, isBase64));
   return { place, parts: [first], reading: undefined, fits: stays || live === undefined, stays };
 }
 
 function lettersOf(text: string, isBase64: boolean): string {
-  return Buffer.from(text, isBase64 ? 'base64' : 'utf8').sort().toString('latin1');
+  return Buffer.from(text, isBase64 ? 'base64' : 'utf8')
+    .sort()
+    .toString('latin1');
 }
 
 function drawn({ form, samples: [sample = ''] }: Draw): string {
