@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { loadConfig, Platform } from 'brownfield';
+import { Helm, loadConfig, Platform } from 'brownfield';
 import { TestCluster, testPlan } from 'brownfield/testing';
 import { loadProjectOrFleet } from '../../lib/config/load';
 import { withId } from '../../lib/adopt/project/config-text';
@@ -7,7 +7,7 @@ import { newId } from '../../lib/cli/platform-name';
 import { parseYaml } from '../../lib/kubernetes/yaml-read';
 import { cli } from '../support/cli';
 import { Objects } from '../support/declare';
-import { configMap, namespace } from '../support/objects';
+import { configMap, helmRelease, namespace } from '../support/objects';
 import { readFiles, scratch } from '../support/scratch';
 
 type Addons = Record<string, object[]>;
@@ -69,6 +69,13 @@ describe("a second team's config is blocked", () => {
   ])('where the first has no id, and %s', async (_, id, ours, theirs) => {
     expect((await testPlan(config(id, theirs), await applied(config(undefined, ours)))).codes).toEqual(['mass-delete']);
   });
+});
+
+test("so is a second team's config that only reuses a release", async () => {
+  const cluster = await applied(config(undefined, { shop: maps('shop') }), new TestCluster([helmRelease('blog')]));
+  const second = config(undefined, {});
+  new Helm(second, 'blog', { chart: './blog' });
+  expect((await testPlan(second, cluster)).codes).toContain('mass-delete');
 });
 
 describe.each([undefined, 'a'])('with the id %s, no flag is needed', (id) => {

@@ -37,7 +37,14 @@ export function unrelatedConfig(input: UnrelatedInput): Problem | undefined {
   // The id would lock the rightful config out, so this takes more evidence.
   const setsId = platform.id !== undefined && !hasSameId;
   const brought = declarations.filter(({ object, skip }) => skip === undefined && !stored.objects.has(keyOf(object)));
-  if (removals.isDestroy || (brought.length === 0 && !setsId)) return undefined;
+  // An addon that is reused or blocked may declare nothing.
+  const bringsAddon = addons.some(
+    ({ name, action }) =>
+      action !== 'install' &&
+      !stored.summaries.has(name) &&
+      ![...stored.objects.values()].some((entry) => addonOf(entry) === name),
+  );
+  if (removals.isDestroy || (brought.length === 0 && !bringsAddon && !setsId)) return undefined;
 
   const managed = [...stored.objects].filter(([, entry]) => isManaged(entry));
   const own = managed.filter(([key]) => !isShareable(key));
