@@ -4,7 +4,7 @@ import { splitValues } from '../lib/adopt/helm/values';
 import { Passwords } from '../lib/adopt/project/passwords';
 import { forSaving } from '../lib/cluster/saving';
 import { WITHHELD } from '../lib/cluster/withheld';
-import { isSecret, secretsIn } from '../lib/kubernetes/credentials';
+import { isSecret, secretsIn, shownLines } from '../lib/kubernetes/credentials';
 import { mismatches } from '../lib/plan/diff/compare';
 import { showMismatch } from '../lib/plan/diff/difference';
 import { unhashedWordsIn } from '../lib/sources/unhashed-words';
@@ -106,6 +106,15 @@ test.each([
       .slice(0, length),
   ).filter((text) => !isSecret(text, 'free'));
   expect(missed).toEqual([]);
+});
+
+test('no piece of base64 is shown, whatever names or marks it has by chance', () => {
+  const key = (seed: string, outputLength: number) =>
+    createHash('shake256', { outputLength }).update(seed).digest('base64');
+  const leaked = Array.from({ length: 1500 }, (_, seed) => [key(`a${seed}`, 32 + (seed % 300)), key(`b${seed}`, 32)])
+    .flatMap(([one, two]) => shownLines(`${one}\n${two}\nother: ${two}`, 'free'))
+    .filter(({ shown: text }) => /[\w+/]{8}/.test(text));
+  expect(leaked).toEqual([]);
 });
 
 test.each(['a://b:', 'a/', 'a.', '-----BEGIN CERTIFICATE-----', 'aB3', 'name: ', '$2a$', 'ab_'])(

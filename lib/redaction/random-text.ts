@@ -51,8 +51,9 @@ export function randomSpans(original: string): Span[] {
   const text = HARMLESS.reduce((rest, pattern) => rest.replace(pattern, (found) => ' '.repeat(found.length)), original);
   return [...candidatesIn(text)].flatMap(({ 0: word, index: start }) => {
     const [, ...names] = NAME_BEFORE.exec(text.slice(Math.max(0, start - 120), start)) ?? [];
-    const isInAddress = /^\/\//.test(word);
-    if ((!isInAddress && namesIdentifier(names.find(Boolean) ?? '')) || isEncodedPublic(word)) return [];
+    const name = names.find(Boolean) ?? '';
+    const isIdentifier = !word.startsWith('//') && namesIdentifier(name) && !looksRandom(name);
+    if (isIdentifier || isEncodedPublic(word)) return [];
     LAST_LINE.lastIndex = start + word.length;
     return { start, end: word.length >= 60 && LAST_LINE.test(text) ? LAST_LINE.lastIndex : start + word.length };
   });

@@ -45,12 +45,15 @@ function linesOf(text: string): Line[] {
       return hidden;
     }
     const [, head = '', name = '', value = ''] = IMAGE.test(line) ? [] : (ENTRY.exec(line) ?? []);
+    const rest = partlyMasked[index] ?? hidden;
+    // Base64 ends in "=", and would pass for a name that has no value.
+    const asEntry = (isValueShown: boolean): string =>
+      !rest.startsWith(head) ? hidden : isValueShown ? rest : `${head}${MASK}`;
     const isItem = line.startsWith('- ', indent);
     if (block && (indent > block.indent || (indent === block.indent && isItem && !block.isText))) {
-      // Base64 ends in "=", and would pass for a name.
       if (block.isText || !/:\s/.test(`${head}${value === '' ? ' ' : ''}`)) return hidden;
       if (!SECTION.test(block.name) && !namesSetting(name, value))
-        return OPENER.test(value) || SWITCH.test(value) ? (partlyMasked[index] ?? hidden) : `${head}${MASK}`;
+        return asEntry(OPENER.test(value) || SWITCH.test(value));
     } else block = undefined;
 
     if (/-----BEGIN [A-Z ]*PRIVATE KEY/.test(line) && !line.includes('-----END')) closer = /-----END/;
@@ -58,7 +61,7 @@ function linesOf(text: string): Line[] {
     if (holdsCredential(name, value) || (isLabelled && name === 'value')) {
       block = { indent: line.search(/[^\s-]/), name, isText: !/^[[{(]?\s*(?: #.*)?$/.test(value) };
       closer ??= closerOf(value);
-      return OPENER.test(value) ? line : `${head}${MASK}`;
+      return asEntry(OPENER.test(value));
     }
     // A command that goes on in the next line, or a list of arguments.
     const flag = /(?:^|[\s"'])(--[\w.-]{1,80})["']?,?\s*\\?$/.exec((lines[index - 1] ?? '').slice(-200).trimEnd())?.[1];
@@ -66,7 +69,6 @@ function linesOf(text: string): Line[] {
       return hidden;
     const tag = /^<([\w:.-]+)>$/.exec(line.trim())?.[1];
     if (tag && holdsCredential(tag) && !SECTION.test(tag)) closer = /<\//;
-    const rest = partlyMasked[index] ?? hidden;
     return maskWithin(isLabelled ? rest.replace(LABELLED_VALUE, `$1${MASK}`) : rest);
   };
   return lines.map((line, index) => ({ actual: line, shown: mask(line, index) }));
