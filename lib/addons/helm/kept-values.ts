@@ -98,7 +98,9 @@ export class KeptValues {
       );
     const kept = holders.map(keptIn);
     // With no cluster to count changes in, the chart's own checksums restart the pods.
-    const items = this.context.cluster.assumed && (await this.hasOtherConfig(kept)) ? kept.map(withNewChecksums) : kept;
+    const isUnapplied = (index: number): boolean => holders[index]?.isUnapplied === true;
+    const restarts = this.context.cluster.assumed && (await this.hasOtherConfig(kept));
+    const items = kept.map((item, index) => (restarts && isUnapplied(index) ? withNewChecksums(item) : item));
     return { items, troubles: draws.troubles };
   }
 
