@@ -1,5 +1,10 @@
+import { join } from 'node:path';
+import * as yaml from 'yaml';
+import { z } from 'zod';
 import { Passwords } from '../lib/adopt/project/passwords';
+import { ConfigFile } from '../lib/config/file';
 import { configMap } from './support/objects';
+import { scratch } from './support/scratch';
 
 /** How often one text is searched for another, or cut, to sort a namespace of this size. */
 function textOperationsFor(count: number) {
@@ -33,4 +38,14 @@ function textOperationsFor(count: number) {
 
 test('an import of four times the objects and passwords is four times the work', () => {
   expect(textOperationsFor(400)).toBeLessThan(4.5 * textOperationsFor(100));
+});
+
+test('a config with thousands of faults is parsed once to place them, and the first hundred are shown', () => {
+  const file = new ConfigFile(join(scratch({ 'config.json': { addons: Array(2000).fill({}) } }), 'config.json'));
+  const parse = jest.spyOn(yaml.Parser.prototype, 'parse');
+  const schema = z.object({ addons: z.array(z.object({ use: z.string() })) });
+  expect(() => file.parse(schema, 'Correct it.')).toThrow(
+    /addons\[99\]\.use.*\nThese are the first 100 of 2000 faults/,
+  );
+  expect(parse).toHaveBeenCalledTimes(1);
 });

@@ -57,14 +57,18 @@ export function parseOptions<Schema extends z.ZodType>(
   }
   throw new OptionsError(
     subject,
-    faults.map((fault) =>
-      isUnknown(at(value, ...fault.path)) || fault.path.some(isUnknown)
-        ? { path: fault.path.filter((step) => !isUnknown(step)), message: NEEDED_TO_PLAN }
-        : fault,
-    ),
-    remedy,
+    faults
+      .slice(0, MOST_FAULTS)
+      .map((fault) =>
+        isUnknown(at(value, ...fault.path)) || fault.path.some(isUnknown)
+          ? { path: fault.path.filter((step) => !isUnknown(step)), message: NEEDED_TO_PLAN }
+          : fault,
+      ),
+    faults.length > MOST_FAULTS ? `These are the first ${MOST_FAULTS} of ${faults.length} faults. ${remedy}` : remedy,
   );
 }
+
+const MOST_FAULTS = 100;
 
 /** The fault of a reference in a place where the addon only copies the value, which is therefore none. */
 const PASSED_ON = 'is left to Terraform.';
