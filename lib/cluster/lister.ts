@@ -56,7 +56,8 @@ export async function listKind(
     return { resources: items.map((item) => ({ ...fieldsAt(item), apiVersion, kind }) as KubeObject) };
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
-    if (hasStatus(error, 404)) return { resources: [] };
+    // A kind that cannot be listed at all, such as a review, is not stored.
+    if (hasStatus(error, 404) || (hasStatus(error, 405) && isMetadataOnly)) return { resources: [] };
     // The server's own words may quote an object that it failed to convert.
     return { unread: hasStatus(error, 403) ? 'forbidden' : `the server refused, with HTTP ${error.status}` };
   }

@@ -269,9 +269,9 @@ describe.each(['yaml', 'terraform'])('with --target %s', (target) => {
     await cluster.create(
       claim(data, ownedBy(await cluster.get('shard', data))),
       secret(login, undefined, byLogin),
-      configMap(login, undefined, byLogin),
       endpoints(external),
     );
+    await cluster.send(['create', '--field-manager=database-operator'], configMap(login, undefined, byLogin));
     await cluster.kubectl('patch', 'configmap', shared, '-p', '{"data": {"theirs": "1"}}');
     const kept = [`database ${data}`, `pvc ${data}`, `secret ${login}`, `endpoints ${external}`, `configmap ${shared}`];
     const before = await uidsOf(...kept);

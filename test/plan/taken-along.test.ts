@@ -27,6 +27,7 @@ test.each([
     [linking('Go-http-client')],
     'delete',
   ],
+  ['a delete hook of ours', 'ConfigMap', false, [linking('brownfield-test')], 'delete'],
   ["our operator's lock", 'Deployment', false, [linking('manager')], 'delete'],
   [
     "a person's manifest that an operator has claimed",

@@ -1,6 +1,7 @@
 import { isController } from '../../cluster/dependants';
 import { addonOf } from '../../cluster/inventory';
 import { kindOfManager, type ManagerKind } from '../../cluster/managed-fields';
+import { fieldManagers } from '../../cluster/marks';
 import type { OwnedObject, OwnerLink } from '../../cluster/owned-objects';
 import { CONTROL_PLANE } from '../../cluster/redact';
 import { groupBy } from '../../collections';
@@ -60,6 +61,8 @@ export class GarbageCollector {
   private isDerived(object: OwnedObject, step: DeleteStep): boolean {
     const { key, owners, managers, linkedBy } = object;
     if (this.context.inventory.objects.get(key)?.flags.has('deleted') === false) return false;
+    // We tie a chart's delete hooks to the Secret that holds them.
+    if (linkedBy.includes(fieldManagers(this.context.platform.name).objects)) return true;
     const isOfWorkload = ({ kind, isController: controls }: OwnerLink): boolean =>
       controls === true && podSpecPath(kind) !== undefined;
     if (SHORT_LIVED.includes(parseKey(key).kind) && owners.some(isOfWorkload)) return true;
