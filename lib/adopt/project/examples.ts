@@ -1,4 +1,5 @@
 import { secretsInText } from '../../kubernetes/credentials';
+import { looksRandom } from '../../redaction/random';
 
 // A chart shows where credentials go, with placeholders, examples and templates. These are told from real ones here.
 
@@ -23,6 +24,7 @@ export function looksReal(value: string): boolean {
 
 /** What nobody takes for an example: long, with a digit, and without a word that says what it is. */
 export function looksGenerated(value: string): boolean {
+  if (/^https?:\/\/[^@?]*$/.test(value) && !looksRandom(value)) return false;
   return /^(?!.*(?:passw|secret|token|example|fake|test|1234))(?=.*\d)\S{10,}$/i.test(value);
 }
 
