@@ -1,7 +1,9 @@
 import { spawn } from 'node:child_process';
 import which from 'which';
 import { BrownfieldError, codeOf, messageOf } from './errors';
-import { formatMebibytes, LIMITS } from './kubernetes/limits';
+
+/** As much as a manifest may hold. */
+const MOST_PRINTED_MIB = 32;
 
 export interface RunOptions {
   /** @default the current folder */
@@ -61,9 +63,9 @@ export function run(program: string, args: readonly string[], options: RunOption
     const timer = timeoutSeconds === undefined ? undefined : setTimeout(onTimeout, timeoutSeconds * 1000);
     let printedBytes = 0;
     const measure = (text: string): void => {
-      if ((printedBytes += Buffer.byteLength(text)) <= LIMITS.yamlBytes) return;
+      if ((printedBytes += Buffer.byteLength(text)) <= MOST_PRINTED_MIB * 1024 * 1024) return;
       giveUp(
-        `printed more than the limit of ${formatMebibytes(LIMITS.yamlBytes)}`,
+        `printed more than the limit of ${MOST_PRINTED_MIB} MiB`,
         'Check that its input is what you meant; if so, split it.',
       );
     };
