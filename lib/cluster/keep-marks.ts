@@ -32,13 +32,11 @@ export function isKeepMarkKey(key: string): boolean {
 
 /** The labels and annotations that ask for the object to stay. */
 export function keepMarksOn({ metadata: { labels, annotations } }: KubeObject): [key: string, value: string][] {
+  // A chart's output may have any type here.
+  const optionsIn = (value: unknown): string[] =>
+    typeof value === 'string' ? value.split(',').map((option) => option.trim().toLowerCase()) : [];
   return [...Object.entries(annotations ?? {}), ...Object.entries(labels ?? {})].filter(([key, value]) =>
-    KEEP_MARKS.get(key.toLowerCase())?.some((keeping) =>
-      // A manifest may be malformed.
-      String(value as unknown)
-        .split(',')
-        .some((option) => option.trim().toLowerCase() === keeping),
-    ),
+    KEEP_MARKS.get(key.toLowerCase())?.some((keeping) => optionsIn(value).includes(keeping)),
   );
 }
 

@@ -8,7 +8,7 @@ import { options, releaseOf } from '../../lib/addons/helm/options';
 import { readOutput } from '../../lib/addons/helm/output';
 import { declareRelease } from '../../lib/addons/helm/release';
 import { redactQuoted } from '../../lib/redaction';
-import { configMap, deployment, namespace, widgetCrd } from '../support/objects';
+import { configMap, deployment, namespace, widget, widgetCrd } from '../support/objects';
 import { scratch } from '../support/scratch';
 
 const PIN = { url: 'https://example.com/shop-1.2.3-rc.1.tgz?raw=1', sha256: 'a'.repeat(64) };
@@ -307,6 +307,23 @@ test('a hook with data stays, also one that an earlier brownfield did not retain
   const plan = await planRendered(() => [configMap('plain')], cluster);
   expect([named(plan, 'release'), named(plan, 'delete')]).toEqual([['seed'], ['runner']]);
   expect(plan.object('ConfigMap', 'seed')?.reason).toContain('it is a hook');
+});
+
+test('a custom resource that stays as a hook does not keep its operator from going', async () => {
+  const cluster = new TestCluster();
+  const hook = widget('first');
+  const chart = () => [
+    widgetCrd(),
+    deployment('operator'),
+    { ...hook, metadata: { ...hook.metadata, ...hookMarks('post-install') } },
+  ];
+  await applyToFixedPoint(chart, cluster);
+  const plan = await planRendered(() => [configMap('plain')], cluster);
+  expect([plan.blocked, plan.object('Widget', 'first')?.action, named(plan, 'delete')]).toEqual([
+    false,
+    'release',
+    ['operator'],
+  ]);
 });
 
 test('an ordinary Job loses its TTL, and the plan says so', async () => {

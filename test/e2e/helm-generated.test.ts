@@ -95,6 +95,9 @@ describe('values that a chart generates', () => {
     expect(more.sha256).toBe(createHash('sha256').update(password).digest('hex'));
     const [job] = (await cluster.get('jobs', '-n', project.name)).items;
     expect(job.spec.template.spec.containers[0].env[0].value).toBe(`--password=${password}`);
+    expect(JSON.stringify(await project.secret('brownfield.helm.database.delete-hooks'))).toContain(
+      `--last=${password}`,
+    );
   });
 
   test('a Job that has run is enough to know the password', async () => {

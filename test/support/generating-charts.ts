@@ -71,6 +71,7 @@ stringData:
   sha256: {{ sha256sum $password | quote }}
   own: {{ randAlphaNum 20 | quote }}
 ---${job('migrate', 'pre-install,pre-upgrade', '--password={{ $password }}')}
+---${job('goodbye', 'pre-delete', '--last={{ $password }}')}
 {{- end }}
 `,
   },

@@ -7,9 +7,9 @@ export type Shape = 'plain' | 'pem' | 'bcrypt' | 'time';
 
 /** How a drawn value is written in one place. */
 export interface Form {
-  write(value: string): string;
+  readonly write: (value: string) => string;
   /** A hash has none. */
-  read?(text: string): string;
+  readonly read?: (text: string) => string;
 }
 
 /** A value that the chart draws anew for each render, in one of the places where it stands. */
