@@ -2,7 +2,7 @@ import { describeObject, kindOf } from '../kubernetes/identity';
 import { podSpecPath } from '../kubernetes/kinds';
 import { at, type FieldPath, fieldsAt, type KubeObject, listAt, type StringMap } from '../kubernetes/object';
 import { lostPortNames, withoutRepeats, withPortNames } from '../kubernetes/repeats';
-import { type LabelSelector, selects } from '../kubernetes/selector';
+import { selects } from '../kubernetes/selector';
 import { warning } from '../plan/problem';
 import { listOf } from '../text';
 import type { Customized } from './customize';
@@ -49,6 +49,6 @@ function withRenamedPorts(object: KubeObject, { workload, names }: Renaming): Ku
   const ports = itemsAt('spec', 'ingress').flatMap((rule) =>
     itemsAt(...rule, 'ports').map((port) => [...port, 'port']),
   );
-  const isSelected = selects(fieldsAt(object, 'spec', 'podSelector') as LabelSelector, labels);
+  const isSelected = selects(fieldsAt(object, 'spec', 'podSelector'), labels);
   return isSelected ? withPortNames(object, ports, names) : object;
 }

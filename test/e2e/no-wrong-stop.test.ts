@@ -352,3 +352,12 @@ test('taking over a release that repeats a variable restarts nothing, and a late
   expect((await podOf('extra')).containers[0].env).toEqual(variables('c'));
   expect((await podOf('dropping')).containers[0].env).toBeUndefined();
 });
+
+test("adopting a custom resource removes the other choices of its schema's oneOf", async () => {
+  const text = { type: 'string' };
+  const oneOf = [{ required: ['url'] }, { required: ['path'] }];
+  await cluster.create(widgetCrd({ v1: objectOf({ url: text, path: text, note: text }, { oneOf }) }));
+  await cluster.send(['create'], widget('source', { url: 'a', note: 'stays' }));
+  await manifestProject(cluster, [widget('source', { path: 'b' })], { onExisting: 'adopt' }).run(...APPLY);
+  expect((await cluster.get('widgets.example.com', 'source')).spec).toEqual({ path: 'b', note: 'stays' });
+});
