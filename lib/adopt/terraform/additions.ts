@@ -120,7 +120,7 @@ export class Additions {
 }
 
 /** Only the Kubernetes provider has a data source that tells which cluster it reaches. */
-export function canCheckCluster({ instance }: Decided): boolean {
+function canCheckCluster({ instance }: Decided): boolean {
   return providerNameOf(instance.block.type) === 'kubernetes';
 }
 
