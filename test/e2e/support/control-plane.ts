@@ -6,6 +6,7 @@ import type { IncomingMessage } from 'node:http';
 import { get, request } from 'node:https';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { later, listOf, scratch, writeFiles } from '../../support/scratch';
 import { eventually, exec, freePorts, succeed } from './exec';
 import { shared } from './shared-folder';
@@ -105,6 +106,12 @@ export class ControlPlane {
     const sent = request(this.server + path, { method, headers, ca: readFileSync(this.certificate) });
     const [response] = await once(sent.end(body && JSON.stringify(body)), 'response');
     if (response.statusCode === 404) return void response.resume();
+    // A server that has just started, or is busy, turns requests away.
+    if (response.statusCode === 429) {
+      response.resume();
+      await sleep(200);
+      return this.call(method, path, body, type);
+    }
     const answer: any = await json(response);
     if (response.statusCode >= 300) throw new Error(answer.message);
     return answer;

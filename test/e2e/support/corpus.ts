@@ -38,7 +38,10 @@ export class CorpusProject extends Project {
       await this.installNeeds(version);
       await webhooks.standIn();
     }
-    await this.applyAndSettle(...flags);
+    await this.run(...APPLY, '--timeout', '90', ...flags);
+    // Hooks that end after a run with --no-wait are cleaned up by the next.
+    if (this.entry.isChart) await webhooks.answerDuring(this.run('apply', '--yes', ...flags));
+    await this.expectNoChanges(...flags);
   }
 
   /** The same with no flag: apply waits until all is ready, and the entry's own webhooks come up meanwhile. */
@@ -52,7 +55,8 @@ export class CorpusProject extends Project {
   async upgrade(webhooks: WebhookServer, ...flags: string[]) {
     await webhooks.standIn();
     this.use('new');
-    await this.applyAndSettle(...flags);
+    await webhooks.answerDuring(this.run('apply', '--yes', ...flags));
+    await this.expectNoChanges(...flags);
   }
 
   async applyAndSettle(...flags: string[]) {

@@ -116,7 +116,10 @@ export class StandIn {
       });
     }
     await this.setStatus(volume, {}, { phase: 'Bound' });
-    const annotations = { 'pv.kubernetes.io/bind-completed': 'yes' };
+    const annotations = {
+      'pv.kubernetes.io/bind-completed': 'yes',
+      'volume.kubernetes.io/storage-provisioner': storageClass.provisioner,
+    };
     await this.patch(path, { metadata: { uid, annotations }, spec: { volumeName } });
     await this.setStatus(path, metadata, { phase: 'Bound', accessModes, capacity });
   }
