@@ -22,7 +22,7 @@ export { namespaceOutput } from './constructs/namespace-output';
 export { schemas } from './constructs/options';
 export { adaptWhenPlanned } from './constructs/tree';
 export { allTogether, BrownfieldError } from './errors';
-export { blankedSecrets } from './kubernetes/blanked';
+export { blankedSecrets, emptiesOnPurpose } from './kubernetes/blanked';
 export { digestOf } from './kubernetes/digest';
 export { CRD, describeObject, kindOf } from './kubernetes/identity';
 export { parseManifests, type PlacedObject } from './kubernetes/manifest';

@@ -1,6 +1,6 @@
-import { namingOf, namingOfChild, type Naming, secretsInText } from './credentials';
+import { forEachValue, isBelowCredential, namingOf, namingOfChild, type Naming, secretsInText } from './credentials';
 import { kindOf } from './identity';
-import { at, type FieldPath, forEachChild, isFields, type KubeObject, listAt, textAt } from './object';
+import { at, type FieldPath, forEachChild, isFields, type KubeObject, listAt, mapStrings, textAt } from './object';
 import { withEncodedData } from './secret';
 
 /** Where a declaration has nothing in the place of a live secret: as a whole value, or within an address or a file. */
@@ -29,6 +29,20 @@ export function blankedSecrets(declared: KubeObject, live: KubeObject): FieldPat
   };
   visit(withEncodedData(declared), live, namingOf(live), []);
   return paths;
+}
+
+/** Whether values set a password to "", or something that is named like one of these fields. */
+export function emptiesOnPurpose(values: unknown, fields: readonly FieldPath[]): boolean {
+  // Empty texts are not visited.
+  const standIn = 'empty-on-purpose';
+  const names = fields.map((path) => String(path.at(-1)).toLowerCase());
+  let isFound = false;
+  const marked = mapStrings(values, (text) => text || standIn);
+  forEachValue(marked, 'free', (text, naming, path) => {
+    const isPassword = isBelowCredential(naming) || names.includes(String(path.at(-1)).toLowerCase());
+    if (text === standIn && isPassword) isFound = true;
+  });
+  return isFound;
 }
 
 /** Whether a text is another with one or all of its secrets left out. */

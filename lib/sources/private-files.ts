@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { BrownfieldError, throwTogether } from '../errors';
 import { ignoreFileNaming, rulesIn } from '../kubernetes/ignored-file';
@@ -58,7 +58,22 @@ export function requirePrivateFiles(named: readonly string[] | undefined, folder
         return [];
       });
   });
-  throwTogether(faults);
+  throwTogether([...faults, ...(named ? folders.flatMap((folder) => unnamedIn(folder, named)) : [])]);
+}
+
+/** Git ignores a new file among private manifests. Unless the config names it, a clone would not miss it. */
+function unnamedIn(folder: string, named: readonly string[]): BrownfieldError[] {
+  if (basename(folder) !== PRIVATE_MANIFESTS || !statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
+  const known = new Set(named.map((file) => resolve(file)));
+  return readdirSync(folder, { recursive: true, encoding: 'utf8' })
+    .filter((name) => /^[^.].*\.(?:ya?ml|json)$/i.test(name) && !known.has(resolve(folder, name)))
+    .map(
+      (name) =>
+        new BrownfieldError(
+          `The config does not name the private file ${join(folder, name)}, so a checkout without it would delete its objects.`,
+          'Add it to "privateFiles", or move it out of that folder.',
+        ),
+    );
 }
 
 /** Refuses a private file that a failed command or an unset variable has left without its values. */

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
-import { blankedSecrets } from '../../lib/kubernetes/blanked';
+import { blankedSecrets, emptiesOnPurpose } from '../../lib/kubernetes/blanked';
 import { asPrivateYaml, isPrivateFile, requirePrivateFiles } from '../../lib/sources/private-files';
 import { readDocuments } from '../../lib/sources/sops';
 import { configMap, deployment } from '../support/objects';
-import { scratch } from '../support/scratch';
+import { scratch, writeFiles } from '../support/scratch';
 
 const IGNORE_FILE = '# These hold passwords.\r\n/secret-values.yaml\r\n/chart/templates/a\\ b.yaml\r\n*.draft\r\n';
 const BLANKS = [
@@ -75,4 +75,27 @@ test.each([
   [false, withFile(''), withFile('colour')],
 ])('a live password is blanked: %s, by %j', (isBlanked, declared, live) => {
   expect(blankedSecrets(declared, live)).toHaveLength(Number(isBlanked));
+});
+
+test.each([
+  [true, { auth: { password: '' } }],
+  [true, { colour: '' }],
+  [false, { storageClass: '', auth: { user: 'admin' } }],
+  [false, { existingSecret: '' }],
+  [false, { password: 'set' }],
+])('%s: %j empties a password on purpose', (expected, values) => {
+  expect(emptiesOnPurpose(values, [['data', 'colour']])).toBe(expected);
+});
+
+test('a new private manifest must be named, and its backup need not', () => {
+  const files = { 'a.yaml': configMap('a'), 'a.yaml~': configMap('a'), 'b.yaml': configMap('b') };
+  const folder = join(scratch(), 'secret-manifests');
+  writeFiles(folder, files);
+  const requiring = (names: string[]) => () =>
+    requirePrivateFiles(
+      names.map((name) => join(folder, name)),
+      [folder],
+    );
+  expect(requiring(['a.yaml'])).toThrow(/does not name the private file .*b\.yaml/);
+  expect(requiring(['a.yaml', 'b.yaml'])).not.toThrow();
 });

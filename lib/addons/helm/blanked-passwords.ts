@@ -3,9 +3,9 @@ import {
   blankedSecrets,
   BrownfieldError,
   describeObject,
+  emptiesOnPurpose,
   formatPath,
   listOf,
-  mapStrings,
   mayLackValues,
   sameJson,
 } from '../../addon';
@@ -18,22 +18,18 @@ import type { Release } from './revision';
 export function refuseBlankedPasswords(context: AddonContext<HelmOptions>, { items, secrets }: Release): void {
   const { valueFiles, values } = context.options;
   const files = valueFiles.map((file) => context.resolvePath(file)).filter(mayLackValues);
-  if (files.length === 0 || hasEmptyText(values)) return;
+  if (files.length === 0) return;
   const blanked = items.flatMap((item) => {
     const live = isSecret(item.object) ? secrets.visible(item) : liveOf(context, item.object);
     return (live ? blankedSecrets(item.object, live) : [])
       .filter((path) => !item.generated.some((generated) => sameJson(generated, path)))
-      .map((path) => `${formatPath(path)} of ${describeObject(item.object)}`);
+      .map((path) => ({ path, object: item.object }));
   });
-  if (blanked.length === 0) return;
+  const paths = blanked.map(({ path }) => path);
+  if (paths.length === 0 || emptiesOnPurpose(values, paths)) return;
+  const fields = blanked.map(({ path, object }) => `${formatPath(path)} of ${describeObject(object)}`);
   throw new BrownfieldError(
-    `The chart of ${context.name} would empty a live password, so a value is probably missing from ${listOf(files)}: ${listOf(blanked)}.`,
+    `The chart of ${context.name} would empty a live password, so a value is probably missing from ${listOf(files)}: ${listOf(fields)}.`,
     'Restore the whole file. To empty a password on purpose, set it to "" under "values" in the config.',
   );
-}
-
-function hasEmptyText(values: unknown): boolean {
-  let isFound = false;
-  mapStrings(values, (text) => (isFound ||= text === ''));
-  return isFound;
 }
