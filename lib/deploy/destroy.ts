@@ -19,12 +19,15 @@ import type { Resolved } from '../resolve/resolve';
 import { DeleteHookRunner } from './delete-hooks';
 import { DirectDeployment } from './direct';
 import { withDryRun } from './dry-run';
+import { passesWithoutId } from './own-inventory';
 import { planAfresh, type Session } from './session';
 import { type StateEntry, TerraformStack } from './terraform-stack';
 
 /** What destroying would do, dry-run by the server. The inventory is left out: its fate is decided at the end. */
 export async function planDestroy(platform: PlatformRoot, session: Session): Promise<Plan> {
-  const resolved = await planAfresh(emptied(platform), session);
+  let resolved = await planAfresh(emptied(platform), session);
+  const { previousInventory: stored } = resolved.plan;
+  if (await passesWithoutId(platform, stored, session)) resolved = await planAfresh(emptied(platform, stored.id), session);
   const unrelated = isBlocked(resolved.plan) ? undefined : await whyUnrelated(platform, resolved.plan, session);
   if (unrelated) return { ...resolved.plan, problems: [unrelated, ...resolved.plan.problems] };
   return (await withDryRun(resolved, session, (step) => !isInventoryStep(step))).plan;
@@ -50,7 +53,7 @@ async function whyUnrelated(platform: PlatformRoot, plan: Plan, session: Session
 
 /** Removes what the platform created, and its label patches. Returns what it left, for people. */
 export async function destroy(platform: PlatformRoot, agreed: Plan, session: Session): Promise<string[]> {
-  const planAgain = (): Promise<Resolved> => planAfresh(emptied(platform), session);
+  const planAgain = (): Promise<Resolved> => planAfresh(emptied(platform, agreed.platform.id), session);
   const fresh = await planAgain();
   const { plan } = fresh;
   const agreedToDelete = new Set(agreed.steps.filter(({ action }) => action === 'delete').map(({ key }) => key));

@@ -1,6 +1,5 @@
 import { clusterOf } from '../cluster/cluster';
 import { releaseRecordedIn } from '../cluster/inheritance';
-import { requireMatch } from '../cluster/identity';
 import { Inspector } from '../cluster/inspector';
 import { addonOf, type Inventory, inventoryName, type PlatformIdentity } from '../cluster/inventory';
 import { inventoryPatch, readInventory } from '../cluster/inventory-format';
@@ -8,7 +7,7 @@ import { OUR_ANNOTATIONS, PLATFORM_LABEL } from '../cluster/marks';
 import { Ownership } from '../cluster/ownership';
 import type { LiveObject } from '../cluster/snapshot';
 import { unique } from '../collections';
-import { identityOf, type PlatformRoot } from '../constructs/platform-root';
+import { type PlatformRoot } from '../constructs/platform-root';
 import { LABELS, MANIFEST, manifestNames, resourceName } from '../emit/terraform/address';
 import { BrownfieldError } from '../errors';
 import { formatKey, keyOf, matchesKey, NAMESPACE, type ObjectKey, parseKey } from '../kubernetes/identity';
@@ -20,6 +19,7 @@ import { labelledBy } from '../plan/write/renames';
 import { resolve } from '../resolve/resolve';
 import { listOf, suggest } from '../text';
 import { type Declared, resourcesOf, type Share, shareOf } from './addon-share';
+import { requireOwnInventory } from './own-inventory';
 import type { Session } from './session';
 import { TerraformStack } from './terraform-stack';
 import { Writer } from './writer';
@@ -52,7 +52,7 @@ export async function forget(platform: PlatformIdentity, request: ForgetRequest,
   const inspector = new Inspector(session.api);
   const first = clusterOf(await inspector.cover([{ kind: 'ConfigMap', namespace: platform.inventoryNamespace }]));
   const inventory = readInventory(first, platform);
-  if (request.config) requireMatch(identityOf(request.config), inventory);
+  if (request.config) await requireOwnInventory(request.config, inventory, session);
   const opened = [];
   for (const stack of TerraformStack.written(session, platform.name))
     opened.push({ stack, entries: await stack.open(first.snapshot.cluster.id) });

@@ -2,7 +2,7 @@ import { isVacant, mismatchOf } from '../cluster/identity';
 import type { Inventory, PlatformIdentity } from '../cluster/inventory';
 import { listOf } from '../text';
 import { blockedDeletion } from './deletion/outcome';
-import { unrelatedConfig, type UnrelatedInput } from './deletion/unrelated';
+import { declaresEachAddon, unrelatedConfig, type UnrelatedInput } from './deletion/unrelated';
 import type { PlanMode } from './plan';
 import { error, isError, type Problem, warning } from './problem';
 import { isChange, type Step } from './step';
@@ -32,8 +32,7 @@ function problemOf(steps: readonly Step[], input: IdentityInput): Problem | unde
   const mismatch = mismatchOf(platform, stored);
   if (!mismatch) return (mode.allowMassDelete ? undefined : unrelatedConfig(input)) ?? sameCluster(platform, stored);
   const { code, message, remedy } = mismatch;
-  // A checkout from before the id was added does no harm while it asks for what is there.
-  const isHarmless = code === 'missing-id' && !steps.some(isChange);
+  const isHarmless = code === 'missing-id' && (!steps.some(isChange) || declaresEachAddon(input));
   return { severity: isHarmless ? 'warning' : 'error', code, message, remedy };
 }
 

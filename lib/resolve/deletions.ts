@@ -71,8 +71,8 @@ export function removalsIn(platform: PlatformRoot, rendered: readonly RenderedAd
 const emptiedFrom = new WeakMap<PlatformRoot, PlatformRoot>();
 
 /** The platform with nothing declared. Destroying is applying that, so the same rules protect it. */
-export function emptied(platform: PlatformRoot): PlatformRoot {
-  const { id, inventoryNamespace } = platform.settings;
+export function emptied(platform: PlatformRoot, id: string | undefined = platform.settings.id): PlatformRoot {
+  const { inventoryNamespace } = platform.settings;
   const empty = new AddonPlatform(platform.name, { id, inventoryNamespace }, platform.fleetEntry);
   emptiedFrom.set(empty, platform);
   return empty;

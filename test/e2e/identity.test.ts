@@ -72,7 +72,19 @@ test('two teams whose folders have the same name lose nothing to each other', as
   expect([await uidOf('shop-a'), await hasRecord('shop')]).toEqual([uid, true]);
 });
 
-test('nor do two without ids, by apply or by destroy', async () => {
+test('a config that has lost its id still upgrades, forgets and destroys its own platform', async () => {
+  const project = manifestProject(cluster, ['a', 'b', 'c'].map((name) => configMap(`lost-${name}`)), { id: 'lost' });
+  await project.run(...APPLY);
+  edit(project, { id: undefined });
+  project.write({ 'objects.json': listOf(configMap('lost-a', { key: 'new' }), configMap('lost-b')) });
+  expect(await project.run(...APPLY)).toContain('warning [missing-id]');
+  await project.run('forget', 'ConfigMap/default/lost-b');
+  await project.run(...DESTROY);
+  const left = await Promise.all(['a', 'b', 'c'].map((name) => uidOf(`lost-${name}`)));
+  expect(left).toEqual([undefined, expect.any(String), undefined]);
+});
+
+test('two teams without ids lose nothing either, by apply or by destroy', async () => {
   const [first, second] = [team('infra'), team('infra')];
   await importRelease(first, 'mail');
   await importRelease(second, 'chat');

@@ -93,7 +93,7 @@ describe.each([undefined, 'a'])('with the id %s, no flag is needed', (id) => {
   });
 });
 
-test('a team adds an id, and a checkout without it may only leave things as they are', async () => {
+test('a team adds an id, and a checkout without it works while it has most of each addon', async () => {
   const cluster = await applied(config(undefined, { app: maps('a', 2) }));
   await applied(config('12345678', { app: maps('a', 2) }), cluster);
   expect(inventoryOf(cluster).id).toBe('12345678');
@@ -102,7 +102,9 @@ test('a team adds an id, and a checkout without it may only leave things as they
   expect(same.problems).toMatchObject([{ severity: 'warning', remedy: expect.stringContaining('id: "12345678"') }]);
   same.apply();
   expect(inventoryOf(cluster).id).toBe('12345678');
-  for (const addons of [{ app: maps('a') }, {}] as Addons[])
+  expect((await testPlan(config(undefined, { app: maps('a', 3) }), cluster)).problems).toMatchObject([{ severity: 'warning' }]);
+  await applied(config('12345678', { app: maps('a', 2), later: maps('later') }), cluster);
+  for (const addons of [{ app: maps('a', 2) }, { app: maps('a'), later: maps('later') }, {}] as Addons[])
     expect((await testPlan(config(undefined, addons), cluster)).problems).toMatchObject([{ severity: 'error' }]);
 });
 

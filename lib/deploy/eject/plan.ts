@@ -2,7 +2,6 @@ import { type Cluster, clusterOf } from '../../cluster/cluster';
 import { releaseWithHooksIn } from '../../cluster/delete-hooks';
 import { EJECTED_FROM, type HelmRecord, isUninstalled, readRelease } from '../../cluster/helm-records';
 import { isOfRelease, releaseRecordedIn } from '../../cluster/inheritance';
-import { requireMatch } from '../../cluster/identity';
 import { Inspector } from '../../cluster/inspector';
 import { addonOf, type Inventory, isManaged, type PlatformIdentity } from '../../cluster/inventory';
 import { readInventory } from '../../cluster/inventory-format';
@@ -25,6 +24,7 @@ import { scoper } from '../../resolve/scope';
 import { objectsOf } from '../../resolve/stored-objects';
 import { listOf, suggest } from '../../text';
 import { recordsIn, STORES } from '../helm-records';
+import { requireOwnInventory } from '../own-inventory';
 import { planAfresh, type Session } from '../session';
 import { withoutOurKeys } from './objects';
 
@@ -69,7 +69,7 @@ export async function planEject(root: PlatformRoot, addon: string, session: Sess
   let resolving: Promise<ResolvedTree> | undefined;
   const resolved = (): Promise<ResolvedTree> => (resolving ??= planAfresh(root, { ...session, addons: undefined }));
   const stored = readInventory(first, platform);
-  requireMatch(platform, stored);
+  await requireOwnInventory(root, stored, session);
   // The inventory may be lost, or a take-over cut short before it was written. The plan tells what it would list.
   const isListed = keysOf(addon, stored).length > 0;
   const inventory = isListed ? stored : (await resolved()).plan.inventory;

@@ -8,7 +8,7 @@ import {
   isManaged,
   type PlatformIdentity,
 } from '../../cluster/inventory';
-import { unique } from '../../collections';
+import { groupBy, unique } from '../../collections';
 import { keyOf, type ObjectKey, parseKey } from '../../kubernetes/identity';
 import { listOf } from '../../text';
 import type { AddonOutcome, Declaration } from '../declaration';
@@ -74,6 +74,15 @@ export function unrelatedConfig(input: UnrelatedInput): Problem | undefined {
     `Platform ${platform.name} in this cluster has ${names}, of which this config declares nothing. It may be another team's config with the same name.`,
     `${ANOTHER_NAME} To replace addons, keep their entries with "enabled: false" for one apply. To go ahead as it is, pass --allow-mass-delete.`,
   );
+}
+
+/** Whether a config is plainly the inventory's, with no id to say so: it has most of each addon that is listed. */
+export function declaresEachAddon({ stored, declarations, removals }: UnrelatedInput): boolean {
+  const declared = new Set(declarations.map(({ object }) => keyOf(object)));
+  const own = [...stored.objects].filter(([key, entry]) => isManaged(entry) && !isShareable(key));
+  const isKnown = ([key, entry]: Listed): boolean => declared.has(key) || isDisabled(entry, removals);
+  const addons = [...groupBy(own, ([, entry]) => addonOf(entry)).values()];
+  return own.some(([key]) => declared.has(key)) && addons.every((listed) => listed.filter(isKnown).length > listed.length / 2);
 }
 
 /** Such a group names one release, whatever the addon is called. */

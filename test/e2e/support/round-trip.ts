@@ -1,6 +1,5 @@
 import type { ControlPlane } from './control-plane';
 import { helm, helmProject } from './helm';
-import { readYaml } from './imports';
 
 export interface RoundTrip {
   /** A path, within `files` or absolute. */
@@ -53,7 +52,7 @@ export async function roundTrip(cluster: ControlPlane, major: number, trip: Roun
   expect(await state()).toEqual(installed);
 
   const options = { chart: nextChart, namespace, release, takeOver: true, valueFiles: ['second.json'] };
-  project.declare([{ use: 'helm', name: release, with: options }], { id: readYaml(project).id });
+  project.declare([{ use: 'helm', name: release, with: options }]);
   await apply();
   const upgraded = await state();
   expectSameUids(installed, upgraded, '');
