@@ -26,7 +26,7 @@ export function findRelease(
     provider: `The release ${namespace}/${name}`,
     evidence: (isDoubtful ? paused : undefined) ?? workloads[0],
     facts: { namespace },
-    helmRelease: { name, namespace },
+    releaseOnRecord: { name, namespace },
     doubt: isDoubtful || isStopped ? doubt : undefined,
   };
 }

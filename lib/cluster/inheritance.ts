@@ -70,3 +70,13 @@ export function releaseRecordedIn(key: ObjectKey): HelmRelease | undefined {
 }
 
 const RECORD_PREFIX = 'brownfield.helm.';
+
+/** Whoever writes back a whole copy of an object comes to hold Helm's marks too. */
+export function isReleaseItself(set: FieldSet): boolean {
+  return isReleaseManager(set) && !/^(kubectl|velero)/.test(set.manager);
+}
+
+/** Whether an inventory's group is that of a helm addon, which is one release and nothing else. */
+export function isGroupOfRelease(group: string): boolean {
+  return group.startsWith('helm:');
+}

@@ -82,7 +82,7 @@ const PROVISION = optional(
     facts: shape('a map', isFields),
     evidence: optional(mapShape('a Kubernetes object', { kind: TEXT, metadata: shape('a map', isFields) })),
     doubt: optional(TEXT),
-    helmRelease: optional(shape('a map', isFields)),
+    releaseOnRecord: optional(shape('a map', isFields)),
   }),
 );
 

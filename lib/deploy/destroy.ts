@@ -27,7 +27,8 @@ import { type StateEntry, TerraformStack } from './terraform-stack';
 export async function planDestroy(platform: PlatformRoot, session: Session): Promise<Plan> {
   let resolved = await planAfresh(emptied(platform), session);
   const { previousInventory: stored } = resolved.plan;
-  if (await passesWithoutId(platform, stored, session)) resolved = await planAfresh(emptied(platform, stored.id), session);
+  if (await passesWithoutId(platform, stored, session))
+    resolved = await planAfresh(emptied(platform, stored.id), session);
   const unrelated = isBlocked(resolved.plan) ? undefined : await whyUnrelated(platform, resolved.plan, session);
   if (unrelated) return { ...resolved.plan, problems: [unrelated, ...resolved.plan.problems] };
   return (await withDryRun(resolved, session, (step) => !isInventoryStep(step))).plan;

@@ -24,7 +24,7 @@ export interface CrdNeeds {
 export interface ImportedFrom {
   /** The UID of the namespace kube-system. */
   readonly cluster?: string | undefined;
-  /** Of a Helm release. */
+  /** Of a release. */
   readonly revision?: number | undefined;
   /** The UID of that revision's record. */
   readonly record?: string | undefined;

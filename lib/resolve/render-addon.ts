@@ -202,8 +202,8 @@ export class AddonRun {
   }
 
   private async unlessEmpty(found: Provision | undefined): Promise<Provision | undefined> {
-    if (!found?.helmRelease || found.evidence) return found;
-    const empty = await emptyReleaseWarning(found.helmRelease, this.setting.inspection);
+    if (!found?.releaseOnRecord || found.evidence) return found;
+    const empty = await emptyReleaseWarning(found.releaseOnRecord, this.setting.inspection);
     if (empty) this.rendering.problems.push(empty);
     return empty ? undefined : found;
   }

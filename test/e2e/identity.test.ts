@@ -73,7 +73,11 @@ test('two teams whose folders have the same name lose nothing to each other', as
 });
 
 test('a config that has lost its id still upgrades, forgets and destroys its own platform', async () => {
-  const project = manifestProject(cluster, ['a', 'b', 'c'].map((name) => configMap(`lost-${name}`)), { id: 'lost' });
+  const project = manifestProject(
+    cluster,
+    ['a', 'b', 'c'].map((name) => configMap(`lost-${name}`)),
+    { id: 'lost' },
+  );
   await project.run(...APPLY);
   edit(project, { id: undefined });
   project.write({ 'objects.json': listOf(configMap('lost-a', { key: 'new' }), configMap('lost-b')) });

@@ -102,7 +102,9 @@ test('a team adds an id, and a checkout without it works while it has most of ea
   expect(same.problems).toMatchObject([{ severity: 'warning', remedy: expect.stringContaining('id: "12345678"') }]);
   same.apply();
   expect(inventoryOf(cluster).id).toBe('12345678');
-  expect((await testPlan(config(undefined, { app: maps('a', 3) }), cluster)).problems).toMatchObject([{ severity: 'warning' }]);
+  expect((await testPlan(config(undefined, { app: maps('a', 3) }), cluster)).problems).toMatchObject([
+    { severity: 'warning' },
+  ]);
   await applied(config('12345678', { app: maps('a', 2), later: maps('later') }), cluster);
   for (const addons of [{ app: maps('a', 2) }, { app: maps('a'), later: maps('later') }, {}] as Addons[])
     expect((await testPlan(config(undefined, addons), cluster)).problems).toMatchObject([{ severity: 'error' }]);

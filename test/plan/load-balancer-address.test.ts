@@ -25,8 +25,8 @@ test('its address shows that the cluster has a load balancer, for a new Service 
   expect((await planObjects([configMap('stays'), exposed('web'), exposed('new')], cluster)).problems).toEqual([]);
 });
 
-test('unless the plan deletes the load balancer that gave it', async () => {
+test('the load balancer that gave it is not deleted from under it', async () => {
   const cluster = await clusterWithAddress(exposed('web'), metalLb);
   const { problems } = await planObjects([configMap('stays'), exposed('web')], cluster);
-  expect(problems.map(({ code }) => code)).toEqual(['no-load-balancer']);
+  expect(problems.map(({ code }) => code)).toEqual(['in-use']);
 });

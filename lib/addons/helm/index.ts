@@ -23,7 +23,7 @@ export const Helm = defineAddon({
       provider: `The release ${namespace}/${release}`,
       evidence: workloadOf(context, release),
       facts: {},
-      helmRelease: { name: release, namespace },
+      releaseOnRecord: { name: release, namespace },
     };
   },
   async render(context) {

@@ -16,10 +16,10 @@ export interface Provision {
   /** Why it may not work after all. */
   readonly doubt?: string;
   /**
-   * The Helm release by whose record it was found.
+   * The release by whose record it was found.
    * @internal
    */
-  readonly helmRelease?: { readonly name: string; readonly namespace: string };
+  readonly releaseOnRecord?: { readonly name: string; readonly namespace: string };
 }
 
 export interface Running {

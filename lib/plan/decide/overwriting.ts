@@ -26,7 +26,7 @@ function blockIfEditedByHand(subject: Subject, cluster: Cluster): Block | undefi
   const undone = edits.filter((edit) => written.some((one) => overlaps(one, edit)));
   if (undone.length === 0) return undefined;
   const undoing = written.filter((one) => undone.some((edit) => overlaps(one, edit)));
-  const reason = `since Helm last wrote it, ${describeEdits(undone)}. The take-over would undo that`;
+  const reason = `since its release last wrote it, ${describeEdits(undone)}. The take-over would undo that`;
   const remedy = `To keep it, put the same change in the chart's values, or ${howToKeep(subject, undone, undoing)}. To undo it, set ${objectRule(subject, 'onExisting: adopt')}.`;
   return { ...block(subject, 'changed-by-hand', reason, remedy), differences: undoing.map(showMismatch) };
 }

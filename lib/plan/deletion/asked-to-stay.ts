@@ -1,5 +1,5 @@
 import { releaseWithHooksIn } from '../../cluster/delete-hooks';
-import { releaseRecordedIn } from '../../cluster/inheritance';
+import { isGroupOfRelease, releaseRecordedIn } from '../../cluster/inheritance';
 import { hasOurKeepMarks, isDataHookKind, keepMarksOn, TRANSIENT_ANNOTATION } from '../../cluster/keep-marks';
 import { DIGEST_ANNOTATION, NO_PRUNE_ANNOTATIONS } from '../../cluster/marks';
 import type { Ownership } from '../../cluster/ownership';
@@ -15,7 +15,7 @@ export function whyItStays(step: DeleteStep, ownership: Ownership): string | und
   const [mark] = othersMarksOn(step);
   if (mark) return `it is marked ${mark.join('=')}`;
   const isDataHook = transient === undefined && isDataHookKind(parseKey(key).kind) && isHook(step, ownership);
-  return isDataHook ? 'it is a hook that may hold data, which Helm would leave too' : undefined;
+  return isDataHook ? "it is a chart's hook, and may hold data" : undefined;
 }
 
 /** We mark a generated Secret, and what is ours until edited, only so that other tools leave deleting it to us. */
@@ -32,12 +32,12 @@ function othersMarksOn({ live, entry }: DeleteStep): [string, string][] {
   return keepMarksOn(live).filter((mark) => !isOurs(mark));
 }
 
-/** Hooks are retained when they are declared. This finds those of Helm, and of a brownfield that did not retain them. */
+/** Hooks are retained when they are declared. This finds those that were taken over, and those of a brownfield that did not retain them. */
 function isHook({ key, live, entry: { group, order } }: DeleteStep, ownership: Ownership): boolean {
   if (ownership.inheritanceOf(live)?.hooks.has(key)) return true;
   if (order === 0) return false;
   // A chart's ordinary objects have the order 0, unless another addon includes it and has shifted them.
-  if (group.startsWith('helm:')) return true;
+  if (isGroupOfRelease(group)) return true;
   return (
     order < 0 &&
     [...ownership.inventory.objects].some(

@@ -82,7 +82,10 @@ export function declaresEachAddon({ stored, declarations, removals }: UnrelatedI
   const own = [...stored.objects].filter(([key, entry]) => isManaged(entry) && !isShareable(key));
   const isKnown = ([key, entry]: Listed): boolean => declared.has(key) || isDisabled(entry, removals);
   const addons = [...groupBy(own, ([, entry]) => addonOf(entry)).values()];
-  return own.some(([key]) => declared.has(key)) && addons.every((listed) => listed.filter(isKnown).length > listed.length / 2);
+  return (
+    own.some(([key]) => declared.has(key)) &&
+    addons.every((listed) => listed.filter(isKnown).length > listed.length / 2)
+  );
 }
 
 /** Such a group names one release, whatever the addon is called. */

@@ -1,6 +1,6 @@
-import { isReleaseManager } from '../../cluster/inheritance';
+import { isReleaseItself } from '../../cluster/inheritance';
 import { kindOfManager } from '../../cluster/managed-fields';
-import type { FieldSet, LiveObject } from '../../cluster/snapshot';
+import type { LiveObject } from '../../cluster/snapshot';
 import { isWithheld } from '../../cluster/withheld';
 import { groupBy } from '../../collections';
 import { isEmpty, isFields, isZero, type KubeObject, startsWithPath } from '../../kubernetes/object';
@@ -11,21 +11,21 @@ import { withEncodedData } from '../../kubernetes/secret';
 import { listOf } from '../../text';
 import { type FieldMismatch, mismatches } from './compare';
 
-/** A field in which a live object is no longer what Helm sent. */
+/** A field in which a live object is no longer what its release sent. */
 export interface HandEdit extends FieldMismatch {
   /** Undefined if it was removed, or the object does not say. */
   readonly manager?: string;
 }
 
-/** What people and scripts have changed or removed since Helm wrote an object. What controllers did is left out. */
+/** What people and scripts have changed or removed since a release wrote an object. What controllers did is left out. */
 export function handEditsTo(live: LiveObject, manifest: KubeObject, schema: Schema): HandEdit[] {
   const sent = withEncodedData(manifest);
   const filled = controllerFilledPaths(sent);
   const sets = live.metadata.fieldSets ?? [];
   return mismatches(sent, live, { schema, isExact: true }).flatMap((found): HandEdit[] => {
     const holders = sets.filter(({ fields }) => holds(fields, found.id));
-    // If Helm still holds the field, this is the server's answer to Helm's own write.
-    if (holders.some((set) => isHelm(set) || kindOfManager(set) === 'controller')) return [];
+    // If the release still holds the field, this is the server's answer to its own write.
+    if (holders.some((set) => isReleaseItself(set) || kindOfManager(set) === 'controller')) return [];
     if (isWithheld(found.live) || filled.some((path) => startsWithPath(found.path, path))) return [];
     if (found.live === undefined && isDroppedByServer(found, live)) return [];
     return [{ ...found, manager: found.live === undefined ? undefined : holders[0]?.manager }];
@@ -39,11 +39,6 @@ export function describeEdits(edits: readonly HandEdit[]): string {
     ({ manager = 'someone', live }) => `${manager} ${live === undefined ? 'removed' : 'changed'}`,
   );
   return [...byDeed].map(([deed, found]) => `${deed} ${listOf(found.map(({ keyedPath }) => keyedPath))}`).join('; ');
-}
-
-/** Whoever writes back a whole copy of the object comes to hold Helm's marks too. */
-function isHelm(set: FieldSet): boolean {
-  return isReleaseManager(set) && !/^(kubectl|velero)/.test(set.manager);
 }
 
 function isDroppedByServer({ declared, path }: FieldMismatch, { metadata }: LiveObject): boolean {

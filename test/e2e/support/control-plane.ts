@@ -102,9 +102,15 @@ export class ControlPlane {
 
   /** One request as "tester", with none of kubectl's own behaviour. Undefined if there is no such object or kind. */
   async call(method: string, path: string, body?: object, type = method === 'PATCH' ? 'merge-patch+json' : 'json') {
-    const headers = { authorization: 'Bearer tester-token', 'content-type': `application/${type}` };
+    const text = body ? JSON.stringify(body) : '';
+    const headers = {
+      authorization: 'Bearer tester-token',
+      'content-type': `application/${type}`,
+      // Node gives a DELETE none, and its body would pass for the next request.
+      'content-length': Buffer.byteLength(text),
+    };
     const sent = request(this.server + path, { method, headers, ca: readFileSync(this.certificate) });
-    const [response] = await once(sent.end(body && JSON.stringify(body)), 'response');
+    const [response] = await once(sent.end(text), 'response');
     if (response.statusCode === 404) return void response.resume();
     // A server that has just started, or is busy, turns requests away.
     if (response.statusCode === 429) {
