@@ -4,6 +4,7 @@ import { isFilledIn, QUOTED, type Span } from './spans';
 const IN_QUOTES = `(?<value>${QUOTED.source})`;
 const WORD = `(?<value>${QUOTED.source}|[^\\s;]+)`;
 const NAME = '(?<name>[\\w.:/-]{1,100})';
+const LINE_START = '(?<=(?:^|\\n)[ \\t]{0,40})';
 const CONTENT = '(?<value><!\\[CDATA\\[[^]*?\\]\\]>|[^<]+)';
 
 /** In each, `value` is a credential. If it has a `name`, only if that is a credential's. */
@@ -27,6 +28,15 @@ const PHRASES = [
   `(?<!\\S)-(?:password|(?:src|dest)?(?:store|key)pass) +(?!-)${WORD}`,
   `\\brabbitmqctl (?:add_user|change_password) +\\S+ +${WORD}`,
   `\\bhtpasswd +-(?=[a-z]*b)(?:[a-z]*n[a-z]*|[a-z]+ +\\S+) +\\S+ +${WORD}`,
+  `\\bmc (?:alias set|config host add) +\\S+ +http\\S+ +\\S+ +${WORD}`,
+  // Lines of configuration: Redis's Sentinel and ACL, OpenLDAP, HAProxy, PgBouncer's list of users, and Kafka's JAAS.
+  `\\bsentinel auth-pass +\\S+ +${WORD}`,
+  `\\b(?:user|setuser) +\\S+ (?:[^\\n>]{0,200} )?>(?<value>[^\\s>=&/]\\S*)(?=[^\\n]{0,200} [+~&])`,
+  `${LINE_START}(?:root|bind)pw[ \\t]+${WORD}`,
+  `\\bstats auth +[^\\s:]+:${WORD}`,
+  `\\binsecure-password +${WORD}`,
+  `${LINE_START}"[\\w.@-]{1,63}" (?<value>"[^"\\s]+")(?=[ \\t\\r]*(?:\\n|$))`,
+  `\\buser_(?<=LoginModule[^;]{1,2000})[\\w.-]+=${IN_QUOTES}`,
 ].map((source) => new RegExp(source, 'dgi'));
 
 /** The credentials that the syntax around them gives away, other than `name: value`. */

@@ -20,6 +20,13 @@ function form(name: string, template: unknown, secret: string, hidden = secret):
 }
 
 export const SECRET_FORMS: Form[] = [
+  form('sentinel.conf', 'port 26379\nsentinel auth-pass main §\n', 'zebra-1'),
+  form('users.acl', 'user app on >§ ~* +@all\n', 'zebra-2'),
+  form('slapd.conf', 'suffix dc=example\nrootpw §\n', 'zebra-3'),
+  form('haproxy.cfg', 'listen stats\n  stats auth admin:§\n', 'zebra-4'),
+  form('userlist.txt', '"app" "§"\n', 'zebra-5'),
+  form('jaas.conf', 'Server {\n PlainLoginModule required\n user_alice="§";\n};', 'zebra-6'),
+  form('init.sh', 'mc alias set s3 http://minio:9000 admin §\n', 'zebra-7'),
   form('database', 'postgres://app:§@db:5432/app', 'ab/cd-slash', 'cd-slash'),
   form('broker', 'amqp://app:§@mq/host', 'p@ss-at-sign', 'ss-at-sign'),
   form('queue', 'amqp://app:§@mq/host', '@at-the-start', 'at-the-start'),
@@ -90,6 +97,8 @@ export const SECRET_FORMS: Form[] = [
 const COMMIT = hex('commit', 40);
 
 export const ORDINARY_FORMS: [name: string, value: string | number | object][] = [
+  ['script', 'id user app >/dev/null && echo user app >out.txt'],
+  ['nginx.conf', 'user nginx;\nuser_agent="curl";\n'],
   ['image', 'quay.io/oauth2-proxy/oauth2-proxy:v7.6.0'],
   ['image', `ghcr.io/external-secrets/external-secrets@sha256:${hex('image', 64)}`],
   ['sidecar', `registry.example.com:5000/team/token-service:${COMMIT}`],
