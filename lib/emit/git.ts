@@ -35,11 +35,33 @@ export function ignoreFileWith(folder: string, platform: string, rules: readonly
   const hasBlock = start >= 0 && end >= 0;
   const earlier = hasBlock && rules.some(({ addsOn }) => addsOn) ? lines.slice(start + 1, end) : [];
   const own = rules.flatMap(({ patterns }) => patterns.map((pattern) => `/${pattern}`));
-  const all = unique([...earlier.map((line) => line.trim()), ...own]);
+  const patterns = [...earlier.map((line) => line.trim()), ...own];
+  // Once committed, it would go with a checkout of an earlier commit, and leave the files behind.
+  const isOnlyOurs = lines.length === (hasBlock ? end + 1 - start : 0);
+  const all = unique(patterns.length > 0 && isOnlyOurs ? [...patterns, `/${IGNORE_FILE}`] : patterns);
   const block = all.length > 0 ? [first, ...all, last, ''].join('\n') : '';
   if (hasBlock) return [...lines.slice(0, start), block, ...lines.slice(end + 1)].join('');
   const text = lines.join('');
   return text === '' || text.endsWith('\n') || block === '' ? text + block : `${text}\n${block}`;
+}
+
+/**
+ * The repository's own list of what Git ignores, with these files in it. Unlike a .gitignore, it stays when another
+ * commit is checked out. Outside a repository there is none.
+ */
+export function excludeFileWith(folder: string, files: readonly string[]): { path: string; content: string }[] {
+  if (files.length === 0) return [];
+  const cwd = nearestExisting(folder);
+  const question = ['rev-parse', '--show-prefix', '--git-path', 'info/exclude'];
+  const { status, stdout } = spawnSync('git', question, { cwd, encoding: 'utf8' });
+  const [prefix = '', location] = status === 0 ? stdout.split('\n') : [];
+  if (location === undefined) return [];
+  const path = resolve(cwd, location);
+  const present = existsSync(path) ? readFileSync(path, 'utf8').trimEnd().split('\n') : [];
+  const added = files
+    .map((file) => `/${asGlob(posix.join(prefix, relative(cwd, file).replaceAll(sep, '/')))}*`)
+    .filter((line) => !present.includes(line));
+  return [{ path, content: [...present, ...added, ''].join('\n') }];
 }
 
 export function refuseTracked(rules: readonly IgnoreRule[]): void {
@@ -56,12 +78,16 @@ export function refuseTracked(rules: readonly IgnoreRule[]): void {
 function trackedIn({ folder, untracked = [] }: IgnoreRule): string[] {
   if (untracked.length === 0) return [];
   // Git still tracks the files of a folder that has been deleted.
-  let cwd = resolve(folder);
-  while (!existsSync(cwd)) cwd = dirname(cwd);
+  const cwd = nearestExisting(folder);
   const below = asGlob(relative(cwd, resolve(folder)).replaceAll(sep, '/'));
   const pathspecs = untracked.map((pattern) => `:(glob)${posix.join(below, pattern)}`);
   // Without git, or outside a repository, nothing is tracked.
   const { status, stdout } = spawnSync('git', ['ls-files', '-z', '--', ...pathspecs], { cwd, encoding: 'utf8' });
   const names = status === 0 ? stdout.split('\0').filter(Boolean) : [];
   return names.map((name) => relative('.', join(cwd, name)));
+}
+
+function nearestExisting(folder: string): string {
+  const path = resolve(folder);
+  return existsSync(path) ? path : nearestExisting(dirname(path));
 }

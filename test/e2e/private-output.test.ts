@@ -398,6 +398,24 @@ data: { motd: "colour {{ .Values.password }}", size: {{ .Values.size }} }
   await project.expectSettled();
 });
 
+test('a checkout of an earlier commit leaves private files and stacks ignored', async () => {
+  const chart = {
+    'shop/Chart.yaml': { apiVersion: 'v2', name: 'shop', version: '1.0.0' },
+    'shop/templates/login.yaml': secret('branch', '{{ .Values.password }}'),
+  };
+  const project = await helmProject(cluster, 3, { name: 'branch', addons: [] }, chart);
+  const folder = repository(project.folder);
+  const commit = () => [staged(folder), git(folder, 'commit', '-qm', 'Work')];
+  commit();
+  await helm(project, 'install', 'branch', './shop', '--set', `password=${PASSWORD}`);
+  await project.run('import', 'helm', 'default/branch', '--chart', './shop');
+  await project.run(...APPLY);
+  await project.synthTerraform();
+  commit();
+  git(folder, 'checkout', '-q', 'HEAD~');
+  expect(exposed(folder)).toEqual(NOTHING);
+});
+
 test('digests that were stored before a file counted as private still stand, until its values change', async () => {
   const files = {
     'shop/Chart.yaml': { apiVersion: 'v2', name: 'shop', version: '1.0.0' },

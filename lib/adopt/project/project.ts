@@ -2,6 +2,7 @@ import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ConfigFile } from '../../config/file';
 import { config, SEE_THE_MANUAL } from '../../config/schema';
+import { excludeFileWith } from '../../emit/git';
 import { writeAtomically } from '../../emit/output';
 import { BrownfieldError } from '../../errors';
 import { at, type Fields, fieldsAt, listAt, textAt } from '../../kubernetes/object';
@@ -139,7 +140,7 @@ export class ImportProject {
     const clash = placed.find(({ path, content }) => existsSync(path) && !holds(path, content));
     if (clash)
       throw new BrownfieldError(`${clash.path} exists already, so nothing was written.`, `Move it, or ${ANOTHER_NAME}`);
-    writeAtomically(...placed, { path: this.path, content: this.mark + edited, holdsSecrets: isPrivate(this.path) });
+    writeAtomically(...this.exclusionOf(placed), ...placed, { path: this.path, content: this.mark + edited, holdsSecrets: isPrivate(this.path) });
     return {
       addon,
       config: this.path,
@@ -175,6 +176,7 @@ export class ImportProject {
       text === this.text ? [] : [{ path: this.path, content: this.mark + text, holdsSecrets: isPrivate(this.path) }];
     // The config goes last: until then, a run that is cut short leaves the plan blocked.
     writeAtomically(
+      ...this.exclusionOf(written.map(place)),
       ...[
         ...copies.files,
         ...extendedIgnoreFile(folder.read('.gitignore')?.toString() ?? '', written, removed),
@@ -197,6 +199,11 @@ export class ImportProject {
       ],
       isUpdate: true,
     };
+  }
+
+  private exclusionOf(files: readonly ImportedFile[]): ImportedFile[] {
+    const paths = files.flatMap(({ path, holdsSecrets }) => (holdsSecrets ? path : []));
+    return excludeFileWith(dirname(this.path), paths);
   }
 }
 
