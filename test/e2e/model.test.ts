@@ -53,6 +53,8 @@ test(
     const applyOutdated = (checkout: Project) => {
       toKeep = [];
       releases.isRevert = true;
+      const installedByUs = releases.withoutHelmHistory();
+      releases.mayLose = (object) => installedByUs.includes(object) && !holdsData(object);
       return world.run(APPLY, checkout);
     };
     const byStrangers = (act: () => unknown) => () => {

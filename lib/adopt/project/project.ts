@@ -140,7 +140,11 @@ export class ImportProject {
     const clash = placed.find(({ path, content }) => existsSync(path) && !holds(path, content));
     if (clash)
       throw new BrownfieldError(`${clash.path} exists already, so nothing was written.`, `Move it, or ${ANOTHER_NAME}`);
-    writeAtomically(...this.exclusionOf(placed), ...placed, { path: this.path, content: this.mark + edited, holdsSecrets: isPrivate(this.path) });
+    writeAtomically(...this.exclusionOf(placed), ...placed, {
+      path: this.path,
+      content: this.mark + edited,
+      holdsSecrets: isPrivate(this.path),
+    });
     return {
       addon,
       config: this.path,

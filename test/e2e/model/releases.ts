@@ -59,6 +59,12 @@ export class Releases {
     return [OWN, ...INHERITED].includes(releaseOf(object)) && !this.isHelms(releaseOf(object));
   }
 
+  /** The objects of releases that Helm never installed, or that were installed afresh after a destroy. */
+  withoutHelmHistory() {
+    const recorded = this.objects.filter(isRecord).map(releaseOf);
+    return this.objects.filter((object) => !recorded.includes(releaseOf(object)));
+  }
+
   async helmInstall(release: string) {
     const flags = ['-n', NAMESPACE, '--set', `password=${this.newPassword(release)}`];
     await helm(this.world.project, 'upgrade', '--install', release, this.chart, ...flags);
