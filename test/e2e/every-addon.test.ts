@@ -29,7 +29,7 @@ async function installSettleAndDestroy(cluster: ControlPlane, addons: object[], 
   const project = new Project(cluster, { name: 'all', addons }, files);
   const webhooks = new WebhookServer(cluster);
   try {
-    await webhooks.answerDuring(project.run('apply', '--yes'));
+    await webhooks.answerDuring(() => project.run('apply', '--yes'));
     const { addons: planned } = await project.expectSettled();
     expect(planned.filter(({ action }) => action !== 'install')).toEqual([]);
 

@@ -40,22 +40,21 @@ export class CorpusProject extends Project {
     }
     await this.run(...APPLY, '--timeout', '90', ...flags);
     // Hooks that end after a run with --no-wait are cleaned up by the next.
-    if (this.entry.isChart) await webhooks.answerDuring(this.run('apply', '--yes', ...flags));
+    if (this.entry.isChart) await webhooks.answerDuring(() => this.run('apply', '--yes', ...flags));
     await this.expectNoChanges(...flags);
   }
 
   /** The same with no flag: apply waits until all is ready, and the entry's own webhooks come up meanwhile. */
   async installAndWait(version: Version, webhooks: WebhookServer) {
     await this.installNeeds(version);
-    await webhooks.answerDuring(this.run('apply', '--yes'));
+    await webhooks.answerDuring(() => this.run('apply', '--yes'));
     await this.expectNoChanges();
   }
 
   /** Goes to the new version, with the old one's webhooks answering, as they would be by then. */
   async upgrade(webhooks: WebhookServer, ...flags: string[]) {
-    await webhooks.standIn();
     this.use('new');
-    await webhooks.answerDuring(this.run('apply', '--yes', ...flags));
+    await webhooks.answerDuring(() => this.run('apply', '--yes', ...flags));
     await this.expectNoChanges(...flags);
   }
 

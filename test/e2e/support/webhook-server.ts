@@ -61,22 +61,22 @@ export class WebhookServer {
   }
 
   /** Answers for each webhook soon after it is registered, as its pods would, until the work is done. */
-  async answerDuring<Result>(work: Promise<Result>) {
-    const done = Promise.allSettled([work]).then(() => true);
+  async answerDuring<Result>(start: () => Promise<Result>) {
     let answered = '';
-    do {
+    const answerNewOnes = async () => {
       const kinds = ['mutating', 'validating'].map((one) => `${ADMISSION}/${one}webhookconfigurations`);
       const lists = await Promise.all(kinds.map((path) => this.cluster.call('GET', path)));
       const registered = lists
         .flatMap(({ items }) => items.map(({ metadata, webhooks = [] }) => `${metadata.uid}/${webhooks.length}`))
         .join();
-      // Its Service may not be there yet.
-      if (registered !== answered)
-        await this.standIn().then(
-          () => (answered = registered),
-          () => undefined,
-        );
-    } while (!(await Promise.race([done, sleep(300, false)])));
+      if (registered !== answered) await this.standIn();
+      answered = registered;
+    };
+    await answerNewOnes();
+    const work = start();
+    const done = Promise.allSettled([work]).then(() => true);
+    // A webhook's Service may not be there yet.
+    while (!(await Promise.race([done, sleep(300, false)]))) await answerNewOnes().catch(() => undefined);
     return work;
   }
 
