@@ -1,6 +1,6 @@
 import { TestCluster, testPlan } from 'brownfield/testing';
 import { platformOf, type TestAddon } from '../support/declare';
-import { claim, configMap, crdFor, deployment, ingressClass, manualClass, resourceOf } from '../support/objects';
+import { claim, configMap, crdFor, deployment, ingressClass, manualClass, resourceOf, secret } from '../support/objects';
 
 const ingress = (ingressClassName?: string) => ({
   apiVersion: 'networking.k8s.io/v1',
@@ -40,4 +40,20 @@ test.each([
     { new: controller('new'), app: { objects: [ingress(after)] } },
   );
   expect(plan.object('IngressClass', 'old')?.action).toBe('delete');
+});
+
+test.each([
+  [secret('key'), { envFrom: [{ secretRef: { name: 'key' } }] }],
+  [configMap('key'), { env: [{ name: 'A', valueFrom: { configMapKeyRef: { name: 'key', key: 'key' } } }] }],
+])('what is no longer declared stays while a workload of ours names it: %#', async (used, container) => {
+  const actionAfter = async (before: object, after: object) => {
+    const plan = await planAfter(
+      { app: { objects: [used, deployment('web', before)] } },
+      { app: { objects: [deployment('web', after)] } },
+    );
+    return plan.object(used.kind, 'key')?.action;
+  };
+  expect(await actionAfter(container, container)).toBe('release');
+  expect(await actionAfter({}, container)).toBe('release');
+  expect(await actionAfter(container, {})).toBe('delete');
 });

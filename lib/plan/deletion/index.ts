@@ -54,9 +54,11 @@ export function checkDeletions(
     const owned = cascade.ownedBy(step);
     const detached = owned.map(({ ties }) => ties.key);
     const secrets = listKeys(detached);
+    const ownUsers = users.oursNaming(step);
     const why =
       alsoManagedBy(step, context) ??
       dataHeldBy(step, owned, context, membership) ??
+      (ownUsers.length > 0 ? `it is still used by ${listKeys(ownUsers)}` : undefined) ??
       // Only brownfield itself can detach a Secret from its owner first.
       (mode.isEmitted && owned.length > 0 ? `it owns ${secrets}, which would be deleted with it` : undefined);
     if (why !== undefined) return keptDeletion(step, why, ownership, mode);

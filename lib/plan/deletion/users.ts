@@ -3,7 +3,7 @@ import { isManaged } from '../../cluster/inventory';
 import { describePlatform } from '../../cluster/platforms';
 import { cannotList, type Ties } from '../../cluster/survey';
 import { controlledBy } from '../../cluster/ties';
-import { unique } from '../../collections';
+import { groupBy, unique } from '../../collections';
 import { describeKey, type KindId, kindOf, type ObjectKey, parseKey } from '../../kubernetes/identity';
 import { INGRESS_CLASS, isDefaultClass } from '../../kubernetes/kinds';
 import { textAt } from '../../kubernetes/object';
@@ -13,11 +13,15 @@ import type { AddonMembership } from './addon-membership';
 import type { DeletionContext } from './context';
 import { loadBalancerLostWith } from './load-balancers';
 
+/** A chart that is told to use an "existing" one stops rendering it, and goes on naming it. */
+const KEPT_FOR_OUR_OWN: readonly KindId[] = ['Secret', 'ConfigMap', 'ServiceAccount'];
+
 /** Finds who would lose something that they use: others, and what the platform goes on managing. */
 export class Users {
   private readonly context: DeletionContext;
   private readonly membership: AddonMembership;
   private readonly resourcesByAddon = new Map<string, string[]>();
+  private declaredUses?: ReadonlyMap<ObjectKey, (readonly [used: ObjectKey, user: ObjectKey])[]>;
   private steps?: ReadonlyMap<ObjectKey, Step>;
 
   constructor(context: DeletionContext, membership: AddonMembership) {
@@ -35,6 +39,18 @@ export class Users {
       ...(isController(step.key) ? this.servedBy(step) : []),
       ...this.platformsReusing(step),
     ];
+  }
+
+  /** The platform's own objects that still name a Secret, a ConfigMap or an account which is no longer declared. */
+  oursNaming({ key }: DeleteStep): ObjectKey[] {
+    if (!KEPT_FOR_OUR_OWN.includes(parseKey(key).kind)) return [];
+    const { steps, surveyed } = this.context;
+    this.declaredUses ??= groupBy(
+      steps.filter(isManagedStep).flatMap((step) => usedBy(step.declaration.object).map((used) => [used, step.key] as const)),
+      ([used]) => used,
+    );
+    const ofOtherAddons = surveyed.usersOf(key).filter((user) => !this.stepOf(user.key) && this.stays(user));
+    return [...(this.declaredUses.get(key) ?? []).map(([, user]) => user), ...ofOtherAddons.map((user) => user.key)];
   }
 
   private naming(step: DeleteStep): string[] {
