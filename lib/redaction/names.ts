@@ -29,7 +29,7 @@ const SETTING = anyOf(
   /(?:^|_)(?:ttl|timeout|expiry|expiration|expires?|lifetime|duration|interval|period|age|seconds|minutes|hours|days)$/,
   /(?:^|_)(?:length|size|count|limits?|level|resources|security_context|probe|tolerations|affinity)$/,
   /(?:^|_)(?:endpoint|port|region|audiences?|scopes?|claim|prefix|annotations)$/,
-  /(?:^|_)(?:image|tag|version)$|(?:token|auth)_?ur[il]$/,
+  /(?:^|_)(?:image|tag|version)$|(?:token|auth)_?ur[il]$|^server_tokens$/,
 );
 /** Either a setting, or whose credential it is, as in `passwords.backend`. A setting is a word, a number or an address. */
 const ROLE =
@@ -48,6 +48,10 @@ const IDENTIFIER = anyOf(
 const AMBIGUOUS = /(?<!public|pub|site|publishable|partition|sort|cache|label|topology)_keys?$|(?:^|_)sig(?:nature)?$/;
 
 const VARIABLE = /^(?:\$\([A-Z_]\w*\)|\$\{[A-Z_]\w*\}|\{\{[^"'`{}]*\}\})$/i;
+const EMPTY = /^(?:''|""|\{\}|\[\])[,;]?$/;
+/** Code that reads a variable. A fallback in quotes may still be a password. */
+const READS_VARIABLE = /\b(?:getenv\(|environ[[.]|process\.env[[.]|ENV[[.])/i;
+const QUOTED_VARIABLE = /(["'])[A-Z][A-Z\d]*(?:_[A-Z\d]+)+\1/g;
 const SYSTEM_PATH =
   /^(?:file:\/\/)?\/(?:etc|var|run|mnt|opt|usr|srv|home|root|tmp|dev|app|data|vault|config|secrets?)\//;
 const PLAIN_PATH = /^(?:\.{1,2}|~|\/[a-z][a-z\d._-]*)(?:\/[a-z.][a-z\d._-]*)+\/?$/;
@@ -93,12 +97,13 @@ export function holdsCredential(name: string, value: string = ''): boolean {
     return /key|sig/i.test(name) && AMBIGUOUS.test(inSnakeCase(name)) && /^(?=.*\d)[\w+=-]{12,}$/.test(unquoted(value));
   // A "passwordFile" of several lines is the file itself.
   if (namesSetting(name, value) && !value.trim().includes('\n')) return false;
-  return !SWITCH.test(value) && !standsForCredential(name, unquoted(value.trim()));
+  return !SWITCH.test(value) && !EMPTY.test(value.trim()) && !standsForCredential(name, unquoted(value.trim()));
 }
 
 /** Whether the value is no credential, whatever its name: it is a variable, a file's path, an image, or a Secret's name or key. */
 export function standsForCredential(name: string, value: string): boolean {
   if (VARIABLE.test(value)) return true;
+  if (READS_VARIABLE.test(value) && !/["'`]/.test(value.replace(QUOTED_VARIABLE, ''))) return true;
   if (/image/i.test(name) && /^[a-z\d.:-]+\/[a-z\d./_-]+[:@][\w.:-]+$/.test(value)) return true;
   if (/secret$/i.test(name) && /^[a-z-]+-(?:tls|ca|certs?)$/.test(value)) return true;
   if (/password_?key$/i.test(name) && /^[a-z-]*password$/.test(value)) return true;

@@ -27,6 +27,8 @@ const HARMLESS = [
   /\barn:aws[\w-]*:[\w:/.+=@*-]+|\b[a-z]{1,8}-0[\da-f]{16}\b|amazonaws\.com\/id\/[\dA-F]{32}\b/g,
   // A link to a Grafana dashboard, and a security advisory.
   /(?<![\w-])\/d\/[\w-]+|\bGHSA(?:-\w{4}){3}/g,
+  // The names of TLS cipher suites.
+  /\b(?:(?:EC)?DHE?|TLS)[_-][A-Z\d_-]{0,50}(?:AES|CHACHA)[A-Z\d_-]{0,40}\b/g,
   // A picture or a font.
   /\bdata:(?:image|font)\/[\w.+-]+;base64,[\w+/=]+/g,
 ];

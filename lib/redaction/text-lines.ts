@@ -20,6 +20,7 @@ const DIRECTIVE = /^(\s*(\w[\w.-]*)[ \t]+)("[^"]*";?|'[^']*';?|[^\s{]+)\s*$/;
 /** `name: DB_PASSWORD`, whose credential is in the `value` beside it. */
 const LABEL = /\b(?:name|key)\\?["']?[ \t]*[:=][ \t]*\\?["']?([\w.-]+)/gi;
 const LABELLED_VALUE = /(\bvalue\\?["']?[ \t]*[:=][ \t]*)(?:\\".*?\\"|"(?:\\.|[^"\\])*"|'[^']*'|\S+)/gi;
+const SENTENCE_IN_COMMENT = /^\s*# (?:[A-Za-z]+,? ){4}/;
 /** What stands after a name when the value is on the lines below. */
 const OPENER = /^(?:[|>][\d+-]*|[[{(])?\s*(?: #.*)?$/;
 
@@ -50,6 +51,7 @@ function linesOf(text: string): Line[] {
     const asEntry = (isValueShown: boolean): string =>
       !rest.startsWith(head) ? hidden : isValueShown ? rest : `${head}${MASK}`;
     const isItem = line.startsWith('- ', indent);
+    if (block && !block.isText && SENTENCE_IN_COMMENT.test(line)) return maskWithin(rest);
     if (block && (indent > block.indent || (indent === block.indent && isItem && !block.isText))) {
       if (block.isText || !/:\s/.test(`${head}${value === '' ? ' ' : ''}`)) return hidden;
       if (!SECTION.test(block.name) && !namesSetting(name, value))

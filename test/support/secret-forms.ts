@@ -21,6 +21,7 @@ function form(name: string, template: unknown, secret: string, hidden = secret):
 
 export const SECRET_FORMS: Form[] = [
   form('sentinel.conf', 'port 26379\nsentinel auth-pass main §\n', 'zebra-1'),
+  form('fallback.php', "$password = getenv('DB_PASSWORD') ?: '§';\n", 'zebra-8'),
   form('users.acl', 'user app on >§ ~* +@all\n', 'zebra-2'),
   form('slapd.conf', 'suffix dc=example\nrootpw §\n', 'zebra-3'),
   form('haproxy.cfg', 'listen stats\n  stats auth admin:§\n', 'zebra-4'),
@@ -98,6 +99,10 @@ const COMMIT = hex('commit', 40);
 
 export const ORDINARY_FORMS: [name: string, value: string | number | object][] = [
   ['script', 'id user app >/dev/null && echo user app >out.txt'],
+  ['config.php', "$CONFIG['smtppassword'] = getenv('SMTP_PASSWORD');\n$CONFIG['secret'] = '';\n"],
+  ['settings.py', 'SECRET_KEY = os.environ["SECRET_KEY"]\n'],
+  ['site.conf', "server_tokens off;\nssl_ciphers 'ECDHE-ECDSA-AES128-GCM-SHA256:ECDHE-RSA-CHACHA20-POLY1305';\n"],
+  ['config.yaml', 'auth:\n  htpasswd:\n    # Do not change this path in a pod.\n    file: /data/users\n'],
   ['nginx.conf', 'user nginx;\nuser_agent="curl";\n'],
   ['image', 'quay.io/oauth2-proxy/oauth2-proxy:v7.6.0'],
   ['image', `ghcr.io/external-secrets/external-secrets@sha256:${hex('image', 64)}`],
