@@ -30,7 +30,8 @@ const CREDENTIALS = [
 ];
 /** `name=`, `name: `, `"name":` or `--name `. A name after a slash is part of a path or an image. */
 const NAME = /(?<![\w./-])(?:([\w.-]+)\\?["']?\]?[ \t]*(?:={1,3}>?|:=?)[ \t]*|(--[\w.-]+) +(?!-))/g;
-const VALUE = /\\".*?\\"|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|\[[^\]\n]*\](?![^\s,}])|[\w.(]{0,60}(?:getenv|environ|process\.env)[^;\n]{0,300}|(?:(?:Bearer|Basic) )?\S+/y;
+const VALUE =
+  /\\".*?\\"|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|\[[^\]\n]*\](?![^\s,}])|[\w.(]{0,60}(?:getenv|environ|process\.env)[^;\n]{0,300}|(?:(?:Bearer|Basic) )?\S+/y;
 /** A variable, a template, a path or the start of a block stands there, and not the credential. */
 const STAND_IN = /^[$%{[(<|>/*]/;
 

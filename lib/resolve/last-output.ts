@@ -57,6 +57,15 @@ export class LastOutput {
     );
   }
 
+  /** For output that a GitOps tool delivers: it would give the first cluster the other one's passwords. */
+  refuseAnotherCluster({ clusterId }: Plan): void {
+    if (!this.isForAnother(clusterId)) return;
+    throw new BrownfieldError(
+      `The output in ${this.folder} is delivered to another cluster, and has passwords that were generated for that one. Nothing was written.`,
+      `Check the kubeconfig and its context, or choose another output folder. If this cluster replaces that one, delete ${join(this.folder, this.stampName)}.`,
+    );
+  }
+
   /**
    * Notes what the next run needs to know of this one, if it has generated values.
    * @param encrypted The files that sops made.

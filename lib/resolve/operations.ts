@@ -141,6 +141,7 @@ export function synthYaml(platform: PlatformRoot, options: SynthYamlOptions = {}
     const mode = emittedAs('yaml');
     const lastOutput = new LastOutput(platform.name, outdir, mode);
     const made = unlessBlocked(withDeliveryProblems(await planFor(platform, options, mode, lastOutput), delivery));
+    if (delivery) lastOutput.refuseAnotherCluster(made);
     const encrypted = await encryptedFor(made, delivery, outdir, platform.directory);
     writeOutput(outdir, yamlOutput(made, delivery, { encrypted }));
     lastOutput.remember(made, encrypted);

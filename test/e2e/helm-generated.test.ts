@@ -1,8 +1,10 @@
 import { createHash, randomUUID, X509Certificate } from 'node:crypto';
-import { symlinkSync } from 'node:fs';
+import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { compareSync } from 'bcryptjs';
+import { load } from 'js-yaml';
 import { DATABASE_CHART, VAULT_CHART, WEBHOOK_CHART } from '../support/generating-charts';
+import { secret } from '../support/objects';
 import { readFiles, ROOT } from '../support/scratch';
 import { ControlPlane } from './support/control-plane';
 import { succeed } from './support/exec';
@@ -192,6 +194,44 @@ describe('output that is made before the cluster is seen to have the values', ()
     const first = passwordIn(join(project.folder, 'dist'));
     await project.run('synth', '--cluster', 'other.json');
     expect(passwordIn(join(project.folder, 'dist'))).not.toBe(first);
+  });
+
+  test('output for Git is not given to another cluster, and a snapshot keeps its encrypted Secrets', async () => {
+    const chart = {
+      'key/Chart.yaml': { apiVersion: 'v2', name: 'key', version: '1.0.0' },
+      'key/templates/key.yaml': secret('key', { key: '{{ randAlphaNum 24 }}' }, { namespace: 'delivered' }),
+    };
+    const project = await projectOf(chart, 'delivered');
+    await succeed(project.exec('age-keygen', ['-o', 'key']));
+    const age = (await succeed(project.exec('age-keygen', ['-y', 'key']))).trim();
+    const config = load(readFiles(project.folder)['brownfield.yaml']) as object;
+    project.write({
+      '.sops.yaml': { creation_rules: [{ age }] },
+      'brownfield.yaml': { ...config, delivery: { secrets: 'sops' } },
+    });
+    project.env.SOPS_AGE_KEY_FILE = join(project.folder, 'key');
+    const encrypted = () =>
+      Object.entries(readFiles(join(project.folder, 'dist'))).filter(([path]) => path.includes('.sops.'));
+    await project.run(...APPLY);
+    await project.run('synth');
+    const first = encrypted();
+    expect(first).not.toEqual([]);
+
+    await project.run('inspect', '-f', 'brownfield.yaml', '-o', 'one.json');
+    await project.run('synth', '--cluster', 'one.json');
+    expect(encrypted()).toEqual(first);
+    expect(await succeed(project.exec('kustomize', ['build', 'dist/2-addons']))).toContain('ENC[');
+
+    const { uid } = (await cluster.get('namespace', 'kube-system')).metadata;
+    project.write({ 'other.json': readFiles(project.folder)['one.json'].replaceAll(uid, randomUUID()) });
+    const elsewhere = () => project.try('synth', '--cluster', 'other.json');
+    expect(await elsewhere()).toMatchObject({
+      status: 1,
+      output: expect.stringContaining('delivered to another cluster'),
+    });
+    expect(encrypted()).toEqual(first);
+    rmSync(join(project.folder, `dist/.${project.name}.cluster`));
+    expect((await elsewhere()).status).toBe(0);
   });
 
   const IN_CDK8S = "const app = new (require('cdk8s').App)(); await declared(app).resolve({ cluster }); app.synth();";

@@ -1,6 +1,15 @@
 import { TestCluster, testPlan } from 'brownfield/testing';
 import { platformOf, type TestAddon } from '../support/declare';
-import { claim, configMap, crdFor, deployment, ingressClass, manualClass, resourceOf, secret } from '../support/objects';
+import {
+  claim,
+  configMap,
+  crdFor,
+  deployment,
+  ingressClass,
+  manualClass,
+  resourceOf,
+  secret,
+} from '../support/objects';
 
 const ingress = (ingressClassName?: string) => ({
   apiVersion: 'networking.k8s.io/v1',

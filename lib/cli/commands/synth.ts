@@ -77,6 +77,7 @@ async function planAndWrite(
   const plan = await planFor(platform, options, mode, lastOutput);
   const report = reportOf(withDeliveryProblems(plan, options.target === 'terraform' ? undefined : delivery), verbose);
   if (report.blocked) return report;
+  if (delivery && options.target !== 'terraform') lastOutput.refuseAnotherCluster(plan);
   const output =
     options.target === 'terraform'
       ? (await import('../../emit/terraform/index.js')).terraformOutput(plan, portable, terraform)

@@ -12,7 +12,7 @@ import type { Output, OutputFile } from '../output';
 import { sideFiles, sideFolder } from '../side-files';
 import { argoCdOutput, controllersOf, type Delivery, FLUX_FOLDER, fluxFile, signedYaml } from './delivery';
 import { applierOf, type Controller } from './manifest';
-import { encryptedFiles, usualKeySecret } from './sops';
+import { encryptedFiles, keptFiles, usualKeySecret } from './sops';
 import { folderOf, manifestsOf, stageFiles } from './stages';
 
 const FOR_GIT =
@@ -32,7 +32,11 @@ export async function encryptedFor(
   directory: string,
 ): Promise<YamlOptions['encrypted']> {
   if (delivery?.secrets !== 'sops') return undefined;
-  return encryptedFiles(plan.platform.name, manifestsOf(plan, controllersOf(delivery)), outdir, directory);
+  const manifests = manifestsOf(plan, controllersOf(delivery));
+  return new Map([
+    ...keptFiles(plan, outdir),
+    ...(await encryptedFiles(plan.platform.name, manifests, outdir, directory)),
+  ]);
 }
 
 /** A folder of manifests for each stage, and what Flux or Argo CD needs to deliver them. */
@@ -46,7 +50,11 @@ export function yamlOutput(
   for (const controller of controllers) refuseLoss(plan, controller);
   const byStage = stageFiles(plan, delivery !== undefined, controllers, encrypted);
   const stages = STAGES.flatMap((stage): OutputFile[] => {
-    const files = byStage.get(stage) ?? [];
+    const written = byStage.get(stage) ?? [];
+    const kept = [...(encrypted?.values() ?? [])].filter(
+      (file) => posix.dirname(file.path) === folderOf(stage) && !written.includes(file),
+    );
+    const files = [...kept, ...written];
     // A GitOps tool needs its path to exist, and to be empty before it prunes the last objects.
     if (files.length === 0 && !delivery) return [];
     // kustomize also reads the name "Kustomization", which "kubectl apply -f" passes over, so one folder serves both.

@@ -8,7 +8,8 @@ import { describeObject, kindOf, type ObjectKey } from '../../kubernetes/identit
 import { at, type FieldPath, fieldsAt, type KubeObject, listAt, omit, sameJson } from '../../kubernetes/object';
 import { parseYaml } from '../../kubernetes/yaml-read';
 import { toYaml } from '../../kubernetes/yaml-write';
-import { stageOfStep } from '../../plan/step';
+import type { Plan } from '../../plan/plan';
+import { isWritingStep, stageOfStep, type WritingStep } from '../../plan/step';
 import { isOnPath, run, type RunResult } from '../../process';
 import { redactQuoted } from '../../redaction';
 import { type OutputFile, signatureOf } from '../output';
@@ -52,7 +53,7 @@ export async function encryptedFiles(
   const files = await pMap(
     manifests.filter(({ object }) => found.has(object)),
     async ({ step, object }): Promise<[ObjectKey, OutputFile]> => {
-      const path = `${folderOf(stageOfStep(step))}/${fileNameOf(object)}`;
+      const path = pathOf(step, object);
       const file = resolve(outdir, path);
       const cwd = folderOfConfig(dirname(file)) ?? folderOfConfig(resolve(directory)) ?? resolve();
       const job = { object, secrets: found.get(object) ?? [], file, cwd };
@@ -65,6 +66,20 @@ export async function encryptedFiles(
     { concurrency: AT_ONCE },
   );
   return new Map(files);
+}
+
+/** The last output's files for Secrets whose generated values a snapshot does not show. Git may have the only other copy. */
+export function keptFiles({ steps, platform }: Plan, outdir: string): [ObjectKey, OutputFile][] {
+  return steps.filter(isWritingStep).flatMap((step): [ObjectKey, OutputFile][] => {
+    if (step.write.method !== 'none' || kindOf(step.write.body) !== 'Secret') return [];
+    const path = pathOf(step, step.write.body);
+    const content = existsSync(join(outdir, path)) ? readFileSync(join(outdir, path), 'utf8') : '';
+    return content.includes(signatureOf(platform.name)) ? [[step.key, { path, content }]] : [];
+  });
+}
+
+function pathOf(step: WritingStep, object: KubeObject): string {
+  return `${folderOf(stageOfStep(step))}/${fileNameOf(object)}`;
 }
 
 /** The Secret in which Flux's manual keeps the private key. A key service needs none. */

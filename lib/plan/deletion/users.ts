@@ -46,7 +46,9 @@ export class Users {
     if (!KEPT_FOR_OUR_OWN.includes(parseKey(key).kind)) return [];
     const { steps, surveyed } = this.context;
     this.declaredUses ??= groupBy(
-      steps.filter(isManagedStep).flatMap((step) => usedBy(step.declaration.object).map((used) => [used, step.key] as const)),
+      steps
+        .filter(isManagedStep)
+        .flatMap((step) => usedBy(step.declaration.object).map((used) => [used, step.key] as const)),
       ([used]) => used,
     );
     const ofOtherAddons = surveyed.usersOf(key).filter((user) => !this.stepOf(user.key) && this.stays(user));
