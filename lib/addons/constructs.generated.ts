@@ -327,6 +327,8 @@ export interface HelmProps extends CommonProps {
   readonly valueFiles?: string[] | undefined;
   /** The chart's files that Git does not have. One that is missing or blank is an error. */
   readonly privateFiles?: string[] | undefined;
+  /** Keys, such as db.password, that values or valueFiles must supply. One without a value is an error. */
+  readonly requiredValues?: string[] | undefined;
   /**
    * Take over the live Helm release of this name, instead of reusing it.
    * @default false

@@ -209,6 +209,11 @@ export interface AddonContext<Options> {
    * @returns Undefined if there is no such release, or the take-over is complete.
    */
   takeOverRelease(name: string, namespace: string, onlyIfBegun?: boolean): Promise<InheritedRelease | undefined>;
+  /**
+   * Helm's newest record of a release, also one that was taken over. Undefined if there is none, or it cannot be read.
+   * @internal
+   */
+  recordedRelease(name: string, namespace: string): Promise<{ manifest: string; values: Fields } | undefined>;
   /** Lets `brownfield eject` give the addon to Helm. */
   offerRelease(release: OfferedRelease): void;
   /** A pinned file, from the mirror, the cache or the web. */

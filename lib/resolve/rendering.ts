@@ -15,6 +15,7 @@ import type { FetchPinned } from '../sources/pinned';
 import { listOf } from '../text';
 import type { Inspection } from './inspection';
 import type { LastOutput } from './last-output';
+import { recordedRelease } from './recorded-release';
 import { apisRequiredBy, type Definer } from './required-apis';
 import { takeOver } from './take-over';
 
@@ -157,6 +158,7 @@ export class Rendering {
         this.takesOverRelease ||= outcome.release !== undefined;
         return outcome.release;
       },
+      recordedRelease: (release, namespace) => recordedRelease({ name: release, namespace }, setting.inspection),
       offerRelease: (release) => void (this.offered = release),
       fetch: setting.fetch,
       fetchManifests: async (pin) => {

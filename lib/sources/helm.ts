@@ -35,6 +35,8 @@ export interface ChartRequest {
   readonly cluster?: () => ClusterView;
 }
 
+type ValueSources = Pick<ChartRequest, 'valueFiles' | 'values'>;
+
 // Promises, because the clusters of a fleet all ask at once.
 const renders = new Map<string, Promise<readonly [string, string]>>();
 const featuresByChart = new Map<string, Features>();
@@ -91,7 +93,12 @@ export async function textsInValues(request: ChartRequest): Promise<string[]> {
   return [...credentialsIn(layers), ...leavesOf(layers)];
 }
 
-async function layersOf({ valueFiles, values }: ChartRequest): Promise<Fields[]> {
+/** What Helm is given. */
+export async function mergedValues(sources: ValueSources): Promise<Fields> {
+  return (await layersOf(sources)).reduce(merged, {});
+}
+
+async function layersOf({ valueFiles, values }: ValueSources): Promise<Fields[]> {
   return [...(await allTogether(valueFiles.map(readValues))), values];
 }
 

@@ -6,6 +6,7 @@ import { SECRET_FORMS } from '../support/secret-forms';
 import { ControlPlane } from './support/control-plane';
 import { succeed } from './support/exec';
 import { helm, helmProject } from './support/helm';
+import { editConfig, readYaml } from './support/imports';
 import { APPLY, Project } from './support/project';
 
 let cluster: ControlPlane;
@@ -124,6 +125,8 @@ test('a blank or truncated file of values blanks no live password', async () => 
   const whole = textOf(project, VALUES_FILE);
   const firstOnly = 'adminPassword: Walrus-admin-1\n';
   project.write({ [VALUES_FILE]: firstOnly });
+  await expectRefused(project, /no value for dbPassword, so .*secret-values\.yaml/);
+  editConfig(project, ({ addons }) => (addons[0].with.requiredValues = []));
   await expectRefused(project, /secret-values\.yaml.*data\.url of Secret/);
 
   project.write({ [VALUES_FILE]: whole });
@@ -144,6 +147,102 @@ test('a blank or truncated file of values blanks no live password', async () => 
   project.write({ 'brownfield.yaml': config });
   await project.run(...APPLY);
   expect(await dataOf('secret', 'login', 'blank')).toEqual({ ...before, admin: '' });
+});
+
+const EXTRAS = {
+  'shop/Chart.yaml': CHART['shop/Chart.yaml'],
+  'shop/values.yaml': { password: 'changeme', secrets: {}, extraEnv: '', env: [], configs: {} },
+  'shop/templates/all.yaml': `
+apiVersion: v1
+kind: Secret
+metadata: { name: login }
+stringData:
+  password: {{ .Values.password | quote }}
+  {{- range $name, $value := .Values.secrets }}
+  {{ $name }}: {{ $value.password | quote }}
+  {{- end }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: { name: configs }
+data:
+  {{- range $name, $value := .Values.configs }}
+  {{ $name }}: |-
+    {{- $value | nindent 4 }}
+  {{- end }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: { name: web }
+spec:
+  selector: { matchLabels: { app: web } }
+  template:
+    metadata: { labels: { app: web } }
+    spec:
+      containers:
+        - name: main
+          image: example.com/web
+          env:
+            {{- .Values.extraEnv | nindent 12 }}
+            {{- toYaml .Values.env | nindent 12 }}
+`,
+};
+const extras = (word: string) => ({
+  password: `${word}login`,
+  secrets: { smtp: { password: `${word}smtp` } },
+  extraEnv: `- name: ADMIN_PASSWORD\n  value: ${word}admin\n- name: LEVEL\n  value: info\n`,
+  env: [
+    { name: 'MODE', value: 'app' },
+    { name: 'API_TOKEN', value: `${word}token` },
+  ],
+  configs: { 'db.php': `<?php\n$CONFIG['dbpassword'] = '${word}php';\n` },
+});
+
+test('a key that a private file has lost is named, and importing again brings back its live value', async () => {
+  const { project } = await imported('keys', EXTRAS, extras('zebra'));
+  const importIt = () => project.run('import', 'helm', 'keys/shop');
+  const { password, secrets, extraEnv, env, configs } = extras('okapi');
+  const expectRestored = async (values: object, message: RegExp, whole: object) => {
+    project.write({ [VALUES_FILE]: values });
+    await expectRefused(project, message);
+    await importIt();
+    expect(readYaml(project, VALUES_FILE)).toEqual(whole);
+  };
+  await expectRestored({ ...extras('zebra'), password: null }, /for password, so .*secret-values/, extras('zebra'));
+  await project.run(...APPLY);
+  project.write({ [VALUES_FILE]: extras('okapi') });
+  await project.run(...APPLY);
+
+  const keys = /env\[name=API_TOKEN\]\.value.*extraEnv.*secrets\.smtp\.password/;
+  await expectRestored({ password, configs, env: env.slice(0, 1) }, keys, extras('okapi'));
+  rmSync(join(project.folder, VALUES_FILE));
+  await importIt();
+  expect(readYaml(project, VALUES_FILE)).toEqual(extras('okapi'));
+
+  // Release 0.1 listed no keys.
+  editConfig(project, ({ addons }) => delete addons[0].with.requiredValues);
+  await expectRestored({ env, configs }, /extraEnv.*password.*secrets\.smtp\.password/, extras('okapi'));
+  expect(await staged(project)).not.toMatch(/zebra|okapi/);
+
+  // One password moves to a variable, and one is given up.
+  project.env.SHOP_PASSWORD = password;
+  project.write({ [VALUES_FILE]: { extraEnv, env, configs, added: secrets }, 'imported/shop/values.yaml': {} });
+  editConfig(project, ({ addons: [{ with: options }] }) => {
+    options.values = { password: { $env: 'SHOP_PASSWORD' } };
+    options.requiredValues = options.requiredValues.filter((key) => !key.startsWith('secrets.'));
+  });
+  await project.run(...APPLY);
+  expect(await dataOf('secret', 'login', 'keys')).toEqual({ password: btoa(password) });
+  await importIt();
+  project.write({ [VALUES_FILE]: { extraEnv, env, configs } });
+  expect((await project.try('import', 'helm', 'keys/shop')).stderr).toContain('no value for added.smtp.password');
+
+  // Without a list, what was given up earlier stops no later change.
+  editConfig(project, ({ addons }) => delete addons[0].with.requiredValues);
+  project.write({ [VALUES_FILE]: { extraEnv: extraEnv.replace('okapiadmin', '"a: b"'), env, configs } });
+  await project.run(...APPLY);
+  rmSync(join(project.folder, VALUES_FILE));
+  expect((await project.try('import', 'helm', 'keys/shop')).stderr).toMatch(/ADMIN_PASSWORD[^]*set-aside/);
 });
 
 test('no form of secret reaches Git, a plan or a snapshot, and the snapshot still plans', async () => {

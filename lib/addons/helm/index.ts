@@ -2,6 +2,7 @@ import { type AddonContext, defineAddon, emptyInChart, type KubeObject, requireP
 import { type HelmOptions, options, releaseOf } from './options';
 import { declareRelease } from './release';
 import { rendererFor } from './renderer';
+import { requireValues } from './required-values';
 
 type Context = AddonContext<HelmOptions>;
 
@@ -32,6 +33,7 @@ export const Helm = defineAddon({
     const local = typeof chart === 'string' && version === undefined ? resolve(chart) : undefined;
     requirePrivateFiles(privateFiles?.map(resolve), local === undefined ? [] : [local]);
     context.noteEmptyFiles(emptyInChart(local, valueFiles.map(resolve)));
+    await requireValues(context);
     await declareRelease(context, await rendererFor(context));
   },
   reuse(context) {

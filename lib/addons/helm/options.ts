@@ -26,6 +26,10 @@ const fields = z.strictObject({
     .array(z.string())
     .optional()
     .describe("The chart's files that Git does not have. One that is missing or blank is an error."),
+  requiredValues: z
+    .array(z.string())
+    .optional()
+    .describe('Keys, such as db.password, that values or valueFiles must supply. One without a value is an error.'),
   takeOver: z.boolean().default(false).describe('Take over the live Helm release of this name, instead of reusing it.'),
   deleteHooks: z
     .boolean()

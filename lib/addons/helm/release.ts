@@ -21,6 +21,7 @@ import { noteHooks, refusePlaceholders } from './notes';
 import type { HelmOptions } from './options';
 import { hasRecord, recordConfigMap, splitRevisionId } from './record';
 import type { Renderer } from './renderer';
+import { requireRecordedValues } from './required-values';
 import { currentRelease, type Release } from './revision';
 import { CHANGES_ANNOTATION } from './secrets';
 
@@ -29,6 +30,7 @@ type Context = AddonContext<HelmOptions>;
 /** Declares a chart's objects, its hooks, and the record of its revision. */
 export async function declareRelease(context: Context, renderer: Renderer): Promise<void> {
   const release = await currentRelease(context, renderer);
+  await requireRecordedValues(context, release);
   refuseBlankedPasswords(context, release);
   const { items, record, renders, secrets, keptValues } = release;
   if (renders.outputs[0].objects.length === 0)

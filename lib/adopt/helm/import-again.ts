@@ -17,12 +17,14 @@ import {
 import { asMap, asText } from '../../kubernetes/views/tolerant';
 import { toYaml } from '../../kubernetes/yaml-write';
 import { PRIVATE_DEFAULTS, PRIVATE_VALUES } from '../../sources/private-files';
+import { filledKeys } from '../../sources/value-keys';
 import { listOf } from '../../text';
 import type { AddonFolder, FolderChange } from '../project/addon-folder';
 import type { AddonEntry, ImportedFile, ImportProject } from '../project/project';
 import { type ChartSource, hasTemplates } from './chart-source';
 import { leafPaths, mergeValues, only, overlaid } from './merge-values';
 import { type ChartChoice, filesOf, findChart, type FoundChart, OPEN_VALUES, privateFile } from './release-files';
+import { lackingIn, listedKeys, withKeysFrom } from './required-keys';
 import { storedChartOf } from './stored-chart';
 
 /** An entry that `import` wrote, and the revisions between which it moves. */
@@ -46,8 +48,11 @@ const SOURCE_OPTIONS = ['chart', 'repo', 'version', 'plainHttp'];
 export async function updateOf(reimport: Reimport, project: ImportProject, choice: ChartChoice): Promise<Update> {
   const { entry, folder, latest } = reimport;
   const { source, notes } = await chartFor(reimport, project, choice);
-  const values = await updatedValues(reimport, source === undefined);
-  const chart = source ? { written: [], removed: [], edited: [], privateFiles: [] } : updatedChart(reimport);
+  const imported = filesOf(reimport.earlier ?? latest, source === undefined);
+  const listed = listedKeys(entry);
+  const lacking = await lackingIn(entry, project, listed ?? [imported.defaults.secret, imported.own.secret].flatMap(imported.keysOf));
+  const values = await updatedValues(reimport, source === undefined, lacking);
+  const chart = source ? { written: [], removed: [], edited: [], privateFiles: [] } : updatedChart(reimport, lacking);
 
   const isWritten = (file: string): boolean => [...chart.written, ...values.written].some(({ path }) => path === file);
   const present = listAt(entry.with, 'valueFiles');
@@ -58,6 +63,17 @@ export async function updateOf(reimport: Reimport, project: ImportProject, choic
     .flatMap((file) => (folder.within([file])[0] === OPEN_VALUES ? [file, ...added(PRIVATE_VALUES)] : [file]))
     .filter((file) => !removed.includes(folder.within([file])[0] ?? ''));
   const privateFiles = chart.privateFiles.map((file) => folder.spell(file));
+  const { defaults, keysOf } = filesOf(latest, source === undefined);
+  const keptDefaults = removed.includes(PRIVATE_DEFAULTS) ? undefined : await folder.values(PRIVATE_DEFAULTS);
+  // A key that Helm no longer has goes. One that Helm never had is the user's, unless nothing tells.
+  const hadKey = new Set(reimport.earlier ? [imported.defaults.secret, imported.own.secret].flatMap(imported.keysOf) : lacking);
+  const hasKey = filledKeys(values.all);
+  const requiredValues = unique([
+    ...(listed ?? []).filter((key) => hasKey.has(key) || !hadKey.has(key)),
+    ...keysOf(isWritten(PRIVATE_DEFAULTS) ? defaults.secret : (keptDefaults ?? {})),
+    ...keysOf(values.secret),
+  ]);
+  const isSameList = sameJson(requiredValues.toSorted(), (listed ?? []).toSorted());
   const isSameSource = source !== undefined && source.chart === entry.with?.chart;
   return {
     written: [...values.written, ...chart.written],
@@ -70,6 +86,7 @@ export async function updateOf(reimport: Reimport, project: ImportProject, choic
       ...(isSameSource ? {} : { privateFiles: privateFiles.length > 0 ? privateFiles : undefined }),
       namespace: latest.namespace,
       valueFiles,
+      ...(isSameList ? {} : { requiredValues }),
     },
     notes: [...notes, ...values.notes],
   };
@@ -101,10 +118,19 @@ async function chartFor(reimport: Reimport, project: ImportProject, choice: Char
   return serves ? { source, notes: [] } : findChart(latest, project, choice);
 }
 
+interface UpdatedValues extends FolderChange {
+  readonly all: Fields;
+  /** What the private file has afterwards. */
+  readonly secret: Fields;
+  readonly notes: readonly string[];
+}
+
+/** @param lacking Keys that the private file has lost, which is no edit. */
 async function updatedValues(
   { entry, folder, earlier, latest }: Reimport,
   isRebuilt: boolean,
-): Promise<FolderChange & { readonly notes: readonly string[] }> {
+  lacking: readonly string[],
+): Promise<UpdatedValues> {
   const [before, after] = [asMap(earlier?.body.config), asMap(latest.body.config)];
   const imported = filesOf(earlier ?? latest, isRebuilt);
   const isNamed = folder.within(listAt(entry.with, 'valueFiles')).includes(PRIVATE_VALUES);
@@ -112,12 +138,13 @@ async function updatedValues(
     open: await folder.values(OPEN_VALUES),
     secret: isNamed ? await folder.values(PRIVATE_VALUES) : {},
   };
-  const edited = present.secret
+  const found = present.secret
     ? overlaid(present.open ?? imported.own.open, present.secret)
     : overlaid(imported.own.secret, present.open ?? imported.own.open);
+  const edited = withKeysFrom(imported.own.secret, lacking, found);
   const merged = earlier ? mergeValues(before, edited, after) : { values: after, kept: [], lost: [] };
-  if (present.open && present.secret && sameJson(merged.values, edited))
-    return { written: [], removed: [], edited: [], notes: [] };
+  if (present.open && present.secret && sameJson(merged.values, found))
+    return { all: found, secret: present.secret, written: [], removed: [], edited: [], notes: [] };
 
   // What was private stays so, whatever it looks like.
   const { own } = filesOf(latest, isRebuilt, merged.values);
@@ -138,6 +165,8 @@ async function updatedValues(
   const note = (text: string, paths: readonly FieldPath[]): string[] =>
     paths.length > 0 ? [`${text}: ${listOf(paths.map(formatPath), 12)}.`] : [];
   return {
+    all: merged.values,
+    secret,
     written,
     removed,
     edited: [...written.map(({ path }) => path), ...removed].filter(
@@ -152,7 +181,7 @@ async function updatedValues(
 }
 
 /** File by file: one that Helm has not changed stays as the user left it. */
-function updatedChart({ entry, folder, earlier, latest }: Reimport): FolderChange & { privateFiles: string[] } {
+function updatedChart({ entry, folder, earlier, latest }: Reimport, lacking: readonly string[]): FolderChange & { privateFiles: string[] } {
   const filesIn = (stored: StoredRelease): Map<string, ImportedFile> => {
     const { chartFiles, valueFiles } = filesOf(stored, true);
     const files = [...chartFiles, ...valueFiles.filter(({ path }) => path === PRIVATE_DEFAULTS)];
@@ -162,9 +191,11 @@ function updatedChart({ entry, folder, earlier, latest }: Reimport): FolderChang
   const [before, after] = [earlier && wasRebuilt ? filesIn(earlier) : undefined, filesIn(latest)];
   const named = folder.within(listAt(entry.with, 'valueFiles')).filter((file) => file === PRIVATE_DEFAULTS);
   const listed = entry.with?.privateFiles ? folder.within(listAt(entry.with, 'privateFiles')) : folder.ignored();
+  const defaultKeys = filledKeys(filesOf(latest, true).defaults.secret);
+  const isIncomplete = (path: string): boolean => path === PRIVATE_DEFAULTS && lacking.some((key) => defaultKeys.has(key));
   const isUnchanged = ({ path, content }: ImportedFile): boolean => {
     const old = before?.get(path);
-    const isLost = [...listed, ...named].includes(path) && folder.isLost(path);
+    const isLost = [...listed, ...named].includes(path) && (folder.isLost(path) || isIncomplete(path));
     return old !== undefined && Buffer.from(old.content).equals(Buffer.from(content)) && !isLost;
   };
   const written = [...after.values()]

@@ -84,7 +84,8 @@ async function importFirst(
   project.requireFreeName(addon);
   await requireImportable(found, inspector);
   const { source, notes: onChart } = await findChart(latest, project, options);
-  const { valueFiles, chartFiles, notes } = filesOf(latest, source === undefined);
+  const { valueFiles, chartFiles, notes, own, defaults, keysOf } = filesOf(latest, source === undefined);
+  const requiredValues = [defaults.secret, own.secret].flatMap(keysOf);
   const settings = {
     ...(source ?? { chart: project.pathIn(addon, 'chart') }),
     release: latest.name,
@@ -92,6 +93,7 @@ async function importFirst(
     takeOver: true,
     valueFiles: valueFiles.map(({ path }) => project.pathIn(addon, path)),
     ...privateFilesOption(project, addon, chartFiles),
+    ...(requiredValues.length > 0 ? { requiredValues } : {}),
   };
   parseOptions(helmOptions, settings, `The entry for ${latest.namespace}/${latest.name}`, 'Nothing was written.');
   return project.add(
@@ -123,7 +125,7 @@ async function importAgain(
   const { records, newest, latest, importedFrom } = found;
   project.requireSameCluster(entry, importedFrom.cluster);
   if (newest.takenOverBy === project.platform)
-    return lost.length > 0 ? restorePrivateFiles(entry, folder, latest, project, inspector) : unchanged;
+    return (await restorePrivateFiles(entry, folder, latest, project, inspector)) ?? unchanged;
 
   await requireImportable(found, inspector);
   const imported = records.find((record) => isOfImport(entry.importedFrom, record));

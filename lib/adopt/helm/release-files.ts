@@ -12,6 +12,7 @@ import { listOf } from '../../text';
 import { Passwords } from '../project/passwords';
 import type { ImportedFile, ImportProject } from '../project/project';
 import { CHART_FORMS, type ChartSource, findInRepositories, givenChart } from './chart-source';
+import { requiredKeysOf } from './required-keys';
 import { rebuiltChart, storedChartOf } from './stored-chart';
 import { splitDefaults, type SplitValues, splitValues } from './values';
 
@@ -38,6 +39,8 @@ export interface ReleaseFiles {
   readonly valueFiles: readonly ImportedFile[];
   readonly chartFiles: readonly ImportedFile[];
   readonly notes: readonly string[];
+  /** The keys that a private file of these values must supply. */
+  readonly keysOf: (values: Fields) => string[];
 }
 
 export async function findChart(
@@ -71,6 +74,7 @@ export function filesOf(
   return {
     own,
     defaults,
+    keysOf: (secret) => requiredKeysOf(secret, passwords),
     valueFiles: [
       ...(isEmpty(defaults.secret) ? [] : [privateFile(PRIVATE_DEFAULTS, defaults.secret)]),
       { path: OPEN_VALUES, content: toYaml(own.open) },

@@ -1,4 +1,4 @@
-import { dirname, join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { clusterOf } from '../../cluster/cluster';
 import type { StoredRelease } from '../../cluster/helm-records';
 import type { Inspector } from '../../cluster/inspector';
@@ -9,16 +9,17 @@ import { writeAtomically } from '../../emit/output';
 import { BrownfieldError } from '../../errors';
 import { forEachValue } from '../../kubernetes/credentials';
 import { describeKey, keyOf, parseKey } from '../../kubernetes/identity';
-import { at, type Fields, fieldsAt, formatPath, listAt } from '../../kubernetes/object';
+import { at, type Fields, fieldsAt, formatPath, listAt, mapValues } from '../../kubernetes/object';
 import { asMap } from '../../kubernetes/views/tolerant';
-import { isLostPrivateFile, PRIVATE_DEFAULTS, PRIVATE_VALUES } from '../../sources/private-files';
-import { readDocuments } from '../../sources/sops';
+import { PRIVATE_DEFAULTS, PRIVATE_VALUES } from '../../sources/private-files';
+import { filledKeys } from '../../sources/value-keys';
 import { listOf } from '../../text';
 import type { AddonFolder } from '../project/addon-folder';
 import { type AddonEntry, type ImportedFile, type ImportProject, type ImportReport, nameOf } from '../project/project';
 import { readObjects, type ReleaseObject } from './live-release';
-import { leafPaths, only, overlaid } from './merge-values';
+import { leafPaths, only } from './merge-values';
 import { filesOf, privateFile } from './release-files';
+import { lackingIn, listedKeys, remainingValues, withKeysFrom } from './required-keys';
 import { rotationOf, withRotated } from './rotated-values';
 import { storedChartOf } from './stored-chart';
 
@@ -34,8 +35,10 @@ export function lostFilesOf(entry: AddonEntry, folder: AddonFolder): string[] {
 }
 
 /**
- * Writes lost private files again after a take-over. Helm's hidden record is as old as that, so its passwords are checked
+ * Writes lost private files, and lost keys, again after a take-over, and brings `requiredValues` up to date.
+ * Helm's hidden record is as old as that, so its passwords are checked
  * against the cluster. If they cannot be shown to be the live ones, the files are set aside, where no plan reads them.
+ * @returns Undefined if all is up to date.
  */
 export async function restorePrivateFiles(
   entry: AddonEntry,
@@ -43,27 +46,56 @@ export async function restorePrivateFiles(
   stored: StoredRelease,
   project: ImportProject,
   inspector: Inspector,
-): Promise<ImportReport> {
-  const lost = lostFilesOf(entry, folder);
-  const objects = await readObjects(stored, inspector);
-  const { own, defaults, chartFiles } = filesOf(
+): Promise<ImportReport | undefined> {
+  const gone = lostFilesOf(entry, folder);
+  const named = folder.within(listAt(entry.with, 'valueFiles'));
+  const valueFiles = [PRIVATE_DEFAULTS, PRIVATE_VALUES].filter((file) => named.includes(file));
+  if (gone.length === 0 && valueFiles.length === 0) return undefined;
+  const { own, defaults, chartFiles, keysOf } = filesOf(
     stored,
-    folder.within([entry.with?.chart])[0] === 'chart' || lost.includes(PRIVATE_DEFAULTS),
+    folder.within([entry.with?.chart])[0] === 'chart' || named.includes(PRIVATE_DEFAULTS),
   );
-  const others = await remainingValues(entry, project);
+  const present: Record<string, Fields | undefined> = {};
+  for (const file of valueFiles) present[file] = await folder.values(file);
+  const listed = listedKeys(entry);
+  const lacking = await lackingIn(entry, project, listed ?? [defaults.secret, own.secret].flatMap(keysOf));
+  const recorded = (file: string): Fields => (file === PRIVATE_VALUES ? asMap(stored.body.config) : defaults.secret);
+  const isRecorded = (file: string, key: string): boolean => filledKeys(recorded(file)).has(key);
+  const lost = unique([...gone, ...valueFiles.filter((file) => lacking.some((key) => isRecorded(file, key)))]);
+  const unrecorded = lacking.filter((key) => !valueFiles.some((file) => isRecorded(file, key)));
+  const notInRecord = `Helm's record is from before the take-over, and has no value for ${listOf(unrecorded, 12)}.`;
+  const addByHand = `Add it to ${folder.spell(PRIVATE_VALUES)} from your backup or the live objects, or remove its line from "requiredValues".`;
+  const withKeysOf = (contents: readonly (Fields | undefined)[]): AddonEntry => {
+    const requiredValues = unique([...(listed ?? []), ...contents.flatMap((content) => keysOf(content ?? {}))]);
+    return requiredValues.length > (listed?.length ?? 0) ? { ...entry, with: { ...entry.with, requiredValues } } : entry;
+  };
+  if (lost.length === 0) {
+    if (unrecorded.length > 0) throw new BrownfieldError(`${notInRecord} Nothing was written.`, addByHand);
+    const revised = withKeysOf(Object.values(present));
+    const notes = ['"requiredValues" now lists all keys of the private values.'];
+    return revised === entry ? undefined : project.revise(entry, revised, folder, { written: [], removed: [], edited: [] }, notes);
+  }
+
+  const objects = await readObjects(stored, inspector);
+  const others = await remainingValues(entry, project, false);
   const config = asMap(stored.body.config);
   const absent = leafPaths(config).filter((path) => at(others, ...path) === undefined);
   // What is private may have been judged otherwise when the file was written. A value that is still in use was in it.
   const inUse = JSON.stringify(objects.map(({ live }) => live && { ...live, metadata: undefined }));
   const isInUse = (value: unknown): boolean => typeof value === 'string' && inUse.includes(JSON.stringify(value));
   const paths = absent.filter((path) => at(own.secret, ...path) !== undefined || isInUse(at(config, ...path)));
-  const values: Record<string, Fields> = { [PRIVATE_VALUES]: only(config, paths), [PRIVATE_DEFAULTS]: defaults.secret };
+  const whole: Record<string, Fields> = { [PRIVATE_VALUES]: only(config, paths), [PRIVATE_DEFAULTS]: defaults.secret };
+  // What comes from the record. What a file still has stays as it is.
+  const values = mapValues(whole, (all, file) => withKeysFrom(recorded(file), lacking, present[file] ? {} : all));
 
-  const passwords: string[] = [];
-  for (const file of lost) forEachValue(values[file], 'free', (text) => passwords.push(text));
-  const rotation = rotationOf(unique(passwords), objects);
+  // Those that are not lost explain changes too.
+  const rotation = rotationOf([own.secret, defaults.secret, ...lost.map((file) => values[file] ?? {})], objects);
+  const restored = mapValues(values, (part, file) => {
+    const [rest, rotated] = [present[file], fieldsAt(withRotated(part, rotation))];
+    return rest ? withKeysFrom(rotated, lacking, rest) : rotated;
+  });
   const files = lost.map((path): ImportedFile => {
-    if (values[path]) return privateFile(path, fieldsAt(withRotated(values[path], rotation)));
+    if (restored[path]) return privateFile(path, restored[path]);
     const file = chartFiles.find((one) => one.path === path);
     if (file) return { ...file, holdsSecrets: true };
     throw new BrownfieldError(
@@ -93,29 +125,21 @@ export async function restorePrivateFiles(
     forEachValue(
       values[file],
       'free',
-      (text, _, path) => rotation.replacements.has(text) && rotated.push(formatPath(path)),
+      (text, _, path) => withRotated(text, rotation) !== text && rotated.push(formatPath(path)),
     );
-  const leftOut = lost.includes(PRIVATE_VALUES) ? absent.filter((path) => !paths.includes(path)).map(formatPath) : [];
+  const leftOut = gone.includes(PRIVATE_VALUES) ? absent.filter((path) => !paths.includes(path)).map(formatPath) : [];
   return project.revise(
     entry,
-    entry,
+    withKeysOf(valueFiles.map((file) => (lost.includes(file) ? restored[file] : present[file]))),
     folder,
     { written: files, removed: [], edited: lost.filter((file) => folder.read(file)?.toString().trim()) },
     [
       `They come from Helm's record of revision ${stored.revision}. A value that you added since is not in it, so read the plan.`,
+      ...(unrecorded.length > 0 ? [`${notInRecord} ${addByHand}`] : []),
       ...(rotated.length > 0 ? [`Changed since then, and so taken from the cluster: ${listOf(rotated, 12)}.`] : []),
       ...(leftOut.length > 0 ? [`Helm also had these values, which your files lack: ${listOf(leftOut, 12)}.`] : []),
     ],
   );
-}
-
-/** What the entry's other files and its own `values` give. */
-async function remainingValues(entry: AddonEntry, project: ImportProject): Promise<Fields> {
-  const files = listAt(entry.with, 'valueFiles')
-    .map((file) => resolve(dirname(project.path), String(file)))
-    .filter((file) => !file.endsWith(PRIVATE_DEFAULTS) && !isLostPrivateFile(file));
-  const layers = await Promise.all(files.map(async (file) => fieldsAt((await readDocuments(file))[0]?.value)));
-  return [...layers, fieldsAt(entry.with, 'values')].reduce(overlaid, {});
 }
 
 async function secretsAddedSince(
