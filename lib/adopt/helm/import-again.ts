@@ -50,7 +50,11 @@ export async function updateOf(reimport: Reimport, project: ImportProject, choic
   const { source, notes } = await chartFor(reimport, project, choice);
   const imported = filesOf(reimport.earlier ?? latest, source === undefined);
   const listed = listedKeys(entry);
-  const lacking = await lackingIn(entry, project, listed ?? [imported.defaults.secret, imported.own.secret].flatMap(imported.keysOf));
+  const lacking = await lackingIn(
+    entry,
+    project,
+    listed ?? [imported.defaults.secret, imported.own.secret].flatMap(imported.keysOf),
+  );
   const values = await updatedValues(reimport, source === undefined, lacking);
   const chart = source ? { written: [], removed: [], edited: [], privateFiles: [] } : updatedChart(reimport, lacking);
 
@@ -66,7 +70,9 @@ export async function updateOf(reimport: Reimport, project: ImportProject, choic
   const { defaults, keysOf } = filesOf(latest, source === undefined);
   const keptDefaults = removed.includes(PRIVATE_DEFAULTS) ? undefined : await folder.values(PRIVATE_DEFAULTS);
   // A key that Helm no longer has goes. One that Helm never had is the user's, unless nothing tells.
-  const hadKey = new Set(reimport.earlier ? [imported.defaults.secret, imported.own.secret].flatMap(imported.keysOf) : lacking);
+  const hadKey = new Set(
+    reimport.earlier ? [imported.defaults.secret, imported.own.secret].flatMap(imported.keysOf) : lacking,
+  );
   const hasKey = filledKeys(values.all);
   const requiredValues = unique([
     ...(listed ?? []).filter((key) => hasKey.has(key) || !hadKey.has(key)),
@@ -181,7 +187,10 @@ async function updatedValues(
 }
 
 /** File by file: one that Helm has not changed stays as the user left it. */
-function updatedChart({ entry, folder, earlier, latest }: Reimport, lacking: readonly string[]): FolderChange & { privateFiles: string[] } {
+function updatedChart(
+  { entry, folder, earlier, latest }: Reimport,
+  lacking: readonly string[],
+): FolderChange & { privateFiles: string[] } {
   const filesIn = (stored: StoredRelease): Map<string, ImportedFile> => {
     const { chartFiles, valueFiles } = filesOf(stored, true);
     const files = [...chartFiles, ...valueFiles.filter(({ path }) => path === PRIVATE_DEFAULTS)];
@@ -192,7 +201,8 @@ function updatedChart({ entry, folder, earlier, latest }: Reimport, lacking: rea
   const named = folder.within(listAt(entry.with, 'valueFiles')).filter((file) => file === PRIVATE_DEFAULTS);
   const listed = entry.with?.privateFiles ? folder.within(listAt(entry.with, 'privateFiles')) : folder.ignored();
   const defaultKeys = filledKeys(filesOf(latest, true).defaults.secret);
-  const isIncomplete = (path: string): boolean => path === PRIVATE_DEFAULTS && lacking.some((key) => defaultKeys.has(key));
+  const isIncomplete = (path: string): boolean =>
+    path === PRIVATE_DEFAULTS && lacking.some((key) => defaultKeys.has(key));
   const isUnchanged = ({ path, content }: ImportedFile): boolean => {
     const old = before?.get(path);
     const isLost = [...listed, ...named].includes(path) && (folder.isLost(path) || isIncomplete(path));

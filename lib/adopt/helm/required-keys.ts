@@ -42,7 +42,11 @@ export async function lackingIn(entry: AddonEntry, project: ImportProject, keys:
 }
 
 /** What the entry's own `values` give, over those of its files that are not lost. */
-export async function remainingValues(entry: AddonEntry, project: ImportProject, withDefaults: boolean): Promise<Fields> {
+export async function remainingValues(
+  entry: AddonEntry,
+  project: ImportProject,
+  withDefaults: boolean,
+): Promise<Fields> {
   const files = listAt(entry.with, 'valueFiles')
     .map((file) => resolve(dirname(project.path), String(file)))
     .filter((file) => (withDefaults || !file.endsWith(PRIVATE_DEFAULTS)) && !isLostPrivateFile(file));
@@ -62,7 +66,8 @@ export function withKeysFrom(source: Fields, keys: readonly string[], values: Fi
 function withPathFrom(source: unknown, [step, ...rest]: FieldPath, target: unknown): unknown {
   if (step === undefined) return source;
   const child = at(source, step);
-  if (typeof step === 'string') return withValueAt(fieldsAt(target), [step], withPathFrom(child, rest, at(target, step)));
+  if (typeof step === 'string')
+    return withValueAt(fieldsAt(target), [step], withPathFrom(child, rest, at(target, step)));
   if (!isList(target)) return source;
   const name = textAt(child, 'name');
   const index = name === undefined ? step : target.findIndex((item) => at(item, 'name') === name);

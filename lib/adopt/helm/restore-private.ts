@@ -67,13 +67,17 @@ export async function restorePrivateFiles(
   const addByHand = `Add it to ${folder.spell(PRIVATE_VALUES)} from your backup or the live objects, or remove its line from "requiredValues".`;
   const withKeysOf = (contents: readonly (Fields | undefined)[]): AddonEntry => {
     const requiredValues = unique([...(listed ?? []), ...contents.flatMap((content) => keysOf(content ?? {}))]);
-    return requiredValues.length > (listed?.length ?? 0) ? { ...entry, with: { ...entry.with, requiredValues } } : entry;
+    return requiredValues.length > (listed?.length ?? 0)
+      ? { ...entry, with: { ...entry.with, requiredValues } }
+      : entry;
   };
   if (lost.length === 0) {
     if (unrecorded.length > 0) throw new BrownfieldError(`${notInRecord} Nothing was written.`, addByHand);
     const revised = withKeysOf(Object.values(present));
     const notes = ['"requiredValues" now lists all keys of the private values.'];
-    return revised === entry ? undefined : project.revise(entry, revised, folder, { written: [], removed: [], edited: [] }, notes);
+    return revised === entry
+      ? undefined
+      : project.revise(entry, revised, folder, { written: [], removed: [], edited: [] }, notes);
   }
 
   const objects = await readObjects(stored, inspector);

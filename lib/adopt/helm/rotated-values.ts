@@ -1,7 +1,16 @@
 import { unique } from '../../collections';
 import { forEachValue, type Naming, secretsIn, secretsInText } from '../../kubernetes/credentials';
 import { describeObject, kindOf } from '../../kubernetes/identity';
-import { type Fields, fieldsAt, isFields, isList, type KubeObject, mapStrings, mapValues, omit } from '../../kubernetes/object';
+import {
+  type Fields,
+  fieldsAt,
+  isFields,
+  isList,
+  type KubeObject,
+  mapStrings,
+  mapValues,
+  omit,
+} from '../../kubernetes/object';
 import { mismatches } from '../../plan/diff/compare';
 import type { ReleaseObject } from './live-release';
 
@@ -52,8 +61,11 @@ export function rotationOf(values: readonly Fields[], objects: readonly ReleaseO
   for (const { before, after } of changes) {
     for (const password of isIn(before)) {
       const found = standingFor(password, before, after);
-      const isWhole = [...parts.keys()].every((text) => text.trim() === password.trim() || !parts.get(text)?.includes(password));
-      if (found !== undefined && found !== password && (isWhole || fitsInText(found))) replacements.set(password, found);
+      const isWhole = [...parts.keys()].every(
+        (text) => text.trim() === password.trim() || !parts.get(text)?.includes(password),
+      );
+      if (found !== undefined && found !== password && (isWhole || fitsInText(found)))
+        replacements.set(password, found);
     }
   }
   // If the old value is still in use somewhere, nothing tells which of the two the lost file had.
@@ -66,7 +78,11 @@ export function rotationOf(values: readonly Fields[], objects: readonly ReleaseO
     if (replacedIn(before, isIn(before), replacements) === after) return true;
     return !isInSecret && !isDerived(change) && isIn(before).every((password) => after.includes(password));
   };
-  return { replacements, parts, unexplained: changes.filter((change) => !isExplained(change)).map(({ place }) => place) };
+  return {
+    replacements,
+    parts,
+    unexplained: changes.filter((change) => !isExplained(change)).map(({ place }) => place),
+  };
 }
 
 /** The values with each rotated password replaced. */
@@ -80,12 +96,16 @@ export function withRotated(value: unknown, rotation: Rotation): unknown {
 
 /** A template may trim a value, or take the passwords out of it. Of "user:password" in a URL, the password is one too. */
 function partsOf(text: string, naming: Naming): string[] {
-  const secrets = secretsInText(text, naming).flatMap(({ value }) => (value === text ? [] : [value, value.replace(/^[^:]*:/, '')]));
+  const secrets = secretsInText(text, naming).flatMap(({ value }) =>
+    value === text ? [] : [value, value.replace(/^[^:]*:/, '')],
+  );
   return unique([text.trim(), ...secrets]).filter((part) => part !== text && part.length >= SHORTEST);
 }
 
 function encodingsOf(password: string): string[] {
-  return password.length < SHORTEST ? [] : [Buffer.from(password).toString('base64'), encodeURIComponent(password)].filter((form) => form !== password);
+  return password.length < SHORTEST
+    ? []
+    : [Buffer.from(password).toString('base64'), encodeURIComponent(password)].filter((form) => form !== password);
 }
 
 /** Whether it means the same within YAML or a script, with quotes or without. */
@@ -95,7 +115,9 @@ function fitsInText(password: string): boolean {
 
 /** The longest goes first, and what is put in is not searched again. */
 function replacedIn(text: string, passwords: readonly string[], replacements: Rotation['replacements']): string {
-  const [old, ...rest] = passwords.filter((one) => replacements.has(one)).sort((left, right) => right.length - left.length);
+  const [old, ...rest] = passwords
+    .filter((one) => replacements.has(one))
+    .sort((left, right) => right.length - left.length);
   if (old === undefined) return text;
   return text
     .split(old)
