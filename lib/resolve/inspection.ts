@@ -82,6 +82,7 @@ export class Inspection {
     const { namespace, name } = query;
     const kind = kindOf(query);
     const { list, isForSaving } = this.source;
+    if (!this.cluster.snapshot.assumed && !this.cluster.served(kind)) return [];
     if (isForSaving) await this.cover([{ kind, namespace }]);
     if (!list)
       return name === undefined

@@ -120,6 +120,8 @@ class LookupApi {
     const resources = this.advertised.get(apiVersion) ?? served;
     if (plural === undefined) {
       this.lookingUpIn = this.undiscovered.delete(apiVersion) ? undefined : apiVersion;
+      // Helm does not say which kind it wants. Looking for any fails if the API is down, and not just absent.
+      if (this.lookingUpIn !== undefined && served.length === 0) await view.lookUp({ apiVersion, kind: 'Any' });
       const described = resources.map(({ kind, plural: one, namespaced }) => ({
         kind,
         name: one,

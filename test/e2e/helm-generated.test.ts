@@ -202,14 +202,14 @@ describe('output that is made before the cluster is seen to have the values', ()
       'key/templates/key.yaml': secret('key', { key: '{{ randAlphaNum 24 }}' }, { namespace: 'delivered' }),
     };
     const project = await projectOf(chart, 'delivered');
-    await succeed(project.exec('age-keygen', ['-o', 'key']));
-    const age = (await succeed(project.exec('age-keygen', ['-y', 'key']))).trim();
+    await succeed(project.exec('age-keygen', ['-o', 'age.txt']));
+    const age = (await succeed(project.exec('age-keygen', ['-y', 'age.txt']))).trim();
     const config = load(readFiles(project.folder)['brownfield.yaml']) as object;
     project.write({
       '.sops.yaml': { creation_rules: [{ age }] },
       'brownfield.yaml': { ...config, delivery: { secrets: 'sops' } },
     });
-    project.env.SOPS_AGE_KEY_FILE = join(project.folder, 'key');
+    project.env.SOPS_AGE_KEY_FILE = join(project.folder, 'age.txt');
     const encrypted = () =>
       Object.entries(readFiles(join(project.folder, 'dist'))).filter(([path]) => path.includes('.sops.'));
     await project.run(...APPLY);

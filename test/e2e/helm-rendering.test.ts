@@ -5,6 +5,7 @@ import { REGISTRY_CHART, WIKI_CHART } from '../support/charts';
 import { configMap, namespace, widgetCrd } from '../support/objects';
 import { readFiles } from '../support/scratch';
 import { ControlPlane } from './support/control-plane';
+import { eventually } from './support/exec';
 import { helm, helmProject } from './support/helm';
 import { APPLY } from './support/project';
 
@@ -177,3 +178,27 @@ test('a hashed password follows its value, and pods restart only when what they 
   expect(await changedBy({ user: 'root' })).toEqual(['users', 'checksum/all']);
   expect(await login()).toEqual(['root', hash]);
 });
+
+test.each([3, 4])(
+  'Helm %i: a lookup finds nothing in an API that is absent, and blocks in one that is down',
+  async (major) => {
+    const group = `down${major}.example.com`;
+    const files = {
+      'probe/Chart.yaml': { apiVersion: 'v2', name: 'probe', version: '1.0.0' },
+      'probe/templates/found.yaml': `apiVersion: v1\nkind: ConfigMap\nmetadata: { name: found }\ndata: { count: "{{ len (lookup "${group}/v1" "Thing" "default" "one") }}" }\n`,
+    };
+    const config = { name: 'probe', addons: [{ use: 'helm', with: { chart: './probe' } }] };
+    const project = await helmProject(cluster, major, config, files);
+    expect((await project.plan()).status).toBe(0);
+
+    const service = { name: 'missing', namespace: 'default' };
+    await cluster.create({
+      apiVersion: 'apiregistration.k8s.io/v1',
+      kind: 'APIService',
+      metadata: { name: `v1.${group}` },
+      spec: { group, version: 'v1', groupPriorityMinimum: 1, versionPriority: 1, service },
+    });
+    await eventually(async () => expect(await project.plan()).toMatchObject({ status: 2, codes: ['unknown'] }), 20);
+    await cluster.kubectl('delete', 'apiservice', `v1.${group}`);
+  },
+);
