@@ -2,6 +2,7 @@
 const SLOWEST = [
   'e2e/corpus',
   'survival-cdktf',
+  'e2e/model',
   'network-addons',
   'package',
   'second-day',
@@ -18,6 +19,8 @@ const SLOWEST = [
   's3-longhorn',
   'adopt-terraform',
   'portable',
+  'gateway',
+  'import',
   'node-setup',
   's4-eks',
   'deletion',

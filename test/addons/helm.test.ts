@@ -306,7 +306,7 @@ test('a hook with data stays, also one that an earlier brownfield did not retain
   expect(await planRendered(chart, cluster)).toMatchObject({ hasChanges: false });
   const plan = await planRendered(() => [configMap('plain')], cluster);
   expect([named(plan, 'release'), named(plan, 'delete')]).toEqual([['seed'], ['runner']]);
-  expect(plan.object('ConfigMap', 'seed')?.reason).toContain('it is a hook');
+  expect(plan.object('ConfigMap', 'seed')?.reason).toContain("it is a chart's hook");
 });
 
 test('a custom resource that stays as a hook does not keep its operator from going', async () => {

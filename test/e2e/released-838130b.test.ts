@@ -1,4 +1,4 @@
-import { readdirSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { REGISTRY_CHART, SHOP_CHART } from '../support/charts';
 import { configMap, deployment, namespace, secret } from '../support/objects';
@@ -77,8 +77,8 @@ describeReleased('838130b', (released) => {
     await expectTakenUp(project, 'shop');
     expect(await stateOf('registry')).toEqual(registry);
     expect(JSON.parse(await project.run('status', '--json'))).toMatchObject(status);
-    await project.run('synth', '--cluster', 'old.json');
-    expect(readdirSync(join(project.folder, 'dist'))).toContain('2-addons');
+    const fromSnapshot = await project.plan('--cluster', 'old.json', '--addon', 'registry');
+    expect([fromSnapshot.status, fromSnapshot.object('Deployment', 'web').action]).toEqual([0, 'unchanged']);
 
     project.declare([]);
     await project.run(...APPLY);

@@ -101,7 +101,12 @@ export class ControlPlane {
   }
 
   /** One request as "tester", with none of kubectl's own behaviour. Undefined if there is no such object or kind. */
-  async call(method: string, path: string, body?: object, type = method === 'PATCH' ? 'merge-patch+json' : 'json') {
+  async call(
+    method: string,
+    path: string,
+    body?: object,
+    type = method === 'PATCH' ? 'merge-patch+json' : 'json',
+  ): Promise<any> {
     const text = body ? JSON.stringify(body) : '';
     const headers = {
       authorization: 'Bearer tester-token',

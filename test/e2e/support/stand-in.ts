@@ -128,7 +128,7 @@ export class StandIn {
     const { resourceVersion, finalizers = [] } = metadata;
     const isWanted = spec.type === 'LoadBalancer' && !metadata.deletionTimestamp;
     if (isWanted !== finalizers.includes(LOAD_BALANCER_FINALIZER)) {
-      const others = finalizers.filter((one) => one !== LOAD_BALANCER_FINALIZER);
+      const others = finalizers.filter((one: string) => one !== LOAD_BALANCER_FINALIZER);
       const next = isWanted ? [...others, LOAD_BALANCER_FINALIZER] : others;
       await this.patch(`${path}/status`, { metadata: { resourceVersion, finalizers: next } });
     } else if (isWanted && !status.loadBalancer.ingress) {
