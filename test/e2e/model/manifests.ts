@@ -95,6 +95,7 @@ export class Manifests {
       );
     return [
       ['edit', 6, () => this.edit()],
+      ['settle disputes', 5, () => this.settleDisputes()],
       ['toggle an addon', 1, toggle],
       ['tenant takes a name', 1, () => withFreeName((name) => tenant.create(configMap(name, { key: 'theirs' })))],
       ['tenant copies', 1, withOurs(['ConfigMap'], (original) => withFreeName((name) => tenant.copy(original, name)))],

@@ -137,7 +137,7 @@ export class Releases {
     const ejected = ['secrets', '-n', NAMESPACE, '-l', `name=${release}`, 'brownfield/ejected-from-'];
     await world.cluster.kubectl('label', ...ejected);
     const status = await world.run(['import', 'helm', `${NAMESPACE}/${release}`, '--chart', this.chart]);
-    if (status === 0 && world.below(2) === 0 && (await world.run(APPLY)) === 0) world.count('taken over at once');
+    if (status === 0 && world.below(2) === 0) await world.run(APPLY);
   }
 
   private async eject(release: string) {

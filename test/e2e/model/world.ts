@@ -56,6 +56,8 @@ export class World {
     expect(stdout + stderr).not.toMatch(/bug in brownfield|\bpassword-\d+-of/);
     this.count(`exit ${status}`);
     if (status === 0 && /^\s*- delete/m.test(stdout)) this.count('runs that deleted');
+    if (status === 0 && stderr.includes('take over the Helm release')) this.count('taken over');
+    for (const code of new Set(stdout.match(/(?<=^error \[)[a-z-]+/gm))) this.count(`blocked by ${code}`);
     return status;
   }
 
