@@ -54,7 +54,9 @@ describeWithShared.each(['traefik', 'gateway-api', 'longhorn', 'cert-manager'])(
           const shared = older.filter(({ metadata }) => before.has(metadata.name));
           if (shared.length === 0) continue;
           redeclare(ours, ...shared);
-          expect((await ours.try(...APPLY)).status).toBe(2);
+          // The newer ones stay if they serve the older versions. Otherwise the plan is blocked.
+          expect([0, 2]).toContain((await ours.try(...APPLY)).status);
+          expect(await specsIn(cluster)).toEqual(before);
         }
 
         await ours.run('destroy', '--yes');
