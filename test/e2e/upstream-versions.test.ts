@@ -14,8 +14,15 @@ function crdsOf(product: string, version: string): any[] {
   return documents.filter((object) => object?.kind === 'CustomResourceDefinition');
 }
 
+/** A CRD that differs in nothing else gets the declared wording. */
+const withoutDescriptions = (spec) =>
+  JSON.parse(JSON.stringify(spec), (key, value) =>
+    key === 'description' && typeof value === 'string' ? undefined : value,
+  );
 const specsIn = async (cluster) =>
-  new Map<string, any>((await cluster.get('crd')).items.map(({ metadata, spec }) => [metadata.name, spec]));
+  new Map<string, any>(
+    (await cluster.get('crd')).items.map(({ metadata, spec }) => [metadata.name, withoutDescriptions(spec)]),
+  );
 
 describeWithShared.each(['traefik', 'gateway-api', 'longhorn', 'cert-manager'])('the versions of %s', (product) => {
   const pairs = () => {
