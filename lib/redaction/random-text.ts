@@ -15,16 +15,19 @@ const HARMLESS = [
   /\b(?:ssh-(?:rsa|dss|ed25519)|ecdsa-sha2-nistp\d+) AAAA[\w+/=]+|\bage1[a-z\d]{58}\b/g,
   // Digests, and commits in a repository's address.
   /\b(?:sha(?:1|256|384|512)|md5)[:-][\w+/=-]+|(?:\/(?:blob|tree|commits?|raw|archive)\/|[?&]ref=|\.git[@#]|githubusercontent\.com\/[\w.-]+\/[\w.-]+\/)[\da-f]{40}\b/gi,
+  // A checksum that a script verifies.
+  /\b[\da-f]{32,128}(?= [ *]?[^\s|]{1,200} ?\| ?(?:sha\d{0,3}|md5)sum (?:-c|--check)\b)/g,
   // An image with its tag, and a version with its commit.
   /(?<![\w./:@-])[a-z\d][a-z\d.-]{0,80}(?::\d+)?(?:\/[a-z\d._-]{1,80}){1,8}:[a-z\d][a-z\d._-]*(?![\w+/=])/g,
   /(?<![\w.])v?\d+\.\d+\.\d+[+-][a-z\d.+-]+(?!\w)/g,
+  // What Kubernetes, AWS and Azure call their resources. Some are known by their host, so these come before hosts.
+  new RegExp(`(?:\\bpvc-|/subscriptions/|microsoftonline\\.com/|sts\\.windows\\.net/)${UUID.source}`, 'gi'),
+  new RegExp(`\\.oic\\.prod-aks\\.azure\\.com(?:/${UUID.source}){2}`, 'gi'),
+  /\barn:aws[\w-]*:[\w:/.+=@*-]+|\b[a-z]{1,8}-0[\da-f]{16}\b|amazonaws\.com\/id\/[\dA-F]{32}\b/g,
   // A host, whose labels clouds make up.
   /(?<![\w.-])(?:[a-z\d-]{1,63}\.){2,8}(?:com|net|org|io|dev|cloud|local|internal|svc)(?![\w.-])/g,
   // A file on a node or in a container.
   /(?<![\w./:-])\/(?:etc|var|run|mnt|opt|usr|srv|dev|sys|proc|nix|tmp)\/[\w./:-]+(?![\w+=])/g,
-  // What Kubernetes, AWS and Azure call their resources.
-  new RegExp(`(?:\\bpvc-|/subscriptions/|microsoftonline\\.com/|sts\\.windows\\.net/)${UUID.source}`, 'gi'),
-  /\barn:aws[\w-]*:[\w:/.+=@*-]+|\b[a-z]{1,8}-0[\da-f]{16}\b|amazonaws\.com\/id\/[\dA-F]{32}\b/g,
   // A link to a Grafana dashboard, and a security advisory.
   /(?<![\w-])\/d\/[\w-]+|\bGHSA(?:-\w{4}){3}/g,
   // The names of TLS cipher suites.

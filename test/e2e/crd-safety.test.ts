@@ -84,7 +84,7 @@ test('case 5, and other upgrades of a CRD that we created', () =>
     redeclare(project, widgetCrd({ v1: first }));
     const refused = await project.try(...APPLY);
     expect(refused.status).toBe(2);
-    expect(refused.stdout).toMatch(/v1alpha1.*storedVersions[^]*Migrate first[^]*--subresource=status/);
+    expect(refused.stdout).toMatch(/v1alpha1.*storedVersions[^]*migrate first[^]*--subresource=status/);
     expect(cluster.writes()).toEqual(writes);
 
     redeclare(

@@ -276,7 +276,7 @@ function remedyFor(comparison: Comparison): string {
   const { name } = live.metadata;
   if (losses.some(({ rule }) => rule === 'stored-versions')) {
     return [
-      'Migrate first:',
+      'To drop a stored version, migrate first:',
       '1. Declare both versions, with the new one as storage, and apply.',
       `2. Rewrite every object: kubectl get ${name} -A -o json | kubectl replace -f -`,
       `3. kubectl patch crd ${name} --subresource=status --type=merge -p '{"status":{"storedVersions":["NEW"]}}'`,
