@@ -32,8 +32,8 @@ export interface Write {
   readonly force: boolean;
   /** The fields that it may take from them. */
   readonly forcedFields: readonly FieldPath[];
-  /** Declared fields that the body leaves as they are live, because they are others' or are ignored. */
-  readonly leftToControllers: readonly { readonly path: FieldPath; readonly declared: unknown }[];
+  /** Declared fields that the body leaves as they are live, because they are others' or are ignored. Each has its live value, if known. */
+  readonly leftToControllers: readonly { readonly path: FieldPath; readonly value: unknown }[];
   readonly removedLabels: readonly string[];
   /** For an object that others share: what they have in it, and must not lose. */
   readonly preserved?: Preserved;

@@ -82,6 +82,27 @@ test.each([3, 4])("Helm %i: controllers' writes and a restart neither block nor 
   expect(await kubectl('get', 'deployment/web', '-o', 'yaml')).toContain('restartedAt');
 });
 
+test("Terraform's import keeps an autoscaler's replicas and an ignored image", async () => {
+  const { project, kubectl, importIt, live } = await installedApp(cluster, 'imported', 4);
+  const scale = (replicas: number) =>
+    kubectl(
+      ...['patch', 'deployment/web', '--subresource=scale', '--type=merge', '--field-manager=kube-controller-manager'],
+      ...['-p', JSON.stringify({ spec: { replicas } })],
+    );
+  await scale(7);
+  await kubectl('set', 'image', 'deployment/web', 'main=example.com/web:hotfix');
+  const before = await live();
+  await importIt();
+  const ignore = ['spec.template.spec.containers[name=main].image'];
+  editConfig(project, (config) => (config.objects = { 'Deployment/imported/web': { ignore } }));
+  await project.run(...APPLY, '--target', 'terraform');
+  expect(await live()).toEqual(before);
+
+  await scale(9);
+  await project.synthTerraform();
+  await project.expectEmptyTerraformPlans(['addons']);
+});
+
 test('forget shows what it will do, asks only on a terminal, and leaves a chart that can be imported again', async () => {
   const { project, importIt, live } = await installedApp(cluster, 'dropped');
   await importIt();

@@ -36,7 +36,8 @@ export function addManifest(stack: Stack, step: ResourceSource, options: Resourc
   // A Secret's data is one value to Terraform, so there the keys are left out.
   const leftToControllers = kindOf(body) === 'Secret' ? [] : step.write.leftToControllers;
   // The provider takes a field that leaves the manifest for a change. One that stays, and is computed, keeps its live value.
-  const object = leftToControllers.reduce((rest, { path, declared }) => withValueAt(rest, path, declared), body);
+  // But the write that follows an import sends the manifest as it is, so that must hold the live value too.
+  const object = leftToControllers.reduce((rest, { path, value }) => withValueAt(rest, path, value), body);
   const name = resourceName(step.key);
   const kind = kindOf(object);
   const managers = fieldManagers(options.platform);

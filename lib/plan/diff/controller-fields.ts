@@ -26,6 +26,7 @@ import { atomicRoot, locate, type Sides } from './sides';
 export interface ControllerField {
   readonly field: Field;
   readonly declared: unknown;
+  readonly live: unknown;
   readonly why: 'ignored' | 'controller' | 'data';
   /** Who has it, for people. */
   readonly holder?: string;
@@ -78,7 +79,7 @@ function leaveToController(found: FieldMismatch, sides: Sides): ControllerField 
     !managers.isOurs(found.id) || isSameDeclaration || found.declared === '' || holder?.subresource === 'scale';
   const taker = isTaken ? holder : undefined;
   const as = (why: ControllerField['why'], path: FieldPath = found.path): ControllerField => ({
-    field: locate(path, sides).field,
+    ...locate(path, sides),
     declared: at(desired, ...path),
     why,
     holder: taker?.manager,
@@ -122,7 +123,8 @@ function autoscaled(sides: Sides): ControllerField[] {
   const autoscaler = isHandedOver && managers.isKnown ? sides.autoscaler() : undefined;
   if (autoscaler === undefined) return [];
   const manager = managers.takerOf(field.id)?.manager;
-  return [{ field, declared, why: 'controller', holder: manager ? `${autoscaler} (${manager})` : autoscaler }];
+  const holder = manager ? `${autoscaler} (${manager})` : autoscaler;
+  return [{ field, declared, live: actual, why: 'controller', holder }];
 }
 
 /** A snapshot has no values of a Secret, but it shows who holds each key. */
@@ -131,10 +133,10 @@ function unseenPlaceholders(sides: Sides): ControllerField[] {
     ? Object.keys(filterEntries(fieldsAt(sides.desired, 'data'), (_, value) => value === ''))
     : [];
   return keys.flatMap((key): ControllerField[] => {
-    const { field } = locate(['data', key], sides);
+    const { field, live } = locate(['data', key], sides);
     const taker = sides.managers.otherHolderOf(field.id);
     const isRestored = sides.live.metadata.fieldSets?.length === 0;
-    return taker || isRestored ? [{ field, declared: '', why: 'controller', holder: taker?.manager }] : [];
+    return taker || isRestored ? [{ field, declared: '', live, why: 'controller', holder: taker?.manager }] : [];
   });
 }
 
@@ -145,7 +147,7 @@ function ignoredFields(sides: Sides): ControllerField[] {
   );
   return patterns
     .flatMap((pattern) => pathsMatching(pattern, desired))
-    .map((path) => ({ field: locate(path, sides).field, declared: at(desired, ...path), why: 'ignored' }));
+    .map((path) => ({ ...locate(path, sides), declared: at(desired, ...path), why: 'ignored' }));
 }
 
 /**

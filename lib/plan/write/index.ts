@@ -77,8 +77,8 @@ export function updateWrite(
     forcedFields: force ? forcedFields : [],
     leftToControllers: isFrozen
       ? []
-      : leftToControllers.flatMap(({ field: { path }, declared }) =>
-          declared === undefined ? [] : { path, declared },
+      : leftToControllers.flatMap(({ field: { path }, declared, live: kept }) =>
+          declared === undefined ? [] : { path, value: kept === undefined || withheldIn(kept) ? declared : kept },
         ),
     removedLabels,
     preserved:
