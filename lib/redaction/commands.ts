@@ -44,6 +44,7 @@ const MOST_ARGUMENTS = 100;
 
 /** The passwords that a text gives to programs by flags whose names do not tell. */
 export function passwordsInCommands(text: string): Span[] {
+  if (text.search(PROGRAM) < 0) return [];
   return [...text.matchAll(PROGRAM)].flatMap(({ 0: program, index }) => {
     const words = argumentsAt(text, index + program.length);
     const texts = words.map(({ start, end }) => text.slice(start, end));

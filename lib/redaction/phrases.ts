@@ -41,7 +41,8 @@ const PHRASES = [
 
 /** The credentials that the syntax around them gives away, other than `name: value`. */
 export function passwordsInPhrases(text: string): Span[] {
-  return PHRASES.flatMap((phrase) =>
+  // Searching first is quicker, as matchAll copies its pattern.
+  return PHRASES.filter((phrase) => text.search(phrase) >= 0).flatMap((phrase) =>
     [...text.matchAll(phrase)].flatMap(({ groups: { name, value = '' } = {}, indices }) => {
       const [start = 0, end = 0] = indices?.groups?.value ?? [];
       const isNamed = name === undefined || holdsCredential(name, value);

@@ -1,3 +1,4 @@
+import { memoized } from '../collections';
 import { withoutKnownSecrets } from './known';
 import { holdsCredential, namesSetting, SECTION, SWITCH } from './names';
 import { randomSpans } from './random-text';
@@ -37,6 +38,9 @@ function linesOf(text: string): Line[] {
   let closer: RegExp | undefined;
   let block: { readonly indent: number; readonly name: string; readonly isText: boolean } | undefined;
 
+  // A dashboard repeats most of its lines.
+  const maskOnce = lines.length > 1 ? memoized(maskWithin) : maskWithin;
+
   const mask = (line: string, index: number): string => {
     if (line.trim() === '') return line;
     const indent = line.length - line.trimStart().length;
@@ -71,7 +75,7 @@ function linesOf(text: string): Line[] {
       return hidden;
     const tag = /^<([\w:.-]+)>$/.exec(line.trim())?.[1];
     if (tag && holdsCredential(tag) && !SECTION.test(tag)) closer = /<\//;
-    return maskWithin(isLabelled ? rest.replace(LABELLED_VALUE, `$1${MASK}`) : rest);
+    return maskOnce(isLabelled ? rest.replace(LABELLED_VALUE, `$1${MASK}`) : rest);
   };
   return lines.map((line, index) => ({ actual: line, shown: mask(line, index) }));
 }
