@@ -8,8 +8,8 @@ import { LABELS, MANIFEST } from '../emit/terraform/address';
 import { BrownfieldError } from '../errors';
 import { describeKey } from '../kubernetes/identity';
 import { unrelatedConfig } from '../plan/deletion/unrelated';
-import type { Plan } from '../plan/plan';
-import { isError, type Problem } from '../plan/problem';
+import { isBlocked, type Plan } from '../plan/plan';
+import type { Problem } from '../plan/problem';
 import { isInventoryStep, isManagedStep, type Step } from '../plan/step';
 import { preconditionOn } from '../plan/write';
 import { nameOf } from '../resolve/addon-order';
@@ -29,10 +29,8 @@ export async function planDestroy(platform: PlatformRoot, session: Session): Pro
   const { previousInventory: stored } = resolved.plan;
   if (await passesWithoutId(platform, stored, session))
     resolved = await planAfresh(emptied(platform, stored.id), session);
-  // Another team's config also lacks what was taken over, and is the better explanation of that.
-  const others = resolved.plan.problems.filter(({ code }) => code !== 'mass-delete');
-  const unrelated = others.some(isError) ? undefined : await whyUnrelated(platform, resolved.plan, session);
-  if (unrelated) return { ...resolved.plan, problems: [unrelated, ...others] };
+  const unrelated = isBlocked(resolved.plan) ? undefined : await whyUnrelated(platform, resolved.plan, session);
+  if (unrelated) return { ...resolved.plan, problems: [unrelated, ...resolved.plan.problems] };
   return (await withDryRun(resolved, session, (step) => !isInventoryStep(step))).plan;
 }
 

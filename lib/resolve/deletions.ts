@@ -1,5 +1,4 @@
 import { clusterOf } from '../cluster/cluster';
-import { baseGroup } from '../cluster/inventory';
 import { findOtherPlatforms } from '../cluster/platforms';
 import type { ClusterSource } from '../cluster/source';
 import { takeSurvey } from '../cluster/take-survey';
@@ -32,7 +31,7 @@ export async function planWithSurvey(input: PlanInput, { list }: ClusterSource):
         ? takeSurvey([{ keys, inventory: ownership.inventory, scaledDownIn }], cluster, list)
         : cluster.snapshot.survey,
       findOtherPlatforms(ownership.platform, cluster, list, namespaces),
-      input.removals.isEverything && !input.removals.destroyed ? undefined : takenOverAndMissing(input, list),
+      input.removals.isEverything ? undefined : takenOverAndMissing(input, list),
     ]);
     return plan({ ...input, others, takenOver, cluster: clusterOf({ ...cluster.snapshot, survey }) });
   };
@@ -44,7 +43,6 @@ export function removalsIn(platform: PlatformRoot, rendered: readonly RenderedAd
   const disabled = allAddonsUnder(platform).filter((addon) => !enabled.has(addon));
   const groups = new Set(rendered.map(({ group }) => group));
   const cutOff = whyMaybeCutOff(platform);
-  const config = emptiedFrom.get(platform);
   return {
     // Version 1 of the inventory knows an addon by its group alone, which an enabled one may share.
     disabled: new Set(
@@ -53,9 +51,8 @@ export function removalsIn(platform: PlatformRoot, rendered: readonly RenderedAd
         return group === undefined || groups.has(group) ? [nameOf(addon)] : [nameOf(addon), group];
       }),
     ),
-    isEverything: isDeclaredEmpty(platform),
-    isDestroy: config !== undefined,
-    destroyed: config && !isDeclaredEmpty(config) ? groupsIn(config) : undefined,
+    isEverything: platform.node.children.length === 0 && !platform.managed?.length && cutOff === undefined,
+    isDestroy: emptiedFrom.has(platform),
     withEmptySource: new Set(
       rendered
         .filter(({ problems }) => problems.some(({ code }) => code === 'empty-source'))
@@ -67,21 +64,8 @@ export function removalsIn(platform: PlatformRoot, rendered: readonly RenderedAd
         .map(({ outcome, emptyFiles }) => [outcome.name, emptyFiles]),
     ),
     cutOff,
-    deleteHooks: deleteHookChoices(config ?? platform),
+    deleteHooks: deleteHookChoices(emptiedFrom.get(platform) ?? platform),
   };
-}
-
-function isDeclaredEmpty(platform: PlatformRoot): boolean {
-  return platform.node.children.length === 0 && !platform.managed?.length && whyMaybeCutOff(platform) === undefined;
-}
-
-/** An addon that waits for another's outputs has no group yet, and goes by its name. */
-function groupsIn(platform: PlatformRoot): Set<string> {
-  return new Set(
-    allAddonsUnder(platform).map((addon) =>
-      addon.unfilledOptions ? nameOf(addon) : baseGroup(describeAddon(addon).group),
-    ),
-  );
 }
 
 const emptiedFrom = new WeakMap<PlatformRoot, PlatformRoot>();

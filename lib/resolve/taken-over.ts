@@ -9,13 +9,12 @@ import type { PlanInput } from '../plan/planner';
 
 /** By group, the Helm releases whose hidden records show a take-over. They are read only if the config lacks a chart. */
 export async function takenOverAndMissing(input: PlanInput, list: Lister | undefined): Promise<Map<string, string>> {
-  const { stored, addons, cluster, ownership, removals } = input;
+  const { stored, addons, cluster, ownership } = input;
   const releases = [...stored.objects].flatMap(([key, { group }]) => {
     const release = releaseRecordedIn(key);
     return release ? { ...release, group } : [];
   });
-  const present = removals.destroyed ?? new Set(addons.map(({ group }) => baseGroup(group)));
-  const missing = releases.filter(({ group }) => !present.has(group));
+  const missing = releases.filter(({ group }) => !addons.some((addon) => baseGroup(addon.group) === group));
   if (missing.length === 0) return new Map();
 
   const namespaces = unique(missing.map(({ namespace }) => namespace));

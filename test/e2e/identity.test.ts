@@ -120,12 +120,11 @@ test('a release that was taken over goes only when the config says so, and can b
   await project.run(...APPLY);
 
   await outdated.run('inspect', '-o', 'seen.json');
-  for (const args of [APPLY, [...APPLY, '--target', 'terraform'], ['synth', '--cluster', 'seen.json'], DESTROY])
+  for (const args of [APPLY, [...APPLY, '--target', 'terraform'], ['synth', '--cluster', 'seen.json']])
     await expectStop(outdated, args, 2, 'taken over as two (Helm release default/two)');
   const [one, two] = configOf(project).addons;
   edit(project, { addons: [one, { ...two, with: { ...two.with, release: 'tow' } }] });
-  for (const args of [APPLY, DESTROY])
-    await expectStop(project, args, 2, 'taken over as two (Helm release default/two)');
+  await expectStop(project, APPLY, 2, 'taken over as two (Helm release default/two)');
   expect([await uidOf('two-a'), await hasRecord('two')]).toEqual([expect.any(String), true]);
 
   edit(project, { addons: [one, { ...two, enabled: false }] });

@@ -16,8 +16,6 @@ export interface Removals {
   /** The platform is declared to be empty, as by `addons: []` or `destroy`. */
   readonly isEverything: boolean;
   readonly isDestroy: boolean;
-  /** For `destroy`, the groups or names of the config's addons, unless that is declared to be empty. */
-  readonly destroyed?: ReadonlySet<string>;
   /** The addons that have warned of an `empty-source`. */
   readonly withEmptySource: ReadonlySet<string>;
   /** By addon, its files and folders that hold nothing. */
@@ -60,13 +58,10 @@ export function blockMassDeletion(steps: readonly Step[], input: MassDeleteInput
     const wasAgreedBefore = inventory.objects.get(key)?.flags.has('deleted');
     return !wasAgreedBefore && !isDisabled(entry, removals);
   });
-  if (unexplained.length === 0) return steps;
-  const checks = removals.isEverything
-    ? [ofTakenOver]
-    : [fromEmptyFiles, ofCutOffList, ofTakenOver, ofEmptyAddons, ofAllThatIsListed];
+  if (removals.isEverything || unexplained.length === 0) return steps;
 
   const blocked = new Map<Step, Step>();
-  for (const check of checks) {
+  for (const check of [fromEmptyFiles, ofCutOffList, ofTakenOver, ofEmptyAddons, ofAllThatIsListed]) {
     const suspicion = check(unexplained, input);
     if (!suspicion || suspicion.steps.length === 0) continue;
     const { steps: suspects, cause, remedy } = suspicion;
@@ -110,11 +105,9 @@ const ofCutOffList: Check = (steps, input) => {
   return { steps: steps.filter((step) => !isOfDeclaredAddon(step, input)), cause, remedy: `Complete it. ${SAY_SO}` };
 };
 
-const ofTakenOver: Check = (steps, { takenOver, addons, removals: { destroyed } }) => {
-  const present = destroyed ?? new Set(addons.map(({ group }) => baseGroup(group)));
-  const suspects = steps.filter(
-    ({ entry }) => takenOver?.has(entry.group) && !present.has(entry.group) && !destroyed?.has(addonOf(entry)),
-  );
+const ofTakenOver: Check = (steps, { takenOver, addons }) => {
+  const present = new Set(addons.map(({ group }) => baseGroup(group)));
+  const suspects = steps.filter(({ entry: { group } }) => takenOver?.has(group) && !present.has(group));
   const missing = suspects.map(({ addon, entry }) => `${addon} (${takenOver?.get(entry.group) ?? ''})`);
   return {
     steps: suspects,
