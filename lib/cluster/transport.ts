@@ -113,8 +113,9 @@ export class Transport {
   }
 
   private async proxyFailure(answer: string): Promise<NoReply> {
-    // kubectl gives the cause on its error stream, which may lag behind the answer.
-    if (!answer && !this.proxy.lastError()) await sleep(100);
+    // kubectl's error stream may lag behind the answer. It has the cause, after whatever a login printed.
+    const patience = this.target.loginProgram ? 20 : answer ? 0 : 2;
+    for (let waits = 0; waits < patience && !this.proxy.lastError(); waits++) await sleep(50);
     const cause = answer.trim() || this.proxy.lastError();
     if (cause === undefined) return { cause: 'kubectl could not connect', connection: 'broken' };
     return { cause, connection: BROKEN.test(cause) ? 'broken' : 'failed' };
