@@ -398,6 +398,16 @@ data: { motd: "colour {{ .Values.password }}", size: {{ .Values.size }} }
   await project.expectSettled();
 });
 
+test('a stack that repeats the live password of an ignored field is private', async () => {
+  const objects = { 'ConfigMap/default/filled': { ignore: ['data.password'] } };
+  const project = manifestProject(cluster, [configMap('filled', { password: '' })], { objects });
+  repository(project.folder);
+  await project.run(...APPLY);
+  await cluster.kubectl('patch', 'configmap', 'filled', '-p', JSON.stringify({ data: { password: PASSWORD } }));
+  await project.synthTerraform();
+  expect(exposed(project.folder)).toEqual(NOTHING);
+});
+
 test('a checkout of an earlier commit leaves private files and stacks ignored', async () => {
   const chart = {
     'shop/Chart.yaml': { apiVersion: 'v2', name: 'shop', version: '1.0.0' },

@@ -9,7 +9,7 @@ import {
   omit,
   withValueAt,
 } from '../../kubernetes/object';
-import type { ManagedStep } from '../../plan/step';
+import type { ManagedStep, Write } from '../../plan/step';
 import { LABELS, MANIFEST, manifestName, resourceName } from './address';
 import { computedFields } from './computed-fields';
 import { countIf, evaluated } from './expression';
@@ -35,9 +35,7 @@ export function addManifest(stack: Stack, step: ResourceSource, options: Resourc
   const { body, method, force } = step.write;
   // A Secret's data is one value to Terraform, so there the keys are left out.
   const leftToControllers = kindOf(body) === 'Secret' ? [] : step.write.leftToControllers;
-  // The provider takes a field that leaves the manifest for a change. One that stays, and is computed, keeps its live value.
-  // But the write that follows an import sends the manifest as it is, so that must hold the live value too.
-  const object = leftToControllers.reduce((rest, { path, value }) => withValueAt(rest, path, value), body);
+  const object = manifestOf(step.write);
   const name = resourceName(step.key);
   const kind = kindOf(object);
   const managers = fieldManagers(options.platform);
@@ -103,4 +101,13 @@ function secretData(stack: Stack, name: string, secret: KubeObject): Fields {
     evaluated(`base64encode(${stack.local(`${name}_${index}`, stack.value(value))})`),
   ]);
   return { ...mapValues(fieldsAt(secret, 'data'), (value) => stack.value(value)), ...Object.fromEntries(encoded) };
+}
+
+/**
+ * The provider takes a field that leaves the manifest for a change. One that stays, and is computed, keeps its live value.
+ * But the write that follows an import sends the manifest as it is, so that must hold the live value too.
+ */
+export function manifestOf({ body, leftToControllers }: Pick<Write, 'body' | 'leftToControllers'>): KubeObject {
+  if (kindOf(body) === 'Secret') return body;
+  return leftToControllers.reduce((rest, { path, value }) => withValueAt(rest, path, value), body);
 }

@@ -9,6 +9,7 @@ import { isWritingStep } from '../../plan/step';
 import { asGlob, type IgnoreRule } from '../git';
 import { PRIVATE } from '../output';
 import { secretsAmong } from '../secret-content';
+import { manifestOf } from './manifest-resource';
 
 const STATE = '*.tfstate*';
 /** What Terraform leaves in a stack's folder, and the usual names of a saved plan. Each repeats the stack's values. */
@@ -33,7 +34,7 @@ export interface Secrecy {
 
 export function secrecyOf({ steps }: Plan, isInSettings: boolean = false): Secrecy {
   const bodies = steps.flatMap((step): KubeObject | [] =>
-    isWritingStep(step) ? step.write.body : 'standby' in step && step.standby ? step.standby.body : [],
+    isWritingStep(step) ? manifestOf(step.write) : 'standby' in step && step.standby ? step.standby.body : [],
   );
   // A text with a reference in it is no value yet, and is passed over there.
   let isBesideReference = false;
