@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { Agent, type ClientRequest, type IncomingHttpHeaders, type IncomingMessage, request } from 'node:http';
+import { Agent, type ClientRequest, type IncomingMessage, request } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf, messageOf } from '../errors';
 import { toYamlSafeJson } from '../kubernetes/yaml-write';
@@ -20,7 +20,7 @@ export interface HttpRequest {
 
 export interface Reply {
   readonly status: number;
-  readonly headers: IncomingHttpHeaders;
+  readonly headers: { readonly warning?: string; readonly 'retry-after'?: string };
   readonly text: string;
 }
 
