@@ -38,7 +38,8 @@ export function secrecyOf({ steps }: Plan, isInSettings: boolean = false): Secre
   );
   // A text with a reference in it is no value yet, and is passed over there.
   let isBesideReference = false;
-  if (holdsSecretInput(bodies)) mapStrings(bodies, (text) => (isBesideReference ||= hasReference(text) && holdsSecretInput(text)));
+  if (holdsSecretInput(bodies))
+    mapStrings(bodies, (text) => (isBesideReference ||= hasReference(text) && holdsSecretInput(text)));
   const isInStacks = [isInSettings, isBesideReference].includes(true) || secretsAmong(bodies).size > 0;
   return { isInStacks, isInState: isInStacks || steps.some(({ key }) => parseKey(key).kind === 'Secret') };
 }
