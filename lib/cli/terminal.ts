@@ -1,10 +1,10 @@
-import { fstatSync, writeFileSync } from 'node:fs';
+import { fchmodSync, fstatSync, writeFileSync } from 'node:fs';
 import { redactOutput, redactText } from '../redaction';
 
 /** Results go to `out`; progress, questions and errors to `err`. */
 export interface Terminal {
-  /** @param isExact The text holds no secrets and is to be read back, so no mask may alter it. */
-  readonly out: (text: string, isExact?: boolean) => void;
+  /** @param isSnapshot It is to be read back, so no mask may alter it. A file that it goes to is made private. */
+  readonly out: (text: string, isSnapshot?: boolean) => void;
   readonly err: (text: string) => void;
   readonly hasColour: () => boolean;
   /** Undefined if nobody is there to answer. */
@@ -17,7 +17,7 @@ export const EXIT = { fine: 0, failed: 1, blocked: 2, changes: 3, notReady: 3 } 
 export function redacting(terminal: Terminal): Terminal {
   return {
     ...terminal,
-    out: (text, isExact) => terminal.out(isExact ? text : redactOutput(text)),
+    out: (text, isSnapshot) => terminal.out(isSnapshot ? text : redactOutput(text), isSnapshot),
     err: (text) => terminal.err(redactText(text)),
   };
 }
@@ -25,12 +25,14 @@ export function redacting(terminal: Terminal): Terminal {
 /** Told when a stream takes no more. The command goes on without it, so that no run stops half-way. */
 export type OnLost = (stream: string, error: unknown) => void;
 
-function writerTo(stream: NodeJS.WriteStream & { fd: number }, name: string, onLost: OnLost): (text: string) => void {
+function writerTo(stream: NodeJS.WriteStream & { fd: number }, name: string, onLost: OnLost): Terminal['out'] {
   // Node's stream takes a short write to a file, as on a disk that is filling up, for a whole one.
-  const isFile = fstatSync(stream.fd).isFile();
+  const target = fstatSync(stream.fd);
+  const isFile = target.isFile();
   stream.on('error', (error) => onLost(name, error));
-  return (text) => {
+  return (text, isSnapshot) => {
     try {
+      if (isSnapshot && isFile && target.uid === process.getuid?.()) fchmodSync(stream.fd, 0o600);
       if (isFile) writeFileSync(stream.fd, text);
       else stream.write(text);
     } catch (error) {

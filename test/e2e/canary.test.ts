@@ -13,7 +13,7 @@ import {
 } from '../support/objects';
 import { listOf, readFiles } from '../support/scratch';
 import { ControlPlane } from './support/control-plane';
-import { eventually } from './support/exec';
+import { eventually, succeed } from './support/exec';
 import { APPLY, BIN, DESTROY, manifestProject, Project, redeclare } from './support/project';
 
 let cluster: ControlPlane;
@@ -174,6 +174,8 @@ describe('a platform with credentials, among others with theirs', () => {
     chmodSync(join(project.folder, 'snapshot.json'), 0o644);
     await clean(project, 0, 'inspect', '-o', 'snapshot.json');
     expect(modeOf(project, 'snapshot.json')).toBe(0o600);
+    await succeed(project.exec('sh', ['-c', 'umask 022; node "$0" inspect > redirected.json', BIN]));
+    expect(modeOf(project, 'redirected.json')).toBe(0o600);
     const saved = read(project, 'snapshot.json');
     expect(placesIn(saved)).toEqual([]);
 
