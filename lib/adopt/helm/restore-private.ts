@@ -120,7 +120,7 @@ export async function restorePrivateFiles(
     writeAtomically(...aside.files.map((file) => ({ ...file, path: join(folder.path, file.path) })));
     throw new BrownfieldError(
       `Helm's record is from before the take-over, and may have old passwords. This has changed since: ${listOf(doubts, 8)}. So its copy of ${listOf(lost)} was written to ${aside.folder}, where no plan reads it.`,
-      `Correct the copy from the live objects, and move it to ${folder.path}. Then read the plan before you apply.`,
+      `Correct the copy from the live objects, and copy each of its files to the same place under ${folder.path}. Then read the plan before you apply.`,
     );
   }
 
