@@ -139,7 +139,8 @@ describe('installed from the tarball', () => {
     const paths = (await succeed(exec('tar', ['-tzf', tarball]))).trim().split('\n');
     expect(
       paths.filter(
-        (path) => !/^package\/(build\/(lib|imports)\/|docs\/|schema\/|README.md|LICENSE|package.json)/.test(path),
+        (path) =>
+          !/^package\/(build\/(lib|imports)\/|docs\/|schema\/|README.md|CHANGELOG.md|LICENSE|package.json)/.test(path),
       ),
     ).toEqual([]);
     expect(await succeed(exec('npx', ['--no', '--', 'publint', '--strict', tarball], { cwd: ROOT }))).toContain(
