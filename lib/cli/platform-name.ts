@@ -2,9 +2,8 @@ import { randomBytes } from 'node:crypto';
 import { basename, resolve } from 'node:path';
 import { clusterOf } from '../cluster/cluster';
 import { isVacant } from '../cluster/identity';
-import { DEFAULT_INVENTORY_NAMESPACE } from '../cluster/inventory';
 import { PLATFORM_LABEL } from '../cluster/marks';
-import { findOtherPlatforms } from '../cluster/platforms';
+import { findPlatforms } from '../cluster/platforms';
 import type { ClusterSource } from '../cluster/source';
 import { BrownfieldError } from '../errors';
 
@@ -26,8 +25,7 @@ export function newId(): string {
 export async function newPlatform(folder: string, source: ClusterSource, chosen?: string): Promise<NewPlatform> {
   const id = newId();
   const cluster = clusterOf(await source.cover([]));
-  const none = { name: '', inventoryNamespace: DEFAULT_INVENTORY_NAMESPACE };
-  const { found } = await findOtherPlatforms(none, cluster, source.list, []);
+  const found = await findPlatforms(cluster, source.list);
   if (chosen !== undefined) {
     if (found.some(({ name, inventory }) => name === chosen && !isVacant(inventory)))
       throw new BrownfieldError(

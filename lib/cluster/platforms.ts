@@ -3,7 +3,13 @@ import { BrownfieldError } from '../errors';
 import type { ObjectKey } from '../kubernetes/identity';
 import type { KubeObject } from '../kubernetes/object';
 import type { Cluster } from './cluster';
-import { type Inventory, inventoryName, isManaged, type PlatformIdentity } from './inventory';
+import {
+  DEFAULT_INVENTORY_NAMESPACE,
+  type Inventory,
+  inventoryName,
+  isManaged,
+  type PlatformIdentity,
+} from './inventory';
 import { parseInventory } from './inventory-format';
 import { INVENTORY_LABEL } from './marks';
 import type { Lister, Listing } from './source';
@@ -61,6 +67,12 @@ export async function findOtherPlatforms(
     listings.flatMap((listing) => ('resources' in listing ? listing.resources : [])),
     everywhere.unread,
   );
+}
+
+/** Every platform whose inventory can be read. */
+export async function findPlatforms(cluster: Cluster, list: Lister | undefined): Promise<readonly InstalledPlatform[]> {
+  const none = { name: '', inventoryNamespace: DEFAULT_INVENTORY_NAMESPACE };
+  return (await findOtherPlatforms(none, cluster, list, [])).found;
 }
 
 export function describePlatform({ name, inventoryNamespace }: PlatformIdentity, ours: PlatformIdentity): string {

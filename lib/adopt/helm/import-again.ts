@@ -104,8 +104,7 @@ async function chartFor(reimport: Reimport, project: ImportProject, choice: Char
   if (choice.chart !== undefined) return findChart(latest, project, choice);
   const chart = storedChartOf(latest);
   const source = pick(fieldsAt(entry.with), SOURCE_OPTIONS) as ChartSource;
-  if (folder.within([source.chart])[0] === 'chart')
-    return chart.hasSubcharts ? findChart(latest, project, choice) : { notes: [] };
+  if (folder.isChartOf(entry.with)) return chart.hasSubcharts ? findChart(latest, project, choice) : { notes: [] };
 
   const before = earlier && storedChartOf(earlier);
   if (
@@ -196,10 +195,10 @@ function updatedChart(
     const files = [...chartFiles, ...valueFiles.filter(({ path }) => path === PRIVATE_DEFAULTS)];
     return new Map(files.map((file) => [file.path, file]));
   };
-  const wasRebuilt = folder.within([entry.with?.chart])[0] === 'chart';
+  const wasRebuilt = folder.isChartOf(entry.with);
   const [before, after] = [earlier && wasRebuilt ? filesIn(earlier) : undefined, filesIn(latest)];
   const named = folder.within(listAt(entry.with, 'valueFiles')).filter((file) => file === PRIVATE_DEFAULTS);
-  const listed = entry.with?.privateFiles ? folder.within(listAt(entry.with, 'privateFiles')) : folder.ignored();
+  const listed = folder.privateFilesOf(entry.with);
   const defaultKeys = filledKeys(filesOf(latest, true).defaults.secret);
   const isIncomplete = (path: string): boolean =>
     path === PRIVATE_DEFAULTS && lacking.some((key) => defaultKeys.has(key));

@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import { clusterOf } from '../../cluster/cluster';
 import type { StoredRelease } from '../../cluster/helm-records';
 import type { Inspector } from '../../cluster/inspector';
-import { DEFAULT_INVENTORY_NAMESPACE, isManaged } from '../../cluster/inventory';
-import { findOtherPlatforms } from '../../cluster/platforms';
+import { isManaged } from '../../cluster/inventory';
+import { findPlatforms } from '../../cluster/platforms';
 import { unique } from '../../collections';
 import { writeAtomically } from '../../emit/output';
 import { BrownfieldError } from '../../errors';
@@ -26,8 +26,8 @@ import { storedChartOf } from './stored-chart';
 /** The private files that an entry needs, and that are missing, blank or cut off. */
 export function lostFilesOf(entry: AddonEntry, folder: AddonFolder): string[] {
   const valueFiles = folder.within(listAt(entry.with, 'valueFiles'));
-  const listed = entry.with?.privateFiles ? folder.within(listAt(entry.with, 'privateFiles')) : folder.ignored();
-  const isRebuilt = folder.within([entry.with?.chart])[0] === 'chart';
+  const listed = folder.privateFilesOf(entry.with);
+  const isRebuilt = folder.isChartOf(entry.with);
   return [
     ...valueFiles.filter((file) => [PRIVATE_VALUES, PRIVATE_DEFAULTS].includes(file)),
     ...listed.filter((file) => isRebuilt && file.startsWith('chart/')),
@@ -53,7 +53,7 @@ export async function restorePrivateFiles(
   if (gone.length === 0 && valueFiles.length === 0) return undefined;
   const { own, defaults, chartFiles, keysOf } = filesOf(
     stored,
-    folder.within([entry.with?.chart])[0] === 'chart' || named.includes(PRIVATE_DEFAULTS),
+    folder.isChartOf(entry.with) || named.includes(PRIVATE_DEFAULTS),
   );
   const present: Record<string, Fields | undefined> = {};
   for (const file of valueFiles) present[file] = await folder.values(file);
@@ -152,8 +152,7 @@ async function secretsAddedSince(
   project: ImportProject,
   inspector: Inspector,
 ): Promise<string[]> {
-  const none = { name: '', inventoryNamespace: DEFAULT_INVENTORY_NAMESPACE };
-  const { found } = await findOtherPlatforms(none, clusterOf(await inspector.cover([])), inspector.list, []);
+  const found = await findPlatforms(clusterOf(await inspector.cover([])), inspector.list);
   const recorded = new Set(objects.map(({ manifest }) => keyOf(manifest)));
   return found
     .filter(({ name }) => name === project.platform)

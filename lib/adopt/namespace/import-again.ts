@@ -25,7 +25,7 @@ export function updateManifests(
   importedFrom: AddonEntry['importedFrom'],
   project: ImportProject,
 ): ImportReport | undefined {
-  const listed = entry.with?.privateFiles ? folder.within(listAt(entry.with, 'privateFiles')) : folder.ignored();
+  const listed = folder.privateFilesOf(entry.with);
   const folders = folder.within(listAt(entry.with, 'paths'));
   const present = unique([...folders.flatMap((one) => folder.filesUnder(one)), ...listed]);
   const replaced = current.flatMap(({ file, asPrivate, isOutdated }) => {

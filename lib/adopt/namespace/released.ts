@@ -1,7 +1,6 @@
 import type { Cluster } from '../../cluster/cluster';
-import { DEFAULT_INVENTORY_NAMESPACE } from '../../cluster/inventory';
 import { PLATFORM_LABEL } from '../../cluster/marks';
-import { findOtherPlatforms } from '../../cluster/platforms';
+import { findPlatforms } from '../../cluster/platforms';
 import type { Lister } from '../../cluster/source';
 import { ejectedMetadata } from '../../deploy/eject/objects';
 import { keyOf } from '../../kubernetes/identity';
@@ -14,8 +13,7 @@ export async function withReleasedUnmarked(
   list: Lister,
 ): Promise<readonly KubeObject[]> {
   if (objects.every(({ metadata }) => metadata.labels?.[PLATFORM_LABEL] === undefined)) return objects;
-  const none = { name: '', inventoryNamespace: DEFAULT_INVENTORY_NAMESPACE };
-  const { found } = await findOtherPlatforms(none, cluster, list, []);
+  const found = await findPlatforms(cluster, list);
   return objects.map((object) => {
     const platform = object.metadata.labels?.[PLATFORM_LABEL];
     const entries = found.flatMap(({ name, inventory }) =>

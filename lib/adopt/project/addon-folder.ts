@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join, relative, resolve, sep } from 'node:path';
 import { BrownfieldError } from '../../errors';
-import { type Fields, fieldsAt } from '../../kubernetes/object';
+import { type Fields, fieldsAt, listAt } from '../../kubernetes/object';
 import { isLostPrivateFile, privateFilesListedIn } from '../../sources/private-files';
 import { hasCiphertext, readDocuments } from '../../sources/sops';
 import type { ImportedFile } from './project';
@@ -38,6 +38,16 @@ export class AddonFolder {
     const prefix = this.spell('');
     const spelled = paths.map((path) => String(path).replace(/^(\.\/)?/, './'));
     return spelled.flatMap((path) => (path.startsWith(prefix) ? path.slice(prefix.length) : []));
+  }
+
+  /** Whether an addon's options name the chart that was rebuilt here. */
+  isChartOf(options: Fields | undefined): boolean {
+    return this.within([options?.chart])[0] === 'chart';
+  }
+
+  /** The private files here that an addon's options list, or else that the .gitignore does. */
+  privateFilesOf(options: Fields | undefined): string[] {
+    return options?.privateFiles ? this.within(listAt(options, 'privateFiles')) : this.ignored();
   }
 
   read(file: string): Buffer | undefined {
