@@ -29,23 +29,35 @@ export async function applyStacks(plan: Plan, deployment: DirectDeployment, sess
   const isPlanned = isPlannedIn(plan);
   const writeInstead = (removals: readonly Removal[]): Promise<Removal[]> =>
     writeSchemaless(removals, plan, deployment);
-  const applyStack = (stage: Stage, switchedOff: readonly ObjectKey[] = []): Promise<void> =>
-    deployment.writeThrough(
-      `the ${stage} stack`,
-      plan.steps.filter((step) => stageOfStep(step) === stage),
-      () => stackOf(stage).apply({ switchedOff, isPlanned, writeInstead }),
-    );
-  const handOverIn = (stage: Stage): Promise<void> => writeWhatTerraformCannot(plan, stage, deployment);
+  const written = new Set<Step>();
+  const writeFirst = async (stage: Stage): Promise<boolean> => {
+    if (stage === 'retained') return false;
+    const steps = (await whatTerraformCannotWrite(plan, stage, deployment)).filter((step) => !written.has(step));
+    for (const step of steps) written.add(step);
+    await deployment.writeWithoutWaiting((step) => steps.includes(step));
+    return steps.length > 0;
+  };
+  const runTerraform = (stage: Stage, switchedOff: readonly ObjectKey[]): Promise<void> =>
+    stackOf(stage)
+      .apply({ switchedOff, isPlanned, writeInstead })
+      .catch(async (cause: unknown) => {
+        // A controller may also make its object while Terraform runs.
+        if (!(await writeFirst(stage))) throw cause;
+        await runTerraform(stage, switchedOff);
+      });
+  const applyStack = async (stage: Stage, switchedOff: readonly ObjectKey[] = []): Promise<void> => {
+    await writeFirst(stage);
+    const steps = plan.steps.filter((step) => stageOfStep(step) === stage);
+    await deployment.writeThrough(`the ${stage} stack`, steps, () => runTerraform(stage, switchedOff));
+  };
   await applyStack('retained', withheld);
   await deployment.waitUntilReady((step) => isManagedStep(step) && step.wait === 'always');
 
   const postponed = afterCustomResources(plan);
-  await handOverIn('addons');
   await applyStack('addons', postponed);
   const late = plan.steps.filter(({ key }) => plan.lateKinds.includes(parseKey(key).kind));
   for (const step of late) await waits.until(describeKey(step.key), untilServed(step, session.api));
   await deployment.waitUntilReady((step) => isCrdOfDeclaredResource(step, plan));
-  await handOverIn('resources');
   await applyStack('resources');
   if (postponed.length > 0) await applyStack('addons');
   await deployment.waitUntilReady((step) => !late.includes(step));
@@ -55,14 +67,13 @@ export async function applyStacks(plan: Plan, deployment: DirectDeployment, sess
  * Terraform can neither take fields from another manager, nor create what a controller has made meanwhile. Written first,
  * these objects are as it expects them.
  */
-async function writeWhatTerraformCannot({ steps }: Plan, stage: Stage, deployment: DirectDeployment): Promise<void> {
+async function whatTerraformCannotWrite({ steps }: Plan, stage: Stage, deployment: DirectDeployment): Promise<Step[]> {
   const ofStage = steps.filter(isManagedStep).filter((step) => stageOfStep(step) === stage && isFullyKnown(step));
   const made = await Promise.all(
     // A kind that cannot be read yet has no objects that are in the way.
     ofStage.map((step) => madeByController(step, deployment.writer).catch(() => undefined)),
   );
-  const first = new Set<Step>(ofStage.filter(({ write }, index) => write.handover ?? made[index]));
-  await deployment.writeWithoutWaiting((step) => first.has(step));
+  return ofStage.filter(({ write }, index) => write.handover ?? made[index]);
 }
 
 /** Terraform replaces a custom resource without a schema to change or import it. Returns those that we wrote instead. */

@@ -1,5 +1,7 @@
 // Ordinary declarations and repairs that must go through, with no flag.
 
+import { chmodSync } from 'node:fs';
+import { join } from 'node:path';
 import { configMap, deployment, namespace, objectOf, service, widget, widgetCrd } from '../support/objects';
 import { ControlPlane } from './support/control-plane';
 import { eventually } from './support/exec';
@@ -57,22 +59,26 @@ describe('what controllers make in a new namespace', () => {
   });
 
   test.each([
-    ['policy-controller', 0],
-    ['kubectl-create', 1],
-  ])('may be of any kind, if a controller made it: %s', async (manager, status) => {
-    const name = `by-${manager}`;
-    const limits = (size: string) => configMap('limits', { size }, { namespace: name });
-    const project = manifestProject(cluster, [namespace(name), limits('ours')]);
-    const applying = project.try(...APPLY, '--target', 'terraform');
-    await eventually(
-      () =>
-        cluster
-          .call('POST', `/api/v1/namespaces/${name}/configmaps?fieldManager=${manager}`, limits('theirs'))
-          .then((made) => expect(made).toBeDefined()),
-      60,
-    );
-    expect(await applying).toMatchObject({ status });
-    expect((await cluster.get('configmap', 'limits', '-n', name)).data.size).toBe(status === 0 ? 'ours' : 'theirs');
+    ['policy-controller', 'retained', 'apply', 'after', 0],
+    ['policy-controller', 'addons', 'plan', 'before', 0],
+    ['policy-controller', 'addons', 'apply', 'before', 0],
+    ['kubectl-create', 'addons', 'plan', 'before', 1],
+  ])('may be of any kind, if a controller made it: %s, at %s %s', async (manager, stage, command, when, status) => {
+    const name = `by-${manager}-${stage}-${command}`;
+    const project = manifestProject(cluster, [
+      namespace(name),
+      configMap('limits', { size: 'ours' }, { namespace: name }),
+    ]);
+    // The other writer comes at a chosen moment of Terraform's run.
+    const create = `case "$PWD $1" in *-${stage}\\ ${command}) kubectl create configmap limits -n ${name} --from-literal=size=theirs --field-manager=${manager} >/dev/null 2>&1;; esac`;
+    const [before, after] = when === 'before' ? [create, ''] : ['', create];
+    project.write({ 'terraform.sh': `#!/bin/sh\n${before}\nterraform "$@" || exit\n${after}\nexit 0\n` });
+    project.terraformProgram = join(project.folder, 'terraform.sh');
+    chmodSync(project.terraformProgram, 0o755);
+    expect(await project.try(...APPLY, '--target', 'terraform')).toMatchObject({ status });
+    const { data, metadata } = await cluster.call('GET', `/api/v1/namespaces/${name}/configmaps/limits`);
+    expect(data.size).toBe(status === 0 ? 'ours' : 'theirs');
+    expect(metadata.managedFields.map((entry) => entry.manager)).toContain(manager);
   });
 
   test('is adopted later too, unless someone has changed it', async () => {
