@@ -118,6 +118,11 @@ export function withAnswers(configMap: KubeObject, answers: ReadonlyMap<ObjectKe
   );
 }
 
+/** Like the answers, it stands beside the rest. */
+export function withHome(configMap: KubeObject, home: string | undefined): KubeObject {
+  return home === undefined ? configMap : withValueAt(configMap, ['data', 'home'], home);
+}
+
 /** The data for a patch of the stored inventory, in the version that it has: only a plan knows enough to migrate it. */
 export function inventoryPatch(platform: PlatformIdentity, inventory: Inventory, stored: KubeObject): unknown {
   return isFirstVersion(stored)
@@ -230,6 +235,7 @@ export function parseInventory(configMap: KubeObject): Inventory {
   return {
     id: textAt(configMap, 'data', 'id'),
     fleetEntry: textAt(configMap, 'data', 'fleetEntry'),
+    home: textAt(configMap, 'data', 'home'),
     objects,
     links: readNewer('links', isLinks),
     labelledBy: readNewer('labelledBy', isListMap),

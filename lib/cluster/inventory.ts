@@ -57,6 +57,8 @@ export interface Inventory {
   readonly id?: string;
   /** The name under which a fleet applied this cluster. */
   readonly fleetEntry?: string;
+  /** Without an id: a digest of where the config lives that was last applied. Only `brownfield apply` records it. */
+  readonly home?: string;
   readonly objects: ReadonlyMap<ObjectKey, Entry>;
   /** By addon name. An addon with no links is left out. */
   readonly links: ReadonlyMap<string, AddonLinks>;

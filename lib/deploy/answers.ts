@@ -2,7 +2,7 @@ import { parseInventory, withAnswers } from '../cluster/inventory-format';
 import { redact } from '../cluster/redact';
 import type { LiveObject } from '../cluster/snapshot';
 import type { ObjectKey } from '../kubernetes/identity';
-import type { KubeObject } from '../kubernetes/object';
+import { type KubeObject, textAt } from '../kubernetes/object';
 import { answersIn } from '../plan/diff/answers';
 import type { Plan } from '../plan/plan';
 import { isInventoryStep, isManagedStep, type ManagedStep, type WritingStep } from '../plan/step';
@@ -25,14 +25,14 @@ export class Answers {
     else this.noted.set(step.key, answersIn(reply, step));
   }
 
-  /** The step that stores them; undefined if the inventory has them already. */
+  /** The step that stores them, and where the config lives; undefined if the inventory has them already. */
   inventoryUpdate(): ManagedStep | undefined {
     const { inventory, stored } = this;
     if (!inventory || !stored) return undefined;
-    const known = parseInventory(stored).answers;
-    if ([...this.noted].every(([key, answers]) => answers.every((answer) => known?.get(key)?.includes(answer))))
-      return undefined;
     const { write } = inventory;
+    const { answers: known, home } = parseInventory(stored);
+    const hasAll = [...this.noted].every(([key, answers]) => answers.every((one) => known?.get(key)?.includes(one)));
+    if (hasAll && home === (textAt(write.body, 'data', 'home') ?? home)) return undefined;
     const body = withAnswers(write.body, new Map([...(parseInventory(write.body).answers ?? []), ...this.noted]));
     return {
       ...inventory,

@@ -13,6 +13,7 @@ import type { Problem } from '../plan/problem';
 import { isInventoryStep, isManagedStep, type Step } from '../plan/step';
 import { preconditionOn } from '../plan/write';
 import { nameOf } from '../resolve/addon-order';
+import { homeOf } from '../resolve/config-home';
 import { emptied, removalsIn } from '../resolve/deletions';
 import { unlessBlocked } from '../resolve/operations';
 import type { Resolved } from '../resolve/resolve';
@@ -44,7 +45,8 @@ async function whyUnrelated(platform: PlatformRoot, plan: Plan, session: Session
   try {
     const { cluster, declarations, rendered } = await planAfresh(platform, session);
     const [addons, removals] = [rendered.map(({ outcome }) => outcome), removalsIn(platform, rendered)];
-    return unrelatedConfig({ platform: plan.platform, stored, cluster, declarations, addons, removals });
+    const home = homeOf(platform.directory);
+    return unrelatedConfig({ platform: plan.platform, stored, home, cluster, declarations, addons, removals });
   } catch (cause) {
     // A config that no longer renders, perhaps because a chart is gone, must not keep its platform from being destroyed.
     if (BrownfieldError.is(cause)) return undefined;

@@ -37,6 +37,8 @@ export interface PlanInput {
   readonly ownership: Ownership;
   /** The inventory as it is in the cluster. */
   readonly stored: Inventory;
+  /** Where the config lives, as in `Inventory.home`. Needed only if the inventory has no id. */
+  readonly home?: string;
   readonly declarations: readonly Declaration[];
   /** Providers before those that require them. */
   readonly addons: readonly AddonOutcome[];
@@ -104,7 +106,7 @@ export function plan(input: PlanInput): Plan {
     ownership,
   );
   const inventory = signedBy(platform, unsigned, input.stored);
-  const scheduled = scheduleSteps([inventoryStep(inventory, previous, steps, context), ...steps], {
+  const scheduled = scheduleSteps([inventoryStep(inventory, previous, steps, context, input.home), ...steps], {
     ...input,
     plannedCluster,
     links,

@@ -30,6 +30,7 @@ import type { PlanInput } from '../plan/planner';
 import { error, type Problem } from '../plan/problem';
 import { type FetchPinned, fetchPinned } from '../sources/pinned';
 import { describeAddon } from './addon-order';
+import { homeOf } from './config-home';
 import { withCrdVerdicts } from './crd-verdicts';
 import { reusedIfCreatedElsewhere } from './created-elsewhere';
 import { customize } from './customize';
@@ -180,10 +181,12 @@ async function resolveTree(
   const covered = clusterOf(snapshot);
   const cluster = await withCrdVerdicts(covered, source, wanted, ownership.in(covered));
   const parts = partsByGroup(rendered);
+  const needsHome = (!inventory.id && inventory.home !== undefined) || (!identity.id && mode.consumer === 'apply');
   const input: PlanInput = {
     cluster,
     ownership: ownership.in(cluster),
     stored: inventory,
+    home: needsHome ? homeOf(platform.directory) : undefined,
     declarations,
     addons: rendered.map(({ outcome }) => outcome),
     parts,

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { Helm, loadConfig, Platform } from 'brownfield';
 import { TestCluster, testPlan } from 'brownfield/testing';
@@ -5,9 +6,10 @@ import { loadProjectOrFleet } from '../../lib/config/load';
 import { withId } from '../../lib/adopt/project/config-text';
 import { newId } from '../../lib/cli/platform-name';
 import { parseYaml } from '../../lib/kubernetes/yaml-read';
+import { homeOf } from '../../lib/resolve/config-home';
 import { cli } from '../support/cli';
 import { Objects } from '../support/declare';
-import { configMap, helmRelease, namespace } from '../support/objects';
+import { configMap, deployment, helmRelease, namespace, secret } from '../support/objects';
 import { readFiles, scratch } from '../support/scratch';
 
 type Addons = Record<string, object[]>;
@@ -91,6 +93,47 @@ describe.each([undefined, 'a'])('with the id %s, no flag is needed', (id) => {
   ])('%s', async (...[, before, after, disabled]) => {
     await applied(config(id, after, disabled), await applied(config(id, before)));
   });
+});
+
+describe('where the inventory has no id, and both configs have one addon in common', () => {
+  const common = maps('common');
+  const recordedAt = async (folder: string | undefined, shop: object[]) => {
+    const cluster = await applied(config(undefined, { common, shop }));
+    const inventory: any = cluster.get('ConfigMap', 'brownfield-k8s');
+    if (folder) cluster.put({ ...inventory, data: { ...inventory.data, home: homeOf(folder) } });
+    return cluster;
+  };
+
+  test.each([undefined, 'b'])('a config from elsewhere with the id %s replaces nothing', async (id) => {
+    const cluster = await recordedAt(scratch(), maps('shop'));
+    for (const name of ['blog', 'shop'])
+      expect((await testPlan(config(id, { common, [name]: maps('blog') }), cluster)).codes).toEqual(['mass-delete']);
+    await applied(config(id, { common, blog: maps('blog') }, ['shop']), cluster);
+  });
+
+  test.each([undefined, 'b'])('the same config with the id %s swaps an app', async (id) => {
+    await applied(config(id, { common, blog: maps('blog') }), await recordedAt('.', maps('shop')));
+  });
+
+  test.each([deployment('shop'), secret('shop')])('with no record, a $kind is not lost to a swap', async (object) => {
+    const cluster = await recordedAt(undefined, [object]);
+    expect((await testPlan(config(undefined, { common, blog: maps('blog') }), cluster)).codes).toEqual(['mass-delete']);
+    await applied(config(undefined, { common, shop: [deployment('renamed')] }), cluster);
+  });
+});
+
+test('a config has one home in each clone of its repository, however that is reached', () => {
+  const home = (remote: string, folder = 'k8s') => {
+    const cwd = scratch({ [`${folder}/brownfield.yaml`]: '' });
+    execFileSync('git', ['init', '-q'], { cwd });
+    execFileSync('git', ['remote', 'add', 'origin', remote], { cwd });
+    return homeOf(join(cwd, folder));
+  };
+  const shop = home('https://example.com/team/shop');
+  for (const remote of ['git@example.com:team/shop.git', 'ssh://git@example.com:22/team/shop.git/', 'https://ci:x@example.com/Team/shop.git'])
+    expect(home(remote)).toBe(shop);
+  const others = [home('https://example.com/team/blog'), home('https://example.com/team/shop', 'other'), homeOf(scratch()), homeOf(scratch())];
+  expect(new Set([shop, ...others]).size).toBe(5);
 });
 
 test('a team adds an id, and a checkout without it works while it has most of each addon', async () => {

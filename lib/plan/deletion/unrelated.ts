@@ -1,4 +1,5 @@
 import type { Cluster } from '../../cluster/cluster';
+import { isController } from '../../cluster/dependants';
 import { ANOTHER_NAME } from '../../cluster/identity';
 import {
   addonOf,
@@ -9,7 +10,7 @@ import {
   type PlatformIdentity,
 } from '../../cluster/inventory';
 import { groupBy, unique } from '../../collections';
-import { keyOf, type ObjectKey, parseKey } from '../../kubernetes/identity';
+import { CRD, keyOf, type ObjectKey, parseKey } from '../../kubernetes/identity';
 import { listOf } from '../../text';
 import type { AddonOutcome, Declaration } from '../declaration';
 import { error, type Problem } from '../problem';
@@ -19,6 +20,8 @@ export interface UnrelatedInput {
   readonly platform: PlatformIdentity;
   /** Without the objects that this plan takes over. */
   readonly stored: Inventory;
+  /** Where the config lives, as in `Inventory.home`. */
+  readonly home?: string;
   readonly cluster: Cluster;
   readonly declarations: readonly Declaration[];
   readonly addons: readonly AddonOutcome[];
@@ -32,10 +35,50 @@ type Listed = readonly [ObjectKey, Entry];
  * knows nothing of what the inventory lists.
  */
 export function unrelatedConfig(input: UnrelatedInput): Problem | undefined {
+  const lost = [...allThatTells(input), ...replacedFromElsewhere(input)];
+  if (lost.length === 0) return undefined;
+  const names = listOf(unique(lost.map(([, entry]) => addonOf(entry))).sort(), 5);
+  return error(
+    'mass-delete',
+    `Platform ${input.platform.name} in this cluster has ${names}, of which this config declares nothing. It may be another team's config with the same name.`,
+    `${ANOTHER_NAME} To replace addons, keep their entries with "enabled: false" for one apply. To go ahead as it is, pass --allow-mass-delete.`,
+  );
+}
+
+/** The addons that a config swaps for others, where neither an id nor its place shows that they are its own. */
+function replacedFromElsewhere(input: UnrelatedInput): Listed[] {
+  const { stored, cluster, declarations, addons, removals } = input;
+  if (stored.id || isAtHome(input)) return [];
+  const own = [...stored.objects].filter(([key, entry]) => isManaged(entry) && !isShareable(key));
+  const ownKeys = new Set(own.map(([key]) => key));
+  const wanted = declarations.filter(({ object, skip }) => skip === undefined && !isShareable(keyOf(object)));
+  const bringsAddon = [...groupBy(wanted, ({ addon }) => addon).values()].some((ofAddon) =>
+    ofAddon.every(({ object }) => !ownKeys.has(keyOf(object))),
+  );
+  if (!bringsAddon) return [];
+
+  const declared = new Set(declarations.map(({ object }) => keyOf(object)));
+  const live = new Set(cluster.snapshot.objects.map(keyOf));
+  const crds = [...stored.objects].filter(([key]) => parseKey(key).kind === CRD && declared.has(key));
+  const movedOperators = new Set(crds.map(([, entry]) => addonOf(entry)));
+  const isLost = ([key, entry]: Listed): boolean => {
+    const namesake = addons.find(({ name, group }) => name === addonOf(entry) || (!entry.addon && group === entry.group));
+    if (!live.has(key) || (namesake && namesake.action !== 'install')) return false;
+    // With no record, a swap is as likely as a stranger, so only what costs most to lose stops the run.
+    const goesOn = namesake !== undefined || movedOperators.has(addonOf(entry));
+    return stored.home !== undefined || (!goesOn && (isController(key) || parseKey(key).kind === 'Secret'));
+  };
+  return [...groupBy(own, ([, entry]) => addonOf(entry)).values()]
+    .filter((listed) => !listed.some(([key, entry]) => declared.has(key) || isDisabled(entry, removals)))
+    .flatMap((listed) => listed.filter(isLost));
+}
+
+/** What the inventory lists of its own, if the config knows none of it. */
+function allThatTells(input: UnrelatedInput): Listed[] {
   const { platform, stored, cluster, declarations, addons, removals } = input;
-  const hasSameId = platform.id !== undefined && platform.id === stored.id;
+  const isSameConfig = (platform.id !== undefined && platform.id === stored.id) || isAtHome(input);
   // The id would lock the rightful config out, so this takes more evidence.
-  const setsId = platform.id !== undefined && !hasSameId;
+  const setsId = platform.id !== undefined && !isSameConfig;
   const brought = declarations.filter(({ object, skip }) => skip === undefined && !stored.objects.has(keyOf(object)));
   // An addon that is reused or blocked may declare nothing.
   const bringsAddon = addons.some(
@@ -44,7 +87,7 @@ export function unrelatedConfig(input: UnrelatedInput): Problem | undefined {
       !stored.summaries.has(name) &&
       ![...stored.objects.values()].some((entry) => addonOf(entry) === name),
   );
-  if (removals.isDestroy || (brought.length === 0 && !bringsAddon && !setsId)) return undefined;
+  if (removals.isDestroy || (brought.length === 0 && !bringsAddon && !setsId)) return [];
 
   const managed = [...stored.objects].filter(([, entry]) => isManaged(entry));
   const own = managed.filter(([key]) => !isShareable(key));
@@ -53,27 +96,20 @@ export function unrelatedConfig(input: UnrelatedInput): Problem | undefined {
   const providers = new Set(addons.filter(({ provides }) => provides.length > 0).map(({ name }) => name));
   const bringsApp = brought.some(({ addon, object }) => !providers.has(addon) && !isShareable(keyOf(object)));
   const apps = telling.filter(([, entry]) => !providers.has(addonOf(entry)));
-  if (!hasSameId && bringsApp && apps.length > 0) telling = apps;
+  if (!isSameConfig && bringsApp && apps.length > 0) telling = apps;
 
   const declared = new Set(declarations.map(({ object }) => keyOf(object)));
-  if (telling.some(([key, entry]) => declared.has(key) || isDisabled(entry, removals))) return undefined;
+  if (telling.some(([key, entry]) => declared.has(key) || isDisabled(entry, removals))) return [];
   const isSameAddon = ([key, entry]: Listed): boolean => {
     const isIt = (addon: string, group: string): boolean =>
       baseGroup(group) === baseGroup(entry.group) && (hasInstance(group) || addon === (entry.addon ?? addon));
     const objects = declarations.filter(({ addon, group }) => isIt(addon, group)).map(({ object }) => object);
     if (objects.length === 0) return addons.some(({ name, group }) => isIt(name, group));
-    if (hasSameId || hasInstance(entry.group) || providers.has(addonOf(entry))) return true;
+    if (isSameConfig || hasInstance(entry.group) || providers.has(addonOf(entry))) return true;
     return !setsId && objects.some(({ metadata }) => metadata.namespace === parseKey(key).namespace);
   };
   const live = new Set(cluster.snapshot.objects.map(keyOf));
-  if (!telling.some(([key]) => live.has(key)) || telling.some(isSameAddon)) return undefined;
-
-  const names = listOf(unique(telling.map(([, entry]) => addonOf(entry))).sort(), 5);
-  return error(
-    'mass-delete',
-    `Platform ${platform.name} in this cluster has ${names}, of which this config declares nothing. It may be another team's config with the same name.`,
-    `${ANOTHER_NAME} To replace addons, keep their entries with "enabled: false" for one apply. To go ahead as it is, pass --allow-mass-delete.`,
-  );
+  return telling.some(([key]) => live.has(key)) && !telling.some(isSameAddon) ? telling : [];
 }
 
 /** Whether a config is plainly the inventory's, with no id to say so: it has most of each addon that is listed. */
@@ -86,6 +122,10 @@ export function declaresEachAddon({ stored, declarations, removals }: UnrelatedI
     own.some(([key]) => declared.has(key)) &&
     addons.every((listed) => listed.filter(isKnown).length > listed.length / 2)
   );
+}
+
+function isAtHome({ stored, home }: UnrelatedInput): boolean {
+  return home !== undefined && home === stored.home;
 }
 
 /** Such a group names one release, whatever the addon is called. */

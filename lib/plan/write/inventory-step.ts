@@ -5,6 +5,7 @@ import {
   isFirstVersion,
   OPTIONAL_FIELDS,
   withAnswers,
+  withHome,
 } from '../../cluster/inventory-format';
 import { keyOf, NAMESPACE } from '../../kubernetes/identity';
 import { at, fieldsAt, type KubeObject, omit, sameJson } from '../../kubernetes/object';
@@ -27,6 +28,7 @@ export function inventoryStep(
   previous: Inventory,
   steps: readonly Step[],
   context: ComparisonContext,
+  configHome: string | undefined,
 ): ManagedStep {
   const { cluster, ownership, consumer, target } = context;
   const { platform, inventory: stored } = ownership;
@@ -73,8 +75,9 @@ export function inventoryStep(
     ...[...(stored.answers ?? [])].filter(([listed]) => inventory.objects.has(listed)),
     ...steps.filter(isManagedStep).map((step) => [step.key, step.answers] as const),
   ]);
+  const recorded = withHome(withAnswers(plain.body, answers), inventory.id ? undefined : configHome);
   const write =
-    consumer === 'apply' && target === 'yaml' ? { ...plain, body: withAnswers(plain.body, answers) } : plain;
+    consumer === 'apply' && target === 'yaml' ? { ...plain, body: recorded } : plain;
   // A new format is no change to the cluster, and must not set off the drift checks of those who upgrade brownfield.
   const isMigration =
     live !== undefined &&
