@@ -1,6 +1,7 @@
 import { unique } from '../collections';
 import { CRD, type KindId, NAMESPACE, type ObjectKey, parseKey } from '../kubernetes/identity';
-import { CONTROLLERS } from '../kubernetes/kinds';
+import { CONTROLLERS, CSI_DRIVER, INGRESS_CLASS, STORAGE_CLASS } from '../kubernetes/kinds';
+import type { KubeObject } from '../kubernetes/object';
 import { CLAIM } from '../kubernetes/uses';
 import { type Cluster, kindDefinedBy } from './cluster';
 import { addonOf, type Inventory, isManaged } from './inventory';
@@ -22,6 +23,12 @@ export function dataKinds(namespace: string | undefined, { objects }: Inventory)
 
 export function isController(key: ObjectKey): boolean {
   return CONTROLLERS.includes(parseKey(key).kind);
+}
+
+/** The known objects that stand for a controller, and by which others ask for it. */
+export function classesIn(cluster: Cluster): KubeObject[] {
+  const kinds = [INGRESS_CLASS, STORAGE_CLASS, CSI_DRIVER, 'GatewayClass.gateway.networking.k8s.io'];
+  return kinds.flatMap((kind) => cluster.listKnown(kind));
 }
 
 /** The kinds that an addon brought along: by a CRD that it created, adopted or reused, or at run time. */

@@ -10,6 +10,12 @@ export const INGRESS_CONTROLLER_IMAGES: ReadonlyMap<string, RegExp> = new Map([
   ['cilium.io/ingress-controller', /cilium/],
 ]);
 
+/** The same, by a GatewayClass's `spec.controllerName`. */
+export const GATEWAY_CONTROLLER_IMAGES: ReadonlyMap<string, RegExp> = new Map([
+  ['gateway.envoyproxy.io/gatewayclass-controller', /envoyproxy\/gateway$/],
+  ['traefik.io/gateway-controller', /(^|[-/])traefik$/],
+]);
+
 /** These run on the provider's side, where no workload shows them. */
 export const HOSTED_INGRESS_CONTROLLERS: readonly string[] = ['eks.amazonaws.com/alb', 'openshift.io/ingress-to-route'];
 

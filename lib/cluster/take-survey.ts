@@ -6,7 +6,7 @@ import { CLAIM, GATEWAY, isImplicit, kindsUsing, LOAD_BALANCER, namesOthers } fr
 import { byText } from '../text';
 import { FEW_NAMESPACES } from './api';
 import { type Cluster, clusterOf } from './cluster';
-import { crdAddonsOf, isController, kindsDefinedBy, dataKinds, ROLES } from './dependants';
+import { classesIn, crdAddonsOf, isController, kindsDefinedBy, dataKinds, ROLES } from './dependants';
 import { addonOf, type Inventory } from './inventory';
 import { findOwnedObjects } from './owned-objects';
 import { platformsAmong } from './platforms';
@@ -19,6 +19,8 @@ import { tiesOf } from './ties';
 export interface Candidates {
   readonly keys: readonly ObjectKey[];
   readonly inventory: Inventory;
+  /** The classes that they may leave without a controller. */
+  readonly classes?: readonly ObjectKey[];
   /** The namespaces in which a StatefulSet may lose pods, and their claims. */
   readonly scaledDownIn?: readonly string[];
 }
@@ -36,7 +38,8 @@ export async function takeSurvey(candidates: readonly Candidates[], cluster: Clu
 
   const holdingData = new Set(candidates.flatMap(({ inventory }) => dataKinds(undefined, inventory)));
   const kept = new Map<ObjectKey, Ties>();
-  let found = [...reader.ties.values()].filter((ties) => matters(ties, keys, holdingData));
+  const atStake = new Set([...keys, ...candidates.flatMap(({ classes = [] }) => classes)]);
+  let found = [...reader.ties.values()].filter((ties) => matters(ties, atStake, holdingData));
   while (found.length > 0) {
     for (const ties of found) kept.set(ties.key, ties);
     const owners = unique(found.flatMap(({ key, owners: all = [] }) => all.map((one) => ownerKey(one, key, cluster))));
@@ -52,12 +55,13 @@ export async function withSurveyOfAllPlatforms(snapshot: Snapshot, list: Lister)
   const cluster = clusterOf(snapshot);
   const candidates = platformsAmong(cluster.listKnown('ConfigMap')).map(({ inventory }) => ({
     inventory,
+    classes: [...inventory.objects.keys()].some(isController) ? classesIn(cluster).map(keyOf) : [],
     keys: [...inventory.objects].filter(([, { flags }]) => !flags.has('retained')).map(([key]) => key),
   }));
   return { ...snapshot, survey: await takeSurvey(candidates, cluster, list) };
 }
 
-function needsOf({ keys, inventory, scaledDownIn = [] }: Candidates, cluster: Cluster): Need[] {
+function needsOf({ keys, inventory, classes = [], scaledDownIn = [] }: Candidates, cluster: Cluster): Need[] {
   const places = new Map(keys.map(parseKey).map((one) => [`${one.kind}/${one.namespace ?? ''}`, one]));
   const namespaces = unique([...places.values()].map(({ namespace }) => namespace));
   const operators = unique(
@@ -70,6 +74,7 @@ function needsOf({ keys, inventory, scaledDownIn = [] }: Candidates, cluster: Cl
     .flatMap((addon) => [addon, ...crdAddonsOf(addon, inventory)])
     .flatMap((addon) => kindsDefinedBy(addon, inventory, cluster));
   const inAnyNamespace = [
+    ...classes.flatMap((key) => kindsToRead(parseKey(key).kind)),
     ...(operators.length > 0 ? kindsUsing(LOAD_BALANCER) : []),
     ...([...places.values()].some(({ kind }) => kind === GATEWAY) ? kindsUsing(GATEWAY) : []),
   ];

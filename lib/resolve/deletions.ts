@@ -4,9 +4,10 @@ import type { ClusterSource } from '../cluster/source';
 import { takeSurvey } from '../cluster/take-survey';
 import { AddonPlatform, type PlatformRoot, whyMaybeCutOff } from '../constructs/platform-root';
 import { addonsUnder, allAddonsUnder } from '../constructs/tree';
-import { parseKey } from '../kubernetes/identity';
+import { keyOf, parseKey } from '../kubernetes/identity';
 import { at } from '../kubernetes/object';
 import { namespacesScaledDown } from '../plan/checks/volume-loss';
+import { classesLostWith } from '../plan/deletion/class-controllers';
 import type { Removals } from '../plan/deletion/mass-delete';
 import type { Plan } from '../plan/plan';
 import { plan, type PlanInput } from '../plan/planner';
@@ -20,7 +21,10 @@ import { takenOverAndMissing } from './taken-over';
 export async function planWithSurvey(input: PlanInput, { list }: ClusterSource): Promise<Omit<Resolved, 'cluster'>> {
   const { cluster, ownership } = input;
   const unchecked = plan(input);
-  const keys = unchecked.steps.filter(isDeleteStep).map(({ key }) => key);
+  const deletions = unchecked.steps.filter(isDeleteStep);
+  const keys = deletions.map(({ key }) => key);
+  const context = { ...input, steps: unchecked.steps, inventory: ownership.inventory };
+  const classes = deletions.flatMap((step) => classesLostWith(step, context)).map(keyOf);
   const scaledDownIn = namespacesScaledDown(input.declarations, cluster);
 
   const check = async (): Promise<Plan> => {
@@ -28,7 +32,7 @@ export async function planWithSurvey(input: PlanInput, { list }: ClusterSource):
     const namespaces = keys.flatMap((key) => parseKey(key).namespace ?? []);
     const [survey, others, takenOver] = await Promise.all([
       list
-        ? takeSurvey([{ keys, inventory: ownership.inventory, scaledDownIn }], cluster, list)
+        ? takeSurvey([{ keys, inventory: ownership.inventory, classes, scaledDownIn }], cluster, list)
         : cluster.snapshot.survey,
       findOtherPlatforms(ownership.platform, cluster, list, namespaces),
       input.removals.isEverything ? undefined : takenOverAndMissing(input, list),

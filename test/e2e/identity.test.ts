@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { load } from 'js-yaml';
-import { configMap, namespace } from '../support/objects';
+import { configMap, deployment, ingressClass, namespace } from '../support/objects';
 import { listOf } from '../support/scratch';
 import { ControlPlane } from './support/control-plane';
 import { helm } from './support/helm';
@@ -99,6 +99,30 @@ test('two teams without ids lose nothing either, by apply or by destroy', async 
   expect([await uidOf('mail-a'), await hasRecord('mail')]).toEqual([expect.any(String), true]);
   await first.run(...DESTROY);
   expect(await uidOf('mail-a')).toBeUndefined();
+});
+
+test('two configs without ids that share an addon are told apart by where they live', async () => {
+  const files = Object.fromEntries(
+    ['common', 'first', 'second'].map((name) => [`${name}.json`, configMap(`home-${name}`)]),
+  );
+  const addons = (...names: string[]) =>
+    names.map((name) => ({ use: 'manifests', name, with: { paths: [`${name}.json`] } }));
+  const first = new Project(cluster, { name: 'home', addons: addons('common', 'first') }, files);
+  const second = new Project(cluster, { name: 'home', addons: addons('common', 'second') }, files);
+  await first.run(...APPLY);
+  await first.expectSettled();
+  await second.run('inspect', '-o', 'seen.json');
+  for (const args of [APPLY, [...APPLY, '--target', 'terraform'], ['synth', '--cluster', 'seen.json'], DESTROY])
+    await expectStop(second, args, 2, "has first, of which this config declares nothing. It may be another team's");
+  expect(await uidOf('home-first')).toBeDefined();
+
+  const moved = first.copy();
+  await moved.expectSettled();
+  expect(await moved.run('apply')).toContain('No changes');
+  moved.declare(addons('common', 'second'));
+  await moved.run(...APPLY);
+  expect([await uidOf('home-first'), await uidOf('home-second')]).toEqual([undefined, expect.any(String)]);
+  await moved.run(...DESTROY);
 });
 
 test("Terraform for any cluster stops at another team's inventory", async () => {
@@ -205,4 +229,22 @@ test('the ingress controller that our own Ingress names is not dropped', async (
     await expectStop(project, args, 2, 'in use by Ingress web/web');
   await project.run(...DESTROY);
   expect(await cluster.get('ingressclass', 'traefik')).toBeUndefined();
+});
+
+test("nor is its workload alone, from under anyone's Ingress", async () => {
+  const served = ingressClass('edge', 'example.com/edge');
+  const project = manifestProject(cluster, [served, deployment('edge'), deployment('edge-default-backend')]);
+  await project.run(...APPLY);
+  const created = await project.exec('kubectl', ['create', 'ingress', 'theirs', '--class=edge', '--rule=/=web:80']);
+  expect(created.status).toBe(0);
+  project.write({ 'objects.json': listOf(served, deployment('edge-default-backend')) });
+  await project.run('inspect', '-o', 'seen.json');
+  for (const args of [APPLY, [...APPLY, '--target', 'terraform'], ['synth', '--cluster', 'seen.json']])
+    await expectStop(project, args, 2, 'in use by Ingress default/theirs');
+  project.write({ 'objects.json': listOf(served, deployment('proxy')) });
+  await project.run(...APPLY);
+  project.write({ 'objects.json': listOf(served) });
+  await expectStop(project, APPLY, 2, 'in use by Ingress default/theirs');
+  await project.run(...APPLY, '--even-if-in-use');
+  expect(await cluster.get('deployment', 'proxy')).toBeUndefined();
 });

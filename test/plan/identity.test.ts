@@ -130,9 +130,18 @@ test('a config has one home in each clone of its repository, however that is rea
     return homeOf(join(cwd, folder));
   };
   const shop = home('https://example.com/team/shop');
-  for (const remote of ['git@example.com:team/shop.git', 'ssh://git@example.com:22/team/shop.git/', 'https://ci:x@example.com/Team/shop.git'])
+  for (const remote of [
+    'git@example.com:team/shop.git',
+    'ssh://git@example.com:22/team/shop.git/',
+    'https://ci:x@example.com/Team/shop.git',
+  ])
     expect(home(remote)).toBe(shop);
-  const others = [home('https://example.com/team/blog'), home('https://example.com/team/shop', 'other'), homeOf(scratch()), homeOf(scratch())];
+  const others = [
+    home('https://example.com/team/blog'),
+    home('https://example.com/team/shop', 'other'),
+    homeOf(scratch()),
+    homeOf(scratch()),
+  ];
   expect(new Set([shop, ...others]).size).toBe(5);
 });
 

@@ -66,3 +66,81 @@ test.each([
   expect(await actionAfter({}, container)).toBe('release');
   expect(await actionAfter(container, {})).toBe('delete');
 });
+
+describe("dropping a controller's workload, while its class stays", () => {
+  const running = (name: string, image: string, args?: string[]) => deployment(name, { image, args });
+  const fast = { ...manualClass('fast'), provisioner: 'disk.example.com' };
+  const driver = { apiVersion: 'storage.k8s.io/v1', kind: 'CSIDriver', metadata: { name: 'disk.example.com' } };
+  const gatewayApi = (kind: string, metadata: object, spec: object) => ({
+    apiVersion: 'gateway.networking.k8s.io/v1',
+    kind,
+    metadata,
+    spec,
+  });
+  const gatewayCrd = (kind: string, plural: string, scope: string) => ({
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: `${plural}.gateway.networking.k8s.io` },
+    spec: {
+      group: 'gateway.networking.k8s.io',
+      names: { kind, plural },
+      scope,
+      versions: [{ name: 'v1', served: true, storage: true }],
+    },
+  });
+  const CRDS = [
+    gatewayCrd('GatewayClass', 'gatewayclasses', 'Cluster'),
+    gatewayCrd('Gateway', 'gateways', 'Namespaced'),
+  ];
+  const own = ingressClass('edge', 'example.com/own');
+
+  describe.each<[string, object[], any, any]>([
+    [
+      'a known image',
+      [ingressClass('edge', 'k8s.io/ingress-nginx')],
+      running('a', 'ingress-nginx/controller:1'),
+      ingress('edge'),
+    ],
+    [
+      'an argument',
+      [own, deployment('ingress-ui')],
+      running('a', 'proxy:1', ['--class=example.com/own']),
+      ingress('edge'),
+    ],
+    ['its addon alone', [own], deployment('a'), ingress()],
+    ['a CSI driver', [fast, driver, deployment('ui')], running('a', 'csi-provisioner:1'), claim('web', {}, 'fast')],
+    [
+      'a Gateway controller',
+      [gatewayApi('GatewayClass', { name: 'edge' }, { controllerName: 'example.com/own' })],
+      deployment('a'),
+      gatewayApi('Gateway', { name: 'web', namespace: 'default' }, { gatewayClassName: 'edge' }),
+    ],
+  ])('%s', (_, rest, workload, user) => {
+    const backend = running('default-backend', 'ingress-nginx/errors:1');
+    const planWith = async (workloads: object[], users: 'ours' | 'theirs' | 'none') => {
+      const cluster = new TestCluster([...CRDS, ...(users === 'theirs' ? [user] : [])]);
+      const platform = (objects: object[]) =>
+        platformOf({ edge: { objects: [...rest, ...objects] }, app: { objects: users === 'ours' ? [user] : [] } });
+      (await testPlan(platform([workload, backend]), cluster)).apply();
+      return testPlan(platform(workloads), cluster);
+    };
+
+    test.each(['ours', 'theirs'] as const)('is blocked by a user that is %s', async (users) => {
+      const { problems } = await planWith([backend], users);
+      expect(problems.find(({ code }) => code === 'in-use')?.message).toContain(`${user.kind} default/web`);
+    });
+
+    test('goes ahead with no user, with a successor, and for a side workload', async () => {
+      const renamed = { ...workload, metadata: { ...workload.metadata, name: 'b' } };
+      expect((await planWith([backend], 'none')).object('Deployment', 'a')?.action).toBe('delete');
+      expect((await planWith([renamed, backend], 'theirs')).object('Deployment', 'a')?.action).toBe('delete');
+      expect((await planWith([workload], 'ours')).object('Deployment', 'default-backend')?.action).toBe('delete');
+    });
+  });
+
+  test('an app that only stands beside a StorageClass is no driver', async () => {
+    const objects = [fast, claim('data', {}, 'fast')];
+    const plan = await planAfter({ app: { objects: [...objects, deployment('web')] } }, { app: { objects } });
+    expect(plan.object('Deployment', 'web')?.action).toBe('delete');
+  });
+});

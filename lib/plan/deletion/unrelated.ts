@@ -62,7 +62,9 @@ function replacedFromElsewhere(input: UnrelatedInput): Listed[] {
   const crds = [...stored.objects].filter(([key]) => parseKey(key).kind === CRD && declared.has(key));
   const movedOperators = new Set(crds.map(([, entry]) => addonOf(entry)));
   const isLost = ([key, entry]: Listed): boolean => {
-    const namesake = addons.find(({ name, group }) => name === addonOf(entry) || (!entry.addon && group === entry.group));
+    const namesake = addons.find(
+      ({ name, group }) => name === addonOf(entry) || (!entry.addon && group === entry.group),
+    );
     if (!live.has(key) || (namesake && namesake.action !== 'install')) return false;
     // With no record, a swap is as likely as a stranger, so only what costs most to lose stops the run.
     const goesOn = namesake !== undefined || movedOperators.has(addonOf(entry));

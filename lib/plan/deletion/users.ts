@@ -4,12 +4,13 @@ import { describePlatform } from '../../cluster/platforms';
 import { cannotList, type Ties } from '../../cluster/survey';
 import { controlledBy } from '../../cluster/ties';
 import { groupBy, unique } from '../../collections';
-import { describeKey, type KindId, kindOf, type ObjectKey, parseKey } from '../../kubernetes/identity';
-import { INGRESS_CLASS, isDefaultClass } from '../../kubernetes/kinds';
-import { textAt } from '../../kubernetes/object';
+import { describeKey, keyOf, type KindId, kindOf, type ObjectKey, parseKey } from '../../kubernetes/identity';
+import { INGRESS_CLASS, isDefaultClass, STORAGE_CLASS } from '../../kubernetes/kinds';
+import { type KubeObject, textAt } from '../../kubernetes/object';
 import { admitsOtherNamespaces, GATEWAY, NO_INGRESS_CLASS, usedBy } from '../../kubernetes/uses';
 import { type DeleteStep, isManagedStep, type Step } from '../step';
 import type { AddonMembership } from './addon-membership';
+import { classesLostWith } from './class-controllers';
 import type { DeletionContext } from './context';
 import { loadBalancerLostWith } from './load-balancers';
 
@@ -35,7 +36,14 @@ export class Users {
    */
   of(step: DeleteStep): string[] {
     return [
-      ...this.naming(step),
+      ...this.naming(step.live, isController(step.key) ? loadBalancerLostWith(step, this.context) : undefined).map(
+        describeKey,
+      ),
+      ...classesLostWith(step, this.context)
+        .flatMap((served) => this.naming(served))
+        // A class names its driver, but only its claims would miss it.
+        .filter((user) => parseKey(user).kind !== STORAGE_CLASS)
+        .map(describeKey),
       ...(isController(step.key) ? this.servedBy(step) : []),
       ...this.platformsReusing(step),
     ];
@@ -55,12 +63,12 @@ export class Users {
     return [...(this.declaredUses.get(key) ?? []).map(([, user]) => user), ...ofOtherAddons.map((user) => user.key)];
   }
 
-  private naming(step: DeleteStep): string[] {
-    const { key, live } = step;
+  /** @param loadBalancer The class of load balancer that goes with the object. */
+  private naming(live: KubeObject, loadBalancer?: ObjectKey): ObjectKey[] {
+    const key = keyOf(live);
     const { surveyed, cluster } = this.context;
     const { kind, namespace } = parseKey(key);
     const servesClassless = kind === INGRESS_CLASS && (isDefaultClass(live) || cluster.list(kind).length === 1);
-    const loadBalancer = isController(key) ? loadBalancerLostWith(step, this.context) : undefined;
     const users = [
       ...surveyed.usersOf(key, admitsOtherNamespaces(live)),
       ...(servesClassless ? surveyed.usersOf(NO_INGRESS_CLASS) : []),
@@ -78,7 +86,7 @@ export class Users {
       .filter(
         (user) => (isService && this.goesOnUsing(user, key)) || (!isHelper(user) && this.membership.isOthers(user)),
       )
-      .map((user) => describeKey(user.key));
+      .map((user) => user.key);
   }
 
   /** Whether an object of ours stays, and is not moved to something else by this plan. */
@@ -91,7 +99,10 @@ export class Users {
     const uses = usedBy(object);
     const hasOtherClass = (): boolean =>
       this.context.steps.some(
-        (other) => parseKey(other.key).kind === INGRESS_CLASS && (isManagedStep(other) || other.action === 'reuse'),
+        (other) =>
+          other.key !== used &&
+          parseKey(other.key).kind === INGRESS_CLASS &&
+          (isManagedStep(other) || other.action === 'reuse'),
       );
     return (
       uses.includes(used) ||

@@ -76,8 +76,7 @@ export function inventoryStep(
     ...steps.filter(isManagedStep).map((step) => [step.key, step.answers] as const),
   ]);
   const recorded = withHome(withAnswers(plain.body, answers), inventory.id ? undefined : configHome);
-  const write =
-    consumer === 'apply' && target === 'yaml' ? { ...plain, body: recorded } : plain;
+  const write = consumer === 'apply' && target === 'yaml' ? { ...plain, body: recorded } : plain;
   // A new format is no change to the cluster, and must not set off the drift checks of those who upgrade brownfield.
   const isMigration =
     live !== undefined &&
