@@ -27,7 +27,7 @@ function planRendered(render: () => object[], cluster = new TestCluster()) {
     render(context) {
       const outputs = () => [readOutput(printed(render())), readOutput(printed(render()))] as const;
       const renders = async () => ({ outputs: outputs(), lookedUp: [], sawPlaceholders: false });
-      return declareRelease(context, { asIfNew: renders, asItIs: renders });
+      return declareRelease(context, { asIfNew: renders, asItIs: renders, userValues: async () => [] });
     },
   });
   return testPlan((platform) => new Rendered(platform, 'shop', { chart: './shop' }), cluster);

@@ -102,6 +102,60 @@ describe('values that a chart generates', () => {
     );
   });
 
+  test('from a snapshot, a value beside a generated one blocks, and arrives from the live cluster', async () => {
+    const forms = {
+      file: 'key = {{ randAlphaNum 24 }}\npassword = {{ .Values.password }}',
+      url: 'https://app:{{ urlquery .Values.password }}@db/{{ randAlphaNum 24 }}',
+      htpasswd: '{{ htpasswd "app" .Values.password }}',
+    };
+    const template = (name: string, values: Record<string, string>) =>
+      `apiVersion: v1\nkind: Secret\nmetadata: { name: ${name} }\nstringData:\n` +
+      Object.entries(values)
+        .map(([key, text]) => `  ${key}: |-\n    ${text.replaceAll('\n', '\n    ')}\n`)
+        .join('');
+    const mixed = [
+      ...Object.entries(forms).map(([name, text]) => template(name, { text })),
+      template('keys', { own: '{{ randAlphaNum 24 }}', given: '{{ .Values.password }}' }),
+    ];
+    const project = await projectOf(
+      {
+        'mixed/Chart.yaml': { apiVersion: 'v2', name: 'mixed', version: '1.0.0' },
+        'mixed/templates/mixed.yaml': `{{ if .Values.mixed }}\n${mixed.join('---\n')}{{ end }}`,
+        'mixed/templates/generated.yaml': template('generated', { user: 'admin', key: 'key={{ randAlphaNum 24 }}' }),
+        'mixed/templates/given.yaml': template('given', { password: '{{ .Values.password }}' }),
+      },
+      'mixed',
+    );
+    project.set({ password: 'first@password' });
+    await project.deployYaml();
+    const generated = await project.secret('generated');
+    await project.run('inspect', '-o', 'snapshot.json');
+    project.set({ password: 'second@password' });
+    await project.deployYaml('--cluster', 'snapshot.json');
+    expect(await project.secret('given')).toEqual({ password: 'second@password' });
+    expect(await project.secret('generated')).toEqual(generated);
+
+    project.set({ password: 'second@password', mixed: true });
+    await project.deployYaml();
+    const { text } = await project.secret('file');
+    await project.run('inspect', '-o', 'snapshot.json');
+    project.set({ password: 'third@password', mixed: true });
+    const plan = await project.plan('--cluster', 'snapshot.json');
+    const blocked = plan.problems.filter(({ code }) => code === 'unknown').map(({ message }) => message);
+    expect(plan.status).toBe(2);
+    expect(blocked.flatMap((message) => /your values in \S+ of Secret (\w+)/.exec(message)?.[1] ?? []).sort()).toEqual([
+      'file',
+      'htpasswd',
+      'keys',
+      'url',
+    ]);
+    expect(plan.text).not.toContain('third@password');
+    for (const target of ['yaml', 'terraform'])
+      expect((await project.try('synth', '--target', target, '--cluster', 'snapshot.json')).status).toBe(2);
+    await project.deployYaml();
+    expect(await project.secret('file')).toEqual({ text: text.replace('second@', 'third@') });
+  });
+
   test('a Job that has run is enough to know the password', async () => {
     const project = await projectOf(DATABASE_CHART, 'from-job');
     await project.apply({ more: true });
@@ -159,13 +213,14 @@ describe('output that is made before the cluster is seen to have the values', ()
     expect(await project.secret('server')).toEqual(expected);
     expect(compareSync(server.password, (await project.secret('more')).htpasswd.slice('shop:'.length))).toBe(true);
 
-    project.set({ mail: 'second-mail-password', instance: 'one' });
+    project.set({ instance: 'one' });
     await project.run('inspect', '-o', 'new.json');
     await project.run('synth', '--cluster', 'new.json');
     expect(await project.try('synth', '--cluster', 'old.json')).toMatchObject({
       status: 1,
       stderr: expect.stringMatching(/was made when Secret \S+ existed/),
     });
+    project.set({ mail: 'second-mail-password', instance: 'one' });
     await project.deployYaml();
     expect(await project.secret('server')).toEqual(expected);
   });

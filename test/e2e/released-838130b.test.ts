@@ -78,7 +78,11 @@ describeReleased('838130b', (released) => {
     expect(await stateOf('registry')).toEqual(registry);
     expect(JSON.parse(await project.run('status', '--json'))).toMatchObject(status);
     const fromSnapshot = await project.plan('--cluster', 'old.json', '--addon', 'registry');
-    expect([fromSnapshot.status, fromSnapshot.object('Deployment', 'web').action]).toEqual([0, 'unchanged']);
+    expect(fromSnapshot.object('Deployment', 'web').action).toBe('unchanged');
+    // As from any snapshot, since the password stands beside generated values.
+    expect(fromSnapshot.problems.filter(({ severity }) => severity !== 'warning')).toMatchObject([
+      { code: 'unknown', message: expect.stringContaining('puts your values in data.users of Secret server') },
+    ]);
 
     project.declare([]);
     await project.run(...APPLY);

@@ -24,6 +24,7 @@ import type { Renderer } from './renderer';
 import { requireRecordedValues } from './required-values';
 import { currentRelease, type Release } from './revision';
 import { CHANGES_ANNOTATION } from './secrets';
+import { blockUndeliveredValues } from './undelivered-values';
 
 type Context = AddonContext<HelmOptions>;
 
@@ -83,6 +84,8 @@ export async function declareRelease(context: Context, renderer: Renderer): Prom
   );
   noteGenerated(context, declared, exists, (item) => secrets.isHidden(item));
   noteTroubles(context, troubles);
+  const hidden = declared.filter((item) => secrets.isHidden(item));
+  await blockUndeliveredValues(context, hidden, renderer);
 }
 
 function declare(context: Context, { item, order, handling }: DueHook, release: Release): void {
