@@ -7,7 +7,7 @@ const shared = {
     '^brownfield$': '<rootDir>/lib/index.ts',
     '^brownfield/package.json$': '<rootDir>/package.json',
     '^brownfield/(.*)$': '<rootDir>/lib/$1',
-    '^#token-rules$': '<rootDir>/lib/redaction/token-rules.ts',
+    '^#token-rules$': '<rootDir>/lib/secrets/text/token-rules.ts',
     // A dynamic import() names the compiled file.
     '^(\\.\\.?/.*)\\.js$': '$1',
   },

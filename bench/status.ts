@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { unique } from '../lib/collections';
+import { unique } from '../lib/support/collections';
 import { ControlPlane } from '../test/e2e/support/control-plane';
 import { corpusChart } from '../test/e2e/support/corpus-files';
 import { scratch } from '../test/support/scratch';

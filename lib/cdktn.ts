@@ -1,10 +1,10 @@
-import * as host from 'cdktn';
 import type { App, TerraformResource, TerraformStack } from 'cdktn';
-import { adoptStack } from './adopt/terraform/stack';
-import type { AdoptionReport, AdoptOptions } from './adopt/terraform/types';
-import { mountIn } from './resolve/mount';
-import type { Mounted, MountOptions } from './resolve/mount-types';
-import type { Platform } from './resolve/platform';
+import * as host from 'cdktn';
+import type { Platform } from './outputs/cdk8s/platform';
+import { adoptStack } from './terraform/adopt/stack';
+import type { AdoptionReport, AdoptOptions } from './terraform/adopt/types';
+import { mountIn } from './terraform/mount';
+import type { Mounted, MountOptions } from './terraform/mount/types';
 
 export type { AdoptionReport, AdoptOptions, Mounted, MountOptions };
 

@@ -72,8 +72,8 @@ async function bundleTokenRules() {
       bundler.onResolve({ filter: /./ }, ({ kind }) => (kind === 'dynamic-import' ? { external: true } : undefined)),
   };
   const { metafile } = await build({
-    entryPoints: ['lib/redaction/token-rules.ts'],
-    outdir: 'build/lib/redaction',
+    entryPoints: ['lib/secrets/text/token-rules.ts'],
+    outdir: 'build/lib/secrets/text',
     bundle: true,
     plugins: [withoutLateImports],
     platform: 'node',

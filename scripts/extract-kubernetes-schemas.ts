@@ -1,4 +1,4 @@
-import { at, type Fields, fieldsAt, isEmpty, listAt, mapValues, pick, textAt } from '../lib/kubernetes/object';
+import { at, type Fields, fieldsAt, isEmpty, listAt, mapValues, pick, textAt } from '../lib/kubernetes/objects/object';
 import type { ControlPlane } from '../test/e2e/support/control-plane';
 
 const KEPT = ['type', 'enum', 'x-kubernetes-list-type', 'x-kubernetes-list-map-keys', 'x-kubernetes-map-type'];

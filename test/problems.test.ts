@@ -13,7 +13,7 @@ test('docs/problems.md lists each code that lib/ can emit, once, and no other', 
   const sources = Object.entries(readFiles(join(ROOT, 'lib'))).filter(([path]) => path.endsWith('.ts'));
   const { codes, unreadable } = problemCodesIn(Object.fromEntries(sources));
   // These only forward their arguments to error() and warning().
-  expect(unreadable).toEqual(['plan/checks/addon-checks.ts: ...details', 'resolve/rendering.ts: ...details']);
+  expect(unreadable).toEqual(['plan/checks/addon-checks.ts: ...details', 'render/addons/rendering.ts: ...details']);
   expect(codes.length).toBeGreaterThan(100);
   expect(rows.map(({ code }) => code).sort()).toEqual(codes);
 });

@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { TerraformWatchdog } from '../lib/deploy/terraform-watchdog';
-import { isOnPath, run } from '../lib/process';
+import { isOnPath, run } from '../lib/support/process';
+import { TerraformWatchdog } from '../lib/terraform/run/watchdog';
 import { scratch } from './support/scratch';
 
 const { platform } = process;

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import * as yaml from 'yaml';
 import { z } from 'zod';
-import { Passwords } from '../lib/adopt/project/passwords';
 import { ConfigFile } from '../lib/config/file';
+import { Passwords } from '../lib/import/project/passwords';
 import { configMap } from './support/objects';
 import { scratch } from './support/scratch';
 

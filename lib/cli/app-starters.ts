@@ -1,18 +1,18 @@
 import { loadBuiltIn } from '../addons/catalogue';
-import { emptyCluster } from '../cluster/snapshot';
 import { Addon } from '../constructs/addon';
 import type { AddonDefinition } from '../constructs/contract';
 import { AddonPlatform } from '../constructs/platform-root';
-import { buildStack } from '../emit/terraform';
-import { manifestsOf } from '../emit/yaml/stages';
-import { STAGES } from '../kubernetes/kinds';
-import { toYaml } from '../kubernetes/yaml-write';
-import { emittedAs } from '../plan/plan';
-import { planFor } from '../resolve/operations';
+import { STAGES } from '../kubernetes/objects/kinds';
+import { toYaml } from '../kubernetes/yaml/write';
+import { emittedAs } from '../model/plan';
+import { emptyCluster } from '../model/snapshot';
+import { manifestsOf } from '../outputs/yaml/stages';
+import { planFor } from '../render/plan-platform';
+import { buildStack } from '../terraform/emit';
 import { snapshotFile } from './jest-snapshot';
 import { ownOrigin, ownPackage } from './own-package';
 import type { NewPlatform } from './platform-name';
-import type { Starter } from './starters';
+import type { Starter } from './starter';
 
 type AppTemplate = 'cdk8s' | 'cdktf';
 

@@ -1,4 +1,4 @@
-import type { LiveOptions } from '../cluster/inspect';
+import type { LiveOptions } from '../cluster/snapshot/inspect';
 import type { ConnectionFlags } from './flags';
 import { progressTo, type Terminal } from './terminal';
 

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
+import type { DeployOptions } from '../apply/session';
 import type { Project } from '../config/load';
 import type { PlatformRoot } from '../constructs/platform-root';
-import type { DeployOptions } from '../deploy/session';
-import { BrownfieldError } from '../errors';
-import type { DeletionOptions } from '../plan/plan';
+import type { DeletionOptions } from '../model/plan';
+import { BrownfieldError } from '../support/errors';
 import { liveOptions } from './connection';
 import { DEFAULT_OUTPUT } from './default-output';
 import type { ConfigFlags, ConnectionFlags, FleetFlags, SourceFlags } from './flags';

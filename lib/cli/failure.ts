@@ -1,6 +1,6 @@
-import { Unknown } from '../cluster/cluster';
-import { BrownfieldError } from '../errors';
-import { redactError } from '../redaction';
+import { Unknown } from '../cluster/snapshot/cluster';
+import { redactError } from '../secrets/text/mask';
+import { BrownfieldError } from '../support/errors';
 
 export function describeFailure(error: unknown): string {
   if (process.env.BROWNFIELD_DEBUG) return stacksOf(BrownfieldError.is(error) ? error : redactError(error));

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option } from 'commander';
-import type { DeletionOptions } from '../plan/plan';
+import type { DeletionOptions } from '../model/plan';
 
 export interface ConnectionFlags {
   readonly kubeconfig?: string;

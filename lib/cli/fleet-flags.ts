@@ -1,6 +1,6 @@
 import type { FleetCluster } from '../config/inventory-locations';
-import { BrownfieldError } from '../errors';
-import { listOf, suggest } from '../text';
+import { BrownfieldError } from '../support/errors';
+import { listOf, suggest } from '../support/text';
 import type { ConnectionFlags, FleetFlags } from './flags';
 import type { Terminal } from './terminal';
 

@@ -1,4 +1,4 @@
-import { isFields, isList } from '../kubernetes/object';
+import { isFields, isList } from '../kubernetes/objects/object';
 
 /** The file that jest would write for one test whose snapshot is JSON data. */
 export function snapshotFile(title: string, value: unknown): string {

@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { basename, resolve } from 'node:path';
-import { clusterOf } from '../cluster/cluster';
-import { isVacant } from '../cluster/identity';
-import { PLATFORM_LABEL } from '../cluster/marks';
-import { findPlatforms } from '../cluster/platforms';
-import type { ClusterSource } from '../cluster/source';
-import { BrownfieldError } from '../errors';
+import { isVacant } from '../cluster/inventory/identity';
+import { findPlatforms } from '../cluster/inventory/platforms';
+import { clusterOf } from '../cluster/snapshot/cluster';
+import type { ClusterSource } from '../cluster/snapshot/source';
+import { PLATFORM_LABEL } from '../model/marks';
+import { BrownfieldError } from '../support/errors';
 
 const LONGEST_NAME = 40;
 

@@ -1,5 +1,5 @@
 import { Command, CommanderError, Option } from 'commander';
-import { ON_EXISTING } from '../plan/declaration';
+import { ON_EXISTING } from '../model/declaration';
 import {
   addonOption,
   configOption,

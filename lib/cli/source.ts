@@ -1,10 +1,10 @@
-import { DISTRIBUTIONS } from '../cluster/distribution';
-import { emptyCluster, type Snapshot } from '../cluster/snapshot';
-import { readSnapshot } from '../cluster/snapshot-file';
-import { BrownfieldError } from '../errors';
-import { parseVersion } from '../kubernetes/version';
-import type { PlanOptions } from '../resolve/operations';
-import { suggest } from '../text';
+import { DISTRIBUTIONS } from '../cluster/snapshot/distribution';
+import { readSnapshot } from '../cluster/snapshot/file';
+import { parseVersion } from '../kubernetes/objects/version';
+import { emptyCluster, type Snapshot } from '../model/snapshot';
+import type { PlanOptions } from '../render/plan-platform';
+import { BrownfieldError } from '../support/errors';
+import { suggest } from '../support/text';
 import { liveOptions } from './connection';
 import type { SourceFlags } from './flags';
 import type { Terminal } from './terminal';

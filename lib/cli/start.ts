@@ -1,4 +1,4 @@
-import { codeOf, messageOf } from '../errors';
+import { codeOf, messageOf } from '../support/errors';
 import { describeFailure } from './failure';
 import { main } from './main';
 import { EXIT, processTerminal, redacting } from './terminal';

@@ -1,18 +1,13 @@
 import { join, relative, sep } from 'node:path';
-import { toYaml } from '../kubernetes/yaml-write';
+import { toYaml } from '../kubernetes/yaml/write';
 import type { CapabilityState, Diagnosis } from '../plan/capabilities/diagnosis';
 import { appStarter } from './app-starters';
 import { printable } from './format/rows';
 import { ownFolder } from './own-package';
 import type { NewPlatform } from './platform-name';
+import type { Starter } from './starter';
 
 export type Template = 'yaml' | 'cdk8s' | 'cdktf';
-
-export interface Starter {
-  readonly files: Readonly<Record<string, string>>;
-  /** The commands to run next. */
-  readonly next: (hasOwnPackage: boolean) => readonly string[];
-}
 
 /** A project that plans cleanly on the cluster as it is, with a comment on what the cluster has and lacks. */
 export async function starterFor(

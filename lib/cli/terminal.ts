@@ -1,5 +1,5 @@
 import { fchmodSync, fstatSync, writeFileSync } from 'node:fs';
-import { redactOutput, redactText } from '../redaction';
+import { redactOutput, redactText } from '../secrets/text/mask';
 
 /** Results go to `out`; progress, questions and errors to `err`. */
 export interface Terminal {

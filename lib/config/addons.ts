@@ -1,12 +1,12 @@
 import { isAbsolute, join } from 'node:path';
 import { BUILT_IN_NAMES, loadBuiltIn } from '../addons/catalogue';
-import { unique } from '../collections';
 import { asLocalSpecifier, setSource } from '../constructs/addon-source';
 import { checkDefinition } from '../constructs/check-definition';
 import type { AddonDefinition } from '../constructs/contract';
-import { BrownfieldError } from '../errors';
-import { type Fields, isFields } from '../kubernetes/object';
-import { closestTo, suggest } from '../text';
+import { type Fields, isFields } from '../kubernetes/objects/object';
+import { unique } from '../support/collections';
+import { BrownfieldError } from '../support/errors';
+import { closestTo, suggest } from '../support/text';
 import { importModule, isLocalModule } from './modules';
 
 const found = new Map<string, Promise<AddonDefinition>>();

@@ -2,14 +2,22 @@ import { existsSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
 import type { z } from 'zod';
 import { OptionsError, parseOptions } from '../constructs/options';
-import { BrownfieldError, throwTogether } from '../errors';
-import { LIMITS } from '../kubernetes/limits';
-import { at, type FieldPath, filterEntries, formatPath, isFields, isList, mapValues } from '../kubernetes/object';
-import { terraformRef } from '../kubernetes/reference';
-import { standInFor } from '../kubernetes/secret-inputs';
-import { lineAt, readTextFile } from '../kubernetes/text-file';
-import { parseYaml } from '../kubernetes/yaml-read';
-import { registerSecretInputs } from '../redaction/known';
+import {
+  at,
+  type FieldPath,
+  filterEntries,
+  formatPath,
+  isFields,
+  isList,
+  mapValues,
+} from '../kubernetes/objects/object';
+import { terraformRef } from '../kubernetes/objects/reference';
+import { parseYaml } from '../kubernetes/yaml/read';
+import { standInFor } from '../secrets/inputs/stand-ins';
+import { registerSecretInputs } from '../secrets/text/known';
+import { BrownfieldError, throwTogether } from '../support/errors';
+import { LIMITS } from '../support/limits';
+import { lineAt, readTextFile } from '../support/text-file';
 import { DEFAULT_CONFIG } from './default-path';
 import { faultOfInput, isInput, readInput } from './inputs';
 import { locate } from './locate';

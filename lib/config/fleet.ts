@@ -2,17 +2,17 @@ import { dirname, posix } from 'node:path';
 import { needInputsIn } from '../constructs/needed-inputs';
 import { AddonPlatform, markAsMaybeCutOff } from '../constructs/platform-root';
 import { addSecretInputs } from '../constructs/platform-secrets';
-import type { TerraformSettings } from '../emit/terraform/settings';
-import type { ArgoCdSettings } from '../emit/yaml/delivery';
-import { BrownfieldError, throwTogether } from '../errors';
-import { type FieldPath, mapStrings } from '../kubernetes/object';
-import { suggest } from '../text';
+import { type FieldPath, mapStrings } from '../kubernetes/objects/object';
+import type { ArgoCdSettings } from '../outputs/gitops/delivery';
+import { BrownfieldError, throwTogether } from '../support/errors';
+import { suggest } from '../support/text';
+import type { TerraformSettings } from '../terraform/emit/settings';
 import { addEntries, type Placed, placedEntries } from './entries';
 import { beside, ConfigFile } from './file';
 import { addonList, type Contribution, fleet, type FleetConfig } from './fleet-schema';
+import { type FleetCluster, fleetClusterOf } from './inventory-locations';
 import type { Project } from './load';
 import { type AddonEntry, type Override, SEE_THE_MANUAL } from './schema';
-import { type FleetCluster, fleetClusterOf } from './inventory-locations';
 
 /** One cluster of a fleet, with the platform that its labels and overrides give it. */
 export interface Member extends Project, FleetCluster {}

@@ -1,9 +1,9 @@
 import { isAbsolute, join } from 'node:path';
-import { BrownfieldError } from '../errors';
-import { LIMITS } from '../kubernetes/limits';
-import { type FieldPath, type Fields, isFields } from '../kubernetes/object';
-import { readTextFile } from '../kubernetes/text-file';
-import { ALLOW_SECRET_INPUTS, hasCiphertext } from '../sources/sops';
+import { type FieldPath, type Fields, isFields } from '../kubernetes/objects/object';
+import { ALLOW_SECRET_INPUTS, hasCiphertext } from '../secrets/inputs/sops';
+import { BrownfieldError } from '../support/errors';
+import { LIMITS } from '../support/limits';
+import { readTextFile } from '../support/text-file';
 
 /** The keys of an addon's entry, or of an override, under which an input may stand. */
 export const KEYS_WITH_INPUTS: readonly string[] = ['with', 'patches', 'registry'];

@@ -1,6 +1,6 @@
-import type { FleetEntry, PlatformIdentity } from '../cluster/inventory';
 import { identityOf } from '../constructs/platform-root';
-import { at, type StringMap } from '../kubernetes/object';
+import { at, type StringMap } from '../kubernetes/objects/object';
+import type { FleetEntry, PlatformIdentity } from '../model/inventory';
 import { DEFAULT_CONFIG } from './default-path';
 import { beside, type ConfigFile, isModule, openConfig } from './file';
 import { fleet, type FleetConfig } from './fleet-schema';

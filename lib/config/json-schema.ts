@@ -10,7 +10,7 @@ import {
   omit,
   pick,
   withValueAt,
-} from '../kubernetes/object';
+} from '../kubernetes/objects/object';
 import { fleet } from './fleet-schema';
 import { KEYS_WITH_INPUTS } from './inputs';
 import { addonEntry, config } from './schema';

@@ -1,4 +1,4 @@
-import { Platform } from '../resolve/platform';
+import { Platform } from '../outputs/cdk8s/platform';
 import { DEFAULT_CONFIG } from './default-path';
 import { ConfigFile } from './file';
 import { loadProject } from './load';

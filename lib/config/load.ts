@@ -8,10 +8,10 @@ import {
   type PlatformRoot,
 } from '../constructs/platform-root';
 import { addSecretInputs } from '../constructs/platform-secrets';
-import type { TerraformSettings } from '../emit/terraform/settings';
-import type { Delivery } from '../emit/yaml/delivery';
-import { BrownfieldError } from '../errors';
-import { at } from '../kubernetes/object';
+import { at } from '../kubernetes/objects/object';
+import type { Delivery } from '../outputs/gitops/delivery';
+import { BrownfieldError } from '../support/errors';
+import type { TerraformSettings } from '../terraform/emit/settings';
 import { DEFAULT_CONFIG } from './default-path';
 import { addEntries, placedEntries } from './entries';
 import { type ConfigFile, isModule, openConfig } from './file';

@@ -1,5 +1,5 @@
 import type * as Yaml from 'yaml';
-import type { FieldPath } from '../kubernetes/object';
+import type { FieldPath } from '../kubernetes/objects/object';
 
 /** The faults of one file come together, and each must not parse it again. */
 let parsed: { readonly text: string; readonly root: unknown } | undefined;

@@ -1,8 +1,8 @@
 import { createRequire } from 'node:module';
 import { isAbsolute, join, resolve } from 'node:path';
-import { BrownfieldError } from '../errors';
-import type { Fields } from '../kubernetes/object';
-import { redactError } from '../redaction';
+import type { Fields } from '../kubernetes/objects/object';
+import { redactError } from '../secrets/text/mask';
+import { BrownfieldError } from '../support/errors';
 
 const ENTRY_POINTS = ['brownfield/addon', 'brownfield'];
 

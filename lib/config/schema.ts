@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { commonProps } from '../constructs/addon';
 import { schemas } from '../constructs/options';
 import { platformName, platformProps } from '../constructs/platform-root';
-import { givesEachStackItsOwnState } from '../emit/terraform/settings';
+import { givesEachStackItsOwnState } from '../terraform/emit/settings';
 
 const block = z.record(z.string(), z.unknown());
 

@@ -1,10 +1,10 @@
 import { Construct, type IConstruct } from 'constructs';
 import { z } from 'zod';
-import { BrownfieldError } from '../errors';
-import { at, fieldsAt, filterEntries, omit, pick } from '../kubernetes/object';
-import { ON_EXISTING } from '../plan/declaration';
-import { redactError } from '../redaction';
-import { listOf } from '../text';
+import { at, fieldsAt, filterEntries, omit, pick } from '../kubernetes/objects/object';
+import { ON_EXISTING } from '../model/declaration';
+import { redactError } from '../secrets/text/mask';
+import { BrownfieldError } from '../support/errors';
+import { listOf } from '../support/text';
 import { sourceOf } from './addon-source';
 import { checkDefinition } from './check-definition';
 import type { AddonDefinition } from './contract';

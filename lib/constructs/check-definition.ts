@@ -1,6 +1,6 @@
-import { BrownfieldError } from '../errors';
-import { type Fields, isList } from '../kubernetes/object';
-import { closestTo } from '../text';
+import { type Fields, isList } from '../kubernetes/objects/object';
+import { BrownfieldError } from '../support/errors';
+import { closestTo } from '../support/text';
 import { placeOf } from './addon-source';
 import { type AddonDefinition, CONTRACT_VERSION } from './contract';
 import { DEFINITION, PER_OPTIONS } from './definition-shapes';

@@ -1,14 +1,14 @@
 /// <reference types="node" preserve="true" />
 import type { Construct } from 'constructs';
 import type { z } from 'zod';
-import type { Distribution } from '../cluster/distribution';
-import type { Owner } from '../cluster/owners';
-import type { KindId } from '../kubernetes/identity';
-import type { PlacedObject } from '../kubernetes/manifest';
-import type { Fields, KubeObject } from '../kubernetes/object';
+import type { Owner } from '../cluster/owners/owners';
+import type { Distribution } from '../cluster/snapshot/distribution';
+import type { KindId } from '../kubernetes/objects/identity';
+import type { Fields, KubeObject } from '../kubernetes/objects/object';
+import type { PlacedObject } from '../kubernetes/yaml/manifest';
+import type { Handling, OutputTarget, TerraformExtras, Witness } from '../model/declaration';
 import type { AddonKnowledge } from '../plan/capabilities/knowledge';
 import type { Provision, Running } from '../plan/capabilities/provision';
-import type { Handling, OutputTarget, TerraformExtras, Witness } from '../plan/declaration';
 import type { Pin } from '../sources/pinned';
 
 /** Goes up only when an addon that was written for the last version would stop working. */

@@ -1,5 +1,5 @@
-import { isFields } from '../kubernetes/object';
-import { parseVersion } from '../kubernetes/version';
+import { isFields } from '../kubernetes/objects/object';
+import { parseVersion } from '../kubernetes/objects/version';
 import type { AddonKnowledge } from '../plan/capabilities/knowledge';
 import { type AddonDefinition, CONTRACT_VERSION } from './contract';
 import {

@@ -1,4 +1,4 @@
-import { textAt } from '../kubernetes/object';
+import { textAt } from '../kubernetes/objects/object';
 import type { AddonOutput } from './contract';
 
 /**

@@ -1,6 +1,6 @@
 import type { IConstruct } from 'constructs';
-import { refuseMissingInputs } from '../kubernetes/secret-inputs';
-import type { OutputTarget } from '../plan/declaration';
+import type { OutputTarget } from '../model/declaration';
+import { refuseMissingInputs } from '../secrets/inputs/stand-ins';
 
 const NEEDED = 'brownfield.neededInputs';
 const SOPS_REFUSAL = 'brownfield.sopsRefusal';

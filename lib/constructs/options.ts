@@ -1,16 +1,16 @@
 import { z } from 'zod';
-import { BrownfieldError } from '../errors';
-import { credentialsIn, isSecret } from '../kubernetes/credentials';
-import { DNS_LABEL, DNS_SUBDOMAIN, LABEL_KEY, LABEL_VALUE, type NameRule } from '../kubernetes/names';
-import { at, type FieldPath, formatPath, withValueAt } from '../kubernetes/object';
-import { QUANTITY } from '../kubernetes/quantity';
-import { hasReference, isReference } from '../kubernetes/reference';
-import { redactText } from '../redaction';
-import { registerSecrets } from '../redaction/known';
-import { holdsCredential } from '../redaction/names';
-import { MASK } from '../redaction/shapes';
+import { DNS_LABEL, DNS_SUBDOMAIN, LABEL_KEY, LABEL_VALUE, type NameRule } from '../kubernetes/objects/names';
+import { at, type FieldPath, formatPath, withValueAt } from '../kubernetes/objects/object';
+import { QUANTITY } from '../kubernetes/objects/quantity';
+import { hasReference, isReference } from '../kubernetes/objects/reference';
+import { credentialsIn, isSecret } from '../secrets/classifier';
+import { registerSecrets } from '../secrets/text/known';
+import { redactText } from '../secrets/text/mask';
+import { holdsCredential } from '../secrets/text/names';
+import { MASK } from '../secrets/text/shapes';
 import { pinSchema } from '../sources/pinned';
-import { suggest } from '../text';
+import { BrownfieldError } from '../support/errors';
+import { suggest } from '../support/text';
 import { withTokensAsReferences } from './tokens';
 
 export interface OptionFault {

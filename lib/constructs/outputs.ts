@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { IConstruct } from 'constructs';
-import { BrownfieldError } from '../errors';
-import { fieldsAt, isFields, isList, textAt } from '../kubernetes/object';
+import { fieldsAt, isFields, isList, textAt } from '../kubernetes/objects/object';
+import { BrownfieldError } from '../support/errors';
 
 /** An output, or why there is none. */
 export type OutputValue = string | { readonly missing: string };

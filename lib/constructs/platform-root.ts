@@ -1,8 +1,8 @@
 import { Construct, type IConstruct } from 'constructs';
 import { z } from 'zod';
-import { DEFAULT_INVENTORY_NAMESPACE, type FleetEntry, type PlatformIdentity } from '../cluster/inventory';
-import { FIELD_PATTERN } from '../kubernetes/field-pattern';
-import { omit } from '../kubernetes/object';
+import { omit } from '../kubernetes/objects/object';
+import { FIELD_PATTERN } from '../kubernetes/schemas/field-pattern';
+import { DEFAULT_INVENTORY_NAMESPACE, type FleetEntry, type PlatformIdentity } from '../model/inventory';
 import { onExistingSchema } from './addon';
 import { parseOptions, schemas } from './options';
 import { PLATFORM } from './platform-scope';

@@ -1,6 +1,6 @@
 import type { IConstruct } from 'constructs';
-import { registerSecretInputs } from '../redaction/known';
-import { currentScope, inScope, newScope, type SecretScope } from '../redaction/scope';
+import { registerSecretInputs } from '../secrets/text/known';
+import { currentScope, inScope, newScope, type SecretScope } from '../secrets/text/scope';
 
 const INPUTS = 'brownfield.secretInputs';
 

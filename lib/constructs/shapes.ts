@@ -1,8 +1,8 @@
 // Checks on what an addon's author wrote, which nothing has type-checked. These are plain functions, because building
 // zod schemas would slow every start.
 import { types } from 'node:util';
-import { type FieldPath, formatPath, isFields, isList } from '../kubernetes/object';
-import { suggest } from '../text';
+import { type FieldPath, formatPath, isFields, isList } from '../kubernetes/objects/object';
+import { suggest } from '../support/text';
 
 /** Gives each fault as "path: what is wrong". */
 export type Shape = (value: unknown, path: FieldPath) => string[];

@@ -1,7 +1,7 @@
 import type { IResolver } from 'cdk8s';
-import { BrownfieldError } from '../errors';
-import { type FieldPath, fieldsAt, formatPath, isFields, isList, setField } from '../kubernetes/object';
-import { bareReference, mayHoldInBase64 } from '../kubernetes/reference';
+import { type FieldPath, fieldsAt, formatPath, isFields, isList, setField } from '../kubernetes/objects/object';
+import { bareReference, mayHoldInBase64 } from '../kubernetes/objects/reference';
+import { BrownfieldError } from '../support/errors';
 
 /** The registry that cdktf and cdktn share. Only it tells a token from text that looks like one. */
 interface TokenMap {

@@ -1,8 +1,8 @@
 import type { ApiObject } from 'cdk8s';
 import type { IConstruct } from 'constructs';
-import { BrownfieldError, messageOf } from '../errors';
-import { asObject, type PlacedObject } from '../kubernetes/manifest';
-import type { Fields, KubeObject } from '../kubernetes/object';
+import type { Fields, KubeObject } from '../kubernetes/objects/object';
+import { asObject, type PlacedObject } from '../kubernetes/yaml/manifest';
+import { BrownfieldError, messageOf } from '../support/errors';
 import { Addon } from './addon';
 import { cdk8s } from './cdk8s';
 import { mayHaveTokens, resolvableAsText, withTokensAsReferences } from './tokens';

@@ -1,13 +1,13 @@
-import { Unknown } from '../cluster/cluster';
-import { type KindId, kindOf, NAMESPACE, splitKindId } from '../kubernetes/identity';
-import { isBuiltIn, MUTATING_WEBHOOKS } from '../kubernetes/kinds';
-import type { KubeObject } from '../kubernetes/object';
-import { type AdmissionRequest, isCalledOn } from '../kubernetes/webhooks';
-import type { PlanMode } from './plan';
+import { Unknown } from '../cluster/snapshot/cluster';
+import { type KindId, kindOf, NAMESPACE, splitKindId } from '../kubernetes/objects/identity';
+import { isBuiltIn, MUTATING_WEBHOOKS } from '../kubernetes/objects/kinds';
+import type { KubeObject } from '../kubernetes/objects/object';
+import { type AdmissionRequest, isCalledOn } from '../kubernetes/objects/webhooks';
+import type { PlanMode } from '../model/plan';
+import type { ManagedStep, Mutation } from '../model/step';
+import type { PlannedCluster } from './planned-cluster';
 import { requestOf } from './schedule/guards';
 import { tierOf } from './schedule/tiers';
-import type { ManagedStep, Mutation } from './step';
-import type { PlannedCluster } from './planned-cluster';
 
 /**
  * Whether a mutating webhook is called on the step's write. Only Terraform needs to know. The platform's own webhooks

@@ -1,13 +1,13 @@
-import { type Cluster, kindDefinedBy } from '../cluster/cluster';
-import { type Distribution, distributionOf } from '../cluster/distribution';
-import type { Ownership } from '../cluster/ownership';
-import { groupBy } from '../collections';
-import { CRD, formatKey, keyOf, type KindId, kindOf, type ObjectKey, parseKey } from '../kubernetes/identity';
-import { type Fields, type KubeObject, omit, withMetadata } from '../kubernetes/object';
-import { apiCapability } from './capabilities/api';
-import type { ClusterView, KnownAddons } from './capabilities/knowledge';
-import { type Running, workloadsRunning } from './capabilities/provision';
-import { isManagedStep, isWritingStep, type Step } from './step';
+import type { Ownership } from '../cluster/owners/ownership';
+import { type Cluster, kindDefinedBy } from '../cluster/snapshot/cluster';
+import { type Distribution, distributionOf } from '../cluster/snapshot/distribution';
+import { CRD, formatKey, keyOf, type KindId, kindOf, type ObjectKey, parseKey } from '../kubernetes/objects/identity';
+import { type Fields, type KubeObject, omit, withMetadata } from '../kubernetes/objects/object';
+import { isManagedStep, isWritingStep, type Step } from '../model/step';
+import { groupBy } from '../support/collections';
+import { apiCapability } from './capabilities/api-capability';
+import type { KnownAddons } from './capabilities/knowledge';
+import { type ClusterView, type Running, workloadsRunning } from './capabilities/provision';
 
 /** Some state of a cluster, in which to look for what it provides. */
 export interface ClusterState extends ClusterView {

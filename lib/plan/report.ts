@@ -1,15 +1,15 @@
-import { memoized } from '../collections';
-import { parseKey, splitKindId } from '../kubernetes/identity';
-import { formatPath, mapStrings } from '../kubernetes/object';
-import { redactText } from '../redaction';
-import type { AddonOutcome } from './declaration';
-import type { Difference } from './diff/difference';
+import { parseKey, splitKindId } from '../kubernetes/objects/identity';
+import { formatPath, mapStrings } from '../kubernetes/objects/object';
+import type { Difference } from '../model/decision';
+import type { AddonOutcome } from '../model/declaration';
+import { isBlocked, type Plan, type Supply } from '../model/plan';
+import type { Problem } from '../model/problem';
+import { type Action, isChange, isWritingStep } from '../model/step';
+import { redactText } from '../secrets/text/mask';
+import { memoized } from '../support/collections';
 import { type Repeat, repeatsOf } from './diff/repeats';
 import { type Rollout, rolloutOf } from './diff/rollout';
-import { isBlocked, type Plan, type Supply } from './plan';
-import type { Problem } from './problem';
 import { describeWaves, type Wave } from './schedule/describe';
-import { type Action, isChange, isWritingStep } from './step';
 
 export interface ReportedObject {
   readonly apiVersion: string;

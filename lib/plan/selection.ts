@@ -1,13 +1,13 @@
-import type { Cluster } from '../cluster/cluster';
-import { baseGroup, type Entry, type Inventory, isManaged } from '../cluster/inventory';
-import { groupBy, unique } from '../collections';
-import { BrownfieldError } from '../errors';
-import { keyOf, NAMESPACE, type ObjectKey, parseKey } from '../kubernetes/identity';
-import { normalize } from '../kubernetes/normalize';
-import { filterEntries, type StringMap, withMetadata } from '../kubernetes/object';
-import { suggest } from '../text';
+import type { Cluster } from '../cluster/snapshot/cluster';
+import { keyOf, NAMESPACE, type ObjectKey, parseKey } from '../kubernetes/objects/identity';
+import { normalize } from '../kubernetes/objects/normalize';
+import { filterEntries, type StringMap, withMetadata } from '../kubernetes/objects/object';
+import type { AddonOutcome, Declaration } from '../model/declaration';
+import { baseGroup, type Entry, type Inventory, isManaged } from '../model/inventory';
+import { groupBy, unique } from '../support/collections';
+import { BrownfieldError } from '../support/errors';
+import { suggest } from '../support/text';
 import type { Distinct } from './decide/duplicates';
-import type { AddonOutcome, Declaration } from './declaration';
 import { addonOfGroup } from './write/renames';
 
 /** The whole platform, to choose from. */

@@ -1,5 +1,5 @@
-import { messageOf } from '../errors';
-import { formatMebibytes, LIMITS } from '../kubernetes/limits';
+import { messageOf } from '../support/errors';
+import { formatMebibytes, LIMITS } from '../support/limits';
 
 const DEFAULT_TIMEOUT_SECONDS = 60;
 

@@ -2,11 +2,11 @@
 
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { BrownfieldError } from '../errors';
-import { LIMITS } from '../kubernetes/limits';
-import { at, isFields, isList, listAt, textAt } from '../kubernetes/object';
-import { readTextFile } from '../kubernetes/text-file';
-import { parseYaml } from '../kubernetes/yaml-read';
+import { at, isFields, isList, listAt, textAt } from '../kubernetes/objects/object';
+import { parseYaml } from '../kubernetes/yaml/read';
+import { BrownfieldError } from '../support/errors';
+import { LIMITS } from '../support/limits';
+import { readTextFile } from '../support/text-file';
 import { kustomizationIn } from './kustomize';
 
 /** The local files that a kustomization lists, at any depth, and that yield no object. */

@@ -1,12 +1,12 @@
 import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { allTogether, BrownfieldError } from '../errors';
-import { objectsIn, type PlacedObject } from '../kubernetes/manifest';
-import { cannotRead } from '../kubernetes/text-file';
-import { byText } from '../text';
+import { objectsIn, type PlacedObject } from '../kubernetes/yaml/manifest';
+import { readDocuments } from '../secrets/inputs/sops';
+import { allTogether, BrownfieldError } from '../support/errors';
+import { byText } from '../support/text';
+import { cannotRead } from '../support/text-file';
 import { emptyInKustomization } from './empty-files';
 import { buildKustomization, kustomizationIn } from './kustomize';
-import { readDocuments } from './sops';
 
 export interface ManifestSource {
   readonly objects: PlacedObject[];

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { BrownfieldError } from '../errors';
-import { valuesOfSecret } from '../kubernetes/credentials';
-import { describeObject } from '../kubernetes/identity';
-import { parseManifests, type PlacedObject } from '../kubernetes/manifest';
-import { isOnPath, run } from '../process';
-import { redactQuoted } from '../redaction';
-import { hasCiphertext, isEncrypted } from './sops';
+import { describeObject } from '../kubernetes/objects/identity';
+import { parseManifests, type PlacedObject } from '../kubernetes/yaml/manifest';
+import { valuesOfSecret } from '../secrets/classifier';
+import { hasCiphertext, isEncrypted } from '../secrets/inputs/sops';
+import { redactQuoted } from '../secrets/text/mask';
+import { BrownfieldError } from '../support/errors';
+import { isOnPath, run } from '../support/process';
 
 const KUSTOMIZATION_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 

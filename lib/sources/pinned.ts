@@ -3,8 +3,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { writeAtomically } from '../emit/output';
-import { BrownfieldError, messageOf } from '../errors';
+import { BrownfieldError, messageOf } from '../support/errors';
+import { writeAtomically } from '../support/write-files';
 import { download, withoutCredentials } from './download';
 
 /** A file on the web, and the only content that is accepted from there. */

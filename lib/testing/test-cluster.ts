@@ -1,11 +1,11 @@
-import { kindDefinedBy } from '../cluster/cluster';
-import { BASICS } from '../cluster/inspector';
-import { releasesAmong } from '../cluster/helm-releases';
-import { redact } from '../cluster/redact';
-import { emptyCluster, type EmptyClusterOptions, type Snapshot } from '../cluster/snapshot';
-import { type ClusterSource, listerOver } from '../cluster/source';
-import { keyOf, type KindId, kindOf, type ObjectKey } from '../kubernetes/identity';
-import { type KubeObject, withMetadata } from '../kubernetes/object';
+import { kindDefinedBy } from '../cluster/snapshot/cluster';
+import { releasesAmong } from '../cluster/snapshot/helm-releases';
+import { BASICS } from '../cluster/snapshot/inspector';
+import { redact } from '../cluster/snapshot/redact';
+import { type ClusterSource, listerOver } from '../cluster/snapshot/source';
+import { keyOf, type KindId, kindOf, type ObjectKey } from '../kubernetes/objects/identity';
+import { type KubeObject, withMetadata } from '../kubernetes/objects/object';
+import { emptyCluster, type EmptyClusterOptions, type Snapshot } from '../model/snapshot';
 
 export type TestClusterOptions = EmptyClusterOptions;
 

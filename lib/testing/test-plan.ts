@@ -1,15 +1,15 @@
-import type { Output } from '../emit/output';
-import { terraformOutput } from '../emit/terraform';
-import { yamlOutput } from '../emit/yaml';
-import { manifestToApply } from '../emit/yaml/manifest';
-import type { KubeObject } from '../kubernetes/object';
-import type { OutputTarget } from '../plan/declaration';
-import { emittedAs } from '../plan/plan';
+import type { KubeObject } from '../kubernetes/objects/object';
+import type { OutputTarget } from '../model/declaration';
+import { emittedAs } from '../model/plan';
+import { isDeleteStep } from '../model/step';
+import { Platform } from '../outputs/cdk8s/platform';
+import type { Output } from '../outputs/files/output';
+import { yamlOutput } from '../outputs/yaml';
+import { manifestToApply } from '../outputs/yaml/manifest';
+import { unlessBlocked } from '../plan/blocked';
 import { type PlanReport, type ReportedAddon, type ReportedObject, reportOf } from '../plan/report';
-import { isDeleteStep } from '../plan/step';
-import { unlessBlocked } from '../resolve/operations';
-import { Platform } from '../resolve/platform';
-import { resolve } from '../resolve/resolve';
+import { resolve } from '../render/resolve';
+import { terraformOutput } from '../terraform/emit';
 import { isNamed, TestCluster } from './test-cluster';
 
 export interface TestPlanOptions {

@@ -1,7 +1,7 @@
 import { CertManager } from 'brownfield';
 import { managedByHelm, TestCluster, testPlan } from 'brownfield/testing';
-import { deployment, ingressClass } from '../support/objects';
 import { certManagerCrds } from '../support/charts';
+import { deployment, ingressClass } from '../support/objects';
 
 const controller = deployment('cert-manager', { image: 'example.com/cert-manager-controller:v1.15.3' });
 const running = (...more: any[]) =>

@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import { readSnapshot, Traefik } from 'brownfield';
 import { TestCluster, testPlan } from 'brownfield/testing';
 import { parse } from 'yaml';
-import { isAllowed, planningFlag } from '../../lib/cluster/allow-list';
-import { forSaving } from '../../lib/cluster/saving';
+import { isAllowed, planningFlag } from '../../lib/cluster/snapshot/allow-list';
+import { forSaving } from '../../lib/cluster/snapshot/saving';
 import { deployment, service } from '../support/objects';
 import { ROOT } from '../support/scratch';
 

@@ -1,7 +1,7 @@
-import { Api, hasStatus } from '../../lib/cluster/api';
-import { discover } from '../../lib/cluster/discovery';
-import { Inspector } from '../../lib/cluster/inspector';
-import { BrownfieldError } from '../../lib/errors';
+import { Api, hasStatus } from '../../lib/cluster/client/api';
+import { discover } from '../../lib/cluster/client/discovery';
+import { Inspector } from '../../lib/cluster/snapshot/inspector';
+import { BrownfieldError } from '../../lib/support/errors';
 import { FakeApi } from '../support/fake-api';
 
 const mockPauses: number[] = [];

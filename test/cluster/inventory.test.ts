@@ -1,5 +1,5 @@
-import { EMPTY_INVENTORY, type Entry, type Inventory } from '../../lib/cluster/inventory';
-import { inventoryConfigMap, inventoryPatch, parseInventory } from '../../lib/cluster/inventory-format';
+import { inventoryConfigMap, inventoryPatch, parseInventory } from '../../lib/cluster/inventory/format';
+import { EMPTY_INVENTORY, type Entry, type Inventory } from '../../lib/model/inventory';
 
 const PLATFORM = { name: 'shop', inventoryNamespace: 'kube-system' };
 const entry = (fields: Partial<Entry>): Entry => ({

@@ -1,8 +1,8 @@
 import { emptyCluster, plan, Platform } from 'brownfield';
+import { deliversOutput, isOwnerAnnotation } from '../../lib/cluster/owners/owners';
+import { redact } from '../../lib/cluster/snapshot/redact';
 import { Objects, planObjects, writtenBy } from '../support/declare';
 import { configMap, crdFor, deployment, helmMarks, helmRelease, namespace, resourceOf } from '../support/objects';
-import { deliversOutput, isOwnerAnnotation } from '../../lib/cluster/owners';
-import { redact } from '../../lib/cluster/redact';
 
 const helmChart = {
   apiVersion: 'helm.cattle.io/v1',

@@ -1,7 +1,7 @@
-import { ApiObject, App, Chart } from 'cdk8s';
 import { Platform } from 'brownfield';
 import { TestCluster } from 'brownfield/testing';
-import { parseManifests } from '../../lib/kubernetes/manifest';
+import { ApiObject, App, Chart } from 'cdk8s';
+import { parseManifests } from '../../lib/kubernetes/yaml/manifest';
 import { configMap, namespace } from '../support/objects';
 import { readFiles, scratch } from '../support/scratch';
 

@@ -1,8 +1,8 @@
-import { App, ApiObject, Chart, Lazy, Testing, YamlOutputType } from 'cdk8s';
-import * as kplus from 'cdk8s-plus-28';
 import { BlockedError, emptyCluster, Namespaces, plan, Platform, Traefik } from 'brownfield';
 import { TestCluster } from 'brownfield/testing';
-import { parseManifests } from '../../lib/kubernetes/manifest';
+import { ApiObject, App, Chart, Lazy, Testing, YamlOutputType } from 'cdk8s';
+import * as kplus from 'cdk8s-plus-28';
+import { parseManifests } from '../../lib/kubernetes/yaml/manifest';
 import { configMap, namespace, widget, widgetCrd } from '../support/objects';
 import { readFiles, scratch } from '../support/scratch';
 

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import fc from 'fast-check';
-import { Api, resourcePath } from '../../lib/cluster/api';
-import { parseManifests } from '../../lib/kubernetes/manifest';
-import { at, formatPath, withValueAt } from '../../lib/kubernetes/object';
+import { Api, resourcePath } from '../../lib/cluster/client/api';
+import { at, formatPath, withValueAt } from '../../lib/kubernetes/objects/object';
+import { parseManifests } from '../../lib/kubernetes/yaml/manifest';
 import { later } from '../support/scratch';
 import { ControlPlane } from './support/control-plane';
 import { APPLY, manifestProject, redeclare } from './support/project';

@@ -1,7 +1,7 @@
-import { App, ApiObject, Chart } from 'cdk8s';
+import { Namespaces, plan, Platform } from 'brownfield';
+import { ApiObject, App, Chart } from 'cdk8s';
 import * as kplus from 'cdk8s-plus-28';
 import fc from 'fast-check';
-import { Namespaces, plan, Platform } from 'brownfield';
 import { awkwardText } from '../support/awkward-text';
 import { configMap, namespace, objectOf, widget, widgetCrd } from '../support/objects';
 import { scratch } from '../support/scratch';

@@ -1,10 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { ApiObject, App, YamlOutputType } from 'cdk8s';
-import * as cdktf from 'cdktf';
 import { emptyCluster, inspect, loadConfig, Platform, synthYaml } from 'brownfield';
 import { mount } from 'brownfield/cdktf';
+import { ApiObject, App, YamlOutputType } from 'cdk8s';
+import * as cdktf from 'cdktf';
 import { loadAll } from 'js-yaml';
 import { cli } from '../support/cli';
 import { configMap } from '../support/objects';

@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { resourceName } from '../../lib/emit/terraform/address';
+import { resourceName } from '../../lib/terraform/emit/address';
 import { configMap } from '../support/objects';
 import { ControlPlane } from './support/control-plane';
 import { succeed } from './support/exec';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
-import { parseYaml } from '../../lib/kubernetes/yaml-read';
-import { toYaml } from '../../lib/kubernetes/yaml-write';
+import { parseYaml } from '../../lib/kubernetes/yaml/read';
+import { toYaml } from '../../lib/kubernetes/yaml/write';
 import { awkwardText, SCALARS } from '../support/awkward-text';
 import { configMap, objectOf, widget, widgetCrd } from '../support/objects';
 import { ControlPlane } from './support/control-plane';

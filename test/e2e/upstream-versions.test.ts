@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { loadAll } from 'js-yaml';
-import { compareVersions } from '../../lib/kubernetes/version';
-import { compareCrds } from '../../lib/plan/crd/compare';
+import { compareVersions } from '../../lib/kubernetes/objects/version';
 import { lossesIn } from '../../lib/plan/crd/change';
+import { compareCrds } from '../../lib/plan/crd/compare';
 import { withCluster } from './support/control-plane';
 import { APPLY, manifestProject, redeclare } from './support/project';
 import { describeWithShared, shared } from './support/shared';

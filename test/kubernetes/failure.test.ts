@@ -4,13 +4,13 @@ import { adaptWhenPlanned } from 'brownfield/addon';
 import { testPlan } from 'brownfield/testing';
 import { ApiObject, Chart } from 'cdk8s';
 import { describeFailure } from '../../lib/cli/failure';
-import * as names from '../../lib/kubernetes/names';
+import * as names from '../../lib/kubernetes/objects/names';
 import { planObjects } from '../support/declare';
 import { configMap } from '../support/objects';
 import { scratch } from '../support/scratch';
 
-jest.mock('../../lib/kubernetes/names', () => {
-  const actual = jest.requireActual('../../lib/kubernetes/names');
+jest.mock('../../lib/kubernetes/objects/names', () => {
+  const actual = jest.requireActual('../../lib/kubernetes/objects/names');
   return { ...actual, namingFaults: jest.fn(actual.namingFaults) };
 });
 

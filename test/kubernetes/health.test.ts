@@ -1,10 +1,10 @@
 import fc from 'fast-check';
-import { ApiError } from '../../lib/cluster/api';
-import { explain } from '../../lib/deploy/explain';
-import { credentialsIn } from '../../lib/kubernetes/credentials';
-import { redactQuoted } from '../../lib/redaction';
+import { explain } from '../../lib/apply/wait/explain';
+import { ApiError } from '../../lib/cluster/client/api';
 import { healthOf, reportsHealth } from '../../lib/kubernetes/health';
-import { troubleOf } from '../../lib/kubernetes/health-of-pods';
+import { troubleOf } from '../../lib/kubernetes/health/pods';
+import { credentialsIn } from '../../lib/secrets/classifier';
+import { redactQuoted } from '../../lib/secrets/text/mask';
 
 const API_VERSIONS = {
   Deployment: 'apps/v1',

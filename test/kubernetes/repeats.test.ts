@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { withoutRepeats } from '../../lib/kubernetes/repeats';
+import { withoutRepeats } from '../../lib/kubernetes/objects/repeats';
 import { deployment } from '../support/objects';
 
 const containerOf = (object: any) => object.spec.template.spec.containers[0];

@@ -1,9 +1,9 @@
 import { TestCluster } from 'brownfield/testing';
 import fc from 'fast-check';
-import { checkResourcesAgain } from '../../lib/deploy/crd-check';
+import { checkResourcesAgain } from '../../lib/apply/crd-check';
+import { appliedAs } from '../../lib/model/plan';
 import { holdsByPresence } from '../../lib/plan/crd/cel';
-import { appliedAs } from '../../lib/plan/plan';
-import { resolve } from '../../lib/resolve/resolve';
+import { resolve } from '../../lib/render/resolve';
 import { clusterWithOurs, planObjects, platformOf, writtenBy } from '../support/declare';
 import { crdFor, objectOf, widget, widgetCrd } from '../support/objects';
 

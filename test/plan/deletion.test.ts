@@ -1,5 +1,5 @@
-import fc from 'fast-check';
 import { TestCluster, testPlan } from 'brownfield/testing';
+import fc from 'fast-check';
 import { clusterWithOurs, planObjects, platformOf } from '../support/declare';
 import {
   claim,

@@ -1,10 +1,10 @@
-import { ApiObject, Chart } from 'cdk8s';
-import fc from 'fast-check';
 import { emptyCluster, Platform } from 'brownfield';
 import { TestCluster, testPlan } from 'brownfield/testing';
-import { appliedAs } from '../../lib/plan/plan';
-import { resolve } from '../../lib/resolve/resolve';
-import { snapshotSource } from '../../lib/cluster/source';
+import { ApiObject, Chart } from 'cdk8s';
+import fc from 'fast-check';
+import { snapshotSource } from '../../lib/cluster/snapshot/source';
+import { appliedAs } from '../../lib/model/plan';
+import { resolve } from '../../lib/render/resolve';
 import { Objects } from '../support/declare';
 import { configMap, deployment, namespace, secret, widget, widgetCrd } from '../support/objects';
 

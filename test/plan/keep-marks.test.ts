@@ -1,4 +1,4 @@
-import { NO_PRUNE_ANNOTATIONS } from '../../lib/cluster/marks';
+import { NO_PRUNE_ANNOTATIONS } from '../../lib/model/marks';
 import { clusterWithOurs, planObjects } from '../support/declare';
 import { configMap, secret } from '../support/objects';
 

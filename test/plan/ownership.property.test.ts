@@ -1,13 +1,13 @@
+import { Platform } from 'brownfield';
 import fc from 'fast-check';
-import { handedOver } from '../../lib/deploy/handover';
+import { handedOver } from '../../lib/apply/write/handover';
 import { fieldSetOf } from '../../lib/kubernetes/schemas/field-set';
 import { schemaFor } from '../../lib/kubernetes/schemas/structure';
-import { appliedAs } from '../../lib/plan/plan';
-import { isManagedStep } from '../../lib/plan/step';
-import { resolve } from '../../lib/resolve/resolve';
+import { appliedAs } from '../../lib/model/plan';
+import { isManagedStep } from '../../lib/model/step';
+import { resolve } from '../../lib/render/resolve';
 import { clusterWithOurs, Objects } from '../support/declare';
 import { configMap } from '../support/objects';
-import { Platform } from 'brownfield';
 
 /** What has become of one key since we adopted the ConfigMap. */
 const HISTORIES = {

@@ -1,9 +1,9 @@
 import { plan, Platform } from 'brownfield';
 import { defineAddon, z } from 'brownfield/addon';
 import { TestCluster, testPlan } from 'brownfield/testing';
-import { parseInventory } from '../../lib/cluster/inventory-format';
-import { planFor } from '../../lib/resolve/operations';
-import { appliedAs } from '../../lib/plan/plan';
+import { parseInventory } from '../../lib/cluster/inventory/format';
+import { appliedAs } from '../../lib/model/plan';
+import { planFor } from '../../lib/render/plan-platform';
 import { configMap, helmMarks, helmRelease } from '../support/objects';
 
 const Maps = defineAddon({

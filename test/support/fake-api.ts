@@ -1,12 +1,12 @@
-import { ApiError, type ApiRequest } from '../../lib/cluster/api';
-import { apply } from '../../lib/deploy/apply';
-import { destroy, planDestroy } from '../../lib/deploy/destroy';
-import { withDryRun } from '../../lib/deploy/dry-run';
-import { planAfresh, type Session } from '../../lib/deploy/session';
-import { describeObject, keyOf } from '../../lib/kubernetes/identity';
+import { withDryRun } from '../../lib/apply/dry-run';
+import { planAfresh, type Session } from '../../lib/apply/session';
+import { ApiError, type ApiRequest } from '../../lib/cluster/client/api';
+import { apply } from '../../lib/commands/apply';
+import { destroy, planDestroy } from '../../lib/commands/destroy';
+import { describeObject, keyOf } from '../../lib/kubernetes/objects/identity';
 import { fieldSetOf } from '../../lib/kubernetes/schemas/field-set';
 import { schemaFor } from '../../lib/kubernetes/schemas/structure';
-import { unlessBlocked } from '../../lib/resolve/operations';
+import { unlessBlocked } from '../../lib/plan/blocked';
 import { namespace } from './objects';
 
 const BUILT_IN = {

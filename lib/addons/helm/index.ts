@@ -1,8 +1,8 @@
 import { type AddonContext, defineAddon, emptyInChart, type KubeObject, requirePrivateFiles } from '../../addon';
-import { type HelmOptions, options, releaseOf } from './options';
-import { declareRelease } from './release';
-import { rendererFor } from './renderer';
-import { requireValues } from './required-values';
+import { type HelmOptions, options, releaseOf } from '../../helm/chart/options';
+import { declareRelease } from '../../helm/chart/release';
+import { rendererFor } from '../../helm/chart/renderer';
+import { requireValues } from '../../helm/values/required-values';
 
 type Context = AddonContext<HelmOptions>;
 

@@ -1,4 +1,4 @@
-import { type AddonContext, defineAddon, isDefaultClass, type Provision, namespaceOutput, textAt } from '../../addon';
+import { type AddonContext, defineAddon, isDefaultClass, namespaceOutput, type Provision, textAt } from '../../addon';
 import { install } from './install';
 import { knowledge } from './knowledge';
 import { type LonghornOptions, options } from './options';

@@ -1,9 +1,9 @@
 import { defineAddon, listOf, namespaceOutput, textAt } from '../../addon';
 import { knowledge } from './knowledge';
 import { options } from './options';
+import { checkReused, checkRivals } from './other-load-balancers';
 import { ADDRESS_POOL, declarePools, warnIfNoNodeAnnounces } from './pools';
 import { declareRelease, NAMESPACE, VERSION } from './release';
-import { checkReused, checkRivals } from './other-load-balancers';
 
 export const MetalLb = defineAddon({
   contract: 1,

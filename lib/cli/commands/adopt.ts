@@ -1,9 +1,9 @@
 import { join } from 'node:path';
-import { adoptDirectory, type DirectoryReport } from '../../adopt/terraform/directory';
-import type { AdoptedResource } from '../../adopt/terraform/types';
-import type { OnExisting } from '../../plan/declaration';
-import type { Problem } from '../../plan/problem';
-import { countOf } from '../../text';
+import type { OnExisting } from '../../model/declaration';
+import type { Problem } from '../../model/problem';
+import { countOf } from '../../support/text';
+import { adoptDirectory, type DirectoryReport } from '../../terraform/adopt/directory';
+import type { AdoptedResource } from '../../terraform/adopt/types';
 import { liveOptions } from '../connection';
 import type { ConnectionFlags } from '../flags';
 import { printable, problemGroups } from '../format/rows';

@@ -1,7 +1,7 @@
-import { destroy, planDestroy } from '../../deploy/destroy';
-import { inLockedSession } from '../../deploy/locked-session';
+import { inLockedSession } from '../../apply/locked-session';
+import { destroy, planDestroy } from '../../commands/destroy';
+import { isInventoryStep, isManagedStep } from '../../model/step';
 import { reportOf } from '../../plan/report';
-import { isInventoryStep, isManagedStep } from '../../plan/step';
 import { confirm, type DeployFlags, loadDeployment } from '../deploying';
 import { formatPlan } from '../format/text';
 import { EXIT, type Terminal } from '../terminal';

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
-import { inspecting } from '../../cluster/inspect';
-import { readSnapshot } from '../../cluster/snapshot-file';
-import { type ClusterSource, snapshotSource } from '../../cluster/source';
+import { readSnapshot } from '../../cluster/snapshot/file';
+import { inspecting } from '../../cluster/snapshot/inspect';
+import { type ClusterSource, snapshotSource } from '../../cluster/snapshot/source';
 import { DEFAULT_CONFIG } from '../../config/default-path';
 import { loadProjectOrFleet } from '../../config/load';
 import type { PlatformRoot } from '../../constructs/platform-root';
 import type { Diagnosis } from '../../plan/capabilities/diagnosis';
-import { diagnoseCluster } from '../../resolve/diagnose';
+import { diagnoseCluster } from '../../render/addons/diagnose';
 import { liveOptions } from '../connection';
 import { describeFailure } from '../failure';
 import type { ConfigFlags, ConnectionFlags } from '../flags';

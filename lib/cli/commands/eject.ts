@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
-import { eject, type Ejection, planEject } from '../../deploy/eject';
-import { inLockedSession } from '../../deploy/locked-session';
-import { describeObject, keyOf } from '../../kubernetes/identity';
-import type { KubeObject } from '../../kubernetes/object';
-import { confirm, type DeployFlags, loadDeployment } from '../deploying';
+import { inLockedSession } from '../../apply/locked-session';
+import { eject, type Ejection, planEject } from '../../commands/eject';
+import { describeObject, keyOf } from '../../kubernetes/objects/identity';
+import type { KubeObject } from '../../kubernetes/objects/object';
 import { DEFAULT_OUTPUT } from '../default-output';
+import { confirm, type DeployFlags, loadDeployment } from '../deploying';
 import { EXIT, type Terminal } from '../terminal';
 
 export async function run(flags: DeployFlags, terminal: Terminal, [addon = '']: readonly string[]): Promise<number> {

@@ -1,7 +1,7 @@
+import { inLockedSession } from '../../apply/locked-session';
+import { forget, type Forgetting } from '../../commands/forget';
 import { AddonPlatform, identityOf } from '../../constructs/platform-root';
-import { forget, type Forgetting } from '../../deploy/forget';
-import { inLockedSession } from '../../deploy/locked-session';
-import { BrownfieldError } from '../../errors';
+import { BrownfieldError } from '../../support/errors';
 import { confirm, type DeployFlags, deploymentOf, loadDeployment } from '../deploying';
 import { EXIT, type Terminal } from '../terminal';
 

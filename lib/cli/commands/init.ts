@@ -1,19 +1,20 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { BUILT_IN_KNOWLEDGE } from '../../addons/knowledge';
-import { clusterOf } from '../../cluster/cluster';
-import { inspecting } from '../../cluster/inspect';
-import { type ClusterSource, snapshotSource } from '../../cluster/source';
+import { clusterOf } from '../../cluster/snapshot/cluster';
+import { inspecting } from '../../cluster/snapshot/inspect';
+import { type ClusterSource, snapshotSource } from '../../cluster/snapshot/source';
 import { parseOptions } from '../../constructs/options';
 import { platformName } from '../../constructs/platform-root';
-import { writeAtomically } from '../../emit/output';
-import { BrownfieldError } from '../../errors';
 import { diagnose } from '../../plan/capabilities/diagnosis';
+import { BrownfieldError } from '../../support/errors';
+import { writeAtomically } from '../../support/write-files';
 import type { SourceFlags } from '../flags';
 import { SEE_IMPORT } from '../format/diagnosis';
 import { newPlatform } from '../platform-name';
 import { planOptions } from '../source';
-import { type Starter, starterFor, type Template } from '../starters';
+import type { Starter } from '../starter';
+import { starterFor, type Template } from '../starters';
 import { EXIT, type Terminal } from '../terminal';
 
 interface InitFlags extends SourceFlags {

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
-import { takeSnapshot } from '../../cluster/inspect';
-import { formatSnapshot, type Snapshot } from '../../cluster/snapshot';
+import { takeSnapshot } from '../../cluster/snapshot/inspect';
 import { DEFAULT_CONFIG } from '../../config/default-path';
-import { writeAtomically } from '../../emit/output';
-import { countOf } from '../../text';
+import { formatSnapshot, type Snapshot } from '../../model/snapshot';
+import { countOf } from '../../support/text';
+import { writeAtomically } from '../../support/write-files';
 import { liveOptions } from '../connection';
 import type { ConfigFlags, ConnectionFlags, FleetFlags } from '../flags';
 import { checkFleetFlags, connectionOf } from '../fleet-flags';
@@ -22,7 +22,7 @@ export async function run(flags: InspectFlags, terminal: Terminal): Promise<numb
 
 /** Only this needs the constructs and their schemas, which are slow to load. */
 async function inspectForConfig(flags: InspectFlags, terminal: Terminal): Promise<number> {
-  const { inspect } = await import('../../resolve/operations.js');
+  const { inspect } = await import('../../render/plan-platform.js');
   const { fleetStatus, forEachMember, isFleet, loadFor, snapshotFileOf } = await import('../fleet.js');
   const loaded = await loadFor(flags);
   if (!isFleet(loaded)) {

@@ -1,7 +1,7 @@
 import type { PlatformRoot } from '../../constructs/platform-root';
-import { BrownfieldError } from '../../errors';
 import { type PlanReport, reportOf } from '../../plan/report';
-import { plan, type PlanOptions } from '../../resolve/operations';
+import { plan, type PlanOptions } from '../../render/plan-platform';
+import { BrownfieldError } from '../../support/errors';
 import type { FleetFlags, SourceFlags } from '../flags';
 import { fleetStatus, forEachMember, isFleet, loadFor, memberPlanOptions } from '../fleet';
 import { formatFleet, formatFleetAsMarkdown } from '../format/fleet';
@@ -49,6 +49,6 @@ async function planWithDryRun(platform: PlatformRoot, options: PlanOptions): Pro
     );
   }
   // Loaded late, so that an offline run starts without the HTTP client.
-  const { planOnServer } = await import('../../deploy/dry-run.js');
+  const { planOnServer } = await import('../../apply/dry-run/index.js');
   return reportOf(await planOnServer(platform, options));
 }

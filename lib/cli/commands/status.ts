@@ -1,11 +1,11 @@
 import pMap from 'p-map';
-import { Api } from '../../cluster/api';
-import { describeTarget } from '../../cluster/kubeconfig';
+import { Api } from '../../cluster/client/api';
+import { describeTarget } from '../../cluster/client/kubeconfig';
 import type { FleetCluster } from '../../config/inventory-locations';
-import { statusOf } from '../../deploy/status';
-import type { WantedPlatform } from '../../deploy/status/find-inventory';
-import { STATUS_VERSION, type StatusReport } from '../../deploy/status/report';
-import { BrownfieldError } from '../../errors';
+import { statusOf } from '../../status';
+import type { WantedPlatform } from '../../status/find-inventory';
+import { STATUS_VERSION, type StatusReport } from '../../status/report';
+import { BrownfieldError } from '../../support/errors';
 import { liveOptions } from '../connection';
 import { describeFailure } from '../failure';
 import type { ConfigFlags, ConnectionFlags, FleetFlags } from '../flags';

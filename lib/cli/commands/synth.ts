@@ -2,16 +2,16 @@ import { join } from 'node:path';
 import type { Member } from '../../config/fleet';
 import type { Project } from '../../config/load';
 import { withSecretsOf } from '../../constructs/platform-secrets';
-import { writeOutput } from '../../emit/output';
-import { encryptedFor, yamlOutput } from '../../emit/yaml';
-import { argoCdOutput } from '../../emit/yaml/delivery';
-import { withDeliveryProblems } from '../../emit/yaml/delivery-problems';
-import { BrownfieldError } from '../../errors';
-import { emittedAs } from '../../plan/plan';
+import { emittedAs } from '../../model/plan';
+import { writeOutput } from '../../outputs/files/output';
+import { argoCdOutput } from '../../outputs/gitops/delivery';
+import { withDeliveryProblems } from '../../outputs/gitops/delivery-problems';
+import { encryptedFor, yamlOutput } from '../../outputs/yaml';
+import { LastOutput } from '../../outputs/yaml/last-output';
 import { type PlanReport, reportOf } from '../../plan/report';
-import { LastOutput } from '../../resolve/last-output';
-import { planFor, type PlanOptions } from '../../resolve/operations';
-import { countOf } from '../../text';
+import { planFor, type PlanOptions } from '../../render/plan-platform';
+import { BrownfieldError } from '../../support/errors';
+import { countOf } from '../../support/text';
 import { DEFAULT_OUTPUT } from '../default-output';
 import type { FleetFlags, SourceFlags } from '../flags';
 import { fleetStatus, forEachMember, isFleet, loadFor, memberPlanOptions } from '../fleet';
@@ -80,7 +80,7 @@ async function planAndWrite(
   if (delivery && options.target !== 'terraform') lastOutput.refuseAnotherCluster(plan);
   const output =
     options.target === 'terraform'
-      ? (await import('../../emit/terraform/index.js')).terraformOutput(plan, portable, terraform)
+      ? (await import('../../terraform/emit/index.js')).terraformOutput(plan, portable, terraform)
       : yamlOutput(plan, delivery, {
           isOfFleet: 'labels' in project,
           encrypted: await encryptedFor(plan, delivery, outdir, platform.directory),

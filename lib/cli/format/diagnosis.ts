@@ -1,6 +1,6 @@
-import { groupBy } from '../../collections';
 import type { Diagnosis } from '../../plan/capabilities/diagnosis';
-import { countOf } from '../../text';
+import { groupBy } from '../../support/collections';
+import { countOf } from '../../support/text';
 import { printable, problemGroups } from './rows';
 import { formatProblems, painter } from './text';
 

@@ -1,5 +1,6 @@
-import { type Difference, shownPath } from '../../plan/diff/difference';
-import { countOf } from '../../text';
+import type { Difference } from '../../model/decision';
+import { shownPath } from '../../plan/diff/difference';
+import { countOf } from '../../support/text';
 import type { Row } from './rows';
 
 export const MOST_LISTED = 8;

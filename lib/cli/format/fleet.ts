@@ -1,6 +1,6 @@
-import { unique } from '../../collections';
 import type { PlanReport } from '../../plan/report';
-import { countOf } from '../../text';
+import { unique } from '../../support/collections';
+import { countOf } from '../../support/text';
 import type { MemberOutcome } from '../fleet';
 import { escapeMarkdown, formatMarkdown, markdownTable } from './markdown';
 import { alignColumns } from './table';

@@ -1,6 +1,6 @@
-import type { Installed, WayIn } from '../../adopt/project/installed';
-import type { ImportReport } from '../../adopt/project/project';
-import { countOf, listOf } from '../../text';
+import type { Installed, WayIn } from '../../import/project/installed';
+import type { ImportReport } from '../../import/project/project';
+import { countOf, listOf } from '../../support/text';
 import { printable } from './rows';
 import { painter } from './text';
 

@@ -1,4 +1,4 @@
-import type { Difference } from '../../plan/diff/difference';
+import type { Difference } from '../../model/decision';
 import type { SavedReport } from '../../plan/report';
 import { atMost, describeDifference, linesOf, listedOf, MOST_LISTED } from './differences';
 import { printable, problemGroups, rolloutsOf, type Section, sectionsOf, summaryOf } from './rows';

@@ -1,6 +1,6 @@
-import { unique } from '../../collections';
-import { fieldsAt, isEmpty, isFields, isZero } from '../../kubernetes/object';
+import { fieldsAt, isEmpty, isFields, isZero } from '../../kubernetes/objects/object';
 import { asList, asMap, asText, items } from '../../kubernetes/views/tolerant';
+import { unique } from '../../support/collections';
 
 const TYPE_NAMES: Readonly<Record<string, string>> = {
   string: 'text',

@@ -1,10 +1,11 @@
-import { groupBy } from '../../collections';
-import { type Difference, listShownPaths } from '../../plan/diff/difference';
+import type { Difference } from '../../model/decision';
+import type { Problem } from '../../model/problem';
+import type { Action } from '../../model/step';
+import { listShownPaths } from '../../plan/diff/difference';
 import { type Repeat, repeatsOf } from '../../plan/diff/repeats';
-import type { Problem } from '../../plan/problem';
 import type { ReportedAddon, ReportedObject, SavedReport } from '../../plan/report';
-import type { Action } from '../../plan/step';
-import { countOf, listOf } from '../../text';
+import { groupBy } from '../../support/collections';
+import { countOf, listOf } from '../../support/text';
 
 /** One line of a plan for people: an object, or several that share an action and a reason. */
 export interface Row {

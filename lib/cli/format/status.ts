@@ -1,7 +1,7 @@
-import { unique } from '../../collections';
-import type { AddonStatus, NodeStatus, ObjectStatus, StatusReport } from '../../deploy/status/report';
-import type { StringMap } from '../../kubernetes/object';
-import { countOf, listOf } from '../../text';
+import type { StringMap } from '../../kubernetes/objects/object';
+import type { AddonStatus, NodeStatus, ObjectStatus, StatusReport } from '../../status/report';
+import { unique } from '../../support/collections';
+import { countOf, listOf } from '../../support/text';
 import { printable } from './rows';
 import { alignColumns } from './table';
 import { painter } from './text';

@@ -1,10 +1,10 @@
 import { styleText } from 'node:util';
-import { groupBy, unique } from '../../collections';
-import type { Difference } from '../../plan/diff/difference';
-import type { Problem } from '../../plan/problem';
+import type { Difference } from '../../model/decision';
+import type { Problem } from '../../model/problem';
+import type { Action } from '../../model/step';
 import type { SavedReport } from '../../plan/report';
-import type { Action } from '../../plan/step';
-import { countOf, listOf } from '../../text';
+import { groupBy, unique } from '../../support/collections';
+import { countOf, listOf } from '../../support/text';
 import { atMost, describeDifference, linesOf, listedOf, MOST_LISTED } from './differences';
 import { printable, problemGroups, rolloutsOf, type Row, sectionsOf, summaryOf } from './rows';
 

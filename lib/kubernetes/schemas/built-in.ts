@@ -1,6 +1,6 @@
-import { kindOf } from '../identity';
-import { isBuiltIn } from '../kinds';
-import { isEmpty, type KubeObject, mapValues, textAt } from '../object';
+import { kindOf } from '../objects/identity';
+import { isBuiltIn } from '../objects/kinds';
+import { isEmpty, type KubeObject, mapValues, textAt } from '../objects/object';
 import { OPEN, type Schema } from './schema';
 
 interface Published {

@@ -1,5 +1,14 @@
-import { unique } from '../../collections';
-import { at, type FieldPath, type Fields, fieldsAt, forEachChild, formatPath, isEmpty, listAt } from '../object';
+import { unique } from '../../support/collections';
+import {
+  at,
+  type FieldPath,
+  type Fields,
+  fieldsAt,
+  forEachChild,
+  formatPath,
+  isEmpty,
+  listAt,
+} from '../objects/object';
 import type { Schema } from './schema';
 import { childSchema, isAtomic, itemId, listKeysOf } from './structure';
 

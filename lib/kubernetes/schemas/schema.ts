@@ -1,4 +1,4 @@
-import { fieldsAt, type KubeObject, listAt } from '../object';
+import { fieldsAt, type KubeObject, listAt } from '../objects/object';
 
 /** The part of an OpenAPI structural schema that we read by name. */
 export interface Schema {

@@ -1,5 +1,5 @@
-import { splitApiVersion } from '../identity';
-import { at, isFields, isList, type KubeObject } from '../object';
+import { splitApiVersion } from '../objects/identity';
+import { at, isFields, isList, type KubeObject } from '../objects/object';
 import { builtInSchema, metadataSchema } from './built-in';
 import { fieldSchema, OPEN, type Schema, servedSchema } from './schema';
 

@@ -1,7 +1,7 @@
 // A view is a type that holds the fields of a kind that we read. Any KubeObject can be assigned to any view, unchecked:
 // see tolerant.ts. This file has what all kinds share.
 
-import type { Fields, StringMap } from '../object';
+import type { Fields, StringMap } from '../objects/object';
 import { items } from './tolerant';
 
 export interface ObjectView {

@@ -1,7 +1,7 @@
 // The kinds that extend the API server: CRDs, aggregated APIs and admission.
 
+import type { LabelSelector } from '../objects/selector';
 import type { CrdVersion } from '../schemas/schema';
-import type { LabelSelector } from '../selector';
 import type { NameReference, ObjectView, Status } from './common';
 
 export interface CustomResourceDefinition extends ObjectView {

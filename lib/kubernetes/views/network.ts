@@ -1,4 +1,4 @@
-import type { StringMap } from '../object';
+import type { StringMap } from '../objects/object';
 import type { NameReference, ObjectView, Status } from './common';
 
 export interface Service extends ObjectView {

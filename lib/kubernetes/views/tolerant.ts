@@ -2,7 +2,7 @@
 // belongs, or a Terraform reference in place of either, and a snapshot may withhold a value. `?.` is safe on all of
 // these. Before iterating over a field or treating it as text, pass it through one of the functions here.
 
-import { isFields, isList } from '../object';
+import { isFields, isList } from '../objects/object';
 
 /** A list of maps; empty if it is not a list. An item that is not a map counts as an empty one. */
 export function items<Item extends object>(list: readonly Item[] | undefined): Item[] {

@@ -1,7 +1,7 @@
-import { kindOf } from '../identity';
-import { podSpecPath } from '../kinds';
-import { at, type KubeObject, type StringMap } from '../object';
-import type { LabelSelector } from '../selector';
+import { kindOf } from '../objects/identity';
+import { podSpecPath } from '../objects/kinds';
+import { at, type KubeObject, type StringMap } from '../objects/object';
+import type { LabelSelector } from '../objects/selector';
 import type { ObjectView, Status } from './common';
 import type { PodSpec } from './pods';
 import type { ClaimTemplate } from './storage';

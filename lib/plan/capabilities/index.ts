@@ -1,8 +1,9 @@
-import { unique } from '../../collections';
-import { keyOf } from '../../kubernetes/identity';
-import { suggest } from '../../text';
+import { keyOf } from '../../kubernetes/objects/identity';
+import { unique } from '../../support/collections';
+import { suggest } from '../../support/text';
 import { type ClusterState, type PlannedCluster, stateOf } from '../planned-cluster';
-import { findApi, kindOfCapability } from './api';
+import { findApi } from './api';
+import { kindOfCapability } from './api-capability';
 import { findIngress } from './ingress';
 import type { KnownAddons } from './knowledge';
 import type { Provision } from './provision';

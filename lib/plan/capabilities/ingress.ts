@@ -1,7 +1,7 @@
-import { hasByDefault } from '../../cluster/distribution';
-import { HOSTED_INGRESS_CONTROLLERS, INGRESS_CONTROLLER_IMAGES } from '../../cluster/known-controllers';
-import { INGRESS_CLASS, isDefaultClass } from '../../kubernetes/kinds';
-import type { KubeObject } from '../../kubernetes/object';
+import { hasByDefault } from '../../cluster/snapshot/distribution';
+import { HOSTED_INGRESS_CONTROLLERS, INGRESS_CONTROLLER_IMAGES } from '../../cluster/snapshot/known-controllers';
+import { INGRESS_CLASS, isDefaultClass } from '../../kubernetes/objects/kinds';
+import type { KubeObject } from '../../kubernetes/objects/object';
 import type { IngressClass } from '../../kubernetes/views/network';
 import { asText } from '../../kubernetes/views/tolerant';
 import type { ClusterState } from '../planned-cluster';

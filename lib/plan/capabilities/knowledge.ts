@@ -1,7 +1,7 @@
-import type { Distribution } from '../../cluster/distribution';
-import type { KindId } from '../../kubernetes/identity';
-import type { Fields, KubeObject } from '../../kubernetes/object';
-import type { Provision, Running } from './provision';
+import type { Distribution } from '../../cluster/snapshot/distribution';
+import type { KindId } from '../../kubernetes/objects/identity';
+import type { Fields, KubeObject } from '../../kubernetes/objects/object';
+import type { ClusterView, Provision } from './provision';
 
 /**
  * What an addon knows about its product. It is used whether or not the addon installs anything: by `doctor`, for other
@@ -21,16 +21,6 @@ export interface AddonKnowledge {
   /** Suggest it on these distributions only, and there before any other. */
   readonly suggestedOn?: readonly Distribution[];
   readonly checks?: readonly ObjectCheck[];
-}
-
-/** A cluster as it is, or as it will be after a plan. What could not be read throws; do not catch that. */
-export interface ClusterView {
-  readonly distribution?: Distribution;
-  /** The cluster is assumed and has no nodes, so what its distribution ships is not there to be seen. */
-  readonly isNotYetCreated: boolean;
-  list(kind: KindId): readonly KubeObject[];
-  /** The workloads that run an image whose repository matches. */
-  running(repository: RegExp): readonly Running[];
 }
 
 /** Runs on every object that a plan would write, whichever addon declares it. */

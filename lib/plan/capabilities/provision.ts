@@ -1,9 +1,10 @@
-import { parseImage } from '../../kubernetes/image';
-import { containersOf, CONTROLLERS } from '../../kubernetes/kinds';
-import type { Fields, KubeObject } from '../../kubernetes/object';
+import type { Distribution } from '../../cluster/snapshot/distribution';
+import type { KindId } from '../../kubernetes/objects/identity';
+import { parseImage } from '../../kubernetes/objects/image';
+import { containersOf, CONTROLLERS } from '../../kubernetes/objects/kinds';
+import type { Fields, KubeObject } from '../../kubernetes/objects/object';
 import { asText } from '../../kubernetes/views/tolerant';
 import { podSpecOf, type Workload } from '../../kubernetes/views/workloads';
-import type { ClusterView } from './knowledge';
 
 /** Something in a cluster that provides a capability. */
 export interface Provision {
@@ -62,4 +63,14 @@ export function provisionBy(product: string, { workload, version }: Running, fac
 /** A provider is written to begin a sentence. */
 export function midSentence(provider: string): string {
   return provider.replace(/^The /, 'the ');
+}
+
+/** A cluster as it is, or as it will be after a plan. What could not be read throws; do not catch that. */
+export interface ClusterView {
+  readonly distribution?: Distribution;
+  /** The cluster is assumed and has no nodes, so what its distribution ships is not there to be seen. */
+  readonly isNotYetCreated: boolean;
+  list(kind: KindId): readonly KubeObject[];
+  /** The workloads that run an image whose repository matches. */
+  running(repository: RegExp): readonly Running[];
 }

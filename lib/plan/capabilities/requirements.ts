@@ -1,11 +1,11 @@
-import { Unknown } from '../../cluster/cluster';
-import { groupBy } from '../../collections';
-import type { AddonOutcome } from '../declaration';
-import type { PlanMode, Supply } from '../plan';
-import { error, isError, type Problem, warning } from '../problem';
+import { Unknown } from '../../cluster/snapshot/cluster';
+import type { AddonOutcome } from '../../model/declaration';
+import type { PlanMode, Supply } from '../../model/plan';
+import { error, isError, type Problem, warning } from '../../model/problem';
+import { groupBy } from '../../support/collections';
 import type { PlannedCluster } from '../planned-cluster';
 import { findableCapabilities, findCapability, remedyForMissing } from '.';
-import { kindOfCapability } from './api';
+import { kindOfCapability } from './api-capability';
 
 export interface Requirements {
   readonly addons: readonly AddonOutcome[];

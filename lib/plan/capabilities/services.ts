@@ -1,7 +1,7 @@
-import { hasByDefault } from '../../cluster/distribution';
-import { SHIPPED_LOAD_BALANCERS } from '../../cluster/known-controllers';
-import { describeObject } from '../../kubernetes/identity';
-import { API_SERVICE } from '../../kubernetes/kinds';
+import { hasByDefault } from '../../cluster/snapshot/distribution';
+import { SHIPPED_LOAD_BALANCERS } from '../../cluster/snapshot/known-controllers';
+import { describeObject } from '../../kubernetes/objects/identity';
+import { API_SERVICE } from '../../kubernetes/objects/kinds';
 import { conditionsOf } from '../../kubernetes/views/common';
 import type { ApiService } from '../../kubernetes/views/extensions';
 import type { Service } from '../../kubernetes/views/network';

@@ -1,9 +1,13 @@
-import { hasByDefault } from '../../cluster/distribution';
-import { HOSTED_STORAGE_DRIVERS, MIGRATED_PROVISIONERS, STORAGE_DRIVER_IMAGES } from '../../cluster/known-controllers';
-import { CSI_DRIVER, isDefaultClass, STORAGE_CLASS } from '../../kubernetes/kinds';
-import type { KubeObject } from '../../kubernetes/object';
+import { hasByDefault } from '../../cluster/snapshot/distribution';
+import {
+  HOSTED_STORAGE_DRIVERS,
+  MIGRATED_PROVISIONERS,
+  STORAGE_DRIVER_IMAGES,
+} from '../../cluster/snapshot/known-controllers';
+import { CSI_DRIVER, isDefaultClass, STORAGE_CLASS } from '../../kubernetes/objects/kinds';
+import type { KubeObject } from '../../kubernetes/objects/object';
 import { asText } from '../../kubernetes/views/tolerant';
-import { byText } from '../../text';
+import { byText } from '../../support/text';
 import type { ClusterState } from '../planned-cluster';
 import { knownImage } from './knowledge';
 import type { Provision } from './provision';

@@ -1,6 +1,6 @@
-import type { Fields } from '../../kubernetes/object';
+import type { Fields } from '../../kubernetes/objects/object';
+import { error, type Problem, warning } from '../../model/problem';
 import { findCapability } from '../capabilities';
-import { error, type Problem, warning } from '../problem';
 import type { PlannedCluster } from '../planned-cluster';
 import { advisory, type Check } from './check';
 

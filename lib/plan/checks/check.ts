@@ -1,9 +1,9 @@
-import { Unknown } from '../../cluster/cluster';
-import type { KindId } from '../../kubernetes/identity';
-import type { KubeObject } from '../../kubernetes/object';
-import type { PlanMode } from '../plan';
-import { type Problem, warning } from '../problem';
-import type { WritingStep } from '../step';
+import { Unknown } from '../../cluster/snapshot/cluster';
+import type { KindId } from '../../kubernetes/objects/identity';
+import type { KubeObject } from '../../kubernetes/objects/object';
+import type { PlanMode } from '../../model/plan';
+import { type Problem, warning } from '../../model/problem';
+import type { WritingStep } from '../../model/step';
 import type { PlannedCluster } from '../planned-cluster';
 
 /** An object that the plan would write. */

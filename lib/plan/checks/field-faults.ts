@@ -1,6 +1,6 @@
-import { type Fields, isFields, isList } from '../../kubernetes/object';
-import { QUANTITY } from '../../kubernetes/quantity';
-import { hasReference } from '../../kubernetes/reference';
+import { type Fields, isFields, isList } from '../../kubernetes/objects/object';
+import { QUANTITY } from '../../kubernetes/objects/quantity';
+import { hasReference } from '../../kubernetes/objects/reference';
 import { fieldSchema, INT_OR_STRING, OPEN, type Schema } from '../../kubernetes/schemas/schema';
 import { isQuantitySchema, itemId, listKeysOf } from '../../kubernetes/schemas/structure';
 

@@ -1,10 +1,10 @@
-import { isBuiltIn } from '../../kubernetes/kinds';
-import { formatPath, isFields, isList } from '../../kubernetes/object';
+import { isBuiltIn } from '../../kubernetes/objects/kinds';
+import { formatPath, isFields, isList } from '../../kubernetes/objects/object';
 import { builtInSchema, schemasVersion } from '../../kubernetes/schemas/built-in';
 import { INT_OR_STRING } from '../../kubernetes/schemas/schema';
 import { listKeysOf } from '../../kubernetes/schemas/structure';
-import { closestTo, listOf, suggest } from '../../text';
-import { error, type Problem, warning } from '../problem';
+import { error, type Problem, warning } from '../../model/problem';
+import { closestTo, listOf, suggest } from '../../support/text';
 import { type Check, type Checked, unlessApplied } from './check';
 import { type FieldFault, fieldFaults } from './field-faults';
 

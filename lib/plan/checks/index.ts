@@ -1,9 +1,9 @@
-import { Unknown } from '../../cluster/cluster';
-import { forObject } from '../../kubernetes/failure';
-import { describeKey, kindOf } from '../../kubernetes/identity';
-import type { PlanMode } from '../plan';
-import { error, isError, type Problem } from '../problem';
-import { isWritingStep, type Step } from '../step';
+import { Unknown } from '../../cluster/snapshot/cluster';
+import { forObject } from '../../kubernetes/objects/failure';
+import { describeKey, kindOf } from '../../kubernetes/objects/identity';
+import type { PlanMode } from '../../model/plan';
+import { error, isError, type Problem } from '../../model/problem';
+import { isWritingStep, type Step } from '../../model/step';
 import type { PlannedCluster } from '../planned-cluster';
 import { addonChecks } from './addon-checks';
 import { advisory, type Check, type Checked } from './check';

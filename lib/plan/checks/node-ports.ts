@@ -1,10 +1,10 @@
-import type { LiveObject } from '../../cluster/snapshot';
-import { groupBy, unique } from '../../collections';
-import { describeObject, keyOf } from '../../kubernetes/identity';
-import type { KubeObject } from '../../kubernetes/object';
+import { describeObject, keyOf } from '../../kubernetes/objects/identity';
+import type { KubeObject } from '../../kubernetes/objects/object';
 import type { Service } from '../../kubernetes/views/network';
 import { asList, items } from '../../kubernetes/views/tolerant';
-import { error, type Problem } from '../problem';
+import { error, type Problem } from '../../model/problem';
+import type { LiveObject } from '../../model/snapshot';
+import { groupBy, unique } from '../../support/collections';
 import type { PlannedCluster } from '../planned-cluster';
 import type { Check } from './check';
 

@@ -1,9 +1,9 @@
-import { formatKey, joinApiVersion, keyOf, NAMESPACE, splitApiVersion } from '../../kubernetes/identity';
-import { isBuiltIn } from '../../kubernetes/kinds';
-import { listOf } from '../../text';
-import { apiCapability } from '../capabilities/api';
+import { formatKey, joinApiVersion, keyOf, NAMESPACE, splitApiVersion } from '../../kubernetes/objects/identity';
+import { isBuiltIn } from '../../kubernetes/objects/kinds';
+import { error, type Problem } from '../../model/problem';
+import { listOf } from '../../support/text';
+import { apiCapability } from '../capabilities/api-capability';
 import { whyRejected } from '../crd/needs';
-import { error, type Problem } from '../problem';
 import type { Check, Checked } from './check';
 
 /** The cluster must serve the object's API, and a CRD must take it whole. */

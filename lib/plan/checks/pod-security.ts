@@ -1,11 +1,11 @@
-import { hasByDefault } from '../../cluster/distribution';
-import { formatKey, NAMESPACE } from '../../kubernetes/identity';
-import { containersOf, podSpecPath } from '../../kubernetes/kinds';
+import { hasByDefault } from '../../cluster/snapshot/distribution';
+import { formatKey, NAMESPACE } from '../../kubernetes/objects/identity';
+import { containersOf, podSpecPath } from '../../kubernetes/objects/kinds';
 import type { Container, PodSpec, SecurityContext } from '../../kubernetes/views/pods';
 import { asList, items } from '../../kubernetes/views/tolerant';
 import { podSpecOf } from '../../kubernetes/views/workloads';
-import { listOf } from '../../text';
-import { error, warning } from '../problem';
+import { error, warning } from '../../model/problem';
+import { listOf } from '../../support/text';
 import { type Check, unlessApplied } from './check';
 
 const ENFORCE = 'pod-security.kubernetes.io/enforce';

@@ -1,11 +1,11 @@
-import { describeObject } from '../../kubernetes/identity';
-import { INGRESS_CLASS, isDefaultClass, STORAGE_CLASS, WEBHOOKS } from '../../kubernetes/kinds';
-import type { KubeObject } from '../../kubernetes/object';
+import { describeObject } from '../../kubernetes/objects/identity';
+import { INGRESS_CLASS, isDefaultClass, STORAGE_CLASS, WEBHOOKS } from '../../kubernetes/objects/kinds';
+import type { KubeObject } from '../../kubernetes/objects/object';
+import { webhooksOf } from '../../kubernetes/objects/webhooks';
 import { asText } from '../../kubernetes/views/tolerant';
-import { webhooksOf } from '../../kubernetes/webhooks';
-import { listOf } from '../../text';
+import { error, warning } from '../../model/problem';
+import { listOf } from '../../support/text';
 import { backendOf } from '../decide/traffic';
-import { error, warning } from '../problem';
 import type { Check } from './check';
 
 export const singleDefaultClass: Check = ({ object, kind, step, plannedCluster }) => {

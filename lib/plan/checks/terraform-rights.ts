@@ -1,7 +1,7 @@
-import type { Cluster } from '../../cluster/cluster';
-import { CRD, NAMESPACE } from '../../kubernetes/identity';
-import { listOf } from '../../text';
-import { type Problem, warning } from '../problem';
+import type { Cluster } from '../../cluster/snapshot/cluster';
+import { CRD, NAMESPACE } from '../../kubernetes/objects/identity';
+import { type Problem, warning } from '../../model/problem';
+import { listOf } from '../../support/text';
 
 /** Only a warning, since Terraform may run with other credentials than those that inspected. */
 export function terraformRightsProblems(cluster: Cluster): Problem[] {

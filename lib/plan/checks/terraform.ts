@@ -1,8 +1,8 @@
-import { splitApiVersion } from '../../kubernetes/identity';
-import type { KubeObject } from '../../kubernetes/object';
+import { splitApiVersion } from '../../kubernetes/objects/identity';
+import type { KubeObject } from '../../kubernetes/objects/object';
 import { PRESERVE_UNKNOWN, servedSchema } from '../../kubernetes/schemas/schema';
-import { error, warning } from '../problem';
-import { isFullyKnown } from '../step';
+import { error, warning } from '../../model/problem';
+import { isFullyKnown } from '../../model/step';
 import type { Check } from './check';
 
 /** The provider's lookups show a custom resource's metadata only if its schema mentions the field and leaves it open. */

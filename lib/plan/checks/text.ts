@@ -1,5 +1,5 @@
-import { hasEncodedReference, hasReference } from '../../kubernetes/reference';
-import { error, type Problem, warning } from '../problem';
+import { hasEncodedReference, hasReference } from '../../kubernetes/objects/reference';
+import { error, type Problem, warning } from '../../model/problem';
 import type { Check } from './check';
 
 /** kubectl and the provider send these unescaped, and the API server's YAML parser refuses them or folds them. */

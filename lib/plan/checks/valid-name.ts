@@ -1,5 +1,5 @@
-import { namingFaults } from '../../kubernetes/names';
-import { error } from '../problem';
+import { namingFaults } from '../../kubernetes/objects/names';
+import { error } from '../../model/problem';
 import type { Check } from './check';
 
 export const validName: Check = ({ object, place }) =>

@@ -1,13 +1,13 @@
-import { formatKey, keyOf, type KindId, kindOf, type ObjectKey, parseKey } from '../../kubernetes/identity';
-import type { Cluster } from '../../cluster/cluster';
-import { unique } from '../../collections';
-import { AUTOSCALER } from '../../kubernetes/kinds';
-import { at, type FieldPath, formatPath, type KubeObject, listAt, textAt } from '../../kubernetes/object';
-import { CLAIM } from '../../kubernetes/uses';
-import type { Declaration } from '../declaration';
+import type { Cluster } from '../../cluster/snapshot/cluster';
+import { formatKey, keyOf, type KindId, kindOf, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
+import { AUTOSCALER } from '../../kubernetes/objects/kinds';
+import { at, type FieldPath, formatPath, type KubeObject, listAt, textAt } from '../../kubernetes/objects/object';
+import { CLAIM } from '../../kubernetes/objects/uses';
+import type { Declaration } from '../../model/declaration';
+import { error, type Problem, warning } from '../../model/problem';
+import type { WritingStep } from '../../model/step';
+import { unique } from '../../support/collections';
 import { listKeys } from '../deletion/data';
-import { error, type Problem, warning } from '../problem';
-import type { WritingStep } from '../step';
 import type { Check, Checked } from './check';
 
 const STATEFUL_SET: KindId = 'StatefulSet.apps';

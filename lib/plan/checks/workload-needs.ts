@@ -1,18 +1,18 @@
-import { formatKey } from '../../kubernetes/identity';
-import { INGRESS_CLASS, isDefaultClass, podSpecPath, STORAGE_CLASS } from '../../kubernetes/kinds';
-import type { KubeObject } from '../../kubernetes/object';
-import { hasReference } from '../../kubernetes/reference';
-import { CLAIM } from '../../kubernetes/uses';
+import { formatKey } from '../../kubernetes/objects/identity';
+import { INGRESS_CLASS, isDefaultClass, podSpecPath, STORAGE_CLASS } from '../../kubernetes/objects/kinds';
+import type { KubeObject } from '../../kubernetes/objects/object';
+import { hasReference } from '../../kubernetes/objects/reference';
+import { CLAIM } from '../../kubernetes/objects/uses';
 import type { Ingress, Service } from '../../kubernetes/views/network';
 import type { ClaimSpec, PersistentVolume, PersistentVolumeClaim } from '../../kubernetes/views/storage';
 import { asList, asText, items } from '../../kubernetes/views/tolerant';
 import { type HorizontalPodAutoscaler, podSpecOf, type Workload } from '../../kubernetes/views/workloads';
+import { error, type Problem, warning } from '../../model/problem';
 import { findCapability, remedyForMissing } from '../capabilities';
 import { controllerOfClass } from '../capabilities/ingress';
 import type { Provision } from '../capabilities/provision';
 import { provisionerOf, whyNoDefaultStorage } from '../capabilities/storage';
 import type { PlannedCluster } from '../planned-cluster';
-import { error, type Problem, warning } from '../problem';
 import { type Check, type Checked, unlessApplied } from './check';
 
 /** The specs of the volume claims that an object is, or makes. */

@@ -1,4 +1,4 @@
-import { at } from '../../kubernetes/object';
+import { at } from '../../kubernetes/objects/object';
 
 /** Undefined if it cannot be told. */
 type Truth = boolean | undefined;

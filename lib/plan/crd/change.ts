@@ -1,6 +1,6 @@
-import { digestOf } from '../../kubernetes/digest';
+import { digestOf } from '../../kubernetes/objects/digest';
 import type { Schema } from '../../kubernetes/schemas/schema';
-import { listOf } from '../../text';
+import { listOf } from '../../support/text';
 
 /**
  * - `adds`: the schema holds something new.

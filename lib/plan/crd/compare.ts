@@ -1,5 +1,4 @@
-import { unique } from '../../collections';
-import { type KubeObject, sameJson } from '../../kubernetes/object';
+import { type KubeObject, sameJson } from '../../kubernetes/objects/object';
 import {
   type CrdVersion,
   fieldSchema,
@@ -12,6 +11,7 @@ import {
   versionsOf,
 } from '../../kubernetes/schemas/schema';
 import { hasConversionWebhook } from '../../kubernetes/views/extensions';
+import { unique } from '../../support/collections';
 import { ADDED_WITH_DEFAULT, adds, type CrdChange, type FieldStep, type Finding, unsafe } from './change';
 import { DEFINITION_RULES } from './definition-rules';
 import { FIELD_RULES } from './field-rules';

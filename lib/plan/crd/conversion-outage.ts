@@ -1,22 +1,13 @@
-import { type Cluster, kindDefinedBy } from '../../cluster/cluster';
-import { unique } from '../../collections';
-import { CRD, formatKey, keyOf, type ObjectKey, parseKey } from '../../kubernetes/identity';
-import type { KubeObject } from '../../kubernetes/object';
+import { type Cluster, kindDefinedBy } from '../../cluster/snapshot/cluster';
+import { CRD, formatKey, keyOf, parseKey } from '../../kubernetes/objects/identity';
+import type { KubeObject } from '../../kubernetes/objects/object';
 import { type CustomResourceDefinition, hasConversionWebhook } from '../../kubernetes/views/extensions';
-import { listOf } from '../../text';
-import type { PlanMode } from '../plan';
-import { type Problem, warning } from '../problem';
+import type { ConversionOutage, PlanMode } from '../../model/plan';
+import { type Problem, warning } from '../../model/problem';
+import { needsWrite, type Step } from '../../model/step';
+import { unique } from '../../support/collections';
+import { listOf } from '../../support/text';
 import { mayRepair } from '../schedule/early-writes';
-import { needsWrite, type Step } from '../step';
-
-/** Resources cannot be read while their conversion webhook is down, and the plan has the writes that may bring it back. */
-export interface ConversionOutage {
-  readonly crds: readonly KubeObject[];
-  /** Those to apply first. */
-  readonly addons: readonly string[];
-  /** What can be planned only then. */
-  readonly postponed: readonly ObjectKey[];
-}
 
 /** Sets aside what is blocked only because a conversion webhook is down, so that it does not block its own repair. */
 export function postponeUnconverted(

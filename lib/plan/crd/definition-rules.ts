@@ -1,8 +1,8 @@
-import { unique } from '../../collections';
-import { at, fieldsAt, type KubeObject, omit, sameJson, withValueAt } from '../../kubernetes/object';
+import { at, fieldsAt, type KubeObject, omit, sameJson, withValueAt } from '../../kubernetes/objects/object';
 import { versionsOf } from '../../kubernetes/schemas/schema';
 import { type CustomResourceDefinition, preservesUnknownFields } from '../../kubernetes/views/extensions';
 import { asList } from '../../kubernetes/views/tolerant';
+import { unique } from '../../support/collections';
 import { adds, type CrdChange, type Finding, refused, relaxes, unsafe } from './change';
 import { markChanges } from './release-marks';
 

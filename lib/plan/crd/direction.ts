@@ -1,25 +1,17 @@
-import type { Cluster } from '../../cluster/cluster';
-import type { Ownership } from '../../cluster/ownership';
-import { CRD, describeObject, keyOf, kindOf } from '../../kubernetes/identity';
-import { CONTROLLERS } from '../../kubernetes/kinds';
-import type { KubeObject } from '../../kubernetes/object';
+import type { Ownership } from '../../cluster/owners/ownership';
+import type { Cluster } from '../../cluster/snapshot/cluster';
+import { CRD, describeObject, keyOf, kindOf } from '../../kubernetes/objects/identity';
+import { CONTROLLERS } from '../../kubernetes/objects/kinds';
+import type { KubeObject } from '../../kubernetes/objects/object';
 import { versionsOf } from '../../kubernetes/schemas/schema';
 import type { CustomResourceDefinition } from '../../kubernetes/views/extensions';
-import type { Declaration } from '../declaration';
+import type { Declaration } from '../../model/declaration';
+import type { Direction } from '../decide/context';
 import { type CrdChange, isNewField } from './change';
 import { compareCrds } from './compare';
 import { mayWrite } from './evidence';
 import type { Replacement } from './live-resources';
 import { imageChanges, markChanges } from './release-marks';
-
-/** Whether the declared CRDs are of a later release than the live ones. */
-export type Direction =
-  | { readonly is: 'older'; readonly sign: string }
-  | {
-      readonly is: 'newer' | 'unclear';
-      /** The sign that the addon's workloads go back to an earlier release, although its CRDs show none. */
-      readonly rollback?: string;
-    };
 
 const NEWER: Direction = { is: 'newer' };
 

@@ -1,22 +1,16 @@
-import { kindDefinedBy, Unknown } from '../../cluster/cluster';
-import type { AffectedResource, CrdVerdict } from '../../cluster/crd-verdict';
-import { describeKey, keyOf, type ObjectKey, parseKey } from '../../kubernetes/identity';
+import { kindDefinedBy, Unknown } from '../../cluster/snapshot/cluster';
+import { describeKey, keyOf, parseKey } from '../../kubernetes/objects/identity';
 import { hasConversionWebhook } from '../../kubernetes/views/extensions';
-import { countOf, listOf } from '../../text';
-import type { DecisionContext } from '../decide';
+import type { AffectedResource, CrdVerdict, FaultFilter } from '../../model/crd-verdict';
+import { isTakeOver } from '../../model/declaration';
+import { countOf, listOf } from '../../support/text';
+import type { DecisionContext } from '../decide/context';
 import { decideUndeclared } from '../decide/prune';
-import { type Existing, isTakeOver } from '../decide/subject';
+import type { Existing } from '../decide/subject';
 import { fingerprintOf, lossesIn } from './change';
 import { compareCrds } from './compare';
 import { MAY_CHANGE_WITH_DEFAULT } from './field-faults';
 import { changeDigest, faultsOf, type Replacement, versionsToRead } from './live-resources';
-
-/** Which faults of live resources stand in the way of a change. */
-export interface FaultFilter {
-  readonly onlyPruning: boolean;
-  /** Resources that the same plan deletes, or rewrites to fit. */
-  readonly exempt: readonly ObjectKey[];
-}
 
 /** What the live resources say of a change to their CRD. */
 export interface Evidence {

@@ -1,5 +1,13 @@
-import type { ResourceFault } from '../../cluster/crd-verdict';
-import { at, type FieldPath, formatPath, isFields, isList, listAt, sameJson, textAt } from '../../kubernetes/object';
+import {
+  at,
+  type FieldPath,
+  formatPath,
+  isFields,
+  isList,
+  listAt,
+  sameJson,
+  textAt,
+} from '../../kubernetes/objects/object';
 import {
   EMBEDDED_RESOURCE,
   fieldSchema,
@@ -7,6 +15,7 @@ import {
   RESOURCE_FIELDS,
   type Schema,
 } from '../../kubernetes/schemas/schema';
+import type { ResourceFault } from '../../model/crd-verdict';
 import { holdsByPresence } from './cel';
 import type { ChangedField } from './change';
 import { matchesPattern, valueFault } from './validate';

@@ -1,6 +1,6 @@
-import { unique } from '../../collections';
-import { listAt, sameJson, textAt } from '../../kubernetes/object';
+import { listAt, sameJson, textAt } from '../../kubernetes/objects/object';
 import { INT_OR_STRING, otherKeysSchema, PRESERVE_UNKNOWN, type Schema } from '../../kubernetes/schemas/schema';
+import { unique } from '../../support/collections';
 import { adds, type Finding, relaxes, unsafe } from './change';
 
 /** Compares one aspect of a field's schema. */

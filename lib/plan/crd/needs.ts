@@ -1,10 +1,10 @@
-import { servedBy } from '../../cluster/cluster';
-import { describeObject, splitApiVersion } from '../../kubernetes/identity';
-import type { KubeObject } from '../../kubernetes/object';
+import { servedBy } from '../../cluster/snapshot/cluster';
+import { describeObject, splitApiVersion } from '../../kubernetes/objects/identity';
+import type { KubeObject } from '../../kubernetes/objects/object';
 import { keepsField, servedSchema } from '../../kubernetes/schemas/schema';
 import { type CustomResourceDefinition, preservesUnknownFields } from '../../kubernetes/views/extensions';
-import { listOf } from '../../text';
-import type { Declaration } from '../declaration';
+import type { Declaration } from '../../model/declaration';
+import { listOf } from '../../support/text';
 import { compareCrds } from './compare';
 import { describeViolation, violationsOf } from './validate';
 

@@ -1,8 +1,8 @@
-import { CHART_KEY } from '../../cluster/inheritance';
-import { type Image, parseImage } from '../../kubernetes/image';
-import { containersOf } from '../../kubernetes/kinds';
-import { type KubeObject, type StringMap, textAt } from '../../kubernetes/object';
-import { compareVersions, parseVersion } from '../../kubernetes/version';
+import { CHART_KEY } from '../../cluster/owners/inheritance';
+import { type Image, parseImage } from '../../kubernetes/objects/image';
+import { containersOf } from '../../kubernetes/objects/kinds';
+import { type KubeObject, type StringMap, textAt } from '../../kubernetes/objects/object';
+import { compareVersions, parseVersion } from '../../kubernetes/objects/version';
 import { podSpecOf } from '../../kubernetes/views/workloads';
 
 /** A label or annotation that gives another version on the declared CRD than on the live one. */

@@ -1,5 +1,12 @@
-import { type FieldPath, formatPath, isFields, isList, type KubeObject, sameJson } from '../../kubernetes/object';
-import { hasReference } from '../../kubernetes/reference';
+import {
+  type FieldPath,
+  formatPath,
+  isFields,
+  isList,
+  type KubeObject,
+  sameJson,
+} from '../../kubernetes/objects/object';
+import { hasReference } from '../../kubernetes/objects/reference';
 import {
   EMBEDDED_RESOURCE,
   fieldSchema,

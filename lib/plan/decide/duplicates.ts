@@ -1,9 +1,9 @@
-import { groupBy } from '../../collections';
-import { describeKey, keyOf, type ObjectKey } from '../../kubernetes/identity';
-import { normalize } from '../../kubernetes/normalize';
-import { sameJson, type StringMap, withMetadata } from '../../kubernetes/object';
-import type { Declaration } from '../declaration';
-import { type Block, blocked } from './decision';
+import { describeKey, keyOf, type ObjectKey } from '../../kubernetes/objects/identity';
+import { normalize } from '../../kubernetes/objects/normalize';
+import { sameJson, type StringMap, withMetadata } from '../../kubernetes/objects/object';
+import { type Block, blocked } from '../../model/decision';
+import type { Declaration } from '../../model/declaration';
+import { groupBy } from '../../support/collections';
 
 export interface Distinct {
   readonly declaration: Declaration;

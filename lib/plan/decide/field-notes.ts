@@ -1,11 +1,11 @@
-import { groupBy } from '../../collections';
-import { pathsMatching } from '../../kubernetes/field-pattern';
-import { describeObject } from '../../kubernetes/identity';
-import { at } from '../../kubernetes/object';
-import { listOf } from '../../text';
-import type { Comparison } from '../diff';
+import { describeObject } from '../../kubernetes/objects/identity';
+import { at } from '../../kubernetes/objects/object';
+import { pathsMatching } from '../../kubernetes/schemas/field-pattern';
+import { type Problem, warning } from '../../model/problem';
+import { groupBy } from '../../support/collections';
+import { listOf } from '../../support/text';
+import type { Comparison } from '../diff/comparison';
 import { listPaths } from '../diff/difference';
-import { type Problem, warning } from '../problem';
 import type { Subject } from './subject';
 
 /** Who holds the declared fields that we leave to others. */

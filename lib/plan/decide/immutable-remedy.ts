@@ -1,6 +1,6 @@
-import { type ObjectKey, parseKey } from '../../kubernetes/identity';
-import { podSpecPath } from '../../kubernetes/kinds';
-import { CLAIM } from '../../kubernetes/uses';
+import { type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
+import { podSpecPath } from '../../kubernetes/objects/kinds';
+import { CLAIM } from '../../kubernetes/objects/uses';
 
 /** Their objects are settings and nothing else, so one can be made again from its manifest. */
 const SETTINGS =

@@ -1,31 +1,18 @@
-import { type Cluster, Unknown } from '../../cluster/cluster';
-import type { Ownership } from '../../cluster/ownership';
-import { CRD, describeObject, kindOf, NAMESPACE, type ObjectKey } from '../../kubernetes/identity';
-import type { KubeObject } from '../../kubernetes/object';
+import { Unknown } from '../../cluster/snapshot/cluster';
+import { CRD, describeObject, kindOf, NAMESPACE } from '../../kubernetes/objects/identity';
 import { conditionsOf, type ObjectView } from '../../kubernetes/views/common';
 import { asList, asText } from '../../kubernetes/views/tolerant';
-import { listOf } from '../../text';
+import type { Decision, Manage } from '../../model/decision';
+import type { Declaration } from '../../model/declaration';
+import { listOf } from '../../support/text';
 import { decideCrd } from '../crd/decide';
-import type { Direction } from '../crd/direction';
-import type { Declaration } from '../declaration';
 import { showMismatch } from '../diff/difference';
-import type { Decision, Manage } from './decision';
+import type { DecisionContext } from './context';
 import { decideNamespace } from './namespace';
 import { decideForeign, decideOurs } from './object';
 import { unlessOverwriting } from './overwriting';
 import { block, managedEntry, type Subject } from './subject';
 import { withWhatIsTaken } from './taking';
-
-export interface DecisionContext {
-  readonly cluster: Cluster;
-  readonly ownership: Ownership;
-  /** The declared objects of a kind. */
-  readonly declaredOfKind: (kind: string) => readonly KubeObject[];
-  /** Whether this plan decides about the object. One for some addons alone leaves the rest as it is. */
-  readonly isPlanned: (key: ObjectKey) => boolean;
-  /** @throws Unknown */
-  readonly crdDirection: (declaration: Declaration) => Direction;
-}
 
 export function decideAbsent(declaration: Declaration, { ownership }: DecisionContext): Manage {
   const { object } = declaration;

@@ -1,18 +1,18 @@
-import type { Owner } from '../../cluster/owners';
-import type { Ownership } from '../../cluster/ownership';
-import type { LiveObject } from '../../cluster/snapshot';
-import { pathsMatching } from '../../kubernetes/field-pattern';
-import { describeObject } from '../../kubernetes/identity';
-import { isSystemNamespace } from '../../kubernetes/kinds';
-import { at, filterEntries, isEmpty, type StringMap, withValueAt } from '../../kubernetes/object';
-import { listOf } from '../../text';
-import type { Declaration } from '../declaration';
+import type { Owner } from '../../cluster/owners/owners';
+import type { Ownership } from '../../cluster/owners/ownership';
+import { describeObject } from '../../kubernetes/objects/identity';
+import { isSystemNamespace } from '../../kubernetes/objects/kinds';
+import { at, filterEntries, isEmpty, type StringMap, withValueAt } from '../../kubernetes/objects/object';
+import { pathsMatching } from '../../kubernetes/schemas/field-pattern';
+import type { Decision, LabelChanges, PatchLabels, Reuse } from '../../model/decision';
+import { type Declaration, isTakeOver } from '../../model/declaration';
+import { warning } from '../../model/problem';
+import type { LiveObject } from '../../model/snapshot';
+import { listOf } from '../../support/text';
 import { type Mismatch, mismatches } from '../diff/compare';
 import { listPaths, showMismatch } from '../diff/difference';
-import { warning } from '../problem';
-import type { Decision, LabelChanges, PatchLabels, Reuse } from './decision';
 import { decideOurs } from './object';
-import { block, isTakeOver, managedEntry, objectRule, type Subject, takeOverWarnings } from './subject';
+import { block, managedEntry, objectRule, type Subject, takeOverWarnings } from './subject';
 
 /** Which of a namespace's labels are ours to set and to remove. One that someone else set first stays theirs. */
 export function labelChanges(declared: StringMap, live: LiveObject, ownership: Ownership): LabelChanges {

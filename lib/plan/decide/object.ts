@@ -1,21 +1,23 @@
-import { describeInheritance, type Inheritance } from '../../cluster/inheritance';
-import { isWrittenOnlyByControllers } from '../../cluster/managed-fields';
-import { fieldManagers } from '../../cluster/marks';
-import { unique } from '../../collections';
-import { CRD, describeObject, formatKey, keyOf, kindOf, NAMESPACE } from '../../kubernetes/identity';
-import { isNamespaceDefault } from '../../kubernetes/namespace-defaults';
-import { at, fieldsAt, isEmpty } from '../../kubernetes/object';
-import { listOf } from '../../text';
-import type { Comparison } from '../diff';
+import { describeInheritance } from '../../cluster/owners/inheritance';
+import { isWrittenOnlyByControllers } from '../../cluster/owners/managed-fields';
+import { CRD, describeObject, formatKey, keyOf, kindOf, NAMESPACE } from '../../kubernetes/objects/identity';
+import { isNamespaceDefault } from '../../kubernetes/objects/namespace-defaults';
+import { at, fieldsAt, isEmpty } from '../../kubernetes/objects/object';
+import type { Block, Decision, Manage } from '../../model/decision';
+import { isTakeOver } from '../../model/declaration';
+import type { Inheritance } from '../../model/inheritance';
+import { fieldManagers } from '../../model/marks';
+import { warning } from '../../model/problem';
+import { unique } from '../../support/collections';
+import { listOf } from '../../support/text';
 import type { Mismatch } from '../diff/compare';
+import type { Comparison } from '../diff/comparison';
 import { listPaths, showMismatch } from '../diff/difference';
 import { changedImmutableFields, immutableMismatches } from '../diff/immutable';
-import { warning } from '../problem';
 import { isRedeclared, lacksMarks, whyWrittenAgain } from '../write/marks';
-import type { Block, Decision, Manage } from './decision';
 import { fieldWarnings, notesOnOthersFields } from './field-notes';
 import { immutableRemedy } from './immutable-remedy';
-import { block, isTakeOver, managedEntry, objectRule, type Subject, takeOverWarnings } from './subject';
+import { block, managedEntry, objectRule, type Subject, takeOverWarnings } from './subject';
 
 export function decideOurs(subject: Subject): Manage | Block {
   const { declaration, live, ownership } = subject;

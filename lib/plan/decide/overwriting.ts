@@ -1,13 +1,13 @@
-import type { Cluster } from '../../cluster/cluster';
-import { keyOf, kindOf, NAMESPACE } from '../../kubernetes/identity';
-import { startsWithPath } from '../../kubernetes/object';
+import type { Cluster } from '../../cluster/snapshot/cluster';
+import { keyOf, kindOf, NAMESPACE } from '../../kubernetes/objects/identity';
+import { startsWithPath } from '../../kubernetes/objects/object';
 import { schemaFor } from '../../kubernetes/schemas/structure';
-import { isAnotherCluster } from '../declaration';
+import type { Block, Decision } from '../../model/decision';
+import { isAnotherCluster, isTakeOver } from '../../model/declaration';
 import type { FieldMismatch } from '../diff/compare';
 import { listShownPaths, showMismatch } from '../diff/difference';
 import { describeEdits, type HandEdit, handEditsTo } from '../diff/hand-edits';
-import type { Block, Decision } from './decision';
-import { block, isTakeOver, objectRule, type Subject } from './subject';
+import { block, objectRule, type Subject } from './subject';
 
 /** Blocks an adoption that would overwrite what the config cannot know of. `adopt` on the object itself goes ahead. */
 export function unlessOverwriting(decision: Decision, subject: Subject, cluster: Cluster): Decision {

@@ -1,11 +1,11 @@
-import type { Cluster } from '../../cluster/cluster';
-import { type Entry, withFlags } from '../../cluster/inventory';
-import type { Ownership } from '../../cluster/ownership';
-import type { LiveObject } from '../../cluster/snapshot';
-import { describeObject, kindOf, NAMESPACE } from '../../kubernetes/identity';
-import { holdsData } from '../../kubernetes/kinds';
-import { listOf } from '../../text';
-import { type Block, blocked, type Delete, type PatchLabels, type Release } from './decision';
+import type { Ownership } from '../../cluster/owners/ownership';
+import type { Cluster } from '../../cluster/snapshot/cluster';
+import { describeObject, kindOf, NAMESPACE } from '../../kubernetes/objects/identity';
+import { holdsData } from '../../kubernetes/objects/kinds';
+import { type Block, blocked, type Delete, type PatchLabels, type Release } from '../../model/decision';
+import { type Entry, withFlags } from '../../model/inventory';
+import type { LiveObject } from '../../model/snapshot';
+import { listOf } from '../../support/text';
 import { labelChanges } from './namespace';
 
 /** A released object keeps its entry for good: Terraform's guard and its `removed` block are keyed on it. */

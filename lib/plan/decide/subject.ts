@@ -1,17 +1,17 @@
-import { type Entry, type Flag, withFlags } from '../../cluster/inventory';
-import type { Origin } from '../../cluster/marks';
-import { howToRelease } from '../../cluster/owner-remedies';
-import type { Owner } from '../../cluster/owners';
-import type { Ownership } from '../../cluster/ownership';
-import type { LiveObject } from '../../cluster/snapshot';
-import { describeObject, keyOf, kindOf } from '../../kubernetes/identity';
-import { holdsData } from '../../kubernetes/kinds';
-import { isNamespaceDefault } from '../../kubernetes/namespace-defaults';
-import type { Declaration } from '../declaration';
-import type { Comparison } from '../diff';
-import type { PlanMode } from '../plan';
-import { type Problem, warning } from '../problem';
-import { type Block, blocked } from './decision';
+import type { Owner } from '../../cluster/owners/owners';
+import type { Ownership } from '../../cluster/owners/ownership';
+import { howToRelease } from '../../cluster/owners/remedies';
+import { describeObject, keyOf, kindOf } from '../../kubernetes/objects/identity';
+import { holdsData } from '../../kubernetes/objects/kinds';
+import { isNamespaceDefault } from '../../kubernetes/objects/namespace-defaults';
+import { type Block, blocked } from '../../model/decision';
+import type { Declaration } from '../../model/declaration';
+import { type Entry, type Flag, withFlags } from '../../model/inventory';
+import type { Origin } from '../../model/marks';
+import type { PlanMode } from '../../model/plan';
+import { type Problem, warning } from '../../model/problem';
+import type { LiveObject } from '../../model/snapshot';
+import type { Comparison } from '../diff/comparison';
 
 /** A declared object that exists. */
 export interface Existing {
@@ -66,11 +66,6 @@ export function objectRule({ declaration }: Pick<Subject, 'declaration'>, settin
   const { kind, metadata } = declaration.object;
   const name = [kind, metadata.namespace, metadata.name].filter(Boolean).join('/');
   return `objects: { "${name}": { ${setting} } }`;
-}
-
-/** Another owner's object is taken only by `adopt` on that very object. */
-export function isTakeOver({ onExisting, isPolicyOnObject }: Declaration): boolean {
-  return onExisting === 'adopt' && isPolicyOnObject === true;
 }
 
 export function takeOverWarnings({ live }: Subject, owner: Owner | undefined): Problem[] {

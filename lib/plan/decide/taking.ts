@@ -1,10 +1,10 @@
-import { kindOfManager } from '../../cluster/managed-fields';
-import { CONTROL_PLANE } from '../../cluster/redact';
-import { groupBy } from '../../collections';
-import { describeObject } from '../../kubernetes/identity';
+import { kindOfManager } from '../../cluster/owners/managed-fields';
+import { CONTROL_PLANE } from '../../cluster/snapshot/redact';
+import { describeObject } from '../../kubernetes/objects/identity';
+import type { Decision } from '../../model/decision';
+import { isError, type Problem, warning } from '../../model/problem';
+import { groupBy } from '../../support/collections';
 import { listPaths } from '../diff/difference';
-import { isError, type Problem, warning } from '../problem';
-import type { Decision } from './decision';
 import { objectRule, type Subject } from './subject';
 import { trafficMove } from './traffic';
 

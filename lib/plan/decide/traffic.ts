@@ -1,12 +1,12 @@
-import { kindDefinedBy } from '../../cluster/cluster';
-import { unique } from '../../collections';
-import { CRD, type KindId, kindOf } from '../../kubernetes/identity';
-import { API_SERVICE, INGRESS_CLASS, STORAGE_CLASS, WEBHOOKS } from '../../kubernetes/kinds';
-import { type KubeObject, textAt } from '../../kubernetes/object';
+import { kindDefinedBy } from '../../cluster/snapshot/cluster';
+import { CRD, type KindId, kindOf } from '../../kubernetes/objects/identity';
+import { API_SERVICE, INGRESS_CLASS, STORAGE_CLASS, WEBHOOKS } from '../../kubernetes/objects/kinds';
+import { type KubeObject, textAt } from '../../kubernetes/objects/object';
+import { webhooksOf } from '../../kubernetes/objects/webhooks';
 import type { ApiService, ClientConfig, CustomResourceDefinition } from '../../kubernetes/views/extensions';
 import { asText } from '../../kubernetes/views/tolerant';
-import { webhooksOf } from '../../kubernetes/webhooks';
-import { listOf } from '../../text';
+import { unique } from '../../support/collections';
+import { listOf } from '../../support/text';
 
 /** How an object of some kind sends others' requests to a product. */
 interface Route {

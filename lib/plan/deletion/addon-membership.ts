@@ -1,8 +1,8 @@
-import { addonOf } from '../../cluster/inventory';
-import type { Ownership } from '../../cluster/ownership';
-import type { Ties } from '../../cluster/survey';
-import { formatKey, type ObjectKey, parseKey } from '../../kubernetes/identity';
-import { CLAIM } from '../../kubernetes/uses';
+import type { Ownership } from '../../cluster/owners/ownership';
+import { formatKey, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
+import { CLAIM } from '../../kubernetes/objects/uses';
+import { addonOf } from '../../model/inventory';
+import type { Ties } from '../../model/survey';
 import type { DeletionContext } from './context';
 
 /** Traces objects to the addons that they came from. */

@@ -1,10 +1,10 @@
-import { releaseWithHooksIn } from '../../cluster/delete-hooks';
-import { isGroupOfRelease, releaseRecordedIn } from '../../cluster/inheritance';
-import { hasOurKeepMarks, isDataHookKind, keepMarksOn, TRANSIENT_ANNOTATION } from '../../cluster/keep-marks';
-import { DIGEST_ANNOTATION, NO_PRUNE_ANNOTATIONS } from '../../cluster/marks';
-import type { Ownership } from '../../cluster/ownership';
-import { parseKey } from '../../kubernetes/identity';
-import type { DeleteStep } from '../step';
+import { isGroupOfRelease, releaseRecordedIn } from '../../cluster/owners/inheritance';
+import { hasOurKeepMarks, isDataHookKind, keepMarksOn, TRANSIENT_ANNOTATION } from '../../cluster/owners/keep-marks';
+import type { Ownership } from '../../cluster/owners/ownership';
+import { releaseWithHooksIn } from '../../helm/hooks/delete-hooks-secret';
+import { parseKey } from '../../kubernetes/objects/identity';
+import { DIGEST_ANNOTATION, NO_PRUNE_ANNOTATIONS } from '../../model/marks';
+import type { DeleteStep } from '../../model/step';
 
 /** Why an object stays for what it is or says itself; undefined if nothing speaks for that. */
 export function whyItStays(step: DeleteStep, ownership: Ownership): string | undefined {

@@ -1,21 +1,21 @@
-import { classesIn, isController } from '../../cluster/dependants';
-import { addonOf } from '../../cluster/inventory';
+import { classesIn, isController } from '../../cluster/dependants/kinds';
 import {
   GATEWAY_CONTROLLER_IMAGES,
   HOSTED_INGRESS_CONTROLLERS,
   INGRESS_CONTROLLER_IMAGES,
   MIGRATED_PROVISIONERS,
   STORAGE_DRIVER_IMAGES,
-} from '../../cluster/known-controllers';
-import { keyOf, kindOf, type ObjectKey } from '../../kubernetes/identity';
-import { parseImage } from '../../kubernetes/image';
-import { containersOf, CONTROLLERS, CSI_DRIVER, INGRESS_CLASS, STORAGE_CLASS } from '../../kubernetes/kinds';
-import { type KubeObject, listAt, textAt } from '../../kubernetes/object';
+} from '../../cluster/snapshot/known-controllers';
+import { keyOf, kindOf, type ObjectKey } from '../../kubernetes/objects/identity';
+import { parseImage } from '../../kubernetes/objects/image';
+import { containersOf, CONTROLLERS, CSI_DRIVER, INGRESS_CLASS, STORAGE_CLASS } from '../../kubernetes/objects/kinds';
+import { type KubeObject, listAt, textAt } from '../../kubernetes/objects/object';
 import type { Container } from '../../kubernetes/views/pods';
 import { asText } from '../../kubernetes/views/tolerant';
 import { podSpecOf } from '../../kubernetes/views/workloads';
+import { addonOf } from '../../model/inventory';
+import { type DeleteStep, isDeleteStep, isManagedStep } from '../../model/step';
 import { type KnownAddons, knownImage } from '../capabilities/knowledge';
-import { type DeleteStep, isDeleteStep, isManagedStep } from '../step';
 import type { DeletionContext } from './context';
 
 type Context = Pick<DeletionContext, 'cluster' | 'inventory' | 'steps' | 'knownAddons'>;

@@ -1,10 +1,10 @@
-import type { Cluster } from '../../cluster/cluster';
-import type { Inventory, PlatformIdentity } from '../../cluster/inventory';
-import type { OtherPlatforms } from '../../cluster/platforms';
-import type { DeletionSurvey } from '../../cluster/survey';
-import type { ObjectKey } from '../../kubernetes/identity';
+import type { DeletionSurvey } from '../../cluster/dependants/survey';
+import type { OtherPlatforms } from '../../cluster/inventory/platforms';
+import type { Cluster } from '../../cluster/snapshot/cluster';
+import type { ObjectKey } from '../../kubernetes/objects/identity';
+import type { Inventory, PlatformIdentity } from '../../model/inventory';
+import type { DeleteStep, Step } from '../../model/step';
 import type { KnownAddons } from '../capabilities/knowledge';
-import type { DeleteStep, Step } from '../step';
 
 /** What the check before a deletion works from. */
 export interface DeletionContext {

@@ -1,11 +1,11 @@
-import { isController } from '../../cluster/dependants';
-import { kindOf, type ObjectKey } from '../../kubernetes/identity';
-import { type KubeObject, textAt } from '../../kubernetes/object';
-import { loadBalancerKey } from '../../kubernetes/uses';
+import { isController } from '../../cluster/dependants/kinds';
+import { kindOf, type ObjectKey } from '../../kubernetes/objects/identity';
+import { type KubeObject, textAt } from '../../kubernetes/objects/object';
+import { loadBalancerKey } from '../../kubernetes/objects/uses';
+import { type DeleteStep, isManagedStep } from '../../model/step';
 import { findIn } from '../capabilities';
 import type { KnownAddons } from '../capabilities/knowledge';
 import { stateOf } from '../planned-cluster';
-import { type DeleteStep, isManagedStep } from '../step';
 import type { DeletionContext } from './context';
 
 /** The class of load balancer that a deletion leaves without a controller, if any. */

@@ -1,11 +1,11 @@
-import { addonOf, baseGroup, type Entry, type Inventory, isManaged } from '../../cluster/inventory';
-import { unique } from '../../collections';
-import { keyOf, type ObjectKey, parseKey } from '../../kubernetes/identity';
-import { stageOf } from '../../kubernetes/kinds';
-import { countOf, listOf } from '../../text';
-import type { AddonOutcome, Declaration } from '../declaration';
-import { error } from '../problem';
-import { type DeleteStep, isDeleteStep, type Step } from '../step';
+import { keyOf, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
+import { stageOf } from '../../kubernetes/objects/kinds';
+import type { AddonOutcome, Declaration } from '../../model/declaration';
+import { addonOf, baseGroup, type Entry, type Inventory, isManaged } from '../../model/inventory';
+import { error } from '../../model/problem';
+import { type DeleteStep, isDeleteStep, type Step } from '../../model/step';
+import { unique } from '../../support/collections';
+import { countOf, listOf } from '../../support/text';
 import { listKeys } from './data';
 import { blockedDeletion } from './outcome';
 

@@ -1,12 +1,12 @@
-import { NO_PRUNE_BY_TOOL } from '../../cluster/marks';
-import type { Ownership } from '../../cluster/ownership';
-import type { Owner } from '../../cluster/owners';
-import type { LiveObject } from '../../cluster/snapshot';
-import { describeKey, type ObjectKey, parseKey } from '../../kubernetes/identity';
+import type { Owner } from '../../cluster/owners/owners';
+import type { Ownership } from '../../cluster/owners/ownership';
+import { describeKey, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
+import { NO_PRUNE_BY_TOOL } from '../../model/marks';
+import type { PlanMode } from '../../model/plan';
+import { error, type Problem, warning } from '../../model/problem';
+import type { LiveObject } from '../../model/snapshot';
+import type { BlockedStep, DeleteStep, ReleaseStep, Step } from '../../model/step';
 import { release } from '../decide/prune';
-import type { PlanMode } from '../plan';
-import { error, type Problem, warning } from '../problem';
-import type { BlockedStep, DeleteStep, ReleaseStep, Step } from '../step';
 
 export function blockedDeletion({ key, apiVersion, addon }: Step, reason: string, problem: Problem): BlockedStep {
   return { key, apiVersion, addon, action: 'blocked', reason, problems: [problem], missing: undefined };

@@ -1,9 +1,9 @@
-import { dataKinds } from '../../cluster/dependants';
-import type { Ties } from '../../cluster/survey';
-import { groupBy } from '../../collections';
-import { CRD, NAMESPACE, type ObjectKey, parseKey } from '../../kubernetes/identity';
-import { CLAIM } from '../../kubernetes/uses';
-import type { DeleteStep } from '../step';
+import { dataKinds } from '../../cluster/dependants/kinds';
+import { CRD, NAMESPACE, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
+import { CLAIM } from '../../kubernetes/objects/uses';
+import type { DeleteStep } from '../../model/step';
+import type { Ties } from '../../model/survey';
+import { groupBy } from '../../support/collections';
 import type { DeletionContext } from './context';
 
 /** An object that the garbage collector would delete along with one of ours. */

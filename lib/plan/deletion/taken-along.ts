@@ -1,13 +1,13 @@
-import { isController } from '../../cluster/dependants';
-import { addonOf } from '../../cluster/inventory';
-import { kindOfManager, type ManagerKind } from '../../cluster/managed-fields';
-import { fieldManagers } from '../../cluster/marks';
-import type { OwnedObject, OwnerLink } from '../../cluster/owned-objects';
-import { CONTROL_PLANE } from '../../cluster/redact';
-import { groupBy } from '../../collections';
-import { type KindId, type ObjectKey, parseKey } from '../../kubernetes/identity';
-import { CONTROLLERS, isBuiltIn, podSpecPath } from '../../kubernetes/kinds';
-import type { DeleteStep } from '../step';
+import { isController } from '../../cluster/dependants/kinds';
+import { kindOfManager, type ManagerKind } from '../../cluster/owners/managed-fields';
+import { CONTROL_PLANE } from '../../cluster/snapshot/redact';
+import { type KindId, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
+import { CONTROLLERS, isBuiltIn, podSpecPath } from '../../kubernetes/objects/kinds';
+import { addonOf } from '../../model/inventory';
+import { fieldManagers } from '../../model/marks';
+import type { DeleteStep } from '../../model/step';
+import type { OwnedObject, OwnerLink } from '../../model/survey';
+import { groupBy } from '../../support/collections';
 import type { DeletionContext } from './context';
 
 /** What the garbage collector deletes along with one of our objects. */

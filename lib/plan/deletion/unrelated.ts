@@ -1,6 +1,8 @@
-import type { Cluster } from '../../cluster/cluster';
-import { isController } from '../../cluster/dependants';
-import { ANOTHER_NAME } from '../../cluster/identity';
+import { isController } from '../../cluster/dependants/kinds';
+import { ANOTHER_NAME } from '../../cluster/inventory/identity';
+import type { Cluster } from '../../cluster/snapshot/cluster';
+import { CRD, keyOf, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
+import type { AddonOutcome, Declaration } from '../../model/declaration';
 import {
   addonOf,
   baseGroup,
@@ -8,12 +10,10 @@ import {
   type Inventory,
   isManaged,
   type PlatformIdentity,
-} from '../../cluster/inventory';
-import { groupBy, unique } from '../../collections';
-import { CRD, keyOf, type ObjectKey, parseKey } from '../../kubernetes/identity';
-import { listOf } from '../../text';
-import type { AddonOutcome, Declaration } from '../declaration';
-import { error, type Problem } from '../problem';
+} from '../../model/inventory';
+import { error, type Problem } from '../../model/problem';
+import { groupBy, unique } from '../../support/collections';
+import { listOf } from '../../support/text';
 import { isDisabled, isShareable, type Removals } from './mass-delete';
 
 export interface UnrelatedInput {

@@ -1,12 +1,12 @@
-import type { Cluster } from '../../cluster/cluster';
-import { withheldIn } from '../../cluster/withheld';
-import { secretsIn } from '../../kubernetes/credentials';
-import { digestOf } from '../../kubernetes/digest';
-import { type KindId, kindOf } from '../../kubernetes/identity';
-import type { KubeObject } from '../../kubernetes/object';
+import type { Cluster } from '../../cluster/snapshot/cluster';
+import { withheldIn } from '../../cluster/snapshot/withheld';
+import { digestOf } from '../../kubernetes/objects/digest';
+import { type KindId, kindOf } from '../../kubernetes/objects/identity';
+import type { KubeObject } from '../../kubernetes/objects/object';
 import { schemaFor } from '../../kubernetes/schemas/structure';
-import { holdsSecretInput } from '../../kubernetes/secret-inputs';
-import type { ManagedStep } from '../step';
+import type { ManagedStep } from '../../model/step';
+import { secretsIn } from '../../secrets/classifier';
+import { holdsSecretInput } from '../../secrets/inputs/stand-ins';
 import { type Mismatch, mismatches } from './compare';
 
 // Admission may store another value than the one that we wrote. That is no drift, so we remember what it answered.

@@ -1,9 +1,5 @@
-import type { LiveObject } from '../../cluster/snapshot';
-import { unique } from '../../collections';
-import { type Naming, namingOf, namingOfChild, strictestOf } from '../../kubernetes/credentials';
-import { isDefaultAt, keepsZero, zeroMatters } from '../../kubernetes/defaults';
-import { CRD, kindOf } from '../../kubernetes/identity';
-import { isBuiltIn } from '../../kubernetes/kinds';
+import { CRD, kindOf } from '../../kubernetes/objects/identity';
+import { isBuiltIn } from '../../kubernetes/objects/kinds';
 import {
   at,
   type FieldPath,
@@ -18,12 +14,16 @@ import {
   omit,
   pick,
   sameJson,
-} from '../../kubernetes/object';
-import { parseQuantity } from '../../kubernetes/quantity';
-import { hasReference } from '../../kubernetes/reference';
+} from '../../kubernetes/objects/object';
+import { parseQuantity } from '../../kubernetes/objects/quantity';
+import { hasReference } from '../../kubernetes/objects/reference';
+import { isDefaultAt, keepsZero, zeroMatters } from '../../kubernetes/schemas/defaults';
 import { childField, counterpart, type Field, rootField } from '../../kubernetes/schemas/field-set';
 import type { Schema } from '../../kubernetes/schemas/schema';
 import { isAtomic, isQuantitySchema, itemId, schemaFor } from '../../kubernetes/schemas/structure';
+import type { LiveObject } from '../../model/snapshot';
+import { type Naming, namingOf, namingOfChild, strictestOf } from '../../secrets/classifier';
+import { unique } from '../../support/collections';
 
 export interface Mismatch {
   readonly path: FieldPath;

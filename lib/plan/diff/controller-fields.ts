@@ -1,9 +1,7 @@
-import { Unknown } from '../../cluster/cluster';
-import { kindOfManager } from '../../cluster/managed-fields';
-import type { LiveObject } from '../../cluster/snapshot';
-import { pathsMatching } from '../../kubernetes/field-pattern';
-import { CRD, type KindId, kindOf } from '../../kubernetes/identity';
-import { controllerFilledPaths } from '../../kubernetes/normalize';
+import { kindOfManager } from '../../cluster/owners/managed-fields';
+import { Unknown } from '../../cluster/snapshot/cluster';
+import { CRD, type KindId, kindOf } from '../../kubernetes/objects/identity';
+import { controllerFilledPaths } from '../../kubernetes/objects/normalize';
 import {
   at,
   type FieldPath,
@@ -13,11 +11,13 @@ import {
   type KubeObject,
   startsWithPath,
   withValueAt,
-} from '../../kubernetes/object';
-import { parseQuantity } from '../../kubernetes/quantity';
+} from '../../kubernetes/objects/object';
+import { parseQuantity } from '../../kubernetes/objects/quantity';
+import { isCertificateBundle } from '../../kubernetes/objects/webhooks';
+import { pathsMatching } from '../../kubernetes/schemas/field-pattern';
 import type { Field } from '../../kubernetes/schemas/field-set';
-import { isCertificateBundle } from '../../kubernetes/webhooks';
-import { isTakeOver } from '../decide/subject';
+import { isTakeOver } from '../../model/declaration';
+import type { LiveObject } from '../../model/snapshot';
 import { isRedeclared } from '../write/marks';
 import type { FieldMismatch, Mismatch } from './compare';
 import { atomicRoot, locate, type Sides } from './sides';

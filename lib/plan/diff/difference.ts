@@ -1,25 +1,15 @@
-import { withheldIn } from '../../cluster/withheld';
-import { type Naming, shownLines } from '../../kubernetes/credentials';
-import { formatPath } from '../../kubernetes/object';
-import { showReferences } from '../../kubernetes/reference';
-import { holdsSecretInput } from '../../kubernetes/secret-inputs';
-import { MASK } from '../../redaction/shapes';
-import type { Line } from '../../redaction/text-lines';
-import { listOf } from '../../text';
+import { withheldIn } from '../../cluster/snapshot/withheld';
+import { formatPath } from '../../kubernetes/objects/object';
+import { showReferences } from '../../kubernetes/objects/reference';
+import type { Difference } from '../../model/decision';
+import { type Naming, shownLines } from '../../secrets/classifier';
+import { holdsSecretInput } from '../../secrets/inputs/stand-ins';
+import { MASK } from '../../secrets/text/shapes';
+import type { Line } from '../../secrets/text/text-lines';
+import { listOf } from '../../support/text';
 import type { Mismatch } from './compare';
 import { hasInvisible, lineDiff } from './line-diff';
 import { yamlLines } from './yaml-lines';
-
-/** One field that would change. The values are shortened or masked, for people to read. */
-export interface Difference {
-  readonly path: string;
-  /** The path with list items named by their keys, if it has such items. */
-  readonly keyedPath?: string;
-  readonly from?: string;
-  readonly to?: string;
-  /** A line diff with credentials masked, where `from` and `to` do not tell the whole change. */
-  readonly lines?: readonly string[];
-}
 
 export const MASKED = '(masked)';
 const LONGEST_SHOWN = 80;

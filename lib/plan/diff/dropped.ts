@@ -1,18 +1,7 @@
-import { RELEASE_MARKS } from '../../cluster/inheritance';
-import { kindOfManager, LAST_APPLIED } from '../../cluster/managed-fields';
-import {
-  DELIVERY_ANNOTATIONS,
-  fieldManagers,
-  NO_PRUNE_ANNOTATIONS,
-  OUR_ANNOTATIONS,
-  PLATFORM_LABEL,
-  TRACKING_KEYS,
-} from '../../cluster/marks';
-import type { FieldSet, LiveObject } from '../../cluster/snapshot';
-import { unique } from '../../collections';
-import { isDefaultAt } from '../../kubernetes/defaults';
-import { kindOf } from '../../kubernetes/identity';
-import { isBuiltIn } from '../../kubernetes/kinds';
+import { RELEASE_MARKS } from '../../cluster/owners/inheritance';
+import { kindOfManager, LAST_APPLIED } from '../../cluster/owners/managed-fields';
+import { kindOf } from '../../kubernetes/objects/identity';
+import { isBuiltIn } from '../../kubernetes/objects/kinds';
 import {
   type FieldPath,
   type Fields,
@@ -28,13 +17,24 @@ import {
   startsWithPath,
   withMetadata,
   withValueAt,
-} from '../../kubernetes/object';
+} from '../../kubernetes/objects/object';
+import { withEncodedData } from '../../kubernetes/objects/secret';
+import { isDefaultAt } from '../../kubernetes/schemas/defaults';
 import { counterpart, fieldSetOf, holds, rootField, unionOf } from '../../kubernetes/schemas/field-set';
 import type { Schema } from '../../kubernetes/schemas/schema';
 import { childSchema, isAtomic } from '../../kubernetes/schemas/structure';
-import { withEncodedData } from '../../kubernetes/secret';
-import type { Handover } from '../step';
-import type { WriteContext } from '../write';
+import {
+  DELIVERY_ANNOTATIONS,
+  fieldManagers,
+  NO_PRUNE_ANNOTATIONS,
+  OUR_ANNOTATIONS,
+  PLATFORM_LABEL,
+  TRACKING_KEYS,
+} from '../../model/marks';
+import type { FieldSet, LiveObject } from '../../model/snapshot';
+import type { Handover } from '../../model/step';
+import { unique } from '../../support/collections';
+import type { WriteContext } from '../write/context';
 import { displacedFields, fieldsLeftOut, type Removal } from './removals';
 import type { Sides } from './sides';
 

@@ -1,14 +1,14 @@
-import { isReleaseItself } from '../../cluster/inheritance';
-import { kindOfManager } from '../../cluster/managed-fields';
-import type { LiveObject } from '../../cluster/snapshot';
-import { isWithheld } from '../../cluster/withheld';
-import { groupBy } from '../../collections';
-import { isEmpty, isFields, isZero, type KubeObject, startsWithPath } from '../../kubernetes/object';
-import { controllerFilledPaths } from '../../kubernetes/normalize';
+import { isReleaseItself } from '../../cluster/owners/inheritance';
+import { kindOfManager } from '../../cluster/owners/managed-fields';
+import { isWithheld } from '../../cluster/snapshot/withheld';
+import { controllerFilledPaths } from '../../kubernetes/objects/normalize';
+import { isEmpty, isFields, isZero, type KubeObject, startsWithPath } from '../../kubernetes/objects/object';
+import { withEncodedData } from '../../kubernetes/objects/secret';
 import { holds } from '../../kubernetes/schemas/field-set';
 import type { Schema } from '../../kubernetes/schemas/schema';
-import { withEncodedData } from '../../kubernetes/secret';
-import { listOf } from '../../text';
+import type { LiveObject } from '../../model/snapshot';
+import { groupBy } from '../../support/collections';
+import { listOf } from '../../support/text';
 import { type FieldMismatch, mismatches } from './compare';
 
 /** A field in which a live object is no longer what its release sent. */

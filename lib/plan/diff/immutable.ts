@@ -1,5 +1,5 @@
-import { kindOf } from '../../kubernetes/identity';
-import { at, type KubeObject } from '../../kubernetes/object';
+import { kindOf } from '../../kubernetes/objects/identity';
+import { at, type KubeObject } from '../../kubernetes/objects/object';
 import type { Mismatch } from './compare';
 
 const under = (parent: string, ...fields: string[]): string[] => fields.map((field) => `${parent}.${field}`);

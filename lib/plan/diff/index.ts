@@ -1,47 +1,32 @@
-import type { Cluster } from '../../cluster/cluster';
-import { kindOfManager } from '../../cluster/managed-fields';
-import { fieldManagers } from '../../cluster/marks';
-import type { Ownership } from '../../cluster/ownership';
-import type { LiveObject } from '../../cluster/snapshot';
-import { isWithheld, Withheld } from '../../cluster/withheld';
-import { namingAt } from '../../kubernetes/credentials';
-import { pathsMatching } from '../../kubernetes/field-pattern';
-import { describeObject, keyOf, type KindId, kindOf, NAMESPACE } from '../../kubernetes/identity';
-import { AUTOSCALER } from '../../kubernetes/kinds';
-import { fieldsAt, isZero, type KubeObject, sameJson, startsWithPath } from '../../kubernetes/object';
-import { withoutRepeats } from '../../kubernetes/repeats';
+import { kindOfManager } from '../../cluster/owners/managed-fields';
+import type { Ownership } from '../../cluster/owners/ownership';
+import type { Cluster } from '../../cluster/snapshot/cluster';
+import { isWithheld, Withheld } from '../../cluster/snapshot/withheld';
+import { describeObject, keyOf, type KindId, kindOf, NAMESPACE } from '../../kubernetes/objects/identity';
+import { AUTOSCALER } from '../../kubernetes/objects/kinds';
+import { fieldsAt, isZero, type KubeObject, sameJson, startsWithPath } from '../../kubernetes/objects/object';
+import { withoutRepeats } from '../../kubernetes/objects/repeats';
+import { withEncodedData } from '../../kubernetes/objects/secret';
+import { pathsMatching } from '../../kubernetes/schemas/field-pattern';
 import { rootField } from '../../kubernetes/schemas/field-set';
 import { schemaFor } from '../../kubernetes/schemas/structure';
-import { withEncodedData } from '../../kubernetes/secret';
-import type { Declaration, OutputTarget } from '../declaration';
-import type { WriteContext } from '../write';
+import type { Declaration, OutputTarget } from '../../model/declaration';
+import { fieldManagers } from '../../model/marks';
+import type { LiveObject } from '../../model/snapshot';
+import { namingAt } from '../../secrets/classifier';
+import type { WriteContext } from '../write/context';
 import { isRedeclared, lacksMarks } from '../write/marks';
 import { fingerprintOfAnswer, fingerprintOfField, fingerprintOfValues, mayBeRewritten } from './answers';
-import { type ControllerField, controllerFields, withoutControllerFields } from './controller-fields';
-import { type FieldMismatch, type Mismatch, mismatches } from './compare';
-import { type Dropped, droppedFields, NOTHING_DROPPED } from './dropped';
+import { type FieldMismatch, mismatches } from './compare';
+import type { Comparison } from './comparison';
+import { controllerFields, withoutControllerFields } from './controller-fields';
+import { droppedFields, NOTHING_DROPPED } from './dropped';
 import { immutableMismatches } from './immutable';
 import { Managers } from './managers';
 import { fieldsLeftOut } from './removals';
 import { repeatsLeftAlone, withRepeatsLeftAlone } from './repeated-items';
-import { type SharedList, sharedLists, withSharedLists } from './shared-lists';
+import { sharedLists, withSharedLists } from './shared-lists';
 import type { Sides } from './sides';
-
-/** One declared object against its live counterpart, by the rules of who owns a field. */
-export interface Comparison {
-  /** What we send: the declaration, less what is others', with their items in lists that we share. */
-  readonly desired: KubeObject;
-  /** What the write would change. Each names the manager that has drifted from us, if there is one. */
-  readonly changes: readonly (FieldMismatch & { readonly manager?: string })[];
-  readonly dropped: Dropped;
-  readonly leftToControllers: readonly ControllerField[];
-  readonly sharedLists: readonly SharedList[];
-  /** Fingerprints of the values that admission put in place of ours. */
-  readonly answers: readonly string[];
-  /** Fields that we never declared, and that a person has added. */
-  readonly additions: readonly { readonly manager: string; readonly fields: readonly Mismatch[] }[];
-  readonly managers: Managers;
-}
 
 export interface ComparisonContext extends WriteContext {
   readonly cluster: Cluster;

@@ -1,6 +1,6 @@
-import { groupBy } from '../../collections';
+import type { Line } from '../../secrets/text/text-lines';
+import { groupBy } from '../../support/collections';
 import { runsOf } from './runs';
-import type { Line } from '../../redaction/text-lines';
 
 const CONTEXT_LINES = 3;
 const CONTEXT_CHARACTERS = 30;

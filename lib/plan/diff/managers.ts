@@ -1,9 +1,9 @@
-import { isReleaseManager } from '../../cluster/inheritance';
-import { kindOfManager } from '../../cluster/managed-fields';
-import { fieldManagers, PLATFORM_LABEL } from '../../cluster/marks';
-import type { FieldSet, LiveObject } from '../../cluster/snapshot';
-import { filterEntries, type StringMap } from '../../kubernetes/object';
+import { isReleaseManager } from '../../cluster/owners/inheritance';
+import { kindOfManager } from '../../cluster/owners/managed-fields';
+import { filterEntries, type StringMap } from '../../kubernetes/objects/object';
 import { type FieldId, holds } from '../../kubernetes/schemas/field-set';
+import { fieldManagers, PLATFORM_LABEL } from '../../model/marks';
+import type { FieldSet, LiveObject } from '../../model/snapshot';
 
 /** Who holds which field of a live object. */
 export class Managers {

@@ -1,7 +1,5 @@
-import { isDefaultAt } from '../../kubernetes/defaults';
-import { excludesBuiltIn, excludesBySchema } from '../../kubernetes/exclusive-fields';
-import { kindOf } from '../../kubernetes/identity';
-import { isBuiltIn } from '../../kubernetes/kinds';
+import { kindOf } from '../../kubernetes/objects/identity';
+import { isBuiltIn } from '../../kubernetes/objects/kinds';
 import {
   at,
   type Fields,
@@ -12,7 +10,9 @@ import {
   listAt,
   sameJson,
   textAt,
-} from '../../kubernetes/object';
+} from '../../kubernetes/objects/object';
+import { isDefaultAt } from '../../kubernetes/schemas/defaults';
+import { excludesBuiltIn, excludesBySchema } from '../../kubernetes/schemas/exclusive-fields';
 import { childField, counterpart, type Field, stepNamed } from '../../kubernetes/schemas/field-set';
 import { isAtomic } from '../../kubernetes/schemas/structure';
 import type { FieldMismatch } from './compare';

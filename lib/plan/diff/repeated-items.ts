@@ -1,6 +1,5 @@
-import type { LiveObject } from '../../cluster/snapshot';
-import { kindOf } from '../../kubernetes/identity';
-import { podSpecPath } from '../../kubernetes/kinds';
+import { kindOf } from '../../kubernetes/objects/identity';
+import { podSpecPath } from '../../kubernetes/objects/kinds';
 import {
   at,
   type FieldPath,
@@ -11,12 +10,13 @@ import {
   sameJson,
   startsWithPath,
   withValueAt,
-} from '../../kubernetes/object';
-import { repeatingListsIn } from '../../kubernetes/repeats';
+} from '../../kubernetes/objects/object';
+import { repeatingListsIn } from '../../kubernetes/objects/repeats';
 import { childField, counterpart, unionOf, withoutFields } from '../../kubernetes/schemas/field-set';
 import { itemId } from '../../kubernetes/schemas/structure';
-import type { Comparison } from '.';
+import type { LiveObject } from '../../model/snapshot';
 import { type FieldMismatch, mismatches } from './compare';
+import type { Comparison } from './comparison';
 import { locate, type Sides } from './sides';
 
 /**

@@ -1,7 +1,8 @@
-import { groupBy, unique } from '../../collections';
-import { MASK } from '../../redaction/shapes';
-import type { Action } from '../step';
-import { type Difference, MASKED, shownPath } from './difference';
+import type { Difference } from '../../model/decision';
+import type { Action } from '../../model/step';
+import { MASK } from '../../secrets/text/shapes';
+import { groupBy, unique } from '../../support/collections';
+import { MASKED, shownPath } from './difference';
 
 /** One change that several objects of an addon share. */
 export interface Repeat extends Difference {

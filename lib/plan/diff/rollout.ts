@@ -1,7 +1,7 @@
-import { parseKey } from '../../kubernetes/identity';
-import { CONTROLLERS } from '../../kubernetes/kinds';
-import { at, formatPath } from '../../kubernetes/object';
-import { isManagedStep, type Step } from '../step';
+import { parseKey } from '../../kubernetes/objects/identity';
+import { CONTROLLERS } from '../../kubernetes/objects/kinds';
+import { at, formatPath } from '../../kubernetes/objects/object';
+import { isManagedStep, type Step } from '../../model/step';
 
 /** What a changed pod template does to the pods that are running. */
 export interface Rollout {

@@ -1,8 +1,8 @@
-import type { LiveObject } from '../../cluster/snapshot';
-import { at, type FieldPath, type KubeObject } from '../../kubernetes/object';
+import { at, type FieldPath, type KubeObject } from '../../kubernetes/objects/object';
 import { childField, counterpart, type Field, rootField } from '../../kubernetes/schemas/field-set';
 import type { Schema } from '../../kubernetes/schemas/schema';
-import type { Declaration } from '../declaration';
+import type { Declaration } from '../../model/declaration';
+import type { LiveObject } from '../../model/snapshot';
 import type { Managers } from './managers';
 
 /** What the rules of field ownership look at. */

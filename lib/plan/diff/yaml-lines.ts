@@ -1,10 +1,10 @@
-import { isSecret, type Naming, namingOfChild, shownLines } from '../../kubernetes/credentials';
-import { isEmpty, isFields, isList } from '../../kubernetes/object';
-import { showReferences } from '../../kubernetes/reference';
-import { toYaml } from '../../kubernetes/yaml-write';
-import { MASK } from '../../redaction/shapes';
-import type { Line } from '../../redaction/text-lines';
-import { byText } from '../../text';
+import { isEmpty, isFields, isList } from '../../kubernetes/objects/object';
+import { showReferences } from '../../kubernetes/objects/reference';
+import { toYaml } from '../../kubernetes/yaml/write';
+import { isSecret, type Naming, namingOfChild, shownLines } from '../../secrets/classifier';
+import { MASK } from '../../secrets/text/shapes';
+import type { Line } from '../../secrets/text/text-lines';
+import { byText } from '../../support/text';
 
 /** A value as YAML for reading. Keys are sorted, since the server's order is not the declared one. */
 export function yamlLines(value: unknown, naming: Naming): Line[] {

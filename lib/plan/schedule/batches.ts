@@ -1,7 +1,7 @@
-import { groupBy } from '../../collections';
-import { type KindId, type ObjectKey, parseKey } from '../../kubernetes/identity';
-import type { DeleteStep, WritingStep } from '../step';
-import type { Edge, Graph } from './graph';
+import { type KindId, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
+import type { Edge, Graph } from '../../model/schedule';
+import type { DeleteStep, WritingStep } from '../../model/step';
+import { groupBy } from '../../support/collections';
 import { needsOperator, rankOf, type Tier, tierOf } from './tiers';
 
 /** An object's place in the order. The inventory records enough to tell it again once the object is no longer declared. */

@@ -1,12 +1,12 @@
-import { unique } from '../../collections';
-import { type KindId, parseKey } from '../../kubernetes/identity';
-import { CONTROLLERS } from '../../kubernetes/kinds';
-import { hasFinalizers } from '../../kubernetes/object';
-import { listOf } from '../../text';
-import type { DeleteStep } from '../step';
+import { type KindId, parseKey } from '../../kubernetes/objects/identity';
+import { CONTROLLERS } from '../../kubernetes/objects/kinds';
+import { hasFinalizers } from '../../kubernetes/objects/object';
+import type { Edge, Graph } from '../../model/schedule';
+import type { DeleteStep } from '../../model/step';
+import { unique } from '../../support/collections';
+import { listOf } from '../../support/text';
 import { type Placed, placeOf } from './batches';
 import { orderObjects, type Relations, workloadsOf } from './edges';
-import type { Edge, Graph } from './graph';
 import { rankOf } from './tiers';
 
 const RBAC = /^ServiceAccount$|\.rbac\.authorization\.k8s\.io$/;

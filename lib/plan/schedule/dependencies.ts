@@ -1,12 +1,13 @@
-import type { Inventory } from '../../cluster/inventory';
-import { groupBy } from '../../collections';
-import { type ObjectKey, parseKey } from '../../kubernetes/identity';
-import { stageOf } from '../../kubernetes/kinds';
-import { listOf } from '../../text';
-import type { Dependency } from '../declaration';
-import type { PlanMode } from '../plan';
-import { error, type Problem, warning } from '../problem';
-import { type Edge, edgesInto, type Graph } from './graph';
+import { type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
+import { stageOf } from '../../kubernetes/objects/kinds';
+import type { Dependency } from '../../model/declaration';
+import type { Inventory } from '../../model/inventory';
+import type { PlanMode } from '../../model/plan';
+import { error, type Problem, warning } from '../../model/problem';
+import type { Edge, Graph } from '../../model/schedule';
+import { groupBy } from '../../support/collections';
+import { listOf } from '../../support/text';
+import { edgesInto } from './graph';
 import { tierOf } from './tiers';
 
 /** A graph with the edges that the user asked for, and those of them that wait on each other. */

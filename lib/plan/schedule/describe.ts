@@ -1,8 +1,9 @@
-import { unique } from '../../collections';
-import type { ObjectKey } from '../../kubernetes/identity';
-import type { Plan } from '../plan';
-import { isDeleteStep, needsWrite } from '../step';
-import { type Edge, edgesInto, type Graph, wavesOf } from './graph';
+import type { ObjectKey } from '../../kubernetes/objects/identity';
+import type { Plan } from '../../model/plan';
+import type { Edge, Graph } from '../../model/schedule';
+import { isDeleteStep, needsWrite } from '../../model/step';
+import { unique } from '../../support/collections';
+import { edgesInto, wavesOf } from './graph';
 
 /** Changes that do not depend on each other. Each starts as soon as what it waits for is there. */
 export interface Wave {

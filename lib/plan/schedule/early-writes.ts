@@ -1,13 +1,12 @@
-import { DIGEST_ANNOTATION } from '../../cluster/marks';
-import type { LiveObject } from '../../cluster/snapshot';
-import { describeKey, type ObjectKey, parseKey } from '../../kubernetes/identity';
-import { CONTROLLERS } from '../../kubernetes/kinds';
-import { type KubeObject, withValueAt } from '../../kubernetes/object';
+import { describeKey, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
+import { CONTROLLERS } from '../../kubernetes/objects/kinds';
+import { type KubeObject, withValueAt } from '../../kubernetes/objects/object';
+import { failingOpen, webhooksOf } from '../../kubernetes/objects/webhooks';
 import { podSpecOf } from '../../kubernetes/views/workloads';
-import { failingOpen, webhooksOf } from '../../kubernetes/webhooks';
-import { listOf } from '../../text';
-import { mismatches } from '../diff/compare';
-import { type Problem, warning } from '../problem';
+import { DIGEST_ANNOTATION } from '../../model/marks';
+import { type Problem, warning } from '../../model/problem';
+import type { Bypass, EarlyWave } from '../../model/schedule';
+import type { LiveObject } from '../../model/snapshot';
 import {
   type DeleteStep,
   isDeleteStep,
@@ -19,29 +18,12 @@ import {
   type Step,
   type Write,
   type WritingStep,
-} from '../step';
+} from '../../model/step';
+import { listOf } from '../../support/text';
+import { mismatches } from '../diff/compare';
 import { preconditionOn } from '../write';
 import { type Guards, isWebhookStep } from './guards';
 import { rankOf, tierOf } from './tiers';
-
-/** Steps that are carried out ahead of their place in the graph, before the inventory is written. */
-export interface EarlyWave {
-  readonly keys: readonly ObjectKey[];
-  readonly reason: string;
-}
-
-/** A way past one of our own webhooks, for the writes that would repair its server. It is taken only if the webhook fails. */
-export interface Bypass {
-  /** The webhook configuration. */
-  readonly key: ObjectKey;
-  /** The names of its webhooks. */
-  readonly webhooks: readonly string[];
-  /** The steps that may take it. */
-  readonly admits: readonly ObjectKey[];
-  /** Makes the webhooks fail open. It carries a digest that nothing has, so a run that is cut short leaves an update to do. */
-  readonly open: Write;
-  readonly close: Write;
-}
 
 export interface EarlyWrites {
   readonly early: readonly EarlyWave[];

@@ -1,9 +1,9 @@
-import type { AddonLinks } from '../../cluster/inventory';
-import { groupBy, unique } from '../../collections';
-import { describeKey, type KindId, type ObjectKey, parseKey } from '../../kubernetes/identity';
-import { CONTROLLERS, WEBHOOKS } from '../../kubernetes/kinds';
-import { byText } from '../../text';
-import { isDeleteStep } from '../step';
+import { describeKey, type KindId, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
+import { CONTROLLERS, WEBHOOKS } from '../../kubernetes/objects/kinds';
+import type { AddonLinks } from '../../model/inventory';
+import { isDeleteStep } from '../../model/step';
+import { groupBy, unique } from '../../support/collections';
+import { byText } from '../../support/text';
 import { type Batch, Batches, BEFORE_ALL, type Placed } from './batches';
 import type { Guards } from './guards';
 import { providersAmong } from './links';

@@ -1,18 +1,5 @@
-import type { ObjectKey } from '../../kubernetes/identity';
-
-/** Each step of `to` waits for every step of `from`. Sets keep the graph linear in the number of objects. */
-export interface Edge {
-  readonly from: readonly ObjectKey[];
-  readonly to: readonly ObjectKey[];
-  readonly until: 'written' | 'ready' | 'gone';
-  readonly reason: string;
-}
-
-export interface Graph {
-  /** Each step after all that it waits for. */
-  readonly order: readonly ObjectKey[];
-  readonly edges: readonly Edge[];
-}
+import type { ObjectKey } from '../../kubernetes/objects/identity';
+import type { Edge, Graph } from '../../model/schedule';
 
 const indexes = new WeakMap<Graph, ReadonlyMap<ObjectKey, readonly Edge[]>>();
 

@@ -1,9 +1,9 @@
-import { servedBy } from '../../cluster/cluster';
-import { NAMESPACE, parseKey, splitKindId } from '../../kubernetes/identity';
-import { WEBHOOKS } from '../../kubernetes/kinds';
-import { hasFinalizers, type KubeObject } from '../../kubernetes/object';
-import { type AdmissionRequest, failsClosedOn } from '../../kubernetes/webhooks';
-import { type DeleteStep, isDeleteStep, type Step, type WritingStep } from '../step';
+import { servedBy } from '../../cluster/snapshot/cluster';
+import { NAMESPACE, parseKey, splitKindId } from '../../kubernetes/objects/identity';
+import { WEBHOOKS } from '../../kubernetes/objects/kinds';
+import { hasFinalizers, type KubeObject } from '../../kubernetes/objects/object';
+import { type AdmissionRequest, failsClosedOn } from '../../kubernetes/objects/webhooks';
+import { type DeleteStep, isDeleteStep, type Step, type WritingStep } from '../../model/step';
 import type { PlannedCluster } from '../planned-cluster';
 import { tierOf } from './tiers';
 

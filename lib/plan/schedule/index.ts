@@ -1,27 +1,19 @@
-import { type AddonLinks, type Entry, type Inventory, OWN_GROUP } from '../../cluster/inventory';
-import { groupBy } from '../../collections';
-import { keyOf, type ObjectKey } from '../../kubernetes/identity';
-import { STAGES } from '../../kubernetes/kinds';
-import type { Dependency } from '../declaration';
-import type { PlanMode } from '../plan';
-import type { Problem } from '../problem';
-import { isDeleteStep, isManagedStep, isWritingStep, stageOfStep, type Step } from '../step';
+import { keyOf, type ObjectKey } from '../../kubernetes/objects/identity';
+import { STAGES } from '../../kubernetes/objects/kinds';
+import type { Dependency } from '../../model/declaration';
+import { type AddonLinks, type Entry, type Inventory, OWN_GROUP } from '../../model/inventory';
+import type { PlanMode } from '../../model/plan';
+import type { Problem } from '../../model/problem';
+import type { Schedule } from '../../model/schedule';
+import { isDeleteStep, isManagedStep, isWritingStep, stageOfStep, type Step } from '../../model/step';
+import { groupBy } from '../../support/collections';
 import type { PlannedCluster } from '../planned-cluster';
 import { deletingGraph } from './deleting';
 import { deletingEdges, dependencyProblems, withEdges, writingEdges } from './dependencies';
+import { earlyWritesOf } from './early-writes';
 import type { Relations } from './edges';
-import type { Graph } from './graph';
 import { Guards } from './guards';
-import { type Bypass, type EarlyWave, earlyWritesOf } from './early-writes';
 import { writingGraph } from './writing';
-
-/** When each step is carried out: the early waves in turn, then the writes, and once all is ready, the deletions. */
-export interface Schedule {
-  readonly early: readonly EarlyWave[];
-  readonly writes: Graph;
-  readonly deletes: Graph;
-  readonly bypasses: readonly Bypass[];
-}
 
 interface ScheduleInput {
   readonly plannedCluster: PlannedCluster;

@@ -1,7 +1,7 @@
-import type { AddonLinks } from '../../cluster/inventory';
-import { groupBy, unique } from '../../collections';
-import { kindOfCapability } from '../capabilities/api';
-import type { AddonOutcome } from '../declaration';
+import type { AddonOutcome } from '../../model/declaration';
+import type { AddonLinks } from '../../model/inventory';
+import { groupBy, unique } from '../../support/collections';
+import { kindOfCapability } from '../capabilities/api-capability';
 
 /** Each addon's links, in the order of the addons. */
 export function linksOf(addons: readonly AddonOutcome[]): Map<string, AddonLinks> {

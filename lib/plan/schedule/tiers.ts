@@ -1,9 +1,9 @@
-import { CRD, type KindId, NAMESPACE, splitApiVersion } from '../../kubernetes/identity';
-import { API_SERVICE, isBuiltIn, podSpecPath } from '../../kubernetes/kinds';
-import type { KubeObject } from '../../kubernetes/object';
+import { CRD, type KindId, NAMESPACE, splitApiVersion } from '../../kubernetes/objects/identity';
+import { API_SERVICE, isBuiltIn, podSpecPath } from '../../kubernetes/objects/kinds';
+import type { KubeObject } from '../../kubernetes/objects/object';
+import { awaitsCaBundle } from '../../kubernetes/objects/webhooks';
 import { versionsOf } from '../../kubernetes/schemas/schema';
 import { hasConversionWebhook } from '../../kubernetes/views/extensions';
-import { awaitsCaBundle } from '../../kubernetes/webhooks';
 
 /** Within an addon and an order, objects are written tier by tier. The texts name them in a plan. */
 export const TIERS = {

@@ -1,9 +1,9 @@
-import { groupBy } from '../../collections';
-import { describeKey, formatKey, keyOf, NAMESPACE, type ObjectKey, parseKey } from '../../kubernetes/identity';
-import { isInventoryStep, isManagedStep, type WritingStep } from '../step';
+import { describeKey, formatKey, keyOf, NAMESPACE, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
+import type { Edge, Graph } from '../../model/schedule';
+import { isInventoryStep, isManagedStep, type WritingStep } from '../../model/step';
+import { groupBy } from '../../support/collections';
 import { type Batches, placeOf } from './batches';
 import { orderObjects, type Relations } from './edges';
-import type { Edge, Graph } from './graph';
 
 /** The order in which to write. It depends on what is declared and not on what has changed, so outputs stay stable. */
 export function writingGraph(steps: readonly WritingStep[], relations: Relations): Graph {

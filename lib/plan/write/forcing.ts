@@ -1,7 +1,7 @@
-import type { Entry } from '../../cluster/inventory';
-import type { LiveObject } from '../../cluster/snapshot';
-import { at, type FieldPath, isFields, type KubeObject, sameJson } from '../../kubernetes/object';
-import { INVENTORY_GROUP } from '../step';
+import { at, type FieldPath, isFields, type KubeObject, sameJson } from '../../kubernetes/objects/object';
+import type { Entry } from '../../model/inventory';
+import type { LiveObject } from '../../model/snapshot';
+import { INVENTORY_GROUP } from '../../model/step';
 
 /**
  * The fields in which a write may conflict with another field manager. Only a field whose value changes can conflict.

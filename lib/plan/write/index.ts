@@ -1,24 +1,19 @@
-import type { Entry } from '../../cluster/inventory';
-import { fieldManagers, KEPT_ANNOTATION, MOVES_ANNOTATION } from '../../cluster/marks';
-import type { LiveObject } from '../../cluster/snapshot';
-import { Withheld, withheldIn } from '../../cluster/withheld';
-import { CRD, kindOf, NAMESPACE } from '../../kubernetes/identity';
-import { formatPath, type KubeObject, omit, withValueAt } from '../../kubernetes/object';
-import { withEncodedData } from '../../kubernetes/secret';
-import type { LabelChanges, Manage } from '../decide/decision';
-import type { Declaration } from '../declaration';
-import type { Comparison } from '../diff';
-import type { PlanMode } from '../plan';
-import type { Precondition, Write } from '../step';
+import { Withheld, withheldIn } from '../../cluster/snapshot/withheld';
+import { CRD, kindOf, NAMESPACE } from '../../kubernetes/objects/identity';
+import { formatPath, type KubeObject, omit, withValueAt } from '../../kubernetes/objects/object';
+import { withEncodedData } from '../../kubernetes/objects/secret';
+import type { LabelChanges, Manage } from '../../model/decision';
+import type { Declaration } from '../../model/declaration';
+import type { Entry } from '../../model/inventory';
+import { fieldManagers, KEPT_ANNOTATION, MOVES_ANNOTATION } from '../../model/marks';
+import type { LiveObject } from '../../model/snapshot';
+import type { Precondition, Write } from '../../model/step';
+import type { Comparison } from '../diff/comparison';
+import type { WriteContext } from './context';
 import { contestedFields, staysForced } from './forcing';
 import { whyWrittenAgain, withMarks } from './marks';
 import { preservedIn } from './preserved';
 import { movesMark } from './terraform-moves';
-
-export interface WriteContext {
-  readonly platform: string;
-  readonly consumer: PlanMode['consumer'];
-}
 
 /** The write that creates an object. */
 export function createWrite(declaration: Declaration, entry: Entry, { platform, consumer }: WriteContext): Write {

@@ -1,4 +1,3 @@
-import type { Entry, Inventory } from '../../cluster/inventory';
 import {
   formatEntry,
   inventoryConfigMap,
@@ -6,15 +5,16 @@ import {
   OPTIONAL_FIELDS,
   withAnswers,
   withHome,
-} from '../../cluster/inventory-format';
-import { keyOf, NAMESPACE } from '../../kubernetes/identity';
-import { at, fieldsAt, type KubeObject, omit, sameJson } from '../../kubernetes/object';
-import type { Manage } from '../decide/decision';
-import type { Declaration } from '../declaration';
+} from '../../cluster/inventory/format';
+import { keyOf, NAMESPACE } from '../../kubernetes/objects/identity';
+import { at, fieldsAt, type KubeObject, omit, sameJson } from '../../kubernetes/objects/object';
+import type { Manage } from '../../model/decision';
+import type { Declaration } from '../../model/declaration';
+import type { Entry, Inventory } from '../../model/inventory';
+import { error } from '../../model/problem';
+import { INVENTORY_GROUP, isManagedStep, type ManagedStep, type Step } from '../../model/step';
 import { compareWithLive, type ComparisonContext } from '../diff';
 import { mismatches } from '../diff/compare';
-import { error } from '../problem';
-import { INVENTORY_GROUP, isManagedStep, type ManagedStep, type Step } from '../step';
 import { createWrite, updateWrite } from '.';
 
 const CONFIG_MAP_BYTES = 1024 * 1024;

@@ -1,13 +1,14 @@
-import { declaredDigest } from '../../cluster/declared-digest';
-import { KEPT_OVER_ANNOTATION } from '../../cluster/marks';
-import type { LiveObject } from '../../cluster/snapshot';
-import { controllerFilledPaths } from '../../kubernetes/normalize';
-import { filterEntries, type KubeObject, type StringMap, withValueAt } from '../../kubernetes/object';
-import type { Manage } from '../decide/decision';
-import type { Declaration } from '../declaration';
+import { declaredDigest } from '../../cluster/owners/declared-digest';
+import { controllerFilledPaths } from '../../kubernetes/objects/normalize';
+import { filterEntries, type KubeObject, type StringMap, withValueAt } from '../../kubernetes/objects/object';
+import type { Manage } from '../../model/decision';
+import type { Declaration } from '../../model/declaration';
+import { KEPT_OVER_ANNOTATION } from '../../model/marks';
+import type { LiveObject } from '../../model/snapshot';
+import type { Write } from '../../model/step';
 import type { Managers } from '../diff/managers';
-import type { Write } from '../step';
-import { preconditionOn, withoutPlaceholders, type WriteContext } from '.';
+import { preconditionOn, withoutPlaceholders } from '.';
+import type { WriteContext } from './context';
 import { staysForced } from './forcing';
 
 /** Whether a CRD was kept in place of this very declaration. Once the workloads have gone back, little else may show it. */

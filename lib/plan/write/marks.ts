@@ -1,6 +1,10 @@
-import { declaredDigest, digestWithout, isFormerDigest } from '../../cluster/declared-digest';
-import type { Entry } from '../../cluster/inventory';
-import { hasOurKeepMarks } from '../../cluster/keep-marks';
+import { declaredDigest, digestWithout, isFormerDigest } from '../../cluster/owners/declared-digest';
+import { hasOurKeepMarks } from '../../cluster/owners/keep-marks';
+import { isWithheld, withheldIn } from '../../cluster/snapshot/withheld';
+import { kindOf, NAMESPACE } from '../../kubernetes/objects/identity';
+import { type KubeObject, type StringMap, withMetadata } from '../../kubernetes/objects/object';
+import type { Declaration } from '../../model/declaration';
+import type { Entry } from '../../model/inventory';
 import {
   DIGEST_ANNOTATION,
   NO_PRUNE_ANNOTATIONS,
@@ -8,15 +12,11 @@ import {
   PLATFORM_LABEL,
   WRITTEN_ANNOTATION,
   writtenMark,
-} from '../../cluster/marks';
-import type { LiveObject } from '../../cluster/snapshot';
-import { isWithheld, withheldIn } from '../../cluster/withheld';
-import { kindOf, NAMESPACE } from '../../kubernetes/identity';
-import { type KubeObject, type StringMap, withMetadata } from '../../kubernetes/object';
-import { holdsSecretInput } from '../../kubernetes/secret-inputs';
-import type { Declaration } from '../declaration';
+} from '../../model/marks';
+import type { LiveObject } from '../../model/snapshot';
+import { holdsSecretInput } from '../../secrets/inputs/stand-ins';
 import { mismatches } from '../diff/compare';
-import type { WriteContext } from '.';
+import type { WriteContext } from './context';
 
 /** Whether the declaration differs from the one that we last applied to this object. */
 export function isRedeclared(object: KubeObject, live: LiveObject): boolean {

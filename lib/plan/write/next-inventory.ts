@@ -1,13 +1,13 @@
-import { type AddonLinks, addonOf, type Entry, type Inventory, type Parts, withFlags } from '../../cluster/inventory';
-import { inventoryConfigMap } from '../../cluster/inventory-format';
-import type { Ownership } from '../../cluster/ownership';
-import { groupBy, unique } from '../../collections';
-import { CRD, formatKey, keyOf, NAMESPACE, type ObjectKey, parseKey } from '../../kubernetes/identity';
-import { isEmpty, sameJson } from '../../kubernetes/object';
+import { inventoryConfigMap } from '../../cluster/inventory/format';
+import type { Ownership } from '../../cluster/owners/ownership';
+import { CRD, formatKey, keyOf, NAMESPACE, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
+import { isEmpty, sameJson } from '../../kubernetes/objects/object';
+import type { AddonOutcome, Declaration, Dependency } from '../../model/declaration';
+import { type AddonLinks, addonOf, type Entry, type Inventory, type Parts, withFlags } from '../../model/inventory';
+import { isWritingStep, type Step } from '../../model/step';
+import { groupBy, unique } from '../../support/collections';
 import { released } from '../decide/prune';
-import type { AddonOutcome, Declaration, Dependency } from '../declaration';
 import { linksAmong } from '../schedule/links';
-import { isWritingStep, type Step } from '../step';
 import { labelledBy } from './renames';
 import { nextNodeNeeds, nextSummaries } from './summaries';
 

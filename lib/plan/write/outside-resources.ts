@@ -1,8 +1,8 @@
-import type { Inventory } from '../../cluster/inventory';
-import { listOf } from '../../text';
-import type { AddonOutcome } from '../declaration';
-import type { PlanMode } from '../plan';
-import { type Problem, warning } from '../problem';
+import type { AddonOutcome } from '../../model/declaration';
+import type { Inventory } from '../../model/inventory';
+import type { PlanMode } from '../../model/plan';
+import { type Problem, warning } from '../../model/problem';
+import { listOf } from '../../support/text';
 
 /** What Terraform will have created outside the cluster, and a warning for what it will destroy there. */
 export function outsideResources(

@@ -1,9 +1,9 @@
-import { lostEntries, sharedMapsOf } from '../../cluster/shared-keys';
-import type { LiveObject } from '../../cluster/snapshot';
-import { isWithheld, Withheld } from '../../cluster/withheld';
-import { fieldsAt, filterEntries, formatPath, type KubeObject, omit } from '../../kubernetes/object';
-import type { PlanMode } from '../plan';
-import type { Preserved } from '../step';
+import { lostEntries, sharedMapsOf } from '../../cluster/owners/shared-keys';
+import { isWithheld, Withheld } from '../../cluster/snapshot/withheld';
+import { fieldsAt, filterEntries, formatPath, type KubeObject, omit } from '../../kubernetes/objects/object';
+import type { PlanMode } from '../../model/plan';
+import type { LiveObject } from '../../model/snapshot';
+import type { Preserved } from '../../model/step';
 
 /** The server's own, which it would put back anyway. */
 const SERVER_KEYS = ['kubernetes.io/metadata.name', 'deployment.kubernetes.io/revision'];

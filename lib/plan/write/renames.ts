@@ -1,8 +1,8 @@
-import { baseGroup, type Inventory, type LabelledBy } from '../../cluster/inventory';
-import { groupBy, unique } from '../../collections';
-import { keyOf, kindOf, NAMESPACE, parseKey } from '../../kubernetes/identity';
-import { isEmpty, mapValues, sameJson } from '../../kubernetes/object';
-import type { AddonOutcome, Declaration } from '../declaration';
+import { keyOf, kindOf, NAMESPACE, parseKey } from '../../kubernetes/objects/identity';
+import { isEmpty, mapValues, sameJson } from '../../kubernetes/objects/object';
+import type { AddonOutcome, Declaration } from '../../model/declaration';
+import { baseGroup, type Inventory, type LabelledBy } from '../../model/inventory';
+import { groupBy, unique } from '../../support/collections';
 
 /** The inventory with each addon under the name that it has now. It is the same object if none was renamed. */
 export function underPresentNames(

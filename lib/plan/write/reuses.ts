@@ -1,13 +1,13 @@
-import { Unknown } from '../../cluster/cluster';
-import { isController } from '../../cluster/dependants';
-import { PLATFORM_LABEL } from '../../cluster/marks';
-import { groupBy, unique } from '../../collections';
-import { CRD, keyOf, kindOf, type ObjectKey, parseKey } from '../../kubernetes/identity';
-import { holdsData } from '../../kubernetes/kinds';
-import type { KubeObject } from '../../kubernetes/object';
+import { isController } from '../../cluster/dependants/kinds';
+import { Unknown } from '../../cluster/snapshot/cluster';
+import { CRD, keyOf, kindOf, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
+import { holdsData } from '../../kubernetes/objects/kinds';
+import type { KubeObject } from '../../kubernetes/objects/object';
+import type { AddonOutcome } from '../../model/declaration';
+import { PLATFORM_LABEL } from '../../model/marks';
+import { isManagedStep, type Step } from '../../model/step';
+import { groupBy, unique } from '../../support/collections';
 import { findCapability } from '../capabilities';
-import type { AddonOutcome } from '../declaration';
-import { isManagedStep, type Step } from '../step';
 import type { PlannedCluster } from '../planned-cluster';
 
 export interface ReusesInput {

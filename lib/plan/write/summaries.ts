@@ -1,8 +1,8 @@
-import { type AddonSummary, type Entry, type Inventory, isManaged } from '../../cluster/inventory';
-import { groupBy, unique } from '../../collections';
-import { keyOf, type ObjectKey, parseKey } from '../../kubernetes/identity';
-import type { AddonOutcome } from '../declaration';
-import { isManagedStep, type Step } from '../step';
+import { keyOf, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
+import type { AddonOutcome } from '../../model/declaration';
+import { type AddonSummary, type Entry, type Inventory, isManaged } from '../../model/inventory';
+import { isManagedStep, type Step } from '../../model/step';
+import { groupBy, unique } from '../../support/collections';
 
 interface SummaryInput {
   readonly steps: readonly Step[];

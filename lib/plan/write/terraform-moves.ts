@@ -1,7 +1,7 @@
-import { fieldManagers, MOVES_ANNOTATION } from '../../cluster/marks';
-import type { LiveObject } from '../../cluster/snapshot';
-import type { KubeObject } from '../../kubernetes/object';
-import type { PlanMode } from '../plan';
+import type { KubeObject } from '../../kubernetes/objects/object';
+import { fieldManagers, MOVES_ANNOTATION } from '../../model/marks';
+import type { PlanMode } from '../../model/plan';
+import type { LiveObject } from '../../model/snapshot';
 
 /** How often an object has changed its Terraform address. */
 export function movesOf({ metadata }: KubeObject): number {

@@ -1,9 +1,9 @@
 import { reportsHealth } from '../../kubernetes/health';
-import { CRD, parseKey } from '../../kubernetes/identity';
-import { isDefaultClass, STORAGE_CLASS } from '../../kubernetes/kinds';
-import { type KubeObject, textAt } from '../../kubernetes/object';
-import { awaitsCaBundle } from '../../kubernetes/webhooks';
-import type { ManagedStep, Wait } from '../step';
+import { CRD, parseKey } from '../../kubernetes/objects/identity';
+import { isDefaultClass, STORAGE_CLASS } from '../../kubernetes/objects/kinds';
+import { type KubeObject, textAt } from '../../kubernetes/objects/object';
+import { awaitsCaBundle } from '../../kubernetes/objects/webhooks';
+import type { ManagedStep, Wait } from '../../model/step';
 import type { PlannedCluster } from '../planned-cluster';
 
 /** Whether a run waits for a managed object to be ready. */

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { load } from 'js-yaml';
-import { NO_PRUNE_ANNOTATIONS } from '../../../lib/cluster/marks';
+import { NO_PRUNE_ANNOTATIONS } from '../../../lib/model/marks';
 import type { ControlPlane } from './control-plane';
 import type { CorpusProject } from './corpus';
 import { succeed } from './exec';

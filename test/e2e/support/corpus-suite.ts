@@ -1,5 +1,5 @@
 import { rmSync } from 'node:fs';
-import { PLATFORM_LABEL } from '../../../lib/cluster/marks';
+import { PLATFORM_LABEL } from '../../../lib/model/marks';
 import { ControlPlane, WITH_PODS } from './control-plane';
 import { CorpusProject } from './corpus';
 import { corpusEntries, type CorpusEntry, type Version, VERSIONS } from './corpus-files';

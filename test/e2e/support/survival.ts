@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { main } from '../../../lib/cli/main';
-import { resourceName } from '../../../lib/emit/terraform/address';
+import { resourceName } from '../../../lib/terraform/emit/address';
 import { configMap, theirTraefik } from '../../support/objects';
 import { listOf } from '../../support/scratch';
 import { ControlPlane, withCluster } from './control-plane';

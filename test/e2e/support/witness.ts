@@ -1,4 +1,4 @@
-import { omit } from '../../../lib/kubernetes/object';
+import { omit } from '../../../lib/kubernetes/objects/object';
 import type { ControlPlane } from './control-plane';
 
 /** Remembers objects, to show later that they are the same ones, with the same content and none of their labels gone. The label "tier" is the one that tests add and take away. */

@@ -1,0 +1,80 @@
+import { healthOf } from '../../kubernetes/health';
+import { describeKey, kindOf, splitApiVersion } from '../../kubernetes/objects/identity';
+import { at, fieldsAt, isEmpty, type KubeObject } from '../../kubernetes/objects/object';
+import { versionsOf } from '../../kubernetes/schemas/schema';
+import type { ObjectView } from '../../kubernetes/views/common';
+import type { Pod } from '../../kubernetes/views/pods';
+import { asList } from '../../kubernetes/views/tolerant';
+import type { Plan } from '../../model/plan';
+import { type DeleteStep, isManagedStep, type ManagedStep, needsWrite } from '../../model/step';
+import { valuesOfSecret } from '../../secrets/classifier';
+import { BrownfieldError } from '../../support/errors';
+import type { Session } from '../session';
+import { type ObjectTarget, RUN_AGAIN, type Writer } from '../write/writer';
+import { explain, remedyFor, summarize } from './explain';
+import type { Attempt, Pending } from './waiting';
+
+/** How long an operator has to give a custom resource its first status. Some never do. */
+const GRACE_MS = 3000;
+
+const secretsByPlan = new WeakMap<Plan, readonly string[]>();
+
+/** Looks at whether an object is ready. One that has failed ends the wait at once. */
+export function untilReady(step: ManagedStep, writer: Writer, plan: Plan, { api, timeoutSeconds }: Session): Attempt {
+  // The grace must end well before the time limit, or it would become a failure.
+  const graceEnds = expectsStatus(step) ? Date.now() + Math.min(GRACE_MS, timeoutSeconds * 500) : 0;
+  return async () => {
+    const object = await writer.read(step);
+    if (!object) throw new BrownfieldError(`${describeKey(step.key)} was deleted before it became ready.`, RUN_AGAIN);
+    if (healthOf(object).state === 'ready')
+      return Date.now() < graceEnds && isEmpty(fieldsAt(object, 'status')) ? { message: 'no status yet' } : undefined;
+    return pendingOrFailed(object, describeKey(step.key), api, secretsOf(plan));
+  };
+}
+
+/** For a Job or a Pod that no step writes. */
+export function untilFinished(target: ObjectTarget, subject: string, writer: Writer, { api }: Session): Attempt {
+  return async () => {
+    const object = await writer.read(target);
+    if (!object) throw new BrownfieldError(`Someone deleted ${subject} before it had finished.`, RUN_AGAIN);
+    if (healthOf(object).state !== 'ready') return pendingOrFailed(object, describeKey(target.key), api, []);
+    return (object as Pod).status?.phase === 'Running' ? { message: 'running' } : undefined;
+  };
+}
+
+async function pendingOrFailed(
+  object: KubeObject,
+  subject: string,
+  api: Session['api'],
+  secrets: readonly string[],
+): Promise<Pending> {
+  if (healthOf(object).state === 'waiting')
+    return { message: summarize(object, secrets), explain: async () => (await explain(api, object, secrets)).details };
+  const { message, details } = await explain(api, object, secrets);
+  throw new BrownfieldError([`${subject} failed: ${message}`, ...details.slice(1)].join('\n'), remedyFor(object));
+}
+
+export function untilGone(step: DeleteStep, writer: Writer): Attempt {
+  return async () => {
+    const object: ObjectView | undefined = await writer.read(step);
+    if (!object || object.metadata.uid !== step.live.metadata.uid) return undefined;
+    const finalizers = asList(object.metadata.finalizers);
+    return { message: `being deleted, with finalizers: ${finalizers.join(', ') || 'none'}` };
+  };
+}
+
+function expectsStatus(step: ManagedStep): boolean {
+  const { version } = splitApiVersion(step.apiVersion);
+  const served = step.crd && versionsOf(step.crd).find(({ name }) => name === version);
+  return needsWrite(step) && at(served, 'subresources', 'status') !== undefined;
+}
+
+function secretsOf(plan: Plan): readonly string[] {
+  const secrets =
+    secretsByPlan.get(plan) ??
+    plan.steps
+      .filter(isManagedStep)
+      .flatMap(({ write: { body } }) => (kindOf(body) === 'Secret' ? valuesOfSecret(body) : []));
+  secretsByPlan.set(plan, secrets);
+  return secrets;
+}

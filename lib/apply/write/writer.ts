@@ -1,0 +1,311 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
+import { type ApiClient, ApiError, type ApiRequest, hasStatus, resourcePath } from '../../cluster/client/api';
+import { type Cluster, kindDefinedBy, servedBy } from '../../cluster/snapshot/cluster';
+import { redact } from '../../cluster/snapshot/redact';
+import { describeKey, type KindId, NAMESPACE, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
+import { isBuiltIn, WEBHOOKS } from '../../kubernetes/objects/kinds';
+import { type Fields, type KubeObject, sameJson, textAt, withMetadata } from '../../kubernetes/objects/object';
+import type { Declaration } from '../../model/declaration';
+import { DIGEST_ANNOTATION, fieldManagers, PLATFORM_LABEL } from '../../model/marks';
+import type { LiveObject } from '../../model/snapshot';
+import {
+  type Handover,
+  isManagedStep,
+  type LeftBehind,
+  type Precondition,
+  type Step,
+  type Write,
+} from '../../model/step';
+import { preconditionOn } from '../../plan/write';
+import { BrownfieldError } from '../../support/errors';
+import { describeRefusal } from '../dry-run/message';
+import { handedOver, isHandedOver } from './handover';
+
+export interface ObjectTarget {
+  readonly key: ObjectKey;
+  readonly apiVersion: string;
+  readonly live: LiveObject | undefined;
+  readonly declaration?: Pick<Declaration, 'place'>;
+}
+
+export const RUN_AGAIN =
+  'Changes that were already made are kept. Fix the error above, and run the command again to continue.';
+
+/** A request that cannot succeed until something else has started, such as a webhook's server. */
+export class NotAvailableYet extends Error {
+  /** The admission webhook that did not answer, if that is the cause. */
+  readonly webhook?: string;
+
+  constructor(message: string) {
+    super(message);
+    this.webhook = /failed calling webhook "([^"]+)"/.exec(message)?.[1];
+  }
+}
+
+type Preconditions = Pick<LiveObject['metadata'], 'uid' | 'resourceVersion'>;
+
+/** No stored object has this version, so a write that carries it can only create. */
+const ONLY_IF_ABSENT = { resourceVersion: '1' };
+/** The API server's caches take a moment to learn of a new namespace or schema. */
+const PASSING_FAILURES = [404, 500];
+const ATTEMPTS = 8;
+const PARALLEL_REQUESTS = 8;
+const APPLY_PATCH = 'application/apply-patch+yaml';
+const JSON_PATCH = 'application/json-patch+json';
+
+export function isWebhookFailure(message: string): boolean {
+  return /failed calling webhook|conversion webhook for .* failed/.test(message);
+}
+
+/**
+ * Writes through kubectl's proxy. Unlike `kubectl apply` and `kubectl delete`, every request can then carry a
+ * precondition, so none can land on an object other than the one that was planned for, nor on a later version of it.
+ */
+export class Writer {
+  private readonly api: ApiClient;
+  private readonly managers: ReturnType<typeof fieldManagers>;
+  private readonly signal?: AbortSignal;
+  private readonly plurals = new Map<KindId, string>();
+  /** Each object as it was once its fields had moved. */
+  private readonly handedOver = new Map<ObjectKey, LiveObject>();
+  private readonly limit = pLimit(PARALLEL_REQUESTS);
+
+  /** @param signal Once it is aborted, no request starts. */
+  constructor(api: ApiClient, platform: string, signal?: AbortSignal) {
+    this.api = api;
+    this.managers = fieldManagers(platform);
+    this.signal = signal;
+  }
+
+  /** Learns where a cluster serves each kind, and will serve those that the steps' CRDs define. */
+  learnKinds(cluster: Cluster, steps: readonly Step[] = []): this {
+    for (const { crd } of steps.filter(isManagedStep))
+      if (crd) this.plurals.set(kindDefinedBy(crd), servedBy(crd).plural);
+    for (const [kind, { plural }] of Object.entries(cluster.snapshot.served)) this.plurals.set(kind, plural);
+    return this;
+  }
+
+  /** @throws NotAvailableYet */
+  async read(target: ObjectTarget): Promise<KubeObject | undefined> {
+    try {
+      return (await this.request(target)) as KubeObject;
+    } catch (error) {
+      if (hasStatus(error, 404)) return undefined;
+      throw refusal('read', target, error);
+    }
+  }
+
+  /**
+   * @returns The object as the server stored it.
+   * @throws NotAvailableYet
+   */
+  async write(
+    target: ObjectTarget,
+    write: Pick<Write, 'method' | 'body' | 'force' | 'removedLabels' | 'handover' | 'precondition'>,
+  ): Promise<KubeObject | undefined> {
+    const { method, body, force, removedLabels, handover } = write;
+    const precondition = handover ? await this.handOver(target, handover, write.precondition) : write.precondition;
+    if (method === 'merge') {
+      const { labels, annotations } = body.metadata;
+      const metadata = {
+        labels: { ...Object.fromEntries(removedLabels.map((key) => [key, null])), ...labels },
+        annotations,
+      };
+      const manager = labels && PLATFORM_LABEL in labels ? this.managers.marks : this.managers.labels;
+      return this.patch(target, { metadata }, precondition, manager);
+    }
+    return this.send('apply', target, precondition, (preconditions) => ({
+      method: 'PATCH',
+      contentType: APPLY_PATCH,
+      query: { fieldManager: this.managers.objects, force: String(force), fieldValidation: 'Strict' },
+      body: withMetadata(body, preconditions),
+    }));
+  }
+
+  /** For an object that no step writes. */
+  async create(target: ObjectTarget, body: KubeObject): Promise<KubeObject> {
+    const write = {
+      method: 'apply',
+      body,
+      force: false,
+      removedLabels: [],
+      precondition: { expects: 'absent' },
+    } as const;
+    return (await this.write(target, write)) as KubeObject;
+  }
+
+  /** A merge patch sets and removes what it names, and leaves all else alone. */
+  patch(
+    target: ObjectTarget,
+    patch: { metadata?: Fields; data?: unknown },
+    precondition: Precondition,
+    manager: string = this.managers.marks,
+  ): Promise<KubeObject | undefined> {
+    return this.send('patch', target, precondition, (preconditions) => ({
+      method: 'PATCH',
+      contentType: 'application/merge-patch+json',
+      query: { fieldManager: manager },
+      body: { ...patch, metadata: { ...patch.metadata, ...preconditions } },
+    }));
+  }
+
+  /** @throws NotAvailableYet */
+  async delete(target: ObjectTarget, precondition: Precondition): Promise<void> {
+    await this.send('delete', target, precondition, (preconditions) => ({
+      method: 'DELETE',
+      body: { apiVersion: 'v1', kind: 'DeleteOptions', preconditions, propagationPolicy: 'Background' },
+    }));
+  }
+
+  /**
+   * An operator may put its reference back at once. The garbage collector leaves an object that has any living owner, so
+   * the Secret's namespace becomes one.
+   */
+  async detach({ key, uid, owners, namespaceUid }: LeftBehind): Promise<void> {
+    const namespaceOwner = { apiVersion: 'v1', kind: NAMESPACE, name: parseKey(key).namespace, uid: namespaceUid };
+    const ownerReferences = [
+      ...owners.map((owner) => ({ uid: owner, $patch: 'delete' })),
+      ...(namespaceUid ? [namespaceOwner] : []),
+    ];
+    const target = { key, apiVersion: 'v1', live: undefined };
+    try {
+      await this.request(target, {
+        method: 'PATCH',
+        contentType: 'application/strategic-merge-patch+json',
+        query: { fieldManager: this.managers.marks },
+        body: { metadata: { uid, ownerReferences } },
+      });
+    } catch (error) {
+      if (!hasStatus(error, 404)) throw refusal('detach from its owner', target, error);
+    }
+  }
+
+  private async send(
+    verb: string,
+    target: ObjectTarget,
+    precondition: Precondition,
+    request: (preconditions: Preconditions) => ApiRequest,
+  ): Promise<KubeObject | undefined> {
+    let preconditions = await this.fieldsOf(target, precondition);
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return (await this.request(target, request(preconditions))) as KubeObject;
+      } catch (error) {
+        if (verb === 'delete' && hasStatus(error, 404)) return undefined;
+        const isConflict =
+          hasStatus(error, 409) || (error instanceof ApiError && error.message.includes('metadata.uid'));
+        const isPassing = PASSING_FAILURES.some((status) => hasStatus(error, status)) && !isUnavailable(target, error);
+        if (attempt === ATTEMPTS || !(isConflict || isPassing)) throw refusal(verb, target, error);
+        if (isPassing) {
+          await sleep(250 * attempt);
+          continue;
+        }
+        const found = await this.read(target);
+        if (!found && verb === 'delete') return undefined;
+        const resourceVersion = textAt(found, 'metadata', 'resourceVersion');
+        const hasMoved = ![undefined, ONLY_IF_ABSENT.resourceVersion, resourceVersion].includes(
+          preconditions.resourceVersion,
+        );
+        if (!(hasMoved && this.mayOverwrite(target, precondition, found))) this.requireUntouched(target, found);
+        if (!hasMoved) throw refusal(verb, target, error);
+        // A controller that writes without a pause would win every race.
+        const isLastTry = precondition.expects === 'same-object' && attempt === ATTEMPTS - 1;
+        preconditions = { ...preconditions, resourceVersion: isLastTry ? undefined : resourceVersion };
+      }
+    }
+  }
+
+  /** Even a write that may overwrite anyone's change carries a version, so that it fails if it arrives too late. */
+  private async fieldsOf(target: ObjectTarget, precondition: Precondition): Promise<Preconditions> {
+    if (precondition.expects === 'absent') return ONLY_IF_ABSENT;
+    const { uid } = precondition;
+    if (precondition.expects === 'unmodified') return { uid, resourceVersion: precondition.resourceVersion };
+    // A conflict would hide what the dry run is there to find.
+    if (this.api.isDryRun) return { uid };
+    const known = this.known(target);
+    const object = known?.metadata.uid === uid ? known : await this.read(target);
+    return { uid, resourceVersion: textAt(object, 'metadata', 'resourceVersion') };
+  }
+
+  /** Whether a write that asks only for the same object may overwrite what has changed. Another run's work it may not. */
+  private mayOverwrite(target: ObjectTarget, precondition: Precondition, found: KubeObject | undefined): boolean {
+    if (precondition.expects !== 'same-object' || !found || found.metadata.uid !== precondition.uid) return false;
+    const known = this.known(target);
+    // A run rewrites a webhook itself, to get past it.
+    const isWebhook = WEBHOOKS.includes(parseKey(target.key).kind);
+    if (!this.api.mayOverlap?.() || isWebhook || !known || known.metadata.uid !== precondition.uid) return true;
+    const ourLastWrite = ({ metadata }: LiveObject): unknown => [
+      metadata.annotations?.[DIGEST_ANNOTATION],
+      metadata.writers?.find(({ manager }) => manager === this.managers.objects)?.time,
+    ];
+    return sameJson(ourLastWrite(known), ourLastWrite(redact(found, true)));
+  }
+
+  private known({ key, live }: ObjectTarget): LiveObject | undefined {
+    return this.handedOver.get(key) ?? live;
+  }
+
+  /** Moves the fields once, however often the write is retried. Returns the precondition for that write. */
+  private async handOver(target: ObjectTarget, handover: Handover, precondition: Precondition): Promise<Precondition> {
+    for (let attempt = 1; !this.handedOver.has(target.key); attempt++) {
+      const object = this.requireUntouched(target, await this.read(target));
+      const body = [
+        { op: 'add', path: '/metadata/managedFields', value: handedOver(object, handover, this.managers.objects) },
+        { op: 'replace', path: '/metadata/resourceVersion', value: object.metadata.resourceVersion },
+      ];
+      try {
+        const reply = (await this.request(target, {
+          method: 'PATCH',
+          contentType: JSON_PATCH,
+          query: { fieldManager: this.managers.marks },
+          body,
+        })) as KubeObject;
+        if (!isHandedOver(reply, handover, this.managers.objects))
+          throw new ApiError(422, 'the server did not accept the new managedFields');
+        this.handedOver.set(target.key, redact(reply, true));
+      } catch (error) {
+        if (!hasStatus(error, 409) || attempt === ATTEMPTS) throw refusal('take over the fields of', target, error);
+      }
+    }
+    return preconditionOn(this.handedOver.get(target.key) as LiveObject, precondition.expects === 'unmodified');
+  }
+
+  /** A controller's write to the status moves the version too, and that is no reason to stop. */
+  private requireUntouched(target: ObjectTarget, found: KubeObject | undefined): KubeObject {
+    const known = this.known(target);
+    if (known && found && sameJson(comparedFields(known), comparedFields(redact(found, true)))) return found;
+    const what = target.live ? 'replaced or changed' : 'created';
+    throw new BrownfieldError(
+      `${describeKey(target.key)} was ${what} by someone else after it was inspected, so it was left alone.`,
+      RUN_AGAIN,
+    );
+  }
+
+  private request({ key, apiVersion }: ObjectTarget, request?: ApiRequest): Promise<unknown> {
+    const { kind, namespace, name } = parseKey(key);
+    return this.limit(() => {
+      this.signal?.throwIfAborted();
+      return this.api.request(resourcePath(apiVersion, this.plurals.get(kind) ?? kind, namespace, name), request);
+    });
+  }
+}
+
+function comparedFields({ metadata: { uid, generation, labels, writers }, data }: LiveObject): unknown {
+  return { uid, generation, labels, data, writes: writers?.map(({ manager, time }) => [manager, time]) };
+}
+
+function isUnavailable({ key }: ObjectTarget, error: unknown): boolean {
+  if (!(error instanceof ApiError)) return false;
+  const isKindUnserved = error.status === 404 && !isBuiltIn(parseKey(key).kind);
+  return isKindUnserved || error.status === 503 || (error.status >= 500 && isWebhookFailure(error.message));
+}
+
+function refusal(verb: string, target: ObjectTarget, error: unknown): unknown {
+  if (!(error instanceof ApiError)) return error;
+  const { status } = error;
+  if (isUnavailable(target, error))
+    return new NotAvailableYet(status === 404 ? 'its kind is not served yet' : describeRefusal(error));
+  const place = target.declaration ? ` (${target.declaration.place})` : '';
+  return new BrownfieldError(`Cannot ${verb} ${describeKey(target.key)}${place}: ${describeRefusal(error)}`, RUN_AGAIN);
+}

@@ -1,0 +1,76 @@
+import { existsSync } from 'node:fs';
+import { isIPv6 } from 'node:net';
+import { listAt, textAt } from '../../kubernetes/objects/object';
+import { redactQuoted } from '../../secrets/text/mask';
+import { BrownfieldError } from '../../support/errors';
+import { run } from '../../support/process';
+
+export interface KubeconfigOptions {
+  /** @default KUBECONFIG, else ~/.kube/config */
+  readonly kubeconfig?: string;
+  /** @default the kubeconfig's current context */
+  readonly context?: string;
+  /**
+   * The flags with which the running command needs no cluster.
+   * @internal
+   */
+  readonly offlineFlags?: string;
+}
+
+/** The cluster that a kubeconfig points at. */
+export interface Target {
+  readonly context: string;
+  readonly server: string;
+  /** The exec plugin that supplies the credentials. */
+  readonly loginProgram?: string;
+  /** There is no kubeconfig, and the credentials are those of the pod that we run in. */
+  readonly isInCluster?: boolean;
+}
+
+const SERVICE_ACCOUNT_TOKEN = '/var/run/secrets/kubernetes.io/serviceaccount/token';
+
+export function kubectlFlags({ kubeconfig, context }: KubeconfigOptions): string[] {
+  return [...(kubeconfig ? [`--kubeconfig=${kubeconfig}`] : []), ...(context ? [`--context=${context}`] : [])];
+}
+
+/** Asks kubectl, which contacts nothing for this. Without this check it would fall back to localhost:8080. */
+export async function resolveTarget(options: KubeconfigOptions): Promise<Target> {
+  const { ok, stdout, stderr } = await run('kubectl', [
+    ...kubectlFlags(options),
+    'config',
+    'view',
+    '--minify',
+    '--output=json',
+  ]);
+  const config: unknown = ok ? JSON.parse(stdout) : undefined;
+  const context = textAt(config, 'contexts', 0, 'name');
+  const server = textAt(config, 'clusters', 0, 'cluster', 'server');
+  const loginProgram = textAt(config, 'users', 0, 'user', 'exec', 'command');
+  if (context && server) return { context, server: server.replace(/\/\/[^/]*@/, '//'), loginProgram };
+
+  const hasNoContext = stderr.includes('current-context must exist');
+  const namesNothing = ok ? !server && listAt(config, 'users').length === 0 : hasNoContext;
+  // Whoever passes a kubeconfig or a context means that cluster, and not the one around them.
+  const surrounding = namesNothing && kubectlFlags(options).length === 0 ? inClusterTarget() : undefined;
+  if (surrounding) return surrounding;
+
+  const cause = hasNoContext
+    ? 'there is no kubeconfig, or it has no current context'
+    : redactQuoted(stderr.trim().replace(/^error: /, '')) || 'the context names no server';
+  const offline = options.offlineFlags ? ` To work without a cluster, pass ${options.offlineFlags}.` : '';
+  throw new BrownfieldError(
+    `Cannot tell which cluster to read: ${cause}.`,
+    `Set KUBECONFIG, or pass --kubeconfig and --context.${offline}`,
+  );
+}
+
+/** On the same conditions as kubectl, which then uses the pod's service account by itself. */
+function inClusterTarget(): Target | undefined {
+  const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = process.env;
+  if (!host || !port || !existsSync(SERVICE_ACCOUNT_TOKEN)) return undefined;
+  return { context: 'in-cluster', server: `https://${isIPv6(host) ? `[${host}]` : host}:${port}`, isInCluster: true };
+}
+
+export function describeTarget({ context, server }: Target): string {
+  return `context ${context} (${server})`;
+}

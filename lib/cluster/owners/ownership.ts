@@ -1,0 +1,230 @@
+import { keyOf } from '../../kubernetes/objects/identity';
+import { at, filterEntries, type StringMap } from '../../kubernetes/objects/object';
+import type { Inheritance } from '../../model/inheritance';
+import {
+  EMPTY_INVENTORY,
+  type Entry,
+  type Flag,
+  type Inventory,
+  inventoryName,
+  isManaged,
+  type PlatformIdentity,
+} from '../../model/inventory';
+import { fieldManagers, isRewritten, type Origin, ORIGIN_ANNOTATION, PLATFORM_LABEL } from '../../model/marks';
+import type { LiveObject, Writer } from '../../model/snapshot';
+import {
+  describePlatform,
+  type InstalledPlatform,
+  namesakeListing,
+  type OtherPlatforms,
+  platformsAmong,
+} from '../inventory/platforms';
+import type { Cluster } from '../snapshot/cluster';
+import { isOfRelease } from './inheritance';
+import { isKeptByHelm } from './keep-marks';
+import { kindOfManager } from './managed-fields';
+import { HELM_RELEASE_NAME } from './owner-marks';
+import { controllerOf, deliversOutput, managingTool, type Owner } from './owners';
+
+/** Tells one platform's objects from everyone else's. */
+export class Ownership {
+  readonly platform: PlatformIdentity;
+  /** With the objects that are being taken over from Helm. */
+  readonly inventory: Inventory;
+  readonly inheritances: readonly Inheritance[];
+  /** The cluster has none: the platform is new here, or it was lost. */
+  readonly isInventoryMissing: boolean;
+  private readonly cluster: Cluster;
+  private readonly others: OtherPlatforms;
+  private known?: readonly InstalledPlatform[];
+  private knownDeliverers?: ReadonlySet<string>;
+
+  /** @param others Needed where we have no inventory, to tell a lost one from that of another platform with our name. */
+  constructor(
+    cluster: Cluster,
+    platform: PlatformIdentity,
+    inventory: Inventory,
+    others: OtherPlatforms = { found: [] },
+    inheritances: readonly Inheritance[] = [],
+    isInventoryMissing: boolean = inventory === EMPTY_INVENTORY,
+  ) {
+    this.isInventoryMissing = isInventoryMissing;
+    this.inheritances = inheritances;
+    this.others = others;
+    this.cluster = cluster;
+    this.platform = platform;
+    this.inventory = inventory;
+  }
+
+  /** The same, for a later snapshot of the cluster. */
+  in(cluster: Cluster): Ownership {
+    return new Ownership(
+      cluster,
+      this.platform,
+      this.inventory,
+      this.others,
+      this.inheritances,
+      this.isInventoryMissing,
+    );
+  }
+
+  /** The same, with a Helm release's objects listed as if we had created them. */
+  inheriting(inheritance: Inheritance, addon: string): Ownership {
+    const { group, manifests } = inheritance;
+    const objects = new Map(this.inventory.objects);
+    for (const [key, manifest] of manifests) {
+      const listed = objects.get(key);
+      const flags = new Set<Flag>(isKeptByHelm(manifest) || listed?.flags.has('retained') ? ['retained'] : []);
+      if (!listed || listed.flags.has('released'))
+        objects.set(key, { group, addon, order: 0, origin: 'created', flags });
+    }
+    const inventory = manifests.size > 0 ? { ...this.inventory, objects } : this.inventory;
+    const rest = this.inheritances.filter((other) => other.group !== group);
+    return new Ownership(
+      this.cluster,
+      this.platform,
+      inventory,
+      this.others,
+      [...rest, inheritance],
+      this.isInventoryMissing,
+    );
+  }
+
+  /** The release that an object comes from, until we have written to it. */
+  inheritanceOf(live: LiveObject): Inheritance | undefined {
+    if (this.inheritances.length === 0 || live.metadata.labels?.[PLATFORM_LABEL] !== undefined) return undefined;
+    const entry = this.entryOf(live);
+    const isUnmarked = ({ unmarked }: Inheritance): boolean =>
+      unmarked.has(keyOf(live)) && live.metadata.annotations?.[HELM_RELEASE_NAME] === undefined;
+    if (entry?.origin !== 'created' || entry.flags.has('released')) return undefined;
+    return this.inheritances.find((one) => one.group === entry.group && (isOfRelease(live, one) || isUnmarked(one)));
+  }
+
+  entryOf(live: LiveObject): Entry | undefined {
+    return this.inventory.objects.get(keyOf(live));
+  }
+
+  /**
+   * Neither proof is enough alone: the inventory may list a name that someone else has since used, and controllers
+   * copy labels. A listed object needs one mark. An unlisted one is ours only if the inventory is lost.
+   */
+  isOurs(live: LiveObject): boolean {
+    if (this.inheritanceOf(live)) return true;
+    const { labels, annotations, writers = [] } = live.metadata;
+    const label = labels?.[PLATFORM_LABEL];
+    const entry = this.entryOf(live);
+    const isReleased = entry?.flags.has('released') ?? false;
+    if (entry?.flags.has('ours-until-edited') && (this.isEditedByOthers(live) || isRewritten(live))) return false;
+    // We do not write to a CRD that is adopted with its current schema, so it may have no mark of ours.
+    if (entry?.flags.has('schema-kept') && !isReleased && !this.ownerOf(live)) return true;
+    if (label !== undefined && label !== this.platform.name) return false;
+
+    const isWrittenByUs = writers.some(({ manager }) => manager === fieldManagers(this.platform.name).objects);
+    const hasOrigin = annotations?.[ORIGIN_ANNOTATION] !== undefined;
+    if (controllerOf(live) && !isWrittenByUs) return false;
+    // A person or a tool may restore an object that we manage from a backup. Anything else with our marks is a copy.
+    const copier = this.copierOf(live);
+    const isRestorable = entry === undefined || isManaged(entry);
+    if (copier !== undefined && !(isRestorable && kindOfManager({ manager: copier, fields: {} }) === 'installer'))
+      return false;
+    if (!entry) return this.isInventoryMissing && label !== undefined && hasOrigin && !this.namesakeOf(live);
+    if (isReleased && this.rivalOf(live)) return false;
+    return label !== undefined || hasOrigin || isWrittenByUs;
+  }
+
+  /** Whether an object is ours by its marks alone, which shows that the inventory was lost. */
+  isUnlisted(live: LiveObject): boolean {
+    return live.metadata.labels?.[PLATFORM_LABEL] === this.platform.name && !this.entryOf(live) && this.isOurs(live);
+  }
+
+  /** Who put our label on an object, if that was neither we nor whatever applies our inventory. */
+  copierOf({ metadata: { writers = [] } }: LiveObject): string | undefined {
+    const marking = writers.filter(({ marked }) => marked).map(({ manager }) => manager);
+    return marking.some((manager) => this.deliverers().has(manager)) ? undefined : marking[0];
+  }
+
+  /** When in doubt, adopted: that is never deleted. */
+  originOf(live: LiveObject): Origin {
+    const claims = [this.entryOf(live)?.origin, live.metadata.annotations?.[ORIGIN_ANNOTATION]];
+    return claims.includes('created') && !claims.includes('adopted') ? 'created' : 'adopted';
+  }
+
+  /** Who manages an object that is not ours; undefined if nobody does. */
+  ownerOf(live: LiveObject): Owner | undefined {
+    const other = live.metadata.labels?.[PLATFORM_LABEL];
+    if (other !== undefined && other !== this.platform.name && !this.hasReleased(other, live)) {
+      return { tool: 'platform', name: `brownfield platform ${other}` };
+    }
+    const namesake = other === this.platform.name ? this.namesakeOf(live) : undefined;
+    if (namesake) return { tool: 'platform', name: describePlatform(namesake, this.platform) };
+    return this.toolOf(live);
+  }
+
+  /** A second claimant to one of our objects. Flux, Argo CD and kapp are none: they deliver our output. */
+  rivalOf(live: LiveObject): Owner | undefined {
+    const owner = this.toolOf(live);
+    return owner && !deliversOutput(owner) ? owner : undefined;
+  }
+
+  /** The tool that applies our output, and prunes what leaves it. */
+  deliveringToolOf(live: LiveObject): Owner | undefined {
+    const owner = this.toolOf(live);
+    return owner && deliversOutput(owner) ? owner : undefined;
+  }
+
+  /** Whether anyone but us, or the tool that applies our output, has written outside the object's metadata. */
+  isEditedByOthers(live: LiveObject): boolean {
+    const writers = live.metadata.writers ?? [];
+    const isUs = ({ manager }: Writer): boolean => Object.values(fieldManagers(this.platform.name)).includes(manager);
+    const isDeliverer = ({ manager }: Writer): boolean =>
+      this.deliveringToolOf(live) !== undefined && this.deliverers().has(manager);
+    // Once we write under our own name, any other marked writer is someone who edited a copy of our object.
+    const appliesOurOutput = (writer: Writer): boolean =>
+      writer.marked === true && (!writers.some(isUs) || isDeliverer(writer));
+    return writers.some((writer) => writer.content && !isUs(writer) && !appliesOurOutput(writer));
+  }
+
+  /** The labels that we added to a namespace and that nobody has changed since. Our patch's manager outlives a lost inventory. */
+  labelsAddedTo({ metadata: { name, labels, writers = [] } }: LiveObject): StringMap {
+    const listed = this.inventory.labels.get(name);
+    const patched = this.isInventoryMissing
+      ? writers.filter(({ manager }) => manager === fieldManagers(this.platform.name).labels)
+      : [];
+    return filterEntries(
+      labels,
+      (key, value) => at(listed, key) === value || patched.some((writer) => writer.labels?.includes(key)),
+    );
+  }
+
+  /** A release that is being taken over owns nothing any more, and neither does whatever drove it. */
+  private toolOf(live: LiveObject): Owner | undefined {
+    return this.inheritances.some((one) => isOfRelease(live, one)) ? undefined : managingTool(live, this.cluster);
+  }
+
+  private namesakeOf(live: LiveObject): InstalledPlatform | undefined {
+    return namesakeListing(keyOf(live), this.platform, this.others);
+  }
+
+  private hasReleased(platform: string, live: LiveObject): boolean {
+    this.known ??= [...this.others.found, ...platformsAmong(this.cluster.listKnown('ConfigMap'))];
+    const entry = this.known.find(({ name }) => name === platform)?.inventory.objects.get(keyOf(live));
+    return entry?.flags.has('released') ?? false;
+  }
+
+  /** Our field managers, and those that write our inventory. */
+  private deliverers(): ReadonlySet<string> {
+    this.knownDeliverers ??= this.findDeliverers();
+    return this.knownDeliverers;
+  }
+
+  private findDeliverers(): Set<string> {
+    const { name, inventoryNamespace } = this.platform;
+    const stored = this.cluster
+      .listKnown('ConfigMap')
+      .find(({ metadata }) => metadata.name === inventoryName(name) && metadata.namespace === inventoryNamespace);
+    return new Set([
+      ...Object.values(fieldManagers(name)),
+      ...(stored?.metadata.writers ?? []).map(({ manager }) => manager),
+    ]);
+  }
+}

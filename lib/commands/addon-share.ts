@@ -1,0 +1,101 @@
+import { formatKey, keyOf, NAMESPACE, type ObjectKey } from '../kubernetes/objects/identity';
+import { mapValues } from '../kubernetes/objects/object';
+import type { AddonOutcome, Declaration } from '../model/declaration';
+import { baseGroup, type Entry, type Inventory, isManaged } from '../model/inventory';
+import { checkAddonNames } from '../plan/selection';
+import { addonOfGroup, underPresentNames } from '../plan/write/renames';
+import { groupBy } from '../support/collections';
+import { BrownfieldError } from '../support/errors';
+import { listOf } from '../support/text';
+
+/** What a config declares. */
+export interface Declared {
+  readonly addons: readonly AddonOutcome[];
+  readonly wanted: readonly Declaration[];
+}
+
+/** What some addons have in a platform. */
+export interface Share {
+  /** Under the addons' present names, and no longer saying that these asked for any label. */
+  readonly inventory: Inventory;
+  /** Objects, and imported resources outside the cluster. */
+  readonly keys: readonly string[];
+  /** Per namespace, the labels that no other addon asked for. */
+  readonly labels: ReadonlyMap<string, readonly string[]>;
+  /** What the config declares for them outside the cluster. */
+  readonly resources: readonly string[];
+}
+
+/** The built-in addons that are made to be used several times, and have no `instance` to tell the uses apart. */
+const SHARED_GROUPS = ['manifests', 'namespaces'];
+
+export function resourcesOf({ terraform }: AddonOutcome): string[] {
+  return terraform.flatMap(({ resources = [] }) => resources).map(({ type, name }) => `${type}.${name}`);
+}
+
+/** @param named Objects that the user has named too, so that it does not matter whose they are. */
+export function shareOf(
+  names: readonly string[],
+  stored: Inventory,
+  config: Declared | undefined,
+  named: readonly string[],
+): Share {
+  const { addons = [], wanted = [] } = config ?? {};
+  const inventory = underPresentNames(stored, wanted, addons);
+  // A renamed addon answers to the name that the inventory still has, too.
+  const aliases = [...stored.objects].filter(([, { addon }]) => addon !== undefined && names.includes(addon));
+  const chosen = new Set([...names, ...aliases.map(([key]) => inventory.objects.get(key)?.addon ?? '')]);
+  const unaliased = names.filter((name) => !aliases.some(([, { addon }]) => addon === name));
+  checkAddonNames(unaliased, addons, wanted, inventory);
+
+  const chosenAddons = addons.filter(({ name }) => chosen.has(name));
+  const declaredBy = groupBy(wanted, ({ object }) => keyOf(object));
+  const addonOf = (key: ObjectKey, { addon, group }: Entry): string | undefined => {
+    const isSharedGroup = !config && SHARED_GROUPS.includes(group);
+    const declaration = declaredBy.get(key)?.find((one) => one.group === group);
+    return addon ?? declaration?.addon ?? (isSharedGroup ? undefined : addonOfGroup(group, addons));
+  };
+  const suspects = new Set(config ? chosenAddons.map(({ group }) => baseGroup(group)) : names);
+  const keys: string[] = [];
+  const unclear: string[] = [];
+  for (const [key, entry] of inventory.objects) {
+    const addon = addonOf(key, entry);
+    if (addon !== undefined && chosen.has(addon)) keys.push(key);
+    if (addon === undefined && isManaged(entry) && suspects.has(baseGroup(entry.group)) && !named.includes(key))
+      unclear.push(key);
+  }
+  if (unclear.length > 0) {
+    throw new BrownfieldError(
+      `An earlier brownfield wrote the inventory, which does not say which addon has ${listOf(unclear, 10)}.`,
+      'Use a config that still declares them, or forget them by name. Nothing was changed.',
+    );
+  }
+
+  const forgotten = new Set(keys);
+  const groups = new Set(suspects);
+  for (const [key, { group }] of inventory.objects) if (forgotten.has(key)) groups.add(baseGroup(group));
+  const ofOthers = addons.filter(({ name }) => !chosen.has(name)).flatMap(resourcesOf);
+  const imported = [...inventory.imported]
+    .filter(([address, group]) => (groups.has(baseGroup(group)) || chosen.has(group)) && !ofOthers.includes(address))
+    .map(([address]) => address);
+  const labels = [...inventory.labels].map(([name, ours]): [string, string[]] => {
+    const isTheirs = (label: string): boolean =>
+      inventory.labelledBy.get(name)?.[label]?.every((addon) => chosen.has(addon)) ??
+      forgotten.has(formatKey({ kind: NAMESPACE, name }));
+    return [name, Object.keys(ours).filter(isTheirs)];
+  });
+  const labelledBy = [...inventory.labelledBy].map(
+    ([name, by]) => [name, mapValues(by, (all) => all.filter((addon) => !chosen.has(addon)))] as const,
+  );
+  return {
+    inventory: {
+      ...inventory,
+      labelledBy: new Map(labelledBy),
+      reuses: new Map([...inventory.reuses].filter(([addon]) => !chosen.has(addon))),
+      summaries: new Map([...inventory.summaries].filter(([addon]) => !chosen.has(addon))),
+    },
+    keys: [...keys, ...imported],
+    labels: new Map(labels.filter(([, dropped]) => dropped.length > 0)),
+    resources: chosenAddons.flatMap(resourcesOf),
+  };
+}

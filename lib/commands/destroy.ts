@@ -1,0 +1,132 @@
+import { DirectDeployment } from '../apply/direct';
+import { withDryRun } from '../apply/dry-run';
+import { planAfresh, type Session } from '../apply/session';
+import { isVacant } from '../cluster/inventory/identity';
+import type { PlatformRoot } from '../constructs/platform-root';
+import { allAddonsUnder } from '../constructs/tree';
+import { DeleteHookRunner } from '../helm/hooks/run-delete-hooks';
+import { describeKey } from '../kubernetes/objects/identity';
+import { addonOf, isManaged } from '../model/inventory';
+import { isBlocked, type Plan } from '../model/plan';
+import type { Problem } from '../model/problem';
+import { isInventoryStep, isManagedStep, type Step } from '../model/step';
+import { writeOutput } from '../outputs/files/output';
+import { unlessBlocked } from '../plan/blocked';
+import { unrelatedConfig } from '../plan/deletion/unrelated';
+import { preconditionOn } from '../plan/write';
+import { nameOf } from '../render/addons/order';
+import { homeOf } from '../render/config-home';
+import { emptied, removalsIn } from '../render/observe/deletions';
+import type { Resolved } from '../render/resolve';
+import { BrownfieldError } from '../support/errors';
+import { terraformOutput } from '../terraform/emit';
+import { LABELS, MANIFEST } from '../terraform/emit/address';
+import { type StateEntry, TerraformStack } from '../terraform/run/stack';
+import { passesWithoutId } from './own-inventory';
+
+/** What destroying would do, dry-run by the server. The inventory is left out: its fate is decided at the end. */
+export async function planDestroy(platform: PlatformRoot, session: Session): Promise<Plan> {
+  let resolved = await planAfresh(emptied(platform), session);
+  const { previousInventory: stored } = resolved.plan;
+  if (await passesWithoutId(platform, stored, session))
+    resolved = await planAfresh(emptied(platform, stored.id), session);
+  const unrelated = isBlocked(resolved.plan) ? undefined : await whyUnrelated(platform, resolved.plan, session);
+  if (unrelated) return { ...resolved.plan, problems: [unrelated, ...resolved.plan.problems] };
+  return (await withDryRun(resolved, session, (step) => !isInventoryStep(step))).plan;
+}
+
+/** Where no id settles it, what the config declares shows whether the inventory is another team's. */
+async function whyUnrelated(platform: PlatformRoot, plan: Plan, session: Session): Promise<Problem | undefined> {
+  const { previousInventory: stored } = plan;
+  const names = new Set(allAddonsUnder(platform).map(nameOf));
+  const isPlainlyOurs =
+    Boolean(stored.id) && [...stored.objects.values()].every((entry) => !isManaged(entry) || names.has(addonOf(entry)));
+  if (session.allowMassDelete || isPlainlyOurs || isVacant(stored)) return undefined;
+  try {
+    const { cluster, declarations, rendered } = await planAfresh(platform, session);
+    const [addons, removals] = [rendered.map(({ outcome }) => outcome), removalsIn(platform, rendered)];
+    const home = homeOf(platform.directory);
+    return unrelatedConfig({ platform: plan.platform, stored, home, cluster, declarations, addons, removals });
+  } catch (cause) {
+    // A config that no longer renders, perhaps because a chart is gone, must not keep its platform from being destroyed.
+    if (BrownfieldError.is(cause)) return undefined;
+    throw cause;
+  }
+}
+
+/** Removes what the platform created, and its label patches. Returns what it left, for people. */
+export async function destroy(platform: PlatformRoot, agreed: Plan, session: Session): Promise<string[]> {
+  const planAgain = (): Promise<Resolved> => planAfresh(emptied(platform, agreed.platform.id), session);
+  const fresh = await planAgain();
+  const { plan } = fresh;
+  const agreedToDelete = new Set(agreed.steps.filter(({ action }) => action === 'delete').map(({ key }) => key));
+  unlessBlocked(plan);
+  const isAgreed = ({ action, key }: Step): boolean => action !== 'delete' || agreedToDelete.has(key);
+  const outside = session.target === 'terraform' ? await detachStacks(plan, session) : [];
+
+  const deployment = new DirectDeployment(session, fresh, planAgain, new DeleteHookRunner(agreed, session));
+  await deployment.runEarlyWaves(isAgreed);
+  // Without a Lease, the inventory must say what is being deleted: an apply then changes it back, which stops this run.
+  // And what is released must be on record before the objects that tell why are gone.
+  const isRecordedFirst =
+    session.lock?.hasLease === false ||
+    plan.steps.some(
+      (step) => step.action === 'release' && !plan.previousInventory.objects.get(step.key)?.flags.has('retained'),
+    );
+  if (isRecordedFirst && agreedToDelete.size > 0) await deployment.writeWithoutWaiting(isInventoryStep);
+  await deployment.prune(isAgreed);
+  for (const { stack, ours } of outside) await stack.destroy(ours);
+  const secrets = [...deployment.leftBehind].map(describeKey);
+  return [...secrets, ...outside.flatMap(({ left }) => left), ...(await closeInventory(planAgain, session))];
+}
+
+interface Outside {
+  readonly stack: TerraformStack;
+  /** What is left for Terraform to destroy, such as an IAM role that an addon created. */
+  readonly ours: readonly StateEntry[];
+  readonly left: readonly string[];
+}
+
+/** Takes the cluster's objects, and whatever was imported, out of Terraform's hands. */
+async function detachStacks(plan: Plan, session: Session): Promise<Outside[]> {
+  const { name } = plan.platform;
+  // A remote state can be reached only through a configuration.
+  if (session.terraform?.backend && TerraformStack.written(session, name).length === 0) {
+    writeOutput(session.outdir, terraformOutput(plan, false, session.terraform));
+  }
+  const opened = [];
+  for (const stack of TerraformStack.written(session, name))
+    opened.push({ stack, entries: await stack.open(plan.clusterId) });
+
+  const outside: Outside[] = [];
+  for (const { stack, entries } of opened) {
+    const guarded = new Set(entries.map(({ guards }) => guards));
+    // A portable inventory does not list labels, so there Terraform takes them off itself.
+    const isInCluster = ({ type }: StateEntry): boolean =>
+      type === MANIFEST || type === 'terraform_data' || (type === LABELS && !stack.portable);
+    const isImported = ({ type, name: resource }: StateEntry): boolean => guarded.has(`${type}.${resource}`);
+    await stack.forget(entries.filter((entry) => isInCluster(entry) || isImported(entry)));
+    const others = entries.filter((entry) => !isInCluster(entry));
+    const ours = others.filter((entry) => entry.type === LABELS || (!isImported(entry) && stack.declares(entry)));
+    outside.push({ stack, ours, left: others.filter((entry) => !ours.includes(entry)).map(({ address }) => address) });
+  }
+  return outside;
+}
+
+/** The inventory stays for as long as it lists something that was released, so that a later apply knows it again. */
+async function closeInventory(planAgain: () => Promise<Resolved>, session: Session): Promise<string[]> {
+  const resolved = await planAgain();
+  const { plan } = resolved;
+  const step = plan.steps.filter(isManagedStep).find(isInventoryStep);
+  if (!step?.live) return [];
+  const deployment = new DirectDeployment(session, resolved, planAgain);
+  const released = [...plan.inventory.objects]
+    .filter(([, { flags }]) => flags.has('released'))
+    .map(([key]) => describeKey(key));
+  if (released.length === 0 && plan.inventory.imported.size === 0 && plan.steps.length === 1) {
+    await deployment.writer.delete(step, preconditionOn(step.live, true));
+    return [];
+  }
+  await deployment.writeWithoutWaiting(isInventoryStep);
+  return [...released, `${describeKey(step.key)} (the inventory, which lists these)`];
+}

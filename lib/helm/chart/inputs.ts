@@ -1,0 +1,87 @@
+import {
+  type AddonContext,
+  asFormerlyHashed,
+  at,
+  digestOf,
+  holdsSecretInput,
+  type KubeObject,
+  WITHHELD,
+  withoutSecretInputs,
+  withValueAt,
+} from '../../addon';
+import { isSecret, liveAt } from '../generated/paths';
+import { type Item, liveOf } from './items';
+import type { HelmOptions } from './options';
+import { CHANGES_ANNOTATION } from './secrets';
+
+type Context = AddonContext<HelmOptions>;
+
+// A revision's digest covers no secret input, and no text with a generated part. Outside a Secret, changes to those are
+// counted as a Secret's are.
+
+/** The wording that was counted last. A patch or a controller may keep the live text different, which is no new change. */
+const WORDING_ANNOTATION = 'brownfield/wording';
+
+/** A chart that was given no input keeps its revision, even if it happens to print another addon's. */
+export function hashable(context: Context, stable: unknown): unknown {
+  return mayHaveInputs(context) ? withoutSecretInputs(stable) : stable;
+}
+
+/**
+ * Tells one revision of a chart from the next.
+ * @param stored That of the last revision. If release 0.1 made it of the same objects, it stays, or hooks would run.
+ */
+export function revisionDigest(context: Context, items: readonly Item[], stored: string | undefined): string {
+  // Sorted, since Helm's versions print the same objects in different orders.
+  const digestBy = (mask: (stable: unknown) => unknown): string =>
+    digestOf(items.map(({ stable }) => digestOf(mask(stable))).sort());
+  const digest = digestBy((stable) => hashable(context, stable));
+  if (!stored || stored === digest) return digest;
+  return [asFormerlyHashed, (stable: unknown): unknown => stable].some((mask) => digestBy(mask) === stored)
+    ? stored
+    : digest;
+}
+
+function mayHaveInputs({ options }: Context): boolean {
+  return options.valueFiles.length > 0 || options.privateFiles !== undefined || holdsSecretInput(options.values);
+}
+
+/** Whether the chart now gives another secret input, or other text around a generated value, than the live object has. */
+export function hasChangedInput(context: Context, { object, newWording }: Item): boolean {
+  const mayDiffer = !isSecret(object) && (newWording !== undefined || holdsSecretInput(object));
+  const live = mayDiffer ? liveOf(context, object) : undefined;
+  if (!live) return false;
+  if (newWording !== undefined && newWording !== live.metadata.annotations?.[WORDING_ANNOTATION]) return true;
+  return pathsOfInputs(object).some((path) => {
+    const present = liveAt(object, live, path);
+    return typeof present === 'string' && !present.includes(WITHHELD) && present !== at(object, ...path);
+  });
+}
+
+/** The highest count that any of the objects carries. */
+export function inputChanges(context: Context, items: readonly Item[]): number {
+  return Math.max(0, ...items.map((item) => Number(marksOn(context, item)[CHANGES_ANNOTATION]) || 0));
+}
+
+export function withInputChanges(context: Context, item: Item, object: KubeObject, changes: number): KubeObject {
+  const marks = marksOn(context, item);
+  const count = hasChangedInput(context, item) ? String(changes) : marks[CHANGES_ANNOTATION];
+  const counted = withValueAt(object, ['metadata', 'annotations', CHANGES_ANNOTATION], count);
+  return withValueAt(
+    counted,
+    ['metadata', 'annotations', WORDING_ANNOTATION],
+    item.newWording ?? marks[WORDING_ANNOTATION],
+  );
+}
+
+function marksOn(context: Context, { object }: Item): Readonly<Record<string, string | undefined>> {
+  const annotations = (isSecret(object) ? undefined : liveOf(context, object)?.metadata.annotations) ?? {};
+  return WORDING_ANNOTATION in annotations || holdsSecretInput(object) ? annotations : {};
+}
+
+function pathsOfInputs(value: unknown): (string | number)[][] {
+  if (typeof value !== 'object' || value === null) return holdsSecretInput(value) ? [[]] : [];
+  return Object.entries(value).flatMap(([key, child]) =>
+    pathsOfInputs(child).map((path) => [Array.isArray(value) ? Number(key) : key, ...path]),
+  );
+}

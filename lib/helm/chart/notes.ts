@@ -1,0 +1,60 @@
+// What the plan says wherever a chart is not treated as Helm would treat it.
+
+import { type AddonContext, describeObject, type KubeObject, listOf } from '../../addon';
+import { isRun } from '../hooks/schedule';
+import type { Item } from './items';
+import type { ChartObject, HelmEvent } from './output';
+
+type Context = AddonContext<unknown>;
+
+const MOST_NAMED = 5;
+
+function names(objects: readonly KubeObject[]): string {
+  return listOf(objects.map(describeObject), MOST_NAMED);
+}
+
+export function refuseUnstable(context: Context, unstable: readonly ChartObject[]): void {
+  if (unstable.length === 0) return;
+  const places = listOf([...new Set(unstable.map(({ place }) => place))], MOST_NAMED);
+  context.block(
+    'chart-names-vary',
+    `The chart of ${context.name} gives these objects new names each time it is rendered, so every apply would replace them: ${places}.`,
+    "Give them fixed names in the chart's values, or turn them off there.",
+  );
+}
+
+export function noteHooks(
+  context: Context,
+  hooks: readonly KubeObject[],
+  event: HelmEvent,
+  ignored: readonly string[],
+): void {
+  const { name, target, cluster } = context;
+  if (ignored.length > 0) {
+    context.warn(
+      'hooks-not-run',
+      `The rollback and test hooks of ${name} are never run: ${listOf(ignored, MOST_NAMED)}.`,
+      'If you need one, render it with "helm template" and apply it yourself.',
+    );
+  }
+  if (hooks.length === 0 || context.isApplied) return;
+  const sentences = [
+    `The ${event} hooks of ${name} are ordinary objects, which stay after they have run: ${names(hooks)}.`,
+    target === 'yaml'
+      ? 'Only "brownfield apply" keeps their order and waits for each Job; kubectl, Flux and Argo CD start them together with the other objects.'
+      : 'Terraform creates them in order, but waits for no Job.',
+    ...(cluster.assumed && hooks.some(isRun)
+      ? ['Without a cluster to read, the install hooks are used even for an upgrade.']
+      : []),
+  ];
+  context.warn('hooks-differ', sentences.join(' '), 'If their order matters, deploy with "brownfield apply".');
+}
+
+export function refusePlaceholders(context: Context, items: readonly Item[]): void {
+  if (items.length === 0) return;
+  context.block(
+    'unknown',
+    `The chart of ${context.name} may compute ${names(items.map(({ object }) => object))} from values that it looks up in the cluster, which a snapshot does not contain.`,
+    'Plan against the live cluster: leave out --cluster.',
+  );
+}

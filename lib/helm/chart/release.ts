@@ -1,0 +1,146 @@
+import {
+  type AddonContext,
+  type AddOptions,
+  isDataHookKind,
+  isKeptByHelm,
+  keepMarksOn,
+  kindOf,
+  type KubeObject,
+  TRANSIENT_ANNOTATION,
+} from '../../addon';
+import { checksumPaths, withSteadyChecksums } from '../generated/checksums';
+import { noteGenerated, noteTroubles } from '../generated/notes';
+import { isSecret, withLiveValues } from '../generated/paths';
+import { blockUndeliveredValues } from '../generated/undelivered-values';
+import { type DueHook, dueHooks } from '../hooks/cleanup';
+import { declareDeleteHooks } from '../hooks/declare-delete-hooks';
+import { scheduleHooks } from '../hooks/schedule';
+import { refuseBlankedPasswords } from '../values/blanked-passwords';
+import { requireRecordedValues } from '../values/required-values';
+import { withInputChanges } from './inputs';
+import { identify, type Item, liveOf } from './items';
+import { noteHooks, refusePlaceholders } from './notes';
+import type { HelmOptions } from './options';
+import { hasRecord, recordConfigMap, splitRevisionId } from './record';
+import type { Renderer } from './renderer';
+import { currentRelease, type Release } from './revision';
+import { CHANGES_ANNOTATION } from './secrets';
+
+type Context = AddonContext<HelmOptions>;
+
+/** Declares a chart's objects, its hooks, and the record of its revision. */
+export async function declareRelease(context: Context, renderer: Renderer): Promise<void> {
+  const release = await currentRelease(context, renderer);
+  await requireRecordedValues(context, release);
+  refuseBlankedPasswords(context, release);
+  const { items, record, renders, secrets, keptValues } = release;
+  if (renders.outputs[0].objects.length === 0)
+    context.warn('empty-source', `The chart of ${context.name} renders no objects.`, 'Check its templates and values.');
+
+  const { hooks, first, last } = scheduleHooks(
+    items.filter((item) => item.hooks.length > 0),
+    record,
+    (object) => liveOf(context, object),
+  );
+  const due = dueHooks(context, hooks, release.isApplied);
+  const ordinary = items.filter((item) => item.hooks.length === 0).map((item) => ({ item, order: 0, handling: {} }));
+  // Charts repeat an ordinary object as a hook, so that it is there for the hooks' Jobs.
+  const hookOrders = new Map(hooks.toReversed().map(({ item, order }) => [identify(context, item.object), order]));
+  const scheduled = new Map<string, DueHook>();
+  const duplicates: DueHook[] = [];
+  for (const one of [...due, ...ordinary]) {
+    const key = identify(context, one.item.object);
+    const duplicate = scheduled.get(key);
+    if (duplicate?.item.hooks.length === 0) duplicates.push(duplicate);
+    scheduled.set(key, { ...one, order: Math.min(one.order, hookOrders.get(key) ?? one.order) });
+  }
+  const all = [...duplicates, ...scheduled.values()];
+  // Again, now that the hooks are known: a Job that has run may hold the only copy of a password.
+  const holders = await Promise.all(all.map(({ item }) => keptValues.holderOf(item)));
+  const { items: declared, troubles } = await keptValues.keep(holders);
+  all.forEach((one, index) => declare(context, { ...one, item: declared[index] ?? one.item }, release));
+  context.namespace(context.options.namespace);
+  // Last, so that an installation that failed halfway is still an installation when it is tried again.
+  context.add([recordConfigMap(context, record)], { order: last + 1 });
+
+  await declareDeleteHooks(context, release, holders, first - 1);
+
+  context.offerRelease({
+    objects: renders.outputs[0].objects.filter((item) => item.hooks.length === 0 && !item.isBundledCrd),
+    record: () => renderer.helmRecord(),
+  });
+
+  const exists = (item: Item): boolean => secrets.exists(item) || liveOf(context, item.object) !== undefined;
+  if (renders.sawPlaceholders)
+    refusePlaceholders(
+      context,
+      declared.filter((item) => !hasLiveValues(item, release)),
+    );
+  noteHooks(
+    context,
+    due.map(({ item }) => item.object),
+    record.event,
+    renders.outputs[0].ignored,
+  );
+  noteGenerated(context, declared, exists, (item) => secrets.isHidden(item));
+  noteTroubles(context, troubles);
+  const hidden = declared.filter((item) => secrets.isHidden(item));
+  await blockUndeliveredValues(context, hidden, renderer);
+}
+
+function declare(context: Context, { item, order, handling }: DueHook, release: Release): void {
+  const { object, place } = item;
+  const options: AddOptions = {
+    ...handling,
+    namespace: context.options.namespace,
+    order,
+    merge: kindOf(object) === 'Namespace',
+    retain: isRetained(context, item, release),
+  };
+  const declared = [{ object: toDeclare(context, item, release), place }];
+  if (!isSecret(object)) {
+    context.add(declared, options);
+    return;
+  }
+
+  // Without the live values, writing any key would overwrite or drop the generated ones.
+  const writeOnce = item.generated.length > 0 && (release.secrets.isHidden(item) || context.cluster.assumed);
+  const isGenerated = release.everGenerated(item).length > 0;
+  context.add(declared, { ...options, writeOnce, isGenerated });
+}
+
+function isRetained(context: Context, item: Item, { isApplied, everGenerated }: Release): boolean {
+  const { object, hooks } = item;
+  const isLastingHook =
+    hooks.length > 0 && isDataHookKind(kindOf(object)) && !object.metadata.annotations?.[TRANSIENT_ANNOTATION];
+  // Once it is live, the chart's mark may look like those that YAML gives a generated Secret.
+  const hasHiddenMark =
+    !context.isApplied && isSecret(object) && everGenerated(item).length > 0 && keepMarksOn(object).length > 0;
+  if (!isKeptByHelm(object) && !isLastingHook && !hasHiddenMark) return false;
+  // What is retained stays so, and upgrading brownfield alone is no change. The plan then goes by the live object.
+  return !(isApplied && hasRecord(context) && liveOf(context, object));
+}
+
+function toDeclare(context: Context, item: Item, release: Release): KubeObject {
+  const { changes } = splitRevisionId(release.record.id);
+  if (isSecret(item.object)) return release.secrets.toDeclare(item, changes);
+  const counted = withInputChanges(context, item, withKeptValues(context, item, release), changes);
+  const checksums = checksumPaths(item);
+  if (checksums.length === 0) return counted;
+  // Without a cluster, every render draws new passwords, and the chart's own checksums follow them.
+  if (liveOf(context, item.object) ? release.isApplied : context.cluster.assumed) return counted;
+  const changesOf = (used: Item): string | undefined =>
+    toDeclare(context, used, release).metadata.annotations?.[CHANGES_ANNOTATION];
+  return withSteadyChecksums(context, counted, checksums, release.items, changesOf);
+}
+
+function withKeptValues(context: Context, item: Item, { keptIn }: Release): KubeObject {
+  const paths = keptIn(item);
+  const live = paths.length > 0 ? liveOf(context, item.object) : undefined;
+  return live ? withLiveValues(item.object, live, paths) : item.object;
+}
+
+/** Whether nothing that differs from render to render is written. A placeholder can only be in such a field. */
+function hasLiveValues(item: Item, { secrets }: Release): boolean {
+  return item.generated.length === 0 || secrets.isHidden(item) || (item.isKept === true && !isSecret(item.object));
+}

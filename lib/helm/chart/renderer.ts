@@ -1,0 +1,140 @@
+import { randomUUID } from 'node:crypto';
+import {
+  type AddonContext,
+  BrownfieldError,
+  describeObject,
+  fieldsAt,
+  hasReference,
+  type KubeObject,
+  mapStrings,
+  pullChart,
+  recordOfInstall,
+  renderChart,
+  textsInValues,
+  withEncodedData,
+  WITHHELD,
+} from '../../addon';
+import { isSecret } from '../generated/paths';
+import { apiVersionsOf, apiVersionsWithoutUs } from './api-versions';
+import { type HelmOptions, releaseOf } from './options';
+import { type ChartOutput, readOutput } from './output';
+import { withReferences } from './references';
+
+type Context = AddonContext<HelmOptions>;
+
+/** Two or more renders of a chart under the same conditions. Where they differ, it generates values. */
+export interface Renders {
+  readonly outputs: readonly [ChartOutput, ChartOutput, ...ChartOutput[]];
+  /** The release's own objects that the chart looked up. */
+  readonly lookedUp: readonly KubeObject[];
+  /** It was shown placeholders for what a snapshot withholds. They differ between the renders. */
+  readonly sawPlaceholders: boolean;
+}
+
+export interface Renderer {
+  /** As an install, with `lookup` blind to the release's own objects. So it is the same before and after an apply. */
+  asIfNew(): Promise<Renders>;
+  /** As Helm would render it now. */
+  asItIs(isUpgrade: boolean): Promise<Renders>;
+  /** Each text in the user's values. */
+  userValues(): Promise<string[]>;
+  /** What Helm would store if it installed the chart now. */
+  helmRecord(): ReturnType<typeof recordOfInstall>;
+}
+
+export async function rendererFor(context: Context): Promise<Renderer> {
+  const { cluster, options } = context;
+  const chart = await locate(context);
+  let apis = [...apiVersionsWithoutUs(cluster), ...context.requiredApis(), ...options.apiVersions];
+  let declared: readonly KubeObject[] = [];
+
+  const request = (): Omit<Parameters<typeof renderChart>[0], 'values'> => ({
+    chart,
+    release: releaseOf(options),
+    namespace: options.namespace,
+    valueFiles: options.valueFiles.map((file) => context.resolvePath(file)),
+    kubeVersion: cluster.version,
+    apiVersions: [...new Set(apis)].sort(),
+  });
+
+  const render = async (isUpgrade: boolean, seesOwn: boolean): Promise<Renders> => {
+    const lookedUp: KubeObject[] = [];
+    let sawPlaceholders = false;
+    const placeholder = (): string => {
+      sawPlaceholders = true;
+      return `withheld-${randomUUID()}`;
+    };
+    const lookUp = async (query: Parameters<Context['lookUp']>[0]): Promise<KubeObject[]> =>
+      (await context.lookUp(query)).flatMap(({ object, isOwn, isWithheld }) => {
+        if (isOwn) lookedUp.push(object);
+        if (isOwn && !seesOwn) return [];
+        if (isWithheld) return withPlaceholders(object, isOwn ? declared : [], placeholder);
+        return mapStrings(object, (text) => (text.includes(WITHHELD) ? placeholder() : text)) as KubeObject;
+      });
+    const outputs = await withReferences(options.values, async (values) => {
+      const [first, second] = await renderChart({
+        ...request(),
+        values,
+        isUpgrade,
+        cluster: cluster.assumed ? undefined : () => ({ resources: cluster.apiResources(), lookUp }),
+      });
+      const output = readOutput(first);
+      return [output, first === second ? output : readOutput(second)];
+    });
+    return { outputs, lookedUp, sawPlaceholders };
+  };
+
+  return {
+    async asIfNew() {
+      let renders = await render(false, false);
+      // Helm installs crds/ before it renders, so templates can count on those APIs.
+      const bundled = renders.outputs[0].objects.flatMap(({ object, isBundledCrd }) =>
+        isBundledCrd ? apiVersionsOf(object) : [],
+      );
+      if (!bundled.every((api) => apis.includes(api))) {
+        apis = [...apis, ...bundled];
+        renders = await render(false, false);
+      }
+      declared = renders.outputs[0].objects.map(({ object }) => object);
+      return renders;
+    },
+    asItIs: (isUpgrade) => render(isUpgrade, true),
+    userValues: () => textsInValues({ ...request(), values: options.values }),
+    async helmRecord() {
+      if (hasReference(JSON.stringify(options.values))) {
+        throw new BrownfieldError(
+          `The values of ${context.name} contain a Terraform reference, which Helm cannot resolve.`,
+          'Replace the references with plain values, and apply that first.',
+        );
+      }
+      const lookUp = async (query: Parameters<Context['lookUp']>[0]): Promise<KubeObject[]> =>
+        (await context.lookUp(query)).map(({ object }) => object);
+      return recordOfInstall({
+        ...request(),
+        values: options.values,
+        cluster: () => ({ resources: cluster.apiResources(), lookUp }),
+      });
+    },
+  };
+}
+
+/** A snapshot has no keys of a Secret, but those of the chart's own are known from its template. */
+function withPlaceholders(object: KubeObject, declared: readonly KubeObject[], placeholder: () => string): KubeObject {
+  const template = declared.find(
+    (one) => isSecret(one) && isSecret(object) && one.metadata.name === object.metadata.name,
+  );
+  if (!template) {
+    throw new BrownfieldError(
+      `The chart looks up ${describeObject(object)}, whose content a snapshot does not contain.`,
+      'Plan against the live cluster: leave out --cluster.',
+    );
+  }
+  const keys = Object.keys(fieldsAt(withEncodedData(template), 'data'));
+  return { ...object, data: Object.fromEntries(keys.map((key) => [key, btoa(placeholder())])) };
+}
+
+async function locate(context: Context): Promise<string | Buffer> {
+  const { chart, repo, version, plainHttp } = context.options;
+  if (typeof chart !== 'string') return context.fetch(chart);
+  return version === undefined ? context.resolvePath(chart) : pullChart({ chart, repo, version, plainHttp });
+}

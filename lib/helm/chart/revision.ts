@@ -1,0 +1,140 @@
+import { type AddonContext, type FieldPath, sameJson } from '../../addon';
+import { type Holder, KeptValues, possiblePasswords, withNewWording } from '../generated/kept-values';
+import { blockIfNotMadeFor, sameAsInherited } from '../take-over/inherited';
+import { hasChangedInput, inputChanges, revisionDigest } from './inputs';
+import { identify, type Item, itemsOf } from './items';
+import { refuseUnstable } from './notes';
+import { type HelmOptions, releaseOf } from './options';
+import { readRecord, type ReleaseRecord, revisionId, splitRevisionId } from './record';
+import type { Renderer, Renders } from './renderer';
+import { LiveSecrets } from './secrets';
+
+type Context = AddonContext<HelmOptions>;
+
+/** What a chart amounts to now. */
+export interface Release {
+  readonly items: readonly Item[];
+  readonly renders: Renders;
+  readonly secrets: LiveSecrets;
+  readonly keptValues: KeptValues;
+  readonly record: ReleaseRecord;
+  /** This revision has been applied to its end, by us or by Helm, so its hooks have run. */
+  readonly isApplied: boolean;
+  /** Where an item differs from render to render, now or on a first install. */
+  readonly everGenerated: (item: Item) => readonly FieldPath[];
+  /** The fields of an item that keep their live values until the next revision, although they are not generated now. */
+  readonly keptIn: (item: Item) => readonly FieldPath[];
+}
+
+type View = Pick<Release, 'items' | 'renders' | 'secrets' | 'keptValues'>;
+
+/** Renders the chart, and tells whether that is an install, an upgrade or neither. */
+export async function currentRelease(context: Context, renderer: Renderer): Promise<Release> {
+  const { options } = context;
+  const inherited = await context.takeOverRelease(releaseOf(options), options.namespace, !options.takeOver);
+  const asIfNew = await renderer.asIfNew();
+  const base = itemsOf(context, asIfNew);
+  const last = inherited ? undefined : await readRecord(context, base.items);
+  const before = splitRevisionId(last?.id ?? '');
+  const digest = revisionDigest(context, base.items, before.digest);
+
+  const firstItems = new Map(base.items.map((item) => [identify(context, item.object), item]));
+  const atFirst = (item: Item): Item | undefined => firstItems.get(identify(context, item.object));
+
+  const view = async (isUpgrade: boolean): Promise<View> => {
+    const renders = isUpgrade || asIfNew.lookedUp.length > 0 ? await renderer.asItIs(isUpgrade) : asIfNew;
+    const { items, unstable } = renders === asIfNew ? base : itemsOf(context, renders);
+    refuseUnstable(context, unstable);
+    const others = printedOnlyIfAbsent(context, base.items, items, renders);
+    const seen = await withKeptValues(context, renderer, { renders, isUpgrade, items, others });
+    return { ...seen, items: seen.items.map((item) => withNewWording(context, item, atFirst(item))) };
+  };
+  const wasUpgrade = inherited ? inherited.revision > 1 : last?.event === 'upgrade';
+  const isUpgrade = wasUpgrade || (last !== undefined && before.digest !== digest);
+  const current = await view(isUpgrade);
+
+  const { secrets, items } = current;
+  const hasNewValues = items.some((item) => secrets.isChanged(item) || hasChangedInput(context, item));
+  const changes = Math.max(before.changes, secrets.changes, inputChanges(context, items)) + (hasNewValues ? 1 : 0);
+  const id = revisionId(digest, changes);
+  const everGenerated = (item: Item): FieldPath[] => [...item.generated, ...(atFirst(item)?.generated ?? [])];
+  const keptByLast = last?.id === id ? last.kept : undefined;
+  const kept = inherited ? sameAsInherited(context, inherited, items, everGenerated) : keptByLast;
+  if (inherited && !kept) {
+    const rendered = { items, firstItems: base.items, generatedIn: everGenerated, secrets };
+    await blockIfNotMadeFor(context, inherited, { ...rendered, userValues: () => renderer.userValues() });
+  }
+
+  if (kept && !hasNewValues) {
+    // A checksum of a generated value differs from the one that the install drew, and must not restart pods by itself.
+    const keptIn = (item: Item): FieldPath[] =>
+      [...everGenerated(item), ...(kept[identify(context, item.object)] ?? [])].filter(
+        (path) => !item.generated.some((other) => sameJson(other, path)),
+      );
+    return {
+      ...current,
+      record: { id, event: isUpgrade ? 'upgrade' : 'install', kept },
+      isApplied: true,
+      everGenerated,
+      keptIn,
+    };
+  }
+  const event = (last ?? inherited) ? 'upgrade' : 'install';
+  const changed = event === 'upgrade' && !isUpgrade ? await view(true) : current;
+  return {
+    ...changed,
+    record: { id, event, kept: {} },
+    isApplied: false,
+    everGenerated,
+    keptIn: () => [],
+  };
+}
+
+interface Rendered {
+  readonly renders: Renders;
+  readonly isUpgrade: boolean;
+  readonly items: readonly Item[];
+  /** Those that these renders do not have. */
+  readonly others: readonly Item[];
+}
+
+async function withKeptValues(context: Context, renderer: Renderer, rendered: Rendered): Promise<View> {
+  const { others, isUpgrade } = rendered;
+  let { renders } = rendered;
+  const all = [...rendered.items, ...others];
+  const secrets = await LiveSecrets.of(context, all);
+  const keptValues = new KeptValues(context, secrets, async () => possiblePasswords(await renderer.userValues(), all));
+  const holdersOf = (items: readonly Item[]): Promise<Holder[]> =>
+    Promise.all(items.map((item) => keptValues.holderOf(item)));
+  let holders = await holdersOf(all);
+  if (!keptValues.allFit(holders)) {
+    const more = await Promise.all([renderer.asItIs(isUpgrade), renderer.asItIs(isUpgrade)]);
+    renders = { ...renders, outputs: [...renders.outputs, ...more.map(({ outputs }) => outputs[0])] };
+    holders = await holdersOf([...itemsOf(context, renders).items, ...others]);
+  }
+  // Which of the other hooks are due is not known yet.
+  const lasting = holders.filter(
+    ({ item, live, isHidden }) => item.hooks.length === 0 || live !== undefined || isHidden,
+  );
+  const { items } = await keptValues.keep(lasting);
+  return {
+    items: holders.map((holder) => items[lasting.indexOf(holder)] ?? holder.item),
+    renders,
+    secrets,
+    keptValues,
+  };
+}
+
+/** A chart may print an object only if `lookup` does not find it. That must not prune the object, with all its values. */
+function printedOnlyIfAbsent(
+  context: Context,
+  asIfNew: readonly Item[],
+  items: readonly Item[],
+  { lookedUp }: Renders,
+): Item[] {
+  const printed = new Set(items.map(({ object }) => identify(context, object)));
+  const found = new Set(lookedUp.map((object) => identify(context, object)));
+  return asIfNew.filter(
+    ({ object }) => found.has(identify(context, object)) && !printed.has(identify(context, object)),
+  );
+}

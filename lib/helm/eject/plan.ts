@@ -1,0 +1,225 @@
+import { planAfresh, type Session } from '../../apply/session';
+import { listKind } from '../../cluster/client/lister';
+import { readInventory } from '../../cluster/inventory/format';
+import { isOfRelease, releaseRecordedIn } from '../../cluster/owners/inheritance';
+import { Ownership } from '../../cluster/owners/ownership';
+import { type Cluster, clusterOf } from '../../cluster/snapshot/cluster';
+import { Inspector } from '../../cluster/snapshot/inspector';
+import { requireOwnInventory } from '../../commands/own-inventory';
+import type { OfferedRelease } from '../../constructs/contract';
+import { identityOf, type PlatformRoot } from '../../constructs/platform-root';
+import { healthOf } from '../../kubernetes/health';
+import { describeKey, keyOf, kindOf, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
+import { type Fields, type KubeObject, omit, textAt } from '../../kubernetes/objects/object';
+import { toYaml } from '../../kubernetes/yaml/write';
+import { addonOf, type Inventory, isManaged, type PlatformIdentity } from '../../model/inventory';
+import { fieldManagers } from '../../model/marks';
+import type { HelmRelease, LiveObject } from '../../model/snapshot';
+import { isChange, isManagedStep, type Step } from '../../model/step';
+import { unlessBlocked } from '../../plan/blocked';
+import { scoper } from '../../render/objects/scope';
+import type { ResolvedTree } from '../../render/resolve';
+import { unique } from '../../support/collections';
+import { BrownfieldError } from '../../support/errors';
+import { listOf, suggest } from '../../support/text';
+import { releaseWithHooksIn } from '../hooks/delete-hooks-secret';
+import { recordsIn, STORES } from '../records/hide';
+import { EJECTED_FROM, type HelmRecord, isUninstalled, readRelease } from '../records/read';
+import { objectsOf } from '../records/stored-objects';
+import { withoutOurKeys } from './objects';
+
+/** What giving an addon to Helm will do. It holds secrets, so it must stay in memory. */
+export interface Ejection {
+  readonly platform: PlatformIdentity;
+  readonly addon: string;
+  readonly release: HelmRelease;
+  /** Where Helm looks for its records. */
+  readonly storageNamespace: string;
+  /** The addon's objects, if the inventory does not list them. */
+  readonly unlisted: readonly ObjectKey[];
+  readonly cluster: Cluster;
+  /** The release's records so far, oldest first. */
+  readonly history: readonly HelmRecord[];
+  readonly revision: number;
+  /** The body of the new record. */
+  readonly record: Fields;
+  /** A run that was cut short has stored it. */
+  readonly isStored: boolean;
+  /** The objects of the record's manifest. */
+  readonly manifests: ReadonlyMap<ObjectKey, KubeObject>;
+  /** The addon's objects that stay, and lose our marks. */
+  readonly staying: readonly LiveObject[];
+  /** Our records of the release, and hooks that have ended. */
+  readonly leftovers: readonly LiveObject[];
+  /** Someone has applied the output of `synth`, which still declares the objects. */
+  readonly isDelivered: boolean;
+  readonly warnings: readonly string[];
+}
+
+type NewRecord = Pick<Ejection, 'record' | 'warnings'>;
+
+const NOTHING_CHANGED = 'Nothing was changed.';
+const MOST_NAMED = 5;
+
+/** Checks that an addon can go to Helm, and works out how. It only reads. */
+export async function planEject(root: PlatformRoot, addon: string, session: Session): Promise<Ejection> {
+  const platform = identityOf(root);
+  const inspector = new Inspector(session.api);
+  const first = clusterOf(await inspector.cover([{ kind: 'ConfigMap', namespace: platform.inventoryNamespace }]));
+  let resolving: Promise<ResolvedTree> | undefined;
+  const resolved = (): Promise<ResolvedTree> => (resolving ??= planAfresh(root, { ...session, addons: undefined }));
+  const stored = readInventory(first, platform);
+  await requireOwnInventory(root, stored, session);
+  // The inventory may be lost, or a take-over cut short before it was written. The plan tells what it would list.
+  const isListed = keysOf(addon, stored).length > 0;
+  const inventory = isListed ? stored : (await resolved()).plan.inventory;
+  const keys = keysOf(addon, inventory);
+  const [release] = keys.flatMap((key) => releaseRecordedIn(key) ?? []);
+  const history = release ? await recordsIn(release, session.api) : [];
+  const newest = history.at(-1);
+  const isLive = newest !== undefined && newest.takenOverBy === undefined && !isUninstalled(newest);
+  const isStored = isLive && newest.object.metadata.labels?.[EJECTED_FROM] === platform.name;
+
+  // Once Helm has the record, the config no longer matters: the rest follows from that and the inventory.
+  const { record, warnings } = isStored
+    ? { record: (await readRelease(newest, (query) => listKind(session.api, STORES, query))).body, warnings: [] }
+    : await newRecord(await resolved(), addon, release, newest?.takenOverBy === platform.name);
+  if (!release) throw notApplied(addon, 'The inventory does not list it under this name.');
+  if (isLive && !isStored) {
+    throw new BrownfieldError(
+      `Helm already has a release ${release.namespace}/${release.name}.`,
+      `To leave the objects to it as they are, run: brownfield forget --addon ${addon}`,
+    );
+  }
+
+  const cluster = clusterOf(await inspector.cover(keys.map(parseKey)));
+  const ownership = new Ownership(cluster, platform, inventory);
+  const manifests = objectsOf(textAt(record, 'manifest') ?? '', release, cluster);
+  const ours = keys
+    .map(parseKey)
+    .flatMap(({ kind, name, namespace }) => cluster.get(kind, name, namespace) ?? [])
+    .filter((live) => ownership.isOurs(live));
+  const leftovers = ours.filter((live) => !manifests.has(keyOf(live)) && isLeftover(live, inventory));
+  const direct = Object.values(omit(fieldManagers(platform.name), ['yaml']));
+  const deliverers = unique(ours.flatMap((live) => ownership.deliveringToolOf(live)?.name ?? []));
+  return {
+    platform,
+    addon,
+    release,
+    storageNamespace: newest?.object.metadata.namespace ?? release.namespace,
+    unlisted: isListed ? [] : keys,
+    cluster,
+    history,
+    revision: (newest?.revision ?? 0) + (isStored ? 0 : 1),
+    record,
+    isStored,
+    manifests,
+    staying: ours.filter((live) => !leftovers.includes(live)),
+    leftovers,
+    isDelivered: ours.some(({ metadata }) =>
+      metadata.writers?.some(({ marked, manager }) => marked && !direct.includes(manager)),
+    ),
+    warnings: [
+      ...warnings,
+      ...deliverers.map(
+        (tool) => `${tool} applies these objects, and may prune them once they leave its input. Turn that off first.`,
+      ),
+    ],
+  };
+}
+
+function keysOf(addon: string, { objects }: Inventory): ObjectKey[] {
+  return [...objects].filter(([, entry]) => addonOf(entry) === addon).map(([key]) => key);
+}
+
+/** What a take-over that was cut short had left to do, and giving the release back makes needless. */
+function isRestOfTakeOver({ action, key, differences = [] }: Step): boolean {
+  const isOurRecord = (releaseRecordedIn(key) ?? releaseWithHooksIn(key)) !== undefined;
+  return action === 'adopt' ? differences.length === 0 : action === 'create' && isOurRecord;
+}
+
+function isLeftover(live: LiveObject, { objects }: Inventory): boolean {
+  const entry = objects.get(keyOf(live));
+  if (entry?.origin !== 'created' || !isManaged(entry) || entry.flags.has('retained')) return false;
+  const isHook = entry.order !== 0 && ['Job.batch', 'Pod'].includes(kindOf(live));
+  return isHook
+    ? healthOf(live).state !== 'waiting'
+    : /^(ConfigMap|Secret)\/[^/]+\/brownfield\.helm\./.test(keyOf(live));
+}
+
+/** Helm's own record of the chart and the values, with a manifest that says what is live. */
+async function newRecord(
+  resolved: ResolvedTree,
+  addon: string,
+  release: HelmRelease | undefined,
+  isTakenOver: boolean,
+): Promise<NewRecord> {
+  const offered = offerOf(resolved, addon);
+  const steps = resolved.plan.steps.filter((step) => step.addon === addon);
+  if (steps.some(({ action }) => action === 'blocked')) unlessBlocked(resolved.plan);
+  const changes = steps
+    .filter((step) => isChange(step) && !(isTakenOver && isRestOfTakeOver(step)))
+    .map(({ action, key }) => `${action} ${describeKey(key)}`);
+  if (changes.length > 0) throw notApplied(addon, `The plan would ${listOf(changes, MOST_NAMED)}.`);
+  if (!release) return { record: {}, warnings: [] };
+
+  const { cluster, declarations } = resolved;
+  const inScope = scoper(cluster, new Map());
+  const declared = new Map(declarations.filter((one) => one.addon === addon).map((one) => [keyOf(one.object), one]));
+  const managed = new Set(steps.filter(isManagedStep).map(({ key }) => key));
+  const places = new Map(
+    offered.objects.map(({ object, place }) => [keyOf(inScope(object, release.namespace)), place]),
+  );
+  const documents: string[] = [];
+  const foreign: string[] = [];
+  for (const [key, place] of places) {
+    const { object } = declared.get(key) ?? {};
+    const { kind, name, namespace } = parseKey(key);
+    const live = object && cluster.get(kind, name, namespace);
+    if (!object || !live) continue;
+    if (managed.has(key) || isOfRelease(live, release))
+      documents.push(`---\n# Source: ${place.replace(/ \(rendered\).*/, '')}\n${toYaml(withoutOurKeys(object))}`);
+    else foreign.push(describeKey(key));
+  }
+  const warnings =
+    foreign.length > 0
+      ? [
+          `The chart also declares objects that this addon does not manage: ${listOf(foreign, MOST_NAMED)}. "helm upgrade" will refuse it, unless the values turn it off.`,
+        ]
+      : [];
+  return { record: { ...(await offered.record()), manifest: documents.join('') }, warnings };
+}
+
+function offerOf({ rendered, plan }: ResolvedTree, addon: string): OfferedRelease {
+  const found = rendered.find(({ outcome }) => outcome.name === addon);
+  if (!found) {
+    const names = rendered.map(({ outcome }) => outcome.name);
+    throw new BrownfieldError(
+      `The config has no enabled addon ${addon}.`,
+      `Helm's record is made from its chart and values, so keep its entry until it is ejected. ${suggest(addon, names)}`,
+    );
+  }
+  const { outcome, offered } = found;
+  if (found.addon.definition.name !== 'helm') {
+    throw new BrownfieldError(
+      `The addon ${addon} is not a chart that is declared with "use: helm", so it cannot be given to Helm.`,
+      `To stop managing it and delete nothing, run: brownfield forget --addon ${addon}`,
+    );
+  }
+  if (outcome.action === 'reuse') {
+    throw new BrownfieldError(
+      `The addon ${addon} only reuses a release, which Helm still manages.`,
+      `Remove its entry if you no longer need it. ${NOTHING_CHANGED}`,
+    );
+  }
+  if (outcome.action === 'blocked') unlessBlocked(plan);
+  if (!offered) throw notApplied(addon, `It is blocked: ${outcome.reason}.`);
+  return offered;
+}
+
+function notApplied(addon: string, detail: string): BrownfieldError {
+  return new BrownfieldError(
+    `The addon ${addon} has changes that are not applied, so Helm's record would not match the cluster. ${detail}`,
+    `Run "brownfield apply", or undo the changes in the config. ${NOTHING_CHANGED}`,
+  );
+}

@@ -1,0 +1,92 @@
+import {
+  type AddonContext,
+  DELETE_EVENTS,
+  deleteHooksIn,
+  deleteHooksSecret,
+  type KubeObject,
+  listOf,
+  withEncodedData,
+  withValueAt,
+} from '../../addon';
+import { namespaceOf } from '../chart/items';
+import { type HelmOptions, releaseOf } from '../chart/options';
+import type { ChartObject, ChartOutput } from '../chart/output';
+import { hasRecord } from '../chart/record';
+import type { Release } from '../chart/revision';
+import type { Holder } from '../generated/kept-values';
+import { generatedPaths } from '../generated/paths';
+import { inTurns } from './schedule';
+
+type Context = AddonContext<HelmOptions>;
+type DeleteHook = Parameters<typeof deleteHooksSecret>[1][number];
+
+/**
+ * Stores the chart's delete hooks for the day that the addon is removed.
+ * @param order Before all else of the addon, so that it is deleted last.
+ */
+export async function declareDeleteHooks(
+  context: Context,
+  release: Release,
+  holders: readonly Holder[],
+  order: number,
+): Promise<void> {
+  const { outputs } = release.renders;
+  const renders = outputs.map((output) => hooksOf(context, output));
+  const [hooks = []] = renders;
+  if (hooks.length === 0) return;
+  const { namespace, deleteHooks } = context.options;
+  if (!context.isApplied || !deleteHooks) warnNotRun(context, outputs[0]);
+  if (!context.isApplied) return;
+
+  const secretOf = (all: readonly DeleteHook[]): KubeObject =>
+    deleteHooksSecret(
+      { name: releaseOf(context.options), namespace },
+      all.map(({ event, object }) => ({ event, object })),
+      deleteHooks,
+    );
+  const { name } = secretOf(hooks).metadata;
+  const [live] = await context.lookUp({ apiVersion: 'v1', kind: 'Secret', namespace, name });
+  // Upgrading brownfield alone is no change, so a chart that it installed earlier gets the Secret with its next revision.
+  if (!live && !deleteHooks && release.isApplied && hasRecord(context)) return;
+  const stored = live?.isOurs ? deleteHooksIn(live.object) : undefined;
+  // What the chart makes up anew at each render stays as it was stored, or every plan would show a change.
+  const ofHooks = hooks.map(({ item }, index): Holder => {
+    const samples = renders.map((render) => withEncodedData(render[index]?.object ?? item.object));
+    const before = stored?.length === hooks.length ? stored[index]?.object : undefined;
+    const generated = generatedPaths(samples[0], samples[1]);
+    return {
+      item: { ...item, generated, samples, stable: undefined },
+      live: before && withEncodedData(before),
+      isCopy: true,
+    };
+  });
+  const isGenerated = ofHooks.some(({ item }) => item.generated.length > 0);
+  const { items = [] } = isGenerated ? await release.keptValues.keep([...ofHooks, ...holders]) : {};
+  const kept = hooks.map((hook, index) => ({ ...hook, object: items[index]?.object ?? hook.object }));
+  const writeOnce = live?.isWithheld === true && isGenerated;
+  context.add([secretOf(kept)], { order, writeOnce });
+}
+
+function hooksOf(context: Context, { deleteHooks }: ChartOutput): (DeleteHook & { item: ChartObject })[] {
+  const resources = deleteHooks.length > 0 ? context.cluster.apiResources() : [];
+  const inScope = (object: KubeObject): KubeObject => {
+    const resource = resources.find(({ apiVersion, kind }) => apiVersion === object.apiVersion && kind === object.kind);
+    const namespace = resource?.namespaced === false ? undefined : namespaceOf(context, object);
+    return withValueAt(object, ['metadata', 'namespace'], namespace);
+  };
+  return DELETE_EVENTS.flatMap((event) =>
+    inTurns(deleteHooks.filter(({ hooks }) => hooks.includes(event))).map(({ item }) => {
+      const object = inScope(item.object);
+      return { event, object, item: { ...item, object } };
+    }),
+  );
+}
+
+function warnNotRun(context: Context, { deleteHooks }: ChartOutput): void {
+  const templates = new Set(deleteHooks.map(({ place }) => place.replace(/ \(rendered\)$/, '')));
+  context.warn(
+    'hooks-not-run',
+    `The delete hooks of ${context.name} will not run when it is removed: ${listOf([...templates], 5)}.`,
+    'If the chart needs them to clean up, set "deleteHooks: true", and deploy with "brownfield apply", without Terraform.',
+  );
+}

@@ -1,0 +1,164 @@
+import { isForgotten, isOfRelease, releaseRecordKey } from '../../cluster/owners/inheritance';
+import { Unknown } from '../../cluster/snapshot/cluster';
+import type { Lister } from '../../cluster/snapshot/source';
+import type { InheritedRelease } from '../../constructs/contract';
+import { keyOf, parseKey } from '../../kubernetes/objects/identity';
+import { fieldsAt, type KubeObject } from '../../kubernetes/objects/object';
+import type { ImportedFrom } from '../../model/declaration';
+import { error, type Problem, warning } from '../../model/problem';
+import type { HelmRelease } from '../../model/snapshot';
+import type { Inspection } from '../../render/addons/inspection';
+import {
+  findRecords,
+  type HelmRecord,
+  isUninstalled,
+  readRelease,
+  recordsOf,
+  type StoredRelease,
+} from '../records/read';
+import { storedObjectsOf } from '../records/stored-objects';
+import { importMismatch, isOfImport } from './imported-from';
+import { ejectionIn, obstacleTo } from './obstacles';
+
+export interface TakeOverRequest extends HelmRelease {
+  readonly addon: string;
+  readonly group: string;
+  readonly isEmitted: boolean;
+  /** The plan covers the addon. */
+  readonly isChosen: boolean;
+  /** The config asks for no take-over, so only one that this platform has begun goes on. */
+  readonly onlyIfBegun: boolean;
+  readonly importedFrom?: ImportedFrom;
+}
+
+export interface TakeOver {
+  /** Undefined if there is no such release, or the take-over is complete. */
+  readonly release?: InheritedRelease;
+  readonly problems: readonly Problem[];
+}
+
+/** The release's objects stay Helm's. It ends the addon's rendering, or each of them would be reported as a conflict. */
+export class TakeOverRefused extends Error {
+  readonly problem: Problem;
+
+  constructor(problem: Problem) {
+    super(problem.message);
+    this.problem = problem;
+  }
+}
+
+const EJECT_THERE = 'Run "brownfield eject" there first.';
+const NOTHING_TO_TAKE: TakeOver = { problems: [] };
+
+/**
+ * Reads a Helm release, and has its objects count as an addon's. It writes nothing.
+ * @throws Unknown, TakeOverRefused
+ */
+export async function takeOver(request: TakeOverRequest, inspection: Inspection): Promise<TakeOver> {
+  const { name, namespace, addon, group } = request;
+  const { list } = inspection.source;
+  const platform = inspection.ownership.platform.name;
+  const subject = `The Helm release ${namespace}/${name}`;
+  const refused = (reason: string, remedy: string): Problem =>
+    error('cannot-take-over', `${subject} cannot be taken over: ${reason}.`, remedy);
+  const needsApply = refused(
+    "Helm's release records must change too, which takes a connection to the cluster",
+    'Run "brownfield plan" and "brownfield apply" against the cluster once. Every output works from then on.',
+  );
+  // Our record of the release is there. If the inventory lists it, it has been read.
+  if (!hasOurRecord(request, inspection)) await inspection.cover([{ kind: 'ConfigMap', namespace }]);
+  if (!request.isChosen) return NOTHING_TO_TAKE;
+  if (!list) {
+    if (!request.onlyIfBegun && inspection.facts.hasHelmRelease(name, namespace)) throw new TakeOverRefused(needsApply);
+    return NOTHING_TO_TAKE;
+  }
+
+  const all = await historyOf(request, inspection, list);
+  const newest = all.at(-1);
+  if (!newest || isUninstalled(newest)) return NOTHING_TO_TAKE;
+  const ejected = ejectionIn(all, platform);
+  if (ejected) {
+    const remedy = `Remove the addon ${addon}, or its "takeOver". If the eject was interrupted, run it again. To take the release over once more, run: ${ejected.undo}`;
+    throw new TakeOverRefused(refused('"brownfield eject" has given it back to Helm', remedy));
+  }
+  const records = all.filter(({ takenOverBy }) => takenOverBy !== platform).map(({ object }) => object);
+  const base = { name, namespace, group, records, hasFirstRecord: all[0]?.revision === 1 };
+  if (records.length === 0 && hasOurRecord(request, inspection)) {
+    await inspection.inherit({ ...base, manifests: new Map(), hooks: new Set(), unmarked: new Set() }, addon);
+    return NOTHING_TO_TAKE;
+  }
+
+  const stored = await readRelease(newest, list);
+  if (stored.namespace !== namespace) {
+    const remedy = `Set "namespace: ${stored.namespace}" in the options of the addon ${addon}.`;
+    throw new TakeOverRefused(refused(`only its records are here, and it runs in ${stored.namespace}`, remedy));
+  }
+  const mismatch = await importMismatch(request, stored, all, inspection.cluster, list);
+  if (mismatch) throw new TakeOverRefused(mismatch);
+
+  const { manifests, hooks } = storedObjectsOf(stored, inspection.cluster);
+  // After an earlier take-over, its ConfigMap is there: forgotten, or missing from an inventory that was made anew.
+  const record = newest.takenOverBy === undefined ? undefined : recordOf(request, inspection);
+  const owner = record && inspection.facts.ownerOf(record);
+  const forgotten = record !== undefined && isForgotten(record);
+  if (owner?.tool === 'platform') throw new TakeOverRefused(refused(`${owner.name} has taken it over`, EJECT_THERE));
+  const inherited = new Map(record ? [...manifests, [keyOf(record), record]] : manifests);
+  const unmarked = forgotten ? new Set(inherited.keys()) : hooks;
+  await inspection.inherit({ ...base, manifests: inherited, hooks, unmarked }, addon);
+
+  const live = inspection.cluster.snapshot.objects.filter((object) => isOfRelease(object, request));
+  const obstacle = await obstacleTo(newest, live, list);
+  const isOthers = newest.takenOverBy !== undefined && newest.takenOverBy !== platform && !forgotten;
+  const notice = warning(
+    'take-over',
+    `${subject} is taken over at revision ${stored.revision}. Helm will no longer list, upgrade or uninstall it.`,
+    `To give it back later, run: brownfield eject ${addon}`,
+  );
+  const problems = [
+    ...(obstacle ? [refused(obstacle.reason, obstacle.steps)] : []),
+    ...(isOthers ? [refused(`platform ${newest.takenOverBy} has taken it over`, EJECT_THERE)] : []),
+    ...(request.isEmitted ? [needsApply] : []),
+  ];
+  const isVouchedFor = newest.takenOverBy === platform || isOfImport(request.importedFrom, newest);
+  return {
+    release: inheritedRelease(stored, all, isVouchedFor, list),
+    problems: problems.length > 0 ? problems : [notice],
+  };
+}
+
+function hasOurRecord(release: HelmRelease, { facts }: Inspection): boolean {
+  const { kind, name, namespace } = parseKey(releaseRecordKey(release));
+  return facts.ours(kind, name, namespace) !== undefined;
+}
+
+/** The same ConfigMap, whoever has it. */
+function recordOf(release: HelmRelease, { cluster }: Inspection): KubeObject | undefined {
+  const { kind, name, namespace } = parseKey(releaseRecordKey(release));
+  return cluster.get(kind, name, namespace);
+}
+
+async function historyOf(request: TakeOverRequest, inspection: Inspection, list: Lister): Promise<HelmRecord[]> {
+  if (!request.onlyIfBegun) return findRecords(request, list);
+  // That ConfigMap is written last.
+  if (recordOf(request, inspection)) return [];
+  // Whoever began a take-over could read the records.
+  const records = await recordsOf(request, list).catch((cause: unknown) => {
+    if (Unknown.is(cause)) return [];
+    throw cause;
+  });
+  return records.at(-1)?.takenOverBy === inspection.ownership.platform.name ? records : [];
+}
+
+function inheritedRelease(
+  { revision, manifest, body }: StoredRelease,
+  history: readonly HelmRecord[],
+  isVouchedFor: boolean,
+  list: Lister,
+): InheritedRelease {
+  const earlier = history.slice(0, -1).filter(({ takenOverBy }) => takenOverBy === undefined);
+  const unconfirmed = {
+    values: fieldsAt(body.config),
+    earlier: (): Promise<StoredRelease[]> => Promise.all(earlier.map((record) => readRelease(record, list))),
+  };
+  return { revision, manifest, ...(isVouchedFor ? {} : { unconfirmed }) };
+}

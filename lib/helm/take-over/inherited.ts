@@ -1,0 +1,127 @@
+import {
+  type AddonContext,
+  at,
+  type FieldPath,
+  fieldsAt,
+  formatPath,
+  type KubeObject,
+  listOf,
+  mapStrings,
+  withEncodedData,
+} from '../../addon';
+import { identify, type Item } from '../chart/items';
+import { type HelmOptions, releaseOf } from '../chart/options';
+import { readOutput } from '../chart/output';
+import type { ReleaseRecord } from '../chart/record';
+import type { LiveSecrets } from '../chart/secrets';
+import { generatedPaths } from '../generated/paths';
+
+type Context = AddonContext<HelmOptions>;
+type Inherited = NonNullable<Awaited<ReturnType<Context['takeOverRelease']>>>;
+
+/**
+ * Whether the chart renders what Helm last applied, generated values aside. Taking it over is then no upgrade.
+ * @returns The fields that differ only by `.Release.Revision`, which is always 1 for us. Undefined if more differs.
+ */
+export function sameAsInherited(
+  context: Context,
+  { manifest, revision }: Inherited,
+  items: readonly Item[],
+  generatedIn: (item: Item) => readonly FieldPath[],
+): ReleaseRecord['kept'] | undefined {
+  const applied = new Map(
+    readOutput(manifest).objects.map(({ object }) => [identify(context, object), withEncodedData(object)]),
+  );
+  const ordinary = items.filter(({ hooks, isBundledCrd }) => hooks.length === 0 && !isBundledCrd);
+  if (new Set(ordinary.map(({ object }) => identify(context, object))).size !== applied.size) return undefined;
+
+  const kept: Record<string, FieldPath[]> = {};
+  for (const item of ordinary) {
+    const id = identify(context, item.object);
+    const [ours, helms] = [withEncodedData(item.object), applied.get(id)];
+    const generated = generatedIn(item).map(formatPath);
+    const differing = generatedPaths(ours, helms).filter((path) => !generated.includes(formatPath(path)));
+    const isRevision = (path: FieldPath): boolean => {
+      const [one, other] = [at(ours, ...path), at(helms, ...path)];
+      return typeof one === 'string' && typeof other === 'string' && differsByRevision(one, other, revision);
+    };
+    if (!differing.every(isRevision)) return undefined;
+    if (differing.length > 0) kept[id] = differing;
+  }
+  return kept;
+}
+
+function differsByRevision(ours: string, helms: string, revision: number): boolean {
+  const [left = [], right = []] = [ours, helms].map((text) => text.split(/([\d.]+)/));
+  return (
+    left.length === right.length &&
+    left.every((part, index) => part === right[index] || (part === '1' && right[index] === `${revision}`))
+  );
+}
+
+/** What the chart renders now. */
+interface Rendered {
+  readonly items: readonly Item[];
+  /** As a first install. */
+  readonly firstItems: readonly Item[];
+  readonly generatedIn: (item: Item) => readonly FieldPath[];
+  readonly secrets: LiveSecrets;
+  readonly userValues: () => Promise<string[]>;
+}
+
+/** Shorter text turns up inside other text by chance. */
+const SHORTEST_VALUE = 4;
+
+/**
+ * For a take-over that is also an upgrade, by a config that does not say which revision it was made for. Two signs show
+ * that it is outdated or another cluster's: it renders an earlier revision, or it replaces a value in a Secret.
+ */
+export async function blockIfNotMadeFor(context: Context, inherited: Inherited, rendered: Rendered): Promise<void> {
+  if (!inherited.unconfirmed) return;
+  const release = `${context.options.namespace}/${releaseOf(context.options)}`;
+  const remedy = `Check the kubeconfig and its context. If "import" wrote the files, bring them up to date: brownfield import helm ${release}. If the change is meant, add "importedFrom: { revision: ${inherited.revision} }" beside "use".`;
+  const undone = (await inherited.unconfirmed.earlier()).findLast((earlier) =>
+    sameAsInherited(
+      context,
+      earlier,
+      earlier.revision > 1 ? rendered.items : rendered.firstItems,
+      rendered.generatedIn,
+    ),
+  );
+  if (undone) {
+    const message = `The addon ${context.name} renders revision ${undone.revision} of the Helm release ${release}, which is at revision ${inherited.revision}. Taking it over would undo what changed since.`;
+    context.block('import-outdated', message, remedy);
+    return;
+  }
+  const replaced = await secretsGivenOtherValues(context, inherited, rendered);
+  if (replaced.length > 0) {
+    const message = `The addon ${context.name} has other values than Helm was given for ${release}. Taking it over would overwrite the Secret ${listOf(replaced)}.`;
+    context.block('import-outdated', message, remedy);
+  }
+}
+
+/** A Secret that changes only because a new chart words it differently is none of them. */
+async function secretsGivenOtherValues(
+  context: Context,
+  { manifest, unconfirmed }: Inherited,
+  { items, secrets, userValues }: Rendered,
+): Promise<string[]> {
+  const helms: string[] = [];
+  mapStrings(unconfirmed?.values, (text) => helms.push(text));
+  const ours = await userValues();
+  const onlyIn = (one: readonly string[], other: readonly string[]): string[] =>
+    one.filter((text) => text.length >= SHORTEST_VALUE && !other.includes(text));
+  const [dropped, added] = [onlyIn(helms, ours), onlyIn(ours, helms)];
+  const textOf = (secret: KubeObject | undefined): string =>
+    Object.values(fieldsAt(secret && withEncodedData(secret), 'data'))
+      .map((value) => Buffer.from(String(value), 'base64').toString())
+      .join('\n');
+  const applied = new Map(readOutput(manifest).objects.map(({ object }) => [identify(context, object), object]));
+  return items
+    .filter((item) => secrets.isChanged(item))
+    .filter(({ object }) => {
+      const [before, after] = [textOf(applied.get(identify(context, object))), textOf(object)];
+      return dropped.some((text) => before.includes(text)) || added.some((text) => after.includes(text));
+    })
+    .map(({ object }) => object.metadata.name);
+}

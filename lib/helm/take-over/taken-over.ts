@@ -1,0 +1,49 @@
+import { describeInheritance, releaseRecordedIn } from '../../cluster/owners/inheritance';
+import type { Cluster } from '../../cluster/snapshot/cluster';
+import type { Lister, Listing } from '../../cluster/snapshot/source';
+import type { KubeObject } from '../../kubernetes/objects/object';
+import { baseGroup } from '../../model/inventory';
+import type { PlanInput } from '../../plan/planner';
+import { unique } from '../../support/collections';
+import { TAKEN_OVER_BY } from '../records/read';
+
+/** By group, the Helm releases whose hidden records show a take-over. They are read only if the config lacks a chart. */
+export async function takenOverAndMissing(input: PlanInput, list: Lister | undefined): Promise<Map<string, string>> {
+  const { stored, addons, cluster, ownership } = input;
+  const releases = [...stored.objects].flatMap(([key, { group }]) => {
+    const release = releaseRecordedIn(key);
+    return release ? { ...release, group } : [];
+  });
+  const missing = releases.filter(({ group }) => !addons.some((addon) => baseGroup(addon.group) === group));
+  if (missing.length === 0) return new Map();
+
+  const namespaces = unique(missing.map(({ namespace }) => namespace));
+  const records = await hiddenRecords(ownership.platform.name, namespaces, cluster, list);
+  const found = records.flatMap(({ metadata: { namespace, labels } }) => {
+    const named = releases.filter(({ name }) => name === labels?.name);
+    // Flux may keep a release's records in another namespace than its objects.
+    const beside = named.filter((release) => release.namespace === namespace);
+    return beside.length > 0 ? beside : named;
+  });
+  return new Map(found.map((release) => [release.group, describeInheritance(release).owner]));
+}
+
+/** @param namespaces Where to look if the whole cluster may not be listed. */
+async function hiddenRecords(
+  platform: string,
+  namespaces: readonly string[],
+  cluster: Cluster,
+  list: Lister | undefined,
+): Promise<KubeObject[]> {
+  const ofKind = async (kind: string): Promise<readonly KubeObject[]> => {
+    if (!list) return cluster.listKnown(kind).filter(({ metadata }) => metadata.labels?.[TAKEN_OVER_BY] === platform);
+    const listIn = (namespace?: string): Promise<Listing> =>
+      list({ kind, namespace, label: `${TAKEN_OVER_BY}=${platform}`, isMetadataOnly: true });
+    const everywhere = await listIn();
+    if ('resources' in everywhere) return everywhere.resources;
+    // Where Secrets cannot be listed at all, the check for dependants blocks the deletion.
+    const listings = await Promise.all(namespaces.map(listIn));
+    return listings.flatMap((listing) => ('resources' in listing ? listing.resources : []));
+  };
+  return (await Promise.all(['Secret', 'ConfigMap'].map(ofKind))).flat();
+}

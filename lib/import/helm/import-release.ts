@@ -1,0 +1,186 @@
+import { isForgotten, isOfRelease, releaseRecordKey } from '../../cluster/owners/inheritance';
+import { inspecting, type LiveOptions } from '../../cluster/snapshot/inspect';
+import type { Inspector } from '../../cluster/snapshot/inspector';
+import { parseOptions } from '../../constructs/options';
+import { type HelmOptions, options as helmOptions, releaseOf } from '../../helm/chart/options';
+import {
+  EJECTED_FROM,
+  findRecords,
+  type HelmRecord,
+  isUninstalled,
+  readRelease,
+  resourcesIn,
+  type StoredRelease,
+} from '../../helm/records/read';
+import { isOfImport } from '../../helm/take-over/imported-from';
+import { ejectionIn, obstacleTo } from '../../helm/take-over/obstacles';
+import { parseKey } from '../../kubernetes/objects/identity';
+import { listAt, textAt } from '../../kubernetes/objects/object';
+import { asText } from '../../kubernetes/views/tolerant';
+import type { ImportedFrom } from '../../model/declaration';
+import type { HelmRelease } from '../../model/snapshot';
+import { BrownfieldError } from '../../support/errors';
+import { closestTo } from '../../support/text';
+import { privateFilesOption } from '../project/private-files';
+import { type AddonEntry, type ImportProject, type ImportReport, nameOf, requireAddonName } from '../project/project';
+import { updateOf } from './import-again';
+import { notesOnHandEdits, readObjects } from './live-release';
+import { type ChartChoice, filesOf, findChart, OPEN_VALUES } from './release-files';
+import { lostFilesOf, restorePrivateFiles } from './restore-private';
+
+export interface ReleaseImport extends LiveOptions, ChartChoice {
+  /** The addon's. @default the release's */
+  readonly name?: string;
+}
+
+/** A release that Helm has, or had until a platform took it over. */
+interface Found {
+  readonly records: readonly HelmRecord[];
+  readonly newest: HelmRecord;
+  readonly latest: StoredRelease;
+  readonly importedFrom: ImportedFrom;
+}
+
+/**
+ * Adds an entry that takes a release over, with its values and, if need be, its chart. If there is one, it brings its
+ * files up to date. It only reads the cluster.
+ */
+export async function importRelease(
+  release: HelmRelease,
+  project: ImportProject,
+  options: ReleaseImport,
+): Promise<ImportReport> {
+  const subject = `${release.namespace}/${release.name}`;
+  const asNamed = project.entries.find((entry) => declares(entry, release));
+  if (!asNamed && options.name !== undefined) requireAddonName(options.name);
+  return inspecting(options, async (inspector) => {
+    const records = await findRecords(release, inspector.list);
+    const found = await readNewest(records, inspector);
+    const declared = asNamed ?? (found && project.entries.find((entry) => declares(entry, found.latest)));
+    if (declared && declared.with?.takeOver !== true) {
+      throw new BrownfieldError(
+        `The addon ${nameOf(declared)} in ${project.path} already declares the release ${subject}.`,
+        'Set "takeOver: true" in its options, or remove that entry and import again.',
+      );
+    }
+    const report = declared
+      ? await importAgain(declared, subject, found, project, options, inspector)
+      : await importFirst(found ?? (await noSuchRelease(release, inspector)), project, options, inspector);
+    const ejected = ejectionIn(records, project.platform);
+    if (!ejected) return report;
+    const note = `This platform has ejected ${subject}, so the plan is blocked until you remove the label ${EJECTED_FROM}.`;
+    return { ...report, notes: [...report.notes, note], runFirst: ejected.undo };
+  });
+}
+
+async function importFirst(
+  found: Found,
+  project: ImportProject,
+  options: ReleaseImport,
+  inspector: Inspector,
+): Promise<ImportReport> {
+  const { latest, importedFrom } = found;
+  const addon = options.name ?? latest.name;
+  project.requireFreeName(addon);
+  await requireImportable(found, inspector);
+  const { source, notes: onChart } = await findChart(latest, project, options);
+  const { valueFiles, chartFiles, notes, own, defaults, keysOf } = filesOf(latest, source === undefined);
+  const requiredValues = [defaults.secret, own.secret].flatMap(keysOf);
+  const settings = {
+    ...(source ?? { chart: project.pathIn(addon, 'chart') }),
+    release: latest.name,
+    namespace: latest.namespace,
+    takeOver: true,
+    valueFiles: valueFiles.map(({ path }) => project.pathIn(addon, path)),
+    ...privateFilesOption(project, addon, chartFiles),
+    ...(requiredValues.length > 0 ? { requiredValues } : {}),
+  };
+  parseOptions(helmOptions, settings, `The entry for ${latest.namespace}/${latest.name}`, 'Nothing was written.');
+  return project.add(
+    { use: 'helm', name: addon, with: settings, importedFrom },
+    [...valueFiles, ...chartFiles],
+    [...onChart, ...notes, ...notesOnHandEdits(await readObjects(latest, inspector))],
+  );
+}
+
+async function importAgain(
+  entry: AddonEntry,
+  subject: string,
+  found: Found | undefined,
+  project: ImportProject,
+  options: ReleaseImport,
+  inspector: Inspector,
+): Promise<ImportReport> {
+  const folder = project.folderOf(listAt(entry.with, 'valueFiles'), OPEN_VALUES);
+  const unchanged = project.unchanged(entry, `The addon ${nameOf(entry)} declares ${subject} already.`);
+  if (!folder) return unchanged;
+  const lost = lostFilesOf(entry, folder);
+  if (!found && lost[0] !== undefined) {
+    throw new BrownfieldError(
+      `This cluster has no record of the Helm release ${subject}, so ${folder.spell(lost[0])} cannot be written again.`,
+      'Use the cluster that it was imported from, or restore the file from your backup.',
+    );
+  }
+  if (!found) return unchanged;
+  const { records, newest, latest, importedFrom } = found;
+  project.requireSameCluster(entry, importedFrom.cluster);
+  if (newest.takenOverBy === project.platform)
+    return (await restorePrivateFiles(entry, folder, latest, project, inspector)) ?? unchanged;
+
+  await requireImportable(found, inspector);
+  const imported = records.find((record) => isOfImport(entry.importedFrom, record));
+  const earlier = imported === newest ? latest : imported && (await readRelease(imported, inspector.list));
+  const update = await updateOf({ entry, folder, earlier, latest }, project, options);
+  return project.revise(entry, { ...entry, with: update.options, importedFrom }, folder, update, [
+    `The addon ${nameOf(entry)} takes over revision ${latest.revision} of ${subject}.`,
+    ...update.notes,
+    ...notesOnHandEdits(await readObjects(latest, inspector)),
+  ]);
+}
+
+function declares({ use, with: options }: AddonEntry, { name, namespace }: HelmRelease): boolean {
+  const chart = asText(options?.chart) ?? textAt(options?.chart, 'url') ?? '';
+  return (
+    use === 'helm' &&
+    (asText(options?.namespace) ?? 'default') === namespace &&
+    releaseOf({ chart, release: asText(options?.release) } as HelmOptions) === name
+  );
+}
+
+async function readNewest(records: readonly HelmRecord[], inspector: Inspector): Promise<Found | undefined> {
+  const newest = records.at(-1);
+  if (!newest || isUninstalled(newest)) return undefined;
+  const [{ cluster }, latest] = await Promise.all([inspector.cover([]), readRelease(newest, inspector.list)]);
+  const importedFrom = {
+    cluster: cluster.id,
+    revision: newest.revision,
+    record: textAt(newest.object.metadata, 'uid'),
+  };
+  return { records, newest, latest, importedFrom };
+}
+
+async function noSuchRelease(release: HelmRelease, inspector: Inspector): Promise<never> {
+  const subject = `${release.namespace}/${release.name}`;
+  const known = (await inspector.cover([])).helmReleases.map(({ namespace, name }) => `${namespace}/${name}`);
+  const meant = known.find((one) => one.endsWith(`/${release.name}`)) ?? closestTo(subject, known);
+  throw new BrownfieldError(
+    `There is no Helm release ${subject}.`,
+    meant ? `Did you mean ${meant}?` : '"brownfield import" lists the releases.',
+  );
+}
+
+async function requireImportable({ newest, latest }: Found, inspector: Inspector): Promise<void> {
+  const subject = `${latest.namespace}/${latest.name}`;
+  if (newest.takenOverBy !== undefined) {
+    const key = releaseRecordKey(latest);
+    if (resourcesIn(await inspector.list(parseKey(key)), key).some(isForgotten)) return;
+    throw new BrownfieldError(
+      `The platform ${newest.takenOverBy} has taken over ${subject} already.`,
+      'Use the config of that platform, or run "brownfield eject" there first.',
+    );
+  }
+  const live = (await inspector.cover([])).objects.filter((object) => isOfRelease(object, latest));
+  const obstacle = await obstacleTo(newest, live, inspector.list);
+  if (obstacle)
+    throw new BrownfieldError(`The Helm release ${subject} cannot be imported: ${obstacle.reason}.`, obstacle.steps);
+}

@@ -1,0 +1,122 @@
+import { dirname } from 'node:path';
+import type { StoredRelease } from '../../helm/records/read';
+import { at, type Fields, formatPath, isEmpty, type KubeObject } from '../../kubernetes/objects/object';
+import { asMap } from '../../kubernetes/views/tolerant';
+import { parseManifests } from '../../kubernetes/yaml/manifest';
+import { parseYaml } from '../../kubernetes/yaml/read';
+import { toYaml } from '../../kubernetes/yaml/write';
+import { forEachValue } from '../../secrets/classifier';
+import { asPrivateYaml, PRIVATE_DEFAULTS, PRIVATE_VALUES } from '../../secrets/inputs/private-files';
+import { BrownfieldError } from '../../support/errors';
+import { listOf } from '../../support/text';
+import type { ImportedFile } from '../project/imported-file';
+import { Passwords } from '../project/passwords';
+import type { ImportProject } from '../project/project';
+import { CHART_FORMS, type ChartSource, findInRepositories, givenChart } from './chart-source';
+import { requiredKeysOf } from './required-keys';
+import { rebuiltChart, storedChartOf } from './stored-chart';
+import { splitDefaults, type SplitValues, splitValues } from './values';
+
+export const OPEN_VALUES = 'values.yaml';
+/** From here on, a template prints a number from a file with an exponent. */
+const LARGE_NUMBER = 1_000_000;
+
+export interface ChartChoice {
+  readonly chart?: string;
+  readonly plainHttp?: boolean;
+}
+
+export interface FoundChart {
+  /** Undefined if it is to be rebuilt from the record. */
+  readonly source?: ChartSource;
+  readonly notes: readonly string[];
+}
+
+/** What `import` writes for one revision of a release. */
+export interface ReleaseFiles {
+  readonly own: SplitValues;
+  readonly defaults: SplitValues;
+  /** Later files win. */
+  readonly valueFiles: readonly ImportedFile[];
+  readonly chartFiles: readonly ImportedFile[];
+  readonly notes: readonly string[];
+  /** The keys that a private file of these values must supply. */
+  readonly keysOf: (values: Fields) => string[];
+}
+
+export async function findChart(
+  stored: StoredRelease,
+  project: ImportProject,
+  { chart: given, plainHttp = false }: ChartChoice,
+): Promise<FoundChart> {
+  const chart = storedChartOf(stored);
+  if (given !== undefined) return givenChart(given, chart, dirname(project.path), plainHttp);
+  const source = await findInRepositories(chart);
+  if (source) return { source, notes: [] };
+  const nowhere = `The chart ${chart.name} ${chart.version} is in none of your Helm repositories`;
+  if (!chart.hasSubcharts) return { notes: [`${nowhere}, so it was rebuilt from Helm's record.`] };
+  throw new BrownfieldError(
+    `${nowhere}, and Helm's record lacks its subcharts. Nothing was written.`,
+    `Run "helm repo add" or "helm repo update", or give --chart ${CHART_FORMS}.`,
+  );
+}
+
+/** @param values In place of those that Helm was given. */
+export function filesOf(
+  stored: StoredRelease,
+  isRebuilt: boolean,
+  values: Fields = asMap(stored.body.config),
+): ReleaseFiles {
+  const chart = storedChartOf(stored);
+  const passwords = new Passwords(objectsOf(stored), values);
+  const own = splitValues(values, passwords);
+  const defaults = splitDefaults(isRebuilt ? chart.defaults : {}, values, own.secretPaths, passwords);
+  const [moved = [], movedDefaults = []] = [own, defaults].map(({ secretPaths }) => secretPaths.map(formatPath));
+  return {
+    own,
+    defaults,
+    keysOf: (secret) => requiredKeysOf(secret, passwords),
+    valueFiles: [
+      ...(isEmpty(defaults.secret) ? [] : [privateFile(PRIVATE_DEFAULTS, defaults.secret)]),
+      { path: OPEN_VALUES, content: toYaml(own.open) },
+      ...(isEmpty(own.secret) ? [] : [privateFile(PRIVATE_VALUES, own.secret)]),
+    ],
+    chartFiles: isRebuilt ? rebuiltChart(chart, defaults.open, passwords) : [],
+    notes: [
+      ...(moved.length > 0 ? [`Treated as passwords, or as containing one: ${listOf(moved, 12)}.`] : []),
+      ...(movedDefaults.length > 0
+        ? [
+            `These defaults of the chart look like passwords, so they moved to ${PRIVATE_DEFAULTS}, which your values override: ${listOf(movedDefaults, 12)}.`,
+          ]
+        : []),
+      ...notesOnNumbers(values, stored),
+    ],
+  };
+}
+
+export function privateFile(path: string, values: Fields): ImportedFile {
+  return { path, content: asPrivateYaml(toYaml(values)), holdsSecrets: true };
+}
+
+function objectsOf({ name, namespace, manifest, hooks }: StoredRelease): KubeObject[] {
+  const place = `the record of the Helm release ${namespace}/${name}`;
+  return parseYaml(`${manifest}\n${hooks}`, place, 'helm')
+    .filter(({ value }) => at(value, 'metadata', 'name') !== undefined || at(value, 'items') !== undefined)
+    .flatMap(({ value }) => parseManifests(JSON.stringify(value), place))
+    .map(({ object }) => object);
+}
+
+/** Helm reads a whole number from --set as an integer, and one from a file as floating point. */
+function notesOnNumbers(values: Fields, { manifest }: StoredRelease): string[] {
+  const paths: string[] = [];
+  forEachValue(values, 'free', (text, _, path) => {
+    const value = at(values, ...path);
+    if (typeof value === 'number' && Math.abs(value) >= LARGE_NUMBER && manifest.includes(text))
+      paths.push(formatPath(path));
+  });
+  return paths.length > 0
+    ? [
+        `Helm may print a large number from a file as 1e+06. If the plan shows that, put quotes around ${listOf(paths)}.`,
+      ]
+    : [];
+}

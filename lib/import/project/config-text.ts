@@ -1,0 +1,74 @@
+import { isMap, isNode, isScalar, isSeq, type Node, parseDocument } from 'yaml';
+import { type Fields, fieldsAt, listAt, sameJson } from '../../kubernetes/objects/object';
+import { parseYaml } from '../../kubernetes/yaml/read';
+import { toYaml, toYamlSafeJson } from '../../kubernetes/yaml/write';
+
+/**
+ * A config's text with one more addon. Text is only inserted, so comments and layout stay.
+ * Undefined if the result would not mean exactly that, as when the list is an alias.
+ */
+export function withEntry(text: string, entry: Fields): string | undefined {
+  const before = fieldsAt(valueOf(text));
+  const edited = inserted(text, entry);
+  const expected = { ...before, addons: [...listAt(before, 'addons'), entry] };
+  return edited !== undefined && sameJson(valueOf(edited), expected) ? edited : undefined;
+}
+
+/** A config's text with an id after its name, or as it is if that would change anything else. */
+export function withId(text: string, id: string): string {
+  const root = parseDocument(text).contents;
+  const name = isMap(root) ? root.get('name', true) : undefined;
+  if (!isMap(root) || !isNode(name)) return text;
+  const line = `${toYaml({ id }).trim()} # permanent: it tells this platform from another of its name\n`;
+  const edited = root.flow
+    ? `${text.slice(0, endOf(name))}, "id": "${id}"${text.slice(endOf(name))}`
+    : withLines(text, endOf(name), line, columnOf(text, startOf(root)));
+  return sameJson(valueOf(edited), { ...fieldsAt(valueOf(text)), id }) ? edited : text;
+}
+
+export function valueOf(text: string): unknown {
+  try {
+    return parseYaml(text, 'the config', 'config')[0]?.value;
+  } catch {
+    return undefined;
+  }
+}
+
+function inserted(text: string, entry: Fields): string | undefined {
+  const root = parseDocument(text).contents;
+  if (!isMap(root)) return undefined;
+  const pair = root.items.find(({ key }) => isScalar(key) && key.value === 'addons');
+  const list = pair?.value;
+  const json = toYamlSafeJson(entry);
+  const splice = (start: number, end: number, middle: string): string =>
+    text.slice(0, start) + middle + text.slice(end);
+
+  if (!pair) {
+    if (root.flow) return splice(startOf(root) + 1, startOf(root) + 1, `"addons": [${json}], `);
+    return withLines(text, endOf(root), toYaml({ addons: [entry] }), columnOf(text, startOf(root)));
+  }
+  if (!isNode(list)) return undefined;
+  const last = isSeq(list) ? list.items.at(-1) : undefined;
+  if (isSeq(list) && isNode(last)) {
+    if (list.flow) return splice(endOf(last), endOf(last), `, ${json}`);
+    return withLines(text, endOf(last), toYaml([entry]), columnOf(text, startOf(list)));
+  }
+  const [start, end] = [startOf(list), endOf(list)];
+  if (isSeq(list) && (root.flow || text.slice(start, end).includes('#'))) return splice(start + 1, start + 1, json);
+  if (root.flow) return splice(start, end, `[${json}]`);
+  // What stands for "none", such as [] or null, makes way for a list.
+  const from = start === end ? start : text.slice(0, start).replace(/ +$/, '').length;
+  return withLines(splice(from, end, ''), from, toYaml([entry]), columnOf(text, startOf(pair.key)) + 2);
+}
+
+/** Puts lines below the one on which something ends. */
+export function withLines(text: string, end: number, lines: string, indent: number): string {
+  const lineBreak = text.includes('\r\n') ? '\r\n' : '\n';
+  const found = text.indexOf('\n', end - 1);
+  const [head, tail] = found < 0 ? [text + lineBreak, ''] : [text.slice(0, found + 1), text.slice(found + 1)];
+  return head + lines.replace(/^(?=.)/gm, ' '.repeat(indent)).replaceAll('\n', lineBreak) + tail;
+}
+
+export const startOf = (node: Node): number => node.range?.[0] ?? 0;
+export const endOf = (node: Node): number => node.range?.[1] ?? 0;
+export const columnOf = (text: string, offset: number): number => offset - text.lastIndexOf('\n', offset - 1) - 1;

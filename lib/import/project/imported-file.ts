@@ -1,0 +1,7 @@
+export interface ImportedFile {
+  /** Within the addon's folder, with "/" between its parts. */
+  readonly path: string;
+  readonly content: string | Buffer;
+  /** Only the user may read it, and Git ignores it. */
+  readonly holdsSecrets?: boolean;
+}

@@ -1,0 +1,125 @@
+import { loadAll, type LoadOptions, YAMLException } from 'js-yaml';
+import { BrownfieldError } from '../../support/errors';
+import { LIMITS } from '../../support/limits';
+import { forEachChild, formatPath } from '../objects/object';
+import { parseStrictJson } from './json';
+import { SCALARS } from './scalars';
+
+export interface YamlDocument {
+  readonly value: unknown;
+  /** `file:line` of the document's first content. */
+  readonly place: string;
+}
+
+type Dialect = 'kubectl' | 'config' | 'helm';
+
+/**
+ * The documents of a YAML or JSON text, without the empty ones.
+ * @param dialect `helm` reads as `kubectl` does, and of two equal keys takes the last, as Helm does.
+ */
+export function parseYaml(text: string, source: string, dialect: Dialect = 'kubectl'): YamlDocument[] {
+  // JSON.parse is several times quicker. Faulty JSON goes to the YAML parser, which can say where the fault is.
+  const json = parseStrictJson(text, maxNodesIn(dialect));
+  const documents = json ? [{ value: json, place: `${source}:1` }] : loadDocuments(text, source, dialect);
+  // Written out, every value takes a character at least. Any beyond that came from an alias.
+  const budget = { values: text.length + LIMITS.aliasedValues, characters: text.length + LIMITS.yamlBytes };
+  for (const { value, place } of documents) checkValues(value, [], place, budget);
+  return documents;
+}
+
+function maxNodesIn(dialect: Dialect): number {
+  return dialect === 'config' ? LIMITS.configNodes : LIMITS.nodes;
+}
+
+function loadDocuments(text: string, source: string, dialect: Dialect): YamlDocument[] {
+  const startLines: number[] = [];
+  let depth = 0;
+  const maxNodes = maxNodesIn(dialect);
+  let nodeCount = 0;
+  const options: LoadOptions & { maxDepth: number; maxTotalMergeKeys: number } = {
+    schema: SCALARS[dialect === 'helm' ? 'kubectl' : dialect],
+    json: dialect === 'helm',
+    maxDepth: LIMITS.nesting,
+    maxTotalMergeKeys: LIMITS.aliasedValues,
+    listener: (event, state) => {
+      if (event === 'close') depth--;
+      else if (depth++ === 0) startLines.push(state.line + 1);
+      if (event === 'open' && ++nodeCount > maxNodes) throw tooManyNodes(source, maxNodes);
+    },
+  };
+  try {
+    return loadAll(text, null, options).flatMap((value, index) =>
+      value === null || value === undefined ? [] : { value, place: `${source}:${startLines[index] ?? 1}` },
+    );
+  } catch (error) {
+    throw error instanceof YAMLException ? explain(error, source) : error;
+  }
+}
+
+function explain({ reason, mark }: YAMLException, source: string): BrownfieldError {
+  // The parser's own message quotes the lines around the fault, which may hold a secret.
+  const place = `${source}:${mark.line + 1}:${mark.column + 1}`;
+  if (reason.includes('maxDepth')) return tooDeep(place);
+  if (reason.includes('maxTotalMergeKeys')) return tooManyAliases(place);
+  if (/alias|\btag\b/.test(reason)) {
+    // What the parser took for the name of one is most often a password that starts with its symbol.
+    const fault = reason.replace(/ ?(?:".*"|!<.*>|: .*)/s, '');
+    return new BrownfieldError(
+      `${place}: ${fault}.`,
+      'Put text that starts with "*" or "!" in quotes. An alias needs its anchor above it.',
+    );
+  }
+  const remedy = reason.includes('duplicated')
+    ? 'Keep one of the two keys; if these are two documents, put a line "---" between them.'
+    : 'Correct the YAML there: indent with spaces, and quote text that holds ": " or starts with a symbol.';
+  return new BrownfieldError(`${place}: ${reason}.`, remedy);
+}
+
+export function tooManyNodes(source: string, limit: number): BrownfieldError {
+  return new BrownfieldError(
+    `${source} holds more than the limit of ${limit.toLocaleString('en')} keys and values.`,
+    'Check that it is the file you meant; if so, split it.',
+  );
+}
+
+function tooDeep(place: string): BrownfieldError {
+  return new BrownfieldError(`${place}: nesting is deeper than the limit of ${LIMITS.nesting} levels.`, 'Flatten it.');
+}
+
+function tooManyAliases(place: string): BrownfieldError {
+  return new BrownfieldError(
+    `${place}: aliases expand to more than the limit of ${LIMITS.aliasedValues.toLocaleString('en')} values or ${LIMITS.yamlBytes.toLocaleString('en')} characters.`,
+    'Use fewer nested aliases.',
+  );
+}
+
+/** Refuses what JSON cannot carry to the cluster unchanged, and aliases that loop or multiply. */
+function checkValues(
+  value: unknown,
+  path: (string | number)[],
+  place: string,
+  budget: { values: number; characters: number },
+): void {
+  if (typeof value === 'string') budget.characters -= value.length;
+  if (--budget.values < 0 || budget.characters < 0) throw tooManyAliases(place);
+  if (path.length > LIMITS.nesting) throw tooDeep(place);
+  // A schema's bounds are floating point to the API server too, so it would round them the same way.
+  const largest = path.at(-1) === 'maximum' || path.at(-1) === 'minimum' ? Number.MAX_VALUE : Number.MAX_SAFE_INTEGER;
+  if (typeof value === 'number' && !(Math.abs(value) <= largest)) {
+    throw new BrownfieldError(
+      `${place}: the number at ${formatPath(path)} cannot be kept exactly.`,
+      `Quote it if it is text; numbers must lie within ±${Number.MAX_SAFE_INTEGER}.`,
+    );
+  }
+  forEachChild(value, (child, step) => {
+    if (step === '[object Object]') {
+      throw new BrownfieldError(
+        `${place}: a key under ${formatPath(path) || 'the top level'} is itself a map, as in an unrendered {{ template }}.`,
+        'Render the template first, or quote the text.',
+      );
+    }
+    path.push(step);
+    checkValues(child, path, place, budget);
+    path.pop();
+  });
+}

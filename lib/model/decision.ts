@@ -1,0 +1,74 @@
+import type { StringMap } from '../kubernetes/objects/object';
+import type { FaultFilter } from './crd-verdict';
+import type { Entry } from './inventory';
+import { error, type Problem } from './problem';
+
+/** What the plan tells people about one object. */
+export interface Explanation {
+  readonly reason: string;
+  readonly owner?: string;
+  readonly differences?: readonly Difference[];
+  readonly problems?: readonly Problem[];
+}
+
+/** Our part of a namespace's labels. */
+export interface LabelChanges {
+  /** Labels that are ours, whether or not they are there yet. */
+  readonly ours: StringMap;
+  /** Keys that were ours and are no longer declared. */
+  readonly dropped: readonly string[];
+}
+
+export interface Manage extends Explanation {
+  readonly action: 'create' | 'update' | 'unchanged' | 'adopt';
+  /** What the inventory will say of the object. */
+  readonly entry: Entry;
+  /** For a namespace. */
+  readonly labels?: LabelChanges;
+  /** For a CRD whose change rests on the live resources: what `apply` must find again before it writes. */
+  readonly faultFilter?: FaultFilter;
+  /** For a CRD that is newer than the declared one: it stays as we last wrote it. */
+  readonly staysAsWritten?: boolean;
+}
+
+export interface PatchLabels extends Explanation {
+  readonly action: 'patch';
+  readonly labels: LabelChanges;
+}
+
+export interface Reuse extends Explanation {
+  readonly action: 'reuse';
+}
+
+export interface Delete extends Explanation {
+  readonly action: 'delete';
+  readonly entry: Entry;
+}
+
+export interface Release extends Explanation {
+  readonly action: 'release';
+  readonly entry: Entry;
+}
+
+export interface Block extends Explanation {
+  readonly action: 'blocked';
+}
+
+/** What to do about a declared object. */
+export type Decision = Manage | PatchLabels | Reuse | Block;
+
+/** A decision that stops the plan. */
+export function blocked(subject: string, code: string, reason: string, remedy: string, owner?: string): Block {
+  return { action: 'blocked', reason, owner, problems: [error(code, `${subject}: ${reason}.`, remedy)] };
+}
+
+/** One field that would change. The values are shortened or masked, for people to read. */
+export interface Difference {
+  readonly path: string;
+  /** The path with list items named by their keys, if it has such items. */
+  readonly keyedPath?: string;
+  readonly from?: string;
+  readonly to?: string;
+  /** A line diff with credentials masked, where `from` and `to` do not tell the whole change. */
+  readonly lines?: readonly string[];
+}

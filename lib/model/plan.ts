@@ -1,0 +1,102 @@
+import type { KindId, ObjectKey } from '../kubernetes/objects/identity';
+import type { KubeObject } from '../kubernetes/objects/object';
+import type { AddonOutcome, OutputTarget } from './declaration';
+import type { Inheritance } from './inheritance';
+import type { Inventory, PlatformIdentity } from './inventory';
+import { isError, type Problem } from './problem';
+import type { Schedule } from './schedule';
+import type { DeleteStep, Step } from './step';
+
+/** The checks before a deletion that the user overrules. */
+export interface DeletionOptions {
+  /**
+   * Delete an object although something that is not ours uses it.
+   * @default false
+   */
+  readonly evenIfInUse?: boolean;
+  /**
+   * Delete many objects although the input looks broken.
+   * @default false
+   */
+  readonly allowMassDelete?: boolean;
+}
+
+/** What the plan is made for. */
+export interface PlanMode extends DeletionOptions {
+  /** Who carries it out. Each writes under a field manager of its own, so this decides what must be forced. */
+  readonly consumer: 'apply' | 'kubectl' | 'terraform';
+  readonly target: OutputTarget;
+  /** It is written as files, so another program does the deleting. */
+  readonly isEmitted: boolean;
+  /** The output is for any cluster, so nothing is known of this one. */
+  readonly portable: boolean;
+  /** Plan for these addons alone, and leave the others as they are. */
+  readonly addons?: readonly string[];
+  /** What other stacks of a cdktf app create. It counts as there, and is reused. */
+  readonly createdElsewhere?: ReadonlyMap<ObjectKey, KubeObject>;
+}
+
+/** The mode of a plan that is emitted as files. */
+export function emittedAs(target: OutputTarget, portable: boolean = false): PlanMode {
+  return { consumer: target === 'yaml' ? 'kubectl' : 'terraform', target, isEmitted: true, portable };
+}
+
+/** The mode of a plan that `brownfield apply` carries out. */
+export function appliedAs(target: OutputTarget, addons?: readonly string[]): PlanMode {
+  return { consumer: target === 'yaml' ? 'apply' : 'terraform', target, isEmitted: false, portable: false, addons };
+}
+
+export function overruling(mode: PlanMode, { evenIfInUse, allowMassDelete }: DeletionOptions): PlanMode {
+  return { ...mode, evenIfInUse, allowMassDelete };
+}
+
+/** How a requirement is met. */
+export interface Supply {
+  readonly capability: string;
+  /** The addon that provides it; undefined if the cluster does. */
+  readonly addon?: string;
+  readonly provider: string;
+}
+
+/** Everything that was decided. */
+export interface Plan {
+  readonly platform: PlatformIdentity;
+  /** The UID of `kube-system` in the cluster that was inspected. */
+  readonly clusterId?: string;
+  /** Stage by stage, and within a stage in an order that the schedule allows. */
+  readonly steps: readonly Step[];
+  readonly schedule: Schedule;
+  /** Kinds that nothing serves yet, and that an operator will define once it runs. */
+  readonly lateKinds: readonly KindId[];
+  /** If set, the plan is not whole. `apply` ends the outage, and plans again. */
+  readonly outage?: ConversionOutage;
+  readonly addons: readonly AddonOutcome[];
+  /** The releases that `apply` takes over before all else. */
+  readonly inheritances: readonly Inheritance[];
+  readonly deleteHooks: readonly DueDeleteHooks[];
+  readonly supplies: readonly Supply[];
+  readonly problems: readonly Problem[];
+  readonly previousInventory: Inventory;
+  readonly inventory: Inventory;
+}
+
+export function isBlocked(plan: Pick<Plan, 'problems'>): boolean {
+  return plan.problems.some(isError);
+}
+
+/** Resources cannot be read while their conversion webhook is down, and the plan has the writes that may bring it back. */
+export interface ConversionOutage {
+  readonly crds: readonly KubeObject[];
+  /** Those to apply first. */
+  readonly addons: readonly string[];
+  /** What can be planned only then. */
+  readonly postponed: readonly ObjectKey[];
+}
+
+/** The delete hooks of one release, which this plan runs. */
+export interface DueDeleteHooks {
+  /** Deletes the Secret that holds them. It is its addon's last step, and the post-delete hooks run just before it. */
+  readonly secret: DeleteStep;
+  /** False once the release's record is gone, which is the first thing to go after those hooks have succeeded. */
+  readonly includesPreDelete: boolean;
+}

@@ -1,0 +1,11 @@
+import { isBlocked, type Plan } from '../../model/plan';
+import { contestedNamespaces } from '../yaml/shared-namespaces';
+import type { Delivery } from './delivery';
+import { secretsForGit } from './plain-secrets';
+
+/** The plan, with the problems that it has only because its YAML is meant for Git. */
+export function withDeliveryProblems(plan: Plan, delivery: Delivery | undefined): Plan {
+  if (!delivery) return plan;
+  const found = [...contestedNamespaces(plan, delivery), ...(isBlocked(plan) ? [] : secretsForGit(plan, delivery))];
+  return { ...plan, problems: [...plan.problems, ...found] };
+}

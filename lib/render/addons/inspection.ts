@@ -1,0 +1,117 @@
+import { describePermission } from '../../cluster/client/permissions';
+import type { Ownership } from '../../cluster/owners/ownership';
+import { type Cluster, clusterOf, Unknown } from '../../cluster/snapshot/cluster';
+import { redact } from '../../cluster/snapshot/redact';
+import type { ClusterSource, Need } from '../../cluster/snapshot/source';
+import type { ClusterFacts, LookedUp, LookUp } from '../../constructs/contract';
+import {
+  describeKey,
+  formatKey,
+  kindOf,
+  type ObjectKey,
+  parseKey,
+  splitApiVersion,
+} from '../../kubernetes/objects/identity';
+import { fieldsAt, type KubeObject } from '../../kubernetes/objects/object';
+import type { Inheritance } from '../../model/inheritance';
+import { baseGroup } from '../../model/inventory';
+import type { LiveObject } from '../../model/snapshot';
+import type { AddonKnowledge } from '../../plan/capabilities/knowledge';
+import { Managers } from '../../plan/diff/managers';
+import { registerSecretsOf } from '../../secrets/classifier';
+import { factsOf } from './cluster-facts';
+
+/** What addons know of the cluster. It grows, because an included addon's needs show only when it is included. */
+export class Inspection {
+  facts: ClusterFacts;
+  cluster: Cluster;
+  ownership: Ownership;
+  readonly source: ClusterSource;
+  /** It grows too, with each addon that is included. */
+  readonly knownAddons: Map<string, AddonKnowledge>;
+  private readonly covered = new Set<string>();
+  private readonly lookedUp = new Map<string, Promise<readonly KubeObject[]>>();
+
+  constructor(source: ClusterSource, cluster: Cluster, ownership: Ownership, knownAddons: Map<string, AddonKnowledge>) {
+    this.knownAddons = knownAddons;
+    this.source = source;
+    this.cluster = cluster;
+    this.ownership = ownership;
+    this.facts = factsOf(cluster, ownership, knownAddons);
+  }
+
+  async cover(needs: readonly Need[]): Promise<void> {
+    const ids = needs.map(({ kind, namespace = '' }) => `${kind}/${namespace}`);
+    if (ids.every((id) => this.covered.has(id))) return;
+    this.update(clusterOf(await this.source.cover(needs, this.inherited())), this.ownership);
+    for (const id of ids) this.covered.add(id);
+  }
+
+  /** Counts a Helm release's objects as an addon's from now on, and reads them. */
+  async inherit(inheritance: Inheritance, addon: string): Promise<void> {
+    this.ownership = this.ownership.inheriting(inheritance, addon);
+    const needs = [...inheritance.manifests.keys()].map(parseKey);
+    this.update(clusterOf(await this.source.cover(needs, this.inherited())), this.ownership);
+  }
+
+  /** The objects that are being taken over. They have no mark of ours, so their content must be asked for. */
+  inherited(): Set<ObjectKey> {
+    return new Set(this.ownership.inheritances.flatMap(({ manifests }) => [...manifests.keys()]));
+  }
+
+  /**
+   * @param group Of the addon that asks.
+   * @throws Unknown
+   */
+  async lookUp(query: LookUp, group: string): Promise<LookedUp[]> {
+    const id = JSON.stringify([query.apiVersion, query.kind, query.namespace, query.name]);
+    const reading = this.lookedUp.get(id) ?? this.read(query);
+    this.lookedUp.set(id, reading);
+    return (await reading).map((object) => {
+      const live: LiveObject = this.source.list ? redact(object, true) : object;
+      const { ownership } = this;
+      const isOurs = ownership.isOurs(live);
+      const managers = new Managers(live, ownership.platform.name, ownership.inheritanceOf(live) !== undefined);
+      return {
+        object,
+        isOurs,
+        isOwn:
+          isOurs &&
+          ownership.originOf(live) === 'created' &&
+          baseGroup(ownership.entryOf(live)?.group ?? group) === group,
+        isWithheld: object.metadata.withheld === true,
+        othersKeys: Object.keys(fieldsAt(object, 'data')).filter((key) => managers.takerOf(['f:data', `f:${key}`])),
+      };
+    });
+  }
+
+  private async read(query: LookUp): Promise<readonly KubeObject[]> {
+    const { namespace, name } = query;
+    const kind = kindOf(query);
+    const { list, isForSaving } = this.source;
+    if (!this.cluster.snapshot.assumed && !this.cluster.served(kind)) return [];
+    if (isForSaving) await this.cover([{ kind, namespace }]);
+    if (!list)
+      return name === undefined
+        ? this.cluster.list(kind, namespace)
+        : [this.cluster.get(kind, name, namespace) ?? []].flat();
+
+    const listing = await list({ kind, namespace, name, version: splitApiVersion(query.apiVersion).version });
+    if ('unread' in listing) {
+      const ifForbidden = `Grant ${describePermission(this.cluster.snapshot, name === undefined ? 'list' : 'get', kind, namespace)}.`;
+      throw new Unknown(
+        name === undefined ? `${kind} objects` : describeKey(formatKey({ kind, namespace, name })),
+        listing.unread,
+        { ifForbidden },
+      );
+    }
+    registerSecretsOf(listing.resources);
+    return listing.resources;
+  }
+
+  private update(cluster: Cluster, ownership: Ownership): void {
+    this.cluster = cluster;
+    this.ownership = ownership.in(cluster);
+    this.facts = factsOf(cluster, this.ownership, this.knownAddons);
+  }
+}

@@ -1,0 +1,37 @@
+import { type Cluster, Unknown } from '../../cluster/snapshot/cluster';
+import { describeObject } from '../../kubernetes/objects/identity';
+import type { AddonOutcome } from '../../model/declaration';
+import type { Inventory, Parts } from '../../model/inventory';
+import { error, type Problem } from '../../model/problem';
+import { listOf } from '../../support/text';
+import type { RenderedAddon } from './render-addon';
+
+export function partsByGroup(rendered: readonly RenderedAddon[]): Map<string, Parts> {
+  const byGroup = new Map<string, Parts>();
+  for (const { outcome, parts } of rendered) byGroup.set(outcome.group, { ...byGroup.get(outcome.group), ...parts });
+  return byGroup;
+}
+
+/** Holds back a part that is no longer included. The planner asks about `heldBy` only when a whole addon goes. */
+export function partsInUse(
+  { name, group, action }: AddonOutcome,
+  installed: ReadonlyMap<string, Parts>,
+  inventory: Inventory,
+  cluster: Cluster,
+): Problem[] {
+  if (action === 'blocked') return [];
+  const dropped = Object.entries(inventory.parts.get(group) ?? {}).filter(([part]) => !installed.get(group)?.[part]);
+  return dropped.flatMap(([part, heldBy]) => {
+    const subject = `The addon ${name} no longer includes ${part}`;
+    try {
+      const holders = heldBy.flatMap((kind) => cluster.list(kind)).map(describeObject);
+      const message = `${subject}, which is still in use by ${listOf(holders, 3)}.`;
+      return holders.length > 0
+        ? [error('addon-in-use', message, 'Keep that part, or first remove what uses it.')]
+        : [];
+    } catch (cause) {
+      if (!Unknown.is(cause)) throw cause;
+      return [error('unknown', `${subject}, which may be in use: ${cause.message}.`, cause.remedy)];
+    }
+  });
+}

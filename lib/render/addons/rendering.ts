@@ -1,0 +1,182 @@
+import { isAbsolute, join } from 'node:path';
+import type { Chart } from 'cdk8s';
+import { cdk8s } from '../../constructs/cdk8s';
+import type {
+  AddonContext,
+  AddonDefinition,
+  AddOptions,
+  ClusterFacts,
+  OfferedRelease,
+} from '../../constructs/contract';
+import { objectsUnder, type TreeObject } from '../../constructs/tree';
+import { recordedRelease } from '../../helm/records/recorded-release';
+import { takeOver } from '../../helm/take-over';
+import { formatKey } from '../../kubernetes/objects/identity';
+import type { Fields, KubeObject } from '../../kubernetes/objects/object';
+import { asObject, parseManifests } from '../../kubernetes/yaml/manifest';
+import type { ImportedFrom, OutputTarget, TerraformExtras } from '../../model/declaration';
+import { error, type Problem, warning } from '../../model/problem';
+import type { LastOutput } from '../../outputs/yaml/last-output';
+import { midSentence } from '../../plan/capabilities/provision';
+import { withoutCredentials } from '../../sources/download';
+import type { FetchPinned } from '../../sources/pinned';
+import { listOf } from '../../support/text';
+import { decodeText } from '../../support/text-file';
+import type { Inspection } from './inspection';
+import { apisRequiredBy, type Definer } from './required-apis';
+
+export interface Added extends TreeObject {
+  readonly options: AddOptions;
+}
+
+/** What all addons of one platform render against. */
+export interface RenderInputs {
+  readonly inspection: Inspection;
+  readonly target: OutputTarget;
+  readonly portable: boolean;
+  readonly isEmitted: boolean;
+  /** Whether the plan covers an addon. */
+  readonly isChosen: (addon: string) => boolean;
+  /** The CRDs of the addons so far, with what each provides and requires. */
+  readonly definers: Definer[];
+  readonly directory: string;
+  readonly fetch: FetchPinned;
+  /** Only when the plan is written as files. */
+  readonly lastOutput?: LastOutput;
+  /** The facts of each capability that an addon has provided so far. */
+  readonly provided: Map<string, Fields>;
+}
+
+export function capabilityIn({ provided, inspection }: RenderInputs, name: string): Fields | undefined {
+  return provided.get(name) ?? inspection.facts.find(name)?.facts;
+}
+
+/** Where in an addon one of its functions runs: in the addon itself, or in one that it includes. */
+export interface Frame {
+  readonly options: unknown;
+  readonly givenOptions: readonly string[];
+  /** In an included addon: its name. Its options are then the includer's choice, and not the user's. */
+  readonly part?: string;
+  /** @default the inspected one */
+  readonly cluster?: ClusterFacts;
+  /** In `reuse`: what is reused, for people. */
+  readonly provider?: string;
+  /** Added to the order of its objects. */
+  readonly shift: number;
+  readonly include: (definition: AddonDefinition, options: unknown, order: number) => Promise<void>;
+}
+
+/** The declared addon that is being rendered. */
+export interface Renderer {
+  readonly name: string;
+  readonly group: string;
+  readonly requires: () => readonly string[];
+  readonly importedFrom?: ImportedFrom;
+}
+
+const ASK_ITS_OWNER = 'Ask its owner for those settings, or remove them for this cluster.';
+
+/** Collects what one addon declares. */
+export class Rendering {
+  readonly added: Added[] = [];
+  /** The charts that it was given as `context.scope`. */
+  readonly scopes: Chart[] = [];
+  readonly expected: KubeObject[] = [];
+  readonly terraform: TerraformExtras[] = [];
+  readonly files: Record<string, string> = {};
+  readonly problems: Problem[] = [];
+  takesOverRelease = false;
+  offered?: OfferedRelease;
+  readonly emptyFiles: string[] = [];
+  private readonly addon: Renderer;
+  private readonly setting: RenderInputs;
+
+  constructor(addon: Renderer, setting: RenderInputs) {
+    this.addon = addon;
+    this.setting = setting;
+  }
+
+  /** Calls one of the addon's functions with a context, and takes in the constructs that it leaves in its scope. */
+  async run<Result>(
+    { options, givenOptions, part, cluster, provider = 'the existing installation', shift, include }: Frame,
+    call: (context: AddonContext<unknown>) => Result,
+  ): Promise<Awaited<Result>> {
+    const { setting } = this;
+    const { name, group, requires, importedFrom } = this.addon;
+    let scope: Chart | undefined;
+    const add: AddonContext<unknown>['add'] = (objects, handling = {}) => {
+      const shifted = { ...handling, order: (handling.order ?? 0) + shift };
+      for (const item of objects) {
+        const placed = 'kind' in item || !('object' in item) ? { object: item, place: `addon ${name}` } : item;
+        this.added.push({ ...placed, object: asObject(placed.object, placed.place), options: shifted });
+      }
+    };
+    const result = await call({
+      name,
+      options,
+      givenOptions,
+      get cluster(): ClusterFacts {
+        return cluster ?? setting.inspection.facts;
+      },
+      target: setting.target,
+      portable: setting.portable,
+      isApplied: !setting.isEmitted && setting.target === 'yaml',
+      get scope(): Chart {
+        const { App, Chart } = cdk8s();
+        return (scope ??= new Chart(new App(), name));
+      },
+      add,
+      namespace: (namespace, labels) => {
+        add([{ apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace, labels } }], {
+          merge: true,
+          onExisting: 'reuse',
+        });
+      },
+      include: (addon, inner, order = 0) => include(addon.definition, inner, order),
+      expect: (objects) => void this.expected.push(...objects),
+      terraform: (extras) => void (setting.target === 'terraform' && this.terraform.push(extras)),
+      file: (fileName, content) => void (this.files[fileName] = content),
+      provide: (capability, facts) => void setting.provided.set(capability, facts),
+      capability: (capability) => capabilityIn(setting, capability),
+      warn: (...details) => void this.problems.push(warning(...details)),
+      warnOfIgnoredOptions: (ignored, remedy = ASK_ITS_OWNER) => {
+        if (ignored.length === 0) return;
+        const reuses = `The addon ${name} reuses ${midSentence(provider)}`;
+        const message = part
+          ? `${reuses} for its part ${part}, so what it sets in that part's ${listOf(ignored)} has no effect.`
+          : `${reuses}, so it ignores ${listOf(ignored)}.`;
+        // A part's own remedy may name options that the user cannot set.
+        this.problems.push(warning('options-ignored', message, part ? ASK_ITS_OWNER : remedy));
+      },
+      noteEmptyFiles: (paths) => void this.emptyFiles.push(...paths),
+      block: (...details) => void this.problems.push(error(...details)),
+      lookUp: (query) => setting.inspection.lookUp(query, group),
+      lastOutput: async (kind, objectName, namespace) =>
+        setting.lastOutput?.find(formatKey({ kind, namespace, name: objectName }), setting.inspection),
+      requiredApis: () => apisRequiredBy(requires(), setting.definers),
+      takeOverRelease: async (release, namespace, onlyIfBegun = false) => {
+        const request = { name: release, namespace, addon: name, group, onlyIfBegun, importedFrom };
+        const outcome = await takeOver(
+          { ...request, isEmitted: setting.isEmitted, isChosen: setting.isChosen(name) },
+          setting.inspection,
+        );
+        this.problems.push(...outcome.problems);
+        this.takesOverRelease ||= outcome.release !== undefined;
+        return outcome.release;
+      },
+      recordedRelease: (release, namespace) => recordedRelease({ name: release, namespace }, setting.inspection),
+      offerRelease: (release) => void (this.offered = release),
+      fetch: setting.fetch,
+      fetchManifests: async (pin) => {
+        const source = withoutCredentials(pin.url);
+        return parseManifests(decodeText(await setting.fetch(pin), source), source);
+      },
+      resolvePath: (path) => (isAbsolute(path) ? path : join(setting.directory, path)),
+    });
+    if (scope) {
+      add(objectsUnder(scope));
+      this.scopes.push(scope);
+    }
+    return result;
+  }
+}

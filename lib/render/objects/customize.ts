@@ -1,0 +1,76 @@
+import type { Addon } from '../../constructs/addon';
+import type { Patch } from '../../constructs/patches';
+import { forObject } from '../../kubernetes/objects/failure';
+import { describeObject, keyOf, type KindId, kindOf } from '../../kubernetes/objects/identity';
+import { normalize } from '../../kubernetes/objects/normalize';
+import type { KubeObject } from '../../kubernetes/objects/object';
+import type { AddonOutcome, Declaration } from '../../model/declaration';
+import { error, type Problem } from '../../model/problem';
+import { BrownfieldError, messageOf } from '../../support/errors';
+import { AmbiguousItem } from './merge-patch';
+import { applyPatch, isTargetOf } from './patch';
+import { withRegistry } from './registry';
+
+export interface Customized {
+  readonly declarations: readonly Declaration[];
+  readonly problems: readonly Problem[];
+}
+
+/** Applies the user's `patches` and `registry` to what an addon declares. */
+export function customize(
+  declarations: readonly Declaration[],
+  { patches = [], registry }: Addon['common'],
+  outcome: AddonOutcome,
+  crds: ReadonlyMap<KindId, KubeObject>,
+): Customized {
+  if (patches.length === 0 && registry === undefined) return { declarations, problems: [] };
+  const used = new Set<Patch>();
+  const customizeOne = (declaration: Declaration): Declaration | [] => {
+    let object: KubeObject | undefined = declaration.object;
+    for (const [index, patch] of patches.entries()) {
+      if (!object || !isTargetOf(patch, object)) continue;
+      used.add(patch);
+      object = patched(
+        patch,
+        object,
+        `Addon ${outcome.name}, patches[${index}]`,
+        declaration.place,
+        crds.get(kindOf(object)),
+      );
+    }
+    return object
+      ? { ...declaration, object: normalize(registry === undefined ? object : withRegistry(object, registry)) }
+      : [];
+  };
+  const customized = declarations.flatMap((one) => forObject(keyOf(one.object), one.place, () => customizeOne(one)));
+  // A reused addon declares little, so its patches are expected to miss.
+  const missed = outcome.action === 'install' ? patches.filter((patch) => !used.has(patch)) : [];
+  const problems = missed.map(({ target }) =>
+    error(
+      'patch-matches-nothing',
+      `The addon ${outcome.name} declares no ${[target.kind, target.name].join(' ').trim()} to patch.`,
+      'Correct the target; "brownfield plan --verbose" lists the objects.',
+    ),
+  );
+  return { declarations: customized, problems };
+}
+
+function patched(
+  patch: Patch,
+  object: KubeObject,
+  place: string,
+  objectPlace: string,
+  crd?: KubeObject,
+): KubeObject | undefined {
+  try {
+    return applyPatch(patch, object, place, crd);
+  } catch (cause) {
+    if (BrownfieldError.is(cause)) throw cause;
+    // After its first line, the library's message prints the whole object, which may be a Secret.
+    const [fault] = messageOf(cause).split('\n');
+    throw new BrownfieldError(
+      `${place} does not apply to ${describeObject(object)}: ${fault ?? ''}`,
+      `${cause instanceof AmbiguousItem ? cause.remedy : 'Correct its path.'} The object comes from ${objectPlace}.`,
+    );
+  }
+}

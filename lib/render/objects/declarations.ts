@@ -1,0 +1,113 @@
+import { Unknown } from '../../cluster/snapshot/cluster';
+import type { PlatformRoot } from '../../constructs/platform-root';
+import type { Adapter } from '../../constructs/tree';
+import { forObject } from '../../kubernetes/objects/failure';
+import { keyOf, type KindId, matchesKey, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
+import { normalize } from '../../kubernetes/objects/normalize';
+import { withoutNulls } from '../../kubernetes/objects/nulls';
+import { type KubeObject, omit, withMetadata } from '../../kubernetes/objects/object';
+import { type Declaration, ON_EXISTING, type OnExisting } from '../../model/declaration';
+import { OUR_ANNOTATIONS, PLATFORM_LABEL } from '../../model/marks';
+import { type Problem, warning } from '../../model/problem';
+import { BrownfieldError } from '../../support/errors';
+import { suggest } from '../../support/text';
+import type { Added } from '../addons/rendering';
+import type { Customized } from './customize';
+
+/** Sets the policy on one object, in its manifest. It does not reach the cluster. */
+const ON_EXISTING_ANNOTATION = 'brownfield/on-existing';
+
+type Rule = PlatformRoot['settings']['objects'][string];
+
+/** The objects of one addon, or those placed directly under the platform. */
+export interface Batch {
+  readonly addon: string;
+  readonly group: string;
+  readonly onExisting?: OnExisting;
+  readonly added: readonly Added[];
+  readonly customize?: (declarations: readonly Declaration[], crds: ReadonlyMap<KindId, KubeObject>) => Customized;
+}
+
+export function ruleFor({ settings }: PlatformRoot, key: ObjectKey): Rule | undefined {
+  return Object.entries(settings.objects).find(([typed]) => matchesKey(typed, key))?.[1];
+}
+
+/** Gives each object its final form, and the nearest of the policies that apply to it. */
+export function declare(
+  platform: PlatformRoot,
+  batch: Batch,
+  inScope: (object: KubeObject, fallback: string) => KubeObject,
+  capability: Parameters<Adapter>[1],
+): Declaration[] {
+  const declareOne = (added: Added): Declaration => {
+    const {
+      place,
+      options: { namespace = 'default', skip, ...handling },
+    } = added;
+    const given = adapted(added, capability);
+    const object = inScope(normalize(unmarked(given)), namespace);
+    const rule = ruleFor(platform, keyOf(object));
+    const own = rule?.onExisting ?? annotatedPolicy(given, place);
+    // An addon's preference for some objects refines "auto"; it does not overrule a platform that says "fail".
+    const preferred = platform.settings.onExisting === 'fail' && !handling.merge ? undefined : handling.onExisting;
+    return {
+      object,
+      addon: batch.addon,
+      group: batch.group,
+      place,
+      onExisting:
+        own ??
+        (handling.merge ? preferred : undefined) ??
+        batch.onExisting ??
+        preferred ??
+        platform.settings.onExisting,
+      isPolicyOnObject: own !== undefined,
+      acceptChanges: rule?.acceptChanges,
+      ignore: rule?.ignore,
+      skip,
+      handling: { ...handling, writeOnce: handling.writeOnce && object.kind === 'Secret' },
+    };
+  };
+  return batch.added.map((added) => forObject(keyOf(added.object), added.place, () => declareOne(added)));
+}
+
+function adapted({ object, adapt }: Added, capability: Parameters<Adapter>[1]): KubeObject {
+  try {
+    return adapt ? withoutNulls(adapt(object, capability)) : object;
+  } catch (cause) {
+    // The planner asks the same question, and blocks the object with a remedy.
+    if (Unknown.is(cause)) return object;
+    throw cause;
+  }
+}
+
+/** An export carries the marks of the cluster that it came from, which must not pass for this one's. */
+function unmarked(object: KubeObject): KubeObject {
+  const { labels, annotations } = object.metadata;
+  if (!labels && !annotations) return object;
+  return withMetadata(object, {
+    labels: omit(labels, [PLATFORM_LABEL]),
+    annotations: omit(annotations, [ON_EXISTING_ANNOTATION, ...OUR_ANNOTATIONS]),
+  });
+}
+
+function annotatedPolicy({ metadata }: KubeObject, place: string): OnExisting | undefined {
+  const typed = metadata.annotations?.[ON_EXISTING_ANNOTATION];
+  const policy = ON_EXISTING.find((known) => known === typed);
+  if (typed === undefined || policy) return policy;
+  throw new BrownfieldError(
+    `${place}: ${ON_EXISTING_ANNOTATION} cannot be ${JSON.stringify(typed)}.`,
+    suggest(typed, ON_EXISTING),
+  );
+}
+
+/** A rule that names no declared object is most likely mistyped. */
+export function unusedRules({ settings }: PlatformRoot, keys: readonly ObjectKey[]): Problem[] {
+  return Object.keys(settings.objects)
+    .filter((typed) => !keys.some((key) => matchesKey(typed, key)))
+    .map((typed) => {
+      const namesakes = keys.filter((key) => parseKey(key).name === parseKey(typed).name);
+      const remedy = namesakes.length > 0 ? `Did you mean "${namesakes[0] ?? ''}"?` : 'Correct it, or remove it.';
+      return warning('unused-object-rule', `"objects" names ${typed}, which nothing declares.`, remedy);
+    });
+}

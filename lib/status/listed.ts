@@ -1,0 +1,54 @@
+import { formatKey, NAMESPACE, type ObjectKey, parseKey } from '../kubernetes/objects/identity';
+import { baseGroup, type Entry, type Inventory, isManaged, OWN_GROUP } from '../model/inventory';
+import { groupBy, unique } from '../support/collections';
+import { byText } from '../support/text';
+
+/** An addon, and the objects that tell whether it is well. */
+export interface ListedAddon {
+  readonly name: string;
+  readonly isReused: boolean;
+  readonly managed: readonly ObjectKey[];
+  readonly equivalents: readonly ObjectKey[];
+  readonly reusedObjects: readonly ObjectKey[];
+}
+
+/** By name. An earlier brownfield wrote no summaries, so its other fields stand in as far as they go. */
+export function addonsIn(inventory: Inventory, platform: string): ListedAddon[] {
+  const { objects, summaries, reuses, labelledBy } = inventory;
+  const nameOf = ({ addon, group }: Entry): string => addon ?? (group === OWN_GROUP ? platform : baseGroup(group));
+  const entries = groupBy(
+    [...objects].filter(([, entry]) => isManaged(entry)),
+    ([, entry]) => nameOf(entry),
+  );
+  const labelled = groupBy(
+    [...labelledBy].flatMap(([name, by]) =>
+      Object.values(by)
+        .flat()
+        .map((addon) => ({ addon, key: formatKey({ kind: NAMESPACE, name }) })),
+    ),
+    ({ addon }) => addon,
+  );
+  const names = unique([...entries.keys(), ...summaries.keys(), ...labelled.keys(), ...reuses.keys()]);
+  return names.sort(byText).map((name) => {
+    const [own = [], summary] = [entries.get(name), summaries.get(name)];
+    const managed = own.map(([key]) => key);
+    const namespaces = labelled.get(name)?.map(({ key }) => key) ?? [];
+    const others = [...(summary?.reusedObjects ?? reuses.get(name) ?? []), ...namespaces];
+    const hasOnlyReuses = own.length === 0 && reuses.has(name);
+    return {
+      name,
+      isReused: summary?.isReused ?? (hasOnlyReuses || own.some(([, { group }]) => group !== baseGroup(group))),
+      managed,
+      equivalents: summary?.equivalents ?? [],
+      reusedObjects: unique(others).filter((key) => !managed.includes(key)),
+    };
+  });
+}
+
+/** A Job or a Pod with an order is a hook, which may be deleted once it has run. */
+export function mayBeGone(key: ObjectKey, { objects }: Inventory): boolean {
+  const entry = objects.get(key);
+  if (!entry || !['Job.batch', 'Pod'].includes(parseKey(key).kind)) return false;
+  // Version 1 of the inventory has no orders, so any of its Jobs may be a hook.
+  return entry.order !== 0 || entry.addon === undefined;
+}

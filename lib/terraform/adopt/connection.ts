@@ -1,0 +1,84 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, resolve } from 'node:path';
+import type { LiveOptions } from '../../cluster/snapshot/inspect';
+import { type ClusterSource, snapshotSource } from '../../cluster/snapshot/source';
+import type { PlatformRoot } from '../../constructs/platform-root';
+import { type Fields, listAt } from '../../kubernetes/objects/object';
+import { asText } from '../../kubernetes/views/tolerant';
+import { warning } from '../../model/problem';
+import { emptyCluster, type Snapshot } from '../../model/snapshot';
+import { groupBy } from '../../support/collections';
+import { decideInstances } from './decide';
+import type { Decided } from './decided';
+import type { Instance, Provider } from './model';
+import { bareObjectOf } from './objects';
+import { firstBlock, providerNameOf } from './writers';
+
+interface Run extends LiveOptions {
+  readonly cluster?: Snapshot;
+  /** Where Terraform runs. */
+  readonly directory: string;
+  readonly platform: PlatformRoot;
+  readonly guarded: ReadonlySet<string>;
+}
+
+/** Decides about each instance, on the cluster that its provider names. The cluster check proves that it is that one. */
+export async function decideOnClusters(instances: readonly Instance[], run: Run): Promise<Decided[]> {
+  // Loaded late, so that importing the library does not load the HTTP client.
+  const { inspecting } = await import('../../cluster/snapshot/inspect.js');
+  const decisions: Decided[] = [];
+  const providers = groupBy(instances, (instance) => instance.provider);
+  const main = [...providers.keys()].find(({ reference }) => reference === 'kubernetes');
+  for (const [provider, own] of providers) {
+    const decide = (source: ClusterSource): Promise<Decided[]> =>
+      decideInstances(own, source, run.platform, run.guarded);
+    const isChecked = own.some(({ block }) => providerNameOf(block.type) === 'kubernetes');
+    const snapshot =
+      run.cluster ?? (isChecked || own.some((one) => needsCluster(one, run)) ? undefined : emptyCluster());
+    if (snapshot) {
+      decisions.push(...(await decide(snapshotSource(snapshot))));
+      continue;
+    }
+    const settings = { ...provider.settings, ...firstBlock(provider.settings.kubernetes) };
+    const isOpaque = !isChecked && hidesItsCluster(settings);
+    const named = kubeconfigOf(isOpaque && main ? main.settings : settings, run.directory);
+    const options = { ...run, kubeconfig: run.kubeconfig ?? named.kubeconfig, context: run.context ?? named.context };
+    const decided = await inspecting(options, decide);
+    const isGuess = isOpaque && !main && (run.kubeconfig ?? run.context) === undefined;
+    decisions.push(...(isGuess ? decided.map((one) => withGuessNoted(one, provider)) : decided));
+  }
+  return decisions;
+}
+
+function needsCluster(instance: Instance, { guarded }: Run): boolean {
+  if (!instance.isInState) return bareObjectOf(instance) !== undefined;
+  return [...guarded].some((key) => key.includes(` ${instance.address} `));
+}
+
+/** Whether it has a host, or settings that only Terraform can evaluate. */
+function hidesItsCluster(settings: Fields): boolean {
+  const isUnknown = (name: string): boolean => name in settings && settings[name] === undefined;
+  const isBlockUnknown = 'kubernetes' in settings && typeof settings.kubernetes !== 'object';
+  return 'host' in settings || isBlockUnknown || ['config_path', 'config_paths', 'config_context'].some(isUnknown);
+}
+
+function withGuessNoted(decided: Decided, { reference }: Provider): Decided {
+  const message = `Cannot tell which cluster provider ${reference} reaches, so the kubeconfig's was read.`;
+  const problem = warning('cluster-not-checked', message, 'Name its cluster with --kubeconfig and --context.');
+  return { ...decided, problems: [...decided.problems, problem] };
+}
+
+function kubeconfigOf(settings: Fields, directory: string): LiveOptions {
+  const { KUBE_CONFIG_PATH, KUBE_CONFIG_PATHS, KUBE_CTX } = process.env;
+  const paths = [
+    settings.config_path,
+    ...listAt(settings, 'config_paths'),
+    KUBE_CONFIG_PATH,
+    ...(KUBE_CONFIG_PATHS?.split(delimiter) ?? []),
+  ];
+  const kubeconfig = paths
+    .flatMap((path) => (typeof path === 'string' && path ? resolve(directory, path.replace(/^~/, homedir)) : []))
+    .find((path) => existsSync(path));
+  return { kubeconfig, context: asText(settings.config_context) ?? KUBE_CTX };
+}

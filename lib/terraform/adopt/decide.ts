@@ -1,0 +1,188 @@
+import { Ownership } from '../../cluster/owners/ownership';
+import { type Cluster, clusterOf, Unknown } from '../../cluster/snapshot/cluster';
+import type { ClusterSource } from '../../cluster/snapshot/source';
+import { AddonPlatform, type PlatformRoot } from '../../constructs/platform-root';
+import { CRD, describeObject, keyOf, kindOf, NAMESPACE, splitApiVersion } from '../../kubernetes/objects/identity';
+import { AUTOSCALER } from '../../kubernetes/objects/kinds';
+import { type KubeObject, textAt } from '../../kubernetes/objects/object';
+import { asObject } from '../../kubernetes/yaml/manifest';
+import type { Declaration, OnExisting } from '../../model/declaration';
+import { EMPTY_INVENTORY } from '../../model/inventory';
+import { warning } from '../../model/problem';
+import type { LiveObject } from '../../model/snapshot';
+import type { Step } from '../../model/step';
+import { crdDirections } from '../../plan/crd/direction';
+import { declaredStep, type StepContext } from '../../plan/steps';
+import { declare, ruleFor } from '../../render/objects/declarations';
+import { crdsByKind, scoper } from '../../render/objects/scope';
+import { registerSecretsOf } from '../../secrets/classifier';
+import { decidePatch, decideRelease, takenAs } from './decide-others';
+import type { Decided, Taken } from './decided';
+import { guardKey, type Intent, INTENTS } from './guard';
+import type { Instance } from './model';
+import { bareObjectOf, declaredObjectOf } from './objects';
+import type { Policy } from './types';
+import { writerOf } from './writers';
+
+/** The planner decides for a platform. This one has no inventory, so no object is its own. */
+export function platformFor({ onExisting, objects }: Policy): PlatformRoot {
+  return new AddonPlatform('terraform-adoption', { onExisting, objects });
+}
+
+/**
+ * Has the planner decide about each instance's object.
+ * @param guarded The guard's keys from earlier runs.
+ */
+export async function decideInstances(
+  instances: readonly Instance[],
+  source: ClusterSource,
+  platform: PlatformRoot,
+  guarded: ReadonlySet<string>,
+): Promise<Decided[]> {
+  const basics = clusterOf(await source.cover([]));
+  const crds = crdsByKind(basics, []);
+  const inScope = scoper(basics, crds);
+  const named = instances.flatMap((instance) => {
+    const bare = bareObjectOf(instance);
+    return bare && writerOf(instance.block.type) !== 'release' ? { instance, bare: inScope(bare, 'default') } : [];
+  });
+  const needs = named.flatMap(({ bare }) => {
+    const { namespace } = bare.metadata;
+    const own = { kind: kindOf(bare), namespace, version: splitApiVersion(bare.apiVersion).version };
+    return bare.apiVersion === 'apps/v1' ? [own, { kind: AUTOSCALER, namespace }] : [own];
+  });
+  const cluster = clusterOf(await source.cover(needs, new Set(named.map(({ bare }) => keyOf(bare)))));
+  const clusterId = cluster.snapshot.cluster.id;
+
+  const declarations = new Map<Instance, Declaration | undefined>(
+    named
+      .filter(({ instance }) => writerOf(instance.block.type) !== 'patch')
+      .map(({ instance, bare }) => {
+        const live = liveOf(bare, cluster);
+        const object = live ? asObject(declaredObjectOf(instance, bare, live), instance.address) : bare;
+        // Terraform would go on forcing its schema long after it was checked, over any upgrade by the CRD's users.
+        const added = [{ object, place: instance.address, options: { schema: 'keep' as const } }];
+        return [instance, declare(platform, { addon: platform.name, group: '', added }, inScope, () => undefined)[0]];
+      }),
+  );
+  const all = [...declarations.values()].filter((declaration) => declaration !== undefined);
+  registerSecretsOf([...all.map(({ object }) => object), ...cluster.snapshot.objects]);
+  const context = contextOf(cluster, platform, all);
+
+  const decideOther = (instance: Instance, object: KubeObject): Omit<Decided, 'instance' | 'clusterId'> => {
+    const isRelease = writerOf(instance.block.type) === 'release';
+    if (instance.isInState) {
+      const intent = INTENTS.find((one) => guarded.has(guardKey(one, instance.address, clusterId)));
+      if (!intent) return { object, action: 'unchanged', reason: IN_STATE, problems: [] };
+      return {
+        object,
+        action: 'unchanged',
+        reason: 'adopted earlier',
+        problems: [],
+        taken: takenAs(intent, object, object, true),
+      };
+    }
+    const onExisting = ruleFor(platform, keyOf(object))?.onExisting ?? platform.settings.onExisting;
+    const live = isRelease ? undefined : liveOf(object, cluster);
+    if (live && mayBeInState(instance, live, onExisting)) return { object, ...assumedInState(instance, live) };
+    return { object, ...(isRelease ? decideRelease : decidePatch)({ instance, object, onExisting }, cluster) };
+  };
+
+  return instances.map((instance): Decided => {
+    const writer = writerOf(instance.block.type);
+    const target = writer === 'release' || writer === 'patch' ? bareObjectOf(instance) : undefined;
+    if (target)
+      return {
+        instance,
+        clusterId,
+        ...decideOther(instance, writer === 'patch' ? inScope(target, 'default') : target),
+      };
+    const declaration = declarations.get(instance);
+    if (!declaration) return { instance, clusterId, ...unnamed(instance) };
+    const { object, onExisting } = declaration;
+    const about = { instance, clusterId, object, problems: [] };
+    const live = liveOf(object, cluster);
+    const taken = (intent: Intent, isImported: boolean): Taken | undefined =>
+      live && {
+        intent,
+        declared: object,
+        live,
+        crd: crds.get(kindOf(object)),
+        isImported,
+        isForced: onExisting === 'adopt',
+      };
+    if (instance.isInState) {
+      const intent = INTENTS.find((one) => guarded.has(guardKey(one, instance.address, clusterId)));
+      if (!intent) return { ...about, action: 'unchanged', reason: IN_STATE };
+      if (live) return { ...about, action: 'unchanged', reason: 'imported earlier', taken: taken(intent, true) };
+    }
+    if (live && mayBeInState(instance, live, onExisting)) return { ...about, ...assumedInState(instance, live) };
+    const step = declaredStep(keyOf(object), { declaration }, context);
+    const { reason, owner, problems = [] } = step;
+    const intent = intentOf(step, object);
+    const action = step.action as Decided['action'];
+    return { ...about, action, reason, owner, problems, taken: intent && taken(intent, false) };
+  });
+}
+
+const IN_STATE = "Terraform's state has it";
+
+function mayBeInState(instance: Instance, live: LiveObject, onExisting: OnExisting): boolean {
+  return instance.isInState === undefined && onExisting === 'auto' && isWrittenByTerraform(live, instance);
+}
+
+function assumedInState({ address }: Instance, live: LiveObject): Pick<Decided, 'action' | 'reason' | 'problems'> {
+  const message = `${address}: Terraform wrote ${describeObject(live)}, so it is assumed to be in this stack's state, which is remote and was not read.`;
+  const remedy = 'If another configuration made it, set onExisting to "reuse" for that object.';
+  return { action: 'unchanged', reason: 'Terraform wrote it', problems: [warning('state-not-read', message, remedy)] };
+}
+
+function intentOf({ action }: Step, object: KubeObject): Intent | undefined {
+  if (action === 'reuse' || action === 'patch') return 'reuse';
+  if (action !== 'adopt') return undefined;
+  if (kindOf(object) === CRD) return 'reuse';
+  return kindOf(object) === NAMESPACE ? 'keep' : 'write';
+}
+
+function unnamed({ address, block, isInState }: Instance): Pick<Decided, 'action' | 'reason' | 'problems'> {
+  if (isInState) return { action: 'unchanged', reason: IN_STATE, problems: [] };
+  if (writerOf(block.type) === 'unknown') {
+    const why = `brownfield cannot tell what a ${block.type} writes`;
+    const step = "Check in Terraform's plan that it names nothing that exists.";
+    return { action: 'manual', reason: why, problems: [warning('writes-not-checked', `${address}: ${why}.`, step)] };
+  }
+  const reason = 'its kind, name or namespace is not known before an apply';
+  const remedy =
+    'No action is needed if the object is new. If it may exist, give it a fixed name, or apply what the name comes from with -target, and adopt again.';
+  return { action: 'manual', reason, problems: [warning('computed-name', `${address}: ${reason}.`, remedy)] };
+}
+
+/** Undefined also if it could not be read, which the planner goes on to report. */
+function liveOf(object: KubeObject, cluster: Cluster): LiveObject | undefined {
+  try {
+    return cluster.get(kindOf(object), object.metadata.name, object.metadata.namespace);
+  } catch (cause) {
+    if (Unknown.is(cause)) return undefined;
+    throw cause;
+  }
+}
+
+function isWrittenByTerraform({ metadata: { writers = [] } }: LiveObject, { values }: Instance): boolean {
+  const managers = ['Terraform', 'HashiCorp', textAt(values, 'field_manager', 'name'), values.field_manager];
+  return writers.some(({ manager }) => managers.includes(manager) || manager.startsWith('terraform-provider-'));
+}
+
+function contextOf(cluster: Cluster, { name, settings }: PlatformRoot, all: readonly Declaration[]): StepContext {
+  const ownership = new Ownership(cluster, { name, inventoryNamespace: settings.inventoryNamespace }, EMPTY_INVENTORY);
+  return {
+    cluster,
+    ownership,
+    declaredOfKind: (kind) => all.map(({ object }) => object).filter((object) => kindOf(object) === kind),
+    isPlanned: () => true,
+    crdDirection: crdDirections(all, cluster, ownership),
+    platform: name,
+    consumer: 'terraform',
+    target: 'terraform',
+    secrets: new Map(),
+  };
+}

@@ -1,0 +1,29 @@
+import type { KubeObject } from '../../kubernetes/objects/object';
+import type { Problem } from '../../model/problem';
+import type { LiveObject } from '../../model/snapshot';
+import type { Intent } from './guard';
+import type { Instance } from './model';
+
+/** Someone else's object, which a resource would otherwise try to create. */
+export interface Taken {
+  readonly intent: Intent;
+  readonly declared: KubeObject;
+  readonly live: LiveObject;
+  readonly crd: KubeObject | undefined;
+  /** An earlier run's import was applied, so switching the resource off would plan its destruction. */
+  readonly isImported: boolean;
+  /** The policy is "adopt", which may overwrite. */
+  readonly isForced: boolean;
+}
+
+export interface Decided {
+  readonly instance: Instance;
+  readonly clusterId: string | undefined;
+  /** Undefined if its name is not known. */
+  readonly object?: KubeObject;
+  readonly action: 'create' | 'unchanged' | 'adopt' | 'patch' | 'reuse' | 'blocked' | 'manual';
+  readonly reason: string;
+  readonly owner?: string;
+  readonly problems: readonly Problem[];
+  readonly taken?: Taken;
+}

@@ -1,0 +1,133 @@
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import type { LiveOptions } from '../../cluster/snapshot/inspect';
+import { asList, items } from '../../kubernetes/views/tolerant';
+import { redactQuoted } from '../../secrets/text/mask';
+import { BrownfieldError } from '../../support/errors';
+import { run } from '../../support/process';
+import { terraformProgram } from '../run/stack';
+import { Additions, type Carried, carryOut, CLUSTER_CHECK, OTHER_CLUSTER } from './additions';
+import { decideOnClusters } from './connection';
+import { platformFor } from './decide';
+import { configurationIn, ModuleTree } from './module-files';
+import { guardKeysIn, instancesIn, labelsIn } from './read-plan';
+import { reportOn } from './report';
+import { linkSharedModules } from './shared-modules';
+import { hasLinkedModules, type Terraform, type Trial, trialPlan } from './trial-plan';
+import type { AdoptionReport, Policy } from './types';
+
+export interface DirectoryOptions extends LiveOptions, Policy {
+  /** `name=value` */
+  readonly variables?: readonly string[];
+  readonly variableFiles?: readonly string[];
+}
+
+export interface DirectoryReport extends AdoptionReport {
+  /** Paths from the root module. */
+  readonly written: readonly string[];
+  readonly removed: readonly string[];
+}
+
+/** Makes a root module adopt what exists. Files are written only once Terraform has planned with them. */
+export async function adoptDirectory(directory: string, options: DirectoryOptions): Promise<DirectoryReport> {
+  const platform = platformFor(options);
+  const { tree: installed, terraform } = open(directory, options);
+  const { program } = terraform;
+  options.onProgress?.(`Planning ${directory} with ${program}`);
+  const bare = await trialPlan(installed, new Map(), terraform);
+  if ('failure' in bare) {
+    throw new BrownfieldError(
+      `${program} cannot plan ${directory}:\n${bare.failure}`,
+      `Make "${program} plan" work there first. Give variables with --var, --var-file, TF_VAR_ or a tfvars file.`,
+    );
+  }
+  const { tree } = bare;
+  const applied = guardKeysIn(bare.plan);
+  const guarded = new Set([...applied, ...tree.guardKeys()]);
+  const instances = instancesIn(bare.plan, tree);
+  const decisions = await decideOnClusters(instances, { ...options, directory: tree.root, platform, guarded });
+
+  const { additions, carried, keys } = carryOut(decisions, labelsIn(bare.plan));
+  // Terraform refuses to drop a key, so one that is in the state stays.
+  if (keys.length + applied.length > 0) additions.guard([...keys, ...applied]);
+  const isNeeded = additions.modules.size > 0;
+  const report = reportOn(carried, platform, []);
+  const checked = (report.blocked ? new Additions() : additions).checkClusters(decisions);
+  const links = linkSharedModules(checked, tree);
+  const files = tree.filesFor(checked);
+  if (files.size > 0) {
+    options.onProgress?.('Checking the result with a second plan');
+    verify(await trialPlan(tree, files, terraform, links), report.blocked ? [] : carried, program);
+  }
+  if (report.blocked) return { ...report, written: [], removed: [] };
+  if (!isNeeded) files.clear();
+  const movesModules = hasLinkedModules(installed) || (isNeeded && links.size > 0);
+  const removed = tree.replaceFiles(files, isNeeded ? links : new Map());
+  if (movesModules) await findModules(tree, terraform);
+  return { ...report, written: [...files.keys()].sort(), removed };
+}
+
+/** Terraform refuses to plan until it has noted a module's new folder. */
+async function findModules({ root }: ModuleTree, { program }: Terraform): Promise<void> {
+  const { ok, stderr } = await run(program, ['get', '-no-color'], { cwd: root });
+  if (!ok)
+    throw new BrownfieldError(
+      `The files are written, but "${program} get" failed in ${root}:\n${redactQuoted(stderr.trim())}`,
+      `Run "${program} init" there.`,
+    );
+}
+
+function open(directory: string, options: DirectoryOptions): { tree: ModuleTree; terraform: Terraform } {
+  if (!statSync(directory, { throwIfNoEntry: false })?.isDirectory() || configurationIn(directory).length === 0)
+    throw new BrownfieldError(`${directory} is not a folder of Terraform files.`, "Give a root module's folder.");
+  const root = realpathSync(directory);
+  const dataFolder = resolve(root, process.env.TF_DATA_DIR ?? '.terraform');
+  const hasProviders = (registry: string): boolean => existsSync(join(dataFolder, 'providers', registry));
+  const isTofu = hasProviders('registry.opentofu.org') && !hasProviders('registry.terraform.io');
+  const program = isTofu ? (process.env.TERRAFORM_BINARY_NAME ?? 'tofu') : terraformProgram();
+  if (!existsSync(dataFolder))
+    throw new BrownfieldError(`${directory} is not initialised.`, `Run "${program} init" there, and adopt again.`);
+  const { variables = [], variableFiles = [] } = options;
+  return {
+    tree: new ModuleTree(root, dataFolder),
+    terraform: { program, dataFolder, variables, variableFiles: variableFiles.map((path) => resolve(path)) },
+  };
+}
+
+/** Checks that Terraform's own plan does what was decided. */
+function verify(trial: Trial, carried: readonly Carried[], program: string): void {
+  const pointAtIt = 'Name its cluster with --kubeconfig and --context. Nothing was written.';
+  if ('failure' in trial) {
+    throw trial.failure.replace(/\s+/g, ' ').includes(OTHER_CLUSTER)
+      ? new BrownfieldError(
+          "The module's provider points at a different cluster from the one that brownfield read.",
+          pointAtIt,
+        )
+      : new BrownfieldError(
+          `${program} cannot plan with the files that adopt would add:\n${trial.failure}`,
+          'Import those resources by hand, and adopt again. It needs Terraform or OpenTofu 1.7. Nothing was written.',
+        );
+  }
+  const changes = new Map(items(trial.plan.resource_changes).map((one) => [one.address, one]));
+  if ([...changes.values()].some(({ mode, name }) => mode === 'data' && name?.startsWith(CLUSTER_CHECK))) {
+    throw new BrownfieldError(
+      "Cannot tell which cluster the module's provider points at: that is not known before an apply.",
+      'Apply what the provider depends on with -target, and adopt again. Nothing was written.',
+    );
+  }
+  for (const { instance, treatment } of carried) {
+    if (treatment !== 'off' && !changes.has(instance.address) && instance.block.folder.startsWith('..')) {
+      throw new BrownfieldError(
+        `${instance.address} would be lost if this root module called ${instance.block.folder} through links.`,
+        'Give this root module its own copy of that module, and adopt again. Nothing was written.',
+      );
+    }
+    const actions = asList(changes.get(instance.address)?.change?.actions);
+    if (treatment && (actions.includes('create') || actions.includes('delete'))) {
+      throw new BrownfieldError(
+        `${program} would still ${actions.join(' and ')} ${instance.address}, whose object exists.`,
+        'Check whether an override file of yours sets its count or lifecycle. Nothing was written.',
+      );
+    }
+  }
+}

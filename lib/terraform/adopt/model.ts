@@ -1,0 +1,56 @@
+import type { Fields } from '../../kubernetes/objects/object';
+
+/** One `resource` block. An override reaches all its instances, in every call of its module. */
+export interface Block {
+  /** Its module's folder, from the root module's. */
+  readonly folder: string;
+  readonly type: string;
+  readonly name: string;
+  readonly repetition?: 'count' | 'for_each';
+  /** `init` fetched its module, and would drop any file added there. */
+  readonly isDownloaded?: boolean;
+  readonly hasIgnoreChanges?: boolean;
+  /** For each expression that reads the resource: the attributes that follow its name. */
+  readonly references: readonly (readonly string[])[];
+}
+
+/** One configuration of a provider that reaches a cluster. */
+export interface Provider {
+  /** As a resource's `provider` argument spells it. */
+  readonly reference: string;
+  /** Of the module that configures it; undefined if that is downloaded. */
+  readonly folder: string | undefined;
+  /** Its arguments, as far as they are known. */
+  readonly settings: Fields;
+}
+
+/** An instance of a resource that writes to a cluster. */
+export interface Instance {
+  readonly address: string;
+  readonly block: Block;
+  readonly provider: Provider;
+  /** Its arguments, without the values that are not known yet. */
+  readonly values: Fields;
+  /** A part of the object's kind, name or namespace is not known yet. */
+  readonly isComputed: boolean;
+  /** Terraform has it, or the user imports it. Undefined if the state cannot be read. */
+  readonly isInState: boolean | undefined;
+}
+
+export const ROOT_FOLDER = '.';
+
+/** Finds what reads a resource, in a module's HCL or JSON. `depends_on` must have been taken out of the text. */
+export function referencesIn(text: string, type: string, name: string): string[][] {
+  const pattern = new RegExp(
+    `(?<![\\w.-])${type}\\.${name}(?![\\w-])((?:\\.[\\w-]+|\\[\\\\?"[^"\\\\]*\\\\?"\\])*)`,
+    'g',
+  );
+  return [...text.matchAll(pattern)].map(([, steps = '']) =>
+    [...steps.matchAll(/\.([\w-]+)|"([^"\\]*)\\?"/g)].map(([, attribute, key]) => attribute ?? key ?? ''),
+  );
+}
+
+/** `depends_on` names a whole resource, and so holds with any `count`. */
+export function withoutDependsOn(text: string): string {
+  return text.replace(/depends_on"?\s*[=:]\s*\[[^[\]]*\]/g, '');
+}

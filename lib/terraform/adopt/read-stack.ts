@@ -1,0 +1,110 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { at, type Fields, fieldsAt, isFields, isList, mapValues, omit } from '../../kubernetes/objects/object';
+import { asList, asMap, asText, items } from '../../kubernetes/views/tolerant';
+import { memoized } from '../../support/collections';
+import { BrownfieldError, messageOf } from '../../support/errors';
+import type { TerraformState } from '../run/json';
+import { GUARD_NAME } from './guard';
+import { type Instance, type Provider, referencesIn, ROOT_FOLDER, withoutDependsOn } from './model';
+import type { StackJson } from './stack-json';
+import { firstBlock, namespacePathOf, providerNameOf, writerOf } from './writers';
+
+/** What a local state holds. */
+export interface State {
+  readonly addresses: ReadonlySet<string>;
+  readonly guardKeys: readonly string[];
+}
+
+export function readState(path: string): State {
+  let state: TerraformState | null;
+  try {
+    state = JSON.parse((existsSync(path) && readFileSync(path, 'utf8')) || '{}') as TerraformState | null;
+  } catch (error) {
+    // The parser's message quotes the state, which holds secrets.
+    const why = error instanceof SyntaxError ? 'it is not JSON' : messageOf(error);
+    throw new BrownfieldError(`Cannot read the state ${path}: ${why}.`, 'Restore it from its backup.');
+  }
+  const resources = items(state?.resources).filter(
+    ({ mode, module, instances }) => mode === 'managed' && !module && asList(instances).length > 0,
+  );
+  const guard = resources.find(({ name }) => name === GUARD_NAME);
+  return {
+    addresses: new Set(resources.map(({ type, name }) => `${type ?? ''}.${name ?? ''}`)),
+    guardKeys: items(guard?.instances).flatMap((instance) => asText(instance.index_key) ?? []),
+  };
+}
+
+/** The resources that write to a cluster, from a stack's JSON. */
+export function instancesOfStack(json: StackJson, state: State | undefined): Instance[] {
+  const expressions = { ...json, '//': undefined, import: undefined, moved: undefined };
+  const text = withoutDependsOn(
+    JSON.stringify(expressions, (key, value: unknown) => (key === '//' ? undefined : value)),
+  );
+  const importedOrMovedByUser = [...items(json.import), ...items(json.moved)].map(({ to }) => to);
+  const providerOf = memoized((reference): Provider => {
+    const [name = '', alias] = reference.split('.');
+    const settings = items(json.provider?.[name]).find((one) => one.alias === alias);
+    return { reference, folder: ROOT_FOLDER, settings: fieldsAt(withKnownValues(settings, json)) };
+  });
+  return Object.entries(asMap(json.resource)).flatMap(([type, resources]) =>
+    Object.entries(asMap(resources)).flatMap(([name, given]): Instance[] => {
+      if (!writerOf(type)) return [];
+      const body = asMap(given);
+      const address = `${type}.${name}`;
+      const values = fieldsAt(withKnownValues(omit(body, ['//']), json));
+      const repetition = (['count', 'for_each'] as const).find((argument) => argument in body);
+      const hasIgnoreChanges = at(body, 'lifecycle', 'ignore_changes') !== undefined;
+      const references = referencesIn(text, type, name);
+      const isNamespaceUnknown = namespaceIn(body, type) && !namespaceIn(values, type);
+      return [
+        {
+          address,
+          block: { folder: ROOT_FOLDER, type, name, repetition, hasIgnoreChanges, references },
+          provider: providerOf(asText(body.provider) ?? providerNameOf(type)),
+          values,
+          isComputed: repetition !== undefined || Boolean(isNamespaceUnknown),
+          isInState: importedOrMovedByUser.includes(address) || state?.addresses.has(address),
+        },
+      ];
+    }),
+  );
+}
+
+function namespaceIn(body: Fields, type: string): unknown {
+  return namespacePathOf(type).reduce<unknown>(
+    (value, step) => (step === 0 ? firstBlock(value) : at(value, step)),
+    body,
+  );
+}
+
+const MOST_HOPS = 16;
+
+/** A value as Terraform will read it. An expression is left out, unless it only names a literal of the same stack. */
+function withKnownValues(value: unknown, json: StackJson, hops: number = 0): unknown {
+  if (isList(value)) return value.map((item) => withKnownValues(item, json, hops) ?? null);
+  if (isFields(value)) {
+    const entries = Object.entries(mapValues(value, (item) => withKnownValues(item, json, hops)));
+    return Object.fromEntries(entries.filter(([, item]) => item !== undefined));
+  }
+  if (typeof value !== 'string') return value;
+  const parts = value.split(/(\$\$\{|%%\{|[$%]\{[^}]*\})/).map((part, index) => {
+    if (index % 2 === 0) return part;
+    if (!part.endsWith('}')) return part.slice(1);
+    return hops < MOST_HOPS ? withKnownValues(referredTo(part.slice(2, -1), json), json, hops + 1) : undefined;
+  });
+  const given = parts.filter((part) => part !== '');
+  if (given.length === 1) return given[0];
+  return given.every((part) => typeof part === 'string') ? given.join('') : undefined;
+}
+
+function referredTo(expression: string, json: StackJson): unknown {
+  if (!/^[\w-]+(\.[\w-]+|\[0\])+$/.test(expression)) return undefined;
+  const [first = '', ...steps] = expression.replaceAll('[0]', '.0').split('.');
+  // cdktf writes a single block without its list, and a manifest's object has what the manifest declares.
+  const step = (value: unknown, name: string): unknown => {
+    if (name === '0') return isList(value) ? value[0] : value;
+    return at(value, name === 'object' ? 'manifest' : name);
+  };
+  if (/^kubernetes_namespace(_v1)?$/.test(first) && steps[1] === 'id') steps.splice(1, 1, 'metadata', '0', 'name');
+  return steps.reduce(step, first === 'local' ? json.locals : at(json.resource, first));
+}

@@ -1,0 +1,31 @@
+import type { PlatformRoot } from '../../constructs/platform-root';
+import { describeObject, keyOf } from '../../kubernetes/objects/identity';
+import { mapStrings } from '../../kubernetes/objects/object';
+import { isError, type Problem } from '../../model/problem';
+import { unusedRules } from '../../render/objects/declarations';
+import { redactText } from '../../secrets/text/mask';
+import type { Carried } from './additions';
+import type { AdoptionReport } from './types';
+
+export function reportOn(
+  carried: readonly Carried[],
+  platform: PlatformRoot,
+  more: readonly Problem[],
+): AdoptionReport {
+  const keys = carried.flatMap(({ object }) => (object ? keyOf(object) : []));
+  const problems = [...carried.flatMap((one) => one.problems), ...unusedRules(platform, keys), ...more];
+  const report: AdoptionReport = {
+    version: 1,
+    blocked: problems.some(isError),
+    resources: carried.map(({ instance: { address }, object, action, reason, owner, treatment }) => ({
+      address,
+      object: object && describeObject(object),
+      action,
+      reason,
+      owner,
+      treatment,
+    })),
+    problems: [...new Map(problems.map((problem) => [problem.message, problem])).values()],
+  };
+  return mapStrings(report, redactText) as AdoptionReport;
+}

@@ -1,0 +1,108 @@
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join, parse, relative } from 'node:path';
+import { redactQuoted } from '../../secrets/text/mask';
+import { BrownfieldError, codeOf } from '../../support/errors';
+import { run } from '../../support/process';
+import type { TerraformPlan } from '../run/json';
+import { LINKED_MODULES, makeLinks, ModuleTree, OUR_FILES } from './module-files';
+import type { Links } from './shared-modules';
+
+export interface Terraform {
+  readonly program: string;
+  readonly dataFolder: string;
+  /** `name=value` */
+  readonly variables: readonly string[];
+  /** Absolute paths. */
+  readonly variableFiles: readonly string[];
+}
+
+export type Trial = { readonly plan: TerraformPlan; readonly tree: ModuleTree } | { readonly failure: string };
+
+/**
+ * Plans the user's configuration with `files` in place of those that adopt wrote before. It runs in a tree of links,
+ * so the user's folders are never seen half-changed, and it neither locks nor writes the state.
+ */
+export async function trialPlan(
+  tree: ModuleTree,
+  files: ReadonlyMap<string, string>,
+  { program, dataFolder, variables, variableFiles }: Terraform,
+  links: Links = new Map(),
+): Promise<Trial> {
+  // Only the user may read it, which matters because a plan holds secrets.
+  const scratch = mkdtempSync(join(tmpdir(), 'brownfield-adopt-'));
+  const interruption = new AbortController();
+  const interrupt = (): void => interruption.abort();
+  process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
+  try {
+    const cwd = linkTree(tree, join(scratch, 'tree'));
+    makeLinks(cwd, links);
+    for (const [path, content] of files) {
+      mkdirSync(dirname(join(cwd, path)), { recursive: true });
+      writeFileSync(join(cwd, path), content, { flag: 'wx' });
+    }
+    // Terraform remembers where each module is, which linked folders change.
+    const movesModules = links.size > 0 || hasLinkedModules(tree);
+    const data = movesModules ? copyOfData(dataFolder, join(scratch, 'data')) : dataFolder;
+    const options = { cwd, env: { TF_DATA_DIR: data, TF_IN_AUTOMATION: '1' }, signal: interruption.signal };
+    const saved = join(scratch, 'plan');
+    const inputs = [...variableFiles.map((path) => `-var-file=${path}`), ...variables.map((one) => `-var=${one}`)];
+    const flags = ['-no-color', '-input=false', '-lock=false', `-out=${saved}`];
+    const found = movesModules ? await run(program, ['get', '-no-color'], options) : undefined;
+    const planned = found?.ok === false ? found : await run(program, ['plan', ...flags, ...inputs], options);
+    const shown = planned.ok ? await run(program, ['show', '-json', saved], options) : planned;
+    if (interruption.signal.aborted) throw new BrownfieldError('Interrupted.', 'Nothing was written.');
+    if (shown.ok)
+      return {
+        plan: JSON.parse(shown.stdout) as TerraformPlan,
+        tree: movesModules && links.size === 0 ? new ModuleTree(tree.root, data) : tree,
+      };
+    const values = variables.map((one) => one.slice(one.indexOf('=') + 1));
+    return { failure: redactQuoted(shown.stderr.trim(), values) };
+  } finally {
+    process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
+/** Whether the root module has linked folders, or Terraform still thinks so. */
+export function hasLinkedModules({ root, folders }: ModuleTree): boolean {
+  return existsSync(join(root, LINKED_MODULES)) || [...folders.values()].some((one) => one.startsWith(LINKED_MODULES));
+}
+
+/** Links to what `init` installed, with a list of modules that may be rewritten. */
+function copyOfData(dataFolder: string, copy: string): string {
+  mkdirSync(join(copy, 'modules'), { recursive: true });
+  for (const name of readdirSync(dataFolder))
+    if (name !== 'modules') symlinkSync(join(dataFolder, name), join(copy, name));
+  const list = join('modules', 'modules.json');
+  if (existsSync(join(dataFolder, list))) cpSync(join(dataFolder, list), join(copy, list));
+  return copy;
+}
+
+/** Each module's folder and its ancestors become real folders of links, so that any relative path still resolves. */
+function linkTree({ root, local }: ModuleTree, target: string): string {
+  const placeOf = (path: string): string => join(target, relative(parse(path).root, path));
+  const modules = local.filter((folder) => !folder.startsWith(LINKED_MODULES)).map((folder) => join(root, folder));
+  const folders = new Set<string>();
+  for (const module of modules) for (let path = module; !folders.has(path); path = dirname(path)) folders.add(path);
+  for (const folder of folders) mkdirSync(placeOf(folder), { recursive: true });
+  for (const folder of folders) {
+    const names = namesIn(folder).filter(
+      (name) => !(modules.includes(folder) && [...OUR_FILES, LINKED_MODULES].includes(name)),
+    );
+    for (const path of names.map((name) => join(folder, name)))
+      if (!folders.has(path)) symlinkSync(path, placeOf(path));
+  }
+  return placeOf(root);
+}
+
+/** An ancestor, such as /home, may be closed to listing. */
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch (error) {
+    if (codeOf(error) === 'EACCES') return [];
+    throw error;
+  }
+}
