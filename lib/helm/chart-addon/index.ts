@@ -11,6 +11,7 @@ import { compareVersions } from '../../kubernetes/objects/version';
 import type { AddonKnowledge } from '../../plan/capabilities/knowledge';
 import { type ClusterView, type Provision, provisionBy } from '../../plan/capabilities/provision';
 import type { Pin } from '../../sources/pinned';
+import { Helm } from '../chart/definition';
 import { findRelease, ignoredOptions } from './reuse';
 import { faultsOfChartDefinition, faultsOfValues } from './shapes';
 
@@ -110,8 +111,6 @@ export function defineChartAddon<Own extends z.ZodRawShape = {}, Output extends 
       const options = context.options as CommonOptions;
       const isInRepo = chart.repo !== undefined && options.chart === chart.source;
       const isPulled = isInRepo || (typeof options.chart === 'string' && options.chart.startsWith('oci://'));
-      // Loaded late, since it imports this module through "brownfield/addon".
-      const { Helm } = await import('../../addons/helm/index.js');
       await context.include(Helm, {
         chart: options.chart,
         repo: isInRepo ? chart.repo : undefined,

@@ -1,12 +1,8 @@
-import {
-  type ApiService,
-  type ClusterFacts,
-  CRD,
-  type CustomResourceDefinition,
-  items,
-  type KubeObject,
-  textAt,
-} from '../../addon';
+import type { ClusterFacts } from '../../constructs/contract';
+import { CRD } from '../../kubernetes/objects/identity';
+import { type KubeObject, textAt } from '../../kubernetes/objects/object';
+import type { ApiService, CustomResourceDefinition } from '../../kubernetes/views/extensions';
+import { items } from '../../kubernetes/views/tolerant';
 
 /** The cluster's APIs, less those that we brought: a chart must render the same before and after they arrive. */
 export function apiVersionsWithoutUs(cluster: ClusterFacts): string[] {

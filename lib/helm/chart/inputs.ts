@@ -1,14 +1,8 @@
-import {
-  type AddonContext,
-  asFormerlyHashed,
-  at,
-  digestOf,
-  holdsSecretInput,
-  type KubeObject,
-  WITHHELD,
-  withoutSecretInputs,
-  withValueAt,
-} from '../../addon';
+import { WITHHELD } from '../../cluster/snapshot/withheld';
+import type { AddonContext } from '../../constructs/contract';
+import { digestOf } from '../../kubernetes/objects/digest';
+import { at, type KubeObject, withValueAt } from '../../kubernetes/objects/object';
+import { asFormerlyHashed, holdsSecretInput, withoutSecretInputs } from '../../secrets/inputs/stand-ins';
 import { isSecret, liveAt } from '../generated/paths';
 import { type Item, liveOf } from './items';
 import type { HelmOptions } from './options';

@@ -1,12 +1,7 @@
-import {
-  type AddonContext,
-  type FieldPath,
-  kindOf,
-  type KubeObject,
-  textAt,
-  withEncodedData,
-  withValueAt,
-} from '../../addon';
+import type { AddonContext } from '../../constructs/contract';
+import { kindOf } from '../../kubernetes/objects/identity';
+import { type FieldPath, type KubeObject, textAt, withValueAt } from '../../kubernetes/objects/object';
+import { withEncodedData } from '../../kubernetes/objects/secret';
 import { generatedPaths, stablePart } from '../generated/paths';
 import { isRun } from '../hooks/schedule';
 import { type HelmOptions, releaseOf } from './options';

@@ -1,6 +1,9 @@
 // What the plan says wherever a chart is not treated as Helm would treat it.
 
-import { type AddonContext, describeObject, type KubeObject, listOf } from '../../addon';
+import type { AddonContext } from '../../constructs/contract';
+import { describeObject } from '../../kubernetes/objects/identity';
+import type { KubeObject } from '../../kubernetes/objects/object';
+import { listOf } from '../../support/text';
 import { isRun } from '../hooks/schedule';
 import type { Item } from './items';
 import type { ChartObject, HelmEvent } from './output';

@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
-import { schemas, z } from '../../addon';
+import { z } from 'zod';
+import { schemas } from '../../constructs/options';
 
 const RELEASE = /^[a-z0-9]([a-z0-9-]{0,51}[a-z0-9])?$/;
 

@@ -1,13 +1,7 @@
-import {
-  at,
-  DELETE_EVENTS,
-  fieldsAt,
-  parseManifests,
-  parseYaml,
-  type PlacedObject,
-  textAt,
-  withValueAt,
-} from '../../addon';
+import { at, fieldsAt, textAt, withValueAt } from '../../kubernetes/objects/object';
+import { parseManifests, type PlacedObject } from '../../kubernetes/yaml/manifest';
+import { parseYaml } from '../../kubernetes/yaml/read';
+import { DELETE_EVENTS } from '../hooks/delete-hooks-secret';
 
 export type HelmEvent = 'install' | 'upgrade';
 

@@ -1,4 +1,5 @@
-import { type AddonContext, type FieldPath, type KubeObject, textAt } from '../../addon';
+import type { AddonContext } from '../../constructs/contract';
+import { type FieldPath, type KubeObject, textAt } from '../../kubernetes/objects/object';
 import type { Revision } from '../hooks/schedule';
 import { type Item, namespaceOf } from './items';
 import { type HelmOptions, releaseOf } from './options';

@@ -1,16 +1,7 @@
-import {
-  at,
-  BrownfieldError,
-  digestOf,
-  fieldsAt,
-  formatPath,
-  hasBareReference,
-  hasReference,
-  mapStrings,
-  splitReferences,
-  terraformRef,
-  withValueAt,
-} from '../../addon';
+import { digestOf } from '../../kubernetes/objects/digest';
+import { at, fieldsAt, formatPath, mapStrings, withValueAt } from '../../kubernetes/objects/object';
+import { hasBareReference, hasReference, splitReferences, terraformRef } from '../../kubernetes/objects/reference';
+import { BrownfieldError } from '../../support/errors';
 import { generatedPaths, isSecret } from '../generated/paths';
 import type { ChartOutput } from './output';
 

@@ -1,13 +1,7 @@
-import {
-  type AddonContext,
-  type AddOptions,
-  isDataHookKind,
-  isKeptByHelm,
-  keepMarksOn,
-  kindOf,
-  type KubeObject,
-  TRANSIENT_ANNOTATION,
-} from '../../addon';
+import { isDataHookKind, isKeptByHelm, keepMarksOn, TRANSIENT_ANNOTATION } from '../../cluster/owners/keep-marks';
+import type { AddonContext, AddOptions } from '../../constructs/contract';
+import { kindOf } from '../../kubernetes/objects/identity';
+import type { KubeObject } from '../../kubernetes/objects/object';
 import { checksumPaths, withSteadyChecksums } from '../generated/checksums';
 import { noteGenerated, noteTroubles } from '../generated/notes';
 import { isSecret, withLiveValues } from '../generated/paths';

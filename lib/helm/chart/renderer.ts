@@ -1,20 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import {
-  type AddonContext,
-  BrownfieldError,
-  describeObject,
-  fieldsAt,
-  hasReference,
-  type KubeObject,
-  mapStrings,
-  pullChart,
-  recordOfInstall,
-  renderChart,
-  textsInValues,
-  withEncodedData,
-  WITHHELD,
-} from '../../addon';
+import { WITHHELD } from '../../cluster/snapshot/withheld';
+import type { AddonContext } from '../../constructs/contract';
+import { describeObject } from '../../kubernetes/objects/identity';
+import { fieldsAt, type KubeObject, mapStrings } from '../../kubernetes/objects/object';
+import { hasReference } from '../../kubernetes/objects/reference';
+import { withEncodedData } from '../../kubernetes/objects/secret';
+import { BrownfieldError } from '../../support/errors';
 import { isSecret } from '../generated/paths';
+import { pullChart } from '../program/pull';
+import { recordOfInstall, renderChart, textsInValues } from '../program/render';
 import { apiVersionsOf, apiVersionsWithoutUs } from './api-versions';
 import { type HelmOptions, releaseOf } from './options';
 import { type ChartOutput, readOutput } from './output';

@@ -1,4 +1,5 @@
-import { type AddonContext, type FieldPath, sameJson } from '../../addon';
+import type { AddonContext } from '../../constructs/contract';
+import { type FieldPath, sameJson } from '../../kubernetes/objects/object';
 import { type Holder, KeptValues, possiblePasswords, withNewWording } from '../generated/kept-values';
 import { blockIfNotMadeFor, sameAsInherited } from '../take-over/inherited';
 import { hasChangedInput, inputChanges, revisionDigest } from './inputs';

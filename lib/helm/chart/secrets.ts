@@ -1,4 +1,6 @@
-import { type AddonContext, at, fieldsAt, type KubeObject, withEncodedData, withValueAt } from '../../addon';
+import type { AddonContext } from '../../constructs/contract';
+import { at, fieldsAt, type KubeObject, withValueAt } from '../../kubernetes/objects/object';
+import { withEncodedData } from '../../kubernetes/objects/secret';
 import { isSecret } from '../generated/paths';
 import { identify, type Item, namespaceOf } from './items';
 import type { HelmOptions } from './options';

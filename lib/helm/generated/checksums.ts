@@ -1,13 +1,7 @@
-import {
-  type AddonContext,
-  at,
-  digestOf,
-  type FieldPath,
-  type KubeObject,
-  textAt,
-  usedBy,
-  withValueAt,
-} from '../../addon';
+import type { AddonContext } from '../../constructs/contract';
+import { digestOf } from '../../kubernetes/objects/digest';
+import { at, type FieldPath, type KubeObject, textAt, withValueAt } from '../../kubernetes/objects/object';
+import { usedBy } from '../../kubernetes/objects/uses';
 import { hashable } from '../chart/inputs';
 import { identify, type Item, namespaceOf } from '../chart/items';
 import type { HelmOptions } from '../chart/options';

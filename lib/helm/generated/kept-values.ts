@@ -1,16 +1,9 @@
-import {
-  type AddonContext,
-  at,
-  digestOf,
-  type FieldPath,
-  fieldsAt,
-  kindOf,
-  type KubeObject,
-  sameJson,
-  withEncodedData,
-  WITHHELD,
-  withValueAt,
-} from '../../addon';
+import { WITHHELD } from '../../cluster/snapshot/withheld';
+import type { AddonContext } from '../../constructs/contract';
+import { digestOf } from '../../kubernetes/objects/digest';
+import { kindOf } from '../../kubernetes/objects/identity';
+import { at, type FieldPath, fieldsAt, type KubeObject, sameJson, withValueAt } from '../../kubernetes/objects/object';
+import { withEncodedData } from '../../kubernetes/objects/secret';
 import { hashable } from '../chart/inputs';
 import { type Item, liveOf, namespaceOf } from '../chart/items';
 import type { HelmOptions } from '../chart/options';

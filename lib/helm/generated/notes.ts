@@ -1,6 +1,10 @@
 // What the plan says of the values that a chart generates.
 
-import { type AddonContext, describeObject, formatPath, listOf, sameJson, withEncodedData } from '../../addon';
+import type { AddonContext } from '../../constructs/contract';
+import { describeObject } from '../../kubernetes/objects/identity';
+import { formatPath, sameJson } from '../../kubernetes/objects/object';
+import { withEncodedData } from '../../kubernetes/objects/secret';
+import { listOf } from '../../support/text';
 import { type Item, namespaceOf } from '../chart/items';
 import type { HelmOptions } from '../chart/options';
 import { checksumPaths } from './checksums';

@@ -8,7 +8,7 @@ import {
   sameJson,
   textAt,
   withValueAt,
-} from '../../addon';
+} from '../../kubernetes/objects/object';
 
 /** Where two renders of one object differ. */
 export function generatedPaths(first: unknown, second: unknown, path: FieldPath = []): FieldPath[] {

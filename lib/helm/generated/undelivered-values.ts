@@ -1,7 +1,11 @@
 // A Secret with a generated part is not written while its live values cannot be seen. Nothing else tells whether a value
 // that the user gives it has changed, since no hash of one is stored.
 
-import { type AddonContext, describeObject, formatPath, listOf, textAt, withEncodedData } from '../../addon';
+import type { AddonContext } from '../../constructs/contract';
+import { describeObject } from '../../kubernetes/objects/identity';
+import { formatPath, textAt } from '../../kubernetes/objects/object';
+import { withEncodedData } from '../../kubernetes/objects/secret';
+import { listOf } from '../../support/text';
 import type { Item } from '../chart/items';
 import type { HelmOptions } from '../chart/options';
 import type { Renderer } from '../chart/renderer';

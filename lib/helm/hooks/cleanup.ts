@@ -1,12 +1,7 @@
-import {
-  type AddonContext,
-  type AddOptions,
-  isDataHookKind,
-  kindOf,
-  type KubeObject,
-  TRANSIENT_ANNOTATION,
-  withValueAt,
-} from '../../addon';
+import { isDataHookKind, TRANSIENT_ANNOTATION } from '../../cluster/owners/keep-marks';
+import type { AddonContext, AddOptions } from '../../constructs/contract';
+import { kindOf } from '../../kubernetes/objects/identity';
+import { type KubeObject, withValueAt } from '../../kubernetes/objects/object';
 import { type Item, liveOf } from '../chart/items';
 import type { HelmOptions } from '../chart/options';
 import { isRun, outcomeOf, type Scheduled } from './schedule';

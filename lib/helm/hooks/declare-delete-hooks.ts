@@ -1,13 +1,7 @@
-import {
-  type AddonContext,
-  DELETE_EVENTS,
-  deleteHooksIn,
-  deleteHooksSecret,
-  type KubeObject,
-  listOf,
-  withEncodedData,
-  withValueAt,
-} from '../../addon';
+import type { AddonContext } from '../../constructs/contract';
+import { type KubeObject, withValueAt } from '../../kubernetes/objects/object';
+import { withEncodedData } from '../../kubernetes/objects/secret';
+import { listOf } from '../../support/text';
 import { namespaceOf } from '../chart/items';
 import { type HelmOptions, releaseOf } from '../chart/options';
 import type { ChartObject, ChartOutput } from '../chart/output';
@@ -15,6 +9,7 @@ import { hasRecord } from '../chart/record';
 import type { Release } from '../chart/revision';
 import type { Holder } from '../generated/kept-values';
 import { generatedPaths } from '../generated/paths';
+import { DELETE_EVENTS, deleteHooksIn, deleteHooksSecret } from './delete-hooks-secret';
 import { inTurns } from './schedule';
 
 type Context = AddonContext<HelmOptions>;

@@ -1,4 +1,8 @@
-import { digestOf, items, kindOf, type KubeObject, type ObjectView } from '../../addon';
+import { digestOf } from '../../kubernetes/objects/digest';
+import { kindOf } from '../../kubernetes/objects/identity';
+import type { KubeObject } from '../../kubernetes/objects/object';
+import type { ObjectView } from '../../kubernetes/views/common';
+import { items } from '../../kubernetes/views/tolerant';
 import type { ChartObject, HelmEvent } from '../chart/output';
 
 /** One state of a release, as a Helm revision is. */

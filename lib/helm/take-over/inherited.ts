@@ -1,14 +1,7 @@
-import {
-  type AddonContext,
-  at,
-  type FieldPath,
-  fieldsAt,
-  formatPath,
-  type KubeObject,
-  listOf,
-  mapStrings,
-  withEncodedData,
-} from '../../addon';
+import type { AddonContext } from '../../constructs/contract';
+import { at, type FieldPath, fieldsAt, formatPath, type KubeObject, mapStrings } from '../../kubernetes/objects/object';
+import { withEncodedData } from '../../kubernetes/objects/secret';
+import { listOf } from '../../support/text';
 import { identify, type Item } from '../chart/items';
 import { type HelmOptions, releaseOf } from '../chart/options';
 import { readOutput } from '../chart/output';

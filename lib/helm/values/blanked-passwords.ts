@@ -1,14 +1,10 @@
-import {
-  type AddonContext,
-  blankedSecrets,
-  BrownfieldError,
-  describeObject,
-  emptiesOnPurpose,
-  formatPath,
-  listOf,
-  mayLackValues,
-  sameJson,
-} from '../../addon';
+import type { AddonContext } from '../../constructs/contract';
+import { describeObject } from '../../kubernetes/objects/identity';
+import { formatPath, sameJson } from '../../kubernetes/objects/object';
+import { blankedSecrets, emptiesOnPurpose } from '../../secrets/inputs/blanked';
+import { mayLackValues } from '../../secrets/inputs/private-files';
+import { BrownfieldError } from '../../support/errors';
+import { listOf } from '../../support/text';
 import { liveOf } from '../chart/items';
 import type { HelmOptions } from '../chart/options';
 import type { Release } from '../chart/revision';

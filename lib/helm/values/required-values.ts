@@ -1,16 +1,14 @@
-import {
-  type AddonContext,
-  BrownfieldError,
-  isPrivateFile,
-  keysOfChangingPasswords,
-  lackingKeys,
-  listOf,
-  mergedValues,
-} from '../../addon';
+import type { AddonContext } from '../../constructs/contract';
+import { isPrivateFile } from '../../secrets/inputs/private-files';
+import { lackingKeys } from '../../secrets/inputs/value-keys';
+import { BrownfieldError } from '../../support/errors';
+import { listOf } from '../../support/text';
 import { identify, namespaceOf } from '../chart/items';
 import { type HelmOptions, releaseOf } from '../chart/options';
 import { readOutput } from '../chart/output';
 import type { Release } from '../chart/revision';
+import { mergedValues } from '../program/render';
+import { keysOfChangingPasswords } from './dropped-values';
 
 type Context = AddonContext<HelmOptions>;
 
