@@ -7,6 +7,7 @@ import type { LiveObject } from '../model/snapshot';
 import { isInventoryStep, isManagedStep, type ManagedStep, type WritingStep } from '../model/step';
 import { answersIn } from '../plan/diff/answers';
 import { preconditionOn } from '../plan/write';
+import { lookUp } from '../support/collections';
 
 /** Collects what admission put in place of our values, so that the next plan does not take it for drift. */
 export class Answers {
@@ -31,9 +32,9 @@ export class Answers {
     if (!inventory || !stored) return undefined;
     const { write } = inventory;
     const { answers: known, home } = parseInventory(stored);
-    const hasAll = [...this.noted].every(([key, answers]) => answers.every((one) => known?.get(key)?.includes(one)));
+    const hasAll = [...this.noted].every(([key, answers]) => answers.every((one) => lookUp(known, key)?.includes(one)));
     if (hasAll && home === (textAt(write.body, 'data', 'home') ?? home)) return undefined;
-    const body = withAnswers(write.body, new Map([...(parseInventory(write.body).answers ?? []), ...this.noted]));
+    const body = withAnswers(write.body, { ...parseInventory(write.body).answers, ...Object.fromEntries(this.noted) });
     return {
       ...inventory,
       live: stored,

@@ -4,7 +4,7 @@ import type { AddonOutcome, Declaration } from '../model/declaration';
 import { baseGroup, type Entry, type Inventory, isManaged } from '../model/inventory';
 import { checkAddonNames } from '../plan/selection';
 import { addonOfGroup, underPresentNames } from '../plan/write/renames';
-import { groupBy } from '../support/collections';
+import { groupBy, lookUp } from '../support/collections';
 import { BrownfieldError } from '../support/errors';
 import { listOf } from '../support/text';
 
@@ -43,8 +43,10 @@ export function shareOf(
   const { addons = [], wanted = [] } = config ?? {};
   const inventory = underPresentNames(stored, wanted, addons);
   // A renamed addon answers to the name that the inventory still has, too.
-  const aliases = [...stored.objects].filter(([, { addon }]) => addon !== undefined && names.includes(addon));
-  const chosen = new Set([...names, ...aliases.map(([key]) => inventory.objects.get(key)?.addon ?? '')]);
+  const aliases = Object.entries(stored.objects).filter(
+    ([, { addon }]) => addon !== undefined && names.includes(addon),
+  );
+  const chosen = new Set([...names, ...aliases.map(([key]) => inventory.objects[key]?.addon ?? '')]);
   const unaliased = names.filter((name) => !aliases.some(([, { addon }]) => addon === name));
   checkAddonNames(unaliased, addons, wanted, inventory);
 
@@ -58,7 +60,7 @@ export function shareOf(
   const suspects = new Set(config ? chosenAddons.map(({ group }) => baseGroup(group)) : names);
   const keys: string[] = [];
   const unclear: string[] = [];
-  for (const [key, entry] of inventory.objects) {
+  for (const [key, entry] of Object.entries(inventory.objects)) {
     const addon = addonOf(key, entry);
     if (addon !== undefined && chosen.has(addon)) keys.push(key);
     if (addon === undefined && isManaged(entry) && suspects.has(baseGroup(entry.group)) && !named.includes(key))
@@ -73,26 +75,27 @@ export function shareOf(
 
   const forgotten = new Set(keys);
   const groups = new Set(suspects);
-  for (const [key, { group }] of inventory.objects) if (forgotten.has(key)) groups.add(baseGroup(group));
+  for (const [key, { group }] of Object.entries(inventory.objects))
+    if (forgotten.has(key)) groups.add(baseGroup(group));
   const ofOthers = addons.filter(({ name }) => !chosen.has(name)).flatMap(resourcesOf);
-  const imported = [...inventory.imported]
+  const imported = Object.entries(inventory.imported)
     .filter(([address, group]) => (groups.has(baseGroup(group)) || chosen.has(group)) && !ofOthers.includes(address))
     .map(([address]) => address);
-  const labels = [...inventory.labels].map(([name, ours]): [string, string[]] => {
+  const labels = Object.entries(inventory.labels).map(([name, ours]): [string, string[]] => {
     const isTheirs = (label: string): boolean =>
-      inventory.labelledBy.get(name)?.[label]?.every((addon) => chosen.has(addon)) ??
+      lookUp(inventory.labelledBy, name)?.[label]?.every((addon) => chosen.has(addon)) ??
       forgotten.has(formatKey({ kind: NAMESPACE, name }));
     return [name, Object.keys(ours).filter(isTheirs)];
   });
-  const labelledBy = [...inventory.labelledBy].map(
+  const labelledBy = Object.entries(inventory.labelledBy).map(
     ([name, by]) => [name, mapValues(by, (all) => all.filter((addon) => !chosen.has(addon)))] as const,
   );
   return {
     inventory: {
       ...inventory,
-      labelledBy: new Map(labelledBy),
-      reuses: new Map([...inventory.reuses].filter(([addon]) => !chosen.has(addon))),
-      summaries: new Map([...inventory.summaries].filter(([addon]) => !chosen.has(addon))),
+      labelledBy: Object.fromEntries(labelledBy),
+      reuses: Object.fromEntries(Object.entries(inventory.reuses).filter(([addon]) => !chosen.has(addon))),
+      summaries: Object.fromEntries(Object.entries(inventory.summaries).filter(([addon]) => !chosen.has(addon))),
     },
     keys: [...keys, ...imported],
     labels: new Map(labels.filter(([, dropped]) => dropped.length > 0)),

@@ -40,7 +40,8 @@ async function whyUnrelated(platform: PlatformRoot, plan: Plan, session: Session
   const { previousInventory: stored } = plan;
   const names = new Set(allAddonsUnder(platform).map(nameOf));
   const isPlainlyOurs =
-    Boolean(stored.id) && [...stored.objects.values()].every((entry) => !isManaged(entry) || names.has(addonOf(entry)));
+    Boolean(stored.id) &&
+    Object.values(stored.objects).every((entry) => !isManaged(entry) || names.has(addonOf(entry)));
   if (session.allowMassDelete || isPlainlyOurs || isVacant(stored)) return undefined;
   try {
     const { cluster, declarations, rendered } = await planAfresh(platform, session);
@@ -71,7 +72,7 @@ export async function destroy(platform: PlatformRoot, agreed: Plan, session: Ses
   const isRecordedFirst =
     session.lock?.hasLease === false ||
     plan.steps.some(
-      (step) => step.action === 'release' && !plan.previousInventory.objects.get(step.key)?.flags.has('retained'),
+      (step) => step.action === 'release' && !plan.previousInventory.objects[step.key]?.flags.includes('retained'),
     );
   if (isRecordedFirst && agreedToDelete.size > 0) await deployment.writeWithoutWaiting(isInventoryStep);
   await deployment.prune(isAgreed);
@@ -120,10 +121,10 @@ async function closeInventory(planAgain: () => Promise<Resolved>, session: Sessi
   const step = plan.steps.filter(isManagedStep).find(isInventoryStep);
   if (!step?.live) return [];
   const deployment = new DirectDeployment(session, resolved, planAgain);
-  const released = [...plan.inventory.objects]
-    .filter(([, { flags }]) => flags.has('released'))
+  const released = Object.entries(plan.inventory.objects)
+    .filter(([, { flags }]) => flags.includes('released'))
     .map(([key]) => describeKey(key));
-  if (released.length === 0 && plan.inventory.imported.size === 0 && plan.steps.length === 1) {
+  if (released.length === 0 && Object.keys(plan.inventory.imported).length === 0 && plan.steps.length === 1) {
     await deployment.writer.delete(step, preconditionOn(step.live, true));
     return [];
   }

@@ -16,7 +16,7 @@ import { linksAmong } from '../plan/schedule/links';
 import { preconditionOn } from '../plan/write';
 import { labelledBy } from '../plan/write/renames';
 import { resolve } from '../render/resolve';
-import { unique } from '../support/collections';
+import { lookUp, unique } from '../support/collections';
 import { BrownfieldError } from '../support/errors';
 import { listOf, suggest } from '../support/text';
 import { LABELS, MANIFEST, manifestNames, resourceName } from '../terraform/emit/address';
@@ -77,7 +77,7 @@ export async function forget(platform: PlatformIdentity, request: ForgetRequest,
   const labels = [...share.labels].map(
     ([name, dropped]) => `the platform's labels on ${namespaceKey(name)}: ${listOf(dropped)}`,
   );
-  const charts = [...share.inventory.objects]
+  const charts = Object.entries(share.inventory.objects)
     .filter(([key, { group }]) => releaseRecordedIn(key) && keys.includes(key) && /^helm\b/.test(group))
     .map(([, entry]) => addonOf(entry));
   await request.confirm?.({ items: [...keys, ...labels], charts });
@@ -138,8 +138,8 @@ function warnOfUnclaimed(
   resources: readonly string[],
   { progress }: Session,
 ): void {
-  const namespaces = [...labels]
-    .filter(([name, ours]) => Object.keys(ours).some((key) => !labellers.get(name)?.[key]))
+  const namespaces = Object.entries(labels)
+    .filter(([name, ours]) => Object.keys(ours).some((key) => !lookUp(labellers, name)?.[key]))
     .map(([name]) => namespaceKey(name));
   const remedy = 'An apply removes what is no longer declared; to keep it, forget it by name.';
   if (namespaces.length > 0)
@@ -151,7 +151,7 @@ function warnOfUnclaimed(
 const namespaceKey = (name: string): string => formatKey({ kind: NAMESPACE, name });
 
 function keysIn({ objects, labels, imported }: Inventory): string[] {
-  return [...objects.keys(), ...[...labels.keys()].map(namespaceKey), ...imported.keys()];
+  return [...Object.keys(objects), ...Object.keys(labels).map(namespaceKey), ...Object.keys(imported)];
 }
 
 /** @param named A namespace that the user names loses the record of all its labels, whichever addon set them. */
@@ -160,11 +160,11 @@ function without(
   keys: ReadonlySet<string>,
   named: readonly string[],
 ): Inventory {
-  const objects = new Map([...inventory.objects].filter(([key]) => !keys.has(key)));
-  const unreleased = [...objects.values()].filter(({ flags }) => !flags.has('released'));
+  const objects = Object.fromEntries(Object.entries(inventory.objects).filter(([key]) => !keys.has(key)));
+  const unreleased = Object.values(objects).filter(({ flags }) => !flags.includes('released'));
   const groups = new Set(unreleased.map(({ group }) => group));
-  const labels = new Map(
-    [...inventory.labels]
+  const labels = Object.fromEntries(
+    Object.entries(inventory.labels)
       .map(([name, ours]) => [name, omit(ours, dropped.get(name) ?? [])] as const)
       .filter(([name, ours]) => !isEmpty(ours) && !named.includes(namespaceKey(name))),
   );
@@ -172,15 +172,15 @@ function without(
     objects,
     labels,
     labelledBy: labelledBy(labels, [], inventory.labelledBy),
-    links: linksAmong(new Set(unreleased.map(addonOf)), inventory.links),
-    created: new Map([...inventory.created].filter(([address]) => !keys.has(address))),
+    links: linksAmong(new Set(unreleased.map(addonOf)), new Map(Object.entries(inventory.links))),
+    created: Object.fromEntries(Object.entries(inventory.created).filter(([address]) => !keys.has(address))),
     reuses: inventory.reuses,
     summaries: inventory.summaries,
-    nodeNeeds: new Map([...inventory.nodeNeeds].filter(([key]) => objects.has(key))),
+    nodeNeeds: Object.fromEntries(Object.entries(inventory.nodeNeeds).filter(([key]) => key in objects)),
     dependencies: inventory.dependencies,
-    heldBy: new Map([...inventory.heldBy].filter(([group]) => groups.has(group))),
-    parts: new Map([...inventory.parts].filter(([group]) => groups.has(group))),
-    imported: new Map([...inventory.imported].filter(([address]) => !keys.has(address))),
+    heldBy: Object.fromEntries(Object.entries(inventory.heldBy).filter(([group]) => groups.has(group))),
+    parts: Object.fromEntries(Object.entries(inventory.parts).filter(([group]) => groups.has(group))),
+    imported: Object.fromEntries(Object.entries(inventory.imported).filter(([address]) => !keys.has(address))),
   };
 }
 

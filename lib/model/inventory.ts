@@ -1,5 +1,6 @@
 import type { KindId, ObjectKey } from '../kubernetes/objects/identity';
 import type { StringMap } from '../kubernetes/objects/object';
+import type { Table } from '../support/collections';
 import type { Origin } from './marks';
 
 export const DEFAULT_INVENTORY_NAMESPACE = 'kube-system';
@@ -24,7 +25,7 @@ export interface Entry {
   /** Its place within the addon, as in `Handling.order`. */
   readonly order: number;
   readonly origin: Origin;
-  readonly flags: ReadonlySet<Flag>;
+  readonly flags: readonly Flag[];
 }
 
 /** What ties an addon to the others. It is stored, so that a dropped addon is still deleted in the right order. */
@@ -59,31 +60,31 @@ export interface Inventory {
   readonly fleetEntry?: string;
   /** Without an id: a digest of where the config lives that was last applied. Only `brownfield apply` records it. */
   readonly home?: string;
-  readonly objects: ReadonlyMap<ObjectKey, Entry>;
+  readonly objects: Table<Entry>;
   /** By addon name. An addon with no links is left out. */
-  readonly links: ReadonlyMap<string, AddonLinks>;
+  readonly links: Table<AddonLinks>;
   /** Per namespace, the labels that we added. A label that was there before is never ours to remove. */
-  readonly labels: ReadonlyMap<string, StringMap>;
+  readonly labels: Table<StringMap>;
   /** Per namespace. Version 1 of the inventory did not record it. */
-  readonly labelledBy: ReadonlyMap<string, LabelledBy>;
+  readonly labelledBy: Table<LabelledBy>;
   /** Per group. A part's objects stand in its includer's group, so the entries do not tell of it. */
-  readonly parts: ReadonlyMap<string, Parts>;
+  readonly parts: Table<Parts>;
   /** Per group, the kinds whose objects would lose their data if the addon were removed. */
-  readonly heldBy: ReadonlyMap<string, readonly KindId[]>;
+  readonly heldBy: Table<readonly KindId[]>;
   /** Terraform resources outside the cluster that were imported, by address, with the group that declared them. */
-  readonly imported: ReadonlyMap<string, string>;
+  readonly imported: Table<string>;
   /** Those that Terraform created, by address. One that is deleted stays, so that a failed run can be repeated. */
-  readonly created: ReadonlyMap<string, 'declared' | 'deleted'>;
+  readonly created: Table<'declared' | 'deleted'>;
   /** By addon name: what it reuses of other platforms, and for an addon with workloads, the CRDs that it reuses. */
-  readonly reuses: ReadonlyMap<string, readonly ObjectKey[]>;
+  readonly reuses: Table<readonly ObjectKey[]>;
   /** By addon name. An addon that has entries and reuses nothing is left out. */
-  readonly summaries: ReadonlyMap<string, AddonSummary>;
+  readonly summaries: Table<AddonSummary>;
   /** Per DaemonSet, its `Handling.nodeNeeds`. */
-  readonly nodeNeeds: ReadonlyMap<ObjectKey, readonly string[]>;
+  readonly nodeNeeds: Table<readonly string[]>;
   /** What `addDependency` said, so that dropped objects are deleted in the reverse order. */
   readonly dependencies: readonly { readonly first: readonly ObjectKey[]; readonly next: readonly ObjectKey[] }[];
   /** Per object, fingerprints of the values that admission put in place of ours. Only `brownfield apply` records them. */
-  readonly answers?: ReadonlyMap<ObjectKey, readonly string[]>;
+  readonly answers?: Table<readonly string[]>;
 }
 
 export interface PlatformIdentity {
@@ -103,17 +104,17 @@ export interface FleetEntry {
 }
 
 export const EMPTY_INVENTORY: Inventory = {
-  objects: new Map(),
-  links: new Map(),
-  labels: new Map(),
-  labelledBy: new Map(),
-  parts: new Map(),
-  heldBy: new Map(),
-  imported: new Map(),
-  created: new Map(),
-  reuses: new Map(),
-  summaries: new Map(),
-  nodeNeeds: new Map(),
+  objects: {},
+  links: {},
+  labels: {},
+  labelledBy: {},
+  parts: {},
+  heldBy: {},
+  imported: {},
+  created: {},
+  reuses: {},
+  summaries: {},
+  nodeNeeds: {},
   dependencies: [],
 };
 
@@ -135,11 +136,11 @@ export function baseGroup(group: string): string {
 }
 
 export function withFlags(entry: Entry, changes: Partial<Record<Flag, boolean>>): Entry {
-  return { ...entry, flags: new Set(FLAGS.filter((flag) => changes[flag] ?? entry.flags.has(flag))) };
+  return { ...entry, flags: FLAGS.filter((flag) => changes[flag] ?? entry.flags.includes(flag)) };
 }
 
 export function isManaged(entry: Entry): boolean {
-  return !entry.flags.has('released') && !entry.flags.has('deleted');
+  return !entry.flags.includes('released') && !entry.flags.includes('deleted');
 }
 
 /** The name under which an entry's addon is shown and chosen. */

@@ -178,7 +178,7 @@ function decideSteps(
   const installed = new Set(addons.map(({ group }) => group));
   const undeclared = listedKeys(previous)
     .filter((key) => !wantedKeys.has(key) && !undecided.has(key) && selection.hasObject(key))
-    .flatMap((key) => undeclaredStep(key, previous.objects.get(key), installed, context) ?? []);
+    .flatMap((key) => undeclaredStep(key, previous.objects[key], installed, context) ?? []);
 
   const pruned = new Set(undeclared.map(({ key }) => key));
   const skipped = distinct
@@ -194,7 +194,7 @@ function undecidedKeys({ objects }: Inventory, addons: readonly AddonOutcome[]):
   const blocked = new Set(addons.filter(({ action }) => action === 'blocked').map(({ group }) => baseGroup(group)));
   const decided = new Set(addons.filter(({ action }) => action !== 'blocked').map(({ name }) => name));
   return new Set(
-    [...objects]
+    Object.entries(objects)
       .filter(([, { group, addon = '' }]) => blocked.has(baseGroup(group)) && !decided.has(addon))
       .map(([key]) => key),
   );
@@ -203,8 +203,10 @@ function undecidedKeys({ objects }: Inventory, addons: readonly AddonOutcome[]):
 /** What the inventory says that we manage or have labelled. */
 function listedKeys({ objects, labels }: Inventory): ObjectKey[] {
   return unique([
-    ...[...objects].filter(([, { flags }]) => !flags.has('released')).map(([key]) => key),
-    ...[...labels.keys()].map((name) => formatKey({ kind: NAMESPACE, name })),
+    ...Object.entries(objects)
+      .filter(([, { flags }]) => !flags.includes('released'))
+      .map(([key]) => key),
+    ...Object.keys(labels).map((name) => formatKey({ kind: NAMESPACE, name })),
   ]);
 }
 

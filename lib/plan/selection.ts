@@ -4,7 +4,7 @@ import { normalize } from '../kubernetes/objects/normalize';
 import { filterEntries, type StringMap, withMetadata } from '../kubernetes/objects/object';
 import type { AddonOutcome, Declaration } from '../model/declaration';
 import { baseGroup, type Entry, type Inventory, isManaged } from '../model/inventory';
-import { groupBy, unique } from '../support/collections';
+import { groupBy, lookUp, unique } from '../support/collections';
 import { BrownfieldError } from '../support/errors';
 import { suggest } from '../support/text';
 import type { Distinct } from './decide/duplicates';
@@ -40,7 +40,7 @@ export class Selection {
       if (parseKey(key).kind !== NAMESPACE) for (const { addon } of declarations) this.installable.add(addon);
     // The inventory is written first, so after a failed apply it lists objects that are not there.
     const live = new Set(cluster.snapshot.objects.map(keyOf));
-    for (const [key, entry] of inventory.objects) {
+    for (const [key, entry] of Object.entries(inventory.objects)) {
       if (!isManaged(entry) || !live.has(key) || parseKey(key).kind === NAMESPACE) continue;
       this.installed.add(entry.addon ?? this.declaredBy.get(key)?.[0]?.addon ?? this.addonOf(entry));
     }
@@ -55,12 +55,12 @@ export class Selection {
     if (!this.chosen) return true;
     const { inventory } = this.whole;
     const { kind, name } = parseKey(key);
-    const labels = kind === NAMESPACE ? Object.keys(inventory.labels.get(name) ?? {}) : [];
+    const labels = kind === NAMESPACE ? Object.keys(lookUp(inventory.labels, name) ?? {}) : [];
     const isChosenLabel = (label: string): boolean => this.hasLabel(name, label);
     const declarations = this.declaredBy.get(key);
     if (declarations) return declarations.some(({ addon }) => this.hasAddon(addon)) || labels.some(isChosenLabel);
     // A namespace that nobody declares loses all of our labels at once.
-    const entry = inventory.objects.get(key);
+    const entry = inventory.objects[key];
     const isChosen = entry && isManaged(entry) ? this.hasAddon(this.addonOf(entry)) : undefined;
     if (labels.length > 0) return isChosen !== false && labels.every(isChosenLabel);
     return entry !== undefined && this.hasAddon(this.addonOf(entry));
@@ -79,7 +79,7 @@ export class Selection {
       live?.metadata.labels,
       (label, value) =>
         Object.hasOwn(declared, label) ||
-        (inventory.labels.get(name)?.[label] === value && !this.hasLabel(name, label)),
+        (lookUp(inventory.labels, name)?.[label] === value && !this.hasLabel(name, label)),
     );
     const labels = own.reduce<StringMap>((all, { object }) => ({ ...all, ...object.metadata.labels }), kept);
     return {
@@ -99,12 +99,12 @@ export class Selection {
     const { addons, inventory } = this.whole;
     const isRemoved = (provider: string): boolean =>
       this.hasAddon(provider) && !addons.some(({ name }) => name === provider);
-    return present.filter(({ name }) => !this.hasAddon(name) && inventory.links.get(name)?.after.some(isRemoved));
+    return present.filter(({ name }) => !this.hasAddon(name) && lookUp(inventory.links, name)?.after.some(isRemoved));
   }
 
   /** Whether the chosen addons alone asked for one of our labels. */
   private hasLabel(namespace: string, label: string): boolean {
-    return this.whole.inventory.labelledBy.get(namespace)?.[label]?.every((addon) => this.hasAddon(addon)) ?? false;
+    return lookUp(this.whole.inventory.labelledBy, namespace)?.[label]?.every((addon) => this.hasAddon(addon)) ?? false;
   }
 
   private addonOf({ addon, group }: Entry): string | undefined {
@@ -119,15 +119,15 @@ export function checkAddonNames(
   wanted: readonly Declaration[],
   { objects, labelledBy, imported, reuses, summaries }: Inventory,
 ): void {
-  const groups = unique([...objects.values()].flatMap(({ addon, group }) => (addon === undefined ? [group] : [])));
+  const groups = unique(Object.values(objects).flatMap(({ addon, group }) => (addon === undefined ? [group] : [])));
   const known = unique([
     ...addons.map(({ name }) => name),
     ...wanted.map(({ addon }) => addon),
-    ...reuses.keys(),
-    ...summaries.keys(),
-    ...[...objects.values()].flatMap(({ addon }) => addon ?? []),
-    ...[...groups, ...imported.values()].flatMap((group) => addonOfGroup(group, addons) ?? []),
-    ...[...labelledBy.values()].flatMap((by) => Object.values(by).flat()),
+    ...Object.keys(reuses),
+    ...Object.keys(summaries),
+    ...Object.values(objects).flatMap(({ addon }) => addon ?? []),
+    ...[...groups, ...Object.values(imported)].flatMap((group) => addonOfGroup(group, addons) ?? []),
+    ...Object.values(labelledBy).flatMap((by) => Object.values(by).flat()),
   ]);
   const unknown = typed.find((name) => !known.includes(name));
   if (unknown === undefined) return;

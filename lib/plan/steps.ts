@@ -128,7 +128,7 @@ function standbyFor(declaration: Declaration, context: StepContext): Write | und
   const { object, group } = declaration;
   const isSystem = kindOf(object) === NAMESPACE && isSystemNamespace(object.metadata.name);
   if (context.consumer !== 'terraform' || isSystem) return undefined;
-  const entry: Entry = { group, order: 0, origin: 'created', flags: new Set() };
+  const entry: Entry = { group, order: 0, origin: 'created', flags: [] };
   return createWrite(declaration, entry, context);
 }
 
@@ -172,7 +172,7 @@ function decideUndeclaredStep(
           write: labelWrite(live, decision.labels, context),
         };
       case 'delete': {
-        const precondition = preconditionOn(live, decision.entry.flags.has('ours-until-edited'));
+        const precondition = preconditionOn(live, decision.entry.flags.includes('ours-until-edited'));
         return { ...about, ...decision, live, precondition, crd: undefined, wait: 'by-default' };
       }
     }

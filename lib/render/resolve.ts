@@ -161,7 +161,7 @@ async function resolveTree(
   const wanted = declarations.filter(({ skip }) => skip === undefined);
   const declaredSecrets = wanted.filter(({ object }) => kindOf(object) === 'Secret');
   const admission =
-    ownership.inventory.objects.size > 0 || mode.target === 'terraform'
+    Object.keys(ownership.inventory.objects).length > 0 || mode.target === 'terraform'
       ? MUTATING_ADMISSION.map((kind) => ({ kind }))
       : [];
   const [snapshot, secrets] = await Promise.all([
@@ -229,13 +229,20 @@ function inventoryIn(snapshot: Snapshot, identity: PlatformIdentity): { inventor
 }
 
 function listedIn({ objects, heldBy }: Inventory): Need[] {
-  const listed = [...objects].filter(([, { flags }]) => !flags.has('released')).map(([key]) => parseKey(key));
-  return [...listed, ...[...heldBy.values()].flat().map((kind) => ({ kind }))];
+  const listed = Object.entries(objects)
+    .filter(([, { flags }]) => !flags.includes('released'))
+    .map(([key]) => parseKey(key));
+  return [
+    ...listed,
+    ...Object.values(heldBy)
+      .flat()
+      .map((kind) => ({ kind })),
+  ];
 }
 
 /** What comparing the listed objects will need. Reading it along with them saves a round trip. */
 function expectedFrom(inventory: Inventory): Need[] {
-  if (inventory.objects.size === 0) return [];
+  if (Object.keys(inventory.objects).length === 0) return [];
   const workloads = listedIn(inventory).filter(({ kind }) => SCALABLE.includes(kind));
   return [
     ...MUTATING_ADMISSION.map((kind) => ({ kind })),

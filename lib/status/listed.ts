@@ -1,6 +1,6 @@
 import { formatKey, NAMESPACE, type ObjectKey, parseKey } from '../kubernetes/objects/identity';
 import { baseGroup, type Entry, type Inventory, isManaged, OWN_GROUP } from '../model/inventory';
-import { groupBy, unique } from '../support/collections';
+import { groupBy, lookUp, unique } from '../support/collections';
 import { byText } from '../support/text';
 
 /** An addon, and the objects that tell whether it is well. */
@@ -17,24 +17,24 @@ export function addonsIn(inventory: Inventory, platform: string): ListedAddon[] 
   const { objects, summaries, reuses, labelledBy } = inventory;
   const nameOf = ({ addon, group }: Entry): string => addon ?? (group === OWN_GROUP ? platform : baseGroup(group));
   const entries = groupBy(
-    [...objects].filter(([, entry]) => isManaged(entry)),
+    Object.entries(objects).filter(([, entry]) => isManaged(entry)),
     ([, entry]) => nameOf(entry),
   );
   const labelled = groupBy(
-    [...labelledBy].flatMap(([name, by]) =>
+    Object.entries(labelledBy).flatMap(([name, by]) =>
       Object.values(by)
         .flat()
         .map((addon) => ({ addon, key: formatKey({ kind: NAMESPACE, name }) })),
     ),
     ({ addon }) => addon,
   );
-  const names = unique([...entries.keys(), ...summaries.keys(), ...labelled.keys(), ...reuses.keys()]);
+  const names = unique([...entries.keys(), ...Object.keys(summaries), ...labelled.keys(), ...Object.keys(reuses)]);
   return names.sort(byText).map((name) => {
-    const [own = [], summary] = [entries.get(name), summaries.get(name)];
+    const [own = [], summary] = [entries.get(name), lookUp(summaries, name)];
     const managed = own.map(([key]) => key);
     const namespaces = labelled.get(name)?.map(({ key }) => key) ?? [];
-    const others = [...(summary?.reusedObjects ?? reuses.get(name) ?? []), ...namespaces];
-    const hasOnlyReuses = own.length === 0 && reuses.has(name);
+    const others = [...(summary?.reusedObjects ?? lookUp(reuses, name) ?? []), ...namespaces];
+    const hasOnlyReuses = own.length === 0 && Object.hasOwn(reuses, name);
     return {
       name,
       isReused: summary?.isReused ?? (hasOnlyReuses || own.some(([, { group }]) => group !== baseGroup(group))),
@@ -47,7 +47,7 @@ export function addonsIn(inventory: Inventory, platform: string): ListedAddon[] 
 
 /** A Job or a Pod with an order is a hook, which may be deleted once it has run. */
 export function mayBeGone(key: ObjectKey, { objects }: Inventory): boolean {
-  const entry = objects.get(key);
+  const entry = objects[key];
   if (!entry || !['Job.batch', 'Pod'].includes(parseKey(key).kind)) return false;
   // Version 1 of the inventory has no orders, so any of its Jobs may be a hook.
   return entry.order !== 0 || entry.addon === undefined;

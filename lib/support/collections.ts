@@ -27,3 +27,12 @@ export function memoized<Result>(compute: (text: string) => Result): (text: stri
     return result;
   };
 }
+
+/** A map as plain JSON. Where a key may be any word, such as "constructor", read it with `lookUp`. */
+export interface Table<Value> {
+  readonly [key: string]: Value;
+}
+
+export function lookUp<Value>(table: Table<Value> | undefined, key: string): Value | undefined {
+  return table && Object.hasOwn(table, key) ? table[key] : undefined;
+}

@@ -6,38 +6,39 @@ const entry = (fields: Partial<Entry>): Entry => ({
   group: 'manifests',
   order: 0,
   origin: 'created',
-  flags: new Set(),
+  flags: [],
   ...fields,
 });
 const stored = (data: object): any => ({ ...inventoryConfigMap(PLATFORM, EMPTY_INVENTORY), data });
 
 const FULL: Inventory = {
-  objects: new Map([
+  objects: Object.fromEntries([
     ['ConfigMap/a/named', entry({ addon: 'manifests' })],
     ['ConfigMap/a/renamed', entry({ addon: 'web', order: -2 })],
     ['ConfigMap/a/unnamed', entry({})],
-    [
-      'Namespace/a',
-      entry({ group: 'helm:a/b', addon: 'b', origin: 'adopted', flags: new Set(['retained', 'released']) }),
-    ],
+    ['Namespace/a', entry({ group: 'helm:a/b', addon: 'b', origin: 'adopted', flags: ['retained', 'released'] })],
   ]),
-  links: new Map([['web', { after: ['b'], serves: ['Rule.example.com'] }]]),
-  labels: new Map([['a', { tier: 'web' }]]),
-  labelledBy: new Map([['a', { tier: ['b', 'web'] }]]),
-  parts: new Map([['manifests', { database: ['Volume.example.com'] }]]),
-  heldBy: new Map([['manifests', ['Volume.example.com']]]),
-  created: new Map([['aws_iam_policy.csi', 'declared']]),
+  links: Object.fromEntries([['web', { after: ['b'], serves: ['Rule.example.com'] }]]),
+  labels: Object.fromEntries([['a', { tier: 'web' }]]),
+  labelledBy: Object.fromEntries([['a', { tier: ['b', 'web'] }]]),
+  parts: Object.fromEntries([['manifests', { database: ['Volume.example.com'] }]]),
+  heldBy: Object.fromEntries([['manifests', ['Volume.example.com']]]),
+  created: Object.fromEntries([['aws_iam_policy.csi', 'declared']]),
   dependencies: [{ first: ['ConfigMap/a/named'], next: ['ConfigMap/a/renamed'] }],
-  reuses: new Map([['web', ['ConfigMap/a/theirs']]]),
-  summaries: new Map([['b', { isReused: true, equivalents: ['Deployment.apps/a/b'], reusedObjects: ['Namespace/a'] }]]),
-  nodeNeeds: new Map([['DaemonSet.apps/a/setup', ['package nfs-common']]]),
-  imported: new Map([['aws_iam_role.csi', 'ebs-csi']]),
+  reuses: Object.fromEntries([['web', ['ConfigMap/a/theirs']]]),
+  summaries: Object.fromEntries([
+    ['b', { isReused: true, equivalents: ['Deployment.apps/a/b'], reusedObjects: ['Namespace/a'] }],
+  ]),
+  nodeNeeds: Object.fromEntries([['DaemonSet.apps/a/setup', ['package nfs-common']]]),
+  imported: Object.fromEntries([['aws_iam_role.csi', 'ebs-csi']]),
 };
 
 test('an inventory survives a round trip, and its text does not depend on the order of its entries', () => {
   const written = inventoryConfigMap(PLATFORM, FULL);
   expect(parseInventory(written)).toEqual(FULL);
-  expect(inventoryConfigMap(PLATFORM, { ...FULL, objects: new Map([...FULL.objects].reverse()) })).toEqual(written);
+  expect(
+    inventoryConfigMap(PLATFORM, { ...FULL, objects: Object.fromEntries(Object.entries(FULL.objects).reverse()) }),
+  ).toEqual(written);
 });
 
 test('version 1 is read without names, and patched as version 1', () => {
@@ -45,7 +46,9 @@ test('version 1 is read without names, and patched as version 1', () => {
   const data = { objects, labels: '{}', heldBy: '{}', imported: '{}' };
   const first = stored({ ...data, version: '1' });
   const inventory = parseInventory(first);
-  expect([...inventory.objects]).toEqual([['Namespace/a', entry({ origin: 'adopted', flags: new Set(['retained']) })]]);
+  expect(Object.entries(inventory.objects)).toEqual([
+    ['Namespace/a', entry({ origin: 'adopted', flags: ['retained'] })],
+  ]);
   expect(inventoryPatch(PLATFORM, inventory, first)).toEqual(data);
 });
 

@@ -45,11 +45,11 @@ async function only(chosen: string, addons: Record<string, any>, cluster: TestCl
       .map(({ action, name }) => `${action} ${name}`)
       .sort(),
     codes: report.problems.map(({ code }) => code),
-    listed: [...inventory.objects]
-      .filter(([, { flags }]) => !flags.has('deleted'))
+    listed: Object.entries(inventory.objects)
+      .filter(([, { flags }]) => !flags.includes('deleted'))
       .map(([key, { addon }]) => `${addon}: ${key.split('/').at(-1)}`)
       .sort(),
-    labels: inventory.labels.get('default'),
+    labels: inventory.labels.default,
   };
 }
 
@@ -115,7 +115,7 @@ test("another addon's blocked object or problem neither blocks nor stops pruning
 test('with a version 1 inventory, what may be of another addon of the group is left', async () => {
   const cluster = await installed(BOTH);
   const stored: any = cluster.get('ConfigMap', 'brownfield-test');
-  const maps = Object.fromEntries([...parseInventory(stored).objects.keys()].map((key) => [key, 'created']));
+  const maps = Object.fromEntries(Object.keys(parseInventory(stored).objects).map((key) => [key, 'created']));
   cluster.put({ ...stored, data: { ...stored.data, version: '1', objects: JSON.stringify({ maps }) } });
   expect((await only('maps', { maps: BOTH.a }, cluster)).actions).toEqual(['unchanged a1', 'unchanged a2']);
 });

@@ -10,7 +10,7 @@ const entry = (given: Partial<Entry>): Entry => ({
   group: 'a',
   order: 0,
   origin: 'created',
-  flags: new Set(),
+  flags: [],
   ...given,
 });
 const labelled = (chart: string, version: string) => ({
@@ -44,29 +44,33 @@ test('every managed entry is checked under exactly one addon, and no other entry
   const entries = fc.record({
     group: fc.constantFrom('a', 'a (reused)', 'helm:x/y', '(platform)'),
     addon: fc.constantFrom(undefined, 'a', 'b'),
-    flags: fc.subarray([...FLAGS]).map((flags) => new Set(flags)),
+    flags: fc.subarray([...FLAGS]),
   });
   fc.assert(
     fc.property(fc.array(entries), (all) => {
-      const objects = new Map(all.map((one, index) => [`ConfigMap/n/${index}`, entry(one)]));
+      const objects = Object.fromEntries(all.map((one, index) => [`ConfigMap/n/${index}`, entry(one)]));
       const checked = addonsIn({ ...EMPTY_INVENTORY, objects }, 'p').flatMap(({ managed }) => managed);
-      expect(checked.sort()).toEqual([...objects].flatMap(([key, one]) => (isManaged(one) ? key : [])).sort());
+      expect(checked.sort()).toEqual(
+        Object.entries(objects)
+          .flatMap(([key, one]) => (isManaged(one) ? key : []))
+          .sort(),
+      );
     }),
   );
 });
 
 test('an inventory without summaries still tells of a reused addon that added something', () => {
-  const objects = new Map([['ConfigMap/n/ports', entry({ group: 'proxy (reused)' })]]);
+  const objects = Object.fromEntries([['ConfigMap/n/ports', entry({ group: 'proxy (reused)' })]]);
   expect(addonsIn({ ...EMPTY_INVENTORY, objects }, 'p')).toMatchObject([{ name: 'proxy', isReused: true }]);
 });
 
 test("only a hook's Job or Pod may be gone", () => {
-  const objects = new Map([
+  const objects = Object.fromEntries([
     ['Job.batch/n/hook', entry({ addon: 'a', order: -1 })],
     ['Job.batch/n/plain', entry({ addon: 'a' })],
     ['Secret/n/hook', entry({ addon: 'a', order: -1 })],
   ]);
-  expect([...objects.keys()].filter((key) => mayBeGone(key, { ...EMPTY_INVENTORY, objects }))).toEqual([
+  expect(Object.keys(objects).filter((key) => mayBeGone(key, { ...EMPTY_INVENTORY, objects }))).toEqual([
     'Job.batch/n/hook',
   ]);
 });

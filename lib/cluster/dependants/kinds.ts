@@ -3,7 +3,7 @@ import { CONTROLLERS, CSI_DRIVER, INGRESS_CLASS, STORAGE_CLASS } from '../../kub
 import type { KubeObject } from '../../kubernetes/objects/object';
 import { CLAIM } from '../../kubernetes/objects/uses';
 import { addonOf, type Inventory, isManaged } from '../../model/inventory';
-import { unique } from '../../support/collections';
+import { lookUp, unique } from '../../support/collections';
 import { type Cluster, kindDefinedBy } from '../snapshot/cluster';
 
 export const ROLES: readonly KindId[] = ['Role.rbac.authorization.k8s.io', 'ClusterRole.rbac.authorization.k8s.io'];
@@ -13,8 +13,8 @@ export const ROLES: readonly KindId[] = ['Role.rbac.authorization.k8s.io', 'Clus
  * anything.
  */
 export function dataKinds(namespace: string | undefined, { objects }: Inventory): KindId[] {
-  const retained = [...objects]
-    .filter(([, entry]) => isManaged(entry) && entry.flags.has('retained'))
+  const retained = Object.entries(objects)
+    .filter(([, entry]) => isManaged(entry) && entry.flags.includes('retained'))
     .map(([key]) => parseKey(key))
     .filter((one) => namespace === undefined || one.namespace === namespace);
   const clusterScoped = namespace === undefined ? ['PersistentVolume', NAMESPACE, CRD] : [];
@@ -33,10 +33,12 @@ export function classesIn(cluster: Cluster): KubeObject[] {
 
 /** The kinds that an addon brought along: by a CRD that it created, adopted or reused, or at run time. */
 export function kindsDefinedBy(addon: string, { objects, links, reuses }: Inventory, cluster: Cluster): KindId[] {
-  const listed = [...objects].filter(([, entry]) => addonOf(entry) === addon).map(([key]) => key);
+  const listed = Object.entries(objects)
+    .filter(([, entry]) => addonOf(entry) === addon)
+    .map(([key]) => key);
   return unique([
-    ...kindsOfCrds([...listed, ...(reuses.get(addon) ?? [])], cluster),
-    ...(links.get(addon)?.serves ?? []),
+    ...kindsOfCrds([...listed, ...(lookUp(reuses, addon) ?? [])], cluster),
+    ...(lookUp(links, addon)?.serves ?? []),
   ]);
 }
 
@@ -51,6 +53,10 @@ export function kindsOfCrds(keys: readonly ObjectKey[], cluster: Cluster): KindI
 
 /** The addons that one requires and that have no workload, such as a chart of CRDs alone. */
 export function crdAddonsOf(addon: string, { objects, links }: Inventory): string[] {
-  const running = new Set([...objects].filter(([key]) => isController(key)).map(([, entry]) => addonOf(entry)));
-  return (links.get(addon)?.after ?? []).filter((provider) => !running.has(provider));
+  const running = new Set(
+    Object.entries(objects)
+      .filter(([key]) => isController(key))
+      .map(([, entry]) => addonOf(entry)),
+  );
+  return (lookUp(links, addon)?.after ?? []).filter((provider) => !running.has(provider));
 }

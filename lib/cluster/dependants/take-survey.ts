@@ -63,8 +63,10 @@ export async function withSurveyOfAllPlatforms(snapshot: Snapshot, list: Lister)
   const cluster = clusterOf(snapshot);
   const candidates = platformsAmong(cluster.listKnown('ConfigMap')).map(({ inventory }) => ({
     inventory,
-    classes: [...inventory.objects.keys()].some(isController) ? classesIn(cluster).map(keyOf) : [],
-    keys: [...inventory.objects].filter(([, { flags }]) => !flags.has('retained')).map(([key]) => key),
+    classes: Object.keys(inventory.objects).some(isController) ? classesIn(cluster).map(keyOf) : [],
+    keys: Object.entries(inventory.objects)
+      .filter(([, { flags }]) => !flags.includes('retained'))
+      .map(([key]) => key),
   }));
   return { ...snapshot, survey: await takeSurvey(candidates, cluster, list) };
 }
@@ -75,7 +77,7 @@ function needsOf({ keys, inventory, classes = [], scaledDownIn = [] }: Candidate
   const operators = unique(
     keys
       .filter(isController)
-      .flatMap((key) => inventory.objects.get(key) ?? [])
+      .flatMap((key) => inventory.objects[key] ?? [])
       .map(addonOf),
   );
   const custom = operators

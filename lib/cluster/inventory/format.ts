@@ -6,6 +6,7 @@ import {
   isFields,
   isList,
   type KubeObject,
+  mapValues,
   pick,
   type StringMap,
   textAt,
@@ -23,7 +24,7 @@ import {
   type PlatformIdentity,
 } from '../../model/inventory';
 import { INVENTORY_LABEL } from '../../model/marks';
-import { groupBy, memoized, unique } from '../../support/collections';
+import { groupBy, lookUp, memoized, type Table, unique } from '../../support/collections';
 import { BrownfieldError } from '../../support/errors';
 import { byText } from '../../support/text';
 import type { Cluster } from '../snapshot/cluster';
@@ -64,7 +65,7 @@ function storedWord(flag: Flag): string {
 export function formatEntry({ origin, flags, order }: Entry): string {
   return [
     origin,
-    ...FLAGS.filter((flag) => flags.has(flag)).map(storedWord),
+    ...FLAGS.filter((flag) => flags.includes(flag)).map(storedWord),
     ...(order === 0 ? [] : [`order=${order}`]),
   ].join(' ');
 }
@@ -76,7 +77,7 @@ export function readInventory(cluster: Cluster, { name, inventoryNamespace }: Pl
 }
 
 export function inventoryConfigMap(platform: PlatformIdentity, inventory: Inventory): KubeObject {
-  const addons = [...inventory.objects.values()]
+  const addons = Object.values(inventory.objects)
     .filter(({ group, addon }) => addon !== group)
     .map(({ group, addon }) => [sectionOf({ group, addon }), { group, addon }] as const);
   const { heldBy, imported, labels, objects } = commonData(inventory, sectionOf);
@@ -89,8 +90,8 @@ export function inventoryConfigMap(platform: PlatformIdentity, inventory: Invent
       labels: { [INVENTORY_LABEL]: platform.name },
     },
     data: {
-      addons: format(new Map(addons)),
-      ...(inventory.created.size > 0 ? { created: format(inventory.created) } : {}),
+      addons: format(Object.fromEntries(addons)),
+      ...(Object.keys(inventory.created).length > 0 ? { created: format(inventory.created) } : {}),
       ...(inventory.dependencies.length > 0 ? { dependencies: formatDependencies(inventory.dependencies) } : {}),
       ...(inventory.fleetEntry === undefined ? {} : { fleetEntry: inventory.fleetEntry }),
       heldBy,
@@ -99,22 +100,22 @@ export function inventoryConfigMap(platform: PlatformIdentity, inventory: Invent
       labelledBy: formatNested(inventory.labelledBy),
       labels,
       links: format(inventory.links),
-      ...(inventory.nodeNeeds.size > 0 ? { nodeNeeds: format(inventory.nodeNeeds) } : {}),
+      ...(Object.keys(inventory.nodeNeeds).length > 0 ? { nodeNeeds: format(inventory.nodeNeeds) } : {}),
       objects,
       parts: formatNested(inventory.parts),
-      ...(inventory.reuses.size > 0 ? { reuses: format(inventory.reuses) } : {}),
-      ...(inventory.summaries.size > 0 ? { summaries: formatSummaries(inventory.summaries) } : {}),
+      ...(Object.keys(inventory.reuses).length > 0 ? { reuses: format(inventory.reuses) } : {}),
+      ...(Object.keys(inventory.summaries).length > 0 ? { summaries: formatNested(inventory.summaries) } : {}),
       version: INVENTORY_VERSION,
     },
   };
 }
 
 /** The answers stand beside the rest, and are no part of its digest: they change nothing about what is managed. */
-export function withAnswers(configMap: KubeObject, answers: ReadonlyMap<ObjectKey, readonly string[]>): KubeObject {
+export function withAnswers(configMap: KubeObject, answers: Table<readonly string[]>): KubeObject {
   return withValueAt(
     configMap,
     ['data', 'answers'],
-    JSON.stringify(sorted([...answers].filter(([, known]) => known.length > 0))),
+    JSON.stringify(sorted(Object.entries(answers).filter(([, known]) => known.length > 0))),
   );
 }
 
@@ -140,14 +141,14 @@ function commonData(
   { heldBy, imported, labels, objects }: Inventory,
   section: (entry: Entry) => string,
 ): Record<'heldBy' | 'imported' | 'labels' | 'objects', string> {
-  const sections = [...groupBy(objects, ([, entry]) => section(entry))].map(
+  const sections = [...groupBy(Object.entries(objects), ([, entry]) => section(entry))].map(
     ([name, entries]) => [name, sorted(entries.map(([key, entry]) => [key, formatEntry(entry)]))] as const,
   );
   return {
     heldBy: format(heldBy),
     imported: format(imported),
     labels: formatNested(labels),
-    objects: format(sections),
+    objects: format(Object.fromEntries(sections)),
   };
 }
 
@@ -177,16 +178,12 @@ function sorted<Value>(entries: Iterable<readonly [string, Value]>): Record<stri
   return Object.fromEntries([...entries].sort((left, right) => byText(left[0], right[0])));
 }
 
-function format(entries: Iterable<readonly [string, unknown]>): string {
-  return JSON.stringify(sorted(entries), null, 1);
+function format(table: Table<unknown>): string {
+  return JSON.stringify(sorted(Object.entries(table)), null, 1);
 }
 
-function formatNested(maps: ReadonlyMap<string, Readonly<Record<string, unknown>>>): string {
-  return format([...maps].map(([name, map]) => [name, sorted(Object.entries(map))]));
-}
-
-function formatSummaries(summaries: Inventory['summaries']): string {
-  return formatNested(new Map([...summaries].map(([name, summary]) => [name, { ...summary }])));
+function formatNested(tables: Table<object>): string {
+  return format(mapValues(tables, (table) => sorted(Object.entries(table))));
 }
 
 export function isFirstVersion(configMap: KubeObject): boolean {
@@ -209,7 +206,7 @@ export function parseInventory(configMap: KubeObject): Inventory {
   }
   if (version !== INVENTORY_VERSION && version !== FIRST_VERSION) throw corrupt('version');
 
-  const read = <Value>(field: string, isValid: (value: unknown) => value is Value): Map<string, Value> => {
+  const read = <Value>(field: string, isValid: (value: unknown) => value is Value): Table<Value> => {
     let map: unknown;
     try {
       map = JSON.parse(textAt(configMap, 'data', field) ?? '');
@@ -217,17 +214,20 @@ export function parseInventory(configMap: KubeObject): Inventory {
       throw corrupt(field);
     }
     if (!isFields(map) || !Object.values(map).every(isValid)) throw corrupt(field);
-    return new Map(Object.entries(map as Record<string, Value>));
+    return map as Table<Value>;
   };
   const isFirst = version === FIRST_VERSION;
-  const readNewer: typeof read = (field, isValid) => (isFirst ? new Map<string, never>() : read(field, isValid));
+  const readNewer: typeof read = (field, isValid) => (isFirst ? {} : read(field, isValid));
   const readOptional: typeof read = (field, isValid) =>
-    at(configMap, 'data', field) === undefined ? new Map<string, never>() : read(field, isValid);
+    at(configMap, 'data', field) === undefined ? {} : read(field, isValid);
   const addons = readNewer('addons', isAddon);
   const objects = new Map<ObjectKey, Entry>();
-  for (const [section, entries] of read('objects', isStringMap)) {
+  for (const [section, entries] of Object.entries(read('objects', isStringMap))) {
     for (const [key, text] of Object.entries(entries)) {
-      const entry = parseEntry(text, addons.get(section) ?? { group: section, addon: isFirst ? undefined : section });
+      const entry = parseEntry(
+        text,
+        lookUp(addons, section) ?? { group: section, addon: isFirst ? undefined : section },
+      );
       if (!entry) throw corrupt('objects');
       objects.set(key, entry);
     }
@@ -236,7 +236,7 @@ export function parseInventory(configMap: KubeObject): Inventory {
     id: textAt(configMap, 'data', 'id'),
     fleetEntry: textAt(configMap, 'data', 'fleetEntry'),
     home: textAt(configMap, 'data', 'home'),
-    objects,
+    objects: Object.fromEntries(objects),
     links: readNewer('links', isLinks),
     labelledBy: readNewer('labelledBy', isListMap),
     parts: readNewer('parts', isListMap),
@@ -263,7 +263,7 @@ function parseEntry(text: string, { group, addon }: Addon): Entry | undefined {
     Number.isNaN(order)
   )
     return undefined;
-  return { group, addon, order, origin, flags: new Set(flags) };
+  return { group, addon, order, origin, flags: FLAGS.filter((flag) => flags.includes(flag)) };
 }
 
 function isText(value: unknown): value is string {

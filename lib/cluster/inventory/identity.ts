@@ -40,9 +40,9 @@ export function requireMatch(platform: PlatformIdentity, inventory: Inventory): 
 /** Nothing is installed, as after `destroy`. At most, it lists what was left in place. */
 export function isVacant({ objects, labels, summaries, reuses, created }: Inventory): boolean {
   return (
-    labels.size + summaries.size + reuses.size === 0 &&
-    ![...objects.values()].some(isManaged) &&
-    ![...created.values()].includes('declared')
+    Object.keys(labels).length + Object.keys(summaries).length + Object.keys(reuses).length === 0 &&
+    !Object.values(objects).some(isManaged) &&
+    !Object.values(created).includes('declared')
   );
 }
 

@@ -86,7 +86,7 @@ export function namesakeListing(
   { found }: OtherPlatforms,
 ): InstalledPlatform | undefined {
   return found.find(({ name, inventory }) => {
-    const entry = inventory.objects.get(key);
+    const entry = inventory.objects[key];
     return name === ours.name && entry !== undefined && isManaged(entry);
   });
 }

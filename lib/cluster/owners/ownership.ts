@@ -12,6 +12,7 @@ import {
 } from '../../model/inventory';
 import { fieldManagers, isRewritten, type Origin, ORIGIN_ANNOTATION, PLATFORM_LABEL } from '../../model/marks';
 import type { LiveObject, Writer } from '../../model/snapshot';
+import { lookUp } from '../../support/collections';
 import {
   describePlatform,
   type InstalledPlatform,
@@ -71,12 +72,12 @@ export class Ownership {
   /** The same, with a Helm release's objects listed as if we had created them. */
   inheriting(inheritance: Inheritance, addon: string): Ownership {
     const { group, manifests } = inheritance;
-    const objects = new Map(this.inventory.objects);
+    const objects = { ...this.inventory.objects };
     for (const [key, manifest] of manifests) {
-      const listed = objects.get(key);
-      const flags = new Set<Flag>(isKeptByHelm(manifest) || listed?.flags.has('retained') ? ['retained'] : []);
-      if (!listed || listed.flags.has('released'))
-        objects.set(key, { group, addon, order: 0, origin: 'created', flags });
+      const listed = objects[key];
+      const flags: Flag[] = isKeptByHelm(manifest) || listed?.flags.includes('retained') ? ['retained'] : [];
+      if (!listed || listed.flags.includes('released'))
+        objects[key] = { group, addon, order: 0, origin: 'created', flags };
     }
     const inventory = manifests.size > 0 ? { ...this.inventory, objects } : this.inventory;
     const rest = this.inheritances.filter((other) => other.group !== group);
@@ -96,12 +97,12 @@ export class Ownership {
     const entry = this.entryOf(live);
     const isUnmarked = ({ unmarked }: Inheritance): boolean =>
       unmarked.has(keyOf(live)) && live.metadata.annotations?.[HELM_RELEASE_NAME] === undefined;
-    if (entry?.origin !== 'created' || entry.flags.has('released')) return undefined;
+    if (entry?.origin !== 'created' || entry.flags.includes('released')) return undefined;
     return this.inheritances.find((one) => one.group === entry.group && (isOfRelease(live, one) || isUnmarked(one)));
   }
 
   entryOf(live: LiveObject): Entry | undefined {
-    return this.inventory.objects.get(keyOf(live));
+    return this.inventory.objects[keyOf(live)];
   }
 
   /**
@@ -113,10 +114,10 @@ export class Ownership {
     const { labels, annotations, writers = [] } = live.metadata;
     const label = labels?.[PLATFORM_LABEL];
     const entry = this.entryOf(live);
-    const isReleased = entry?.flags.has('released') ?? false;
-    if (entry?.flags.has('ours-until-edited') && (this.isEditedByOthers(live) || isRewritten(live))) return false;
+    const isReleased = entry?.flags.includes('released') ?? false;
+    if (entry?.flags.includes('ours-until-edited') && (this.isEditedByOthers(live) || isRewritten(live))) return false;
     // We do not write to a CRD that is adopted with its current schema, so it may have no mark of ours.
-    if (entry?.flags.has('schema-kept') && !isReleased && !this.ownerOf(live)) return true;
+    if (entry?.flags.includes('schema-kept') && !isReleased && !this.ownerOf(live)) return true;
     if (label !== undefined && label !== this.platform.name) return false;
 
     const isWrittenByUs = writers.some(({ manager }) => manager === fieldManagers(this.platform.name).objects);
@@ -186,7 +187,7 @@ export class Ownership {
 
   /** The labels that we added to a namespace and that nobody has changed since. Our patch's manager outlives a lost inventory. */
   labelsAddedTo({ metadata: { name, labels, writers = [] } }: LiveObject): StringMap {
-    const listed = this.inventory.labels.get(name);
+    const listed = lookUp(this.inventory.labels, name);
     const patched = this.isInventoryMissing
       ? writers.filter(({ manager }) => manager === fieldManagers(this.platform.name).labels)
       : [];
@@ -207,8 +208,8 @@ export class Ownership {
 
   private hasReleased(platform: string, live: LiveObject): boolean {
     this.known ??= [...this.others.found, ...platformsAmong(this.cluster.listKnown('ConfigMap'))];
-    const entry = this.known.find(({ name }) => name === platform)?.inventory.objects.get(keyOf(live));
-    return entry?.flags.has('released') ?? false;
+    const entry = this.known.find(({ name }) => name === platform)?.inventory.objects[keyOf(live)];
+    return entry?.flags.includes('released') ?? false;
   }
 
   /** Our field managers, and those that write our inventory. */

@@ -129,7 +129,9 @@ export async function planEject(root: PlatformRoot, addon: string, session: Sess
 }
 
 function keysOf(addon: string, { objects }: Inventory): ObjectKey[] {
-  return [...objects].filter(([, entry]) => addonOf(entry) === addon).map(([key]) => key);
+  return Object.entries(objects)
+    .filter(([, entry]) => addonOf(entry) === addon)
+    .map(([key]) => key);
 }
 
 /** What a take-over that was cut short had left to do, and giving the release back makes needless. */
@@ -139,8 +141,8 @@ function isRestOfTakeOver({ action, key, differences = [] }: Step): boolean {
 }
 
 function isLeftover(live: LiveObject, { objects }: Inventory): boolean {
-  const entry = objects.get(keyOf(live));
-  if (entry?.origin !== 'created' || !isManaged(entry) || entry.flags.has('retained')) return false;
+  const entry = objects[keyOf(live)];
+  if (entry?.origin !== 'created' || !isManaged(entry) || entry.flags.includes('retained')) return false;
   const isHook = entry.order !== 0 && ['Job.batch', 'Pod'].includes(kindOf(live));
   return isHook
     ? healthOf(live).state !== 'waiting'

@@ -10,7 +10,7 @@ import { TAKEN_OVER_BY } from '../records/read';
 /** By group, the Helm releases whose hidden records show a take-over. They are read only if the config lacks a chart. */
 export async function takenOverAndMissing(input: PlanInput, list: Lister | undefined): Promise<Map<string, string>> {
   const { stored, addons, cluster, ownership } = input;
-  const releases = [...stored.objects].flatMap(([key, { group }]) => {
+  const releases = Object.entries(stored.objects).flatMap(([key, { group }]) => {
     const release = releaseRecordedIn(key);
     return release ? { ...release, group } : [];
   });

@@ -157,7 +157,7 @@ async function secretsAddedSince(
   const recorded = new Set(objects.map(({ manifest }) => keyOf(manifest)));
   return found
     .filter(({ name }) => name === project.platform)
-    .flatMap(({ inventory }) => [...inventory.objects])
+    .flatMap(({ inventory }) => Object.entries(inventory.objects))
     .filter(([key, listed]) => listed.addon === nameOf(entry) && isManaged(listed) && !recorded.has(key))
     .filter(([key]) => parseKey(key).kind === 'Secret' && !parseKey(key).name.startsWith('brownfield.helm.'))
     .map(([key]) => describeKey(key));

@@ -17,9 +17,9 @@ export async function withReleasedUnmarked(
   return objects.map((object) => {
     const platform = object.metadata.labels?.[PLATFORM_LABEL];
     const entries = found.flatMap(({ name, inventory }) =>
-      name === platform ? (inventory.objects.get(keyOf(object)) ?? []) : [],
+      name === platform ? (inventory.objects[keyOf(object)] ?? []) : [],
     );
-    if (platform === undefined || entries.length === 0 || entries.some(({ flags }) => !flags.has('released')))
+    if (platform === undefined || entries.length === 0 || entries.some(({ flags }) => !flags.includes('released')))
       return object;
     const { labels, annotations } = ejectedMetadata(object, platform);
     return withMetadata(object, { labels, annotations });

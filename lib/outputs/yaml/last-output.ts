@@ -122,6 +122,6 @@ export class LastOutput {
 }
 
 function isListed(key: ObjectKey, inventory: Inventory | undefined): boolean {
-  const entry = inventory?.objects.get(key);
+  const entry = inventory?.objects[key];
   return entry !== undefined && isManaged(entry);
 }

@@ -125,7 +125,9 @@ function applyCommand(plan: Plan, input: string, documents: readonly Document[])
 function headerOf(plan: Plan, command: string, run: readonly Document[]): string {
   const isShared = run.some(
     ({ step }) =>
-      step.action === 'patch' || step.entry.flags.has('retained') || step.entry.flags.has('ours-until-edited'),
+      step.action === 'patch' ||
+      step.entry.flags.includes('retained') ||
+      step.entry.flags.includes('ours-until-edited'),
   );
   const caution = [
     'NEVER run "kubectl delete -f" on this file: it holds objects that others may share, and their data would go too.',

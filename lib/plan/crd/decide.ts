@@ -48,7 +48,7 @@ export function decideCrd(subject: Subject, isOurs: boolean, decisionContext: De
   if (handling.schema === 'keep') return keepLiveSchema(comparison);
   if (isPossible && declaration.acceptChanges === fingerprintOf(losses))
     return replace(comparison, 'its changes were accepted');
-  if (ownership.entryOf(live)?.flags.has('schema-kept')) return keepLiveSchema(comparison);
+  if (ownership.entryOf(live)?.flags.includes('schema-kept')) return keepLiveSchema(comparison);
   const kept = isKeptOver(declaration, live) ? keepNewer(comparison) : undefined;
   if (kept) return kept;
 
@@ -159,7 +159,7 @@ function replace(comparison: Comparison, why: string): Manage | Block {
     const decision = decideOurs(comparison);
     if (changes.length === 0) return decision;
     const entry = managedEntry(comparison, comparison.ownership.originOf(comparison.live), {
-      forced: decision.action !== 'blocked' && decision.entry.flags.has('forced'),
+      forced: decision.action !== 'blocked' && decision.entry.flags.includes('forced'),
     });
     return { action: 'update', reason: `managed by this platform; its schema changes, and ${why}`, entry, differences };
   }
@@ -227,7 +227,7 @@ function keepLiveSchema(comparison: Comparison, finding: string = ''): Decision 
   const entry = managedEntry(comparison, isOurs ? ownership.originOf(live) : 'adopted', { 'schema-kept': true });
   const prunedFields = prunedFieldWarnings(comparison, upgrade);
   const before = ownership.entryOf(live)?.flags;
-  if (before?.has('schema-kept') && !before.has('released')) {
+  if (before?.includes('schema-kept') && !before.includes('released')) {
     return {
       action: 'unchanged',
       reason: 'adopted with its current schema, which is never changed',

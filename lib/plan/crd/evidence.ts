@@ -34,7 +34,7 @@ export function mayWrite({ declaration, live, ownership }: Existing): boolean {
  */
 export function needsVerdict(subject: Existing): boolean {
   const { declaration, live, ownership } = subject;
-  const isKept = declaration.handling.schema === 'keep' || ownership.entryOf(live)?.flags.has('schema-kept');
+  const isKept = declaration.handling.schema === 'keep' || ownership.entryOf(live)?.flags.includes('schema-kept');
   if (isKept || !mayWrite(subject)) return false;
   const losses = lossesIn(compareCrds(live, declaration.object));
   const isNeverAllowed = losses.some(({ effect, rule }) => effect === 'refused' || rule === 'release');
@@ -81,8 +81,8 @@ function isSettledByPlan(
   decisionContext: DecisionContext,
 ): boolean {
   const { cluster, ownership, declaredOfKind, isPlanned } = decisionContext;
-  const entry = ownership.inventory.objects.get(key);
-  if (!entry || entry.flags.has('released') || !isPlanned(key)) return false;
+  const entry = ownership.inventory.objects[key];
+  if (!entry || entry.flags.includes('released') || !isPlanned(key)) return false;
   const { kind, name, namespace } = parseKey(key);
   const live = cluster.get(kind, name, namespace);
   if (!live || !ownership.isOurs(live)) return false;

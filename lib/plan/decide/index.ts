@@ -53,7 +53,7 @@ function decideByKind(subject: Subject, isOurs: boolean, decisionContext: Decisi
 
 /** A CRD's own rules list the changes to its schema, but not the annotations that its adopted manifest had. */
 function withRemovals(decision: Decision, subject: Subject): Decision {
-  if (decision.action !== 'adopt' || decision.entry.flags.has('schema-kept')) return decision;
+  if (decision.action !== 'adopt' || decision.entry.flags.includes('schema-kept')) return decision;
   return {
     ...decision,
     differences: [...(decision.differences ?? []), ...subject.comparison().dropped.removals.map(showMismatch)],

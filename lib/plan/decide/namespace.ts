@@ -8,6 +8,7 @@ import type { Decision, LabelChanges, PatchLabels, Reuse } from '../../model/dec
 import { type Declaration, isTakeOver } from '../../model/declaration';
 import { warning } from '../../model/problem';
 import type { LiveObject } from '../../model/snapshot';
+import { lookUp } from '../../support/collections';
 import { listOf } from '../../support/text';
 import { type Mismatch, mismatches } from '../diff/compare';
 import { listPaths, showMismatch } from '../diff/difference';
@@ -38,7 +39,7 @@ export function decideNamespace(subject: Subject, isOurs: boolean): Decision {
   const { onExisting, object } = declaration;
   const labels = labelChanges(object.metadata.labels ?? {}, live, ownership);
   const found = mismatches(object, live);
-  const added = { ...ownership.inventory.labels.get(live.metadata.name), ...ownership.labelsAddedTo(live) };
+  const added = { ...lookUp(ownership.inventory.labels, live.metadata.name), ...ownership.labelsAddedTo(live) };
   const overwritten = found.filter(
     ({ path: [, map, key = ''], live: value }) => value !== undefined && (map !== 'labels' || added[key] !== value),
   );

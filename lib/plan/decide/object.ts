@@ -166,9 +166,7 @@ export function decideForeign(subject: Subject): Decision {
 
 /** Kubernetes made it because we made the namespace, and nobody has changed it since. */
 function cameWithOurNamespace({ live, ownership }: Subject): boolean {
-  const namespace = ownership.inventory.objects.get(
-    formatKey({ kind: NAMESPACE, name: live.metadata.namespace ?? '' }),
-  );
+  const namespace = ownership.inventory.objects[formatKey({ kind: NAMESPACE, name: live.metadata.namespace ?? '' })];
   return isNamespaceDefault(keyOf(live)) && namespace?.origin === 'created' && isWrittenOnlyByControllers(live);
 }
 

@@ -5,6 +5,7 @@ import { holdsData } from '../../kubernetes/objects/kinds';
 import { type Block, blocked, type Delete, type PatchLabels, type Release } from '../../model/decision';
 import { type Entry, withFlags } from '../../model/inventory';
 import type { LiveObject } from '../../model/snapshot';
+import { lookUp } from '../../support/collections';
 import { listOf } from '../../support/text';
 import { labelChanges } from './namespace';
 
@@ -29,19 +30,19 @@ export function decideUndeclared(
   installed: ReadonlySet<string>,
 ): Delete | Release | PatchLabels | Block | undefined {
   const kind = kindOf(live);
-  if (!entry || entry.flags.has('released')) return kind === NAMESPACE ? unpatch(live, ownership) : undefined;
+  if (!entry || entry.flags.includes('released')) return kind === NAMESPACE ? unpatch(live, ownership) : undefined;
 
   if (!ownership.isOurs(live))
     return release(entry, 'someone else has replaced or edited it', ownership.ownerOf(live)?.name);
   const copier = ownership.copierOf(live);
   if (copier !== undefined) return release(entry, `${copier} has replaced it with a copy`);
   if (ownership.originOf(live) === 'adopted') return release(entry, 'it existed before this platform adopted it');
-  if (entry.flags.has('retained') || holdsData(kind, live))
+  if (entry.flags.includes('retained') || holdsData(kind, live))
     return release(entry, 'it is retained, because deleting it could delete data');
   const rival = ownership.rivalOf(live);
   if (rival) return release(entry, 'another owner claims it too', rival.name);
 
-  const heldBy = installed.has(entry.group) ? [] : (ownership.inventory.heldBy.get(entry.group) ?? []);
+  const heldBy = installed.has(entry.group) ? [] : (lookUp(ownership.inventory.heldBy, entry.group) ?? []);
   const holders = heldBy.flatMap((holderKind) => cluster.list(holderKind)).map(describeObject);
   if (holders.length > 0) {
     const reason = `it is still in use by ${listOf(holders, 3)}`;

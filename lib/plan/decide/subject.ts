@@ -34,18 +34,18 @@ export function managedEntry(
   flags: Partial<Record<Flag, boolean>> = {},
 ): Entry {
   const { object, group, addon, handling } = declaration;
-  const before = ownership.inventory.objects.get(keyOf(object))?.flags ?? new Set<Flag>();
+  const before = ownership.inventory.objects[keyOf(object)]?.flags ?? [];
   return withFlags(
-    { group, addon, order: handling.order ?? 0, origin, flags: new Set() },
+    { group, addon, order: handling.order ?? 0, origin, flags: [] },
     {
       ...flags,
       retained:
-        before.has('retained') ||
+        before.includes('retained') ||
         origin === 'adopted' ||
         handling.retain === true ||
         isNamespaceDefault(keyOf(object)) ||
         holdsData(kindOf(object), object),
-      forced: origin === 'created' && (before.has('forced') || flags.forced),
+      forced: origin === 'created' && (before.includes('forced') || flags.forced),
       'ours-until-edited': handling.yieldToEdits,
     },
   );

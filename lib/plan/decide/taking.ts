@@ -14,7 +14,7 @@ export function withWhatIsTaken(decision: Decision, subject: Subject, isOurs: bo
 }
 
 function isWritten(decision: Decision): boolean {
-  return (decision.action === 'adopt' || decision.action === 'update') && !decision.entry.flags.has('schema-kept');
+  return (decision.action === 'adopt' || decision.action === 'update') && !decision.entry.flags.includes('schema-kept');
 }
 
 function withProblems(decision: Decision, problems: readonly Problem[]): Decision {

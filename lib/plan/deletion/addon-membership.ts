@@ -34,7 +34,7 @@ export class AddonMembership {
     const addons: string[] = [];
     const reached = new Set([ties.key]);
     for (const key of reached) {
-      const entry = this.replaced.has(key) ? undefined : inventory.objects.get(key);
+      const entry = this.replaced.has(key) ? undefined : inventory.objects[key];
       if (entry) {
         addons.push(addonOf(entry));
         continue;
@@ -57,7 +57,7 @@ export class AddonMembership {
     const sets = words
       .slice(1)
       .map((_, index) => formatKey({ kind: 'StatefulSet.apps', namespace, name: words.slice(index + 1).join('-') }));
-    const longest = sets.find((key) => inventory.objects.has(key) || surveyed.known(key));
+    const longest = sets.find((key) => Object.hasOwn(inventory.objects, key) || surveyed.known(key));
     return longest === undefined ? owners : [...owners, longest];
   }
 

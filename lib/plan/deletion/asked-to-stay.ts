@@ -23,7 +23,7 @@ function othersMarksOn({ live, entry }: DeleteStep): [string, string][] {
   const { annotations = {}, writers = [] } = live.metadata;
   const isGenerated = live.kind === 'Secret' && !(DIGEST_ANNOTATION in annotations);
   const areOurs =
-    (isGenerated || entry.flags.has('ours-until-edited')) &&
+    (isGenerated || entry.flags.includes('ours-until-edited')) &&
     hasOurKeepMarks(live) &&
     // Someone may have marked it before we did.
     !writers.some(({ manager }) => manager === 'kubectl-annotate');
@@ -40,7 +40,7 @@ function isHook({ key, live, entry: { group, order } }: DeleteStep, ownership: O
   if (isGroupOfRelease(group)) return true;
   return (
     order < 0 &&
-    [...ownership.inventory.objects].some(
+    Object.entries(ownership.inventory.objects).some(
       ([listed, record]) => record.group === group && record.order > 0 && releaseRecordedIn(listed),
     )
   );

@@ -37,7 +37,7 @@ export function classesLostWith({ key, live }: DeleteStep, context: Context): Ku
   const written = steps.filter(isManagedStep).filter((step) => isController(step.key));
   const workloads = CONTROLLERS.flatMap((kind) => cluster.listKnown(kind));
   const addonListing = (listed: ObjectKey): string | undefined => {
-    const entry = inventory.objects.get(listed);
+    const entry = inventory.objects[listed];
     return entry && addonOf(entry);
   };
 
@@ -57,7 +57,7 @@ export function classesLostWith({ key, live }: DeleteStep, context: Context): Ku
     );
     if (rivals.some((one) => (deleted.has(keyOf(one)) ? rank(one) > own : rank(one) >= own))) return false;
     return !written.some(({ key: other, write: { body }, addon }) => {
-      if (inventory.objects.has(other)) return false;
+      if (Object.hasOwn(inventory.objects, other)) return false;
       return rank(body, addon) >= Math.min(own, 2) || imagesOf(body).some((image) => imagesOf(live).includes(image));
     });
   });

@@ -59,7 +59,7 @@ function claimsNeeding(
 ): string | undefined {
   if (!isGenerated(live)) return undefined;
   const { instance } = surveyed.get(key) ?? {};
-  const ofAddon = [...inventory.objects].filter(([, entry]) => addonOf(entry) === addon);
+  const ofAddon = Object.entries(inventory.objects).filter(([, entry]) => addonOf(entry) === addon);
   const mounted = new Set(ofAddon.flatMap(([listed]) => surveyed.known(listed)?.uses ?? []));
   const isAddons = (claim: Ties): boolean =>
     mounted.has(claim.key) ||

@@ -55,7 +55,7 @@ const SAY_SO = 'To remove addons, set "enabled: false" or write "addons: []".';
 export function blockMassDeletion(steps: readonly Step[], input: MassDeleteInput): readonly Step[] {
   const { inventory, removals } = input;
   let unexplained = steps.filter(isDeleteStep).filter(({ key, entry }) => {
-    const wasAgreedBefore = inventory.objects.get(key)?.flags.has('deleted');
+    const wasAgreedBefore = inventory.objects[key]?.flags.includes('deleted');
     return !wasAgreedBefore && !isDisabled(entry, removals);
   });
   if (removals.isEverything || unexplained.length === 0) return steps;
@@ -135,7 +135,7 @@ const ofAllThatIsListed: Check = (steps, { stored, declarations, platform }) => 
   if (steps.length < MANY) return undefined;
   const keys = declarations.map(({ object }) => keyOf(object));
   const telling = keys.every(isShareable) ? keys : keys.filter((key) => !isShareable(key));
-  if (telling.flatMap((key) => stored.objects.get(key) ?? []).some(isManaged)) return undefined;
+  if (telling.flatMap((key) => stored.objects[key] ?? []).some(isManaged)) return undefined;
   return {
     steps,
     cause: `the config declares nothing that platform ${platform} has in this cluster`,

@@ -48,7 +48,7 @@ export class Cascade {
     if (isBeingDeleted || deletions.has(key)) return false;
     // The claim of a pod's ephemeral volume is scratch space, which goes with every restart.
     if (kind === CLAIM) return !owners?.every((owner) => owner.kind === 'Pod' && name.startsWith(`${owner.name}-`));
-    return ['Secret', 'PersistentVolume', NAMESPACE, CRD].includes(kind) || inventory.objects.has(key);
+    return ['Secret', 'PersistentVolume', NAMESPACE, CRD].includes(kind) || Object.hasOwn(inventory.objects, key);
   }
 
   /** The UIDs of an owner and of all its owners, as far as they can be in this namespace. */

@@ -60,7 +60,7 @@ export class GarbageCollector {
 
   private isDerived(object: OwnedObject, step: DeleteStep): boolean {
     const { key, owners, managers, linkedBy } = object;
-    if (this.context.inventory.objects.get(key)?.flags.has('deleted') === false) return false;
+    if (this.context.inventory.objects[key]?.flags.includes('deleted') === false) return false;
     // We tie a chart's delete hooks to the Secret that holds them.
     if (linkedBy.includes(fieldManagers(this.context.platform.name).objects)) return true;
     const isOfWorkload = ({ kind, isController: controls }: OwnerLink): boolean =>
@@ -88,7 +88,7 @@ export class GarbageCollector {
   private isOfOperator({ kind }: OwnerLink, { addon }: DeleteStep): boolean {
     const isRbac = (one: KindId): boolean => one.endsWith('.rbac.authorization.k8s.io');
     if (!CONTROLLERS.includes(kind) && !isRbac(kind)) return false;
-    const keys = [...this.context.inventory.objects].filter(([, entry]) => addonOf(entry) === addon);
+    const keys = Object.entries(this.context.inventory.objects).filter(([, entry]) => addonOf(entry) === addon);
     return keys.some(([key]) => isController(key)) && keys.some(([key]) => isRbac(parseKey(key).kind));
   }
 }

@@ -49,7 +49,7 @@ export function unrelatedConfig(input: UnrelatedInput): Problem | undefined {
 function replacedFromElsewhere(input: UnrelatedInput): Listed[] {
   const { stored, cluster, declarations, addons, removals } = input;
   if (stored.id || isAtHome(input)) return [];
-  const own = [...stored.objects].filter(([key, entry]) => isManaged(entry) && !isShareable(key));
+  const own = Object.entries(stored.objects).filter(([key, entry]) => isManaged(entry) && !isShareable(key));
   const ownKeys = new Set(own.map(([key]) => key));
   const wanted = declarations.filter(({ object, skip }) => skip === undefined && !isShareable(keyOf(object)));
   const bringsAddon = [...groupBy(wanted, ({ addon }) => addon).values()].some((ofAddon) =>
@@ -59,7 +59,7 @@ function replacedFromElsewhere(input: UnrelatedInput): Listed[] {
 
   const declared = new Set(declarations.map(({ object }) => keyOf(object)));
   const live = new Set(cluster.snapshot.objects.map(keyOf));
-  const crds = [...stored.objects].filter(([key]) => parseKey(key).kind === CRD && declared.has(key));
+  const crds = Object.entries(stored.objects).filter(([key]) => parseKey(key).kind === CRD && declared.has(key));
   const movedOperators = new Set(crds.map(([, entry]) => addonOf(entry)));
   const isLost = ([key, entry]: Listed): boolean => {
     const namesake = addons.find(
@@ -81,17 +81,19 @@ function allThatTells(input: UnrelatedInput): Listed[] {
   const isSameConfig = (platform.id !== undefined && platform.id === stored.id) || isAtHome(input);
   // The id would lock the rightful config out, so this takes more evidence.
   const setsId = platform.id !== undefined && !isSameConfig;
-  const brought = declarations.filter(({ object, skip }) => skip === undefined && !stored.objects.has(keyOf(object)));
+  const brought = declarations.filter(
+    ({ object, skip }) => skip === undefined && !Object.hasOwn(stored.objects, keyOf(object)),
+  );
   // An addon that is reused or blocked may declare nothing.
   const bringsAddon = addons.some(
     ({ name, action }) =>
       action !== 'install' &&
-      !stored.summaries.has(name) &&
-      ![...stored.objects.values()].some((entry) => addonOf(entry) === name),
+      !Object.hasOwn(stored.summaries, name) &&
+      !Object.values(stored.objects).some((entry) => addonOf(entry) === name),
   );
   if (removals.isDestroy || (brought.length === 0 && !bringsAddon && !setsId)) return [];
 
-  const managed = [...stored.objects].filter(([, entry]) => isManaged(entry));
+  const managed = Object.entries(stored.objects).filter(([, entry]) => isManaged(entry));
   const own = managed.filter(([key]) => !isShareable(key));
   let telling = own.length === 0 && setsId ? managed : own;
   // Any two teams may both ask for an ingress controller.
@@ -117,7 +119,7 @@ function allThatTells(input: UnrelatedInput): Listed[] {
 /** Whether a config is plainly the inventory's, with no id to say so: it has most of each addon that is listed. */
 export function declaresEachAddon({ stored, declarations, removals }: UnrelatedInput): boolean {
   const declared = new Set(declarations.map(({ object }) => keyOf(object)));
-  const own = [...stored.objects].filter(([key, entry]) => isManaged(entry) && !isShareable(key));
+  const own = Object.entries(stored.objects).filter(([key, entry]) => isManaged(entry) && !isShareable(key));
   const isKnown = ([key, entry]: Listed): boolean => declared.has(key) || isDisabled(entry, removals);
   const addons = [...groupBy(own, ([, entry]) => addonOf(entry)).values()];
   return (

@@ -9,7 +9,7 @@ import { admitsOtherNamespaces, GATEWAY, NO_INGRESS_CLASS, usedBy } from '../../
 import { isManaged } from '../../model/inventory';
 import { type DeleteStep, isManagedStep, type Step } from '../../model/step';
 import type { Ties } from '../../model/survey';
-import { groupBy, unique } from '../../support/collections';
+import { groupBy, lookUp, unique } from '../../support/collections';
 import type { AddonMembership } from './addon-membership';
 import { classesLostWith } from './class-controllers';
 import type { DeletionContext } from './context';
@@ -113,7 +113,7 @@ export class Users {
 
   /** Whether the platform goes on managing an object. One with no step is of an addon that the plan leaves out. */
   private stays({ key, isBeingDeleted }: Ties): boolean {
-    const [entry, step] = [this.context.inventory.objects.get(key), this.stepOf(key)];
+    const [entry, step] = [this.context.inventory.objects[key], this.stepOf(key)];
     return !isBeingDeleted && entry !== undefined && (step ? isManagedStep(step) : isManaged(entry));
   }
 
@@ -142,14 +142,14 @@ export class Users {
     const isExcused = others.unread === 'forbidden' && parseKey(key).namespace !== undefined;
     if (others.unread !== undefined && !isExcused) throw cannotList('ConfigMap', undefined, others.unread, cluster);
     return others.found
-      .filter(({ inventory }) => [...inventory.reuses.values()].some((keys) => keys.includes(key)))
+      .filter(({ inventory }) => Object.values(inventory.reuses).some((keys) => keys.includes(key)))
       .map((other) => describePlatform(other, platform));
   }
 
   /** Whether an object is where an operator of ours keeps its own: in its namespace, or in none. */
   private isBesideOurWorkloads({ key }: Ties): boolean {
     const { namespace } = parseKey(key);
-    const listed = [...this.context.inventory.objects.keys()];
+    const listed = Object.keys(this.context.inventory.objects);
     return namespace === undefined || listed.some((one) => isController(one) && parseKey(one).namespace === namespace);
   }
 }
@@ -173,7 +173,7 @@ function kindsLosingTheirController(addon: string, context: DeletionContext): Ki
       cluster,
     ),
     ...ofRunning.filter(isManagedStep).flatMap(({ write }) => controlledBy(write.body, cluster.snapshot.served)),
-    ...[...running].flatMap((name) => inventory.links.get(name)?.serves ?? []),
+    ...[...running].flatMap((name) => lookUp(inventory.links, name)?.serves ?? []),
   ]);
 
   const dropped = crdAddonsOf(addon, inventory).filter((provider) => !staying.some((step) => step.addon === provider));

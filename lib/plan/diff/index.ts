@@ -91,7 +91,7 @@ export function compareWithLive(declaration: Declaration, actual: LiveObject, co
   const isDecidedByIt =
     declaration.onExisting === 'adopt' || (declaration.onExisting !== 'reuse' && remaining.length === 0);
   if (firstUnseen && !isOurs && isDecidedByIt) throw new Withheld(`${firstUnseen.keyedPath}, so it cannot be compared`);
-  const remembered = ownership.inventory.answers?.get(keyOf(live)) ?? [];
+  const remembered = ownership.inventory.answers?.[keyOf(live)] ?? [];
   const isAnswer = answerTest(sides, context);
   const isAdopted = !isOurs || ownership.originOf(live) === 'adopted';
   const changes = remaining.filter((one) => !isAnswer(one));
@@ -150,7 +150,7 @@ function answerTest(
 ): (found: FieldMismatch) => boolean {
   const kind = kindOf(live);
   const { answers } = ownership.inventory;
-  const remembered = answers?.get(keyOf(live)) ?? [];
+  const remembered = answers?.[keyOf(live)] ?? [];
   const isRecorded =
     answers !== undefined &&
     target !== 'terraform' &&

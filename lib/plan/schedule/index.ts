@@ -1,4 +1,4 @@
-import { keyOf, type ObjectKey } from '../../kubernetes/objects/identity';
+import { keyOf } from '../../kubernetes/objects/identity';
 import { STAGES } from '../../kubernetes/objects/kinds';
 import type { Dependency } from '../../model/declaration';
 import { type AddonLinks, type Entry, type Inventory, OWN_GROUP } from '../../model/inventory';
@@ -6,7 +6,7 @@ import type { PlanMode } from '../../model/plan';
 import type { Problem } from '../../model/problem';
 import type { Schedule } from '../../model/schedule';
 import { isDeleteStep, isManagedStep, isWritingStep, stageOfStep, type Step } from '../../model/step';
-import { groupBy } from '../../support/collections';
+import { groupBy, type Table } from '../../support/collections';
 import type { PlannedCluster } from '../planned-cluster';
 import { deletingGraph } from './deleting';
 import { deletingEdges, dependencyProblems, withEdges, writingEdges } from './dependencies';
@@ -37,11 +37,11 @@ export function scheduleSteps(steps: readonly Step[], input: ScheduleInput): Sch
   const asked = writingEdges(dependencies);
   const byKind = writingGraph(
     steps.filter(isWritingStep),
-    relationsOf(new Map(managed), links, plannedCluster, guards),
+    relationsOf(Object.fromEntries(managed), links, plannedCluster, guards),
   );
   const { graph: writes, cyclic } = withEdges(byKind, asked);
   // The inventory tells how the objects were written. Where it has no links for an addon, the config may.
-  const stored = new Map([...links, ...previous.links]);
+  const stored = new Map([...links, ...Object.entries(previous.links)]);
   const reversed = deletingGraph(
     steps.filter(isDeleteStep),
     relationsOf(previous.objects, stored, plannedCluster, guards),
@@ -63,7 +63,7 @@ export function scheduleSteps(steps: readonly Step[], input: ScheduleInput): Sch
 }
 
 function relationsOf(
-  entries: ReadonlyMap<ObjectKey, Entry>,
+  entries: Table<Entry>,
   links: ReadonlyMap<string, AddonLinks>,
   plannedCluster: PlannedCluster,
   guards: Guards,
@@ -72,10 +72,10 @@ function relationsOf(
   return {
     links,
     guards,
-    platform: [...entries.values()].find(({ group }) => group === OWN_GROUP)?.addon,
+    platform: Object.values(entries).find(({ group }) => group === OWN_GROUP)?.addon,
     definerOf: (kind) => {
       const crd = plannedCluster.knownCrdOf(kind);
-      return operators.get(kind) ?? (crd && entries.get(keyOf(crd))?.addon);
+      return operators.get(kind) ?? (crd && entries[keyOf(crd)]?.addon);
     },
   };
 }

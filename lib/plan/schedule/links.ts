@@ -1,6 +1,6 @@
 import type { AddonOutcome } from '../../model/declaration';
 import type { AddonLinks } from '../../model/inventory';
-import { groupBy, unique } from '../../support/collections';
+import { groupBy, type Table, unique } from '../../support/collections';
 import { kindOfCapability } from '../capabilities/api-capability';
 
 /** Each addon's links, in the order of the addons. */
@@ -32,12 +32,9 @@ export function providersAmong(
 }
 
 /** The links that matter to a set of addons. */
-export function linksAmong(
-  names: ReadonlySet<string>,
-  links: ReadonlyMap<string, AddonLinks>,
-): Map<string, AddonLinks> {
+export function linksAmong(names: ReadonlySet<string>, links: ReadonlyMap<string, AddonLinks>): Table<AddonLinks> {
   const kept = [...names].map(
     (name) => [name, { after: providersAmong(names, name, links), serves: links.get(name)?.serves ?? [] }] as const,
   );
-  return new Map(kept.filter(([, { after, serves }]) => after.length + serves.length > 0));
+  return Object.fromEntries(kept.filter(([, { after, serves }]) => after.length + serves.length > 0));
 }

@@ -23,5 +23,5 @@ function changedFields(desired: unknown, live: unknown, path: FieldPath): FieldP
 
 /** Terraform keeps `force_conflicts` in its state, so a value that came and went would show as a change in its plan. */
 export function staysForced({ origin, group, flags }: Entry): boolean {
-  return origin === 'adopted' || group === INVENTORY_GROUP || flags.has('forced') || flags.has('schema-kept');
+  return origin === 'adopted' || group === INVENTORY_GROUP || flags.includes('forced') || flags.includes('schema-kept');
 }

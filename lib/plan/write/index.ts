@@ -57,12 +57,12 @@ export function updateWrite(
   const moved = withValueAt(marked, ['metadata', 'annotations', MOVES_ANNOTATION], moves);
   const body = withValueAt(moved, ['metadata', 'annotations', KEPT_ANNOTATION], keptItems);
 
-  const isFrozen = entry.flags.has('schema-kept') || declaration.handling.writeOnce === true;
+  const isFrozen = entry.flags.includes('schema-kept') || declaration.handling.writeOnce === true;
   const isNeeded = !isFrozen && (action !== 'unchanged' || whyWrittenAgain(declaration, live) !== undefined);
   const names = fieldManagers(platform);
   const forcedFields = isNeeded ? contestedFields(body, live, consumer === 'kubectl' ? names.yaml : names.objects) : [];
   const force = consumer === 'terraform' ? staysForced(entry) : forcedFields.length > 0;
-  const mustNotBeLost = kind === CRD || entry.flags.has('ours-until-edited') || entry.flags.has('retained');
+  const mustNotBeLost = kind === CRD || entry.flags.includes('ours-until-edited') || entry.flags.includes('retained');
   const method = kind === NAMESPACE ? 'merge' : 'apply';
   return {
     method: isFrozen ? 'none' : method,

@@ -34,7 +34,7 @@ export function inventoryStep(
   const { platform, inventory: stored } = ownership;
   const object: KubeObject = inventoryConfigMap(platform, inventory);
   const key = keyOf(object);
-  const entry: Entry = { group: INVENTORY_GROUP, order: 0, origin: 'created', flags: new Set(['retained']) };
+  const entry: Entry = { group: INVENTORY_GROUP, order: 0, origin: 'created', flags: ['retained'] };
   const declaration: Declaration = {
     object,
     addon: platform.name,
@@ -71,8 +71,8 @@ export function inventoryStep(
   const plain = live
     ? updateWrite(declaration, decision, live, compareWithLive(declaration, live, context), context)
     : createWrite(declaration, entry, context);
-  const answers = new Map([
-    ...[...(stored.answers ?? [])].filter(([listed]) => inventory.objects.has(listed)),
+  const answers = Object.fromEntries([
+    ...Object.entries(stored.answers ?? {}).filter(([listed]) => Object.hasOwn(inventory.objects, listed)),
     ...steps.filter(isManagedStep).map((step) => [step.key, step.answers] as const),
   ]);
   const recorded = withHome(withAnswers(plain.body, answers), inventory.id ? undefined : configHome);
@@ -105,12 +105,10 @@ export function inventoryStep(
 
 /** What every version of the inventory records. */
 function listingOf({ objects, labels, heldBy, imported }: Inventory): unknown[] {
-  const entries = [...objects]
-    .filter(([, { flags }]) => !flags.has('deleted'))
+  const entries = Object.entries(objects)
+    .filter(([, { flags }]) => !flags.includes('deleted'))
     .map(([key, entry]) => [key, [entry.group, formatEntry({ ...entry, order: 0 })]] as const);
-  return [entries, labels, heldBy, imported].map((map: Iterable<readonly [string, unknown]>) =>
-    Object.fromEntries(map),
-  );
+  return [Object.fromEntries(entries), labels, heldBy, imported];
 }
 
 /** An earlier brownfield did not record these. An id comes from an edit of the config, so it is a change. */

@@ -69,9 +69,10 @@ export function withMarks(
   const isGenerated = handling.writeOnce === true || handling.isGenerated === true;
   // Only YAML may be delivered by a tool that prunes. Elsewhere our marks would hide one that a person sets.
   const mayBePruned = consumer === 'kubectl' || (live !== undefined && hasOurKeepMarks(live));
-  const isKept = entry.flags.has('retained') || entry.flags.has('ours-until-edited') || (isGenerated && mayBePruned);
+  const isKept =
+    entry.flags.includes('retained') || entry.flags.includes('ours-until-edited') || (isGenerated && mayBePruned);
   const annotations = { ...(isKept ? NO_PRUNE_ANNOTATIONS : {}), [ORIGIN_ANNOTATION]: entry.origin };
-  if (entry.flags.has('schema-kept')) {
+  if (entry.flags.includes('schema-kept')) {
     return {
       apiVersion: object.apiVersion,
       kind: object.kind,

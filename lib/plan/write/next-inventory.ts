@@ -35,22 +35,24 @@ export function nextInventory(input: InventoryInput, { platform }: Ownership): I
   const stepOf = new Map(steps.map((step) => [step.key, step]));
   const objects = new Map<ObjectKey, Entry>();
   const gone = new Map<ObjectKey, Entry>();
-  for (const [key, entry] of previous.objects) {
+  for (const [key, entry] of Object.entries(previous.objects)) {
     const step = stepOf.get(key);
     if (step && 'entry' in step) continue;
     if (step?.action === 'blocked' || !isCovered(key)) objects.set(key, entry);
-    else if (step?.action === 'reuse' || step?.action === 'patch' || entry.flags.has('retained'))
+    else if (step?.action === 'reuse' || step?.action === 'patch' || entry.flags.includes('retained'))
       objects.set(key, released(entry));
     else gone.set(key, withFlags(entry, { deleted: true }));
   }
-  const labels = new Map([...previous.labels].filter(([name]) => !isCovered(formatKey({ kind: NAMESPACE, name }))));
+  const labels = new Map(
+    Object.entries(previous.labels).filter(([name]) => !isCovered(formatKey({ kind: NAMESPACE, name }))),
+  );
   for (const step of steps) {
     if ('entry' in step) objects.set(step.key, step.entry);
     if (isWritingStep(step) && step.labels && !isEmpty(step.labels.ours))
       labels.set(parseKey(step.key).name, step.labels.ours);
   }
 
-  const imported = new Map(previous.imported);
+  const imported = new Map(Object.entries(previous.imported));
   for (const { group, terraform } of addons) {
     for (const { type, name, exists } of terraform.flatMap(({ resources = [] }) => resources)) {
       if (exists) imported.set(`${type}.${name}`, group);
@@ -59,25 +61,27 @@ export function nextInventory(input: InventoryInput, { platform }: Ownership): I
   const declaredHeldBy = [...groupBy(addons, ({ group }) => group)]
     .map(([group, members]) => [group, unique(members.flatMap(({ heldBy }) => heldBy))] as const)
     .filter(([, kinds]) => kinds.length > 0);
-  const parts = new Map(previous.parts);
+  const parts = new Map(Object.entries(previous.parts));
   for (const { group } of addons) parts.set(group, input.parts.get(group) ?? {});
-  const labellers = labelledBy(labels, input.declarations, previous.labelledBy);
+  const labellers = labelledBy(Object.fromEntries(labels), input.declarations, previous.labelledBy);
   const forStatus = { summaries: nextSummaries(input), nodeNeeds: nextNodeNeeds(input, objects) };
   const withObjects = (entries: ReadonlyMap<ObjectKey, Entry>): Inventory => {
-    const unreleased = [...entries.values()].filter(({ flags }) => !flags.has('released'));
+    const unreleased = [...entries.values()].filter(({ flags }) => !flags.includes('released'));
     const groups = new Set(unreleased.map(({ group }) => group));
-    const heldBy = new Map([...previous.heldBy, ...declaredHeldBy].filter(([group]) => groups.has(group)));
-    const allLinks = new Map([...previous.links, ...links]);
+    const heldBy = Object.fromEntries(
+      [...Object.entries(previous.heldBy), ...declaredHeldBy].filter(([group]) => groups.has(group)),
+    );
+    const allLinks = new Map([...Object.entries(previous.links), ...links]);
     return {
       id: previous.id,
       fleetEntry: previous.fleetEntry,
-      objects: entries,
+      objects: Object.fromEntries(entries),
       links: linksAmong(new Set(unreleased.map(addonOf)), allLinks),
-      labels,
+      labels: Object.fromEntries(labels),
       labelledBy: labellers,
-      parts: new Map([...parts].filter(([group, installed]) => groups.has(group) && !isEmpty(installed))),
+      parts: Object.fromEntries([...parts].filter(([group, installed]) => groups.has(group) && !isEmpty(installed))),
       heldBy,
-      imported,
+      imported: Object.fromEntries(imported),
       created: input.created,
       dependencies: nextDependencies(input, entries),
       reuses: nextReuses(input, new Set(unreleased.map(addonOf))),
@@ -89,8 +93,8 @@ export function nextInventory(input: InventoryInput, { platform }: Ownership): I
   const withDeletedEntries = withObjects(new Map([...objects, ...gone]));
   // Nor is it a change to gain what an earlier brownfield did not record.
   const gained = {
-    ...(previous.summaries.size === 0 ? { summaries: forStatus.summaries } : {}),
-    ...(previous.nodeNeeds.size === 0 ? { nodeNeeds: forStatus.nodeNeeds } : {}),
+    ...(Object.keys(previous.summaries).length === 0 ? { summaries: forStatus.summaries } : {}),
+    ...(Object.keys(previous.nodeNeeds).length === 0 ? { nodeNeeds: forStatus.nodeNeeds } : {}),
   };
   const isSettled =
     gone.size > 0 &&
@@ -107,12 +111,12 @@ function nextReuses(
   { previous, reuses, coversAddon }: InventoryInput,
   listed: ReadonlySet<string>,
 ): Inventory['reuses'] {
-  const carried = [...previous.reuses].map(([addon, keys]): [string, readonly ObjectKey[]] => [
+  const carried = Object.entries(previous.reuses).map(([addon, keys]): [string, readonly ObjectKey[]] => [
     addon,
     coversAddon(addon) ? keys.filter((key) => listed.has(addon) && parseKey(key).kind === CRD) : keys,
   ]);
-  const all = new Map([...carried, ...[...reuses].filter(([addon]) => coversAddon(addon))]);
-  return new Map([...all].filter(([, keys]) => keys.length > 0));
+  const all = new Map([...carried, ...Object.entries(reuses).filter(([addon]) => coversAddon(addon))]);
+  return Object.fromEntries([...all].filter(([, keys]) => keys.length > 0));
 }
 
 /** Those that are declared, and the stored ones as long as they order objects that are no longer declared. */
@@ -124,7 +128,7 @@ function nextDependencies(
   const declared = new Set(declarations.map(({ object }) => keyOf(object)));
   const among = (all: Inventory['dependencies'], isDeclared: boolean): Inventory['dependencies'] => {
     const isKept = (key: ObjectKey): boolean =>
-      entries.get(key)?.flags.has('retained') === false && declared.has(key) === isDeclared;
+      entries.get(key)?.flags.includes('retained') === false && declared.has(key) === isDeclared;
     return all
       .map(({ first, next }) => ({ first: first.filter(isKept), next: next.filter(isKept) }))
       .filter(({ first, next }) => first.length > 0 && next.length > 0);

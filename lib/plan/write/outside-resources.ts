@@ -2,6 +2,7 @@ import type { AddonOutcome } from '../../model/declaration';
 import type { Inventory } from '../../model/inventory';
 import type { PlanMode } from '../../model/plan';
 import { type Problem, warning } from '../../model/problem';
+import { lookUp } from '../../support/collections';
 import { listOf } from '../../support/text';
 
 /** What Terraform will have created outside the cluster, and a warning for what it will destroy there. */
@@ -15,20 +16,20 @@ export function outsideResources(
 
   const declared = addons.flatMap(({ terraform }) => terraform).flatMap(({ resources = [] }) => resources);
   const created: Map<string, 'declared' | 'deleted'> = new Map(
-    [...before.keys()].map((address) => [address, 'deleted']),
+    Object.keys(before).map((address) => [address, 'deleted']),
   );
   for (const { type, name, exists } of declared) {
     const address = `${type}.${name}`;
-    if (exists || imported.has(address)) created.delete(address);
+    if (exists || Object.hasOwn(imported, address)) created.delete(address);
     else created.set(address, 'declared');
   }
-  const dropped = [...before.keys()].filter(
-    (address) => before.get(address) === 'declared' && created.get(address) === 'deleted',
+  const dropped = Object.keys(before).filter(
+    (address) => lookUp(before, address) === 'declared' && created.get(address) === 'deleted',
   );
   const problem = warning(
     'destroys-outside-resources',
     `Terraform will destroy ${listOf(dropped)}, which no addon declares any more.`,
     'To keep one, first run: brownfield forget ADDRESS',
   );
-  return { created, problems: dropped.length > 0 ? [problem] : [] };
+  return { created: Object.fromEntries(created), problems: dropped.length > 0 ? [problem] : [] };
 }

@@ -2,7 +2,7 @@ import { keyOf, kindOf, NAMESPACE, parseKey } from '../../kubernetes/objects/ide
 import { isEmpty, mapValues, sameJson } from '../../kubernetes/objects/object';
 import type { AddonOutcome, Declaration } from '../../model/declaration';
 import { baseGroup, type Inventory, type LabelledBy } from '../../model/inventory';
-import { groupBy, unique } from '../../support/collections';
+import { groupBy, lookUp, unique } from '../../support/collections';
 
 /** The inventory with each addon under the name that it has now. It is the same object if none was renamed. */
 export function underPresentNames(
@@ -15,20 +15,26 @@ export function underPresentNames(
   const labellers = labelledBy(
     inventory.labels,
     declarations,
-    new Map([...inventory.labelledBy].map(([name, by]) => [name, mapValues(by, (names) => names.map(renamed))])),
+    Object.fromEntries(
+      Object.entries(inventory.labelledBy).map(([name, by]) => [name, mapValues(by, (names) => names.map(renamed))]),
+    ),
   );
-  if (renames.size === 0 && sameJson(Object.fromEntries(labellers), Object.fromEntries(inventory.labelledBy)))
-    return inventory;
+  if (renames.size === 0 && sameJson(labellers, inventory.labelledBy)) return inventory;
   return {
     ...inventory,
     labelledBy: labellers,
-    objects: new Map(
-      [...inventory.objects].map(([key, entry]) => [key, { ...entry, addon: entry.addon && renamed(entry.addon) }]),
+    objects: Object.fromEntries(
+      Object.entries(inventory.objects).map(([key, entry]) => [
+        key,
+        { ...entry, addon: entry.addon && renamed(entry.addon) },
+      ]),
     ),
-    reuses: new Map([...inventory.reuses].map(([name, keys]) => [renamed(name), keys])),
-    summaries: new Map([...inventory.summaries].map(([name, summary]) => [renamed(name), summary])),
-    links: new Map(
-      [...inventory.links].map(([name, links]) => [
+    reuses: Object.fromEntries(Object.entries(inventory.reuses).map(([name, keys]) => [renamed(name), keys])),
+    summaries: Object.fromEntries(
+      Object.entries(inventory.summaries).map(([name, summary]) => [renamed(name), summary]),
+    ),
+    links: Object.fromEntries(
+      Object.entries(inventory.links).map(([name, links]) => [
         renamed(name),
         { ...links, after: links.after.map(renamed).sort() },
       ]),
@@ -43,14 +49,16 @@ function renamesIn(
 ): Map<string, string> {
   const present = new Set([...declarations.map(({ addon }) => addon), ...addons.map(({ name }) => name)]);
   // An addon that the inventory knows has not been renamed: it has only taken in another's objects.
-  const known = new Set([...objects.values()].map(({ addon }) => addon));
+  const known = new Set(Object.values(objects).map(({ addon }) => addon));
   // Strangers share namespaces, so one tells of a rename only if the addon has nothing else.
   const hasMore = new Set(
-    [...objects].filter(([key]) => parseKey(key).kind !== NAMESPACE).map(([, { addon }]) => addon),
+    Object.entries(objects)
+      .filter(([key]) => parseKey(key).kind !== NAMESPACE)
+      .map(([, { addon }]) => addon),
   );
   const renames = new Map<string, string>();
   for (const { object, addon, group } of declarations) {
-    const entry = objects.get(keyOf(object));
+    const entry = objects[keyOf(object)];
     const stored = entry?.group === group ? entry.addon : undefined;
     if (stored === undefined || present.has(stored) || known.has(addon)) continue;
     if (kindOf(object) !== NAMESPACE || !hasMore.has(stored)) renames.set(stored, addon);
@@ -63,19 +71,19 @@ export function labelledBy(
   labels: Inventory['labels'],
   declarations: readonly Declaration[],
   before: Inventory['labelledBy'],
-): Map<string, LabelledBy> {
+): Inventory['labelledBy'] {
   const declared = groupBy(
     declarations.filter(({ object }) => kindOf(object) === NAMESPACE),
     ({ object }) => object.metadata.name,
   );
-  const all = [...labels].map(([name, ours]): [string, LabelledBy] => {
+  const all = Object.entries(labels).map(([name, ours]): [string, LabelledBy] => {
     const entries = Object.keys(ours).map((key): [string, readonly string[]] => {
       const now = declared.get(name)?.filter(({ object }) => object.metadata.labels?.[key] !== undefined) ?? [];
-      return [key, now.length > 0 ? unique(now.map(({ addon }) => addon)).sort() : (before.get(name)?.[key] ?? [])];
+      return [key, now.length > 0 ? unique(now.map(({ addon }) => addon)).sort() : (lookUp(before, name)?.[key] ?? [])];
     });
     return [name, Object.fromEntries(entries.filter(([, addons]) => addons.length > 0))];
   });
-  return new Map(all.filter(([, by]) => !isEmpty(by)));
+  return Object.fromEntries(all.filter(([, by]) => !isEmpty(by)));
 }
 
 /**

@@ -6,7 +6,7 @@ import type { KubeObject } from '../../kubernetes/objects/object';
 import type { AddonOutcome } from '../../model/declaration';
 import { PLATFORM_LABEL } from '../../model/marks';
 import { isManagedStep, type Step } from '../../model/step';
-import { groupBy, unique } from '../../support/collections';
+import { groupBy, type Table, unique } from '../../support/collections';
 import { findCapability } from '../capabilities';
 import type { PlannedCluster } from '../planned-cluster';
 
@@ -18,7 +18,7 @@ export interface ReusesInput {
 }
 
 /** What each addon relies on and does not manage. Other platforms read this before they delete. */
-export function reusesOf({ steps, addons, plannedCluster }: ReusesInput): Map<string, ObjectKey[]> {
+export function reusesOf({ steps, addons, plannedCluster }: ReusesInput): Table<ObjectKey[]> {
   const { platform } = plannedCluster.ownership;
   const isOfAnotherPlatform = (object: KubeObject | undefined): object is KubeObject =>
     object?.metadata.labels?.[PLATFORM_LABEL] !== undefined &&
@@ -43,7 +43,7 @@ export function reusesOf({ steps, addons, plannedCluster }: ReusesInput): Map<st
     const objects = [...equivalents, ...providers].filter(isOfAnotherPlatform).map(keyOf);
     reuses.set(name, unique([...objects, ...(reused.get(name) ?? []).map(({ key }) => key)]).sort());
   }
-  return reuses;
+  return Object.fromEntries(reuses);
 }
 
 /** The step or the requirement that depends on it reports what is unknown. */

@@ -14,7 +14,9 @@ interface SummaryInput {
 
 export function nextSummaries({ steps, addons, coversAddon, previous }: SummaryInput): Inventory['summaries'] {
   const blocked = new Set(addons.filter(({ action }) => action === 'blocked').map(({ name }) => name));
-  const summaries = new Map([...previous.summaries].filter(([name]) => !coversAddon(name) || blocked.has(name)));
+  const summaries = new Map(
+    Object.entries(previous.summaries).filter(([name]) => !coversAddon(name) || blocked.has(name)),
+  );
   const stepsOf = groupBy(steps, ({ addon }) => addon);
   const outcomes = new Map(addons.map((addon) => [addon.name, addon]));
   // Objects directly under the platform have steps, and no outcome.
@@ -32,7 +34,7 @@ export function nextSummaries({ steps, addons, coversAddon, previous }: SummaryI
     const reuses = summary.isReused || summary.equivalents.length + summary.reusedObjects.length > 0;
     if (reuses || (outcome && !own.some(isManagedStep))) summaries.set(name, summary);
   }
-  return summaries;
+  return Object.fromEntries(summaries);
 }
 
 /** A namespace that gains labels is patched at first and may be reused later. Both must give the same inventory. */
@@ -44,10 +46,10 @@ export function nextNodeNeeds(
   { steps, previous }: SummaryInput,
   entries: ReadonlyMap<ObjectKey, Entry>,
 ): Inventory['nodeNeeds'] {
-  const needs = new Map(previous.nodeNeeds);
+  const needs = new Map(Object.entries(previous.nodeNeeds));
   for (const { key, declaration } of steps.filter(isManagedStep))
     if (parseKey(key).kind === 'DaemonSet.apps') needs.set(key, declaration.handling.nodeNeeds ?? []);
-  return new Map(
+  return Object.fromEntries(
     [...needs].filter(([key, names]) => {
       const entry = entries.get(key);
       return names.length > 0 && entry !== undefined && isManaged(entry);

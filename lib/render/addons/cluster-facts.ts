@@ -41,8 +41,8 @@ export function factsOf(
     list: (kind, namespace) => cluster.list(kind, namespace),
     isOurs: (object) => ownership.isOurs(object),
     ours: (kind, name, namespace) => {
-      const entry = ownership.inventory.objects.get(formatKey({ kind, namespace, name }));
-      const isListed = entry !== undefined && !entry.flags.has('released');
+      const entry = ownership.inventory.objects[formatKey({ kind, namespace, name })];
+      const isListed = entry !== undefined && !entry.flags.includes('released');
       const live = isListed ? cluster.get(kind, name, namespace) : undefined;
       if (!entry && ownership.isInventoryMissing) return markedAsOurs().get(formatKey({ kind, namespace, name }));
       return live && ownership.isOurs(live) ? live : undefined;

@@ -1,6 +1,7 @@
 import type { ClusterFacts } from '../../constructs/contract';
 import { CRD, type KindId, NAMESPACE, parseKey } from '../../kubernetes/objects/identity';
 import { baseGroup, type Entry, type Inventory, isManaged, reusedGroup } from '../../model/inventory';
+import { lookUp } from '../../support/collections';
 import type { AddonUse } from './use';
 
 /**
@@ -16,7 +17,7 @@ export function isInstalledByUs(
   const isItsEntry = includer
     ? mayBeOfPart(use, includer, inventory)
     : ({ group }: Entry): boolean => group === use.group;
-  const listed = [...inventory.objects].filter(([, entry]) => isManaged(entry) && isItsEntry(entry));
+  const listed = Object.entries(inventory.objects).filter(([, entry]) => isManaged(entry) && isItsEntry(entry));
   const isOurs = ({ kind, name, namespace }: { kind: KindId; name: string; namespace?: string }): boolean => {
     if (kind === NAMESPACE || kind === CRD || kind.startsWith('PersistentVolume')) return false;
     const live = cluster.get(kind, name, namespace);
@@ -27,7 +28,7 @@ export function isInstalledByUs(
 }
 
 function mayBeOfPart(part: AddonUse, includer: AddonUse, { parts }: Inventory): (entry: Entry) => boolean {
-  const isRecorded = [includer.group, reusedGroup(includer.group)].some((group) => parts.get(group)?.[part.group]);
+  const isRecorded = [includer.group, reusedGroup(includer.group)].some((group) => lookUp(parts, group)?.[part.group]);
   // An entry with no addon's name is from version 1 of the inventory, when every part was installed.
   return ({ group, addon }) => baseGroup(group) === includer.group && (isRecorded || addon === undefined);
 }

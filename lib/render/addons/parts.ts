@@ -3,6 +3,7 @@ import { describeObject } from '../../kubernetes/objects/identity';
 import type { AddonOutcome } from '../../model/declaration';
 import type { Inventory, Parts } from '../../model/inventory';
 import { error, type Problem } from '../../model/problem';
+import { lookUp } from '../../support/collections';
 import { listOf } from '../../support/text';
 import type { RenderedAddon } from './render-addon';
 
@@ -20,7 +21,9 @@ export function partsInUse(
   cluster: Cluster,
 ): Problem[] {
   if (action === 'blocked') return [];
-  const dropped = Object.entries(inventory.parts.get(group) ?? {}).filter(([part]) => !installed.get(group)?.[part]);
+  const dropped = Object.entries(lookUp(inventory.parts, group) ?? {}).filter(
+    ([part]) => !installed.get(group)?.[part],
+  );
   return dropped.flatMap(([part, heldBy]) => {
     const subject = `The addon ${name} no longer includes ${part}`;
     try {

@@ -150,7 +150,7 @@ export class AddonRun {
     const { name, addon } = this.declared;
     const { importedFrom } = addon.common;
     if (importedFrom?.resourceVersion === undefined) return added;
-    const isApplied = [...this.setting.inventory.objects.values()].some((one) => one.addon === name && isManaged(one));
+    const isApplied = Object.values(this.setting.inventory.objects).some((one) => one.addon === name && isManaged(one));
     return isApplied ? added : added.map((one) => ({ ...one, options: { ...one.options, importedFrom } }));
   }
 

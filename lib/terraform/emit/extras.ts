@@ -19,7 +19,7 @@ export function addExtras(stack: Stack, { addons, inventory: { imported } }: Pla
       for (const [name, body] of Object.entries(sources)) stack.dataSource(type, name, stack.value(body));
     }
     for (const { type, name, arguments: body, importId } of resources) {
-      const isImported = imported.has(`${type}.${name}`);
+      const isImported = Object.hasOwn(imported, `${type}.${name}`);
       const enabled = stack.toggle(`enable_${type}_${name}`, true);
       const address = stack.resource(type, name, {
         count: countIf(enabled),
@@ -33,6 +33,6 @@ export function addExtras(stack: Stack, { addons, inventory: { imported } }: Pla
       conditional.push(`${importing} && ${enabled} ? ${literal([address])} : []`);
     }
   }
-  for (const address of imported.keys()) if (!declared.has(address)) stack.forget(address);
-  return { keys: [...imported.keys()], conditional };
+  for (const address of Object.keys(imported)) if (!declared.has(address)) stack.forget(address);
+  return { keys: Object.keys(imported), conditional };
 }

@@ -21,17 +21,17 @@ import { addInWaves } from './waves';
 export function fillPlannedStack(stack: Stack, plan: Plan, stage: Stage): void {
   const platform = plan.platform.name;
   const steps = plan.steps.filter((step) => stageOfStep(step) === stage);
-  const entries = [...plan.inventory.objects].filter(([key]) => stageOf(parseKey(key).kind) === stage);
+  const entries = Object.entries(plan.inventory.objects).filter(([key]) => stageOf(parseKey(key).kind) === stage);
   checkCluster(stack, plan);
   checkInventory(stack, plan);
 
   const extras = stage === 'addons' ? addExtras(stack, plan) : { keys: [], conditional: [] };
-  const retained = entries.filter(([, { flags }]) => flags.has('retained')).map(([key]) => key);
+  const retained = entries.filter(([, { flags }]) => flags.includes('retained')).map(([key]) => key);
   const guard = stack.guard(
     [...steps.filter(isInventoryStep).map(({ key }) => key), ...retained, ...extras.keys],
     extras.conditional,
   );
-  const released = entries.filter(([, { flags }]) => flags.has('released'));
+  const released = entries.filter(([, { flags }]) => flags.includes('released'));
   for (const name of released.flatMap(([key]) => manifestNames(key))) stack.forget(`${MANIFEST}.${name}`);
 
   // Label patches live here, not in the retained stack, so that a destroy can take them off again.
@@ -51,7 +51,7 @@ export function fillPlannedStack(stack: Stack, plan: Plan, stage: Stage): void {
   for (const step of steps) {
     forObject(step.key, undefined, () => {
       if (step.action === 'delete') checkObject(stack, step, platform);
-      const isInventoried = plan.inventory.objects.has(step.key);
+      const isInventoried = Object.hasOwn(plan.inventory.objects, step.key);
       if ((step.action === 'reuse' || step.action === 'skip') && !isInventoried) addSwitchedOff(stack, step, platform);
     });
   }
@@ -67,13 +67,13 @@ function addManaged(stack: Stack, step: ManagedStep, { platform, dependsOn, crea
   const { key, entry, live } = step;
   const name = resourceName(key);
   // The provider cannot plan a CRD of several versions without being given its spec. The guard still lists it.
-  if (entry.flags.has('schema-kept') && live && versionsOf(live).length > 1) {
+  if (entry.flags.includes('schema-kept') && live && versionsOf(live).length > 1) {
     stack.forget(`${MANIFEST}.${name}`);
     return [];
   }
   // The inventory is forced too, but has a check of its own.
   const isForced = step.write.force && !isInventoryStep(step);
-  if (isForced || entry.flags.has('ours-until-edited')) checkObject(stack, step, platform);
+  if (isForced || entry.flags.includes('ours-until-edited')) checkObject(stack, step, platform);
 
   // The state may have it at its other address: after a move, after half of one, or once its marks were stripped.
   for (const other of live ? manifestNames(key) : [])
@@ -84,7 +84,7 @@ function addManaged(stack: Stack, step: ManagedStep, { platform, dependsOn, crea
     platform,
     enabled,
     dependsOn,
-    preventDestroy: entry.flags.has('retained'),
+    preventDestroy: entry.flags.includes('retained'),
   });
   const id = importId(step.apiVersion, key);
   if (id !== undefined) {

@@ -62,7 +62,7 @@ export class PortableStack {
     this.addPreconditions();
 
     const extras = stage === 'addons' ? addExtras(stack, plan) : { keys: [], conditional: [] };
-    const retained = steps.filter(({ entry }) => entry.flags.has('retained')).map(({ key }) => key);
+    const retained = steps.filter(({ entry }) => entry.flags.includes('retained')).map(({ key }) => key);
     const guard = stack.guard([...retained, ...extras.keys], extras.conditional);
     const namespaces = plan.steps.filter((step) => parseKey(step.key).kind === NAMESPACE && !isEmpty(labelsOf(step)));
     const labelled = namespaces.flatMap((step) => {
@@ -92,7 +92,7 @@ export class PortableStack {
         platform,
         enabled,
         dependsOn,
-        preventDestroy: step.entry.flags.has('retained'),
+        preventDestroy: step.entry.flags.includes('retained'),
       },
     );
     const id = importId(step.apiVersion, step.key);

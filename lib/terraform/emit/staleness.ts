@@ -65,7 +65,7 @@ function originsIn(plan: Plan): StringMap {
   if (known) return known;
   const origins: Record<string, string> = {};
   for (const { objects } of [plan.previousInventory, plan.inventory]) {
-    for (const [key, { origin }] of objects)
+    for (const [key, { origin }] of Object.entries(objects))
       if (origins[escapeText(key)] !== 'adopted') origins[escapeText(key)] = origin;
   }
   originsByPlan.set(plan, origins);
@@ -116,14 +116,14 @@ export function checkObject(stack: Stack, step: ManagedStep | DeleteStep, platfo
     const isUntouched = `!(${unseen(byOthers)}) && (${isSameVersion} || ${unseen(byUs)})`;
     // Once we have marked them, these are their users' to change: we send nothing that could undo it.
     const isOnlyMarked =
-      (parseKey(key).kind === NAMESPACE && step.action !== 'update') || entry.flags.has('schema-kept');
+      (parseKey(key).kind === NAMESPACE && step.action !== 'update') || entry.flags.includes('schema-kept');
     holds = `o.metadata.uid == ${literal(uid)} && (${isOnlyMarked ? `length(${writes(byUs)}) > 0 || ` : ''}(${isUntouched}))`;
   }
   const mustExist = entry.origin === 'adopted' ? 'length(self.objects) == 1 && ' : '';
   const objects = stack.lookup(name, lookup, [
     condition(`${mustExist}alltrue([for o in self.objects : ${holds}])`, message),
   ]);
-  if (entry.flags.has('ours-until-edited')) {
+  if (entry.flags.includes('ours-until-edited')) {
     const isEdited = unseen(`${byOthers} && can(w.fieldsV1["f:spec"])`);
     stack.stopDestroyUnless(
       `${name}_is_unedited`,

@@ -121,9 +121,10 @@ function strayIn({ steps, inventory }: Plan, withheld: readonly ObjectKey[]): (e
   const managed = steps.filter(isManagedStep);
   const kept = managed.filter(({ key, action }) => action !== 'create' && !withheld.includes(key));
   const versions = new Map(kept.map((step) => [manifestName(step), step.apiVersion]));
-  const retained = [...inventory.objects, ...managed.map(({ key, entry }) => [key, entry] as const)].filter(
-    ([, { flags }]) => flags.has('retained'),
-  );
+  const retained = [
+    ...Object.entries(inventory.objects),
+    ...managed.map(({ key, entry }) => [key, entry] as const),
+  ].filter(([, { flags }]) => flags.includes('retained'));
   const guarded = new Set(retained.map(([key]) => key));
   return ({ type, name, guards, isTainted, apiVersion }) => {
     // A key without "/" guards a resource outside the cluster.

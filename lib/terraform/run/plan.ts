@@ -52,7 +52,7 @@ export function isPlannedIn({ steps, inventory }: Plan): (removal: Removal) => b
     if (BOOKKEEPING.test(address)) return true;
     if (action === 'replace' || !isCounted || !isUndeclared) return false;
     if (type === LABELS) return !labelled.has(name);
-    return inventory.created.get(`${type}.${name}`) === 'deleted';
+    return inventory.created[`${type}.${name}`] === 'deleted';
   };
 }
 
