@@ -1,9 +1,9 @@
 import Ajv from 'ajv';
 import fc from 'fast-check';
+import { CUSTOM, faultsIn } from '../../lib/kubernetes/schemas/validate';
 import { lossesIn } from '../../lib/plan/crd/change';
 import { compareCrds } from '../../lib/plan/crd/compare';
 import { faultsOf } from '../../lib/plan/crd/live-resources';
-import { violationsOf } from '../../lib/plan/crd/validate';
 import { objectOf, widget, widgetCrd } from '../support/objects';
 
 const text = { type: 'string' };
@@ -171,7 +171,7 @@ describe('rule 2, against an independent validator and pruner', () => {
     fc.assert(
       fc.property(schema, (field) => {
         const root = withField(field).spec.versions[0].schema.openAPIV3Schema;
-        expect(values.filter((item) => violationsOf(widget('x', { field: item }), root).length === 0)).toEqual(
+        expect(values.filter((item) => faultsIn(widget('x', { field: item }), root, CUSTOM).length === 0)).toEqual(
           values.filter(storedUnder(field)),
         );
       }),

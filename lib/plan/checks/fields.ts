@@ -2,11 +2,10 @@ import { isBuiltIn } from '../../kubernetes/objects/kinds';
 import { formatPath, isFields, isList } from '../../kubernetes/objects/object';
 import { builtInSchema, schemasVersion } from '../../kubernetes/schemas/built-in';
 import { INT_OR_STRING } from '../../kubernetes/schemas/schema';
-import { listKeysOf } from '../../kubernetes/schemas/structure';
+import { BUILT_IN, describeFault, faultsIn, type FieldFault } from '../../kubernetes/schemas/validate';
 import { error, type Problem, warning } from '../../model/problem';
-import { closestTo, listOf, suggest } from '../../support/text';
+import { closestTo, suggest } from '../../support/text';
 import { type Check, type Checked, unlessApplied } from './check';
-import { type FieldFault, fieldFaults } from './field-faults';
 
 const TYPE_NAMES: Readonly<Record<string, string>> = {
   object: 'a map',
@@ -21,7 +20,7 @@ const TYPE_NAMES: Readonly<Record<string, string>> = {
 export const fieldsAreValid: Check = unlessApplied((checked) => {
   const schema = builtInSchema(checked.object);
   if (!schema) return unpublishedKind(checked);
-  return fieldFaults(checked.object, schema)?.map((fault) => problemOf(fault, checked)) ?? [];
+  return faultsIn(checked.object, schema, BUILT_IN).map((fault) => problemOf(fault, checked));
 });
 
 /** A cluster that was read says itself what it serves. */
@@ -35,8 +34,9 @@ function unpublishedKind({ object, kind, place, plannedCluster }: Checked): Prob
 function problemOf(fault: FieldFault, checked: Checked): Problem {
   const { kind, path, value, schema } = fault;
   const field = `${formatPath(path)} (${checked.place})`;
+  const described = `${field} ${describeFault(fault)}`;
   switch (kind) {
-    case 'field':
+    case 'unknown':
       return unknownName(`${field} is not a field`, String(path.at(-1)), Object.keys(schema.properties ?? {}), checked);
     case 'enum':
       return unknownName(`${field} is not an allowed value`, String(value), schema.enum?.map(String) ?? [], checked);
@@ -45,17 +45,19 @@ function problemOf(fault: FieldFault, checked: Checked): Problem {
       return error('invalid-field', `${field} must be ${expected ?? ''}`, typeRemedy(fault));
     }
     case 'quantity':
-      return error('invalid-field', `${field} must be a quantity`, 'Write it like 500m, 2 or 128Mi.');
+      return error('invalid-field', described, 'Write it like 500m, 2 or 128Mi.');
     case 'base64': {
       const remedy = checked.kind === 'Secret' ? 'Encode it, or move it to stringData.' : 'Encode it.';
-      return error('invalid-field', `${field} must be base64`, remedy);
+      return error('invalid-field', described, remedy);
     }
     case 'repeated':
       return error(
         'invalid-field',
-        `${field} repeats the ${listOf(listKeysOf(schema) ?? ['value'])} of an earlier item, which server-side apply refuses`,
+        `${described}, which server-side apply refuses`,
         'Remove one of the two. In a chart, a JSON Patch under "patches" can do that.',
       );
+    default:
+      return error('invalid-field', described, 'Correct the value.');
   }
 }
 

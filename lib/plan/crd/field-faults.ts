@@ -8,17 +8,17 @@ import {
   sameJson,
   textAt,
 } from '../../kubernetes/objects/object';
+import { fieldSchema, INT_OR_STRING, type Schema } from '../../kubernetes/schemas/schema';
 import {
-  EMBEDDED_RESOURCE,
-  fieldSchema,
-  INT_OR_STRING,
-  RESOURCE_FIELDS,
-  type Schema,
-} from '../../kubernetes/schemas/schema';
+  CUSTOM,
+  describeFault,
+  type FieldFault,
+  matchesPattern,
+  repeatedItems,
+} from '../../kubernetes/schemas/validate';
 import type { ResourceFault } from '../../model/crd-verdict';
 import { holdsByPresence } from './cel';
 import type { ChangedField } from './change';
-import { matchesPattern, valueFault } from './validate';
 
 /** A value of a resource, and its schema before and after. */
 interface Found {
@@ -39,23 +39,28 @@ const [pruned, invalid, unproven] = [fault('pruned'), fault('invalid'), fault('u
 export const WOULD_BE_PRUNED = 'would be pruned';
 export const MAY_CHANGE_WITH_DEFAULT = 'has the old default, and may change with it';
 
+export function asResourceFault(found: Omit<FieldFault, 'value'>): ResourceFault {
+  return found.kind === 'unknown' ? pruned(found.path, WOULD_BE_PRUNED) : invalid(found.path, describeFault(found));
+}
+
 const value: Check = ({ value, path, to }) => {
-  const why = valueFault(value, to);
+  const kind = CUSTOM.valueFault(value, to);
   const isTooSmall = isFields(value) && Object.keys(value).length < Number(to.minProperties ?? 0);
-  return [why !== undefined && invalid(path, why), isTooSmall && invalid(path, 'breaks minProperties')];
+  return [
+    kind !== undefined && asResourceFault({ kind, path: [...path], schema: to }),
+    isTooSmall && invalid(path, 'breaks minProperties'),
+  ];
 };
 
 const required: Check = ({ value, path, to }) =>
-  (to.required ?? []).map(
-    (name) => isFields(value) && !Object.hasOwn(value, name) && invalid([...path, name], 'is required'),
+  (isFields(value) ? CUSTOM.missingFields(value, to) : []).map((name) =>
+    asResourceFault({ kind: 'required', path: [...path, name], schema: to }),
   );
 
-const unknownFields: Check = ({ value, path, to }) => {
-  const kept = path.length === 0 || to[EMBEDDED_RESOURCE] === true ? RESOURCE_FIELDS : [];
-  return Object.keys(isFields(value) ? value : {}).map(
-    (key) => !fieldSchema(to, key) && !kept.includes(key) && pruned([...path, key], WOULD_BE_PRUNED),
-  );
-};
+const unknownFields: Check = ({ value, path, to }) =>
+  Object.keys(isFields(value) ? value : {})
+    .filter((key) => !fieldSchema(to, key) && !CUSTOM.isUnchecked(key, to, path.length === 0))
+    .map((key) => pruned([...path, key], WOULD_BE_PRUNED));
 
 const cel: Check = ({ value, path, from, to }) => {
   const [before = [], after = []] = [from, to].map((schema) =>
@@ -84,15 +89,9 @@ function isEvaluated(keyword: string, { value, to }: Found): boolean {
   return to.format === 'int64' ? Number.isSafeInteger(value) : to.format === 'int32' && value === (value | 0);
 }
 
-const merging: Check = ({ value, path, to }) => {
-  const listType = to['x-kubernetes-list-type'] ?? 'atomic';
-  if (!isList(value) || listType === 'atomic') return [];
-  const keys = listAt(to, 'x-kubernetes-list-map-keys').map(String);
-  const identities = listType === 'map' ? value.map((item) => keys.map((key) => at(item, key))) : value;
-  // The server sorts the keys of what it returns, so equal items have equal text.
-  const distinct = new Set(identities.map((identity) => JSON.stringify(identity)));
-  return [distinct.size < value.length && invalid(path, 'has duplicate items')];
-};
+const merging: Check = ({ value, path, to }) => [
+  isList(value) && repeatedItems(value, to).length > 0 && invalid(path, 'has duplicate items'),
+];
 
 const CHECKS: Readonly<Record<string, Check>> = {
   removed: ({ path }) => [pruned(path, WOULD_BE_PRUNED)],
@@ -112,7 +111,7 @@ const CHECKS: Readonly<Record<string, Check>> = {
 const unknownKeyword: Check = ({ path }) => [unproven(path, 'has a new keyword, which only the server can evaluate')];
 
 /** What one change to a field's schema does to a resource. Nothing, if the resource lacks the field. */
-export function fieldFaults(resource: unknown, rule: string, { steps, from, to }: ChangedField): ResourceFault[] {
+export function faultsOfChange(resource: unknown, rule: string, { steps, from, to }: ChangedField): ResourceFault[] {
   const check = CHECKS[rule] ?? unknownKeyword;
   const visit = (value: unknown, path: FieldPath): ResourceFault[] => {
     if (value === undefined) return [];

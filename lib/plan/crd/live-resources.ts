@@ -3,6 +3,7 @@ import { digestOf } from '../../kubernetes/objects/digest';
 import { keyOf } from '../../kubernetes/objects/identity';
 import type { KubeObject } from '../../kubernetes/objects/object';
 import { OPEN, servedSchema, versionsOf } from '../../kubernetes/schemas/schema';
+import { CUSTOM, faultsIn } from '../../kubernetes/schemas/validate';
 import type { CustomResourceDefinition } from '../../kubernetes/views/extensions';
 import { asList } from '../../kubernetes/views/tolerant';
 import type { CrdVerdict, ResourceFault } from '../../model/crd-verdict';
@@ -10,8 +11,7 @@ import { groupBy, unique } from '../../support/collections';
 import { byText } from '../../support/text';
 import { type CrdChange, fingerprintOf, lossesIn } from './change';
 import { compareCrds } from './compare';
-import { fieldFaults, withDefaults, WOULD_BE_PRUNED } from './field-faults';
-import { violationsOf } from './validate';
+import { asResourceFault, faultsOfChange, withDefaults } from './field-faults';
 
 /** A live CRD, and the one that would replace it. */
 export interface Replacement {
@@ -68,7 +68,7 @@ function questionsFor(replacement: Replacement): Question[] {
     const { version, nextVersion } = field;
     if (servedSchema(from, version)) {
       const ask = (resource: KubeObject): ResourceFault[] =>
-        fieldFaults(rule === 'default' ? resource : defaulted(resource, nextVersion), rule, field);
+        faultsOfChange(rule === 'default' ? resource : defaulted(resource, nextVersion), rule, field);
       return [{ version, ask }];
     }
     const isStored = storedVersionsOf(from).includes(version);
@@ -97,10 +97,7 @@ function aboutDefinition({ rule, path, what }: CrdChange, { from, to }: Replacem
     }
     case 'pruning': {
       const schema = versionsOf(to).find(({ storage }) => storage)?.schema?.openAPIV3Schema ?? OPEN;
-      const ask = (resource: KubeObject): ResourceFault[] =>
-        violationsOf(resource, schema).map(({ path, isPruned, fault }) =>
-          isPruned ? { kind: 'pruned', path, why: WOULD_BE_PRUNED } : { kind: 'invalid', path, why: fault },
-        );
+      const ask = (resource: KubeObject): ResourceFault[] => faultsIn(resource, schema, CUSTOM).map(asResourceFault);
       return [{ version, ask }];
     }
     default:

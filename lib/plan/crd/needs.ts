@@ -1,20 +1,22 @@
 import { servedBy } from '../../cluster/snapshot/cluster';
 import { describeObject, splitApiVersion } from '../../kubernetes/objects/identity';
-import type { KubeObject } from '../../kubernetes/objects/object';
+import { formatPath, type KubeObject } from '../../kubernetes/objects/object';
 import { keepsField, servedSchema } from '../../kubernetes/schemas/schema';
+import { CUSTOM, describeFault, faultsIn } from '../../kubernetes/schemas/validate';
 import { type CustomResourceDefinition, preservesUnknownFields } from '../../kubernetes/views/extensions';
 import type { Declaration } from '../../model/declaration';
 import { listOf } from '../../support/text';
 import { compareCrds } from './compare';
-import { describeViolation, violationsOf } from './validate';
 
 /** Why a CRD would refuse or prune a custom resource; undefined if it takes it whole. */
 export function whyRejected(resource: KubeObject, crd: KubeObject): string | undefined {
   const { version } = splitApiVersion(resource.apiVersion);
   const schema = servedSchema(crd, version);
   if (!schema) return `it is declared in ${version}, and the CRD serves only ${listOf(servedBy(crd).versions)}`;
-  const violations = violationsOf(resource, schema).filter(({ isPruned }) => !isPruned || !preservesUnknownFields(crd));
-  return violations.length > 0 ? listOf(violations.map(describeViolation), 3) : undefined;
+  const faults = faultsIn(resource, schema, CUSTOM)
+    .filter(({ kind }) => kind !== 'unknown' || !preservesUnknownFields(crd))
+    .map((fault) => `${formatPath(fault.path)} ${describeFault(fault)}`);
+  return faults.length > 0 ? listOf(faults, 3) : undefined;
 }
 
 /** What keeps a live CRD from standing in for the declared one. Empty if it has all that the platform needs. */
@@ -55,8 +57,8 @@ function difference(field: string, actual: string = '', wanted: string = ''): st
 export function prunedBy(crd: KubeObject, resources: readonly KubeObject[]): string[] {
   return resources.flatMap((resource) => {
     const schema = servedSchema(crd, splitApiVersion(resource.apiVersion).version) ?? { type: 'object' };
-    const pruned = violationsOf(resource, schema).filter(({ isPruned }) => isPruned);
-    const paths = pruned.map(({ path }) => path);
+    const pruned = faultsIn(resource, schema, CUSTOM).filter(({ kind }) => kind === 'unknown');
+    const paths = pruned.map(({ path }) => formatPath(path));
     return paths.length > 0 ? `${describeObject(resource)} (${listOf(paths, 3)})` : [];
   });
 }
