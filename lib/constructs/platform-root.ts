@@ -1,7 +1,7 @@
 import { Construct, type IConstruct } from 'constructs';
 import { z } from 'zod';
+import { FIELD_PATTERN } from '../kubernetes/objects/field-path';
 import { omit } from '../kubernetes/objects/object';
-import { FIELD_PATTERN } from '../kubernetes/schemas/field-pattern';
 import { DEFAULT_INVENTORY_NAMESPACE, type FleetEntry, type PlatformIdentity } from '../model/inventory';
 import { onExistingSchema } from './addon';
 import { parseOptions, schemas } from './options';

@@ -1,5 +1,6 @@
 import { fieldSetsIn, kindOfManager, LAST_APPLIED } from '../../cluster/owners/managed-fields';
 import { CONTROL_PLANE } from '../../cluster/snapshot/redact';
+import { anyField, formatPath } from '../../kubernetes/objects/field-path';
 import { kindOf, NAMESPACE, splitApiVersion } from '../../kubernetes/objects/identity';
 import { isBuiltIn } from '../../kubernetes/objects/kinds';
 import {
@@ -24,10 +25,19 @@ import { asText } from '../../kubernetes/views/tolerant';
 const SERVER_KEYS =
   /^(?:kubernetes\.io\/metadata\.name$|deployment\.kubernetes\.io\/|deprecated\.daemonset\.|(?:pv|volume)\.kubernetes\.io\/|volume\.beta\.kubernetes\.io\/storage-provisioner$)/;
 /** The cluster chooses these, unless someone did. */
-const ASSIGNED = /^spec\.(?:clusterIP|healthCheckNodePort|ports\.nodePort|volumeName)$/;
+const isAssigned = anyField('spec.clusterIP', 'spec.healthCheckNodePort', 'spec.ports.nodePort', 'spec.volumeName');
 /** Empty, these mean the same as absent. Others do not, such as an `emptyDir` or a `podSelector`. */
-const MEANS_NOTHING =
-  /(?:ontainers\.resources|spec\.securityContext|[sS]trategy|\.rollingUpdate|RetentionPolicy|\.status|\.metadata)$/;
+const meansNothing = anyField(
+  ...['containers', 'initContainers', 'ephemeralContainers'].map((list) => `**.${list}.resources`),
+  ...['spec.securityContext', 'strategy', 'updateStrategy', 'rollingUpdate'].map((field) => `**.${field}`),
+  ...['persistentVolumeClaimRetentionPolicy', 'status', 'metadata'].map((field) => `**.${field}`),
+);
+/** The keys in these are the user's. */
+const isInUsersMap = anyField(
+  ...['labels', 'annotations', 'matchLabels', 'nodeSelector'].map((map) => `**.${map}.**`),
+  'spec.selector.**',
+  'spec.limits.**',
+);
 
 /**
  * A live object as someone would write it. Applying that changes nothing.
@@ -65,13 +75,13 @@ function withoutDefaults(value: unknown, path: FieldPath, live: KubeObject): unk
 }
 
 function isSetByServer(path: FieldPath, value: unknown, parent: Fields, live: KubeObject): boolean {
-  const text = path.filter((step) => typeof step === 'string').join('.');
+  const text = formatPath(path);
   const field = String(path.at(-1));
-  if (/\.(?:labels|annotations|matchLabels|nodeSelector)\.|^spec\.(?:selector|limits)\./.test(text)) return false;
-  if (isFields(value)) return isEmpty(value) && MEANS_NOTHING.test(text);
+  if (isInUsersMap(path.slice(0, -1))) return false;
+  if (isFields(value)) return isEmpty(value) && meansNothing(path);
   // A claim that was bound to a volume made by hand needs that very volume.
   if (text === 'spec.volumeName' && !isProvisioned(live)) return false;
-  if (ASSIGNED.test(text)) return value !== 'None' && !isSetByUser(live, field);
+  if (isAssigned(path)) return value !== 'None' && !isSetByUser(live, field);
   if (text === 'spec.replicas' && isAutoscaled(live)) return true;
   switch (field) {
     case 'imagePullPolicy':

@@ -1,67 +1,77 @@
+import { anyField } from '../objects/field-path';
 import { type FieldPath, isFields } from '../objects/object';
 
 // What the API server does to built-in kinds, and its published schemas do not say.
 // Source: the defaults.go files under pkg/apis, and the Go types in k8s.io/api, of Kubernetes 1.34.
 
-/** The server chooses the value. */
-const ALLOCATED = Symbol('allocated');
+const inSpec = (...fields: string[]): string[] => fields.map((field) => `spec.${field}`);
+const inProbes = (...fields: string[]): string[] =>
+  ['liveness', 'readiness', 'startup'].flatMap((probe) => fields.map((field) => `**.${probe}Probe.${field}`));
 
-/** Each with the end of a path, written without list positions. */
-const DEFAULTS: readonly (readonly [path: RegExp, value: unknown])[] = [
-  [/^spec\.(replicas|minReplicas|completions|parallelism)$/, 1],
-  [/^spec\.revisionHistoryLimit$/, 10],
-  [/^spec\.progressDeadlineSeconds$/, 600],
-  [/^spec\.(strategy|updateStrategy)\.type$/, 'RollingUpdate'],
-  [/^spec\.strategy\.rollingUpdate\.max(Surge|Unavailable)$/, '25%'],
-  [/^spec\.updateStrategy\.rollingUpdate\.(maxSurge|partition)$/, 0],
-  [/^spec\.updateStrategy\.rollingUpdate\.maxUnavailable$/, 1],
-  [/^spec\.podManagementPolicy$/, 'OrderedReady'],
-  [/^spec\.persistentVolumeClaimRetentionPolicy\.when\w+$/, 'Retain'],
-  [/^spec\.volumeClaimTemplates\.(apiVersion|kind|status\.phase|metadata\.creationTimestamp)$/, ALLOCATED],
-  [/spec\.volumeMode$/, 'Filesystem'],
-  [/^spec\.backoffLimit$/, 6],
-  [/^spec\.completionMode$/, 'NonIndexed'],
-  [/^spec\.(suspend|manualSelector)$/, false],
-  [/^spec\.podReplacementPolicy$/, 'TerminatingOrFailed'],
-  [/^spec\.concurrencyPolicy$/, 'Allow'],
-  [/^spec\.successfulJobsHistoryLimit$/, 3],
-  [/^spec\.failedJobsHistoryLimit$/, 1],
-  [/spec\.dnsPolicy$/, 'ClusterFirst'],
-  [/spec\.restartPolicy$/, 'Always'],
-  [/spec\.schedulerName$/, 'default-scheduler'],
-  [/spec\.terminationGracePeriodSeconds$/, 30],
-  [/spec\.serviceAccount$|\.imagePullPolicy$/, ALLOCATED],
-  [/\.terminationMessagePath$/, '/dev/termination-log'],
-  [/\.terminationMessagePolicy$/, 'File'],
-  [/Probe\.(timeoutSeconds|successThreshold)$/, 1],
-  [/Probe\.periodSeconds$/, 10],
-  [/Probe\.failureThreshold$/, 3],
-  [/\.httpGet\.scheme$/, 'HTTP'],
-  [/\.httpGet\.path$/, '/'],
-  [/\.(grpc\.service|hostPath\.type)$/, ''],
-  [/\.fieldRef\.apiVersion$/, 'v1'],
-  [/\.resourceFieldRef\.divisor$/, '0'],
-  [/\.defaultMode$/, 420],
-  [/\.serviceAccountToken\.expirationSeconds$/, 3600],
-  [/ports\.protocol$/, 'TCP'],
-  [/^spec\.type$/, 'ClusterIP'],
-  [/^spec\.sessionAffinity$/, 'None'],
-  [/^spec\.(internal|external)TrafficPolicy$/, 'Cluster'],
-  [/^spec\.ipFamilyPolicy$/, 'SingleStack'],
-  [/^spec\.allocateLoadBalancerNodePorts$/, true],
-  [/^spec\.(clusterIPs?|ipFamilies|healthCheckNodePort|ports\.(nodePort|targetPort))$/, ALLOCATED],
-  [/^spec\.limits\.(default|defaultRequest)\./, ALLOCATED],
-  [/^(subjects|roleRef)\.apiGroup$/, 'rbac.authorization.k8s.io'],
-  [/[rR]ules\.scope$/, '*'],
-  [/^webhooks\.failurePolicy$/, 'Fail'],
-  [/\.matchPolicy$/, 'Equivalent'],
-  [/^webhooks\.reinvocationPolicy$/, 'Never'],
-  [/^webhooks\.timeoutSeconds$/, 10],
-  [/\.service\.port$/, 443],
-  [/^spec\.conversion\.strategy$/, 'None'],
-  [/^spec\.names\.(singular|listKind)$/, ALLOCATED],
-  [/^type$/, 'Opaque'],
-];
+/** Each value, with the fields that default to it. */
+const DEFAULTS = new Map<unknown, readonly string[]>([
+  [0, inSpec('updateStrategy.rollingUpdate.maxSurge', 'updateStrategy.rollingUpdate.partition')],
+  [
+    1,
+    [
+      ...inSpec('replicas', 'minReplicas', 'completions', 'parallelism', 'failedJobsHistoryLimit'),
+      'spec.updateStrategy.rollingUpdate.maxUnavailable',
+      ...inProbes('timeoutSeconds', 'successThreshold'),
+    ],
+  ],
+  [3, ['spec.successfulJobsHistoryLimit', ...inProbes('failureThreshold')]],
+  [6, ['spec.backoffLimit']],
+  [10, ['spec.revisionHistoryLimit', 'webhooks.timeoutSeconds', ...inProbes('periodSeconds')]],
+  [30, ['**.spec.terminationGracePeriodSeconds']],
+  [420, ['**.defaultMode']],
+  [443, ['**.service.port']],
+  [600, ['spec.progressDeadlineSeconds']],
+  [3600, ['**.serviceAccountToken.expirationSeconds']],
+  [false, inSpec('suspend', 'manualSelector')],
+  [true, ['spec.allocateLoadBalancerNodePorts']],
+  ['', ['**.grpc.service', '**.hostPath.type']],
+  ['*', ['**.rules.scope', '**.resourceRules.scope', '**.excludeResourceRules.scope']],
+  ['/', ['**.httpGet.path']],
+  ['/dev/termination-log', ['**.terminationMessagePath']],
+  ['0', ['**.resourceFieldRef.divisor']],
+  ['25%', inSpec('strategy.rollingUpdate.maxSurge', 'strategy.rollingUpdate.maxUnavailable')],
+  ['Allow', ['spec.concurrencyPolicy']],
+  ['Always', ['**.spec.restartPolicy']],
+  ['Cluster', inSpec('internalTrafficPolicy', 'externalTrafficPolicy')],
+  ['ClusterFirst', ['**.spec.dnsPolicy']],
+  ['ClusterIP', ['spec.type']],
+  ['default-scheduler', ['**.spec.schedulerName']],
+  ['Equivalent', ['**.matchPolicy']],
+  ['Fail', ['webhooks.failurePolicy']],
+  ['File', ['**.terminationMessagePolicy']],
+  ['Filesystem', ['**.spec.volumeMode']],
+  ['HTTP', ['**.httpGet.scheme']],
+  ['Never', ['webhooks.reinvocationPolicy']],
+  ['None', inSpec('sessionAffinity', 'conversion.strategy')],
+  ['NonIndexed', ['spec.completionMode']],
+  ['Opaque', ['type']],
+  ['OrderedReady', ['spec.podManagementPolicy']],
+  ['rbac.authorization.k8s.io', ['subjects.apiGroup', 'roleRef.apiGroup']],
+  ['Retain', ['spec.persistentVolumeClaimRetentionPolicy.**']],
+  ['RollingUpdate', inSpec('strategy.type', 'updateStrategy.type')],
+  ['SingleStack', ['spec.ipFamilyPolicy']],
+  ['TCP', ['**.ports.protocol']],
+  ['TerminatingOrFailed', ['spec.podReplacementPolicy']],
+  ['v1', ['**.fieldRef.apiVersion']],
+]);
+
+const IS_DEFAULT_OF = new Map([...DEFAULTS].map(([value, fields]) => [value, anyField(...fields)]));
+
+/** The server chooses the value. */
+const isAllocated = anyField(
+  ...inSpec('clusterIP', 'clusterIPs', 'ipFamilies', 'healthCheckNodePort', 'ports.nodePort', 'ports.targetPort'),
+  ...inSpec('names.singular', 'names.listKind', 'limits.default.**', 'limits.defaultRequest.**'),
+  ...['apiVersion', 'kind', 'status.phase', 'metadata.creationTimestamp'].map(
+    (field) => `spec.volumeClaimTemplates.${field}`,
+  ),
+  '**.spec.serviceAccount',
+  '**.imagePullPolicy',
+);
 
 /** Fields in which false, 0 or "" means something else than no value. */
 const ZERO_MATTERS = new Set<unknown>([
@@ -87,9 +97,5 @@ export function keepsZero(path: FieldPath): boolean {
 /** Whether the server would put this value at the path if nobody set it. A map counts if all in it does. */
 export function isDefaultAt(path: FieldPath, value: unknown): boolean {
   if (isFields(value)) return Object.keys(value).every((key) => isDefaultAt([...path, key], value[key]));
-  const text = path.filter((step) => typeof step === 'string').join('.');
-  return (
-    value === null ||
-    DEFAULTS.some(([pattern, fallback]) => pattern.test(text) && (fallback === ALLOCATED || fallback === value))
-  );
+  return value === null || IS_DEFAULT_OF.get(value)?.(path) === true || isAllocated(path);
 }

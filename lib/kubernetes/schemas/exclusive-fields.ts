@@ -1,3 +1,4 @@
+import { anyField } from '../objects/field-path';
 import { at, type FieldPath, type Fields, listAt } from '../objects/object';
 import type { Schema } from './schema';
 
@@ -17,43 +18,43 @@ const onlyWith =
   (declared, field) =>
     fields.includes(field) && declared[selector] !== undefined && declared[selector] !== value;
 
-/** Each with the end of the map's path, written without list positions. */
-const EXCLUSIONS: readonly (readonly [path: RegExp, Excludes])[] = [
-  [/\.env$/, oneOf('value', 'valueFrom')],
-  [/\.env\.valueFrom$/, (declared): boolean => Object.keys(declared).length > 0],
+const HANDLERS = ['livenessProbe', 'readinessProbe', 'startupProbe', 'postStart', 'preStop'];
+
+const EXCLUSIONS: readonly (readonly [isMap: (path: FieldPath) => boolean, Excludes])[] = [
+  [anyField('**.env'), oneOf('value', 'valueFrom')],
+  [anyField('**.env.valueFrom'), (declared): boolean => Object.keys(declared).length > 0],
   // A volume that names no source is an emptyDir.
-  [/spec\.volumes$/, (declared, field): boolean => field !== 'emptyDir' || Object.keys(declared).length > 1],
-  [/\.volumeMounts$/, oneOf('subPath', 'subPathExpr')],
-  [/(Probe|\.postStart|\.preStop)$/, oneOf('exec', 'httpGet', 'tcpSocket', 'grpc', 'sleep')],
-  [/\.(seccomp|appArmor)Profile$/, onlyWith(['localhostProfile'], 'type', 'Localhost')],
+  [anyField('**.spec.volumes'), (declared, field): boolean => field !== 'emptyDir' || Object.keys(declared).length > 1],
+  [anyField('**.volumeMounts'), oneOf('subPath', 'subPathExpr')],
+  [anyField(...HANDLERS.map((handler) => `**.${handler}`)), oneOf('exec', 'httpGet', 'tcpSocket', 'grpc', 'sleep')],
+  [anyField('**.seccompProfile', '**.appArmorProfile'), onlyWith(['localhostProfile'], 'type', 'Localhost')],
   [
-    /\.securityContext$/,
+    anyField('**.securityContext'),
     (declared, field, live): boolean =>
       (field === 'privileged' && live[field] === true && declared.allowPrivilegeEscalation === false) ||
       (field === 'allowPrivilegeEscalation' && live[field] === false && declared.privileged === true),
   ],
-  [/spec\.resourceClaims$/, oneOf('resourceClaimName', 'resourceClaimTemplateName')],
-  [/^spec\.(strategy|updateStrategy)$/, onlyWith(['rollingUpdate'], 'type', 'RollingUpdate')],
+  [anyField('**.spec.resourceClaims'), oneOf('resourceClaimName', 'resourceClaimTemplateName')],
+  [anyField('spec.strategy', 'spec.updateStrategy'), onlyWith(['rollingUpdate'], 'type', 'RollingUpdate')],
   [
-    /^spec\.(strategy|updateStrategy)$/,
+    anyField('spec.strategy', 'spec.updateStrategy'),
     (declared, field, live): boolean =>
       field === 'type' && live.type !== 'RollingUpdate' && declared.rollingUpdate !== undefined,
   ],
-  [/^spec$/, oneOf('minAvailable', 'maxUnavailable')],
+  [anyField('spec'), oneOf('minAvailable', 'maxUnavailable')],
   // The server itself drops a Service's other settings with its type.
-  [/^spec$/, onlyWith(['loadBalancerSourceRanges'], 'type', 'LoadBalancer')],
-  [/^spec$/, onlyWith(['externalName'], 'type', 'ExternalName')],
-  [/^spec$/, (declared, field): boolean => field === 'caBundle' && declared.insecureSkipTLSVerify === true],
-  [/^spec\.defaultBackend$/, oneOf('service', 'resource')],
-  [/^spec\.defaultBackend\.service\.port$/, oneOf('name', 'number')],
-  [/\.clientConfig$/, oneOf('url', 'service')],
-  [/^spec\.conversion$/, onlyWith(['webhook'], 'strategy', 'Webhook')],
+  [anyField('spec'), onlyWith(['loadBalancerSourceRanges'], 'type', 'LoadBalancer')],
+  [anyField('spec'), onlyWith(['externalName'], 'type', 'ExternalName')],
+  [anyField('spec'), (declared, field): boolean => field === 'caBundle' && declared.insecureSkipTLSVerify === true],
+  [anyField('spec.defaultBackend'), oneOf('service', 'resource')],
+  [anyField('spec.defaultBackend.service.port'), oneOf('name', 'number')],
+  [anyField('**.clientConfig'), oneOf('url', 'service')],
+  [anyField('spec.conversion'), onlyWith(['webhook'], 'strategy', 'Webhook')],
 ];
 
 /** For a built-in kind: whether a map as declared excludes a field that only the live one has. */
 export function excludesBuiltIn(path: FieldPath, declared: Fields, field: string, live: Fields): boolean {
-  const text = path.filter((step) => typeof step === 'string').join('.');
-  return EXCLUSIONS.some(([pattern, excludes]) => pattern.test(text) && excludes(declared, field, live));
+  return EXCLUSIONS.some(([isMap, excludes]) => isMap(path) && excludes(declared, field, live));
 }
 
 /** A CRD says it with `oneOf: [{ required: [a] }, { required: [b] }]`. */

@@ -1,14 +1,6 @@
 import { unique } from '../../support/collections';
-import {
-  at,
-  type FieldPath,
-  type Fields,
-  fieldsAt,
-  forEachChild,
-  formatPath,
-  isEmpty,
-  listAt,
-} from '../objects/object';
+import { withStep } from '../objects/field-path';
+import { at, type FieldPath, type Fields, fieldsAt, forEachChild, isEmpty, listAt } from '../objects/object';
 import type { Schema } from './schema';
 import { childSchema, isAtomic, itemId, listKeysOf } from './structure';
 
@@ -40,12 +32,10 @@ export function childField(parent: Field, value: unknown, step: string | number)
   const isInsideAtomic = parent.isInsideAtomic || (value !== undefined && isAtomic(value, schema));
   const item = at(value, step);
   const keys = typeof step === 'number' ? listKeysOf(schema)?.filter((key) => at(item, key) !== undefined) : undefined;
-  const name = keys?.length
-    ? `[${keys.map((key) => `${key}=${String(at(item, key))}`).join(',')}]`
-    : formatPath(['', step]).slice('[""]'.length);
+  const named = keys?.length ? { keys: keys.map((key) => [key, String(at(item, key))] as const) } : step;
   return {
     path: [...parent.path, step],
-    keyedPath: `${parent.keyedPath}${name}`.replace(/^\./, ''),
+    keyedPath: withStep(parent.keyedPath, named),
     id: isInsideAtomic ? parent.id : [...parent.id, typeof step === 'number' ? itemId(item, schema) : `f:${step}`],
     isInsideAtomic,
     isMapEntry: typeof schema.additionalProperties === 'object',

@@ -1,3 +1,4 @@
+import { parsePath } from '../objects/field-path';
 import { fieldsAt, type KubeObject, listAt } from '../objects/object';
 
 /** The part of an OpenAPI structural schema that we read by name. */
@@ -60,8 +61,9 @@ export function fieldSchema(schema: Schema, key: string): Schema | undefined {
 /** Whether the schema keeps a field such as `spec.routes[].match`. */
 export function keepsField(schema: Schema, path: string): boolean {
   let current: Schema | undefined = schema;
-  for (const step of path.match(/\[\]|[^.[]+/g) ?? []) {
-    if (current) current = step === '[]' ? (current.items ?? otherKeysSchema(current)) : fieldSchema(current, step);
+  for (const step of parsePath(path)) {
+    if (current)
+      current = typeof step === 'string' ? fieldSchema(current, step) : (current.items ?? otherKeysSchema(current));
   }
   return current !== undefined;
 }

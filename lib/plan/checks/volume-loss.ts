@@ -5,9 +5,9 @@ import { at, type FieldPath, formatPath, type KubeObject, listAt, textAt } from 
 import { CLAIM } from '../../kubernetes/objects/uses';
 import type { Declaration } from '../../model/declaration';
 import { error, type Problem, warning } from '../../model/problem';
-import type { WritingStep } from '../../model/step';
 import { unique } from '../../support/collections';
 import { listKeys } from '../deletion/data';
+import { valueAfter } from '../diff/value-after';
 import type { Check, Checked } from './check';
 
 const STATEFUL_SET: KindId = 'StatefulSet.apps';
@@ -109,14 +109,6 @@ function volumeLostByReclaiming({ kind, step }: Checked): Loss | undefined {
     fault: `its claim is gone, so with the reclaim policy ${policy} Kubernetes would erase it at once`,
     remedy: `To keep the volume, set ${formatPath(RECLAIM_POLICY)} to Retain.`,
   };
-}
-
-/** A field that the body lacks keeps its live value, unless the write removes it. */
-function valueAfter({ write, live, differences = [] }: WritingStep, path: FieldPath): unknown {
-  const isRemoved = differences.some(
-    (one) => one.to === undefined && `${formatPath(path)}.`.startsWith(`${one.path}.`),
-  );
-  return at(write.body, ...path) ?? (isRemoved ? undefined : at(live, ...path));
 }
 
 function scaleOf(set: KubeObject): Scale {

@@ -1,6 +1,6 @@
+import { pathsMatching } from '../../kubernetes/objects/field-path';
 import { describeObject } from '../../kubernetes/objects/identity';
 import { at } from '../../kubernetes/objects/object';
-import { pathsMatching } from '../../kubernetes/schemas/field-pattern';
 import { type Problem, warning } from '../../model/problem';
 import { groupBy } from '../../support/collections';
 import { listOf } from '../../support/text';

@@ -1,9 +1,9 @@
 import type { Owner } from '../../cluster/owners/owners';
 import type { Ownership } from '../../cluster/owners/ownership';
+import { pathsMatching } from '../../kubernetes/objects/field-path';
 import { describeObject } from '../../kubernetes/objects/identity';
 import { isSystemNamespace } from '../../kubernetes/objects/kinds';
 import { at, filterEntries, isEmpty, type StringMap, withValueAt } from '../../kubernetes/objects/object';
-import { pathsMatching } from '../../kubernetes/schemas/field-pattern';
 import type { Decision, LabelChanges, PatchLabels, Reuse } from '../../model/decision';
 import { type Declaration, isTakeOver } from '../../model/declaration';
 import { warning } from '../../model/problem';

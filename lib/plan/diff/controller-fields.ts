@@ -1,5 +1,6 @@
 import { kindOfManager } from '../../cluster/owners/managed-fields';
 import { Unknown } from '../../cluster/snapshot/cluster';
+import { isWithin, pathsMatching } from '../../kubernetes/objects/field-path';
 import { CRD, type KindId, kindOf } from '../../kubernetes/objects/identity';
 import { controllerFilledPaths } from '../../kubernetes/objects/normalize';
 import {
@@ -14,7 +15,6 @@ import {
 } from '../../kubernetes/objects/object';
 import { parseQuantity } from '../../kubernetes/objects/quantity';
 import { isCertificateBundle } from '../../kubernetes/objects/webhooks';
-import { pathsMatching } from '../../kubernetes/schemas/field-pattern';
 import type { Field } from '../../kubernetes/schemas/field-set';
 import { isTakeOver } from '../../model/declaration';
 import type { LiveObject } from '../../model/snapshot';
@@ -35,17 +35,13 @@ export interface ControllerField {
 const REPLICAS: FieldPath = ['spec', 'replicas'];
 
 /** Drift whose setting back would delete data. */
-const PROTECTS_DATA: readonly (readonly [KindId, RegExp, (found: Mismatch, live: LiveObject) => boolean])[] = [
-  ['PersistentVolume', /^spec\.persistentVolumeReclaimPolicy$/, ({ live }): boolean => live === 'Retain'],
-  ['PersistentVolumeClaim', /^spec\.resources\.requests\.storage$/, isLarger],
+const PROTECTS_DATA: readonly (readonly [KindId, string, (found: Mismatch, live: LiveObject) => boolean])[] = [
+  ['PersistentVolume', 'spec.persistentVolumeReclaimPolicy', ({ live }): boolean => live === 'Retain'],
+  ['PersistentVolumeClaim', 'spec.resources.requests.storage', isLarger],
+  ['StatefulSet.apps', 'spec.persistentVolumeClaimRetentionPolicy', ({ declared }): boolean => declared === 'Delete'],
   [
     'StatefulSet.apps',
-    /^spec\.persistentVolumeClaimRetentionPolicy\./,
-    ({ declared }): boolean => declared === 'Delete',
-  ],
-  [
-    'StatefulSet.apps',
-    /^spec\.replicas$/,
+    'spec.replicas',
     (found, live): boolean =>
       isLarger(found) && at(live, 'spec', 'persistentVolumeClaimRetentionPolicy', 'whenScaled') === 'Delete',
   ],
@@ -93,13 +89,13 @@ function leaveToController(found: FieldMismatch, sides: Sides): ControllerField 
   const isOthers = taker !== undefined || (managers.isKnown && !managers.isOurs(found.id));
   if (isOthers && found.declared === '' && found.live !== undefined && found.path[0] === 'data')
     return as('controller');
-  const path = found.path.join('.');
+  const path = formatPath(found.path);
   // A default that nobody holds is no one's change, when the field is declared for the first time.
   const isFirstDeclared = !taker && !isSameDeclaration && managers.ours.length > 0;
   if (
     isOthers &&
     !isFirstDeclared &&
-    PROTECTS_DATA.some(([of, field, loses]) => of === kind && field.test(path) && loses(found, live))
+    PROTECTS_DATA.some(([of, field, loses]) => of === kind && isWithin(path, field) && loses(found, live))
   )
     return as('data');
   if (filled && isSameDeclaration && locate(filled, sides).live !== undefined && (taker ?? !managers.isOurs(found.id)))

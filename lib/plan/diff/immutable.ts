@@ -1,3 +1,4 @@
+import { formatPath, isWithin } from '../../kubernetes/objects/field-path';
 import { kindOf } from '../../kubernetes/objects/identity';
 import { at, type KubeObject } from '../../kubernetes/objects/object';
 import type { Mismatch } from './compare';
@@ -59,5 +60,5 @@ function immutableFieldsOf(live: KubeObject, found: readonly Mismatch[]): readon
 }
 
 function isUnder(field: string, { path }: Mismatch): boolean {
-  return `${path.join('.')}.`.startsWith(`${field}.`);
+  return isWithin(formatPath(path), field);
 }

@@ -1,7 +1,9 @@
+import { isWithin } from '../../kubernetes/objects/field-path';
 import { parseKey } from '../../kubernetes/objects/identity';
 import { CONTROLLERS } from '../../kubernetes/objects/kinds';
-import { at, formatPath } from '../../kubernetes/objects/object';
+import { at } from '../../kubernetes/objects/object';
 import { isManagedStep, type Step } from '../../model/step';
+import { valueAfter } from './value-after';
 
 /** What a changed pod template does to the pods that are running. */
 export interface Rollout {
@@ -12,16 +14,11 @@ export interface Rollout {
 /** Undefined unless the step changes the pod template of a Deployment, StatefulSet or DaemonSet. */
 export function rolloutOf(step: Step): Rollout | undefined {
   if (!isManagedStep(step) || (step.action !== 'update' && step.action !== 'adopt')) return undefined;
-  const { key, live, write, differences = [] } = step;
+  const { key, live, differences = [] } = step;
   if (!CONTROLLERS.includes(parseKey(key).kind)) return undefined;
   if (!differences.some(({ path }) => isWithin(path, 'spec.template'))) return undefined;
 
-  /** A field of the spec once it is written. What we neither send nor remove stays as it is. */
-  const after = (...field: string[]): unknown => {
-    const path = ['spec', ...field];
-    const isRemoved = differences.some((one) => one.to === undefined && isWithin(formatPath(path), one.path));
-    return at(write.body, ...path) ?? (isRemoved ? undefined : at(live, ...path));
-  };
+  const after = (...field: string[]): unknown => valueAfter(step, ['spec', ...field]);
   const stays = (reason: string): Rollout => ({ restarts: false, reason });
   const restarts = (reason: string): Rollout => ({ restarts: true, reason });
 
@@ -40,8 +37,4 @@ export function rolloutOf(step: Step): Rollout | undefined {
   return restarts(
     after('strategy', 'type') === 'Recreate' ? 'all pods stop before new ones start' : 'a rolling update',
   );
-}
-
-function isWithin(path: string, parent: string): boolean {
-  return path === parent || path.startsWith(`${parent}.`) || path.startsWith(`${parent}[`);
 }

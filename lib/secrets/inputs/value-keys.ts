@@ -1,16 +1,16 @@
-import { at, type FieldPath, type Fields, formatPath, isFields, isList, textAt } from '../../kubernetes/objects/object';
+import { formatPath } from '../../kubernetes/objects/field-path';
+import { at, type FieldPath, type Fields, isFields, isList, textAt } from '../../kubernetes/objects/object';
 
 // A key names a place in Helm values, or in an object: `db.password`, or `extraEnv[name=TOKEN].value`.
 
 /** An item of a list goes by its name if it has one, so that its key does not depend on the order. */
 export function keyAt(root: unknown, path: FieldPath): string {
-  return path
-    .map((step, index) => {
+  return formatPath(
+    path.map((step, index) => {
       const name = typeof step === 'number' ? textAt(root, ...path.slice(0, index + 1), 'name') : undefined;
-      if (name !== undefined) return `[name=${name}]`;
-      return index === 0 ? formatPath([step]) : formatPath(['_', step]).slice(1);
-    })
-    .join('');
+      return name === undefined ? step : { keys: [['name', name]] };
+    }),
+  );
 }
 
 /** The path of each value that is neither null nor empty, and no map or list. */
