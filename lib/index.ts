@@ -25,4 +25,5 @@ export { terraformRef, type TerraformReference } from './kubernetes/objects/refe
 export type { OnExisting } from './model/declaration';
 export type { PlanReport } from './plan/report';
 export type { Problem } from './model/problem';
+export type { ProblemCode } from './model/problem-codes';
 export type { Action } from './model/step';

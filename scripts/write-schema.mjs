@@ -1,5 +1,5 @@
-// Regenerates the JSON Schema for editors, and the addons' classes and props. With --check, it lists what is out of date.
-// It runs the sources, because the build needs what it writes.
+// Regenerates the JSON Schema for editors, the addons' classes and props, and the manual's reference.
+// With --check, it lists what is out of date. It runs the sources, because the build needs what it writes.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { createJiti } from 'jiti';
 import { format, resolveConfig } from 'prettier';
@@ -7,9 +7,11 @@ import { format, resolveConfig } from 'prettier';
 const jiti = createJiti(import.meta.url, { fsCache: false });
 const { configJsonSchema } = await jiti.import('../lib/config/json-schema.ts');
 const { typings } = await jiti.import('./typings.ts');
+const { problemsPage } = await jiti.import('./problems-page.ts');
 
+const sources = { ...(await typings()), 'docs/reference/problems.md': problemsPage() };
 const files = {};
-for (const [filepath, source] of Object.entries(await typings()))
+for (const [filepath, source] of Object.entries(sources))
   files[filepath] = await format(source, { ...(await resolveConfig(filepath)), filepath });
 files['schema/brownfield.json'] = `${JSON.stringify(await configJsonSchema(), null, 2)}\n`;
 

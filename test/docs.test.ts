@@ -58,7 +58,7 @@ test("the plans that the manual quotes are the real ones, and so is the README's
   const k3s = await planOf('k3s', 'brownfield.yaml');
   expect(k3s).toBe(outputOn('docs/stories/k3s.md'));
   expect(k3s).toContain(outputOn('README.md'));
-  expect(k3s).toContain(outputOn('docs/problems.md'));
+  expect(k3s).toContain(outputOn('docs/reference/problems.md'));
   expect(await planOf('eks-wordpress', 'without-storage.yaml')).toContain(outputOn('docs/stories/eks-wordpress.md'));
   expect(blocksIn('yaml')).toContainEqual(['README.md', readFileSync(join(ROOT, 'apps/k3s/brownfield.yaml'), 'utf8')]);
 });

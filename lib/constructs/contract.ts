@@ -7,6 +7,8 @@ import type { KindId } from '../kubernetes/objects/identity';
 import type { Fields, KubeObject } from '../kubernetes/objects/object';
 import type { PlacedObject } from '../kubernetes/yaml/manifest';
 import type { Handling, OutputTarget, TerraformExtras, Witness } from '../model/declaration';
+import type { CodeOrOwn } from '../model/problem';
+import type { ErrorCode, WarningCode } from '../model/problem-codes';
 import type { AddonKnowledge } from '../plan/capabilities/knowledge';
 import type { Provision, Running } from '../plan/capabilities/provision';
 import type { Pin } from '../sources/pinned';
@@ -189,13 +191,13 @@ export interface AddonContext<Options> {
   /** The facts of whatever provides a capability: an addon that came before, or else the cluster. */
   capability(name: string): Fields | undefined;
 
-  warn(code: string, message: string, remedy: string): void;
+  warn(code: CodeOrOwn<WarningCode>, message: string, remedy: string): void;
   /** In `reuse`: warns that these options have no effect on the equivalent. With none, it does nothing. */
   warnOfIgnoredOptions(options: readonly string[], remedy?: string): void;
   /** These files hold nothing, perhaps by mishap. While there is one, the addon's objects are not deleted. */
   noteEmptyFiles(paths: readonly string[]): void;
   /** Blocks the plan. Carry on afterwards, so that all problems are reported at once. */
-  block(code: string, message: string, remedy: string): void;
+  block(code: CodeOrOwn<ErrorCode>, message: string, remedy: string): void;
 
   /** Reads objects whole. Prefer `cluster`, which a snapshot can answer. */
   lookUp(query: LookUp): Promise<readonly LookedUp[]>;

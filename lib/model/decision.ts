@@ -2,6 +2,7 @@ import type { StringMap } from '../kubernetes/objects/object';
 import type { FaultFilter } from './crd-verdict';
 import type { Entry } from './inventory';
 import { error, type Problem } from './problem';
+import type { ErrorCode } from './problem-codes';
 
 /** What the plan tells people about one object. */
 export interface Explanation {
@@ -59,7 +60,7 @@ export type Decision = Manage | PatchLabels | Reuse | Block;
 
 /** A decision that stops the plan. */
 export function blocked(subject: string, code: string, reason: string, remedy: string, owner?: string): Block {
-  return { action: 'blocked', reason, owner, problems: [error(code, `${subject}: ${reason}.`, remedy)] };
+  return { action: 'blocked', reason, owner, problems: [error(code as ErrorCode, `${subject}: ${reason}.`, remedy)] };
 }
 
 /** One field that would change. The values are shortened or masked, for people to read. */

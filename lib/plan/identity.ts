@@ -33,7 +33,7 @@ function problemOf(steps: readonly Step[], input: IdentityInput): Problem | unde
   if (!mismatch) return (mode.allowMassDelete ? undefined : unrelatedConfig(input)) ?? sameCluster(platform, stored);
   const { code, message, remedy } = mismatch;
   const isHarmless = code === 'missing-id' && (!steps.some(isChange) || declaresEachAddon(input));
-  return { severity: isHarmless ? 'warning' : 'error', code, message, remedy };
+  return isHarmless ? warning(code, message, remedy) : error(code, message, remedy);
 }
 
 /** Until the inventory records an entry, nothing says which of two is right. */

@@ -1,6 +1,7 @@
 import { SET_INVENTORY_NAMESPACE } from '../../cluster/client/permissions';
 import { type ObjectKey, parseKey, splitKindId } from '../../kubernetes/objects/identity';
 import { isBuiltIn } from '../../kubernetes/objects/kinds';
+import type { ErrorCode } from '../../model/problem-codes';
 import { isDeleteStep, type Step } from '../../model/step';
 import { immutableRemedy } from '../../plan/decide/immutable-remedy';
 import type { PlannedChanges } from './changes';
@@ -16,7 +17,7 @@ interface Context extends Refusal {
 
 /** A refusal that lasts, unless the run itself lifts it. */
 export interface Rule {
-  readonly code: string;
+  readonly code: ErrorCode;
   /** Any, if undefined: a webhook or a policy chooses its own. */
   readonly statuses?: readonly number[];
   readonly pattern: RegExp;

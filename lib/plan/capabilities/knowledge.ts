@@ -1,6 +1,8 @@
 import type { Distribution } from '../../cluster/snapshot/distribution';
 import type { KindId } from '../../kubernetes/objects/identity';
 import type { Fields, KubeObject } from '../../kubernetes/objects/object';
+import type { CodeOrOwn } from '../../model/problem';
+import type { ErrorCode, WarningCode } from '../../model/problem-codes';
 import type { ClusterView, Provision } from './provision';
 
 /**
@@ -36,8 +38,8 @@ export interface CheckContext {
   readonly cluster: ClusterView;
   /** The facts of whatever provides a capability: an addon, or else the cluster. */
   capability(name: string): Fields | undefined;
-  warn(code: string, message: string, remedy: string): void;
-  block(code: string, message: string, remedy: string): void;
+  warn(code: CodeOrOwn<WarningCode>, message: string, remedy: string): void;
+  block(code: CodeOrOwn<ErrorCode>, message: string, remedy: string): void;
 }
 
 /** By the addon's name. */

@@ -8,6 +8,7 @@ import type { ClaimSpec, PersistentVolume, PersistentVolumeClaim } from '../../k
 import { asList, asText, items } from '../../kubernetes/views/tolerant';
 import { type HorizontalPodAutoscaler, podSpecOf, type Workload } from '../../kubernetes/views/workloads';
 import { error, type Problem, warning } from '../../model/problem';
+import type { WarningCode } from '../../model/problem-codes';
 import { findCapability, remedyForMissing } from '../capabilities';
 import { controllerOfClass } from '../capabilities/ingress';
 import type { Provision } from '../capabilities/provision';
@@ -123,15 +124,19 @@ export const ingressIsServed: Check = unlessApplied(({ object, kind, plannedClus
 
 /** Load balancers and metrics can come from where we cannot look, so their absence is only a warning. */
 export const servicesAreThere: Check = ({ object, kind, plannedCluster }) => {
-  const lacks = (capability: string, fault: string): Problem[] =>
+  const lacks = (capability: string, code: WarningCode, fault: string): Problem[] =>
     plannedCluster.provided.has(capability) || findCapability(capability, plannedCluster)
       ? []
-      : [warning(`no-${capability}`, fault, remedyForMissing(capability, plannedCluster))];
+      : [warning(code, fault, remedyForMissing(capability, plannedCluster))];
   if (kind === 'Service' && needsDefaultLoadBalancer(object)) {
-    return lacks('load-balancer', 'no controller was found that gives LoadBalancer Services an address');
+    return lacks(
+      'load-balancer',
+      'no-load-balancer',
+      'no controller was found that gives LoadBalancer Services an address',
+    );
   }
   if (kind === 'HorizontalPodAutoscaler.autoscaling' && needsResourceMetrics(object)) {
-    return lacks('metrics', 'the cluster has no metrics API, which autoscaling needs');
+    return lacks('metrics', 'no-metrics', 'the cluster has no metrics API, which autoscaling needs');
   }
   return [];
 };
