@@ -3,7 +3,7 @@ import { mapValues } from '../kubernetes/objects/object';
 import type { AddonOutcome, Declaration } from '../model/declaration';
 import { baseGroup, type Entry, type Inventory, isManaged } from '../model/inventory';
 import { checkAddonNames } from '../plan/selection';
-import { addonOfGroup, underPresentNames } from '../plan/write/renames';
+import { addonOfId, underPresentNames } from '../plan/write/renames';
 import { groupBy, lookUp } from '../support/collections';
 import { BrownfieldError } from '../support/errors';
 import { listOf } from '../support/text';
@@ -27,7 +27,7 @@ export interface Share {
 }
 
 /** The built-in addons that are made to be used several times, and have no `instance` to tell the uses apart. */
-const SHARED_GROUPS = ['manifests', 'namespaces'];
+const SHARED_IDS = ['manifests', 'namespaces'];
 
 export function resourcesOf({ terraform }: AddonOutcome): string[] {
   return terraform.flatMap(({ resources = [] }) => resources).map(({ type, name }) => `${type}.${name}`);
@@ -52,18 +52,18 @@ export function shareOf(
 
   const chosenAddons = addons.filter(({ name }) => chosen.has(name));
   const declaredBy = groupBy(wanted, ({ object }) => keyOf(object));
-  const addonOf = (key: ObjectKey, { addon, group }: Entry): string | undefined => {
-    const isSharedGroup = !config && SHARED_GROUPS.includes(group);
-    const declaration = declaredBy.get(key)?.find((one) => one.group === group);
-    return addon ?? declaration?.addon ?? (isSharedGroup ? undefined : addonOfGroup(group, addons));
+  const addonOf = (key: ObjectKey, { addon, addonId }: Entry): string | undefined => {
+    const isSharedId = !config && SHARED_IDS.includes(addonId);
+    const declaration = declaredBy.get(key)?.find((one) => one.addonId === addonId);
+    return addon ?? declaration?.addon ?? (isSharedId ? undefined : addonOfId(addonId, addons));
   };
-  const suspects = new Set(config ? chosenAddons.map(({ group }) => baseGroup(group)) : names);
+  const suspects = new Set(config ? chosenAddons.map(({ addonId }) => baseGroup(addonId)) : names);
   const keys: string[] = [];
   const unclear: string[] = [];
   for (const [key, entry] of Object.entries(inventory.objects)) {
     const addon = addonOf(key, entry);
     if (addon !== undefined && chosen.has(addon)) keys.push(key);
-    if (addon === undefined && isManaged(entry) && suspects.has(baseGroup(entry.group)) && !named.includes(key))
+    if (addon === undefined && isManaged(entry) && suspects.has(baseGroup(entry.addonId)) && !named.includes(key))
       unclear.push(key);
   }
   if (unclear.length > 0) {
@@ -74,12 +74,14 @@ export function shareOf(
   }
 
   const forgotten = new Set(keys);
-  const groups = new Set(suspects);
-  for (const [key, { group }] of Object.entries(inventory.objects))
-    if (forgotten.has(key)) groups.add(baseGroup(group));
+  const addonIds = new Set(suspects);
+  for (const [key, { addonId }] of Object.entries(inventory.objects))
+    if (forgotten.has(key)) addonIds.add(baseGroup(addonId));
   const ofOthers = addons.filter(({ name }) => !chosen.has(name)).flatMap(resourcesOf);
   const imported = Object.entries(inventory.imported)
-    .filter(([address, group]) => (groups.has(baseGroup(group)) || chosen.has(group)) && !ofOthers.includes(address))
+    .filter(
+      ([address, addonId]) => (addonIds.has(baseGroup(addonId)) || chosen.has(addonId)) && !ofOthers.includes(address),
+    )
     .map(([address]) => address);
   const labels = Object.entries(inventory.labels).map(([name, ours]): [string, string[]] => {
     const isTheirs = (label: string): boolean =>

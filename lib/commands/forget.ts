@@ -78,7 +78,7 @@ export async function forget(platform: PlatformIdentity, request: ForgetRequest,
     ([name, dropped]) => `the platform's labels on ${namespaceKey(name)}: ${listOf(dropped)}`,
   );
   const charts = Object.entries(share.inventory.objects)
-    .filter(([key, { group }]) => releaseRecordedIn(key) && keys.includes(key) && /^helm\b/.test(group))
+    .filter(([key, { addonId }]) => releaseRecordedIn(key) && keys.includes(key) && /^helm\b/.test(addonId))
     .map(([, entry]) => addonOf(entry));
   await request.confirm?.({ items: [...keys, ...labels], charts });
   // The question may have stood for long.
@@ -162,7 +162,7 @@ function without(
 ): Inventory {
   const objects = Object.fromEntries(Object.entries(inventory.objects).filter(([key]) => !keys.has(key)));
   const unreleased = Object.values(objects).filter(({ flags }) => !flags.includes('released'));
-  const groups = new Set(unreleased.map(({ group }) => group));
+  const addonIds = new Set(unreleased.map(({ addonId }) => addonId));
   const labels = Object.fromEntries(
     Object.entries(inventory.labels)
       .map(([name, ours]) => [name, omit(ours, dropped.get(name) ?? [])] as const)
@@ -178,8 +178,8 @@ function without(
     summaries: inventory.summaries,
     nodeNeeds: Object.fromEntries(Object.entries(inventory.nodeNeeds).filter(([key]) => key in objects)),
     dependencies: inventory.dependencies,
-    heldBy: Object.fromEntries(Object.entries(inventory.heldBy).filter(([group]) => groups.has(group))),
-    parts: Object.fromEntries(Object.entries(inventory.parts).filter(([group]) => groups.has(group))),
+    heldBy: Object.fromEntries(Object.entries(inventory.heldBy).filter(([addonId]) => addonIds.has(addonId))),
+    parts: Object.fromEntries(Object.entries(inventory.parts).filter(([addonId]) => addonIds.has(addonId))),
     imported: Object.fromEntries(Object.entries(inventory.imported).filter(([address]) => !keys.has(address))),
   };
 }

@@ -82,8 +82,8 @@ export interface Declaration {
   readonly object: KubeObject;
   /** The addon's name, or the platform's for an object placed directly under it. */
   readonly addon: string;
-  /** The addon's group in the inventory. */
-  readonly group: string;
+  /** What the addon is, as in `Entry.addonId`. */
+  readonly addonId: string;
   /** The file and line, or construct path, to name in a message. */
   readonly place: string;
   readonly onExisting: OnExisting;
@@ -142,7 +142,7 @@ export interface Witness {
 /** What came of one addon, apart from its objects. */
 export interface AddonOutcome {
   readonly name: string;
-  readonly group: string;
+  readonly addonId: string;
   readonly action: 'install' | 'reuse' | 'blocked';
   readonly reason: string;
   readonly owner?: string;

@@ -4,7 +4,7 @@ import type { HelmRelease } from './snapshot';
 
 /** A Helm release whose objects become an addon's. */
 export interface Inheritance extends HelmRelease {
-  readonly group: string;
+  readonly addonId: string;
   /** What Helm last applied. Empty once the addon has been applied, when only pruning may be left to do. */
   readonly manifests: ReadonlyMap<ObjectKey, KubeObject>;
   readonly hooks: ReadonlySet<ObjectKey>;

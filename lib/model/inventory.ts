@@ -19,7 +19,7 @@ export type Flag = (typeof FLAGS)[number];
 
 export interface Entry {
   /** The addon that declared the object, by what it is and not by what the user named it. */
-  readonly group: string;
+  readonly addonId: string;
   /** What the user named that addon. Version 1 of the inventory did not record it. */
   readonly addon?: string;
   /** Its place within the addon, as in `Handling.order`. */
@@ -123,16 +123,16 @@ export function inventoryName(platform: string): string {
 }
 
 /** The group of the objects that stand directly under the platform. */
-export const OWN_GROUP = '(platform)';
+export const PLATFORM_ADDON_ID = '(platform)';
 
 /** The group of what an addon adds beside an equivalent that it reuses. Those objects do not make it installed. */
-export function reusedGroup(group: string): string {
-  return `${group} (reused)`;
+export function reusedGroup(addonId: string): string {
+  return `${addonId} (reused)`;
 }
 
 /** The group of the addon itself, whether it is installed or reused. */
-export function baseGroup(group: string): string {
-  return group.replace(/ \(reused\)$/, '');
+export function baseGroup(addonId: string): string {
+  return addonId.replace(/ \(reused\)$/, '');
 }
 
 export function withFlags(entry: Entry, changes: Partial<Record<Flag, boolean>>): Entry {
@@ -144,6 +144,6 @@ export function isManaged(entry: Entry): boolean {
 }
 
 /** The name under which an entry's addon is shown and chosen. */
-export function addonOf({ addon, group }: Entry): string {
-  return addon ?? group;
+export function addonOf({ addon, addonId }: Entry): string {
+  return addon ?? addonId;
 }

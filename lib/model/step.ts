@@ -145,11 +145,11 @@ export function isDeleteStep(step: Step): step is DeleteStep {
 }
 
 export function isInventoryStep(step: Step): boolean {
-  return isManagedStep(step) && step.entry.group === INVENTORY_GROUP;
+  return isManagedStep(step) && step.entry.addonId === INVENTORY_ADDON_ID;
 }
 
-/** The group, in an addon's place, of the inventory itself. */
-export const INVENTORY_GROUP = '(inventory)';
+/** It stands in an addon's place for the inventory itself. */
+export const INVENTORY_ADDON_ID = '(inventory)';
 
 export function stageOfStep(step: Step): Stage {
   return isInventoryStep(step) ? 'retained' : stageOf(parseKey(step.key).kind);

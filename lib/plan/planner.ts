@@ -43,7 +43,7 @@ export interface PlanInput {
   /** Providers before those that require them. */
   readonly addons: readonly AddonOutcome[];
   readonly dependencies: readonly Dependency[];
-  /** Per group, the included addons that are installed. */
+  /** By addon id, the included addons that are installed. */
   readonly parts?: ReadonlyMap<string, Parts>;
   /** What the addons found wrong. */
   readonly problems: readonly Problem[];
@@ -55,7 +55,7 @@ export interface PlanInput {
   readonly removals: Removals;
   /** Needed only if something is deleted. */
   readonly others: OtherPlatforms;
-  /** By group, who had its objects before this platform. Needed only if something is deleted. */
+  /** By addon id, who had its objects before this platform. Needed only if something is deleted. */
   readonly takenOver?: ReadonlyMap<string, string>;
   readonly mode: PlanMode;
 }
@@ -128,7 +128,7 @@ export function plan(input: PlanInput): Plan {
       const cause = addon.action === 'blocked' ? undefined : blockedAddons.get(addon.name);
       return cause ? { ...addon, action: 'blocked', reason: `${describeKey(cause.key)} is blocked` } : addon;
     }),
-    inheritances: ownership.inheritances.filter(({ group }) => addons.some((addon) => addon.group === group)),
+    inheritances: ownership.inheritances.filter(({ addonId }) => addons.some((addon) => addon.addonId === addonId)),
     deleteHooks: deleteHooks.due,
     supplies: requirements.supplies,
     problems: distinctProblems([
@@ -175,7 +175,7 @@ function decideSteps(
     .map(([key, one]) => declaredStep(key, selection.narrowed(key, one), context));
 
   const wantedKeys = new Set(wanted.map(([key]) => key));
-  const installed = new Set(addons.map(({ group }) => group));
+  const installed = new Set(addons.map(({ addonId }) => addonId));
   const undeclared = listedKeys(previous)
     .filter((key) => !wantedKeys.has(key) && !undecided.has(key) && selection.hasObject(key))
     .flatMap((key) => undeclaredStep(key, previous.objects[key], installed, context) ?? []);
@@ -191,11 +191,11 @@ function decideSteps(
 
 /** A blocked addon may have rendered nothing, which does not mean that its objects are unwanted. */
 function undecidedKeys({ objects }: Inventory, addons: readonly AddonOutcome[]): Set<ObjectKey> {
-  const blocked = new Set(addons.filter(({ action }) => action === 'blocked').map(({ group }) => baseGroup(group)));
+  const blocked = new Set(addons.filter(({ action }) => action === 'blocked').map(({ addonId }) => baseGroup(addonId)));
   const decided = new Set(addons.filter(({ action }) => action !== 'blocked').map(({ name }) => name));
   return new Set(
     Object.entries(objects)
-      .filter(([, { group, addon = '' }]) => blocked.has(baseGroup(group)) && !decided.has(addon))
+      .filter(([, { addonId, addon = '' }]) => blocked.has(baseGroup(addonId)) && !decided.has(addon))
       .map(([key]) => key),
   );
 }

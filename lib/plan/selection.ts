@@ -8,7 +8,7 @@ import { groupBy, lookUp, unique } from '../support/collections';
 import { BrownfieldError } from '../support/errors';
 import { suggest } from '../support/text';
 import type { Distinct } from './decide/duplicates';
-import { addonOfGroup } from './write/renames';
+import { addonOfId } from './write/renames';
 
 /** The whole platform, to choose from. */
 interface Whole {
@@ -107,8 +107,8 @@ export class Selection {
     return lookUp(this.whole.inventory.labelledBy, namespace)?.[label]?.every((addon) => this.hasAddon(addon)) ?? false;
   }
 
-  private addonOf({ addon, group }: Entry): string | undefined {
-    return addon ?? addonOfGroup(group, this.whole.addons);
+  private addonOf({ addon, addonId }: Entry): string | undefined {
+    return addon ?? addonOfId(addonId, this.whole.addons);
   }
 }
 
@@ -119,21 +119,23 @@ export function checkAddonNames(
   wanted: readonly Declaration[],
   { objects, labelledBy, imported, reuses, summaries }: Inventory,
 ): void {
-  const groups = unique(Object.values(objects).flatMap(({ addon, group }) => (addon === undefined ? [group] : [])));
+  const addonIds = unique(
+    Object.values(objects).flatMap(({ addon, addonId }) => (addon === undefined ? [addonId] : [])),
+  );
   const known = unique([
     ...addons.map(({ name }) => name),
     ...wanted.map(({ addon }) => addon),
     ...Object.keys(reuses),
     ...Object.keys(summaries),
     ...Object.values(objects).flatMap(({ addon }) => addon ?? []),
-    ...[...groups, ...Object.values(imported)].flatMap((group) => addonOfGroup(group, addons) ?? []),
+    ...[...addonIds, ...Object.values(imported)].flatMap((addonId) => addonOfId(addonId, addons) ?? []),
     ...Object.values(labelledBy).flatMap((by) => Object.values(by).flat()),
   ]);
   const unknown = typed.find((name) => !known.includes(name));
   if (unknown === undefined) return;
   const older =
-    groups.length > 0
-      ? ` An earlier brownfield listed addons by group, not by name: ${groups.map(baseGroup).join(', ')}.`
+    addonIds.length > 0
+      ? ` An earlier brownfield listed addons by group, not by name: ${addonIds.map(baseGroup).join(', ')}.`
       : '';
   throw new BrownfieldError(`The platform has no addon ${unknown}.`, suggest(unknown, known) + older);
 }

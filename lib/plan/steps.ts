@@ -125,16 +125,16 @@ export function skippedStep(key: ObjectKey, declaration: Declaration, context: S
 }
 
 function standbyFor(declaration: Declaration, context: StepContext): Write | undefined {
-  const { object, group } = declaration;
+  const { object, addonId } = declaration;
   const isSystem = kindOf(object) === NAMESPACE && isSystemNamespace(object.metadata.name);
   if (context.consumer !== 'terraform' || isSystem) return undefined;
-  const entry: Entry = { group, order: 0, origin: 'created', flags: [] };
+  const entry: Entry = { addonId, order: 0, origin: 'created', flags: [] };
   return createWrite(declaration, entry, context);
 }
 
 /**
  * The step for an object that the inventory lists and the platform no longer declares. Undefined if nothing is to do.
- * @param installed The groups of the addons that stay installed.
+ * @param installed The ids of the addons that stay installed.
  */
 export function undeclaredStep(
   key: ObjectKey,

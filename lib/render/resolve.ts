@@ -15,7 +15,7 @@ import {
   DEFAULT_INVENTORY_NAMESPACE,
   EMPTY_INVENTORY,
   type Inventory,
-  OWN_GROUP,
+  PLATFORM_ADDON_ID,
   type PlatformIdentity,
 } from '../model/inventory';
 import type { Plan, PlanMode } from '../model/plan';
@@ -33,7 +33,7 @@ import { LIMITS } from '../support/limits';
 import { Inspection } from './addons/inspection';
 import { knownAddonsIn, needsOfKnowledge } from './addons/known-addons';
 import { describeAddon } from './addons/order';
-import { partsByGroup, partsInUse } from './addons/parts';
+import { partsById, partsInUse } from './addons/parts';
 import { PlanOutputs } from './addons/plan-outputs';
 import type { AddonInputs, RenderedAddon } from './addons/render-addon';
 import { renderInOrder } from './addons/render-all';
@@ -128,7 +128,7 @@ async function resolveTree(
   const inherited = inspection.inherited();
   const batches = rendered.map(({ addon: { common }, outcome, added }): Batch => ({
     addon: outcome.name,
-    group: outcome.group,
+    addonId: outcome.addonId,
     onExisting: common.onExisting,
     customize: (declared, crds) => customize(declared, outputs.fill(common, `Addon ${outcome.name}`), outcome, crds),
     added,
@@ -137,7 +137,7 @@ async function resolveTree(
     ...placed,
     options: {},
   }));
-  batches.push({ addon: platform.name, group: OWN_GROUP, added: own });
+  batches.push({ addon: platform.name, addonId: PLATFORM_ADDON_ID, added: own });
 
   const objects = batches.flatMap(({ added }) => added.map(({ object }) => object));
   if (objects.length > LIMITS.objects) {
@@ -180,7 +180,7 @@ async function resolveTree(
   registerSecretsOf([...declarations.map(({ object }) => object), ...snapshot.objects, ...(secrets?.values() ?? [])]);
   const covered = clusterOf(snapshot);
   const cluster = await withCrdVerdicts(covered, source, wanted, ownership.in(covered));
-  const parts = partsByGroup(rendered);
+  const parts = partsById(rendered);
   const needsHome = (!inventory.id && inventory.home !== undefined) || (!identity.id && mode.consumer === 'apply');
   const input: PlanInput = {
     cluster,

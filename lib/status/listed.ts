@@ -1,5 +1,5 @@
 import { formatKey, NAMESPACE, type ObjectKey, parseKey } from '../kubernetes/objects/identity';
-import { baseGroup, type Entry, type Inventory, isManaged, OWN_GROUP } from '../model/inventory';
+import { baseGroup, type Entry, type Inventory, isManaged, PLATFORM_ADDON_ID } from '../model/inventory';
 import { groupBy, lookUp, unique } from '../support/collections';
 import { byText } from '../support/text';
 
@@ -15,7 +15,8 @@ export interface ListedAddon {
 /** By name. An earlier brownfield wrote no summaries, so its other fields stand in as far as they go. */
 export function addonsIn(inventory: Inventory, platform: string): ListedAddon[] {
   const { objects, summaries, reuses, labelledBy } = inventory;
-  const nameOf = ({ addon, group }: Entry): string => addon ?? (group === OWN_GROUP ? platform : baseGroup(group));
+  const nameOf = ({ addon, addonId }: Entry): string =>
+    addon ?? (addonId === PLATFORM_ADDON_ID ? platform : baseGroup(addonId));
   const entries = groupBy(
     Object.entries(objects).filter(([, entry]) => isManaged(entry)),
     ([, entry]) => nameOf(entry),
@@ -37,7 +38,7 @@ export function addonsIn(inventory: Inventory, platform: string): ListedAddon[] 
     const hasOnlyReuses = own.length === 0 && Object.hasOwn(reuses, name);
     return {
       name,
-      isReused: summary?.isReused ?? (hasOnlyReuses || own.some(([, { group }]) => group !== baseGroup(group))),
+      isReused: summary?.isReused ?? (hasOnlyReuses || own.some(([, { addonId }]) => addonId !== baseGroup(addonId))),
       managed,
       equivalents: summary?.equivalents ?? [],
       reusedObjects: unique(others).filter((key) => !managed.includes(key)),

@@ -3,7 +3,7 @@ import { EMPTY_INVENTORY, type Entry, type Inventory } from '../../lib/model/inv
 
 const PLATFORM = { name: 'shop', inventoryNamespace: 'kube-system' };
 const entry = (fields: Partial<Entry>): Entry => ({
-  group: 'manifests',
+  addonId: 'manifests',
   order: 0,
   origin: 'created',
   flags: [],
@@ -16,7 +16,7 @@ const FULL: Inventory = {
     ['ConfigMap/a/named', entry({ addon: 'manifests' })],
     ['ConfigMap/a/renamed', entry({ addon: 'web', order: -2 })],
     ['ConfigMap/a/unnamed', entry({})],
-    ['Namespace/a', entry({ group: 'helm:a/b', addon: 'b', origin: 'adopted', flags: ['retained', 'released'] })],
+    ['Namespace/a', entry({ addonId: 'helm:a/b', addon: 'b', origin: 'adopted', flags: ['retained', 'released'] })],
   ]),
   links: Object.fromEntries([['web', { after: ['b'], serves: ['Rule.example.com'] }]]),
   labels: Object.fromEntries([['a', { tier: 'web' }]]),

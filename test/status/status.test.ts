@@ -7,7 +7,7 @@ import { versionsOf } from '../../lib/status/versions';
 import { configMap, deployment, namespace, widgetCrd } from '../support/objects';
 
 const entry = (given: Partial<Entry>): Entry => ({
-  group: 'a',
+  addonId: 'a',
   order: 0,
   origin: 'created',
   flags: [],
@@ -42,7 +42,7 @@ test.each([
 
 test('every managed entry is checked under exactly one addon, and no other entry is', () => {
   const entries = fc.record({
-    group: fc.constantFrom('a', 'a (reused)', 'helm:x/y', '(platform)'),
+    addonId: fc.constantFrom('a', 'a (reused)', 'helm:x/y', '(platform)'),
     addon: fc.constantFrom(undefined, 'a', 'b'),
     flags: fc.subarray([...FLAGS]),
   });
@@ -60,7 +60,7 @@ test('every managed entry is checked under exactly one addon, and no other entry
 });
 
 test('an inventory without summaries still tells of a reused addon that added something', () => {
-  const objects = Object.fromEntries([['ConfigMap/n/ports', entry({ group: 'proxy (reused)' })]]);
+  const objects = Object.fromEntries([['ConfigMap/n/ports', entry({ addonId: 'proxy (reused)' })]]);
   expect(addonsIn({ ...EMPTY_INVENTORY, objects }, 'p')).toMatchObject([{ name: 'proxy', isReused: true }]);
 });
 

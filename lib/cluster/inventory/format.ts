@@ -44,15 +44,15 @@ export const OPTIONAL_FIELDS = [
   'summaries',
 ] as const;
 
-type Addon = Pick<Entry, 'group' | 'addon'>;
+type Addon = Pick<Entry, 'addonId' | 'addon'>;
 
 /**
  * The key in `data.objects` under which an addon's entries stand. `data.addons` says what a key means, unless it is
- * both the group and the addon's name.
+ * both the addon's id and its name.
  */
-export function sectionOf({ group, addon }: Addon): string {
-  if (addon === undefined) return `${group} (unnamed)`;
-  return addon === group ? group : `${group} as ${addon}`;
+export function sectionOf({ addonId, addon }: Addon): string {
+  if (addon === undefined) return `${addonId} (unnamed)`;
+  return addon === addonId ? addonId : `${addonId} as ${addon}`;
 }
 
 /** The flags that the inventory spells differently. Its spelling is permanent. */
@@ -78,8 +78,8 @@ export function readInventory(cluster: Cluster, { name, inventoryNamespace }: Pl
 
 export function inventoryConfigMap(platform: PlatformIdentity, inventory: Inventory): KubeObject {
   const addons = Object.values(inventory.objects)
-    .filter(({ group, addon }) => addon !== group)
-    .map(({ group, addon }) => [sectionOf({ group, addon }), { group, addon }] as const);
+    .filter(({ addonId, addon }) => addon !== addonId)
+    .map(({ addonId, addon }) => [sectionOf({ addonId, addon }), { group: addonId, addon }] as const);
   const { heldBy, imported, labels, objects } = commonData(inventory, sectionOf);
   return {
     apiVersion: 'v1',
@@ -127,7 +127,7 @@ export function withHome(configMap: KubeObject, home: string | undefined): KubeO
 /** The data for a patch of the stored inventory, in the version that it has: only a plan knows enough to migrate it. */
 export function inventoryPatch(platform: PlatformIdentity, inventory: Inventory, stored: KubeObject): unknown {
   return isFirstVersion(stored)
-    ? commonData(inventory, ({ group }) => group)
+    ? commonData(inventory, ({ addonId }) => addonId)
     : {
         ...Object.fromEntries(OPTIONAL_FIELDS.map((field) => [field, null])),
         ...fieldsAt(inventoryConfigMap(platform, inventory), 'data'),
@@ -223,11 +223,9 @@ export function parseInventory(configMap: KubeObject): Inventory {
   const addons = readNewer('addons', isAddon);
   const objects = new Map<ObjectKey, Entry>();
   for (const [section, entries] of Object.entries(read('objects', isStringMap))) {
+    const { group, addon } = lookUp(addons, section) ?? { group: section, addon: isFirst ? undefined : section };
     for (const [key, text] of Object.entries(entries)) {
-      const entry = parseEntry(
-        text,
-        lookUp(addons, section) ?? { group: section, addon: isFirst ? undefined : section },
-      );
+      const entry = parseEntry(text, { addonId: group, addon });
       if (!entry) throw corrupt('objects');
       objects.set(key, entry);
     }
@@ -252,7 +250,7 @@ export function parseInventory(configMap: KubeObject): Inventory {
   };
 }
 
-function parseEntry(text: string, { group, addon }: Addon): Entry | undefined {
+function parseEntry(text: string, { addonId, addon }: Addon): Entry | undefined {
   const [, words = '', position = '0'] = /^(.*?)(?: order=(\S+))?$/.exec(text) ?? [];
   const [origin, ...stored] = words.split(' ');
   const flags = stored.map((word) => FLAGS.find((flag) => storedWord(flag) === word));
@@ -263,7 +261,7 @@ function parseEntry(text: string, { group, addon }: Addon): Entry | undefined {
     Number.isNaN(order)
   )
     return undefined;
-  return { group, addon, order, origin, flags: FLAGS.filter((flag) => flags.includes(flag)) };
+  return { addonId, addon, order, origin, flags: FLAGS.filter((flag) => flags.includes(flag)) };
 }
 
 function isText(value: unknown): value is string {
@@ -282,7 +280,7 @@ function isListMap(value: unknown): value is Record<string, string[]> {
   return isFields(value) && Object.values(value).every(isTextList);
 }
 
-function isAddon(value: unknown): value is Addon {
+function isAddon(value: unknown): value is { group: string; addon?: string } {
   return isStringMap(value) && 'group' in value;
 }
 

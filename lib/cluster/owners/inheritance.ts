@@ -62,7 +62,7 @@ export function isReleaseItself(set: FieldSet): boolean {
   return isReleaseManager(set) && !/^(kubectl|velero)/.test(set.manager);
 }
 
-/** Whether an inventory's group is that of a helm addon, which is one release and nothing else. */
-export function isGroupOfRelease(group: string): boolean {
-  return group.startsWith('helm:');
+/** Whether an addon id is that of a helm addon, which is one release and nothing else. */
+export function isIdOfRelease(addonId: string): boolean {
+  return addonId.startsWith('helm:');
 }

@@ -71,16 +71,16 @@ export class Ownership {
 
   /** The same, with a Helm release's objects listed as if we had created them. */
   inheriting(inheritance: Inheritance, addon: string): Ownership {
-    const { group, manifests } = inheritance;
+    const { addonId, manifests } = inheritance;
     const objects = { ...this.inventory.objects };
     for (const [key, manifest] of manifests) {
       const listed = objects[key];
       const flags: Flag[] = isKeptByHelm(manifest) || listed?.flags.includes('retained') ? ['retained'] : [];
       if (!listed || listed.flags.includes('released'))
-        objects[key] = { group, addon, order: 0, origin: 'created', flags };
+        objects[key] = { addonId, addon, order: 0, origin: 'created', flags };
     }
     const inventory = manifests.size > 0 ? { ...this.inventory, objects } : this.inventory;
-    const rest = this.inheritances.filter((other) => other.group !== group);
+    const rest = this.inheritances.filter((other) => other.addonId !== addonId);
     return new Ownership(
       this.cluster,
       this.platform,
@@ -98,7 +98,9 @@ export class Ownership {
     const isUnmarked = ({ unmarked }: Inheritance): boolean =>
       unmarked.has(keyOf(live)) && live.metadata.annotations?.[HELM_RELEASE_NAME] === undefined;
     if (entry?.origin !== 'created' || entry.flags.includes('released')) return undefined;
-    return this.inheritances.find((one) => one.group === entry.group && (isOfRelease(live, one) || isUnmarked(one)));
+    return this.inheritances.find(
+      (one) => one.addonId === entry.addonId && (isOfRelease(live, one) || isUnmarked(one)),
+    );
   }
 
   entryOf(live: LiveObject): Entry | undefined {

@@ -22,7 +22,7 @@ import { ejectionIn, obstacleTo } from './obstacles';
 
 export interface TakeOverRequest extends HelmRelease {
   readonly addon: string;
-  readonly group: string;
+  readonly addonId: string;
   readonly isEmitted: boolean;
   /** The plan covers the addon. */
   readonly isChosen: boolean;
@@ -55,7 +55,7 @@ const NOTHING_TO_TAKE: TakeOver = { problems: [] };
  * @throws Unknown, TakeOverRefused
  */
 export async function takeOver(request: TakeOverRequest, inspection: Inspection): Promise<TakeOver> {
-  const { name, namespace, addon, group } = request;
+  const { name, namespace, addon, addonId } = request;
   const { list } = inspection.source;
   const platform = inspection.ownership.platform.name;
   const subject = `The Helm release ${namespace}/${name}`;
@@ -82,7 +82,7 @@ export async function takeOver(request: TakeOverRequest, inspection: Inspection)
     throw new TakeOverRefused(refused('"brownfield eject" has given it back to Helm', remedy));
   }
   const records = all.filter(({ takenOverBy }) => takenOverBy !== platform).map(({ object }) => object);
-  const base = { name, namespace, group, records, hasFirstRecord: all[0]?.revision === 1 };
+  const base = { name, namespace, addonId, records, hasFirstRecord: all[0]?.revision === 1 };
   if (records.length === 0 && hasOurRecord(request, inspection)) {
     await inspection.inherit({ ...base, manifests: new Map(), hooks: new Set(), unmarked: new Set() }, addon);
     return NOTHING_TO_TAKE;

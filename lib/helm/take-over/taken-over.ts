@@ -7,14 +7,14 @@ import type { PlanInput } from '../../plan/planner';
 import { unique } from '../../support/collections';
 import { TAKEN_OVER_BY } from '../records/read';
 
-/** By group, the Helm releases whose hidden records show a take-over. They are read only if the config lacks a chart. */
+/** By addon id, the Helm releases whose hidden records show a take-over. They are read only if the config lacks a chart. */
 export async function takenOverAndMissing(input: PlanInput, list: Lister | undefined): Promise<Map<string, string>> {
   const { stored, addons, cluster, ownership } = input;
-  const releases = Object.entries(stored.objects).flatMap(([key, { group }]) => {
+  const releases = Object.entries(stored.objects).flatMap(([key, { addonId }]) => {
     const release = releaseRecordedIn(key);
-    return release ? { ...release, group } : [];
+    return release ? { ...release, addonId } : [];
   });
-  const missing = releases.filter(({ group }) => !addons.some((addon) => baseGroup(addon.group) === group));
+  const missing = releases.filter(({ addonId }) => !addons.some((addon) => baseGroup(addon.addonId) === addonId));
   if (missing.length === 0) return new Map();
 
   const namespaces = unique(missing.map(({ namespace }) => namespace));
@@ -25,7 +25,7 @@ export async function takenOverAndMissing(input: PlanInput, list: Lister | undef
     const beside = named.filter((release) => release.namespace === namespace);
     return beside.length > 0 ? beside : named;
   });
-  return new Map(found.map((release) => [release.group, describeInheritance(release).owner]));
+  return new Map(found.map((release) => [release.addonId, describeInheritance(release).owner]));
 }
 
 /** @param namespaces Where to look if the whole cluster may not be listed. */

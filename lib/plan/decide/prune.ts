@@ -20,7 +20,7 @@ export function release(entry: Entry, why: string, owner?: string): Release {
 
 /**
  * What becomes of an object that the inventory lists and the platform no longer declares. Undefined if nothing does.
- * @param installed The groups of the addons that stay installed.
+ * @param installed The ids of the addons that stay installed.
  * @throws Unknown
  */
 export function decideUndeclared(
@@ -42,12 +42,12 @@ export function decideUndeclared(
   const rival = ownership.rivalOf(live);
   if (rival) return release(entry, 'another owner claims it too', rival.name);
 
-  const heldBy = installed.has(entry.group) ? [] : (lookUp(ownership.inventory.heldBy, entry.group) ?? []);
+  const heldBy = installed.has(entry.addonId) ? [] : (lookUp(ownership.inventory.heldBy, entry.addonId) ?? []);
   const holders = heldBy.flatMap((holderKind) => cluster.list(holderKind)).map(describeObject);
   if (holders.length > 0) {
     const reason = `it is still in use by ${listOf(holders, 3)}`;
     const decision = blocked(
-      `The addon ${entry.group}`,
+      `The addon ${entry.addonId}`,
       'addon-in-use',
       reason,
       'Keep the addon, or first move its data and follow the steps for removing it on its page of the manual.',

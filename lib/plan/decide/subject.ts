@@ -33,10 +33,10 @@ export function managedEntry(
   origin: Origin,
   flags: Partial<Record<Flag, boolean>> = {},
 ): Entry {
-  const { object, group, addon, handling } = declaration;
+  const { object, addonId, addon, handling } = declaration;
   const before = ownership.inventory.objects[keyOf(object)]?.flags ?? [];
   return withFlags(
-    { group, addon, order: handling.order ?? 0, origin, flags: [] },
+    { addonId, addon, order: handling.order ?? 0, origin, flags: [] },
     {
       ...flags,
       retained:

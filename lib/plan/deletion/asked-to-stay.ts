@@ -1,4 +1,4 @@
-import { isGroupOfRelease, releaseRecordedIn } from '../../cluster/owners/inheritance';
+import { isIdOfRelease, releaseRecordedIn } from '../../cluster/owners/inheritance';
 import { hasOurKeepMarks, isDataHookKind, keepMarksOn, TRANSIENT_ANNOTATION } from '../../cluster/owners/keep-marks';
 import type { Ownership } from '../../cluster/owners/ownership';
 import { releaseWithHooksIn } from '../../helm/hooks/delete-hooks-secret';
@@ -33,15 +33,15 @@ function othersMarksOn({ live, entry }: DeleteStep): [string, string][] {
 }
 
 /** Hooks are retained when they are declared. This finds those that were taken over, and those of a brownfield that did not retain them. */
-function isHook({ key, live, entry: { group, order } }: DeleteStep, ownership: Ownership): boolean {
+function isHook({ key, live, entry: { addonId, order } }: DeleteStep, ownership: Ownership): boolean {
   if (ownership.inheritanceOf(live)?.hooks.has(key)) return true;
   if (order === 0) return false;
   // A chart's ordinary objects have the order 0, unless another addon includes it and has shifted them.
-  if (isGroupOfRelease(group)) return true;
+  if (isIdOfRelease(addonId)) return true;
   return (
     order < 0 &&
     Object.entries(ownership.inventory.objects).some(
-      ([listed, record]) => record.group === group && record.order > 0 && releaseRecordedIn(listed),
+      ([listed, record]) => record.addonId === addonId && record.order > 0 && releaseRecordedIn(listed),
     )
   );
 }

@@ -11,7 +11,7 @@ import { blockedDeletion } from './outcome';
 
 /** What the input says of addons that it lacks on purpose. */
 export interface Removals {
-  /** The names and groups of the addons with `enabled: false`. */
+  /** The names and ids of the addons with `enabled: false`. */
   readonly disabled: ReadonlySet<string>;
   /** The platform is declared to be empty, as by `addons: []` or `destroy`. */
   readonly isEverything: boolean;
@@ -35,7 +35,7 @@ export interface MassDeleteInput {
   readonly declarations: readonly Declaration[];
   readonly addons: readonly AddonOutcome[];
   readonly removals: Removals;
-  /** By group, who had its objects before this platform. */
+  /** By addon id, who had its objects before this platform. */
   readonly takenOver?: ReadonlyMap<string, string>;
 }
 
@@ -77,7 +77,7 @@ export function blockMassDeletion(steps: readonly Step[], input: MassDeleteInput
 }
 
 export function isDisabled(entry: Entry, { disabled }: Removals): boolean {
-  return disabled.has(addonOf(entry)) || disabled.has(baseGroup(entry.group));
+  return disabled.has(addonOf(entry)) || disabled.has(baseGroup(entry.addonId));
 }
 
 /** Strangers declare the same namespaces and CRDs, so these say little about whose config it is. */
@@ -106,9 +106,9 @@ const ofCutOffList: Check = (steps, input) => {
 };
 
 const ofTakenOver: Check = (steps, { takenOver, addons }) => {
-  const present = new Set(addons.map(({ group }) => baseGroup(group)));
-  const suspects = steps.filter(({ entry: { group } }) => takenOver?.has(group) && !present.has(group));
-  const missing = suspects.map(({ addon, entry }) => `${addon} (${takenOver?.get(entry.group) ?? ''})`);
+  const present = new Set(addons.map(({ addonId }) => baseGroup(addonId)));
+  const suspects = steps.filter(({ entry: { addonId } }) => takenOver?.has(addonId) && !present.has(addonId));
+  const missing = suspects.map(({ addon, entry }) => `${addon} (${takenOver?.get(entry.addonId) ?? ''})`);
   return {
     steps: suspects,
     cause: `the config lacks what was taken over as ${listOf(unique(missing))}`,
@@ -143,8 +143,8 @@ const ofAllThatIsListed: Check = (steps, { stored, declarations, platform }) => 
   };
 };
 
-function isOf({ entry }: DeleteStep, { name, group }: Pick<AddonOutcome, 'name' | 'group'>): boolean {
-  return entry.addon === undefined ? entry.group === group : entry.addon === name;
+function isOf({ entry }: DeleteStep, { name, addonId }: Pick<AddonOutcome, 'name' | 'addonId'>): boolean {
+  return entry.addon === undefined ? entry.addonId === addonId : entry.addon === name;
 }
 
 function isOfDeclaredAddon(step: DeleteStep, { addons }: MassDeleteInput): boolean {

@@ -63,7 +63,7 @@ function replacedFromElsewhere(input: UnrelatedInput): Listed[] {
   const movedOperators = new Set(crds.map(([, entry]) => addonOf(entry)));
   const isLost = ([key, entry]: Listed): boolean => {
     const namesake = addons.find(
-      ({ name, group }) => name === addonOf(entry) || (!entry.addon && group === entry.group),
+      ({ name, addonId }) => name === addonOf(entry) || (!entry.addon && addonId === entry.addonId),
     );
     if (!live.has(key) || (namesake && namesake.action !== 'install')) return false;
     // With no record, a swap is as likely as a stranger, so only what costs most to lose stops the run.
@@ -105,11 +105,11 @@ function allThatTells(input: UnrelatedInput): Listed[] {
   const declared = new Set(declarations.map(({ object }) => keyOf(object)));
   if (telling.some(([key, entry]) => declared.has(key) || isDisabled(entry, removals))) return [];
   const isSameAddon = ([key, entry]: Listed): boolean => {
-    const isIt = (addon: string, group: string): boolean =>
-      baseGroup(group) === baseGroup(entry.group) && (hasInstance(group) || addon === (entry.addon ?? addon));
-    const objects = declarations.filter(({ addon, group }) => isIt(addon, group)).map(({ object }) => object);
-    if (objects.length === 0) return addons.some(({ name, group }) => isIt(name, group));
-    if (isSameConfig || hasInstance(entry.group) || providers.has(addonOf(entry))) return true;
+    const isIt = (addon: string, addonId: string): boolean =>
+      baseGroup(addonId) === baseGroup(entry.addonId) && (hasInstance(addonId) || addon === (entry.addon ?? addon));
+    const objects = declarations.filter(({ addon, addonId }) => isIt(addon, addonId)).map(({ object }) => object);
+    if (objects.length === 0) return addons.some(({ name, addonId }) => isIt(name, addonId));
+    if (isSameConfig || hasInstance(entry.addonId) || providers.has(addonOf(entry))) return true;
     return !setsId && objects.some(({ metadata }) => metadata.namespace === parseKey(key).namespace);
   };
   const live = new Set(cluster.snapshot.objects.map(keyOf));
@@ -132,7 +132,7 @@ function isAtHome({ stored, home }: UnrelatedInput): boolean {
   return home !== undefined && home === stored.home;
 }
 
-/** Such a group names one release, whatever the addon is called. */
-function hasInstance(group: string): boolean {
-  return group.includes(':');
+/** Such an id names one release, whatever the addon is called. */
+function hasInstance(addonId: string): boolean {
+  return addonId.includes(':');
 }

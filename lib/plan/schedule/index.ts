@@ -1,7 +1,7 @@
 import { keyOf } from '../../kubernetes/objects/identity';
 import { STAGES } from '../../kubernetes/objects/kinds';
 import type { Dependency } from '../../model/declaration';
-import { type AddonLinks, type Entry, type Inventory, OWN_GROUP } from '../../model/inventory';
+import { type AddonLinks, type Entry, type Inventory, PLATFORM_ADDON_ID } from '../../model/inventory';
 import type { PlanMode } from '../../model/plan';
 import type { Problem } from '../../model/problem';
 import type { Schedule } from '../../model/schedule';
@@ -72,7 +72,7 @@ function relationsOf(
   return {
     links,
     guards,
-    platform: Object.values(entries).find(({ group }) => group === OWN_GROUP)?.addon,
+    platform: Object.values(entries).find(({ addonId }) => addonId === PLATFORM_ADDON_ID)?.addon,
     definerOf: (kind) => {
       const crd = plannedCluster.knownCrdOf(kind);
       return operators.get(kind) ?? (crd && entries[keyOf(crd)]?.addon);

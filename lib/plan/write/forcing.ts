@@ -1,7 +1,7 @@
 import { at, type FieldPath, isFields, type KubeObject, sameJson } from '../../kubernetes/objects/object';
 import type { Entry } from '../../model/inventory';
 import type { LiveObject } from '../../model/snapshot';
-import { INVENTORY_GROUP } from '../../model/step';
+import { INVENTORY_ADDON_ID } from '../../model/step';
 
 /**
  * The fields in which a write may conflict with another field manager. Only a field whose value changes can conflict.
@@ -22,6 +22,8 @@ function changedFields(desired: unknown, live: unknown, path: FieldPath): FieldP
 }
 
 /** Terraform keeps `force_conflicts` in its state, so a value that came and went would show as a change in its plan. */
-export function staysForced({ origin, group, flags }: Entry): boolean {
-  return origin === 'adopted' || group === INVENTORY_GROUP || flags.includes('forced') || flags.includes('schema-kept');
+export function staysForced({ origin, addonId, flags }: Entry): boolean {
+  return (
+    origin === 'adopted' || addonId === INVENTORY_ADDON_ID || flags.includes('forced') || flags.includes('schema-kept')
+  );
 }

@@ -12,7 +12,7 @@ import type { Manage } from '../../model/decision';
 import type { Declaration } from '../../model/declaration';
 import type { Entry, Inventory } from '../../model/inventory';
 import { error } from '../../model/problem';
-import { INVENTORY_GROUP, isManagedStep, type ManagedStep, type Step } from '../../model/step';
+import { INVENTORY_ADDON_ID, isManagedStep, type ManagedStep, type Step } from '../../model/step';
 import { compareWithLive, type ComparisonContext } from '../diff';
 import { mismatches } from '../diff/compare';
 import { createWrite, updateWrite } from '.';
@@ -34,11 +34,11 @@ export function inventoryStep(
   const { platform, inventory: stored } = ownership;
   const object: KubeObject = inventoryConfigMap(platform, inventory);
   const key = keyOf(object);
-  const entry: Entry = { group: INVENTORY_GROUP, order: 0, origin: 'created', flags: ['retained'] };
+  const entry: Entry = { addonId: INVENTORY_ADDON_ID, order: 0, origin: 'created', flags: ['retained'] };
   const declaration: Declaration = {
     object,
     addon: platform.name,
-    group: INVENTORY_GROUP,
+    addonId: INVENTORY_ADDON_ID,
     place: platform.name,
     onExisting: 'auto',
     handling: {},
@@ -107,7 +107,7 @@ export function inventoryStep(
 function listingOf({ objects, labels, heldBy, imported }: Inventory): unknown[] {
   const entries = Object.entries(objects)
     .filter(([, { flags }]) => !flags.includes('deleted'))
-    .map(([key, entry]) => [key, [entry.group, formatEntry({ ...entry, order: 0 })]] as const);
+    .map(([key, entry]) => [key, [entry.addonId, formatEntry({ ...entry, order: 0 })]] as const);
   return [Object.fromEntries(entries), labels, heldBy, imported];
 }
 

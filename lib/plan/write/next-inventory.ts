@@ -53,23 +53,23 @@ export function nextInventory(input: InventoryInput, { platform }: Ownership): I
   }
 
   const imported = new Map(Object.entries(previous.imported));
-  for (const { group, terraform } of addons) {
+  for (const { addonId, terraform } of addons) {
     for (const { type, name, exists } of terraform.flatMap(({ resources = [] }) => resources)) {
-      if (exists) imported.set(`${type}.${name}`, group);
+      if (exists) imported.set(`${type}.${name}`, addonId);
     }
   }
-  const declaredHeldBy = [...groupBy(addons, ({ group }) => group)]
-    .map(([group, members]) => [group, unique(members.flatMap(({ heldBy }) => heldBy))] as const)
+  const declaredHeldBy = [...groupBy(addons, ({ addonId }) => addonId)]
+    .map(([addonId, members]) => [addonId, unique(members.flatMap(({ heldBy }) => heldBy))] as const)
     .filter(([, kinds]) => kinds.length > 0);
   const parts = new Map(Object.entries(previous.parts));
-  for (const { group } of addons) parts.set(group, input.parts.get(group) ?? {});
+  for (const { addonId } of addons) parts.set(addonId, input.parts.get(addonId) ?? {});
   const labellers = labelledBy(Object.fromEntries(labels), input.declarations, previous.labelledBy);
   const forStatus = { summaries: nextSummaries(input), nodeNeeds: nextNodeNeeds(input, objects) };
   const withObjects = (entries: ReadonlyMap<ObjectKey, Entry>): Inventory => {
     const unreleased = [...entries.values()].filter(({ flags }) => !flags.includes('released'));
-    const groups = new Set(unreleased.map(({ group }) => group));
+    const addonIds = new Set(unreleased.map(({ addonId }) => addonId));
     const heldBy = Object.fromEntries(
-      [...Object.entries(previous.heldBy), ...declaredHeldBy].filter(([group]) => groups.has(group)),
+      [...Object.entries(previous.heldBy), ...declaredHeldBy].filter(([addonId]) => addonIds.has(addonId)),
     );
     const allLinks = new Map([...Object.entries(previous.links), ...links]);
     return {
@@ -79,7 +79,9 @@ export function nextInventory(input: InventoryInput, { platform }: Ownership): I
       links: linksAmong(new Set(unreleased.map(addonOf)), allLinks),
       labels: Object.fromEntries(labels),
       labelledBy: labellers,
-      parts: Object.fromEntries([...parts].filter(([group, installed]) => groups.has(group) && !isEmpty(installed))),
+      parts: Object.fromEntries(
+        [...parts].filter(([addonId, installed]) => addonIds.has(addonId) && !isEmpty(installed)),
+      ),
       heldBy,
       imported: Object.fromEntries(imported),
       created: input.created,

@@ -57,9 +57,9 @@ function renamesIn(
       .map(([, { addon }]) => addon),
   );
   const renames = new Map<string, string>();
-  for (const { object, addon, group } of declarations) {
+  for (const { object, addon, addonId } of declarations) {
     const entry = objects[keyOf(object)];
-    const stored = entry?.group === group ? entry.addon : undefined;
+    const stored = entry?.addonId === addonId ? entry.addon : undefined;
     if (stored === undefined || present.has(stored) || known.has(addon)) continue;
     if (kindOf(object) !== NAMESPACE || !hasMore.has(stored)) renames.set(stored, addon);
   }
@@ -90,9 +90,9 @@ export function labelledBy(
  * The addon of an undeclared object that version 1 of the inventory listed, by its group alone. A group that the config
  * no longer has stands for itself. Undefined if a dropped addon may have shared the group with one that stays.
  */
-export function addonOfGroup(group: string, addons: readonly AddonOutcome[]): string | undefined {
-  const base = baseGroup(group);
-  const [only, ...others] = addons.filter((addon) => baseGroup(addon.group) === base);
+export function addonOfId(addonId: string, addons: readonly AddonOutcome[]): string | undefined {
+  const base = baseGroup(addonId);
+  const [only, ...others] = addons.filter((addon) => baseGroup(addon.addonId) === base);
   if (!only) return base;
   const hasInstance = base.includes(':');
   return hasInstance && others.length === 0 ? only.name : undefined;

@@ -61,12 +61,12 @@ function providedBy(addon: Addon): readonly string[] {
 }
 
 async function detectorOf(use: DescribedAddon, inspection: Inspection): Promise<() => Provision | undefined> {
-  const { name, group, definition, options, givenOptions, addon } = use;
+  const { name, addonId, definition, options, givenOptions, addon } = use;
   const refuse = (): never => {
     throw new BrownfieldError('"detect" may only read the cluster.', 'Move the rest to "render".');
   };
   const rendering = new Rendering(
-    { name, group, requires: () => use.requires },
+    { name, addonId, requires: () => use.requires },
     {
       inspection,
       target: 'yaml',

@@ -60,10 +60,10 @@ export class Inspection {
   }
 
   /**
-   * @param group Of the addon that asks.
+   * @param addonId Of the addon that asks.
    * @throws Unknown
    */
-  async lookUp(query: LookUp, group: string): Promise<LookedUp[]> {
+  async lookUp(query: LookUp, addonId: string): Promise<LookedUp[]> {
     const id = JSON.stringify([query.apiVersion, query.kind, query.namespace, query.name]);
     const reading = this.lookedUp.get(id) ?? this.read(query);
     this.lookedUp.set(id, reading);
@@ -78,7 +78,7 @@ export class Inspection {
         isOwn:
           isOurs &&
           ownership.originOf(live) === 'created' &&
-          baseGroup(ownership.entryOf(live)?.group ?? group) === group,
+          baseGroup(ownership.entryOf(live)?.addonId ?? addonId) === addonId,
         isWithheld: object.metadata.withheld === true,
         othersKeys: Object.keys(fieldsAt(object, 'data')).filter((key) => managers.takerOf(['f:data', `f:${key}`])),
       };

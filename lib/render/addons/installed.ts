@@ -16,7 +16,7 @@ export function isInstalledByUs(
 ): boolean {
   const isItsEntry = includer
     ? mayBeOfPart(use, includer, inventory)
-    : ({ group }: Entry): boolean => group === use.group;
+    : ({ addonId }: Entry): boolean => addonId === use.addonId;
   const listed = Object.entries(inventory.objects).filter(([, entry]) => isManaged(entry) && isItsEntry(entry));
   const isOurs = ({ kind, name, namespace }: { kind: KindId; name: string; namespace?: string }): boolean => {
     if (kind === NAMESPACE || kind === CRD || kind.startsWith('PersistentVolume')) return false;
@@ -28,7 +28,9 @@ export function isInstalledByUs(
 }
 
 function mayBeOfPart(part: AddonUse, includer: AddonUse, { parts }: Inventory): (entry: Entry) => boolean {
-  const isRecorded = [includer.group, reusedGroup(includer.group)].some((group) => lookUp(parts, group)?.[part.group]);
+  const isRecorded = [includer.addonId, reusedGroup(includer.addonId)].some(
+    (addonId) => lookUp(parts, addonId)?.[part.addonId],
+  );
   // An entry with no addon's name is from version 1 of the inventory, when every part was installed.
-  return ({ group, addon }) => baseGroup(group) === includer.group && (isRecorded || addon === undefined);
+  return ({ addonId, addon }) => baseGroup(addonId) === includer.addonId && (isRecorded || addon === undefined);
 }

@@ -7,22 +7,22 @@ import { lookUp } from '../../support/collections';
 import { listOf } from '../../support/text';
 import type { RenderedAddon } from './render-addon';
 
-export function partsByGroup(rendered: readonly RenderedAddon[]): Map<string, Parts> {
-  const byGroup = new Map<string, Parts>();
-  for (const { outcome, parts } of rendered) byGroup.set(outcome.group, { ...byGroup.get(outcome.group), ...parts });
-  return byGroup;
+export function partsById(rendered: readonly RenderedAddon[]): Map<string, Parts> {
+  const byId = new Map<string, Parts>();
+  for (const { outcome, parts } of rendered) byId.set(outcome.addonId, { ...byId.get(outcome.addonId), ...parts });
+  return byId;
 }
 
 /** Holds back a part that is no longer included. The planner asks about `heldBy` only when a whole addon goes. */
 export function partsInUse(
-  { name, group, action }: AddonOutcome,
+  { name, addonId, action }: AddonOutcome,
   installed: ReadonlyMap<string, Parts>,
   inventory: Inventory,
   cluster: Cluster,
 ): Problem[] {
   if (action === 'blocked') return [];
-  const dropped = Object.entries(lookUp(inventory.parts, group) ?? {}).filter(
-    ([part]) => !installed.get(group)?.[part],
+  const dropped = Object.entries(lookUp(inventory.parts, addonId) ?? {}).filter(
+    ([part]) => !installed.get(addonId)?.[part],
   );
   return dropped.flatMap(([part, heldBy]) => {
     const subject = `The addon ${name} no longer includes ${part}`;

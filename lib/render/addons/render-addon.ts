@@ -27,8 +27,8 @@ import { type AddonUse, type Capabilities, describeUse, needsOfUse, versionProbl
 
 export interface RenderedAddon {
   readonly addon: Addon;
-  /** Its group when it is installed. The outcome's differs when it is reused. */
-  readonly group: string;
+  /** Its id when it is installed. The outcome's differs when it is reused. */
+  readonly addonId: string;
   readonly outcome: AddonOutcome;
   readonly parts: Parts;
   readonly added: readonly Added[];
@@ -46,7 +46,7 @@ export interface AddonInputs extends RenderInputs {
   readonly isTakenOver: (key: string) => boolean;
 }
 
-type Verdict = Pick<AddonOutcome, 'action' | 'reason' | 'group' | 'owner'>;
+type Verdict = Pick<AddonOutcome, 'action' | 'reason' | 'addonId' | 'owner'>;
 
 /** Far past any real addon. One that includes itself would otherwise never end. */
 const DEEPEST_INCLUDE = 32;
@@ -68,11 +68,11 @@ export class AddonRun {
   constructor(declared: DescribedAddon, setting: AddonInputs) {
     this.declared = declared;
     this.setting = setting;
-    const { name, group } = declared;
+    const { name, addonId } = declared;
     this.rendering = new Rendering(
       {
         name,
-        group,
+        addonId,
         requires: () => this.capabilities().requires,
         importedFrom: declared.addon.common.importedFrom,
       },
@@ -96,7 +96,7 @@ export class AddonRun {
   }
 
   async render(): Promise<RenderedAddon> {
-    const { addon, name, group, definition, witness } = this.declared;
+    const { addon, name, addonId, definition, witness } = this.declared;
     const { added, expected, terraform, files, problems } = this.rendering;
     let verdict: Verdict;
     try {
@@ -106,7 +106,7 @@ export class AddonRun {
       else if (Unknown.is(cause))
         problems.push(error('unknown', `The addon ${name} cannot be planned, because ${cause.message}.`, cause.remedy));
       else throw asErrorOfAddon(name, definition, cause);
-      verdict = { action: 'blocked', reason: Unknown.is(cause) ? cause.message : 'see the errors below', group };
+      verdict = { action: 'blocked', reason: Unknown.is(cause) ? cause.message : 'see the errors below', addonId };
     }
     if (verdict.action !== 'blocked' && problems.some(isError)) {
       verdict = {
@@ -125,7 +125,7 @@ export class AddonRun {
     );
     return {
       addon,
-      group,
+      addonId,
       outcome: {
         name,
         ...verdict,
@@ -136,7 +136,7 @@ export class AddonRun {
         ...outputs.fill({ expected, terraform, files }, `Addon ${name}`),
         witness,
       },
-      parts: Object.fromEntries(recorded.map((use) => [use.group, heldByOf(use)])),
+      parts: Object.fromEntries(recorded.map((use) => [use.addonId, heldByOf(use)])),
       scopes: this.rendering.scopes,
       offered: this.rendering.offered,
       emptyFiles: this.rendering.emptyFiles,
@@ -156,7 +156,7 @@ export class AddonRun {
 
   private async installOrReuse(use: AddonUse, shift: number, depth: number): Promise<Verdict> {
     const { rendering, setting } = this;
-    const { definition, options, givenOptions, group, provides } = use;
+    const { definition, options, givenOptions, addonId, provides } = use;
     const includer = use === this.declared ? undefined : this.declared;
     const frame: Frame = {
       options,
@@ -186,7 +186,7 @@ export class AddonRun {
     for (const capability of provides) if (!setting.provided.has(capability)) setting.provided.set(capability, {});
     if (!includer) await this.readOutputs(frame);
     const isTakeOver = found !== undefined || rendering.takesOverRelease;
-    return { action: 'install', reason: whyInstalled(definition, isInstalled, isTakeOver), group };
+    return { action: 'install', reason: whyInstalled(definition, isInstalled, isTakeOver), addonId };
   }
 
   /** Someone who may not read the whole cluster has it read one namespace at a time, as questions name them. */
@@ -210,11 +210,11 @@ export class AddonRun {
 
   private async warnIfPaused(use: AddonUse, frame: Frame, added: readonly Added[]): Promise<void> {
     const { setting } = this;
-    const { name, group, requires } = this.declared;
+    const { name, addonId, requires } = this.declared;
     const paused = await findPaused(setting.inspection, (cluster) => {
       // Whatever `detect` declares or reports this time is dropped.
       const scratch = new Rendering(
-        { name, group, requires: () => requires },
+        { name, addonId, requires: () => requires },
         { ...setting, provided: new Map(setting.provided) },
       );
       return runDetect(use, scratch, { ...frame, cluster });
@@ -266,7 +266,7 @@ export class AddonRun {
   }
 
   private async reuse(use: AddonUse, frame: Frame, found: Provision): Promise<Verdict> {
-    const { definition, name, group, provides } = use;
+    const { definition, name, addonId, provides } = use;
     const { rendering, setting } = this;
     const owner = found.evidence && setting.inspection.facts.ownerOf(found.evidence);
     const reason = `${found.provider} is already installed${owner ? `, managed by ${owner.name}` : ''}`;
@@ -279,7 +279,7 @@ export class AddonRun {
           'Remove the addon, or set onExisting to auto.',
         ),
       );
-      return { action: 'blocked', reason, group, owner: owner?.name };
+      return { action: 'blocked', reason, addonId, owner: owner?.name };
     }
     if (found.evidence) this.equivalents.push(found.evidence);
     if (found.doubt) {
@@ -310,7 +310,7 @@ export class AddonRun {
     for (const capability of provides) setting.provided.set(capability, found.facts);
     await rendering.run({ ...frame, provider: found.provider }, (context) => definition.reuse?.(context, found));
     if (use === this.declared) await this.readOutputs(frame, found);
-    return { action: 'reuse', reason, group: reusedGroup(group), owner: owner?.name };
+    return { action: 'reuse', reason, addonId: reusedGroup(addonId), owner: owner?.name };
   }
 }
 

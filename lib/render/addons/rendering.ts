@@ -69,7 +69,7 @@ export interface Frame {
 /** The declared addon that is being rendered. */
 export interface Renderer {
   readonly name: string;
-  readonly group: string;
+  readonly addonId: string;
   readonly requires: () => readonly string[];
   readonly importedFrom?: ImportedFrom;
 }
@@ -102,7 +102,7 @@ export class Rendering {
     call: (context: AddonContext<unknown>) => Result,
   ): Promise<Awaited<Result>> {
     const { setting } = this;
-    const { name, group, requires, importedFrom } = this.addon;
+    const { name, addonId, requires, importedFrom } = this.addon;
     let scope: Chart | undefined;
     const add: AddonContext<unknown>['add'] = (objects, handling = {}) => {
       const shifted = { ...handling, order: (handling.order ?? 0) + shift };
@@ -150,12 +150,12 @@ export class Rendering {
       },
       noteEmptyFiles: (paths) => void this.emptyFiles.push(...paths),
       block: (...details) => void this.problems.push(error(...details)),
-      lookUp: (query) => setting.inspection.lookUp(query, group),
+      lookUp: (query) => setting.inspection.lookUp(query, addonId),
       lastOutput: async (kind, objectName, namespace) =>
         setting.lastOutput?.find(formatKey({ kind, namespace, name: objectName }), setting.inspection),
       requiredApis: () => apisRequiredBy(requires(), setting.definers),
       takeOverRelease: async (release, namespace, onlyIfBegun = false) => {
-        const request = { name: release, namespace, addon: name, group, onlyIfBegun, importedFrom };
+        const request = { name: release, namespace, addon: name, addonId, onlyIfBegun, importedFrom };
         const outcome = await takeOver(
           { ...request, isEmitted: setting.isEmitted, isChosen: setting.isChosen(name) },
           setting.inspection,

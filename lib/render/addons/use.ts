@@ -20,7 +20,7 @@ export interface AddonUse extends Capabilities {
   /** The names of the options that were set. */
   readonly givenOptions: readonly string[];
   /** Its name in the inventory, which does not depend on what the user calls it. */
-  readonly group: string;
+  readonly addonId: string;
   readonly reads: readonly KindId[];
   readonly kubernetes: { readonly min?: string; readonly max?: string };
   readonly witness?: Witness;
@@ -49,7 +49,7 @@ export function describeUse(
     options,
     givenOptions,
     mistakes,
-    group: definition.instance ? `${definition.name}:${definition.instance(options)}` : definition.name,
+    addonId: definition.instance ? `${definition.name}:${definition.instance(options)}` : definition.name,
     ...results,
     provides: typeof results.provides === 'string' ? [] : [...results.provides],
     requires: [...results.requires],

@@ -22,7 +22,7 @@ type Rule = PlatformRoot['settings']['objects'][string];
 /** The objects of one addon, or those placed directly under the platform. */
 export interface Batch {
   readonly addon: string;
-  readonly group: string;
+  readonly addonId: string;
   readonly onExisting?: OnExisting;
   readonly added: readonly Added[];
   readonly customize?: (declarations: readonly Declaration[], crds: ReadonlyMap<KindId, KubeObject>) => Customized;
@@ -53,7 +53,7 @@ export function declare(
     return {
       object,
       addon: batch.addon,
-      group: batch.group,
+      addonId: batch.addonId,
       place,
       onExisting:
         own ??

@@ -45,14 +45,14 @@ export async function planWithSurvey(input: PlanInput, { list }: ClusterSource):
 export function removalsIn(platform: PlatformRoot, rendered: readonly RenderedAddon[]): Removals {
   const enabled = new Set(addonsUnder(platform));
   const disabled = allAddonsUnder(platform).filter((addon) => !enabled.has(addon));
-  const groups = new Set(rendered.map(({ group }) => group));
+  const addonIds = new Set(rendered.map(({ addonId }) => addonId));
   const cutOff = whyMaybeCutOff(platform);
   return {
     // Version 1 of the inventory knows an addon by its group alone, which an enabled one may share.
     disabled: new Set(
       disabled.flatMap((addon) => {
-        const group = addon.unfilledOptions ? undefined : describeAddon(addon).group;
-        return group === undefined || groups.has(group) ? [nameOf(addon)] : [nameOf(addon), group];
+        const addonId = addon.unfilledOptions ? undefined : describeAddon(addon).addonId;
+        return addonId === undefined || addonIds.has(addonId) ? [nameOf(addon)] : [nameOf(addon), addonId];
       }),
     ),
     isEverything: platform.node.children.length === 0 && !platform.managed?.length && cutOff === undefined,

@@ -62,7 +62,7 @@ export async function decideInstances(
         const object = live ? asObject(declaredObjectOf(instance, bare, live), instance.address) : bare;
         // Terraform would go on forcing its schema long after it was checked, over any upgrade by the CRD's users.
         const added = [{ object, place: instance.address, options: { schema: 'keep' as const } }];
-        return [instance, declare(platform, { addon: platform.name, group: '', added }, inScope, () => undefined)[0]];
+        return [instance, declare(platform, { addon: platform.name, addonId: '', added }, inScope, () => undefined)[0]];
       }),
   );
   const all = [...declarations.values()].filter((declaration) => declaration !== undefined);
