@@ -21,8 +21,8 @@ import { Bypasses } from './bypass';
 import { checkResourcesAgain } from './crd-check';
 import { DeletionCheck } from './deletions';
 import { LateKinds, untilServed } from './late-kinds';
+import type { Run } from './run';
 import { type GraphWork, runGraph } from './run-graph';
-import type { Session } from './session';
 import { untilGone, untilReady } from './wait/readiness';
 import { Waits, type Watch } from './wait/waiting';
 import { writeAfterControllers } from './write/made-by-controller';
@@ -38,7 +38,7 @@ export class DirectDeployment {
   readonly waits: Waits;
   /** The Secrets that were detached from what was deleted. */
   readonly leftBehind = new Set<ObjectKey>();
-  private readonly session: Session;
+  private readonly run: Run;
   private readonly plan: Plan;
   private readonly steps: Map<ObjectKey, Step>;
   private readonly done = new Set<ObjectKey>();
@@ -51,22 +51,22 @@ export class DirectDeployment {
 
   /** @param planAgain For the steps of a kind that is not served yet. */
   constructor(
-    session: Session,
+    run: Run,
     { plan, cluster, checkDeletionsAgain }: Resolved,
     planAgain: () => Promise<Resolved>,
     deleteHooks?: DeleteHookRunner,
   ) {
     const writerFor = (signal?: AbortSignal): Writer =>
-      new Writer(session.api, plan.platform.name, signal).learnKinds(cluster, plan.steps);
-    this.session = session;
+      new Writer(run.api, plan.platform.name, signal).learnKinds(cluster, plan.steps);
+    this.run = run;
     this.plan = plan;
     this.steps = new Map(plan.steps.map((step) => [step.key, step]));
-    this.waits = new Waits(session);
+    this.waits = new Waits(run);
     this.answers = new Answers(plan);
     this.deletionCheck = new DeletionCheck(checkDeletionsAgain, this.waits);
     this.deleteHooks = deleteHooks;
     this.writer = writerFor(this.waits.signal);
-    this.bypasses = new Bypasses(plan, writerFor(), session.progress);
+    this.bypasses = new Bypasses(plan, writerFor(), run.progress);
     this.lateKinds = new LateKinds(async () => {
       const fresh = await planAgain();
       this.writer.learnKinds(fresh.cluster);
@@ -78,7 +78,7 @@ export class DirectDeployment {
 
   async runEarlyWaves(isIncluded: Filter = ALL): Promise<void> {
     for (const { keys } of this.plan.schedule.early)
-      await this.run({ order: keys, edges: [] }, isIncluded, () => false);
+      await this.runSteps({ order: keys, edges: [] }, isIncluded, () => false);
   }
 
   /** Writes along the plan's edges, and waits until all is ready. */
@@ -95,16 +95,16 @@ export class DirectDeployment {
 
   /** For a part of the plan, with the waits between its steps. */
   writeAndWaitFor(isIncluded: Filter): Promise<void> {
-    return this.run(this.plan.schedule.writes, isIncluded, isIncluded);
+    return this.runSteps(this.plan.schedule.writes, isIncluded, isIncluded);
   }
 
   writeWithoutWaiting(isIncluded: Filter): Promise<void> {
-    return this.run(this.plan.schedule.writes, isIncluded, () => false);
+    return this.runSteps(this.plan.schedule.writes, isIncluded, () => false);
   }
 
   /** Has another program write these steps, with the same retries and bypasses. */
   async writeThrough(subject: string, steps: readonly Step[], send: () => Promise<void>): Promise<void> {
-    for (const step of steps) await checkResourcesAgain(step, this.session.api);
+    for (const step of steps) await checkResourcesAgain(step, this.run.api);
     try {
       await this.retry(subject, steps, send);
     } finally {
@@ -114,14 +114,14 @@ export class DirectDeployment {
 
   /** For objects that Terraform has written. */
   waitUntilReady(isIncluded: Filter): Promise<void> {
-    return this.run({ order: this.plan.schedule.writes.order, edges: [] }, () => false, isIncluded);
+    return this.runSteps({ order: this.plan.schedule.writes.order, edges: [] }, () => false, isIncluded);
   }
 
   prune(isIncluded: Filter): Promise<void> {
-    return this.run(this.plan.schedule.deletes, isIncluded, isIncluded);
+    return this.runSteps(this.plan.schedule.deletes, isIncluded, isIncluded);
   }
 
-  private async run(graph: Graph, isPerformed: Filter, isAwaited: Filter): Promise<void> {
+  private async runSteps(graph: Graph, isPerformed: Filter, isAwaited: Filter): Promise<void> {
     const stepIf = (key: ObjectKey, isIncluded: Filter): Step[] => {
       const step = this.steps.get(key);
       return step && isIncluded(step) ? [step] : [];
@@ -153,7 +153,7 @@ export class DirectDeployment {
   }
 
   private async onceServed(planned: Step): Promise<Step | undefined> {
-    await this.waits.until(describeKey(planned.key), untilServed(planned, this.session.api));
+    await this.waits.until(describeKey(planned.key), untilServed(planned, this.run.api));
     const step = await this.lateKinds.replacementFor(planned);
     if (step) this.steps.set(planned.key, step);
     else this.steps.delete(planned.key);
@@ -170,23 +170,23 @@ export class DirectDeployment {
         for (const secret of step.leftBehind ?? []) {
           await this.writer.detach(secret);
           this.leftBehind.add(secret.key);
-          this.session.progress(`leave ${describeKey(secret.key)} behind`);
+          this.run.progress(`leave ${describeKey(secret.key)} behind`);
         }
         const release = releaseRecordedIn(step.key);
-        if (release) await discardHiddenRecords(release, this.plan.platform.name, this.session.api);
+        if (release) await discardHiddenRecords(release, this.plan.platform.name, this.run.api);
         await this.writer.delete(step, step.precondition);
       }),
     );
   }
 
   private async write(step: WritingStep): Promise<void> {
-    await checkResourcesAgain(step, this.session.api);
+    await checkResourcesAgain(step, this.run.api);
     return this.send(step, async () => this.answers.note(step, await writeAfterControllers(step, this.writer)));
   }
 
   private async send(step: Step, request: () => Promise<void>): Promise<void> {
     await this.retry(describeKey(step.key), [step], request);
-    this.session.progress(`${step.action === 'unchanged' ? 'apply' : step.action} ${describeKey(step.key)}`);
+    this.run.progress(`${step.action === 'unchanged' ? 'apply' : step.action} ${describeKey(step.key)}`);
   }
 
   /** A request that fails because a webhook or a kind is not there yet is sent again until the time limit. */
@@ -206,13 +206,13 @@ export class DirectDeployment {
   /** Undefined if this run does not wait for the step. */
   private watchOf(step: Step): Watch | undefined {
     if (!isManagedStep(step) && !isDeleteStep(step)) return undefined;
-    if (step.wait === 'never' || (step.wait === 'by-default' && !this.session.wait)) return undefined;
+    if (step.wait === 'never' || (step.wait === 'by-default' && !this.run.wait)) return undefined;
     const { key } = step;
     const watch =
       this.watches.get(key) ??
       this.waits.watch(
         describeKey(key),
-        isDeleteStep(step) ? untilGone(step, this.writer) : untilReady(step, this.writer, this.plan, this.session),
+        isDeleteStep(step) ? untilGone(step, this.writer) : untilReady(step, this.writer, this.plan, this.run),
       );
     this.watches.set(key, watch);
     return watch;

@@ -1,11 +1,12 @@
 import { join } from 'node:path';
-import type { DeployOptions } from '../apply/session';
+import type { RunContext } from '../apply/context';
+import type { RunSettings } from '../apply/run';
 import type { Project } from '../config/load';
 import type { PlatformRoot } from '../constructs/platform-root';
+import { DEFAULT_OUTPUT } from '../model/default-output';
 import type { DeletionOptions } from '../model/plan';
 import { BrownfieldError } from '../support/errors';
 import { liveOptions } from './connection';
-import { DEFAULT_OUTPUT } from './default-output';
 import type { ConfigFlags, ConnectionFlags, FleetFlags, SourceFlags } from './flags';
 import { isFleet, loadFor } from './fleet';
 import { chosenMembers, connectionOf } from './fleet-flags';
@@ -22,7 +23,8 @@ export interface DeployFlags
 
 export interface Deployment {
   readonly platform: PlatformRoot;
-  readonly options: DeployOptions;
+  readonly settings: RunSettings;
+  readonly context: RunContext;
 }
 
 /** The one platform and cluster that a writing command is for. */
@@ -46,20 +48,15 @@ export async function loadDeployment(flags: DeployFlags, terminal: Terminal): Pr
 }
 
 export function deploymentOf({ platform, terraform }: Project, flags: DeployFlags, terminal: Terminal): Deployment {
-  const { target, output: outdir = DEFAULT_OUTPUT[target], wait = true, timeout: timeoutSeconds = 300 } = flags;
+  const { target, output: outdir, addon: addons, wait, timeout: timeoutSeconds, evenIfInUse, allowMassDelete } = flags;
   return {
     platform,
-    options: {
-      ...liveOptions(flags, terminal),
-      target,
-      outdir,
-      addons: flags.addon,
-      evenIfInUse: flags.evenIfInUse,
-      allowMassDelete: flags.allowMassDelete,
-      terraform,
-      wait,
-      timeoutSeconds,
+    settings: { target, outdir, addons, evenIfInUse, allowMassDelete, terraform, wait, timeoutSeconds },
+    context: {
+      connection: liveOptions(flags, terminal),
       progress: progressTo(terminal),
+      show: () => undefined,
+      confirm: (question) => confirm(question, flags, terminal),
     },
   };
 }

@@ -11,7 +11,7 @@ import { resolve } from '../../lib/render/resolve';
 import { terraformOutput } from '../../lib/terraform/emit';
 import { resourceName } from '../../lib/terraform/emit/address';
 import { platformOf, type TestAddon } from '../support/declare';
-import { applyTo, destroyOn, FakeApi, sessionOn } from '../support/fake-api';
+import { applyTo, destroyOn, FakeApi, runOn } from '../support/fake-api';
 import { batchJob, configMap, crdFor, deployment, guardOn, namespace, resourceOf, service } from '../support/objects';
 
 const secret = (name: string, value: string) => ({
@@ -139,7 +139,7 @@ test('apply, YAML and Terraform agree on each body, on forcing and on order', as
       });
       const { plan } = resolved;
       expect(isBlocked(plan)).toBe(false);
-      const deployment = new DirectDeployment(sessionOn(api), resolved, () => Promise.resolve(resolved));
+      const deployment = new DirectDeployment(runOn(api), resolved, () => Promise.resolve(resolved));
       await deployment.runEarlyWaves();
       await deployment.writeAndWait();
 

@@ -1,10 +1,10 @@
 import { withDryRun } from '../../lib/apply/dry-run';
 import { describeRefusal } from '../../lib/apply/dry-run/message';
-import { planAfresh } from '../../lib/apply/session';
+import { planAfresh } from '../../lib/apply/plan-afresh';
 import { ApiError } from '../../lib/cluster/client/api';
 import { registerSecrets } from '../../lib/secrets/text/mask';
 import { platformOf } from '../support/declare';
-import { applyTo, destroyOn, FakeApi, sessionOn } from '../support/fake-api';
+import { applyTo, destroyOn, FakeApi, runOn } from '../support/fake-api';
 import { configMap, deployment, guardOn, namespace, objectOf, service, widget, widgetCrd } from '../support/objects';
 
 const of = (...objects: any[]) => platformOf({ app: { objects } });
@@ -25,8 +25,8 @@ async function codesOf(api: FakeApi, platform: any, refusal: ApiError, refused =
   api.admitDryRun = ({ subject }) => {
     if (refused.test(subject)) throw refusal;
   };
-  const session = sessionOn(api);
-  const { plan } = await withDryRun(await planAfresh(platform, session), session);
+  const run = runOn(api);
+  const { plan } = await withDryRun(await planAfresh(platform, run), run);
   return plan.problems.filter(({ severity }) => severity === 'error').map(({ code }) => code);
 }
 
@@ -136,8 +136,8 @@ test('an object of a new namespace is tried in another, where only its fields co
 test('a handover is judged by a PUT of its outcome, whose 403 proves nothing', async () => {
   const api = new FakeApi();
   await applyTo(api, of(configMap('bad')));
-  const session = sessionOn(api);
-  const resolved = await planAfresh(of(configMap('bad', { key: 'new' })), session);
+  const run = runOn(api);
+  const resolved = await planAfresh(of(configMap('bad', { key: 'new' })), run);
   const handover = { fields: {}, from: ['helm'], outcome: configMap('bad', { key: 'outcome' }) };
   const steps = resolved.plan.steps
     .filter(({ key }) => key.endsWith('/bad'))
@@ -146,7 +146,7 @@ test('a handover is judged by a PUT of its outcome, whose 403 proves nothing', a
     api.admitDryRun = () => {
       throw refusal;
     };
-    return (await withDryRun({ ...resolved, plan: { ...resolved.plan, steps } }, session)).plan.steps[0].action;
+    return (await withDryRun({ ...resolved, plan: { ...resolved.plan, steps } }, run)).plan.steps[0].action;
   };
   expect(await actionAfter(INVALID)).toBe('blocked');
   expect(await actionAfter(FORBIDDEN)).toBe('update');

@@ -1,8 +1,9 @@
 import { withDryRun } from '../../lib/apply/dry-run';
-import { planAfresh, type Session } from '../../lib/apply/session';
+import { planAfresh } from '../../lib/apply/plan-afresh';
+import type { Run } from '../../lib/apply/run';
 import { ApiError, type ApiRequest } from '../../lib/cluster/client/api';
-import { apply } from '../../lib/commands/apply';
-import { destroy, planDestroy } from '../../lib/commands/destroy';
+import { apply } from '../../lib/commands/apply/procedure';
+import { destroy, planDestroy } from '../../lib/commands/destroy/procedure';
 import { describeObject, keyOf } from '../../lib/kubernetes/objects/identity';
 import { fieldSetOf } from '../../lib/kubernetes/schemas/field-set';
 import { schemaFor } from '../../lib/kubernetes/schemas/structure';
@@ -185,19 +186,28 @@ export function readyStatus({ kind }: any) {
   return kind === 'Deployment' ? counts : undefined;
 }
 
-export function sessionOn(api: FakeApi, options: Partial<Session> = {}): Session {
-  return { api, target: 'yaml', outdir: '.', wait: true, timeoutSeconds: 5, progress: () => undefined, ...options };
+export function runOn(api: FakeApi, options: Partial<Run> = {}): Run {
+  return {
+    api,
+    connection: {},
+    target: 'yaml',
+    outdir: '.',
+    wait: true,
+    timeoutSeconds: 5,
+    progress: () => undefined,
+    ...options,
+  };
 }
 
-export async function applyTo(api: FakeApi, platform: any, options: Partial<Session> = {}) {
-  const session = sessionOn(api, options);
-  const resolved = await withDryRun(await planAfresh(platform, session), session);
+export async function applyTo(api: FakeApi, platform: any, options: Partial<Run> = {}) {
+  const run = runOn(api, options);
+  const resolved = await withDryRun(await planAfresh(platform, run), run);
   unlessBlocked(resolved.plan);
-  await apply(platform, resolved, session);
+  await apply(platform, resolved, run);
   return resolved.plan;
 }
 
-export async function destroyOn(api: FakeApi, platform: any, options: Partial<Session> = {}) {
-  const session = sessionOn(api, options);
-  await destroy(platform, unlessBlocked(await planDestroy(platform, session)), session);
+export async function destroyOn(api: FakeApi, platform: any, options: Partial<Run> = {}) {
+  const run = runOn(api, options);
+  await destroy(platform, unlessBlocked(await planDestroy(platform, run)), run);
 }

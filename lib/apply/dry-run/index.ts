@@ -8,7 +8,8 @@ import { type BlockedStep, isDeleteStep, isFullyKnown, isWritingStep, needsWrite
 import type { PlanOptions } from '../../render/plan-platform';
 import type { Resolved } from '../../render/resolve';
 import { countOf } from '../../support/text';
-import { inSession, planAfresh, type PlanningSession } from '../session';
+import { planAfresh } from '../plan-afresh';
+import { type Run, withConnection } from '../run';
 import { PlannedChanges } from './changes';
 import { describeRefusal } from './message';
 import { lastingRuleFor, type Rule } from './refusals';
@@ -22,18 +23,18 @@ const PARALLEL_REQUESTS = 8;
  */
 export async function withDryRun(
   resolved: Resolved,
-  session: PlanningSession,
+  run: Run,
   isIncluded: (step: Step) => boolean = (): boolean => true,
 ): Promise<Resolved> {
   const { plan } = resolved;
-  const changes = new PlannedChanges(resolved, session.api);
+  const changes = new PlannedChanges(resolved, run.api);
   const steps = plan.steps
     .filter((step): step is SentStep => isDeleteStep(step) || needsWrite(step))
     .filter((step) => isIncluded(step) && isFullyKnown(step) && !changes.redefinesKindOf(step));
   if (steps.length === 0) return resolved;
 
-  session.progress(`Asking the server to dry-run ${countOf(steps.length, 'change')}`);
-  const runner = new DryRunner(resolved, session, changes);
+  run.progress(`Asking the server to dry-run ${countOf(steps.length, 'change')}`);
+  const runner = new DryRunner(resolved, run, changes);
   const answers = await pMap(steps, (step) => runner.refusalOf(step), { concurrency: PARALLEL_REQUESTS });
   const refusals = answers.filter((refusal) => refusal !== undefined);
   const blocked = await pMap(
@@ -49,11 +50,9 @@ export async function withDryRun(
 
 /** The plan that `apply` would show. A dry run needs the same rights as the write, so the connection is writable. */
 export function planOnServer(platform: PlatformRoot, options: PlanOptions): Promise<Plan> {
-  const { target = 'yaml', onProgress: progress = (): void => undefined } = options;
-  return inSession({ ...options, target, progress }, async (session) => {
-    const { plan } = await withSecretsOf(platform, async () =>
-      withDryRun(await planAfresh(platform, session), session),
-    );
+  const { onProgress: progress = (): void => undefined } = options;
+  return withConnection(options, { connection: options, progress }, async (run) => {
+    const { plan } = await withSecretsOf(platform, async () => withDryRun(await planAfresh(platform, run), run));
     return plan;
   });
 }

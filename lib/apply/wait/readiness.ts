@@ -9,7 +9,7 @@ import type { Plan } from '../../model/plan';
 import { type DeleteStep, isManagedStep, type ManagedStep, needsWrite } from '../../model/step';
 import { valuesOfSecret } from '../../secrets/classifier';
 import { BrownfieldError } from '../../support/errors';
-import type { Session } from '../session';
+import type { Run } from '../run';
 import { type ObjectTarget, RUN_AGAIN, type Writer } from '../write/writer';
 import { explain, remedyFor, summarize } from './explain';
 import type { Attempt, Pending } from './waiting';
@@ -20,7 +20,7 @@ const GRACE_MS = 3000;
 const secretsByPlan = new WeakMap<Plan, readonly string[]>();
 
 /** Looks at whether an object is ready. One that has failed ends the wait at once. */
-export function untilReady(step: ManagedStep, writer: Writer, plan: Plan, { api, timeoutSeconds }: Session): Attempt {
+export function untilReady(step: ManagedStep, writer: Writer, plan: Plan, { api, timeoutSeconds }: Run): Attempt {
   // The grace must end well before the time limit, or it would become a failure.
   const graceEnds = expectsStatus(step) ? Date.now() + Math.min(GRACE_MS, timeoutSeconds * 500) : 0;
   return async () => {
@@ -33,7 +33,7 @@ export function untilReady(step: ManagedStep, writer: Writer, plan: Plan, { api,
 }
 
 /** For a Job or a Pod that no step writes. */
-export function untilFinished(target: ObjectTarget, subject: string, writer: Writer, { api }: Session): Attempt {
+export function untilFinished(target: ObjectTarget, subject: string, writer: Writer, { api }: Run): Attempt {
   return async () => {
     const object = await writer.read(target);
     if (!object) throw new BrownfieldError(`Someone deleted ${subject} before it had finished.`, RUN_AGAIN);
@@ -45,7 +45,7 @@ export function untilFinished(target: ObjectTarget, subject: string, writer: Wri
 async function pendingOrFailed(
   object: KubeObject,
   subject: string,
-  api: Session['api'],
+  api: Run['api'],
   secrets: readonly string[],
 ): Promise<Pending> {
   if (healthOf(object).state === 'waiting')

@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BrownfieldError } from '../../support/errors';
 import { countOf, listOf } from '../../support/text';
-import type { DeployOptions } from '../session';
+import type { Run } from '../run';
 import { NotAvailableYet, RUN_AGAIN } from '../write/writer';
 
 /** Why something is not done yet. */
@@ -30,13 +30,13 @@ const MOST_EXPLAINED = 3;
 export class Waits {
   /** How many have ended that were not done at their first attempt. */
   endedCount = 0;
-  private readonly options: Pick<DeployOptions, 'timeoutSeconds' | 'progress'>;
+  private readonly options: Pick<Run, 'timeoutSeconds' | 'progress'>;
   private readonly abort = new AbortController();
   private readonly pending = new Map<string, Pending>();
   private reported = { text: '', at: 0 };
   private givingUp?: Promise<never>;
 
-  constructor(options: Pick<DeployOptions, 'timeoutSeconds' | 'progress'>) {
+  constructor(options: Pick<Run, 'timeoutSeconds' | 'progress'>) {
     this.options = options;
     setMaxListeners(0, this.abort.signal);
   }

@@ -1,32 +1,21 @@
-import { inLockedSession } from '../../apply/locked-session';
-import { destroy, planDestroy } from '../../commands/destroy';
-import { isInventoryStep, isManagedStep } from '../../model/step';
-import { reportOf } from '../../plan/report';
-import { confirm, type DeployFlags, loadDeployment } from '../deploying';
+import { destroy } from '../../commands/destroy';
+import type { PlanReport } from '../../plan/report';
+import { type DeployFlags, loadDeployment } from '../deploying';
 import { formatPlan } from '../format/text';
+import { stoppingOnSignals } from '../signals';
 import { EXIT, type Terminal } from '../terminal';
 
 export async function run(flags: DeployFlags, terminal: Terminal): Promise<number> {
-  const { platform, options } = await loadDeployment(flags, terminal);
-  return inLockedSession(platform, 'destroy', options, async (session) => {
-    const plan = await planDestroy(platform, session);
-    const report = reportOf({ ...plan, steps: plan.steps.filter((step) => !isInventoryStep(step)) });
-    const { context } = session.api.target;
-    if (!report.blocked && !plan.steps.filter(isManagedStep).find(isInventoryStep)?.live && session.target === 'yaml') {
-      terminal.out(
-        `Platform ${platform.name} has no inventory in context ${context}, so there is nothing to destroy.\n`,
-      );
-      return EXIT.fine;
-    }
+  const { platform, settings, context } = await loadDeployment(flags, terminal);
+  const show = (report: PlanReport): void =>
     terminal.out(formatPlan(report, { colour: terminal.hasColour(), verbose: flags.verbose }));
-    if (report.blocked) return EXIT.blocked;
-    await confirm(`Destroy platform ${platform.name} in context ${context}?`, flags, terminal);
-    const left = await destroy(platform, plan, session);
+  const result = await stoppingOnSignals({ ...context, show }, (own) => destroy(platform, settings, own));
+  if (result.outcome === 'blocked') return EXIT.blocked;
+  if (result.outcome === 'no-inventory')
     terminal.out(
-      left.length > 0
-        ? `Destroyed. Left in place:\n${left.map((name) => `  ${name}\n`).join('')}`
-        : 'Destroyed. Nothing is left.\n',
+      `Platform ${platform.name} has no inventory in context ${result.context}, so there is nothing to destroy.\n`,
     );
-    return EXIT.fine;
-  });
+  else if (result.left.length === 0) terminal.out('Destroyed. Nothing is left.\n');
+  else terminal.out(`Destroyed. Left in place:\n${result.left.map((name) => `  ${name}\n`).join('')}`);
+  return EXIT.fine;
 }

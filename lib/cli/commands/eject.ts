@@ -1,33 +1,27 @@
 import { existsSync } from 'node:fs';
-import { inLockedSession } from '../../apply/locked-session';
-import { eject, type Ejection, planEject } from '../../commands/eject';
+import { eject, type Ejection } from '../../commands/eject';
 import { describeObject, keyOf } from '../../kubernetes/objects/identity';
 import type { KubeObject } from '../../kubernetes/objects/object';
-import { DEFAULT_OUTPUT } from '../default-output';
-import { confirm, type DeployFlags, loadDeployment } from '../deploying';
+import { DEFAULT_OUTPUT } from '../../model/default-output';
+import { type DeployFlags, loadDeployment } from '../deploying';
+import { stoppingOnSignals } from '../signals';
 import { EXIT, type Terminal } from '../terminal';
 
 export async function run(flags: DeployFlags, terminal: Terminal, [addon = '']: readonly string[]): Promise<number> {
   const output = flags.output ?? DEFAULT_OUTPUT.terraform;
-  const { platform, options } = await loadDeployment({ ...flags, output }, terminal);
-  return inLockedSession(platform, 'eject', options, async (session) => {
-    const ejection = await planEject(platform, addon, session);
-    terminal.out(describe(ejection));
-    await confirm(`Give ${addon} to Helm in context ${session.api.target.context}?`, flags, terminal);
-    await eject(ejection, session);
-    const hasOutput =
-      ejection.isDelivered ||
-      flags.target === 'terraform' ||
-      [output, DEFAULT_OUTPUT.yaml].some((one) => existsSync(one));
-    terminal.out(
-      `Ejected. Now remove the addon ${addon} from the config.\n` +
-        (hasOutput
-          ? 'The output of synth may still have its objects, so run synth again before you apply that.\n'
-          : '') +
-        `Its values are in: helm get values ${ejection.release.name} -n ${ejection.storageNamespace}\n`,
-    );
-    return EXIT.fine;
-  });
+  const { platform, settings, context } = await loadDeployment({ ...flags, output }, terminal);
+  const show = (ejection: Ejection): void => terminal.out(describe(ejection));
+  const ejection = await stoppingOnSignals({ ...context, show }, (own) => eject(platform, addon, settings, own));
+  const hasOutput =
+    ejection.isDelivered ||
+    flags.target === 'terraform' ||
+    [output, DEFAULT_OUTPUT.yaml].some((one) => existsSync(one));
+  terminal.out(
+    `Ejected. Now remove the addon ${addon} from the config.\n` +
+      (hasOutput ? 'The output of synth may still have its objects, so run synth again before you apply that.\n' : '') +
+      `Its values are in: helm get values ${ejection.release.name} -n ${ejection.storageNamespace}\n`,
+  );
+  return EXIT.fine;
 }
 
 function describe({ addon, release, revision, isStored, manifests, staying, leftovers, warnings }: Ejection): string {

@@ -1,8 +1,8 @@
-import { inLockedSession } from '../../apply/locked-session';
 import { forget, type Forgetting } from '../../commands/forget';
-import { AddonPlatform, identityOf } from '../../constructs/platform-root';
+import { AddonPlatform } from '../../constructs/platform-root';
 import { BrownfieldError } from '../../support/errors';
-import { confirm, type DeployFlags, deploymentOf, loadDeployment } from '../deploying';
+import { type DeployFlags, deploymentOf, loadDeployment } from '../deploying';
+import { stoppingOnSignals } from '../signals';
 import { EXIT, type Terminal } from '../terminal';
 
 interface ForgetFlags extends DeployFlags {
@@ -18,14 +18,18 @@ export async function run(given: ForgetFlags, terminal: Terminal, objects: reado
     );
   // Whatever the target, any stacks that are there must forget too.
   const flags = { ...given, target: 'terraform' } as const;
-  const { platform, options } =
+  // It deletes nothing, so without a terminal it goes ahead.
+  const agreeable = {
+    ...terminal,
+    ask: async (question: string): Promise<string> => (await terminal.ask(question)) ?? 'yes',
+  };
+  const { platform, settings, context } =
     flags.platform === undefined
-      ? await loadDeployment(flags, terminal)
-      : deploymentOf({ platform: new AddonPlatform(flags.platform) }, flags, terminal);
-  const identity = identityOf(platform);
-  const config = flags.platform === undefined ? platform : undefined;
-  const keys = await inLockedSession(platform, 'forget', options, (session) =>
-    forget(identity, { objects, addons, config, confirm: (what) => showAndAsk(what, flags, terminal) }, session),
+      ? await loadDeployment(flags, agreeable)
+      : deploymentOf({ platform: new AddonPlatform(flags.platform) }, flags, agreeable);
+  const show = (forgetting: Forgetting): void => terminal.out(describe(forgetting));
+  const keys = await stoppingOnSignals({ ...context, show }, (own) =>
+    forget(flags.platform ?? platform, objects, settings, own),
   );
   terminal.out(
     `${keys.map((key) => `Forgot ${key}.\n`).join('')}Nothing was deleted. Run synth again before you next apply the output with kubectl or Terraform.\n`,
@@ -33,8 +37,7 @@ export async function run(given: ForgetFlags, terminal: Terminal, objects: reado
   return EXIT.fine;
 }
 
-/** It deletes nothing, so without a terminal it goes ahead. */
-async function showAndAsk({ items, charts }: Forgetting, flags: ForgetFlags, terminal: Terminal): Promise<void> {
+function describe({ items, charts }: Forgetting): string {
   const lines = [
     "These stay in the cluster, without brownfield's labels and annotations, and are no longer managed:",
     ...items.map((item) => `  ${item}`),
@@ -43,7 +46,5 @@ async function showAndAsk({ items, charts }: Forgetting, flags: ForgetFlags, ter
         `The addon ${addon} is a chart, and Helm will not manage it either. To give it to Helm, or to move it to another config, run this instead: brownfield eject ${addon}`,
     ),
   ];
-  terminal.out(`${lines.join('\n')}\n`);
-  const ask = async (question: string): Promise<string> => (await terminal.ask(question)) ?? 'yes';
-  await confirm('Forget them?', flags, { ...terminal, ask });
+  return `${lines.join('\n')}\n`;
 }

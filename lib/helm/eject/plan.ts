@@ -1,4 +1,5 @@
-import { planAfresh, type Session } from '../../apply/session';
+import { planAfresh } from '../../apply/plan-afresh';
+import type { Run } from '../../apply/run';
 import { listKind } from '../../cluster/client/lister';
 import { readInventory } from '../../cluster/inventory/format';
 import { isOfRelease, releaseRecordedIn } from '../../cluster/owners/inheritance';
@@ -62,27 +63,27 @@ const NOTHING_CHANGED = 'Nothing was changed.';
 const MOST_NAMED = 5;
 
 /** Checks that an addon can go to Helm, and works out how. It only reads. */
-export async function planEject(root: PlatformRoot, addon: string, session: Session): Promise<Ejection> {
+export async function planEject(root: PlatformRoot, addon: string, run: Run): Promise<Ejection> {
   const platform = identityOf(root);
-  const inspector = new Inspector(session.api);
+  const inspector = new Inspector(run.api);
   const first = clusterOf(await inspector.cover([{ kind: 'ConfigMap', namespace: platform.inventoryNamespace }]));
   let resolving: Promise<ResolvedTree> | undefined;
-  const resolved = (): Promise<ResolvedTree> => (resolving ??= planAfresh(root, { ...session, addons: undefined }));
+  const resolved = (): Promise<ResolvedTree> => (resolving ??= planAfresh(root, { ...run, addons: undefined }));
   const stored = readInventory(first, platform);
-  await requireOwnInventory(root, stored, session);
+  await requireOwnInventory(root, stored, run);
   // The inventory may be lost, or a take-over cut short before it was written. The plan tells what it would list.
   const isListed = keysOf(addon, stored).length > 0;
   const inventory = isListed ? stored : (await resolved()).plan.inventory;
   const keys = keysOf(addon, inventory);
   const [release] = keys.flatMap((key) => releaseRecordedIn(key) ?? []);
-  const history = release ? await recordsIn(release, session.api) : [];
+  const history = release ? await recordsIn(release, run.api) : [];
   const newest = history.at(-1);
   const isLive = newest !== undefined && newest.takenOverBy === undefined && !isUninstalled(newest);
   const isStored = isLive && newest.object.metadata.labels?.[EJECTED_FROM] === platform.name;
 
   // Once Helm has the record, the config no longer matters: the rest follows from that and the inventory.
   const { record, warnings } = isStored
-    ? { record: (await readRelease(newest, (query) => listKind(session.api, STORES, query))).body, warnings: [] }
+    ? { record: (await readRelease(newest, (query) => listKind(run.api, STORES, query))).body, warnings: [] }
     : await newRecord(await resolved(), addon, release, newest?.takenOverBy === platform.name);
   if (!release) throw notApplied(addon, 'The inventory does not list it under this name.');
   if (isLive && !isStored) {

@@ -1,4 +1,4 @@
-import type { Session } from '../../apply/session';
+import type { Run } from '../../apply/run';
 import { Writer } from '../../apply/write/writer';
 import { healthOf } from '../../kubernetes/health';
 import { describeKey } from '../../kubernetes/objects/identity';
@@ -9,7 +9,7 @@ import type { Resolved } from '../../render/resolve';
 import { messageOf } from '../../support/errors';
 
 /** After a failure, which has been explained by now: deletes the failed hooks that ask for it. It adds no error of its own. */
-export async function deleteFailedHooks({ plan, cluster }: Resolved, { api, progress }: Session): Promise<void> {
+export async function deleteFailedHooks({ plan, cluster }: Resolved, { api, progress }: Run): Promise<void> {
   const writer = new Writer(api, plan.platform.name).learnKinds(cluster);
   for (const step of plan.steps
     .filter(isManagedStep)

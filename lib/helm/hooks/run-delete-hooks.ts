@@ -1,4 +1,4 @@
-import type { Session } from '../../apply/session';
+import type { Run } from '../../apply/run';
 import { untilFinished } from '../../apply/wait/readiness';
 import type { Waits } from '../../apply/wait/waiting';
 import type { ObjectTarget, Writer } from '../../apply/write/writer';
@@ -22,12 +22,12 @@ interface Tools {
 /** Runs the delete hooks of the plan that the user agreed to, each event once. */
 export class DeleteHookRunner {
   private readonly plan: Plan;
-  private readonly session: Session;
+  private readonly run: Run;
   private readonly runs = new Map<string, Promise<void>>();
 
-  constructor(agreed: Plan, session: Session) {
+  constructor(agreed: Plan, run: Run) {
     this.plan = agreed;
-    this.session = session;
+    this.run = run;
   }
 
   isDueBefore({ addon }: DeleteStep): boolean {
@@ -44,12 +44,12 @@ export class DeleteHookRunner {
 
   private once({ secret }: DueDeleteHooks, event: DeleteHook['event'], tools: Tools): Promise<void> {
     const id = `${secret.key} ${event}`;
-    const run = this.runs.get(id) ?? this.run(secret, event, tools);
-    this.runs.set(id, run);
-    return run;
+    const running = this.runs.get(id) ?? this.runHooks(secret, event, tools);
+    this.runs.set(id, running);
+    return running;
   }
 
-  private async run(step: DeleteStep, event: DeleteHook['event'], tools: Tools): Promise<void> {
+  private async runHooks(step: DeleteStep, event: DeleteHook['event'], tools: Tools): Promise<void> {
     const secret = await tools.writer.read(step);
     const hooks = secret?.metadata.uid === step.live.metadata.uid ? deleteHooksIn(secret) : undefined;
     if (!secret || !hooks) {
@@ -83,9 +83,9 @@ export class DeleteHookRunner {
     }
     if (found) await remove(found, tools);
 
-    this.session.progress(`run ${subject}`);
+    this.run.progress(`run ${subject}`);
     const created = await writer.create(target, marked(object, secret));
-    if (isRun) await waits.until(subject, untilFinished(target, subject, writer, this.session));
+    if (isRun) await waits.until(subject, untilFinished(target, subject, writer, this.run));
     return [created];
   }
 }

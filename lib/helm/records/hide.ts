@@ -1,4 +1,4 @@
-import type { Session } from '../../apply/session';
+import type { Run } from '../../apply/run';
 import { RUN_AGAIN } from '../../apply/write/writer';
 import { type ApiClient, ApiError, resourcePath } from '../../cluster/client/api';
 import { listKind } from '../../cluster/client/lister';
@@ -12,7 +12,7 @@ import { BrownfieldError } from '../../support/errors';
 import { findRecords, type HelmRecord, HIDDEN_OWNER, recordName, TAKEN_OVER_BY } from './read';
 
 /** Hides the releases from Helm, so that no later `helm uninstall` or `helm upgrade` touches their objects. */
-export async function hideReleases({ inheritances, platform }: Plan, { api, progress }: Session): Promise<void> {
+export async function hideReleases({ inheritances, platform }: Plan, { api, progress }: Run): Promise<void> {
   for (const inheritance of inheritances) {
     const { name, namespace, records } = inheritance;
     const labels = { owner: HIDDEN_OWNER, [TAKEN_OVER_BY]: platform.name };

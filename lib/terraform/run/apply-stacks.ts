@@ -1,6 +1,6 @@
 import type { DirectDeployment } from '../../apply/direct';
 import { untilServed } from '../../apply/late-kinds';
-import type { Session } from '../../apply/session';
+import type { Run } from '../../apply/run';
 import { madeByController } from '../../apply/write/made-by-controller';
 import { CRD, describeKey, keyOf, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
 import { type Stage, STAGES } from '../../kubernetes/objects/kinds';
@@ -14,11 +14,11 @@ import { isPlannedIn, type Removal } from './plan';
 import { type StateEntry, TerraformStack } from './stack';
 
 /** Has Terraform carry out a plan's writes, stack by stack. Between them, only what an edge demands is waited for. */
-export async function applyStacks(plan: Plan, deployment: DirectDeployment, session: Session): Promise<void> {
-  const stacks = STAGES.map((stage) => new TerraformStack(session, plan.platform.name, stage));
+export async function applyStacks(plan: Plan, deployment: DirectDeployment, run: Run): Promise<void> {
+  const stacks = STAGES.map((stage) => new TerraformStack(run, plan.platform.name, stage));
   const stackOf = (stage: Stage): TerraformStack => stacks[STAGES.indexOf(stage)] as TerraformStack;
   // Terraform's writes carry no precondition, so without a Lease it must not write the inventory at all.
-  const withheld = session.lock?.hasLease === false ? plan.steps.filter(isInventoryStep).map(({ key }) => key) : [];
+  const withheld = run.lock?.hasLease === false ? plan.steps.filter(isInventoryStep).map(({ key }) => key) : [];
   for (const stack of stacks) await stack.forget((await stack.open(plan.clusterId)).filter(strayIn(plan, withheld)));
 
   // Terraform cannot go first across stacks.
@@ -56,7 +56,7 @@ export async function applyStacks(plan: Plan, deployment: DirectDeployment, sess
   const postponed = afterCustomResources(plan);
   await applyStack('addons', postponed);
   const late = plan.steps.filter(({ key }) => plan.lateKinds.includes(parseKey(key).kind));
-  for (const step of late) await waits.until(describeKey(step.key), untilServed(step, session.api));
+  for (const step of late) await waits.until(describeKey(step.key), untilServed(step, run.api));
   await deployment.waitUntilReady((step) => isCrdOfDeclaredResource(step, plan));
   await applyStack('resources');
   if (postponed.length > 0) await applyStack('addons');

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
-import type { Session } from '../../apply/session';
+import type { Run } from '../../apply/run';
 import { at } from '../../kubernetes/objects/object';
 
 type Environment = Record<string, string | undefined>;
@@ -13,8 +13,8 @@ const CONNECTS = [
   ...['CLUSTER_CA_CERT_DATA', 'INSECURE', 'TLS_SERVER_NAME', 'PROXY_URL'],
 ];
 
-/** Changes to the environment that keep Terraform on the session's cluster, or on the one that the config names. */
-export function providerEnvironment({ kubeconfig, terraform, api }: Session): Environment {
+/** Changes to the environment that keep Terraform on the run's cluster, or on the one that the config names. */
+export function providerEnvironment({ connection: { kubeconfig }, terraform, api }: Run): Environment {
   const isConfigured = (key: string): boolean => Boolean(at(terraform, 'providers', 'kubernetes', key));
   const { context } = api.target;
   if (isConfigured('config_path') || isConfigured('config_paths')) {

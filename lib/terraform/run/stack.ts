@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { describeToolOutput } from '../../apply/dry-run/message';
-import type { Session } from '../../apply/session';
+import type { Run } from '../../apply/run';
 import { isWebhookFailure, NotAvailableYet, RUN_AGAIN } from '../../apply/write/writer';
 import type { ObjectKey } from '../../kubernetes/objects/identity';
 import { type Stage, STAGES } from '../../kubernetes/objects/kinds';
@@ -51,9 +51,9 @@ const UNEXPECTED_VALUE = /When applying changes to (kubernetes_manifest\.\S+), p
 /** Drives terraform or tofu in one stack's folder. */
 export class TerraformStack {
   /** The platform's stacks that have been written to the output folder, portable ones too, in the order to apply them. */
-  static written(session: Session, platform: string): TerraformStack[] {
+  static written(run: Run, platform: string): TerraformStack[] {
     const stacks = [false, true].flatMap((portable) =>
-      STAGES.map((stage) => new TerraformStack(session, platform, stage, portable)),
+      STAGES.map((stage) => new TerraformStack(run, platform, stage, portable)),
     );
     return stacks.filter(({ folder }) => existsSync(join(folder, 'cdk.tf.json')));
   }
@@ -62,15 +62,15 @@ export class TerraformStack {
   readonly stage: Stage;
   readonly portable: boolean;
   private readonly folder: string;
-  private readonly session: Session;
+  private readonly run: Run;
   private clusterId?: string;
 
-  constructor(session: Session, platform: string, stage: Stage, portable: boolean = false) {
-    this.session = session;
+  constructor(run: Run, platform: string, stage: Stage, portable: boolean = false) {
+    this.run = run;
     this.stage = stage;
     this.portable = portable;
     this.name = stackName(platform, stage, portable);
-    this.folder = join(session.outdir, stackFolder(this.name));
+    this.folder = join(run.outdir, stackFolder(this.name));
   }
 
   /** Whether an addon declared this resource, as opposed to the user in a file of their own. */
@@ -82,7 +82,7 @@ export class TerraformStack {
   /** Initializes the stack and reads its state, which must be of this cluster. */
   async open(clusterId: string | undefined): Promise<StateEntry[]> {
     this.clusterId = clusterId;
-    await this.run(['init', '-input=false', '-no-color']);
+    await this.terraform(['init', '-input=false', '-no-color']);
     const state = await this.pullState();
     const resources = items(state.resources).filter(({ mode, module }) => mode === 'managed' && !module);
     return resources.flatMap(({ type = '', name = '', instances }) => {
@@ -110,8 +110,8 @@ export class TerraformStack {
   /** Takes entries out of the state, and leaves what they stand for in place. */
   async forget(entries: readonly StateEntry[]): Promise<void> {
     if (entries.length === 0) return;
-    await this.session.lock?.confirm();
-    await this.run(['state', 'rm', '-no-color', ...entries.map(({ address }) => address)]);
+    await this.run.lock?.confirm();
+    await this.terraform(['state', 'rm', '-no-color', ...entries.map(({ address }) => address)]);
   }
 
   /** @throws NotAvailableYet */
@@ -153,28 +153,28 @@ export class TerraformStack {
   }
 
   private async pullState(): Promise<TerraformState> {
-    return fieldsAt(JSON.parse((await this.run(['state', 'pull'])).trim() || '{}'));
+    return fieldsAt(JSON.parse((await this.terraform(['state', 'pull'])).trim() || '{}'));
   }
 
   private async record(manifests: readonly Removal[]): Promise<void> {
     const state = { version: 4, serial: 0, lineage: randomUUID(), ...(await this.pullState()) };
-    await this.session.lock?.confirm();
-    await this.run(['state', 'push', '-'], { input: JSON.stringify(withApplied(state, manifests)) });
+    await this.run.lock?.confirm();
+    await this.terraform(['state', 'push', '-'], { input: JSON.stringify(withApplied(state, manifests)) });
   }
 
   /** Saves Terraform's plan, checks it, and applies that very plan. */
   private change(args: readonly string[], isPlanned: ApplyOptions['isPlanned']): Promise<Outcome> {
-    const { lock } = this.session;
+    const { lock } = this.run;
     const work = this.withPlanFile(async (file): Promise<Outcome> => {
       const planned = await this.stream(['plan', ...args, `-out=${file}`]);
       const summary = planned.find((event) => event.type === 'change_summary');
       // A replacement counts as a removal too. Reading the plan starts every provider again, so it is done only then.
       if (summary?.changes?.remove !== 0) {
-        const removals = removalsIn(JSON.parse(await this.run(['show', '-json', file])) as TerraformPlan);
+        const removals = removalsIn(JSON.parse(await this.terraform(['show', '-json', file])) as TerraformPlan);
         const refused = removals.filter((removal) => !isPlanned(removal));
         if (refused.length > 0) return { refused };
       } else if (!planned.some(isChange)) {
-        this.session.progress(`${this.name}: No changes.`);
+        this.run.progress(`${this.name}: No changes.`);
         return 'done';
       }
       await lock?.confirm();
@@ -233,21 +233,21 @@ export class TerraformStack {
         const isShown = command === 'apply' && !message.startsWith('data.') && !message.startsWith('terraform_data.');
         if (event.diagnostic?.severity === 'error') faults.push(`${message}\n${event.diagnostic.detail ?? ''}`.trim());
         else if (isShown && (event.type === 'apply_complete' || event.type === 'change_summary'))
-          this.session.progress(`${this.name}: ${message}`);
+          this.run.progress(`${this.name}: ${message}`);
       }
     };
-    await this.run([command, '-input=false', '-json', ...args], { ...options, onOutput }, faults);
+    await this.terraform([command, '-input=false', '-json', ...args], { ...options, onOutput }, faults);
     return events;
   }
 
-  private async run(
+  private async terraform(
     args: readonly string[],
     options: RunOptions = {},
     faults: readonly string[] = [],
   ): Promise<string> {
-    const { lock } = this.session;
+    const { lock } = this.run;
     lock?.signal.throwIfAborted();
-    const env = { ...providerEnvironment(this.session), TF_IN_AUTOMATION: '1' };
+    const env = { ...providerEnvironment(this.run), TF_IN_AUTOMATION: '1' };
     const program = terraformProgram();
     const running = run(program, args, { cwd: this.folder, env, signal: lock?.signal, ...options });
     const { ok, stdout, stderr } = await (lock?.finishing(running) ?? running);

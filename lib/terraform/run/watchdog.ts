@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { Interrupted } from '../../apply/context';
 import type { Lock } from '../../cluster/lock';
 
 const REPORT_EVERY_MS = 500;
@@ -49,11 +50,11 @@ export class TerraformWatchdog {
     );
     watchdog.on('error', () => undefined).stdin.on('error', () => undefined);
     watchdog.stdout.once('data', () => (this.hasInterrupted = true));
-    // On Windows our signal would kill Terraform before it saves its state, and Ctrl-C reaches it without us.
-    let isStoppingByItself = false;
-    const onCtrlC = (): void => void (isStoppingByItself = true);
-    if (process.platform === 'win32') process.prependListener('SIGINT', onCtrlC);
     const report = (): void => {
+      const reason: unknown = lock.signal.reason;
+      // On Windows our signal would kill Terraform before it saves its state, and Ctrl-C reaches it without us.
+      const isStoppingByItself =
+        process.platform === 'win32' && reason instanceof Interrupted && reason.signal === 'SIGINT';
       watchdog.stdin.write(
         `${lock.signal.aborted && !isStoppingByItself ? 0 : Math.max(lock.safeForMs - MARGIN_MS, 0)}\n`,
       );
@@ -65,7 +66,6 @@ export class TerraformWatchdog {
     report();
     this.cleanUp = (): void => {
       clearInterval(timer);
-      process.off('SIGINT', onCtrlC);
       lock.signal.removeEventListener('abort', report);
       watchdog.kill('SIGKILL');
     };

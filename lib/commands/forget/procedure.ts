@@ -1,28 +1,28 @@
-import type { Session } from '../apply/session';
-import { Writer } from '../apply/write/writer';
-import { inventoryPatch, readInventory } from '../cluster/inventory/format';
-import { releaseRecordedIn } from '../cluster/owners/inheritance';
-import { Ownership } from '../cluster/owners/ownership';
-import { clusterOf } from '../cluster/snapshot/cluster';
-import { Inspector } from '../cluster/snapshot/inspector';
-import type { PlatformRoot } from '../constructs/platform-root';
-import { formatKey, keyOf, matchesKey, NAMESPACE, type ObjectKey, parseKey } from '../kubernetes/objects/identity';
-import { isEmpty, omit } from '../kubernetes/objects/object';
-import { addonOf, type Inventory, inventoryName, type PlatformIdentity } from '../model/inventory';
-import { OUR_ANNOTATIONS, PLATFORM_LABEL } from '../model/marks';
-import { appliedAs } from '../model/plan';
-import type { LiveObject } from '../model/snapshot';
-import { linksAmong } from '../plan/schedule/links';
-import { preconditionOn } from '../plan/write';
-import { labelledBy } from '../plan/write/renames';
-import { resolve } from '../render/resolve';
-import { lookUp, unique } from '../support/collections';
-import { BrownfieldError } from '../support/errors';
-import { listOf, suggest } from '../support/text';
-import { LABELS, MANIFEST, manifestNames, resourceName } from '../terraform/emit/address';
-import { TerraformStack } from '../terraform/run/stack';
+import type { Run } from '../../apply/run';
+import { Writer } from '../../apply/write/writer';
+import { inventoryPatch, readInventory } from '../../cluster/inventory/format';
+import { releaseRecordedIn } from '../../cluster/owners/inheritance';
+import { Ownership } from '../../cluster/owners/ownership';
+import { clusterOf } from '../../cluster/snapshot/cluster';
+import { Inspector } from '../../cluster/snapshot/inspector';
+import type { PlatformRoot } from '../../constructs/platform-root';
+import { formatKey, keyOf, matchesKey, NAMESPACE, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
+import { isEmpty, omit } from '../../kubernetes/objects/object';
+import { addonOf, type Inventory, inventoryName, type PlatformIdentity } from '../../model/inventory';
+import { OUR_ANNOTATIONS, PLATFORM_LABEL } from '../../model/marks';
+import { appliedAs } from '../../model/plan';
+import type { LiveObject } from '../../model/snapshot';
+import { linksAmong } from '../../plan/schedule/links';
+import { preconditionOn } from '../../plan/write';
+import { labelledBy } from '../../plan/write/renames';
+import { resolve } from '../../render/resolve';
+import { lookUp, unique } from '../../support/collections';
+import { BrownfieldError } from '../../support/errors';
+import { listOf, suggest } from '../../support/text';
+import { LABELS, MANIFEST, manifestNames, resourceName } from '../../terraform/emit/address';
+import { TerraformStack } from '../../terraform/run/stack';
+import { requireOwnInventory } from '../own-inventory';
 import { type Declared, resourcesOf, type Share, shareOf } from './addon-share';
-import { requireOwnInventory } from './own-inventory';
 
 export interface ForgetRequest {
   /** Each as `Kind/name`, `Kind/namespace/name`, or the address of a resource outside the cluster. */
@@ -48,13 +48,13 @@ export interface Forgetting {
  * Takes objects out of the inventory and of Terraform's state, and takes our marks off them. Nothing is deleted.
  * @returns What was forgotten, for people.
  */
-export async function forget(platform: PlatformIdentity, request: ForgetRequest, session: Session): Promise<string[]> {
-  const inspector = new Inspector(session.api);
+export async function forget(platform: PlatformIdentity, request: ForgetRequest, run: Run): Promise<string[]> {
+  const inspector = new Inspector(run.api);
   const first = clusterOf(await inspector.cover([{ kind: 'ConfigMap', namespace: platform.inventoryNamespace }]));
   const inventory = readInventory(first, platform);
-  if (request.config) await requireOwnInventory(request.config, inventory, session);
+  if (request.config) await requireOwnInventory(request.config, inventory, run);
   const opened = [];
-  for (const stack of TerraformStack.written(session, platform.name))
+  for (const stack of TerraformStack.written(run, platform.name))
     opened.push({ stack, entries: await stack.open(first.snapshot.cluster.id) });
 
   const known = unique([
@@ -62,7 +62,7 @@ export async function forget(platform: PlatformIdentity, request: ForgetRequest,
     ...opened.flatMap(({ entries }) => entries.flatMap(({ guards }) => guards ?? [])),
   ]);
   const named = request.objects.map((name) => findKey(name, known, platform));
-  const config = request.addons.length > 0 ? await declaredIn(request.config, session) : undefined;
+  const config = request.addons.length > 0 ? await declaredIn(request.config, run) : undefined;
   const share = shareOf(request.addons, inventory, config, named);
   const inState = opened.flatMap(({ stack, entries }) => entries.filter((entry) => stack.declares(entry)));
   const outside = unique(
@@ -82,7 +82,7 @@ export async function forget(platform: PlatformIdentity, request: ForgetRequest,
     .map(([, entry]) => addonOf(entry));
   await request.confirm?.({ items: [...keys, ...labels], charts });
   // The question may have stood for long.
-  await session.lock?.confirm();
+  await run.lock?.confirm();
 
   const [forgotten, names] = [new Set(keys), new Set(keys.flatMap(manifestNames))];
   // Terraform would take the forgotten labels off. It sets the others again without harm.
@@ -99,7 +99,7 @@ export async function forget(platform: PlatformIdentity, request: ForgetRequest,
   const identities = keys.filter((key) => key.includes('/')).map(parseKey);
   const cluster = clusterOf(await inspector.cover(identities));
   const ownership = new Ownership(cluster, platform, inventory);
-  const writer = new Writer(session.api, platform.name).learnKinds(cluster);
+  const writer = new Writer(run.api, platform.name).learnKinds(cluster);
   const patch = (live: LiveObject, fields: Parameters<Writer['patch']>[1]): Promise<unknown> =>
     writer.patch({ key: keyOf(live), apiVersion: live.apiVersion, live }, fields, preconditionOn(live, true));
   const unmarked = {
@@ -116,19 +116,19 @@ export async function forget(platform: PlatformIdentity, request: ForgetRequest,
 
   const declared = config?.addons.flatMap(resourcesOf) ?? [];
   const unclaimed = outside.filter((address) => !forgotten.has(address) && !declared.includes(address));
-  if (request.addons.length > 0) warnOfUnclaimed(rest, unclaimed, session);
+  if (request.addons.length > 0) warnOfUnclaimed(rest, unclaimed, run);
   return [...keys, ...labels];
 }
 
 /** A config that no longer renders, perhaps because a chart is gone, must not keep an addon from being forgotten. */
-async function declaredIn(config: PlatformRoot | undefined, session: Session): Promise<Declared | undefined> {
+async function declaredIn(config: PlatformRoot | undefined, run: Run): Promise<Declared | undefined> {
   if (!config) return undefined;
   try {
-    const { plan, declarations } = await resolve(config, new Inspector(session.api), appliedAs('terraform'));
+    const { plan, declarations } = await resolve(config, new Inspector(run.api), appliedAs('terraform'));
     return { addons: plan.addons, wanted: declarations.filter(({ skip }) => skip === undefined) };
   } catch (cause) {
     if (!BrownfieldError.is(cause)) throw cause;
-    session.progress(`Using only the inventory, because the config cannot be planned. ${cause.fault}`);
+    run.progress(`Using only the inventory, because the config cannot be planned. ${cause.fault}`);
     return undefined;
   }
 }
@@ -136,7 +136,7 @@ async function declaredIn(config: PlatformRoot | undefined, session: Session): P
 function warnOfUnclaimed(
   { labels, labelledBy: labellers }: Inventory,
   resources: readonly string[],
-  { progress }: Session,
+  { progress }: Run,
 ): void {
   const namespaces = Object.entries(labels)
     .filter(([name, ours]) => Object.keys(ours).some((key) => !lookUp(labellers, name)?.[key]))

@@ -1,12 +1,12 @@
-import { formatKey, keyOf, NAMESPACE, type ObjectKey } from '../kubernetes/objects/identity';
-import { mapValues } from '../kubernetes/objects/object';
-import type { AddonOutcome, Declaration } from '../model/declaration';
-import { baseGroup, type Entry, type Inventory, isManaged } from '../model/inventory';
-import { checkAddonNames } from '../plan/selection';
-import { addonOfId, underPresentNames } from '../plan/write/renames';
-import { groupBy, lookUp } from '../support/collections';
-import { BrownfieldError } from '../support/errors';
-import { listOf } from '../support/text';
+import { formatKey, keyOf, NAMESPACE, type ObjectKey } from '../../kubernetes/objects/identity';
+import { mapValues } from '../../kubernetes/objects/object';
+import type { AddonOutcome, Declaration } from '../../model/declaration';
+import { baseGroup, type Entry, type Inventory, isManaged } from '../../model/inventory';
+import { checkAddonNames } from '../../plan/selection';
+import { addonOfId, underPresentNames } from '../../plan/write/renames';
+import { groupBy, lookUp } from '../../support/collections';
+import { BrownfieldError } from '../../support/errors';
+import { listOf } from '../../support/text';
 
 /** What a config declares. */
 export interface Declared {

@@ -1,50 +1,50 @@
-import { DirectDeployment } from '../apply/direct';
-import { withDryRun } from '../apply/dry-run';
-import { planAfresh, type Session } from '../apply/session';
-import { isVacant } from '../cluster/inventory/identity';
-import type { PlatformRoot } from '../constructs/platform-root';
-import { allAddonsUnder } from '../constructs/tree';
-import { DeleteHookRunner } from '../helm/hooks/run-delete-hooks';
-import { describeKey } from '../kubernetes/objects/identity';
-import { addonOf, isManaged } from '../model/inventory';
-import { isBlocked, type Plan } from '../model/plan';
-import type { Problem } from '../model/problem';
-import { isInventoryStep, isManagedStep, type Step } from '../model/step';
-import { writeOutput } from '../outputs/files/output';
-import { unlessBlocked } from '../plan/blocked';
-import { unrelatedConfig } from '../plan/deletion/unrelated';
-import { preconditionOn } from '../plan/write';
-import { nameOf } from '../render/addons/order';
-import { homeOf } from '../render/config-home';
-import { emptied, removalsIn } from '../render/observe/deletions';
-import type { Resolved } from '../render/resolve';
-import { BrownfieldError } from '../support/errors';
-import { terraformOutput } from '../terraform/emit';
-import { LABELS, MANIFEST } from '../terraform/emit/address';
-import { type StateEntry, TerraformStack } from '../terraform/run/stack';
-import { passesWithoutId } from './own-inventory';
+import { DirectDeployment } from '../../apply/direct';
+import { withDryRun } from '../../apply/dry-run';
+import { planAfresh } from '../../apply/plan-afresh';
+import type { Run } from '../../apply/run';
+import { isVacant } from '../../cluster/inventory/identity';
+import type { PlatformRoot } from '../../constructs/platform-root';
+import { allAddonsUnder } from '../../constructs/tree';
+import { DeleteHookRunner } from '../../helm/hooks/run-delete-hooks';
+import { describeKey } from '../../kubernetes/objects/identity';
+import { addonOf, isManaged } from '../../model/inventory';
+import { isBlocked, type Plan } from '../../model/plan';
+import type { Problem } from '../../model/problem';
+import { isInventoryStep, isManagedStep, type Step } from '../../model/step';
+import { writeOutput } from '../../outputs/files/output';
+import { unlessBlocked } from '../../plan/blocked';
+import { unrelatedConfig } from '../../plan/deletion/unrelated';
+import { preconditionOn } from '../../plan/write';
+import { nameOf } from '../../render/addons/order';
+import { homeOf } from '../../render/config-home';
+import { emptied, removalsIn } from '../../render/observe/deletions';
+import type { Resolved } from '../../render/resolve';
+import { BrownfieldError } from '../../support/errors';
+import { terraformOutput } from '../../terraform/emit';
+import { LABELS, MANIFEST } from '../../terraform/emit/address';
+import { type StateEntry, TerraformStack } from '../../terraform/run/stack';
+import { passesWithoutId } from '../own-inventory';
 
 /** What destroying would do, dry-run by the server. The inventory is left out: its fate is decided at the end. */
-export async function planDestroy(platform: PlatformRoot, session: Session): Promise<Plan> {
-  let resolved = await planAfresh(emptied(platform), session);
+export async function planDestroy(platform: PlatformRoot, run: Run): Promise<Plan> {
+  let resolved = await planAfresh(emptied(platform), run);
   const { previousInventory: stored } = resolved.plan;
-  if (await passesWithoutId(platform, stored, session))
-    resolved = await planAfresh(emptied(platform, stored.id), session);
-  const unrelated = isBlocked(resolved.plan) ? undefined : await whyUnrelated(platform, resolved.plan, session);
+  if (await passesWithoutId(platform, stored, run)) resolved = await planAfresh(emptied(platform, stored.id), run);
+  const unrelated = isBlocked(resolved.plan) ? undefined : await whyUnrelated(platform, resolved.plan, run);
   if (unrelated) return { ...resolved.plan, problems: [unrelated, ...resolved.plan.problems] };
-  return (await withDryRun(resolved, session, (step) => !isInventoryStep(step))).plan;
+  return (await withDryRun(resolved, run, (step) => !isInventoryStep(step))).plan;
 }
 
 /** Where no id settles it, what the config declares shows whether the inventory is another team's. */
-async function whyUnrelated(platform: PlatformRoot, plan: Plan, session: Session): Promise<Problem | undefined> {
+async function whyUnrelated(platform: PlatformRoot, plan: Plan, run: Run): Promise<Problem | undefined> {
   const { previousInventory: stored } = plan;
   const names = new Set(allAddonsUnder(platform).map(nameOf));
   const isPlainlyOurs =
     Boolean(stored.id) &&
     Object.values(stored.objects).every((entry) => !isManaged(entry) || names.has(addonOf(entry)));
-  if (session.allowMassDelete || isPlainlyOurs || isVacant(stored)) return undefined;
+  if (run.allowMassDelete || isPlainlyOurs || isVacant(stored)) return undefined;
   try {
-    const { cluster, declarations, rendered } = await planAfresh(platform, session);
+    const { cluster, declarations, rendered } = await planAfresh(platform, run);
     const [addons, removals] = [rendered.map(({ outcome }) => outcome), removalsIn(platform, rendered)];
     const home = homeOf(platform.directory);
     return unrelatedConfig({ platform: plan.platform, stored, home, cluster, declarations, addons, removals });
@@ -56,21 +56,21 @@ async function whyUnrelated(platform: PlatformRoot, plan: Plan, session: Session
 }
 
 /** Removes what the platform created, and its label patches. Returns what it left, for people. */
-export async function destroy(platform: PlatformRoot, agreed: Plan, session: Session): Promise<string[]> {
-  const planAgain = (): Promise<Resolved> => planAfresh(emptied(platform, agreed.platform.id), session);
+export async function destroy(platform: PlatformRoot, agreed: Plan, run: Run): Promise<string[]> {
+  const planAgain = (): Promise<Resolved> => planAfresh(emptied(platform, agreed.platform.id), run);
   const fresh = await planAgain();
   const { plan } = fresh;
   const agreedToDelete = new Set(agreed.steps.filter(({ action }) => action === 'delete').map(({ key }) => key));
   unlessBlocked(plan);
   const isAgreed = ({ action, key }: Step): boolean => action !== 'delete' || agreedToDelete.has(key);
-  const outside = session.target === 'terraform' ? await detachStacks(plan, session) : [];
+  const outside = run.target === 'terraform' ? await detachStacks(plan, run) : [];
 
-  const deployment = new DirectDeployment(session, fresh, planAgain, new DeleteHookRunner(agreed, session));
+  const deployment = new DirectDeployment(run, fresh, planAgain, new DeleteHookRunner(agreed, run));
   await deployment.runEarlyWaves(isAgreed);
   // Without a Lease, the inventory must say what is being deleted: an apply then changes it back, which stops this run.
   // And what is released must be on record before the objects that tell why are gone.
   const isRecordedFirst =
-    session.lock?.hasLease === false ||
+    run.lock?.hasLease === false ||
     plan.steps.some(
       (step) => step.action === 'release' && !plan.previousInventory.objects[step.key]?.flags.includes('retained'),
     );
@@ -78,7 +78,7 @@ export async function destroy(platform: PlatformRoot, agreed: Plan, session: Ses
   await deployment.prune(isAgreed);
   for (const { stack, ours } of outside) await stack.destroy(ours);
   const secrets = [...deployment.leftBehind].map(describeKey);
-  return [...secrets, ...outside.flatMap(({ left }) => left), ...(await closeInventory(planAgain, session))];
+  return [...secrets, ...outside.flatMap(({ left }) => left), ...(await closeInventory(planAgain, run))];
 }
 
 interface Outside {
@@ -89,14 +89,14 @@ interface Outside {
 }
 
 /** Takes the cluster's objects, and whatever was imported, out of Terraform's hands. */
-async function detachStacks(plan: Plan, session: Session): Promise<Outside[]> {
+async function detachStacks(plan: Plan, run: Run): Promise<Outside[]> {
   const { name } = plan.platform;
   // A remote state can be reached only through a configuration.
-  if (session.terraform?.backend && TerraformStack.written(session, name).length === 0) {
-    writeOutput(session.outdir, terraformOutput(plan, false, session.terraform));
+  if (run.terraform?.backend && TerraformStack.written(run, name).length === 0) {
+    writeOutput(run.outdir, terraformOutput(plan, false, run.terraform));
   }
   const opened = [];
-  for (const stack of TerraformStack.written(session, name))
+  for (const stack of TerraformStack.written(run, name))
     opened.push({ stack, entries: await stack.open(plan.clusterId) });
 
   const outside: Outside[] = [];
@@ -115,12 +115,12 @@ async function detachStacks(plan: Plan, session: Session): Promise<Outside[]> {
 }
 
 /** The inventory stays for as long as it lists something that was released, so that a later apply knows it again. */
-async function closeInventory(planAgain: () => Promise<Resolved>, session: Session): Promise<string[]> {
+async function closeInventory(planAgain: () => Promise<Resolved>, run: Run): Promise<string[]> {
   const resolved = await planAgain();
   const { plan } = resolved;
   const step = plan.steps.filter(isManagedStep).find(isInventoryStep);
   if (!step?.live) return [];
-  const deployment = new DirectDeployment(session, resolved, planAgain);
+  const deployment = new DirectDeployment(run, resolved, planAgain);
   const released = Object.entries(plan.inventory.objects)
     .filter(([, { flags }]) => flags.includes('released'))
     .map(([key]) => describeKey(key));

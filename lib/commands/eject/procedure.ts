@@ -1,32 +1,32 @@
-import type { Session } from '../apply/session';
-import { RUN_AGAIN, Writer } from '../apply/write/writer';
-import { hasStatus, resourcePath } from '../cluster/client/api';
-import { type Claim, ejectedMetadata, HELM_MANAGER } from '../helm/eject/objects';
-import type { Ejection } from '../helm/eject/plan';
-import { restoreRecord, storeRecord } from '../helm/eject/records';
-import { explaining } from '../helm/records/hide';
-import { describeObject, keyOf, kindOf } from '../kubernetes/objects/identity';
-import type { KubeObject } from '../kubernetes/objects/object';
-import type { LiveObject } from '../model/snapshot';
-import { preconditionOn } from '../plan/write';
-import { BrownfieldError } from '../support/errors';
-import { forget } from './forget';
+import type { Run } from '../../apply/run';
+import { RUN_AGAIN, Writer } from '../../apply/write/writer';
+import { hasStatus, resourcePath } from '../../cluster/client/api';
+import { type Claim, ejectedMetadata, HELM_MANAGER } from '../../helm/eject/objects';
+import type { Ejection } from '../../helm/eject/plan';
+import { restoreRecord, storeRecord } from '../../helm/eject/records';
+import { explaining } from '../../helm/records/hide';
+import { describeObject, keyOf, kindOf } from '../../kubernetes/objects/identity';
+import type { KubeObject } from '../../kubernetes/objects/object';
+import type { LiveObject } from '../../model/snapshot';
+import { preconditionOn } from '../../plan/write';
+import { BrownfieldError } from '../../support/errors';
+import { forget } from '../forget/procedure';
 
-export { type Ejection, planEject } from '../helm/eject/plan';
+export { type Ejection, planEject } from '../../helm/eject/plan';
 
 const ATTEMPTS = 8;
 
 /** Gives an addon to Helm. Helm's record is written first and the inventory last, so a run that is cut short can go on. */
-export async function eject(ejection: Ejection, session: Session): Promise<void> {
+export async function eject(ejection: Ejection, run: Run): Promise<void> {
   const { platform, addon, history, cluster, unlisted } = ejection;
-  const { api } = session;
+  const { api } = run;
   // The question may have stood for long.
-  await session.lock?.confirm();
+  await run.lock?.confirm();
   if (!ejection.isStored) await storeRecord(ejection, api);
   for (const record of history) if (record.takenOverBy !== undefined) await restoreRecord(record, api);
 
   for (const live of ejection.staying)
-    await explaining(`stop managing ${describeObject(live)}`, () => letGo(live, ejection, session));
+    await explaining(`stop managing ${describeObject(live)}`, () => letGo(live, ejection, run));
   const writer = new Writer(api, platform.name).learnKinds(cluster);
   for (const live of ejection.leftovers)
     await writer.delete({ key: keyOf(live), apiVersion: live.apiVersion, live }, preconditionOn(live, false));
@@ -34,12 +34,12 @@ export async function eject(ejection: Ejection, session: Session): Promise<void>
   await forget(
     platform,
     { objects: [], addons: unlisted.length > 0 ? [] : [addon], unlisted },
-    { ...session, target: 'terraform' },
+    { ...run, target: 'terraform' },
   );
 }
 
 /** One write changes the marks and the field managers together, so each object is wholly ours or wholly Helm's. */
-async function letGo(live: LiveObject, ejection: Ejection, { api }: Session): Promise<void> {
+async function letGo(live: LiveObject, ejection: Ejection, { api }: Run): Promise<void> {
   const { platform, release, cluster, manifests, record } = ejection;
   const manifest = manifests.get(keyOf(live));
   const operation = record.apply_method === 'ssa' ? 'Apply' : 'Update';

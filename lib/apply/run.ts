@@ -1,0 +1,112 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Api, type ApiClient } from '../cluster/client/api';
+import { describeTarget } from '../cluster/client/kubeconfig';
+import { Lock } from '../cluster/lock';
+import type { PlatformRoot } from '../constructs/platform-root';
+import { withSecretsOf } from '../constructs/platform-secrets';
+import type { OutputTarget } from '../model/declaration';
+import { DEFAULT_OUTPUT } from '../model/default-output';
+import type { DeletionOptions } from '../model/plan';
+import { unlessAborted } from '../support/abort';
+import { BrownfieldError } from '../support/errors';
+import type { TerraformSettings } from '../terraform/emit/settings';
+import { connectOptions, type RunContext } from './context';
+
+/** How long an aborted run waits for Terraform to stop and the Lease to go. */
+const LONGEST_STOP_MS = 25_000;
+
+/** The options of the commands that write. */
+export interface RunSettings extends DeletionOptions {
+  /** @default "yaml" */
+  readonly target?: OutputTarget;
+  /**
+   * Where the stacks, and any local state, are kept.
+   * @default "dist", or "cdktf.out" for Terraform
+   */
+  readonly outdir?: string;
+  readonly terraform?: TerraformSettings;
+  /** Apply these addons alone. */
+  readonly addons?: readonly string[];
+  /**
+   * Wait for rollouts and deletions.
+   * @default true
+   */
+  readonly wait?: boolean;
+  /**
+   * How long each wait may take.
+   * @default 300
+   */
+  readonly timeoutSeconds?: number;
+}
+
+type Caller = Pick<RunContext, 'connection' | 'progress' | 'signal'>;
+
+/** A command that is under way: its settings, and a writable connection to its cluster. */
+export interface Run extends RunSettings, Pick<RunContext, 'connection' | 'progress'> {
+  readonly target: OutputTarget;
+  readonly outdir: string;
+  readonly wait: boolean;
+  readonly timeoutSeconds: number;
+  readonly api: ApiClient;
+  /** `api` checks it by itself. It is here for what writes in other ways, as Terraform does. */
+  readonly lock?: Lock;
+}
+
+/** A run without the lock, which is enough for a dry run. */
+export async function withConnection<Result>(
+  settings: RunSettings,
+  context: Caller,
+  use: (run: Run) => Promise<Result>,
+): Promise<Result> {
+  const { target = 'yaml', outdir = DEFAULT_OUTPUT[target], wait = true, timeoutSeconds = 300 } = settings;
+  const { connection, progress, signal } = context;
+  const connecting = Api.connect(connectOptions(context), 'write');
+  try {
+    const api = await unlessAborted(connecting, signal);
+    progress(`Reading ${describeTarget(api.target)}`);
+    return await use({ ...settings, target, outdir, wait, timeoutSeconds, connection, progress, api });
+  } finally {
+    // After an abort, a login may still be under way.
+    connecting.then((api) => api.close()).catch(() => undefined);
+  }
+}
+
+/** A run that holds the platform's lock from before its first plan to its end. All its writes check that lock. */
+export function withLock<Result>(
+  platform: PlatformRoot,
+  command: string,
+  settings: RunSettings,
+  context: Caller,
+  use: (run: Run) => Promise<Result>,
+): Promise<Result> {
+  const { signal } = context;
+  const identity = { name: platform.name, inventoryNamespace: platform.settings.inventoryNamespace };
+  return withConnection(settings, context, async (run) => {
+    const lock = new Lock(run.api, identity, command, run.progress);
+    const work = async (): Promise<Result> => {
+      try {
+        await lock.acquire();
+        return await withSecretsOf(platform, () => use({ ...run, api: lock.api, lock }));
+      } finally {
+        if (!signal?.aborted) await lock.release(() => Promise.resolve(run.api));
+      }
+    };
+    try {
+      // The work may be waiting for an answer that never comes. Once the lock is stopped, it can write no more.
+      return await unlessAborted(work(), signal);
+    } finally {
+      if (signal?.aborted) await stop(lock, signal.reason, context);
+    }
+  });
+}
+
+async function stop(lock: Lock, reason: unknown, context: Caller): Promise<void> {
+  if (BrownfieldError.is(reason)) lock.stop(reason);
+  // Ctrl-C reaches the run's kubectl too, so this takes a connection of its own.
+  let api: Api | undefined;
+  await Promise.race([
+    lock.release(async () => (api = await Api.connect(connectOptions(context), 'write'))),
+    sleep(LONGEST_STOP_MS, undefined, { ref: false }),
+  ]);
+  api?.close();
+}

@@ -1,0 +1,43 @@
+import type { RunContext } from '../../apply/context';
+import { withDryRun } from '../../apply/dry-run';
+import { planAfresh } from '../../apply/plan-afresh';
+import { type RunSettings, withLock } from '../../apply/run';
+import { RUN_AGAIN } from '../../apply/write/writer';
+import { checkNeededInputs } from '../../constructs/needed-inputs';
+import type { PlatformRoot } from '../../constructs/platform-root';
+import { needsWrite } from '../../model/step';
+import { type PlanReport, reportOf } from '../../plan/report';
+import type { Resolved } from '../../render/resolve';
+import { BrownfieldError } from '../../support/errors';
+import { apply as carryOut } from './procedure';
+import { restoreConversion } from './restore-conversion';
+
+/** Plans, shows the plan, asks, and carries it out. Returns the last plan that it showed: a blocked one was not applied. */
+export async function apply(
+  platform: PlatformRoot,
+  settings: RunSettings,
+  context: RunContext<PlanReport>,
+): Promise<PlanReport> {
+  // Taking the lock is a write already.
+  checkNeededInputs(platform, settings.target ?? 'yaml');
+  return withLock(platform, 'apply', settings, context, async (run) => {
+    const propose = async (): Promise<{ resolved: Resolved; report: PlanReport }> => {
+      const resolved = await withDryRun(await planAfresh(platform, run), run);
+      const report = reportOf(resolved.plan);
+      context.show(report);
+      // Terraform may change resources outside the cluster, of which the plan knows nothing.
+      const mayWrite = report.hasChanges || run.target === 'terraform' || resolved.plan.steps.some(needsWrite);
+      if (mayWrite && !report.blocked) await context.confirm(`Apply this to context ${run.api.target.context}?`);
+      return { resolved, report };
+    };
+    let { resolved, report } = await propose();
+    if (!report.blocked && resolved.plan.outage) {
+      await restoreConversion(platform, resolved, resolved.plan.outage, run);
+      ({ resolved, report } = await propose());
+    }
+    if (report.blocked) return report;
+    if (resolved.plan.outage) throw new BrownfieldError('The conversion webhook is down again.', RUN_AGAIN);
+    await carryOut(platform, resolved, run);
+    return report;
+  });
+}
