@@ -1,52 +1,24 @@
-// What an addon may import, as "brownfield/addon". The built-in addons use nothing else.
+// What an addon may import, as "brownfield/addon". test/exports.test.ts lists the names.
 
-import type { BuiltInDefinitions } from './addons/definitions.generated';
-import type { AddonDefinition } from './constructs/contract';
-
-declare module './constructs/addon' {
-  interface ExactDefinitions extends BuiltInDefinitions {
-    any: AddonDefinition;
-  }
-}
-
+// The contract, as docs/writing-an-addon.md shows it, with the types of what it takes and returns.
 export { z } from 'zod';
-export { type ChartAddonDefinition, type ChartOptionsShape, defineChartAddon } from './helm/chart-addon';
-export type { TraefikFacts } from './addons/traefik/facts';
-export { DELETE_EVENTS, deleteHooksIn, deleteHooksSecret } from './helm/hooks/delete-hooks-secret';
-export { isDataHookKind, isKeptByHelm, keepMarksOn, TRANSIENT_ANNOTATION } from './cluster/owners/keep-marks';
-export { WITHHELD } from './cluster/snapshot/withheld';
 export type { Addon } from './constructs/addon';
-export type { AddonContext, AddonDefinition, AddonOutput, AddOptions, ClusterFacts } from './constructs/contract';
+export type { AddonContext, AddonDefinition, AddOptions, ClusterFacts } from './constructs/contract';
 export { type AddonClass, defineAddon } from './constructs/define-addon';
 export { namespaceOutput } from './constructs/namespace-output';
 export { schemas } from './constructs/options';
-export { adaptWhenPlanned } from './constructs/tree';
-export { allTogether, BrownfieldError } from './support/errors';
-export { blankedSecrets, emptiesOnPurpose } from './secrets/inputs/blanked';
-export { digestOf } from './kubernetes/objects/digest';
-export { CRD, describeObject, kindOf } from './kubernetes/objects/identity';
-export { parseManifests, type PlacedObject } from './kubernetes/yaml/manifest';
-export { isDefaultClass } from './kubernetes/objects/kinds';
-export {
-  at,
-  type FieldPath,
-  type Fields,
-  fieldsAt,
-  formatPath,
-  isFields,
-  isList,
-  type KubeObject,
-  listAt,
-  mapStrings,
-  sameJson,
-  textAt,
-  withValueAt,
-} from './kubernetes/objects/object';
-export { hasBareReference, hasReference, splitReferences, terraformRef } from './kubernetes/objects/reference';
-export { withEncodedData } from './kubernetes/objects/secret';
-export { asFormerlyHashed, holdsSecretInput, withoutSecretInputs } from './secrets/inputs/stand-ins';
-export { usedBy } from './kubernetes/objects/uses';
-export { compareVersions, parseVersion } from './kubernetes/objects/version';
+export { type ChartOptionsShape, defineChartAddon } from './helm/chart-addon';
+export type { Fields, KubeObject } from './kubernetes/objects/object';
+export type { PlacedObject } from './kubernetes/yaml/manifest';
+export type { TerraformExtras } from './model/declaration';
+export type { AddonKnowledge, CheckContext } from './plan/capabilities/knowledge';
+export { type ClusterView, type Provision, provisionBy, type Running } from './plan/capabilities/provision';
+export { emptyInChart } from './sources/empty-files';
+export { readManifestSource } from './sources/files';
+export type { Pin } from './sources/pinned';
+export { BrownfieldError } from './support/errors';
+
+// The kinds that addons often read.
 export type { KubeNode, Taint } from './kubernetes/views/cluster';
 export type { ObjectView } from './kubernetes/views/common';
 export type { ApiService, CustomResourceDefinition } from './kubernetes/views/extensions';
@@ -54,17 +26,16 @@ export type { EndpointSlice, IngressClass, NetworkPolicy, Service, ServicePort }
 export type { Container, ContainerPort } from './kubernetes/views/pods';
 export { items } from './kubernetes/views/tolerant';
 export type { Workload } from './kubernetes/views/workloads';
+
+// Helpers of the built-in addons, which import nothing else of lib/. The docs do not promise them.
+export { adaptWhenPlanned } from './constructs/tree';
+export { CRD, describeObject } from './kubernetes/objects/identity';
+export { isDefaultClass } from './kubernetes/objects/kinds';
+export { at, fieldsAt, listAt, textAt, withValueAt } from './kubernetes/objects/object';
+export { hasReference, terraformRef } from './kubernetes/objects/reference';
+export { compareVersions, parseVersion } from './kubernetes/objects/version';
 export { parseYaml } from './kubernetes/yaml/read';
 export { toYaml } from './kubernetes/yaml/write';
-export type { AddonKnowledge, CheckContext, ObjectCheck } from './plan/capabilities/knowledge';
-export { type ClusterView, type Provision, provisionBy, type Running } from './plan/capabilities/provision';
-export type { TerraformExtras } from './model/declaration';
-export { keysOfChangingPasswords } from './helm/values/dropped-values';
-export { emptyInChart } from './sources/empty-files';
-export { readManifests, readManifestSource } from './sources/files';
-export { mergedValues, recordOfInstall, renderChart, textsInValues } from './helm/program/render';
-export { pullChart } from './helm/program/pull';
-export { isPrivateFile, mayLackValues, requirePrivateFiles } from './secrets/inputs/private-files';
-export type { Pin } from './sources/pinned';
-export { lackingKeys } from './secrets/inputs/value-keys';
+export { requirePrivateFiles } from './secrets/inputs/private-files';
+export { allTogether } from './support/errors';
 export { listOf } from './support/text';

@@ -1,4 +1,5 @@
 // The library, as "brownfield". Terraform apps also import "brownfield/cdktf"; addon authors, "brownfield/addon".
+// It has what the docs show, and the types of props and of results. test/exports.test.ts lists the names.
 
 export * from './addons/constructs.generated';
 export {
@@ -9,20 +10,17 @@ export {
   TcpRoute,
   type TcpRouteProps,
 } from './addons/traefik/routes';
-export { formatPlan, type FormatOptions } from './cli/format/text';
+export { formatPlan } from './cli/format/text';
 export { emptyCluster, type Snapshot } from './model/snapshot';
 export { readSnapshot } from './cluster/snapshot/file';
-export { synthYaml, type SynthYamlOptions } from './commands/synth';
+export { synthYaml } from './commands/synth';
 export { BlockedError } from './plan/blocked';
 export { loadConfig } from './config/load-platform';
-export { type ClusterOptions, inspect, plan, type PlanOptions } from './render/plan-platform';
-export { Platform, type ResolveOptions } from './outputs/cdk8s/platform';
+export { inspect, plan } from './render/plan-platform';
+export { Platform } from './outputs/cdk8s/platform';
 export type { PlatformProps } from './constructs/platform-root';
-export type { CommonProps } from './constructs/props.generated';
-export type { Delivery } from './outputs/gitops/delivery';
 export { BrownfieldError } from './support/errors';
 export { terraformRef, type TerraformReference } from './kubernetes/objects/reference';
-export type { OnExisting } from './model/declaration';
 export type { PlanReport } from './plan/report';
 export type { Problem } from './model/problem';
 export type { ProblemCode } from './model/problem-codes';

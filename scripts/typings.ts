@@ -66,14 +66,14 @@ interface BuiltIn {
   readonly definition: AddonDefinition;
 }
 
-function classOf({ className, definition: { name, description, options, outputs = {} } }: BuiltIn): string {
+function classOf({ className, definition: { description, options, outputs = {} } }: BuiltIn): string {
   const props = `${className}Props`;
   const members = Object.entries(outputs).map(([key, output]) => `${docsOf(output)}declare readonly ${key}: string;\n`);
   // The schema may demand one of several options, none of which is required by itself.
   const mark = options.safeParse({}).success ? '?' : '';
   return `${interfaceOf(`${props} extends CommonProps`, `The options of \`${className}\`.`, options)}
 ${docsOf({ description })}export class ${className} extends Addon {
-static readonly definition: DefinitionOf<'${name}', ${props}> = Defined${className}.definition;
+static readonly definition: DefinitionSummary<Omit<${props}, keyof CommonProps>> = Defined${className}.definition;
 ${members.join('')}
 constructor(scope: Construct, id: string, props${mark}: ${props}) {
 super(scope, id, Defined${className}.definition, props);
@@ -103,18 +103,11 @@ ${interfaceOf('PlatformSettings', 'What a platform takes, in code and in brownfi
 
     'lib/addons/constructs.generated.ts': `${HEADER}
 import type { Construct } from 'constructs';
-import { Addon, type DefinitionOf } from '../constructs/addon';
+import { Addon } from '../constructs/addon';
+import type { DefinitionSummary } from '../constructs/definition-summary';
 import type { CommonProps, JsonValue } from '../constructs/props.generated';
 ${each((className, name) => `import { ${className} as Defined${className} } from './${name}';`)}
 
 ${addons.map(classOf).join('\n')}`,
-
-    'lib/addons/definitions.generated.ts': `${HEADER}
-${each((className, name) => `import type { ${className} } from './${name}';`)}
-
-export interface BuiltInDefinitions {
-${each((className, name) => `'${name}': typeof ${className}.definition;`)}
-}
-`,
   };
 }

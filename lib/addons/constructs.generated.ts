@@ -1,7 +1,8 @@
 // Written by "npm run schema" from the schemas of the options. Change those, not this file.
 
 import type { Construct } from 'constructs';
-import { Addon, type DefinitionOf } from '../constructs/addon';
+import { Addon } from '../constructs/addon';
+import type { DefinitionSummary } from '../constructs/definition-summary';
 import type { CommonProps, JsonValue } from '../constructs/props.generated';
 import { CertManager as DefinedCertManager } from './cert-manager';
 import { EbsCsi as DefinedEbsCsi } from './ebs-csi';
@@ -92,7 +93,8 @@ export interface CertManagerProps extends CommonProps {
 
 /** cert-manager and its issuers: installs its chart, or reuses the one that runs. */
 export class CertManager extends Addon {
-  static readonly definition: DefinitionOf<'cert-manager', CertManagerProps> = DefinedCertManager.definition;
+  static readonly definition: DefinitionSummary<Omit<CertManagerProps, keyof CommonProps>> =
+    DefinedCertManager.definition;
   /** The name of the first of `issuers`. */
   declare readonly issuerName: string;
   /** The kind of that issuer: ClusterIssuer or Issuer. */
@@ -182,7 +184,7 @@ export interface EbsCsiProps extends CommonProps {
 
 /** EBS volumes on AWS: installs or reuses the CSI driver, with an IAM role and an encrypted gp3 class. */
 export class EbsCsi extends Addon {
-  static readonly definition: DefinitionOf<'ebs-csi', EbsCsiProps> = DefinedEbsCsi.definition;
+  static readonly definition: DefinitionSummary<Omit<EbsCsiProps, keyof CommonProps>> = DefinedEbsCsi.definition;
   /** The encrypted gp3 StorageClass. */
   declare readonly storageClassName: string;
   /** The CSI driver, for a StorageClass of your own. */
@@ -253,7 +255,7 @@ export interface EckProps extends CommonProps {
 
 /** The Elastic operator (ECK), with tenants in namespaces that may already be in use. */
 export class Eck extends Addon {
-  static readonly definition: DefinitionOf<'eck', EckProps> = DefinedEck.definition;
+  static readonly definition: DefinitionSummary<Omit<EckProps, keyof CommonProps>> = DefinedEck.definition;
   /** The namespace that it runs in. */
   declare readonly namespace: string;
 
@@ -278,7 +280,8 @@ export interface GatewayApiProps extends CommonProps {
 
 /** The Gateway API's standard CRDs, without a controller: installs them, or reuses the existing ones. */
 export class GatewayApi extends Addon {
-  static readonly definition: DefinitionOf<'gateway-api', GatewayApiProps> = DefinedGatewayApi.definition;
+  static readonly definition: DefinitionSummary<Omit<GatewayApiProps, keyof CommonProps>> =
+    DefinedGatewayApi.definition;
   /** The release of the CRDs, such as v1.2.1. */
   declare readonly version: string;
 
@@ -348,7 +351,7 @@ export interface HelmProps extends CommonProps {
 
 /** Any Helm chart, rendered by Helm and planned like any other addon. Reuses a live release of that name, or takes it over. */
 export class Helm extends Addon {
-  static readonly definition: DefinitionOf<'helm', HelmProps> = DefinedHelm.definition;
+  static readonly definition: DefinitionSummary<Omit<HelmProps, keyof CommonProps>> = DefinedHelm.definition;
   /** The release's name. */
   declare readonly releaseName: string;
   /** The release's namespace. */
@@ -414,7 +417,7 @@ export interface LonghornProps extends CommonProps {
 
 /** Longhorn 1.12.1 replicated block storage, with what it needs on nodes. */
 export class Longhorn extends Addon {
-  static readonly definition: DefinitionOf<'longhorn', LonghornProps> = DefinedLonghorn.definition;
+  static readonly definition: DefinitionSummary<Omit<LonghornProps, keyof CommonProps>> = DefinedLonghorn.definition;
   /** The StorageClass of its volumes. */
   declare readonly storageClassName: string;
   /** The namespace that it runs in. */
@@ -453,7 +456,7 @@ export interface ManifestsProps extends CommonProps {
 
 /** Your own manifests, planned like any other addon. */
 export class Manifests extends Addon {
-  static readonly definition: DefinitionOf<'manifests', ManifestsProps> = DefinedManifests.definition;
+  static readonly definition: DefinitionSummary<Omit<ManifestsProps, keyof CommonProps>> = DefinedManifests.definition;
 
   constructor(scope: Construct, id: string, props: ManifestsProps) {
     super(scope, id, DefinedManifests.definition, props);
@@ -503,7 +506,7 @@ export interface MetalLbProps extends CommonProps {
 
 /** Addresses for LoadBalancer Services without a cloud: installs or reuses MetalLB, and adds pools. */
 export class MetalLb extends Addon {
-  static readonly definition: DefinitionOf<'metallb', MetalLbProps> = DefinedMetalLb.definition;
+  static readonly definition: DefinitionSummary<Omit<MetalLbProps, keyof CommonProps>> = DefinedMetalLb.definition;
   /** The first of `addressPools`. Without any, the cluster's only pool. */
   declare readonly addressPoolName: string;
   /** The class that a Service must name to be served. */
@@ -559,7 +562,8 @@ export interface MetricsServerProps extends CommonProps {
 
 /** The metrics API behind "kubectl top" and autoscaling: installs it, or reuses whatever serves it. */
 export class MetricsServer extends Addon {
-  static readonly definition: DefinitionOf<'metrics-server', MetricsServerProps> = DefinedMetricsServer.definition;
+  static readonly definition: DefinitionSummary<Omit<MetricsServerProps, keyof CommonProps>> =
+    DefinedMetricsServer.definition;
   /** The namespace of the Service behind the metrics API. */
   declare readonly namespace: string;
 
@@ -633,7 +637,8 @@ export interface NamespacesProps extends CommonProps {
 
 /** Namespaces: created, adopted or only labelled, and never deleted. Presets add limits and access. */
 export class Namespaces extends Addon {
-  static readonly definition: DefinitionOf<'namespaces', NamespacesProps> = DefinedNamespaces.definition;
+  static readonly definition: DefinitionSummary<Omit<NamespacesProps, keyof CommonProps>> =
+    DefinedNamespaces.definition;
 
   constructor(scope: Construct, id: string, props: NamespacesProps) {
     super(scope, id, DefinedNamespaces.definition, props);
@@ -737,7 +742,8 @@ export interface NodePackagesProps extends CommonProps {
 
 /** OS packages, services and kernel modules on nodes, by DaemonSet or by Ansible. */
 export class NodePackages extends Addon {
-  static readonly definition: DefinitionOf<'node-packages', NodePackagesProps> = DefinedNodePackages.definition;
+  static readonly definition: DefinitionSummary<Omit<NodePackagesProps, keyof CommonProps>> =
+    DefinedNodePackages.definition;
 
   constructor(scope: Construct, id: string, props: NodePackagesProps) {
     super(scope, id, DefinedNodePackages.definition, props);
@@ -806,7 +812,7 @@ export interface TraefikProps extends CommonProps {
 
 /** The Traefik ingress controller: installs v3, or reuses the one that runs and adds entry points. */
 export class Traefik extends Addon {
-  static readonly definition: DefinitionOf<'traefik', TraefikProps> = DefinedTraefik.definition;
+  static readonly definition: DefinitionSummary<Omit<TraefikProps, keyof CommonProps>> = DefinedTraefik.definition;
   /** The IngressClass that it serves. */
   declare readonly ingressClassName: string;
   /** The namespace that it runs in. */

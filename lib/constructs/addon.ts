@@ -52,27 +52,6 @@ export const commonProps = z.strictObject({
     .describe('Written by import, so that its files are not applied over another cluster or over later changes.'),
 });
 
-/** Importing "brownfield/addon" fills this in. So zod's types reach those who write addons, and nobody else. */
-// eslint-disable-next-line @typescript-eslint/no-empty-object-type
-export interface ExactDefinitions {}
-
-export type DefinitionOf<Name extends string, Options = unknown> = Name extends keyof ExactDefinitions
-  ? ExactDefinitions[Name]
-  : DefinitionSummary<Options>;
-
-/** What shows of an addon's definition without "brownfield/addon". */
-export interface DefinitionSummary<Options> {
-  readonly contract: number;
-  readonly name: string;
-  readonly description: string;
-  readonly options: {
-    parse(value: unknown): Options;
-    safeParse(
-      value: unknown,
-    ): { success: true; data: Options; error?: never } | { success: false; data?: never; error: Error };
-  };
-}
-
 /** One use of an addon, with its options checked. It renders only when its platform is planned. */
 export class Addon extends Construct {
   static isAddon(construct: IConstruct): construct is Addon {
@@ -81,7 +60,8 @@ export class Addon extends Construct {
 
   /** @internal */
   readonly [ADDON] = true;
-  readonly definition: DefinitionOf<'any'>;
+  /** @internal */
+  readonly definition: AddonDefinition;
   readonly options: unknown;
   /**
    * The options as given, if they hold other addons' outputs. Each plan fills those in, and checks them again.
@@ -97,7 +77,8 @@ export class Addon extends Construct {
   readonly directory?: string;
   readonly common: CommonProps;
 
-  constructor(scope: Construct, id: string, definition: DefinitionOf<'any'>, props: unknown = {}, directory?: string) {
+  /** @internal */
+  constructor(scope: Construct, id: string, definition: AddonDefinition, props: unknown = {}, directory?: string) {
     if (pathInPlatform(scope) === undefined) {
       throw new BrownfieldError(
         `The addon ${id} is placed under ${scope.node.path || 'the app'}, outside any Platform, where nothing would plan it.`,

@@ -52,9 +52,6 @@ export interface PlanReport {
   readonly repeats: readonly Repeat[];
 }
 
-/** A report to show. One that an earlier version saved lacks these lists. */
-export type SavedReport = Omit<PlanReport, 'waves' | 'repeats'> & Partial<Pick<PlanReport, 'waves' | 'repeats'>>;
-
 /** @param withWaves They take time to work out, and only JSON and `--verbose` show them. */
 export function reportOf(plan: Plan, withWaves: boolean = true): PlanReport {
   const waves = withWaves && !isBlocked(plan) ? describeWaves(plan) : [];

@@ -22,6 +22,8 @@ const reportWith = (difference: object): any => ({
   addons: [],
   capabilities: [],
   problems: [],
+  waves: [],
+  repeats: [],
 });
 
 describe('a line diff', () => {

@@ -27,7 +27,7 @@ const LIBRARY_USER = `
 
 const CONSUMER = `
   import { Helm, Platform, terraformRef, Traefik, type TraefikProps } from 'brownfield';
-  import { type Addon, type AddonDefinition, defineAddon, z } from 'brownfield/addon';
+  import { type Addon, type AddonDefinition, defineAddon, defineChartAddon, z } from 'brownfield/addon';
   export * as cdktf from 'brownfield/cdktf';
   export * as testing from 'brownfield/testing';
 
@@ -35,12 +35,11 @@ const CONSUMER = `
   const props: TraefikProps = { replicas: 2, serviceAnnotations: { role: terraformRef('a.b') } };
   const traefik: Traefik = new Traefik(platform, 'traefik', props);
   const helm: Addon = new Helm(platform, 'a', { chart: 'a', values: { a: [1, { b: traefik.ingressClassName }] } });
-  export const definitions: AddonDefinition[] = [Traefik.definition, helm.definition];
-  const Edge = defineAddon({
+  export const Edge = defineAddon({
     contract: 1,
     name: 'edge',
     description: 'Traefik, with a host.',
-    options: Traefik.definition.options.extend({ host: z.string() }),
+    options: z.strictObject({ host: z.string() }),
     outputs: { url: { description: 'Where it answers.', value: ({ options }) => 'https://' + options.host } },
     async render(context) {
       await context.include(Traefik, props);
@@ -48,6 +47,21 @@ const CONSUMER = `
       await context.include(Traefik, { replicas: 'two' });
     },
   });
+  export const Whole = defineChartAddon({
+    contract: 1,
+    name: 'whole',
+    description: 'A chart, with an Edge.',
+    chart: { source: './chart' },
+    options: { host: z.string() },
+    async addObjects(context) {
+      await context.include(Edge, { host: context.options.host });
+      // @ts-expect-error
+      await context.include(Edge, {});
+      // @ts-expect-error
+      await context.include(Traefik, { enabled: false });
+    },
+  });
+  export const definitions: AddonDefinition[] = [Edge.definition];
   const edge = new Edge(platform, 'edge', { host: 'a' });
   export const url: string = edge.url;
   // @ts-expect-error

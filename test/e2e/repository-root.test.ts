@@ -1,6 +1,7 @@
 import { cpSync, existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { describeObject, parseManifests } from 'brownfield/addon';
+import { describeObject } from '../../lib/kubernetes/objects/identity';
+import { parseManifests } from '../../lib/kubernetes/yaml/manifest';
 import { readFiles, ROOT, scratch } from '../support/scratch';
 import { withCluster } from './support/control-plane';
 import { exec, succeed } from './support/exec';

@@ -58,15 +58,16 @@ test("without brownfield/addon, the typings compile with no @types package, and 
 
 test('each generated props type is what its schema takes', () => {
   const path = join(ROOT, 'build/agreement.ts');
-  const classes = [
-    ...readFileSync(join(ROOT, 'lib/addons/constructs.generated.ts'), 'utf8').matchAll(/^export class (\w+)/gm),
-  ];
+  const generated = readFileSync(join(ROOT, 'lib/addons/constructs.generated.ts'), 'utf8');
+  const classes = [...generated.matchAll(/^export class (\w+)/gm)];
+  const modules = [...generated.matchAll(/^import \{ (\w+) as \w+ \} from '\.\/(.+)';/gm)];
   const source = `
     import type * as b from './lib/index';
     import type { z } from './lib/addon';
+    ${modules.map(([, name, folder]) => `import type { ${name} as Defined${name} } from './lib/addons/${folder}';`).join('\n')}
     type Deep<T> = T extends unknown[] ? Deep<T[number]>[] : T extends object ? (string extends keyof T ? T : { [K in keyof T]-?: Deep<T[K]> }) : T;
     type Same<A, B> = [A, B, Deep<A>, Deep<B>] extends [B, A, Deep<B>, Deep<A>] ? true : false;
-    ${classes.map(([, name]) => `export const ${name}: Same<Omit<b.${name}Props, keyof b.CommonProps>, z.input<typeof b.${name}.definition.options>> = true;`).join('\n')}`;
+    ${classes.map(([, name]) => `export const ${name}: Same<Omit<b.${name}Props, keyof b.CommonProps>, z.input<typeof Defined${name}.definition.options>> = true;`).join('\n')}`;
   const options = { strict: true, module: ts.ModuleKind.Node16 };
   const host = ts.createCompilerHost(options);
   host.readFile = (name) => (name === path ? source : ts.sys.readFile(name));

@@ -1,10 +1,11 @@
 import { Helm, Manifests, type Platform } from 'brownfield';
-import { defineAddon, digestOf } from 'brownfield/addon';
+import { defineAddon } from 'brownfield/addon';
 import { TestCluster, testPlan } from 'brownfield/testing';
 import { ApiObject, Chart } from 'cdk8s';
 import fc from 'fast-check';
 import { readOutput } from '../../lib/helm/chart/output';
 import { declareRelease } from '../../lib/helm/chart/release';
+import { digestOf } from '../../lib/kubernetes/objects/digest';
 import { at, type FieldPath, forEachChild, withValueAt } from '../../lib/kubernetes/objects/object';
 import { asObject } from '../../lib/kubernetes/yaml/manifest';
 import { BrownfieldError } from '../../lib/support/errors';

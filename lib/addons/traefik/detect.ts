@@ -13,8 +13,8 @@ import {
   type Running,
   type Service,
   textAt,
-  type TraefikFacts,
 } from '../../addon';
+import type { TraefikFacts } from './facts';
 import { selectsPodsOf } from './pods';
 
 const INGRESS_CLASS = 'IngressClass.networking.k8s.io';

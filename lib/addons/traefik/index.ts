@@ -1,5 +1,6 @@
 import { App, Chart } from 'cdk8s';
-import { defineAddon, type KubeObject, listOf, namespaceOutput, textAt, type TraefikFacts } from '../../addon';
+import { defineAddon, type KubeObject, listOf, namespaceOutput, textAt } from '../../addon';
+import type { TraefikFacts } from './facts';
 import { CLASS_NAME, declareController } from './controller';
 import { builtInCrds, KINDS } from './crds';
 import { INGRESS_CLASS, ingressClass, install } from './install';

@@ -1,4 +1,5 @@
-import { type AddonContext, type AddOptions, isDefaultClass, type KubeObject, type TraefikFacts } from '../../addon';
+import { type AddonContext, type AddOptions, isDefaultClass, type KubeObject } from '../../addon';
+import type { TraefikFacts } from './facts';
 import { CLASS_NAME, declareController, entryPointsOf } from './controller';
 import { BUILT_IN_ANNOTATION, builtInCrds } from './crds';
 import { checkHostPorts, hasServiceLb, isLoadBalancer, tcpPortsOf } from './host-ports';

@@ -1,11 +1,5 @@
-import {
-  type AddonKnowledge,
-  type CheckContext,
-  type KubeObject,
-  listAt,
-  listOf,
-  type TraefikFacts,
-} from '../../addon';
+import { type AddonKnowledge, type CheckContext, type KubeObject, listAt, listOf } from '../../addon';
+import type { TraefikFacts } from './facts';
 import { findTraefik, TRAEFIK_CONTROLLER } from './detect';
 
 export const knowledge: AddonKnowledge = {

@@ -10,8 +10,8 @@ import {
   type Provision,
   textAt,
   toYaml,
-  type TraefikFacts,
 } from '../../addon';
+import type { TraefikFacts } from './facts';
 import { defaultsToMark } from './default-entry-points';
 import { checkHostPorts, hasServiceLb, isLoadBalancer } from './host-ports';
 import { podPortFor, type TraefikOptions } from './options';

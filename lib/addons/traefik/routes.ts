@@ -1,7 +1,8 @@
 import type { ApiObject, ApiObjectMetadata } from 'cdk8s';
 import type { Construct } from 'constructs';
 import * as traefik from '../../../imports/traefik.io';
-import { adaptWhenPlanned, type TraefikFacts, withValueAt } from '../../addon';
+import { adaptWhenPlanned, withValueAt } from '../../addon';
+import type { TraefikFacts } from './facts';
 
 interface Named {
   /** @default the construct's id */

@@ -1,5 +1,5 @@
 import type { Difference } from '../../model/decision';
-import type { SavedReport } from '../../plan/report';
+import type { PlanReport } from '../../plan/report';
 import { atMost, describeDifference, linesOf, listedOf, MOST_LISTED } from './differences';
 import { printable, problemGroups, rolloutsOf, type Section, sectionsOf, summaryOf } from './rows';
 import type { FormatOptions } from './text';
@@ -18,7 +18,7 @@ export function markdownTable([header = [], ...rows]: readonly (readonly string[
 }
 
 /** A plan for a pull request. */
-export function formatMarkdown(report: SavedReport, { verbose = false }: FormatOptions = {}): string {
+export function formatMarkdown(report: PlanReport, { verbose = false }: FormatOptions = {}): string {
   const most = verbose ? Infinity : MOST_LISTED;
   const problems = problemGroups(report.problems).map((group) => {
     const { severity = 'error', code = '', remedy = '' } = group[0] ?? {};
@@ -78,7 +78,7 @@ function formatLines(subject: string, difference: Difference, verbose: boolean):
 }
 
 /** Addons, what they require, and what provides it. */
-function graphOf({ addons, capabilities }: SavedReport): string[] {
+function graphOf({ addons, capabilities }: PlanReport): string[] {
   if (addons.length === 0) return [];
   const label = (text: string): string =>
     `"${text.replace(/[^\w .,:/()'-]/gu, (character) => `#${character.codePointAt(0) ?? 0};`)}"`;

@@ -3,7 +3,7 @@ import type { Problem } from '../../model/problem';
 import type { Action } from '../../model/step';
 import { listShownPaths } from '../../plan/diff/difference';
 import { type Repeat, repeatsOf } from '../../plan/diff/repeats';
-import type { ReportedAddon, ReportedObject, SavedReport } from '../../plan/report';
+import type { ReportedAddon, ReportedObject, PlanReport } from '../../plan/report';
 import { groupBy } from '../../support/collections';
 import { countOf, listOf } from '../../support/text';
 
@@ -33,7 +33,7 @@ const NEVER_FOLDED: readonly Action[] = ['delete', 'update', 'blocked'];
 /** Nothing happens to these, so even different kinds share a line. */
 const QUIET: readonly Action[] = ['skip', 'unchanged'];
 
-export function sectionsOf({ objects, addons }: SavedReport, fold: boolean): Section[] {
+export function sectionsOf({ objects, addons }: PlanReport, fold: boolean): Section[] {
   const byAddon = groupBy(objects, ({ addon }) => addon);
   const named = new Map(addons.map((addon) => [addon.name, addon]));
   return [...new Set([...named.keys(), ...byAddon.keys()])].map((name) => {
@@ -85,7 +85,7 @@ function subjectOf(object: ReportedObject): string {
 }
 
 /** The workloads whose pod template changes: those that restart, and those that do not. */
-export function rolloutsOf({ objects }: SavedReport): { readonly heading: string; readonly lines: string[] }[] {
+export function rolloutsOf({ objects }: PlanReport): { readonly heading: string; readonly lines: string[] }[] {
   return [true, false].flatMap((restarts) => {
     const lines = objects.flatMap((object) =>
       object.rollout?.restarts === restarts ? `${subjectOf(object)}: ${object.rollout.reason}` : [],
@@ -121,7 +121,7 @@ export function problemGroups(problems: readonly Problem[]): Problem[][] {
   return [...groupBy(ordered, ({ severity, code, remedy }) => `${severity} ${code} ${remedy}`).values()];
 }
 
-export function summaryOf({ objects, problems, blocked, hasChanges }: SavedReport): string {
+export function summaryOf({ objects, problems, blocked, hasChanges }: PlanReport): string {
   if (blocked)
     return `Blocked by ${countOf(problems.filter(({ severity }) => severity === 'error').length, 'error')}. Nothing is written.`;
   const counts = [...groupBy(objects, ({ action }) => action)].map(([action, { length }]) => `${length} ${action}`);

@@ -2,7 +2,7 @@ import { styleText } from 'node:util';
 import type { Difference } from '../../model/decision';
 import type { Problem } from '../../model/problem';
 import type { Action } from '../../model/step';
-import type { SavedReport } from '../../plan/report';
+import type { PlanReport } from '../../plan/report';
 import { groupBy, unique } from '../../support/collections';
 import { countOf, listOf } from '../../support/text';
 import { atMost, describeDifference, linesOf, listedOf, MOST_LISTED } from './differences';
@@ -42,7 +42,7 @@ export function painter(colour: boolean): Paint {
 }
 
 /** A plan for people: grouped by addon, with repeats folded, and then its problems. */
-export function formatPlan(report: SavedReport, { colour = false, verbose = false }: FormatOptions = {}): string {
+export function formatPlan(report: PlanReport, { colour = false, verbose = false }: FormatOptions = {}): string {
   const paint = painter(colour);
   const most = verbose ? Infinity : MOST_LISTED;
   const sections = sectionsOf(report, !verbose).map(({ name, addon, repeats, rows }) => {
@@ -64,7 +64,7 @@ export function formatPlan(report: SavedReport, { colour = false, verbose = fals
   return `${[...sections, ...(verbose ? formatWaves(report, paint) : []), ...rollouts, ...problems, paint('bold', summaryOf(report))].join('\n\n')}\n`;
 }
 
-function formatWaves({ waves = [], objects }: SavedReport, paint: Paint): string[] {
+function formatWaves({ waves, objects }: PlanReport, paint: Paint): string[] {
   const byWave = groupBy(objects, ({ wave }) => wave);
   const lines = waves.flatMap(({ does, waitsFor, reason }, index) => {
     const members = byWave.get(index + 1) ?? [];
