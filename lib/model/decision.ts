@@ -59,8 +59,8 @@ export interface Block extends Explanation {
 export type Decision = Manage | PatchLabels | Reuse | Block;
 
 /** A decision that stops the plan. */
-export function blocked(subject: string, code: string, reason: string, remedy: string, owner?: string): Block {
-  return { action: 'blocked', reason, owner, problems: [error(code as ErrorCode, `${subject}: ${reason}.`, remedy)] };
+export function blocked(subject: string, code: ErrorCode, reason: string, remedy: string, owner?: string): Block {
+  return { action: 'blocked', reason, owner, problems: [error(code, `${subject}: ${reason}.`, remedy)] };
 }
 
 /** One field that would change. The values are shortened or masked, for people to read. */

@@ -142,6 +142,8 @@ export interface Witness {
 /** What came of one addon, apart from its objects. */
 export interface AddonOutcome {
   readonly name: string;
+  /** Where it is declared. */
+  readonly place?: string;
   readonly addonId: string;
   readonly action: 'install' | 'reuse' | 'blocked';
   readonly reason: string;

@@ -1,4 +1,4 @@
-import { Unknown } from '../cluster/snapshot/cluster';
+import { unlessUnknown } from '../cluster/snapshot/cluster';
 import { type KindId, kindOf, NAMESPACE, splitKindId } from '../kubernetes/objects/identity';
 import { isBuiltIn, MUTATING_WEBHOOKS } from '../kubernetes/objects/kinds';
 import type { KubeObject } from '../kubernetes/objects/object';
@@ -52,11 +52,5 @@ function builtInPlural(id: KindId): string {
 }
 
 function wereRead(plannedCluster: PlannedCluster): boolean {
-  try {
-    plannedCluster.list(MUTATING_WEBHOOKS);
-    return true;
-  } catch (cause) {
-    if (!Unknown.is(cause)) throw cause;
-    return false;
-  }
+  return unlessUnknown(() => plannedCluster.list(MUTATING_WEBHOOKS)) !== undefined;
 }

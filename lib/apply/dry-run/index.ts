@@ -3,7 +3,7 @@ import type { PlatformRoot } from '../../constructs/platform-root';
 import { withSecretsOf } from '../../constructs/platform-secrets';
 import { describeKey } from '../../kubernetes/objects/identity';
 import type { Plan } from '../../model/plan';
-import { error } from '../../model/problem';
+import { about, error } from '../../model/problem';
 import { type BlockedStep, isDeleteStep, isFullyKnown, isWritingStep, needsWrite, type Step } from '../../model/step';
 import type { PlanOptions } from '../../render/plan-platform';
 import type { Resolved } from '../../render/resolve';
@@ -65,10 +65,13 @@ function blockedStep(refusal: Refusal, { code, remedy }: Rule): BlockedStep {
   const reason = `the server refuses to ${isDeleteStep(step) ? 'delete' : verbOfWrite} it`;
   const subject = `${declaration ? `${declaration.place}: ` : ''}${describeKey(key)}`;
   const problems = [
-    error(
-      code,
-      `${subject}: ${reason}: ${describeRefusal(refusal.error)}.`,
-      typeof remedy === 'string' ? remedy : remedy(key),
+    about(
+      { key, addon, place: declaration?.place },
+      error(
+        code,
+        `${subject}: ${reason}: ${describeRefusal(refusal.error)}.`,
+        typeof remedy === 'string' ? remedy : remedy(key),
+      ),
     ),
   ];
   const missing = live ? undefined : declaration?.object;

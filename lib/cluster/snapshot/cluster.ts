@@ -11,6 +11,7 @@ import {
 } from '../../kubernetes/objects/identity';
 import { at, type KubeObject, listAt, textAt } from '../../kubernetes/objects/object';
 import { DEFAULT_INVENTORY_NAMESPACE, inventoryName } from '../../model/inventory';
+import { error, type Problem } from '../../model/problem';
 import { HELM_RELEASES, type LiveObject, type ServedKind, type Snapshot } from '../../model/snapshot';
 import { groupBy } from '../../support/collections';
 import { describePermission, SET_INVENTORY_NAMESPACE } from '../client/permissions';
@@ -40,6 +41,33 @@ export class Unknown extends Error {
     if (whyUnread === 'forbidden') this.remedy = ifForbidden ?? 'Use credentials that may list them.';
     else if (whyUnread) this.remedy = 'Fix that error, and run the command again.';
     else this.remedy = 'Take a new snapshot with this config: brownfield inspect -f CONFIG -o FILE';
+  }
+
+  /** @param describe Makes a message of the cause, such as "Secret objects could not be read (forbidden)". */
+  asProblem(describe: (cause: string) => string): Problem {
+    return error('unknown', describe(this.message), this.remedy);
+  }
+}
+
+/** The answer to a question about a cluster or, if that is `Unknown`, what `otherwise` makes of it. */
+export function unlessUnknown<Value, Other = undefined>(
+  ask: () => Promise<Value>,
+  otherwise?: (unknown: Unknown) => Other,
+): Promise<Value | Other>;
+export function unlessUnknown<Value, Other = undefined>(
+  ask: () => Value,
+  otherwise?: (unknown: Unknown) => Other,
+): Value | Other;
+export function unlessUnknown(ask: () => unknown, otherwise?: (unknown: Unknown) => unknown): unknown {
+  const recover = (cause: unknown): unknown => {
+    if (!Unknown.is(cause)) throw cause;
+    return otherwise?.(cause);
+  };
+  try {
+    const answer = ask();
+    return answer instanceof Promise ? answer.catch(recover) : answer;
+  } catch (cause) {
+    return recover(cause);
   }
 }
 

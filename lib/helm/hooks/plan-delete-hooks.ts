@@ -1,7 +1,7 @@
 import { isGivenBack, releaseRecordKey } from '../../cluster/owners/inheritance';
 import type { Cluster } from '../../cluster/snapshot/cluster';
 import type { DueDeleteHooks, PlanMode } from '../../model/plan';
-import { type Problem, warning } from '../../model/problem';
+import { about, type Problem, warning } from '../../model/problem';
 import { isDeleteStep, type Step } from '../../model/step';
 import { HOOK_NAMES_ANNOTATION, releaseWithHooksIn, RUN_HOOKS_LABEL } from './delete-hooks-secret';
 
@@ -32,18 +32,24 @@ export function planDeleteHooks(
       due.push({ secret, includesPreDelete: record !== undefined });
       const already = record ? '' : ' Only the post-delete hooks have yet to run.';
       problems.push(
-        warning(
-          'delete-hooks-run',
-          `Removing ${secret.addon} runs its chart's delete hooks, and brownfield cannot check what they destroy: ${names}.${already}`,
-          'To remove it without them, keep its entry, with "enabled: false" and "deleteHooks: false".',
+        about(
+          { addon: secret.addon },
+          warning(
+            'delete-hooks-run',
+            `Removing ${secret.addon} runs its chart's delete hooks, and brownfield cannot check what they destroy: ${names}.${already}`,
+            'To remove it without them, keep its entry, with "enabled: false" and "deleteHooks: false".',
+          ),
         ),
       );
     } else {
       problems.push(
-        warning(
-          'hooks-not-run',
-          `Removing ${secret.addon} does not run its chart's delete hooks: ${names}.`,
-          'To run them, keep its entry, with "enabled: false" and "deleteHooks: true", and use "brownfield apply".',
+        about(
+          { addon: secret.addon },
+          warning(
+            'hooks-not-run',
+            `Removing ${secret.addon} does not run its chart's delete hooks: ${names}.`,
+            'To run them, keep its entry, with "enabled: false" and "deleteHooks: true", and use "brownfield apply".',
+          ),
         ),
       );
     }

@@ -2,7 +2,7 @@ import type { Run } from '../../apply/run';
 import { RUN_AGAIN } from '../../apply/write/writer';
 import { type ApiClient, ApiError, resourcePath } from '../../cluster/client/api';
 import { listKind } from '../../cluster/client/lister';
-import { Unknown } from '../../cluster/snapshot/cluster';
+import { unlessUnknown } from '../../cluster/snapshot/cluster';
 import { describeObject } from '../../kubernetes/objects/identity';
 import type { KubeObject } from '../../kubernetes/objects/object';
 import type { Plan } from '../../model/plan';
@@ -39,12 +39,10 @@ export async function hideReleases({ inheritances, platform }: Plan, { api, prog
 
 /** The history of a release that was taken over goes when that is uninstalled, so that Helm can use its name again. */
 export async function discardHiddenRecords(release: HelmRelease, platform: string, api: ApiClient): Promise<void> {
-  const records = await recordsIn(release, api, ({ takenOverBy }) => takenOverBy === platform).catch(
-    (cause: unknown) => {
-      // Whoever took a release over could read its records.
-      if (Unknown.is(cause)) return [];
-      throw cause;
-    },
+  // Whoever took a release over could read its records.
+  const records = await unlessUnknown(
+    () => recordsIn(release, api, ({ takenOverBy }) => takenOverBy === platform),
+    () => [],
   );
   for (const { object } of records.filter(({ takenOverBy }) => takenOverBy === platform)) {
     const { uid, resourceVersion } = object.metadata;

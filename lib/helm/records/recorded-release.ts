@@ -1,4 +1,4 @@
-import { Unknown } from '../../cluster/snapshot/cluster';
+import { unlessUnknown } from '../../cluster/snapshot/cluster';
 import type { AddonContext } from '../../constructs/contract';
 import { fieldsAt } from '../../kubernetes/objects/object';
 import type { HelmRelease } from '../../model/snapshot';
@@ -10,13 +10,10 @@ export async function recordedRelease(
   { source: { list } }: Inspection,
 ): ReturnType<AddonContext<unknown>['recordedRelease']> {
   if (!list) return undefined;
-  try {
+  return unlessUnknown(async () => {
     const newest = (await findRecords(release, list)).at(-1);
     if (!newest || isUninstalled(newest)) return undefined;
     const { manifest, body } = await readRelease(newest, list);
     return { manifest, values: fieldsAt(body.config) };
-  } catch (cause) {
-    if (Unknown.is(cause)) return undefined;
-    throw cause;
-  }
+  });
 }

@@ -2,7 +2,7 @@ import { deliveringTool } from '../../cluster/owners/owners';
 import { describeKey } from '../../kubernetes/objects/identity';
 import { isEmpty } from '../../kubernetes/objects/object';
 import type { Plan } from '../../model/plan';
-import { error, type Problem } from '../../model/problem';
+import { about, error, type Problem } from '../../model/problem';
 import { isInventoryStep, isWritingStep } from '../../model/step';
 import { listOf } from '../../support/text';
 import { controllersOf, type Delivery } from '../gitops/delivery';
@@ -20,10 +20,11 @@ export function contestedNamespaces({ platform, steps }: Plan, delivery: Deliver
     const owner = deliveringTool(step.live)?.name;
     if (owner === undefined || owner === ours || isOurKustomization(owner)) return [];
     const labels = Object.entries(step.labels.ours).map(([key, value]) => `${key}=${value}`);
-    return error(
+    const problem = error(
       'namespace-in-other-gitops',
       `${describeKey(step.key)} is managed by ${owner}. If this output delivered it too, each could undo the other's labels.`,
       `Add ${listOf(labels)} to the namespace in the source of ${owner}. Once that has synced, run synth again.`,
     );
+    return about({ key: step.key, addon: step.addon, place: step.declaration?.place }, problem);
   });
 }

@@ -1,12 +1,12 @@
 import { managingTool } from '../../cluster/owners/owners';
-import { type Cluster, Unknown } from '../../cluster/snapshot/cluster';
+import { type Cluster, unlessUnknown } from '../../cluster/snapshot/cluster';
 import type { Distribution } from '../../cluster/snapshot/distribution';
-import { describeObject, NAMESPACE } from '../../kubernetes/objects/identity';
+import { describeObject, keyOf, NAMESPACE } from '../../kubernetes/objects/identity';
 import { INGRESS_CLASS, isDefaultClass, STORAGE_CLASS } from '../../kubernetes/objects/kinds';
 import type { KubeObject } from '../../kubernetes/objects/object';
 import type { KubeNode } from '../../kubernetes/views/cluster';
 import { PLATFORM_LABEL } from '../../model/marks';
-import { type Problem, warning } from '../../model/problem';
+import { about, type Problem, warning } from '../../model/problem';
 import { listOf } from '../../support/text';
 import { type ClusterState, stateWithoutPlatform } from '../planned-cluster';
 import { findableCapabilities, findIn, remedyForMissing } from '.';
@@ -71,23 +71,14 @@ export function diagnose(
   };
 }
 
-function unlessUnknown<Value>(answer: () => Value, otherwise: (unknown: Unknown) => Value): Value {
-  try {
-    return answer();
-  } catch (cause) {
-    if (!Unknown.is(cause)) throw cause;
-    return otherwise(cause);
-  }
-}
-
 function stateOf(
   name: string,
   state: ClusterState,
   cluster: Cluster,
   declared: readonly DeclaredProvider[],
 ): CapabilityState {
-  return unlessUnknown<CapabilityState>(
-    () => {
+  return unlessUnknown(
+    (): CapabilityState => {
       const found = findIn(state, name);
       if (!found)
         return { name, status: 'missing', reason: whyMissing(name, state), remedy: remedyFor(name, state, declared) };
@@ -100,15 +91,12 @@ function stateOf(
         reason: doubt,
       };
     },
-    ({ message, remedy }) => ({ name, status: 'unknown', reason: message, remedy }),
+    ({ message, remedy }): CapabilityState => ({ name, status: 'unknown', reason: message, remedy }),
   );
 }
 
 function whyMissing(name: string, state: ClusterState): string | undefined {
-  const paused = unlessUnknown(
-    () => findIn(withPausedWorkloads(state), name)?.evidence,
-    () => undefined,
-  );
+  const paused = unlessUnknown(() => findIn(withPausedWorkloads(state), name)?.evidence);
   if (paused && isScaledToZero(paused)) return `${describeObject(paused)} is scaled to zero`;
   return name === 'default-storage' ? whyNoDefaultStorage(state) : undefined;
 }
@@ -151,10 +139,13 @@ function classProblems(state: ClusterState): Problem[] {
         .list(kind)
         .filter((one) => !backerOf(state, one))
         .map((one) =>
-          warning(
-            'class-without-backend',
-            `${describeObject(one)} has no ${backer}.`,
-            'Install one, or do not use that class.',
+          about(
+            { key: keyOf(one) },
+            warning(
+              'class-without-backend',
+              `${describeObject(one)} has no ${backer}.`,
+              'Install one, or do not use that class.',
+            ),
           ),
         ),
     ];
@@ -164,10 +155,13 @@ function classProblems(state: ClusterState): Problem[] {
 function stuckNamespaces(_: ClusterState, cluster: Cluster): Problem[] {
   const stuck = cluster.list(NAMESPACE).filter(({ metadata }) => metadata.deletionTimestamp);
   return stuck.map((one) =>
-    warning(
-      'being-deleted',
-      `${describeObject(one)} is being deleted.`,
-      'If it stays that way, "kubectl describe" shows what is blocking it.',
+    about(
+      { key: keyOf(one) },
+      warning(
+        'being-deleted',
+        `${describeObject(one)} is being deleted.`,
+        'If it stays that way, "kubectl describe" shows what is blocking it.',
+      ),
     ),
   );
 }

@@ -1,7 +1,7 @@
-import { Unknown } from '../../cluster/snapshot/cluster';
+import { unlessUnknown } from '../../cluster/snapshot/cluster';
 import type { AddonOutcome } from '../../model/declaration';
 import type { PlanMode, Supply } from '../../model/plan';
-import { error, isError, type Problem, warning } from '../../model/problem';
+import { about, error, isError, type Problem, warning } from '../../model/problem';
 import { groupBy } from '../../support/collections';
 import type { PlannedCluster } from '../planned-cluster';
 import { findableCapabilities, findCapability, remedyForMissing } from '.';
@@ -47,7 +47,7 @@ export function meetRequirements(
         ),
       ];
     }
-    try {
+    const findInCluster = (): Problem[] => {
       const found = findCapability(capability, plannedCluster);
       if (!found)
         return [
@@ -68,17 +68,15 @@ export function meetRequirements(
           'Check that it works.',
         ),
       ];
-    } catch (cause) {
-      if (!Unknown.is(cause)) throw cause;
-      return [error('unknown', `${needs}, and ${cause.message}.`, cause.remedy)];
-    }
+    };
+    return unlessUnknown(findInCluster, (unknown) => [unknown.asProblem((why) => `${needs}, and ${why}.`)]);
   };
 
   const problems: Problem[] = [];
   const outcomes = addons.map((addon): AddonOutcome => {
     const unmet = addon.requires.filter((capability) => {
       const found = meet(addon, capability);
-      problems.push(...found);
+      problems.push(...found.map((problem) => about({ addon: addon.name, place: addon.place }, problem)));
       return found.some(isError);
     });
     return unmet.length > 0 ? { ...addon, action: 'blocked', reason: `it requires ${unmet.join(', ')}` } : addon;

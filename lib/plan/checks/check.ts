@@ -1,8 +1,8 @@
-import { Unknown } from '../../cluster/snapshot/cluster';
+import { unlessUnknown } from '../../cluster/snapshot/cluster';
 import type { KindId } from '../../kubernetes/objects/identity';
 import type { KubeObject } from '../../kubernetes/objects/object';
 import type { PlanMode } from '../../model/plan';
-import { type Problem, warning } from '../../model/problem';
+import { idOfProblem, type Problem, warning } from '../../model/problem';
 import type { WritingStep } from '../../model/step';
 import type { PlannedCluster } from '../planned-cluster';
 
@@ -26,16 +26,15 @@ export type Check = (checked: Checked) => readonly Problem[];
  * @param question Continues "it was not checked whether". Without it, nothing is said.
  */
 export function advisory(check: Check, question?: string): Check {
-  return (checked) => {
-    try {
-      return check(checked);
-    } catch (cause) {
-      if (!Unknown.is(cause)) throw cause;
-      if (question === undefined || checked.step.action === 'unchanged') return [];
-      const message = `brownfield could not check whether ${question}, because ${cause.message}`;
-      return [warning('not-checked', message, `No change is needed. To have it checked: ${cause.remedy}`)];
-    }
-  };
+  return (checked) =>
+    unlessUnknown(
+      () => check(checked),
+      (unknown) => {
+        if (question === undefined || checked.step.action === 'unchanged') return [];
+        const message = `brownfield could not check whether ${question}, because ${unknown.message}`;
+        return [warning('not-checked', message, `No change is needed. To have it checked: ${unknown.remedy}`)];
+      },
+    );
 }
 
 /** For a need that the cluster can lose later. Then the object is already there, and an error would only stop every later apply. */
@@ -43,9 +42,8 @@ export function unlessApplied(check: Check): Check {
   return (checked) => {
     const problems = check(checked);
     const { live } = checked.step;
-    const existing = live && problems.length > 0 ? check({ ...checked, object: live }) : [];
-    const isNew = (problem: Problem): boolean =>
-      !isApplied(checked) && !existing.some(({ message }) => message === problem.message);
+    const existing = live && problems.length > 0 ? check({ ...checked, object: live }).map(idOfProblem) : [];
+    const isNew = (problem: Problem): boolean => !isApplied(checked) && !existing.includes(idOfProblem(problem));
     return problems.map((problem) => (isNew(problem) ? problem : { ...problem, severity: 'warning' }));
   };
 }

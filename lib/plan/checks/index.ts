@@ -1,8 +1,8 @@
-import { Unknown } from '../../cluster/snapshot/cluster';
+import { unlessUnknown } from '../../cluster/snapshot/cluster';
 import { forObject } from '../../kubernetes/objects/failure';
 import { describeKey, kindOf } from '../../kubernetes/objects/identity';
 import type { PlanMode } from '../../model/plan';
-import { error, isError, type Problem } from '../../model/problem';
+import { isError, type Problem } from '../../model/problem';
 import { isWritingStep, type Step } from '../../model/step';
 import type { PlannedCluster } from '../planned-cluster';
 import { addonChecks } from './addon-checks';
@@ -65,10 +65,8 @@ export function checkStep(step: Step, plannedCluster: PlannedCluster, mode: Plan
 }
 
 function runCheck(check: Check, checked: Checked): readonly Problem[] {
-  try {
-    return check(checked);
-  } catch (cause) {
-    if (!Unknown.is(cause)) throw cause;
-    return [error('unknown', `it cannot be checked, because ${cause.message}`, cause.remedy)];
-  }
+  return unlessUnknown(
+    () => check(checked),
+    (unknown) => [unknown.asProblem((why) => `it cannot be checked, because ${why}`)],
+  );
 }

@@ -10,6 +10,7 @@ import { type Entry, type Flag, withFlags } from '../../model/inventory';
 import type { Origin } from '../../model/marks';
 import type { PlanMode } from '../../model/plan';
 import { type Problem, warning } from '../../model/problem';
+import type { ErrorCode } from '../../model/problem-codes';
 import type { LiveObject } from '../../model/snapshot';
 import type { Comparison } from '../diff/comparison';
 
@@ -53,7 +54,7 @@ export function managedEntry(
 
 export function block(
   { declaration }: Pick<Subject, 'declaration'>,
-  code: string,
+  code: ErrorCode,
   reason: string,
   remedy: string,
   owner?: Owner,

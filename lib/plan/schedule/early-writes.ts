@@ -4,7 +4,7 @@ import { type KubeObject, withValueAt } from '../../kubernetes/objects/object';
 import { failingOpen, webhooksOf } from '../../kubernetes/objects/webhooks';
 import { podSpecOf } from '../../kubernetes/views/workloads';
 import { DIGEST_ANNOTATION } from '../../model/marks';
-import { type Problem, warning } from '../../model/problem';
+import { about, type Problem, warning } from '../../model/problem';
 import type { Bypass, EarlyWave } from '../../model/schedule';
 import type { LiveObject } from '../../model/snapshot';
 import {
@@ -102,11 +102,12 @@ function bypassFor(
 }
 
 function bypassWarning({ key, admits }: Bypass): Problem {
-  return warning(
+  const problem = warning(
     'webhook-guards-itself',
     `${describeKey(key)} intercepts writes to ${listOf(admits.map(describeKey), 3)}, which its own server may need in order to start. If it does not answer, "brownfield apply" sets its failurePolicy to Ignore for those writes, and then sets it back.`,
     'No action is needed. To avoid this, leave its own namespace out of the webhook with a namespaceSelector.',
   );
+  return about({ key }, problem);
 }
 
 function removesOldLabels(step: Step): boolean {

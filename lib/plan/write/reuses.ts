@@ -1,5 +1,5 @@
 import { isController } from '../../cluster/dependants/kinds';
-import { Unknown } from '../../cluster/snapshot/cluster';
+import { unlessUnknown } from '../../cluster/snapshot/cluster';
 import { CRD, keyOf, kindOf, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
 import { holdsData } from '../../kubernetes/objects/kinds';
 import type { KubeObject } from '../../kubernetes/objects/object';
@@ -30,6 +30,7 @@ export function reusesOf({ steps, addons, plannedCluster }: ReusesInput): Table<
   const isRecorded = ({ key, addon }: Step): boolean =>
     parseKey(key).kind === CRD ? running.has(addon) : isOfAnotherPlatform(unlessUnknown(() => plannedCluster.get(key)));
 
+  // The step or the requirement that depends on something unknown reports it.
   const reused = groupBy(
     steps.filter((step) => step.action === 'reuse' && isRecorded(step)),
     ({ addon }) => addon,
@@ -44,14 +45,4 @@ export function reusesOf({ steps, addons, plannedCluster }: ReusesInput): Table<
     reuses.set(name, unique([...objects, ...(reused.get(name) ?? []).map(({ key }) => key)]).sort());
   }
   return Object.fromEntries(reuses);
-}
-
-/** The step or the requirement that depends on it reports what is unknown. */
-function unlessUnknown<Value>(ask: () => Value): Value | undefined {
-  try {
-    return ask();
-  } catch (cause) {
-    if (Unknown.is(cause)) return undefined;
-    throw cause;
-  }
 }

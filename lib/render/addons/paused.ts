@@ -1,4 +1,4 @@
-import { Unknown } from '../../cluster/snapshot/cluster';
+import { unlessUnknown } from '../../cluster/snapshot/cluster';
 import type { ClusterFacts } from '../../constructs/contract';
 import { describeObject, kindOf } from '../../kubernetes/objects/identity';
 import { CONTROLLERS } from '../../kubernetes/objects/kinds';
@@ -17,13 +17,8 @@ export async function findPaused(
 ): Promise<Provision | undefined> {
   if (!CONTROLLERS.some((kind) => cluster.listKnown(kind).some(isScaledToZero))) return undefined;
   const state = withPausedWorkloads(stateWithoutPlatform(cluster, knownAddons, ownership));
-  try {
-    return await detect(factsOf(cluster, ownership, knownAddons, state));
-  } catch (cause) {
-    // It is only for a warning.
-    if (Unknown.is(cause)) return undefined;
-    throw cause;
-  }
+  // It is only for a warning.
+  return unlessUnknown(() => detect(factsOf(cluster, ownership, knownAddons, state)));
 }
 
 /** @param added If the addon declares that very workload, there will be no second one. */

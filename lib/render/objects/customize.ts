@@ -5,7 +5,7 @@ import { describeObject, keyOf, type KindId, kindOf } from '../../kubernetes/obj
 import { normalize } from '../../kubernetes/objects/normalize';
 import type { KubeObject } from '../../kubernetes/objects/object';
 import type { AddonOutcome, Declaration } from '../../model/declaration';
-import { error, type Problem } from '../../model/problem';
+import { about, error, type Problem } from '../../model/problem';
 import { BrownfieldError, messageOf } from '../../support/errors';
 import { AmbiguousItem } from './merge-patch';
 import { applyPatch, isTargetOf } from './patch';
@@ -46,10 +46,13 @@ export function customize(
   // A reused addon declares little, so its patches are expected to miss.
   const missed = outcome.action === 'install' ? patches.filter((patch) => !used.has(patch)) : [];
   const problems = missed.map(({ target }) =>
-    error(
-      'patch-matches-nothing',
-      `The addon ${outcome.name} declares no ${[target.kind, target.name].join(' ').trim()} to patch.`,
-      'Correct the target; "brownfield plan --verbose" lists the objects.',
+    about(
+      { addon: outcome.name, place: outcome.place },
+      error(
+        'patch-matches-nothing',
+        `The addon ${outcome.name} declares no ${[target.kind, target.name].join(' ').trim()} to patch.`,
+        'Correct the target; "brownfield plan --verbose" lists the objects.',
+      ),
     ),
   );
   return { declarations: customized, problems };

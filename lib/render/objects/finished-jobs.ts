@@ -1,7 +1,7 @@
-import { describeObject, kindOf } from '../../kubernetes/objects/identity';
+import { describeObject, keyOf, kindOf } from '../../kubernetes/objects/identity';
 import { at, type FieldPath, withValueAt } from '../../kubernetes/objects/object';
 import type { Declaration } from '../../model/declaration';
-import { warning } from '../../model/problem';
+import { about, warning } from '../../model/problem';
 import { listOf } from '../../support/text';
 import type { Customized } from './customize';
 
@@ -22,11 +22,14 @@ export function keepFinishedJobs({ declarations, problems }: Customized): Custom
   );
   const warnings = jobs
     .slice(0, 1)
-    .map(({ addon }) =>
-      warning(
-        'job-kept',
-        `The addon ${addon} drops ttlSecondsAfterFinished from ${names}, or every apply would run it again.`,
-        'To run a Job again, delete it and apply.',
+    .map(({ object, addon, place }) =>
+      about(
+        jobs.length > 1 ? { addon } : { key: keyOf(object), addon, place },
+        warning(
+          'job-kept',
+          `The addon ${addon} drops ttlSecondsAfterFinished from ${names}, or every apply would run it again.`,
+          'To run a Job again, delete it and apply.',
+        ),
       ),
     );
   return {

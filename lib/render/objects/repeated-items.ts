@@ -1,14 +1,15 @@
-import { describeObject, kindOf } from '../../kubernetes/objects/identity';
+import { describeObject, keyOf, kindOf } from '../../kubernetes/objects/identity';
 import { podSpecPath } from '../../kubernetes/objects/kinds';
 import { at, type FieldPath, fieldsAt, type KubeObject, listAt, type StringMap } from '../../kubernetes/objects/object';
 import { lostPortNames, withoutRepeats, withPortNames } from '../../kubernetes/objects/repeats';
 import { selects } from '../../kubernetes/objects/selector';
-import { warning } from '../../model/problem';
+import type { Declaration } from '../../model/declaration';
+import { about, warning } from '../../model/problem';
 import { listOf } from '../../support/text';
 import type { Customized } from './customize';
 
 /** A workload, one of whose ports loses a name. */
-interface Renaming {
+interface Renaming extends Pick<Declaration, 'addon' | 'place'> {
   readonly workload: KubeObject;
   readonly names: ReadonlyMap<string, string>;
 }
@@ -16,13 +17,16 @@ interface Renaming {
 /** Makes what kubectl and Helm 3 accept fit server-side apply. It comes after patches, which count the items as written. */
 export function mergeRepeatedItems({ declarations, problems }: Customized): Customized {
   const renamings = declarations
-    .map(({ object }): Renaming => ({ workload: object, names: lostPortNames(object) }))
+    .map(({ object, addon, place }): Renaming => ({ workload: object, addon, place, names: lostPortNames(object) }))
     .filter(({ names }) => names.size > 0);
-  const warnings = renamings.map(({ workload, names }) =>
-    warning(
-      'port-named-twice',
-      `${describeObject(workload)} gives one port two names, which server-side apply refuses. So ${listOf([...names].map(([lost, kept]) => `${lost} becomes ${kept}`))}, in its probes and in the addon's Services and NetworkPolicies too.`,
-      'If anything else uses that name, change it there. To end this warning, declare the port once.',
+  const warnings = renamings.map(({ workload, addon, place, names }) =>
+    about(
+      { key: keyOf(workload), addon, place },
+      warning(
+        'port-named-twice',
+        `${describeObject(workload)} gives one port two names, which server-side apply refuses. So ${listOf([...names].map(([lost, kept]) => `${lost} becomes ${kept}`))}, in its probes and in the addon's Services and NetworkPolicies too.`,
+        'If anything else uses that name, change it there. To end this warning, declare the port once.',
+      ),
     ),
   );
   return {

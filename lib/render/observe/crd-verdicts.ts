@@ -1,6 +1,6 @@
 import pMap from 'p-map';
 import type { Ownership } from '../../cluster/owners/ownership';
-import { type Cluster, clusterOf, Unknown } from '../../cluster/snapshot/cluster';
+import { type Cluster, clusterOf, unlessUnknown } from '../../cluster/snapshot/cluster';
 import type { ClusterSource, Listing } from '../../cluster/snapshot/source';
 import { forObject } from '../../kubernetes/objects/failure';
 import { CRD, keyOf, kindOf } from '../../kubernetes/objects/identity';
@@ -43,12 +43,9 @@ export async function verdictOn(
 }
 
 function replacementToCheck(declaration: Declaration, cluster: Cluster, ownership: Ownership): Replacement | undefined {
-  try {
+  // The planner meets what is unknown too, and reports it.
+  return unlessUnknown(() => {
     const live = cluster.get(CRD, declaration.object.metadata.name);
     return live && needsVerdict({ declaration, live, ownership }) ? { from: live, to: declaration.object } : undefined;
-  } catch (cause) {
-    // The planner meets the same, and reports it.
-    if (Unknown.is(cause)) return undefined;
-    throw cause;
-  }
+  });
 }

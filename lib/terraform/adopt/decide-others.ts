@@ -1,4 +1,4 @@
-import { type Cluster, Unknown } from '../../cluster/snapshot/cluster';
+import { type Cluster, unlessUnknown } from '../../cluster/snapshot/cluster';
 import { describeObject, keyOf, kindOf } from '../../kubernetes/objects/identity';
 import type { KubeObject } from '../../kubernetes/objects/object';
 import type { OnExisting } from '../../model/declaration';
@@ -22,7 +22,7 @@ export interface Subject {
 export function decideRelease(subject: Subject, cluster: Cluster): Decision {
   const { instance, object, onExisting } = subject;
   const { address, values, isInState } = instance;
-  return unlessUnknown(instance, () => {
+  return blockedIfUnknown(instance, () => {
     if (!cluster.hasHelmRelease(object.metadata.name, object.metadata.namespace ?? '')) {
       const message = `${address}: with take_ownership, Helm takes over any object of its chart that exists, and those are not checked.`;
       const remedy = 'Leave out take_ownership, and Helm stops at such an object.';
@@ -40,7 +40,7 @@ export function decideRelease(subject: Subject, cluster: Cluster): Decision {
 
 export function decidePatch(subject: Subject, cluster: Cluster): Decision {
   const { instance, object } = subject;
-  return unlessUnknown(instance, () => {
+  return blockedIfUnknown(instance, () => {
     const live = cluster.get(kindOf(object), object.metadata.name, object.metadata.namespace);
     if (!live) return { action: 'create', reason: 'the object that it changes does not exist yet', problems: [] };
     const fields = overwrittenBy(instance.block.type, instance.values, live);
@@ -64,12 +64,9 @@ function byPolicy({ instance, object, onExisting }: Subject, live: LiveObject, r
   return { action: 'blocked', reason, problems: [error('already-exists', message, remedy)] };
 }
 
-function unlessUnknown({ address }: Instance, decide: () => Decision): Decision {
-  try {
-    return decide();
-  } catch (cause) {
-    if (!Unknown.is(cause)) throw cause;
-    const reason = `it cannot be checked, because ${cause.message}`;
-    return { action: 'blocked', reason, problems: [error('unknown', `${address}: ${reason}.`, cause.remedy)] };
-  }
+function blockedIfUnknown({ address }: Instance, decide: () => Decision): Decision {
+  return unlessUnknown(decide, (unknown): Decision => {
+    const reason = `it cannot be checked, because ${unknown.message}`;
+    return { action: 'blocked', reason, problems: [unknown.asProblem(() => `${address}: ${reason}.`)] };
+  });
 }

@@ -1,7 +1,7 @@
 import type { PlatformRoot } from '../../constructs/platform-root';
 import { describeObject, keyOf } from '../../kubernetes/objects/identity';
 import { mapStrings } from '../../kubernetes/objects/object';
-import { isError, type Problem } from '../../model/problem';
+import { about, distinctProblems, isError, type Problem } from '../../model/problem';
 import { unusedRules } from '../../render/objects/declarations';
 import { redactText } from '../../secrets/text/mask';
 import type { Carried } from './additions';
@@ -13,7 +13,10 @@ export function reportOn(
   more: readonly Problem[],
 ): AdoptionReport {
   const keys = carried.flatMap(({ object }) => (object ? keyOf(object) : []));
-  const problems = [...carried.flatMap((one) => one.problems), ...unusedRules(platform, keys), ...more];
+  const own = carried.flatMap(({ instance, object, problems }) =>
+    problems.map((problem) => about({ key: object && keyOf(object), place: instance.address }, problem)),
+  );
+  const problems = [...own, ...unusedRules(platform, keys), ...more];
   const report: AdoptionReport = {
     version: 1,
     blocked: problems.some(isError),
@@ -25,7 +28,7 @@ export function reportOn(
       owner,
       treatment,
     })),
-    problems: [...new Map(problems.map((problem) => [problem.message, problem])).values()],
+    problems: distinctProblems(problems),
   };
   return mapStrings(report, redactText) as AdoptionReport;
 }
