@@ -1,7 +1,8 @@
 import type { KubeObject } from '../kubernetes/objects/object';
 import type { OutputTarget } from '../model/declaration';
+import { fieldManagers } from '../model/marks';
 import { emittedAs } from '../model/plan';
-import { isDeleteStep } from '../model/step';
+import { isDeleteStep, isWritingStep } from '../model/step';
 import { Platform } from '../outputs/cdk8s/platform';
 import type { Output } from '../outputs/files/output';
 import { yamlOutput } from '../outputs/yaml';
@@ -33,7 +34,7 @@ export interface TestPlan extends PlanReport {
   addon(name: string): ReportedAddon | undefined;
   /** The files of the target's output, by path. */
   files(): Record<string, string>;
-  /** Writes and prunes in the test cluster, so that a test can plan again. */
+  /** Applies server-side and prunes in the test cluster, so that a test can plan again. */
   apply(): void;
 }
 
@@ -68,7 +69,12 @@ export async function testPlan(
     files: () => Object.fromEntries(output().files.map(({ path, content }) => [path, content])),
     apply: () => {
       for (const { live } of unlessBlocked(plan).steps.filter(isDeleteStep)) cluster.delete(live);
-      cluster.put(...manifests);
+      const managers = fieldManagers(plan.platform.name);
+      for (const step of plan.steps.filter(isWritingStep)) {
+        const manifest = manifestToApply(step);
+        const manager = target === 'yaml' ? managers.yaml : step.action === 'patch' ? managers.labels : managers.objects;
+        if (manifest) cluster.apply(manager, manifest, { force: step.write.force });
+      }
     },
   };
 }
