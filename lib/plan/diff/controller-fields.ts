@@ -9,6 +9,7 @@ import {
   fieldsAt,
   filterEntries,
   formatPath,
+  isList,
   type KubeObject,
   startsWithPath,
   withValueAt,
@@ -16,6 +17,7 @@ import {
 import { parseQuantity } from '../../kubernetes/objects/quantity';
 import { isCertificateBundle } from '../../kubernetes/objects/webhooks';
 import type { Field } from '../../kubernetes/schemas/field-set';
+import { isAtomic } from '../../kubernetes/schemas/structure';
 import { isTakeOver } from '../../model/declaration';
 import type { LiveObject } from '../../model/snapshot';
 import { isRedeclared } from '../write/marks';
@@ -66,6 +68,8 @@ export function controllerFields(found: readonly FieldMismatch[], sides: Sides):
 }
 
 function leaveToController(found: FieldMismatch, sides: Sides): ControllerField | undefined {
+  // No manager holds the order of a list's items, and leaving out the list would remove all of ours.
+  if (!found.isInsideAtomic && isList(found.declared) && !isAtomic(found.declared, found.schema)) return undefined;
   const { declaration, desired, live, managers, isOurs } = sides;
   const kind = kindOf(desired);
   const isSameDeclaration = isOurs && !isRedeclared(declaration.object, live);
