@@ -72,7 +72,8 @@ export async function testPlan(
       const managers = fieldManagers(plan.platform.name);
       for (const step of plan.steps.filter(isWritingStep)) {
         const manifest = manifestToApply(step);
-        const manager = target === 'yaml' ? managers.yaml : step.action === 'patch' ? managers.labels : managers.objects;
+        const manager =
+          target === 'yaml' ? managers.yaml : step.action === 'patch' ? managers.labels : managers.objects;
         if (manifest) cluster.apply(manager, manifest, { force: step.write.force });
       }
     },

@@ -246,7 +246,7 @@ describe('restarts', () => {
       return [job, workload('Deployment', 'app:1', { replicas: count })];
     };
     const page = formatPlan(await upgrade(objects(1), objects(2)));
-    expect(page).toContain('2 update');
+    expect(page).toMatch(/update +CronJob default\/job[^]*update +Deployment default\/app/);
     expect(page).not.toContain('restart');
   });
 });

@@ -194,7 +194,8 @@ describe("plain workloads' needs", () => {
     expect(await after(database('db:2'), claim())).toBe('error claim-would-not-bind');
 
     const bound = await clusterWithOurs([claim()], localPath);
-    bound.delete(localPath[0]).put({ ...bound.get('PersistentVolumeClaim', 'data'), spec: { volumeName: 'disk' } });
+    const binding = { ...bound.get('PersistentVolumeClaim', 'data'), spec: { volumeName: 'disk' } };
+    bound.delete(localPath[0]).edit('kube-controller-manager', binding);
     expect(outcome(await planObjects([claim()], bound))).toBe('');
   });
 });

@@ -89,7 +89,7 @@ test('rules 1 and 3 hold through any history of deploys, half-failed ones, and o
           continue;
         }
         if (step.isCutShort) {
-          cluster.put(plan.manifest('ConfigMap', 'brownfield-test')!);
+          cluster.apply('brownfield-test.yaml', plan.manifest('ConfigMap', 'brownfield-test')!);
           continue;
         }
         const retained = cluster.objects.filter(({ kind }) => kind !== 'ConfigMap').map(({ metadata }) => metadata.uid);
