@@ -15,7 +15,7 @@ import {
   type WritingStep,
 } from '../model/step';
 import { unlessBlocked } from '../plan/blocked';
-import type { Resolved } from '../render/resolve';
+import { checkDeletionsAgain, type Planned } from '../render/flow';
 import { Answers } from './answers';
 import { Bypasses } from './bypass';
 import { checkResourcesAgain } from './crd-check';
@@ -50,12 +50,8 @@ export class DirectDeployment {
   private readonly deleteHooks?: DeleteHookRunner;
 
   /** @param planAgain For the steps of a kind that is not served yet. */
-  constructor(
-    run: Run,
-    { plan, cluster, checkDeletionsAgain }: Resolved,
-    planAgain: () => Promise<Resolved>,
-    deleteHooks?: DeleteHookRunner,
-  ) {
+  constructor(run: Run, planned: Planned, planAgain: () => Promise<Planned>, deleteHooks?: DeleteHookRunner) {
+    const { plan, cluster } = planned;
     const writerFor = (signal?: AbortSignal): Writer =>
       new Writer(run.api, plan.platform.name, signal).learnKinds(cluster, plan.steps);
     this.run = run;
@@ -63,7 +59,7 @@ export class DirectDeployment {
     this.steps = new Map(plan.steps.map((step) => [step.key, step]));
     this.waits = new Waits(run);
     this.answers = new Answers(plan);
-    this.deletionCheck = new DeletionCheck(checkDeletionsAgain, this.waits);
+    this.deletionCheck = new DeletionCheck(() => checkDeletionsAgain(planned), this.waits);
     this.deleteHooks = deleteHooks;
     this.writer = writerFor(this.waits.signal);
     this.bypasses = new Bypasses(plan, writerFor(), run.progress);

@@ -1,21 +1,24 @@
 import { Inspector } from '../cluster/snapshot/inspector';
-import type { PlatformRoot } from '../constructs/platform-root';
+import { isPlatform, type PlatformRoot } from '../constructs/platform-root';
+import type { Desired } from '../model/desired';
 import { appliedAs, overruling, type PlanMode } from '../model/plan';
-import { resolve, type ResolvedTree } from '../render/resolve';
+import { planDesired, type Planned, type PlannedPlatform, planPlatform } from '../render/flow';
 import type { Run } from './run';
 
 /** Nothing is ever applied or deleted on the word of a saved snapshot. */
+export function planAfresh(platform: PlatformRoot, run: Run, consumer?: PlanMode['consumer']): Promise<PlannedPlatform>;
+export function planAfresh(desired: Desired, run: Run, consumer?: PlanMode['consumer']): Promise<Planned>;
 export async function planAfresh(
-  platform: PlatformRoot,
+  subject: PlatformRoot | Desired,
   run: Run,
   consumer?: PlanMode['consumer'],
-): Promise<ResolvedTree> {
-  const mode = overruling(appliedAs(run.target, run.addons), run);
-  const resolved = await resolve(platform, new Inspector(run.api), {
-    ...mode,
-    consumer: consumer ?? mode.consumer,
-  });
+): Promise<Planned> {
+  const usual = overruling(appliedAs(run.target, run.addons), run);
+  const [source, mode] = [new Inspector(run.api), { ...usual, consumer: consumer ?? usual.consumer }];
+  const planned = await (isPlatform(subject)
+    ? planPlatform(subject, source, mode)
+    : planDesired(subject, source, mode));
   // A plan that saw another run's inventory would take that run's objects for undeclared.
   await run.lock?.confirm();
-  return resolved;
+  return planned;
 }

@@ -124,3 +124,12 @@ export function formatSnapshot({ objects, ...rest }: Snapshot): string {
   const header = Object.entries(rest).map(([key, value]) => `${JSON.stringify(key)}: ${JSON.stringify(value)},\n`);
   return `{\n${header.join('')}"objects": [\n${objects.map((object) => JSON.stringify(object)).join(',\n')}\n]\n}\n`;
 }
+
+/** Objects that planning needs to see. */
+export interface Need {
+  readonly kind: KindId;
+  /** @default everywhere */
+  readonly namespace?: string;
+  /** @default the server's preferred version */
+  readonly version?: string;
+}

@@ -1,26 +1,22 @@
 import { signedBy } from '../cluster/inventory/identity';
-import type { OtherPlatforms } from '../cluster/inventory/platforms';
-import type { Ownership } from '../cluster/owners/ownership';
-import type { Cluster } from '../cluster/snapshot/cluster';
 import { planDeleteHooks } from '../helm/hooks/plan-delete-hooks';
 import { describeKey, formatKey, kindOf, NAMESPACE, type ObjectKey, parseKey } from '../kubernetes/objects/identity';
-import type { Fields } from '../kubernetes/objects/object';
-import type { AddonOutcome, Declaration, Dependency } from '../model/declaration';
-import { baseGroup, type Inventory, type Parts } from '../model/inventory';
-import type { Plan, PlanMode } from '../model/plan';
+import type { AddonOutcome } from '../model/declaration';
+import { baseGroup, type Inventory } from '../model/inventory';
+import type { Plan } from '../model/plan';
 import type { Problem } from '../model/problem';
-import type { LiveObject } from '../model/snapshot';
 import { isManagedStep, type Step } from '../model/step';
 import { groupBy, unique } from '../support/collections';
-import type { KnownAddons } from './capabilities/knowledge';
 import { meetRequirements } from './capabilities/requirements';
 import { checkStep } from './checks';
 import { postponeUnconverted } from './crd/conversion-outage';
 import { crdDirections } from './crd/direction';
 import { distinctDeclarations } from './decide/duplicates';
 import { checkDeletions } from './deletion';
-import { blockMassDeletion, type Removals } from './deletion/mass-delete';
+import { blockMassDeletion } from './deletion/mass-delete';
+import { partsById, partsInUse } from './deletion/parts';
 import { checkIdentity } from './identity';
+import { type Facts, factsIn, type PlanInput } from './input';
 import { PlannedCluster } from './planned-cluster';
 import { scheduleSteps } from './schedule';
 import { linksOf } from './schedule/links';
@@ -32,38 +28,10 @@ import { outsideResources } from './write/outside-resources';
 import { underPresentNames } from './write/renames';
 import { reusesOf } from './write/reuses';
 
-export interface PlanInput {
-  readonly cluster: Cluster;
-  readonly ownership: Ownership;
-  /** The inventory as it is in the cluster. */
-  readonly stored: Inventory;
-  /** Where the config lives, as in `Inventory.home`. Needed only if the inventory has no id. */
-  readonly home?: string;
-  readonly declarations: readonly Declaration[];
-  /** Providers before those that require them. */
-  readonly addons: readonly AddonOutcome[];
-  readonly dependencies: readonly Dependency[];
-  /** By addon id, the included addons that are installed. */
-  readonly parts?: ReadonlyMap<string, Parts>;
-  /** What the addons found wrong. */
-  readonly problems: readonly Problem[];
-  /** The facts of the capabilities that addons provide. */
-  readonly provided: ReadonlyMap<string, Fields>;
-  readonly knownAddons: KnownAddons;
-  /** On a live run: our own Secrets and those to adopt, with their values. */
-  readonly secrets?: ReadonlyMap<ObjectKey, LiveObject>;
-  readonly removals: Removals;
-  /** Needed only if something is deleted. */
-  readonly others: OtherPlatforms;
-  /** By addon id, who had its objects before this platform. Needed only if something is deleted. */
-  readonly takenOver?: ReadonlyMap<string, string>;
-  readonly mode: PlanMode;
-}
-
 /** Makes every decision. Pure: the same input gives the same plan. */
-export function plan(input: PlanInput): Plan {
-  const { cluster, ownership, declarations, mode } = input;
-  const { platform } = ownership;
+export function makePlan(given: PlanInput): Plan {
+  const input = factsIn(given);
+  const { desired, platform, cluster, ownership, declarations, mode } = input;
   const wanted = declarations.filter(({ skip }) => skip === undefined);
   const previous = underPresentNames(ownership.inventory, wanted, input.addons);
   const selection = new Selection(mode.addons, { addons: input.addons, wanted, inventory: previous, cluster });
@@ -74,17 +42,18 @@ export function plan(input: PlanInput): Plan {
   const { decided: unchecked, context } = decideSteps(input, previous, selection, undecided);
   const { steps: readable, outage } = postponeUnconverted(unchecked, cluster, mode);
   for (const key of outage?.postponed ?? []) undecided.add(key);
-  const identity = checkIdentity(readable, { ...input, platform });
+  const identity = checkIdentity(readable, input);
   const plausible = mode.allowMassDelete
     ? identity.steps
-    : blockMassDeletion(identity.steps, { ...input, platform: platform.name, inventory: previous });
+    : blockMassDeletion(identity.steps, { ...input, inventory: previous });
   const { steps: decided, problems: deletionProblems } = checkDeletions(plausible, { ...input, inventory: previous });
   const absent = new Set(input.addons.flatMap(({ provides }) => provides));
   for (const capability of present.flatMap(({ provides }) => provides)) absent.delete(capability);
+  const provided = desired.addons.flatMap((addon) => Object.entries(addon.provided));
   const plannedCluster = new PlannedCluster(cluster, ownership, decided, {
     knownAddons: input.knownAddons,
     expected: present.flatMap(({ expected }) => expected),
-    provided: new Map([...input.provided].filter(([capability]) => !absent.has(capability))),
+    provided: new Map(provided.filter(([capability]) => !absent.has(capability))),
   });
   const steps = inPlannedCluster(decided, plannedCluster, mode).map((step) => checkStep(step, plannedCluster, mode));
   const links = linksOf(input.addons);
@@ -94,7 +63,7 @@ export function plan(input: PlanInput): Plan {
       steps,
       addons,
       links: new Map([...links].filter(([name]) => selection.hasAddon(name))),
-      parts: input.parts ?? new Map(),
+      parts: partsById(desired.addons),
       created: outside.created,
       reuses: reusesOf({ steps, addons, plannedCluster }),
       coversAddon: (name) => selection.hasAddon(name),
@@ -112,7 +81,11 @@ export function plan(input: PlanInput): Plan {
     links,
     previous,
   });
-  const deleteHooks = planDeleteHooks(steps, { cluster, mode, choices: input.removals.deleteHooks });
+  const deleteHooks = planDeleteHooks(steps, {
+    cluster,
+    mode,
+    choices: new Map(Object.entries(input.removals.deleteHooks)),
+  });
   const requirements = meetRequirements(addons, present, plannedCluster, mode);
   const blockedAddons = new Map(steps.filter(({ action }) => action === 'blocked').map((step) => [step.addon, step]));
   return {
@@ -133,7 +106,7 @@ export function plan(input: PlanInput): Plan {
     supplies: requirements.supplies,
     problems: distinctProblems([
       ...identity.problems,
-      ...input.problems,
+      ...inputProblems(input),
       ...requirements.problems,
       ...meetRequirements(selection.losingAProvider(present), present, plannedCluster, mode).problems,
       ...scheduled.steps.flatMap((step) => step.problems ?? []),
@@ -147,8 +120,22 @@ export function plan(input: PlanInput): Plan {
   };
 }
 
+/** What reading and rendering found wrong, in the addons that the plan covers. */
+function inputProblems({ desired, observed, stored, cluster, mode }: Facts): Problem[] {
+  const isChosen = (name: string): boolean => mode.addons?.includes(name) ?? true;
+  const chosen = desired.addons.filter(({ outcome }) => isChosen(outcome.name));
+  const parts = partsById(desired.addons);
+  return [
+    ...observed.installation.problems,
+    ...chosen.flatMap(({ problems }) => problems),
+    ...chosen.flatMap(({ outcome }) => partsInUse(outcome, parts, stored, cluster)),
+    ...(isChosen(desired.platform.name) ? desired.own.problems : []),
+    ...desired.problems,
+  ];
+}
+
 function decideSteps(
-  { cluster, ownership, declarations, addons, secrets = new Map(), mode }: PlanInput,
+  { cluster, ownership, declarations, addons, observed, mode }: Facts,
   previous: Inventory,
   selection: Selection,
   undecided: ReadonlySet<ObjectKey>,
@@ -168,7 +155,7 @@ function decideSteps(
     platform: ownership.platform.name,
     consumer: mode.consumer,
     target: mode.target,
-    secrets,
+    secrets: new Map(Object.entries(observed.secrets)),
   };
   const declared = wanted
     .filter(([key]) => selection.hasObject(key))

@@ -4,16 +4,17 @@ import { type ClusterSource, snapshotSource } from '../cluster/snapshot/source';
 import type { PlatformRoot } from '../constructs/platform-root';
 import { withSecretsOf } from '../constructs/platform-secrets';
 import type { OutputTarget } from '../model/declaration';
+import { wantedIn } from '../model/desired';
 import { appliedAs, type DeletionOptions, emittedAs, overruling, type Plan, type PlanMode } from '../model/plan';
 import { emptyCluster, type Snapshot } from '../model/snapshot';
 import { isWritingStep } from '../model/step';
-import { LastOutput } from '../outputs/yaml/last-output';
 import { type PlanReport, reportOf } from '../plan/report';
 import { redactError } from '../secrets/text/mask';
 import { inScope, newScope } from '../secrets/text/scope';
 import { BrownfieldError } from '../support/errors';
+import type { EarlierOutput } from './addons/rendering';
+import { type PlannedPlatform, planPlatform } from './flow';
 import { afterOtherStacks } from './objects/created-elsewhere';
-import { resolve, type ResolvedTree } from './resolve';
 
 export interface ClusterOptions extends LiveOptions, DeletionOptions {
   /**
@@ -47,12 +48,12 @@ export async function inspect(platform?: PlatformRoot, options: LiveOptions = {}
 async function inspectFor(platform: PlatformRoot, source: ClusterSource): Promise<Inspected> {
   const {
     cluster,
-    declarations,
+    desired,
     plan: made,
-  } = await resolve(platform, source, emittedAs('yaml')).catch(rethrowRedacted);
+  } = await planPlatform(platform, source, emittedAs('yaml')).catch(rethrowRedacted);
   return {
     snapshot: cluster.snapshot,
-    declared: declarations.filter(({ skip }) => skip === undefined).map(({ object }) => object),
+    declared: wantedIn(desired).map(({ object }) => object),
     shared: new Set(made.steps.filter((step) => isWritingStep(step) && step.write.preserved).map(({ key }) => key)),
   };
 }
@@ -62,7 +63,7 @@ export async function planFor(
   platform: PlatformRoot,
   options: ClusterOptions,
   mode: PlanMode,
-  lastOutput?: LastOutput,
+  lastOutput?: EarlierOutput,
 ): Promise<Plan> {
   return (await resolveFor(platform, options, mode, lastOutput)).plan;
 }
@@ -72,10 +73,10 @@ export async function resolveFor(
   platform: PlatformRoot,
   options: ClusterOptions,
   mode: PlanMode,
-  lastOutput?: LastOutput,
-): Promise<ResolvedTree> {
-  const from = (source: ClusterSource): Promise<ResolvedTree> =>
-    resolve(platform, afterOtherStacks(source, mode), overruling(mode, options), undefined, lastOutput).catch(
+  lastOutput?: EarlierOutput,
+): Promise<PlannedPlatform> {
+  const from = (source: ClusterSource): Promise<PlannedPlatform> =>
+    planPlatform(platform, afterOtherStacks(source, mode), overruling(mode, options), { lastOutput }).catch(
       rethrowRedacted,
     );
   const snapshot = mode.portable ? emptyCluster() : options.cluster;

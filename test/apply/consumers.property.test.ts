@@ -7,7 +7,7 @@ import { isBlocked } from '../../lib/model/plan';
 import { isManagedStep, stageOfStep } from '../../lib/model/step';
 import { yamlOutput } from '../../lib/outputs/yaml';
 import { edgesInto } from '../../lib/plan/schedule/graph';
-import { resolve } from '../../lib/render/resolve';
+import { planPlatform } from '../../lib/render/flow';
 import { terraformOutput } from '../../lib/terraform/emit';
 import { resourceName } from '../../lib/terraform/emit/address';
 import { platformOf, type TestAddon } from '../support/declare';
@@ -132,7 +132,7 @@ test('apply, YAML and Terraform agree on each body, on forcing and on order', as
           api.put({ ...api.get(subject), data: { variant: 'theirs' } });
       }
       const target = consumer === 'terraform' ? 'terraform' : 'yaml';
-      const resolved = await resolve(platformOf(addonsOf(shape, true)), new Inspector(api), {
+      const resolved = await planPlatform(platformOf(addonsOf(shape, true)), new Inspector(api), {
         consumer,
         target,
         portable: false,

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { checkResourcesAgain } from '../../lib/apply/crd-check';
 import { appliedAs } from '../../lib/model/plan';
 import { holdsByPresence } from '../../lib/plan/crd/cel';
-import { resolve } from '../../lib/render/resolve';
+import { planPlatform } from '../../lib/render/flow';
 import { clusterWithOurs, planObjects, platformOf, writtenBy } from '../support/declare';
 import { crdFor, objectOf, widget, widgetCrd } from '../support/objects';
 
@@ -84,7 +84,7 @@ describe('a change that the schemas cannot prove harmless', () => {
   test('is judged again before it is written', async () => {
     const cluster = new TestCluster([crd({ a: text })]);
     const platform = platformOf({ one: { objects: [crd({ a: { ...text, maxLength: 2 } })] } });
-    const { plan } = await resolve(platform, cluster.source(), appliedAs('yaml'));
+    const { plan } = await planPlatform(platform, cluster.source(), appliedAs('yaml'));
     const step = plan.steps.find(({ key }) => key.includes('widgets'))!;
     const finding = (a: string) => checkResourcesAgain(step, { list: async () => [widget('late', { a })] } as any);
     await expect(finding('ok')).resolves.toBeUndefined();

@@ -4,7 +4,7 @@ import { ApiObject, Chart } from 'cdk8s';
 import fc from 'fast-check';
 import { snapshotSource } from '../../lib/cluster/snapshot/source';
 import { appliedAs } from '../../lib/model/plan';
-import { resolve } from '../../lib/render/resolve';
+import { planPlatform } from '../../lib/render/flow';
 import { Objects } from '../support/declare';
 import { configMap, deployment, namespace, secret, widget, widgetCrd } from '../support/objects';
 
@@ -95,7 +95,7 @@ test('the graph grows with the objects: for chained charts, and for a chain of 5
       if (previous) previous.addDependency(chart);
       previous = chart;
     }
-    const { plan } = await resolve(platform, snapshotSource(emptyCluster()), appliedAs('yaml'));
+    const { plan } = await planPlatform(platform, snapshotSource(emptyCluster()), appliedAs('yaml'));
     expect(plan.problems).toEqual([]);
     expect(plan.schedule.writes.order.at(-1)).toBe(`ConfigMap/default/c-0-${size - 1}`);
     return plan.schedule.writes.edges.reduce((sum, { from, to }) => sum + from.length + to.length, 0) / (groups * size);

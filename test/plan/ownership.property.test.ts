@@ -5,7 +5,7 @@ import { fieldSetOf } from '../../lib/kubernetes/schemas/field-set';
 import { schemaFor } from '../../lib/kubernetes/schemas/structure';
 import { appliedAs } from '../../lib/model/plan';
 import { isManagedStep } from '../../lib/model/step';
-import { resolve } from '../../lib/render/resolve';
+import { planPlatform } from '../../lib/render/flow';
 import { clusterWithOurs, Objects } from '../support/declare';
 import { configMap } from '../support/objects';
 
@@ -63,7 +63,7 @@ test('each key of an adopted object ends as the table of field ownership says, a
             ),
           ],
         });
-        const { plan } = await resolve(platform, cluster.source(), appliedAs('yaml'));
+        const { plan } = await planPlatform(platform, cluster.source(), appliedAs('yaml'));
         const { write, differences = [] } = plan.steps
           .filter(isManagedStep)
           .find(({ key }) => key === 'ConfigMap/default/x')!;

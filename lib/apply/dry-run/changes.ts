@@ -19,7 +19,7 @@ import { asList, asText, items } from '../../kubernetes/views/tolerant';
 import type { Plan } from '../../model/plan';
 import { isDeleteStep, isInventoryStep, isWritingStep, needsWrite, type Step } from '../../model/step';
 import { mayRepair } from '../../plan/schedule/early-writes';
-import type { Resolved } from '../../render/resolve';
+import type { Planned } from '../../render/flow';
 
 const ADMISSION = 'admissionregistration.k8s.io';
 
@@ -31,7 +31,7 @@ export class PlannedChanges {
   private readonly changes: ReadonlyMap<ObjectKey, Step>;
   private readonly answers = new Map<string, Promise<unknown>>();
 
-  constructor({ plan, cluster }: Resolved, api: ApiClient) {
+  constructor({ plan, cluster }: Planned, api: ApiClient) {
     this.plan = plan;
     this.cluster = cluster;
     this.api = api;

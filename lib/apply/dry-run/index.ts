@@ -5,8 +5,8 @@ import { describeKey } from '../../kubernetes/objects/identity';
 import type { Plan } from '../../model/plan';
 import { about, error } from '../../model/problem';
 import { type BlockedStep, isDeleteStep, isFullyKnown, isWritingStep, needsWrite, type Step } from '../../model/step';
+import type { Planned } from '../../render/flow';
 import type { PlanOptions } from '../../render/plan-platform';
-import type { Resolved } from '../../render/resolve';
 import { countOf } from '../../support/text';
 import { planAfresh } from '../plan-afresh';
 import { type Run, withConnection } from '../run';
@@ -22,10 +22,10 @@ const PARALLEL_REQUESTS = 8;
  * object. Nothing is written.
  */
 export async function withDryRun(
-  resolved: Resolved,
+  resolved: Planned,
   run: Run,
   isIncluded: (step: Step) => boolean = (): boolean => true,
-): Promise<Resolved> {
+): Promise<Planned> {
   const { plan } = resolved;
   const changes = new PlannedChanges(resolved, run.api);
   const steps = plan.steps

@@ -4,7 +4,7 @@ import { formatKey, parseKey } from '../../kubernetes/objects/identity';
 import { fieldsAt, type KubeObject, withMetadata } from '../../kubernetes/objects/object';
 import { fieldManagers } from '../../model/marks';
 import { type DeleteStep, isDeleteStep, type WritingStep } from '../../model/step';
-import type { Resolved } from '../../render/resolve';
+import type { Planned } from '../../render/flow';
 import type { Run } from '../run';
 import { Writer } from '../write/writer';
 import type { PlannedChanges } from './changes';
@@ -40,7 +40,7 @@ export class DryRunner {
   private readonly manager: string;
   private readonly viaTerraform: boolean;
 
-  constructor({ plan, cluster }: Resolved, { api, target }: Run, changes: PlannedChanges) {
+  constructor({ plan, cluster }: Planned, { api, target }: Run, changes: PlannedChanges) {
     this.api = dryRunning(api);
     this.writer = new Writer(this.api, plan.platform.name).learnKinds(cluster);
     this.cluster = cluster;

@@ -3,7 +3,7 @@ import { snapshotSource } from '../../cluster/snapshot/source';
 import { TARGETS } from '../../model/declaration';
 import { emittedAs } from '../../model/plan';
 import { emptyCluster } from '../../model/snapshot';
-import { resolve } from '../../render/resolve';
+import { planPlatform } from '../../render/flow';
 import { withoutCredentials } from '../../sources/download';
 import { type FetchPinned, fetchPinned } from '../../sources/pinned';
 import { countOf } from '../../support/text';
@@ -26,7 +26,7 @@ export async function run(flags: ConfigFlags, terminal: Terminal, [folder = '.']
   // On an empty cluster nothing is reused, so every addon fetches all that it could need.
   for (const { platform } of isFleet(loaded) ? loaded.members : [loaded]) {
     for (const target of TARGETS)
-      await resolve(platform, snapshotSource(emptyCluster()), emittedAs(target), fetchAndSave);
+      await planPlatform(platform, snapshotSource(emptyCluster()), emittedAs(target), { fetch: fetchAndSave });
   }
   terminal.err(
     `${folder} holds the ${countOf(saved.size, 'pinned file')} of this config. Use it with BROWNFIELD_MIRROR=${folder}\n`,

@@ -1,29 +1,13 @@
 import type { ObjectKey } from '../../kubernetes/objects/identity';
 import type { KubeObject } from '../../kubernetes/objects/object';
-import {
-  DEFAULT_INVENTORY_NAMESPACE,
-  type Inventory,
-  inventoryName,
-  isManaged,
-  type PlatformIdentity,
-} from '../../model/inventory';
+import { DEFAULT_INVENTORY_NAMESPACE, inventoryName, isManaged, type PlatformIdentity } from '../../model/inventory';
 import { INVENTORY_LABEL } from '../../model/marks';
+import type { InstalledPlatform, OtherPlatforms } from '../../model/observed';
 import { unique } from '../../support/collections';
 import { BrownfieldError } from '../../support/errors';
 import type { Cluster } from '../snapshot/cluster';
 import type { Lister, Listing } from '../snapshot/source';
 import { parseInventory } from './format';
-
-/** A platform that has an inventory in the cluster. */
-export interface InstalledPlatform extends PlatformIdentity {
-  readonly inventory: Inventory;
-}
-
-export interface OtherPlatforms {
-  readonly found: readonly InstalledPlatform[];
-  /** Why inventories could not be listed in the whole cluster. Some namespaces may still have been. */
-  readonly unread?: string;
-}
 
 /** The inventories among some ConfigMaps. One that cannot be parsed is reported when its own platform is planned. */
 export function platformsAmong(configMaps: readonly KubeObject[]): InstalledPlatform[] {

@@ -1,5 +1,6 @@
 import { keyOf } from '../../kubernetes/objects/identity';
-import { at, filterEntries, type StringMap } from '../../kubernetes/objects/object';
+import { at, filterEntries, isEmpty, type StringMap } from '../../kubernetes/objects/object';
+import type { Desired } from '../../model/desired';
 import type { Inheritance } from '../../model/inheritance';
 import {
   EMPTY_INVENTORY,
@@ -11,21 +12,26 @@ import {
   type PlatformIdentity,
 } from '../../model/inventory';
 import { fieldManagers, isRewritten, type Origin, ORIGIN_ANNOTATION, PLATFORM_LABEL } from '../../model/marks';
+import type { Installation, InstalledPlatform, OtherPlatforms } from '../../model/observed';
 import type { LiveObject, Writer } from '../../model/snapshot';
 import { lookUp } from '../../support/collections';
-import {
-  describePlatform,
-  type InstalledPlatform,
-  namesakeListing,
-  type OtherPlatforms,
-  platformsAmong,
-} from '../inventory/platforms';
+import { describePlatform, namesakeListing, platformsAmong } from '../inventory/platforms';
 import type { Cluster } from '../snapshot/cluster';
 import { isOfRelease } from './inheritance';
 import { isKeptByHelm } from './keep-marks';
 import { kindOfManager } from './managed-fields';
 import { HELM_RELEASE_NAME } from './owner-marks';
 import { controllerOf, deliversOutput, managingTool, type Owner } from './owners';
+
+export interface OwnershipProps {
+  readonly cluster: Cluster;
+  readonly platform: PlatformIdentity;
+  /** As it is stored, if it is. */
+  readonly inventory?: Inventory;
+  /** Needed where we have no inventory, to tell a lost one from that of another platform with our name. */
+  readonly others?: OtherPlatforms;
+  readonly inheritances?: readonly Inheritance[];
+}
 
 /** Tells one platform's objects from everyone else's. */
 export class Ownership {
@@ -35,68 +41,41 @@ export class Ownership {
   readonly inheritances: readonly Inheritance[];
   /** The cluster has none: the platform is new here, or it was lost. */
   readonly isInventoryMissing: boolean;
+  private readonly props: OwnershipProps;
   private readonly cluster: Cluster;
   private readonly others: OtherPlatforms;
   private known?: readonly InstalledPlatform[];
   private knownDeliverers?: ReadonlySet<string>;
 
-  /** @param others Needed where we have no inventory, to tell a lost one from that of another platform with our name. */
-  constructor(
-    cluster: Cluster,
-    platform: PlatformIdentity,
-    inventory: Inventory,
-    others: OtherPlatforms = { found: [] },
-    inheritances: readonly Inheritance[] = [],
-    isInventoryMissing: boolean = inventory === EMPTY_INVENTORY,
-  ) {
-    this.isInventoryMissing = isInventoryMissing;
+  constructor(props: OwnershipProps) {
+    const { cluster, platform, inventory = EMPTY_INVENTORY, others = { found: [] }, inheritances = [] } = props;
+    this.props = props;
+    this.isInventoryMissing = inventory === EMPTY_INVENTORY;
     this.inheritances = inheritances;
     this.others = others;
     this.cluster = cluster;
     this.platform = platform;
-    this.inventory = inventory;
+    this.inventory = inheritances.reduce(withInherited, inventory);
   }
 
   /** The same, for a later snapshot of the cluster. */
   in(cluster: Cluster): Ownership {
-    return new Ownership(
-      cluster,
-      this.platform,
-      this.inventory,
-      this.others,
-      this.inheritances,
-      this.isInventoryMissing,
-    );
+    return new Ownership({ ...this.props, cluster });
   }
 
-  /** The same, with a Helm release's objects listed as if we had created them. */
-  inheriting(inheritance: Inheritance, addon: string): Ownership {
-    const { addonId, manifests } = inheritance;
-    const objects = { ...this.inventory.objects };
-    for (const [key, manifest] of manifests) {
-      const listed = objects[key];
-      const flags: Flag[] = isKeptByHelm(manifest) || listed?.flags.includes('retained') ? ['retained'] : [];
-      if (!listed || listed.flags.includes('released'))
-        objects[key] = { addonId, addon, order: 0, origin: 'created', flags };
-    }
-    const inventory = manifests.size > 0 ? { ...this.inventory, objects } : this.inventory;
-    const rest = this.inheritances.filter((other) => other.addonId !== addonId);
-    return new Ownership(
-      this.cluster,
-      this.platform,
-      inventory,
-      this.others,
-      [...rest, inheritance],
-      this.isInventoryMissing,
-    );
+  /** The same, with a Helm release's objects as an addon's. An addon that renders twice inherits once. */
+  inheriting(inheritance: Inheritance): Ownership {
+    if (this.inheritances.some(({ addonId }) => addonId === inheritance.addonId)) return this;
+    return new Ownership({ ...this.props, inheritances: [...this.inheritances, inheritance] });
   }
 
   /** The release that an object comes from, until we have written to it. */
   inheritanceOf(live: LiveObject): Inheritance | undefined {
     if (this.inheritances.length === 0 || live.metadata.labels?.[PLATFORM_LABEL] !== undefined) return undefined;
     const entry = this.entryOf(live);
-    const isUnmarked = ({ unmarked }: Inheritance): boolean =>
-      unmarked.has(keyOf(live)) && live.metadata.annotations?.[HELM_RELEASE_NAME] === undefined;
+    const isUnmarked = ({ hooks, manifests, isForgotten }: Inheritance): boolean =>
+      (isForgotten ? keyOf(live) in manifests : hooks.includes(keyOf(live))) &&
+      live.metadata.annotations?.[HELM_RELEASE_NAME] === undefined;
     if (entry?.origin !== 'created' || entry.flags.includes('released')) return undefined;
     return this.inheritances.find(
       (one) => one.addonId === entry.addonId && (isOfRelease(live, one) || isUnmarked(one)),
@@ -230,4 +209,25 @@ export class Ownership {
       ...(stored?.metadata.writers ?? []).map(({ manager }) => manager),
     ]);
   }
+}
+
+export function ownershipIn(
+  cluster: Cluster,
+  { platform, inheritances }: Pick<Desired, 'platform' | 'inheritances'>,
+  { inventory, others }: Installation,
+): Ownership {
+  return new Ownership({ cluster, platform, inventory, others, inheritances });
+}
+
+/** Lists a Helm release's objects as if we had created them. */
+function withInherited(inventory: Inventory, { addon, addonId, manifests }: Inheritance): Inventory {
+  if (isEmpty(manifests)) return inventory;
+  const objects = { ...inventory.objects };
+  for (const [key, manifest] of Object.entries(manifests)) {
+    const listed = objects[key];
+    const flags: Flag[] = isKeptByHelm(manifest) || listed?.flags.includes('retained') ? ['retained'] : [];
+    if (!listed || listed.flags.includes('released'))
+      objects[key] = { addonId, addon, order: 0, origin: 'created', flags };
+  }
+  return { ...inventory, objects };
 }

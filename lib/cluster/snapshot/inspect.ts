@@ -1,12 +1,11 @@
 import { AUTOSCALER, WEBHOOKS } from '../../kubernetes/objects/kinds';
-import type { Snapshot } from '../../model/snapshot';
+import type { Need, Snapshot } from '../../model/snapshot';
 import { amongOwnSecrets } from '../../secrets/text/scope';
 import { Api, type ConnectOptions } from '../client/api';
 import { describeTarget } from '../client/kubeconfig';
 import { withSurveyOfAllPlatforms } from '../dependants/take-survey';
 import { Inspector } from './inspector';
 import { forSaving, type Inspected } from './saving';
-import type { Need } from './source';
 
 export interface LiveOptions extends ConnectOptions {
   /** Told which cluster is being read. */

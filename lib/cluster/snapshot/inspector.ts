@@ -22,6 +22,7 @@ import { hasConversionWebhook } from '../../kubernetes/views/extensions';
 import {
   HELM_RELEASES,
   type LiveObject,
+  type Need,
   type ServedKind,
   type Snapshot,
   SNAPSHOT_KIND,
@@ -40,7 +41,7 @@ import { CONFIG_MAP, ConfigMapReader } from './config-maps';
 import { namespacesLackingRecords, releasesAmong } from './helm-releases';
 import { redact } from './redact';
 import { readSecrets } from './secrets';
-import type { ClusterSource, Lister, Listing, Need, WantedSecrets } from './source';
+import type { ClusterSource, Lister, Listing, WantedSecrets } from './source';
 
 /** Enough to tell what a cluster provides, and who owns it. */
 export const BASICS: readonly KindId[] = [

@@ -1,15 +1,6 @@
 import { type KindId, kindOf, type ObjectKey } from '../../kubernetes/objects/identity';
 import type { KubeObject } from '../../kubernetes/objects/object';
-import type { LiveObject, Snapshot } from '../../model/snapshot';
-
-/** Objects that planning needs to see. */
-export interface Need {
-  readonly kind: KindId;
-  /** @default everywhere */
-  readonly namespace?: string;
-  /** @default the server's preferred version */
-  readonly version?: string;
-}
+import type { LiveObject, Need, Snapshot } from '../../model/snapshot';
 
 /** The resources of one kind with their real values, or why they could not be listed. */
 export type Listing = { readonly resources: readonly KubeObject[] } | { readonly unread: string };

@@ -7,7 +7,7 @@ import { checkNeededInputs } from '../../constructs/needed-inputs';
 import type { PlatformRoot } from '../../constructs/platform-root';
 import { needsWrite } from '../../model/step';
 import { type PlanReport, reportOf } from '../../plan/report';
-import type { Resolved } from '../../render/resolve';
+import type { Planned } from '../../render/flow';
 import { BrownfieldError } from '../../support/errors';
 import { apply as carryOut } from './procedure';
 import { restoreConversion } from './restore-conversion';
@@ -21,7 +21,7 @@ export async function apply(
   // Taking the lock is a write already.
   checkNeededInputs(platform, settings.target ?? 'yaml');
   return withLock(platform, 'apply', settings, context, async (run) => {
-    const propose = async (): Promise<{ resolved: Resolved; report: PlanReport }> => {
+    const propose = async (): Promise<{ resolved: Planned; report: PlanReport }> => {
       const resolved = await withDryRun(await planAfresh(platform, run), run);
       const report = reportOf(resolved.plan);
       context.show(report);

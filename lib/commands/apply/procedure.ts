@@ -10,15 +10,15 @@ import { isDeleteStep, isFullyKnown, isInventoryStep, isManagedStep, type Step }
 import { writeOutput } from '../../outputs/files/output';
 import { sideFiles, sideFolder } from '../../outputs/files/side-files';
 import { unlessBlocked } from '../../plan/blocked';
-import type { Resolved } from '../../render/resolve';
+import type { Planned } from '../../render/flow';
 import { terraformOutput } from '../../terraform/emit';
 import { applyStacks } from '../../terraform/run/apply-stacks';
 
 /** Carries out a plan that the user has agreed to. Every step can be repeated, so a run that was cut short can be too. */
-export async function apply(platform: PlatformRoot, agreed: Resolved, run: Run): Promise<void> {
+export async function apply(platform: PlatformRoot, agreed: Planned, run: Run): Promise<void> {
   const { plan } = agreed;
   const viaTerraform = run.target === 'terraform';
-  const planAgain = (): Promise<Resolved> => planAfresh(platform, run, 'apply');
+  const planAgain = (): Promise<Planned> => planAfresh(platform, run, 'apply');
   const deleteHooks = new DeleteHookRunner(plan, run);
   const deployment = new DirectDeployment(run, agreed, planAgain, deleteHooks);
   // The question may have stood for long, and the output folder is shared too.

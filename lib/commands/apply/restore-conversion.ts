@@ -9,7 +9,7 @@ import { hideReleases } from '../../helm/records/hide';
 import type { KubeObject } from '../../kubernetes/objects/object';
 import type { ConversionOutage } from '../../model/plan';
 import { isFullyKnown, isInventoryStep, type Step } from '../../model/step';
-import type { Resolved } from '../../render/resolve';
+import type { Planned } from '../../render/flow';
 
 /**
  * Applies the addons that serve a conversion webhook, and waits until it answers. It deletes nothing. Terraform could
@@ -17,7 +17,7 @@ import type { Resolved } from '../../render/resolve';
  */
 export async function restoreConversion(
   platform: PlatformRoot,
-  agreed: Resolved,
+  agreed: Planned,
   { crds, addons }: ConversionOutage,
   run: Run,
 ): Promise<void> {

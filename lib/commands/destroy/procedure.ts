@@ -14,11 +14,12 @@ import { isInventoryStep, isManagedStep, type Step } from '../../model/step';
 import { writeOutput } from '../../outputs/files/output';
 import { unlessBlocked } from '../../plan/blocked';
 import { unrelatedConfig } from '../../plan/deletion/unrelated';
+import { factsIn } from '../../plan/input';
 import { preconditionOn } from '../../plan/write';
 import { nameOf } from '../../render/addons/order';
 import { homeOf } from '../../render/config-home';
-import { emptied, removalsIn } from '../../render/observe/deletions';
-import type { Resolved } from '../../render/resolve';
+import type { Planned } from '../../render/flow';
+import { nothingOf } from '../../render/removals';
 import { BrownfieldError } from '../../support/errors';
 import { terraformOutput } from '../../terraform/emit';
 import { LABELS, MANIFEST } from '../../terraform/emit/address';
@@ -27,9 +28,9 @@ import { passesWithoutId } from '../own-inventory';
 
 /** What destroying would do, dry-run by the server. The inventory is left out: its fate is decided at the end. */
 export async function planDestroy(platform: PlatformRoot, run: Run): Promise<Plan> {
-  let resolved = await planAfresh(emptied(platform), run);
+  let resolved = await planAfresh(nothingOf(platform), run);
   const { previousInventory: stored } = resolved.plan;
-  if (await passesWithoutId(platform, stored, run)) resolved = await planAfresh(emptied(platform, stored.id), run);
+  if (await passesWithoutId(platform, stored, run)) resolved = await planAfresh(nothingOf(platform, stored.id), run);
   const unrelated = isBlocked(resolved.plan) ? undefined : await whyUnrelated(platform, resolved.plan, run);
   if (unrelated) return { ...resolved.plan, problems: [unrelated, ...resolved.plan.problems] };
   return (await withDryRun(resolved, run, (step) => !isInventoryStep(step))).plan;
@@ -44,10 +45,8 @@ async function whyUnrelated(platform: PlatformRoot, plan: Plan, run: Run): Promi
     Object.values(stored.objects).every((entry) => !isManaged(entry) || names.has(addonOf(entry)));
   if (run.allowMassDelete || isPlainlyOurs || isVacant(stored)) return undefined;
   try {
-    const { cluster, declarations, rendered } = await planAfresh(platform, run);
-    const [addons, removals] = [rendered.map(({ outcome }) => outcome), removalsIn(platform, rendered)];
-    const home = homeOf(platform.directory);
-    return unrelatedConfig({ platform: plan.platform, stored, home, cluster, declarations, addons, removals });
+    const facts = factsIn(await planAfresh(platform, run));
+    return unrelatedConfig({ ...facts, platform: plan.platform, stored, home: homeOf(platform.directory) });
   } catch (cause) {
     // A config that no longer renders, perhaps because a chart is gone, must not keep its platform from being destroyed.
     if (BrownfieldError.is(cause)) return undefined;
@@ -57,7 +56,7 @@ async function whyUnrelated(platform: PlatformRoot, plan: Plan, run: Run): Promi
 
 /** Removes what the platform created, and its label patches. Returns what it left, for people. */
 export async function destroy(platform: PlatformRoot, agreed: Plan, run: Run): Promise<string[]> {
-  const planAgain = (): Promise<Resolved> => planAfresh(emptied(platform, agreed.platform.id), run);
+  const planAgain = (): Promise<Planned> => planAfresh(nothingOf(platform, agreed.platform.id), run);
   const fresh = await planAgain();
   const { plan } = fresh;
   const agreedToDelete = new Set(agreed.steps.filter(({ action }) => action === 'delete').map(({ key }) => key));
@@ -115,7 +114,7 @@ async function detachStacks(plan: Plan, run: Run): Promise<Outside[]> {
 }
 
 /** The inventory stays for as long as it lists something that was released, so that a later apply knows it again. */
-async function closeInventory(planAgain: () => Promise<Resolved>, run: Run): Promise<string[]> {
+async function closeInventory(planAgain: () => Promise<Planned>, run: Run): Promise<string[]> {
   const resolved = await planAgain();
   const { plan } = resolved;
   const step = plan.steps.filter(isManagedStep).find(isInventoryStep);

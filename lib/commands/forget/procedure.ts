@@ -8,6 +8,7 @@ import { Inspector } from '../../cluster/snapshot/inspector';
 import type { PlatformRoot } from '../../constructs/platform-root';
 import { formatKey, keyOf, matchesKey, NAMESPACE, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
 import { isEmpty, omit } from '../../kubernetes/objects/object';
+import { wantedIn } from '../../model/desired';
 import { addonOf, type Inventory, inventoryName, type PlatformIdentity } from '../../model/inventory';
 import { OUR_ANNOTATIONS, PLATFORM_LABEL } from '../../model/marks';
 import { appliedAs } from '../../model/plan';
@@ -15,7 +16,7 @@ import type { LiveObject } from '../../model/snapshot';
 import { linksAmong } from '../../plan/schedule/links';
 import { preconditionOn } from '../../plan/write';
 import { labelledBy } from '../../plan/write/renames';
-import { resolve } from '../../render/resolve';
+import { planPlatform } from '../../render/flow';
 import { lookUp, unique } from '../../support/collections';
 import { BrownfieldError } from '../../support/errors';
 import { listOf, suggest } from '../../support/text';
@@ -98,7 +99,7 @@ export async function forget(platform: PlatformIdentity, request: ForgetRequest,
 
   const identities = keys.filter((key) => key.includes('/')).map(parseKey);
   const cluster = clusterOf(await inspector.cover(identities));
-  const ownership = new Ownership(cluster, platform, inventory);
+  const ownership = new Ownership({ cluster, platform, inventory });
   const writer = new Writer(run.api, platform.name).learnKinds(cluster);
   const patch = (live: LiveObject, fields: Parameters<Writer['patch']>[1]): Promise<unknown> =>
     writer.patch({ key: keyOf(live), apiVersion: live.apiVersion, live }, fields, preconditionOn(live, true));
@@ -124,8 +125,8 @@ export async function forget(platform: PlatformIdentity, request: ForgetRequest,
 async function declaredIn(config: PlatformRoot | undefined, run: Run): Promise<Declared | undefined> {
   if (!config) return undefined;
   try {
-    const { plan, declarations } = await resolve(config, new Inspector(run.api), appliedAs('terraform'));
-    return { addons: plan.addons, wanted: declarations.filter(({ skip }) => skip === undefined) };
+    const { plan, desired } = await planPlatform(config, new Inspector(run.api), appliedAs('terraform'));
+    return { addons: plan.addons, wanted: wantedIn(desired) };
   } catch (cause) {
     if (!BrownfieldError.is(cause)) throw cause;
     run.progress(`Using only the inventory, because the config cannot be planned. ${cause.fault}`);

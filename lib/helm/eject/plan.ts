@@ -13,13 +13,14 @@ import { healthOf } from '../../kubernetes/health';
 import { describeKey, keyOf, kindOf, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
 import { type Fields, type KubeObject, omit, textAt } from '../../kubernetes/objects/object';
 import { toYaml } from '../../kubernetes/yaml/write';
+import { declarationsOf } from '../../model/desired';
 import { addonOf, type Inventory, isManaged, type PlatformIdentity } from '../../model/inventory';
 import { fieldManagers } from '../../model/marks';
 import type { HelmRelease, LiveObject } from '../../model/snapshot';
 import { isChange, isManagedStep, type Step } from '../../model/step';
 import { unlessBlocked } from '../../plan/blocked';
+import type { PlannedPlatform } from '../../render/flow';
 import { scoper } from '../../render/objects/scope';
-import type { ResolvedTree } from '../../render/resolve';
 import { unique } from '../../support/collections';
 import { BrownfieldError } from '../../support/errors';
 import { listOf, suggest } from '../../support/text';
@@ -67,8 +68,8 @@ export async function planEject(root: PlatformRoot, addon: string, run: Run): Pr
   const platform = identityOf(root);
   const inspector = new Inspector(run.api);
   const first = clusterOf(await inspector.cover([{ kind: 'ConfigMap', namespace: platform.inventoryNamespace }]));
-  let resolving: Promise<ResolvedTree> | undefined;
-  const resolved = (): Promise<ResolvedTree> => (resolving ??= planAfresh(root, { ...run, addons: undefined }));
+  let resolving: Promise<PlannedPlatform> | undefined;
+  const resolved = (): Promise<PlannedPlatform> => (resolving ??= planAfresh(root, { ...run, addons: undefined }));
   const stored = readInventory(first, platform);
   await requireOwnInventory(root, stored, run);
   // The inventory may be lost, or a take-over cut short before it was written. The plan tells what it would list.
@@ -94,7 +95,7 @@ export async function planEject(root: PlatformRoot, addon: string, run: Run): Pr
   }
 
   const cluster = clusterOf(await inspector.cover(keys.map(parseKey)));
-  const ownership = new Ownership(cluster, platform, inventory);
+  const ownership = new Ownership({ cluster, platform, inventory });
   const manifests = objectsOf(textAt(record, 'manifest') ?? '', release, cluster);
   const ours = keys
     .map(parseKey)
@@ -152,7 +153,7 @@ function isLeftover(live: LiveObject, { objects }: Inventory): boolean {
 
 /** Helm's own record of the chart and the values, with a manifest that says what is live. */
 async function newRecord(
-  resolved: ResolvedTree,
+  resolved: PlannedPlatform,
   addon: string,
   release: HelmRelease | undefined,
   isTakenOver: boolean,
@@ -166,9 +167,13 @@ async function newRecord(
   if (changes.length > 0) throw notApplied(addon, `The plan would ${listOf(changes, MOST_NAMED)}.`);
   if (!release) return { record: {}, warnings: [] };
 
-  const { cluster, declarations } = resolved;
+  const { cluster, desired } = resolved;
   const inScope = scoper(cluster, new Map());
-  const declared = new Map(declarations.filter((one) => one.addon === addon).map((one) => [keyOf(one.object), one]));
+  const declared = new Map(
+    declarationsOf(desired)
+      .filter((one) => one.addon === addon)
+      .map((one) => [keyOf(one.object), one]),
+  );
   const managed = new Set(steps.filter(isManagedStep).map(({ key }) => key));
   const places = new Map(
     offered.objects.map(({ object, place }) => [keyOf(inScope(object, release.namespace)), place]),
@@ -193,7 +198,7 @@ async function newRecord(
   return { record: { ...(await offered.record()), manifest: documents.join('') }, warnings };
 }
 
-function offerOf({ rendered, plan }: ResolvedTree, addon: string): OfferedRelease {
+function offerOf({ rendered, plan }: PlannedPlatform, addon: string): OfferedRelease {
   const found = rendered.find(({ outcome }) => outcome.name === addon);
   if (!found) {
     const names = rendered.map(({ outcome }) => outcome.name);

@@ -5,11 +5,11 @@ import { describeKey } from '../../kubernetes/objects/identity';
 import { PLATFORM_LABEL } from '../../model/marks';
 import { isManagedStep } from '../../model/step';
 import { preconditionOn } from '../../plan/write';
-import type { Resolved } from '../../render/resolve';
+import type { Planned } from '../../render/flow';
 import { messageOf } from '../../support/errors';
 
 /** After a failure, which has been explained by now: deletes the failed hooks that ask for it. It adds no error of its own. */
-export async function deleteFailedHooks({ plan, cluster }: Resolved, { api, progress }: Run): Promise<void> {
+export async function deleteFailedHooks({ plan, cluster }: Planned, { api, progress }: Run): Promise<void> {
   const writer = new Writer(api, plan.platform.name).learnKinds(cluster);
   for (const step of plan.steps
     .filter(isManagedStep)

@@ -82,9 +82,9 @@ export async function takeOver(request: TakeOverRequest, inspection: Inspection)
     throw new TakeOverRefused(refused('"brownfield eject" has given it back to Helm', remedy));
   }
   const records = all.filter(({ takenOverBy }) => takenOverBy !== platform).map(({ object }) => object);
-  const base = { name, namespace, addonId, records, hasFirstRecord: all[0]?.revision === 1 };
+  const base = { name, namespace, addon, addonId, records, hasFirstRecord: all[0]?.revision === 1 };
   if (records.length === 0 && hasOurRecord(request, inspection)) {
-    await inspection.inherit({ ...base, manifests: new Map(), hooks: new Set(), unmarked: new Set() }, addon);
+    await inspection.inherit({ ...base, manifests: {}, hooks: [], isForgotten: false });
     return NOTHING_TO_TAKE;
   }
 
@@ -102,9 +102,8 @@ export async function takeOver(request: TakeOverRequest, inspection: Inspection)
   const owner = record && inspection.facts.ownerOf(record);
   const forgotten = record !== undefined && isForgotten(record);
   if (owner?.tool === 'platform') throw new TakeOverRefused(refused(`${owner.name} has taken it over`, EJECT_THERE));
-  const inherited = new Map(record ? [...manifests, [keyOf(record), record]] : manifests);
-  const unmarked = forgotten ? new Set(inherited.keys()) : hooks;
-  await inspection.inherit({ ...base, manifests: inherited, hooks, unmarked }, addon);
+  const inherited = Object.fromEntries(record ? [...manifests, [keyOf(record), record]] : manifests);
+  await inspection.inherit({ ...base, manifests: inherited, hooks: [...hooks], isForgotten: forgotten });
 
   const live = inspection.cluster.snapshot.objects.filter((object) => isOfRelease(object, request));
   const obstacle = await obstacleTo(newest, live, list);

@@ -1,31 +1,36 @@
 import { describeInheritance, releaseRecordedIn } from '../../cluster/owners/inheritance';
-import type { Cluster } from '../../cluster/snapshot/cluster';
+import { type Cluster, clusterOf } from '../../cluster/snapshot/cluster';
 import type { Lister, Listing } from '../../cluster/snapshot/source';
 import type { KubeObject } from '../../kubernetes/objects/object';
+import { type Desired, outcomesOf } from '../../model/desired';
 import { baseGroup } from '../../model/inventory';
-import type { PlanInput } from '../../plan/planner';
-import { unique } from '../../support/collections';
+import type { Observed } from '../../model/observed';
+import { type Table, unique } from '../../support/collections';
 import { TAKEN_OVER_BY } from '../records/read';
 
 /** By addon id, the Helm releases whose hidden records show a take-over. They are read only if the config lacks a chart. */
-export async function takenOverAndMissing(input: PlanInput, list: Lister | undefined): Promise<Map<string, string>> {
-  const { stored, addons, cluster, ownership } = input;
-  const releases = Object.entries(stored.objects).flatMap(([key, { addonId }]) => {
+export async function takenOverAndMissing(
+  desired: Desired,
+  observed: Observed,
+  list: Lister | undefined,
+): Promise<Table<string>> {
+  const addons = outcomesOf(desired);
+  const releases = Object.entries(observed.installation.inventory?.objects ?? {}).flatMap(([key, { addonId }]) => {
     const release = releaseRecordedIn(key);
     return release ? { ...release, addonId } : [];
   });
   const missing = releases.filter(({ addonId }) => !addons.some((addon) => baseGroup(addon.addonId) === addonId));
-  if (missing.length === 0) return new Map();
+  if (missing.length === 0) return {};
 
   const namespaces = unique(missing.map(({ namespace }) => namespace));
-  const records = await hiddenRecords(ownership.platform.name, namespaces, cluster, list);
+  const records = await hiddenRecords(desired.platform.name, namespaces, clusterOf(observed.snapshot), list);
   const found = records.flatMap(({ metadata: { namespace, labels } }) => {
     const named = releases.filter(({ name }) => name === labels?.name);
     // Flux may keep a release's records in another namespace than its objects.
     const beside = named.filter((release) => release.namespace === namespace);
     return beside.length > 0 ? beside : named;
   });
-  return new Map(found.map((release) => [release.addonId, describeInheritance(release).owner]));
+  return Object.fromEntries(found.map((release) => [release.addonId, describeInheritance(release).owner]));
 }
 
 /** @param namespaces Where to look if the whole cluster may not be listed. */

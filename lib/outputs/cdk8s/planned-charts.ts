@@ -14,8 +14,8 @@ import {
 import { STAGES } from '../../kubernetes/objects/kinds';
 import type { KubeObject } from '../../kubernetes/objects/object';
 import { isInventoryStep, isManagedStep, stageOfStep } from '../../model/step';
+import type { PlannedPlatform } from '../../render/flow';
 import type { Source } from '../../render/objects/dependencies';
-import type { ResolvedTree } from '../../render/resolve';
 import { groupBy, unique } from '../../support/collections';
 import { BrownfieldError } from '../../support/errors';
 import { listOf } from '../../support/text';
@@ -37,7 +37,7 @@ export class PlannedCharts {
   private readonly delivered: ReadonlyMap<ObjectKey, KubeObject>;
   private readonly tree: PlannedTree;
 
-  constructor(platform: PlatformChart, resolved: ResolvedTree, isPlainInGit: boolean) {
+  constructor(platform: PlatformChart, resolved: PlannedPlatform, isPlainInGit: boolean) {
     const { plan, sources } = resolved;
     const app = App.of(platform);
     this.platform = platform;

@@ -1,9 +1,10 @@
 import { deliveringTool } from '../../cluster/owners/owners';
 import { describeKey, keyOf, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
 import type { KubeObject } from '../../kubernetes/objects/object';
+import { declarationsOf } from '../../model/desired';
 import { mismatches } from '../../plan/diff/compare';
 import { listPaths } from '../../plan/diff/difference';
-import type { ResolvedTree } from '../../render/resolve';
+import type { PlannedPlatform } from '../../render/flow';
 import { BrownfieldError, throwTogether } from '../../support/errors';
 import type { PlatformChart } from './platform-chart';
 
@@ -16,12 +17,14 @@ const APPLY_SET_LABEL = 'applyset.kubernetes.io/part-of';
  */
 export function stillDelivered(
   platform: PlatformChart,
-  { cluster, sources, declarations }: ResolvedTree,
+  { cluster, sources, desired }: PlannedPlatform,
   written: ReadonlySet<ObjectKey>,
 ): Map<ObjectKey, KubeObject> {
   const managed = new Set(platform.managed.flatMap(({ node }) => node.findAll()));
   const unwritten = sources.filter(({ construct, key }) => managed.has(construct) && !written.has(key));
-  const declared = new Map(unwritten.length > 0 ? declarations.map(({ object }) => [keyOf(object), object]) : []);
+  const declared = new Map(
+    unwritten.length > 0 ? declarationsOf(desired).map(({ object }) => [keyOf(object), object]) : [],
+  );
   const kept = new Map<ObjectKey, KubeObject>();
   const faults: BrownfieldError[] = [];
   for (const { key, rendered } of unwritten) {

@@ -17,7 +17,7 @@ export function unlessOverwriting(decision: Decision, subject: Subject, cluster:
 
 function blockIfEditedByHand(subject: Subject, cluster: Cluster): Block | undefined {
   const { live, ownership, declaration } = subject;
-  const manifest = ownership.inheritanceOf(live)?.manifests.get(keyOf(live));
+  const manifest = ownership.inheritanceOf(live)?.manifests[keyOf(live)];
   if (!manifest) return undefined;
   const { changes, dropped } = subject.comparison();
   const written = [...changes, ...dropped.removals];

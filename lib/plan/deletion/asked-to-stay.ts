@@ -34,7 +34,7 @@ function othersMarksOn({ live, entry }: DeleteStep): [string, string][] {
 
 /** Hooks are retained when they are declared. This finds those that were taken over, and those of a brownfield that did not retain them. */
 function isHook({ key, live, entry: { addonId, order } }: DeleteStep, ownership: Ownership): boolean {
-  if (ownership.inheritanceOf(live)?.hooks.has(key)) return true;
+  if (ownership.inheritanceOf(live)?.hooks.includes(key)) return true;
   if (order === 0) return false;
   // A chart's ordinary objects have the order 0, unless another addon includes it and has shifted them.
   if (isIdOfRelease(addonId)) return true;

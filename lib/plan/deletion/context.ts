@@ -1,8 +1,8 @@
 import type { DeletionSurvey } from '../../cluster/dependants/survey';
-import type { OtherPlatforms } from '../../cluster/inventory/platforms';
 import type { Cluster } from '../../cluster/snapshot/cluster';
 import type { ObjectKey } from '../../kubernetes/objects/identity';
 import type { Inventory, PlatformIdentity } from '../../model/inventory';
+import type { OtherPlatforms } from '../../model/observed';
 import type { DeleteStep, Step } from '../../model/step';
 import type { KnownAddons } from '../capabilities/knowledge';
 

@@ -1,33 +1,24 @@
 import { keyOf, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
 import { stageOf } from '../../kubernetes/objects/kinds';
 import type { AddonOutcome, Declaration } from '../../model/declaration';
-import { addonOf, baseGroup, type Entry, type Inventory, isManaged } from '../../model/inventory';
+import type { Removals } from '../../model/desired';
+import {
+  addonOf,
+  baseGroup,
+  type Entry,
+  type Inventory,
+  isManaged,
+  type PlatformIdentity,
+} from '../../model/inventory';
 import { error } from '../../model/problem';
 import { type DeleteStep, isDeleteStep, type Step } from '../../model/step';
-import { unique } from '../../support/collections';
+import { lookUp, type Table, unique } from '../../support/collections';
 import { countOf, listOf } from '../../support/text';
 import { listKeys } from './data';
 import { blockedDeletion } from './outcome';
 
-/** What the input says of addons that it lacks on purpose. */
-export interface Removals {
-  /** The names and ids of the addons with `enabled: false`. */
-  readonly disabled: ReadonlySet<string>;
-  /** The platform is declared to be empty, as by `addons: []` or `destroy`. */
-  readonly isEverything: boolean;
-  readonly isDestroy: boolean;
-  /** The addons that have warned of an `empty-source`. */
-  readonly withEmptySource: ReadonlySet<string>;
-  /** By addon, its files and folders that hold nothing. */
-  readonly emptyFiles: ReadonlyMap<string, readonly string[]>;
-  /** Why a list of addons may be incomplete, as in a file that was cut off. */
-  readonly cutOff?: string;
-  /** The option `deleteHooks`, by addon. */
-  readonly deleteHooks: ReadonlyMap<string, boolean>;
-}
-
 export interface MassDeleteInput {
-  readonly platform: string;
+  readonly platform: PlatformIdentity;
   /** Under the addons' present names. */
   readonly inventory: Inventory;
   /** Without the objects that this plan takes over. */
@@ -36,7 +27,7 @@ export interface MassDeleteInput {
   readonly addons: readonly AddonOutcome[];
   readonly removals: Removals;
   /** By addon id, who had its objects before this platform. */
-  readonly takenOver?: ReadonlyMap<string, string>;
+  readonly takenOver?: Table<string>;
 }
 
 /** Deletions that a mishap would explain better than the user's will. */
@@ -77,7 +68,7 @@ export function blockMassDeletion(steps: readonly Step[], input: MassDeleteInput
 }
 
 export function isDisabled(entry: Entry, { disabled }: Removals): boolean {
-  return disabled.has(addonOf(entry)) || disabled.has(baseGroup(entry.addonId));
+  return disabled.includes(addonOf(entry)) || disabled.includes(baseGroup(entry.addonId));
 }
 
 /** Strangers declare the same namespaces and CRDs, so these say little about whose config it is. */
@@ -85,7 +76,8 @@ export function isShareable(key: ObjectKey): boolean {
   return stageOf(parseKey(key).kind) === 'retained';
 }
 
-const fromEmptyFiles: Check = (steps, { addons, removals: { emptyFiles } }) => {
+const fromEmptyFiles: Check = (steps, { addons, removals }) => {
+  const emptyFiles = new Map(removals.emptyFiles.map(({ addon, paths }) => [addon, paths]));
   const affected = addons.filter(({ name }) => emptyFiles.has(name));
   // Each upgrade deletes the hooks of the one before.
   const suspects = steps.filter((step) => !isHookRun(step) && affected.some((addon) => isOf(step, addon)));
@@ -107,8 +99,10 @@ const ofCutOffList: Check = (steps, input) => {
 
 const ofTakenOver: Check = (steps, { takenOver, addons }) => {
   const present = new Set(addons.map(({ addonId }) => baseGroup(addonId)));
-  const suspects = steps.filter(({ entry: { addonId } }) => takenOver?.has(addonId) && !present.has(addonId));
-  const missing = suspects.map(({ addon, entry }) => `${addon} (${takenOver?.get(entry.addonId) ?? ''})`);
+  const suspects = steps.filter(
+    ({ entry: { addonId } }) => lookUp(takenOver, addonId) !== undefined && !present.has(addonId),
+  );
+  const missing = suspects.map(({ addon, entry }) => `${addon} (${lookUp(takenOver, entry.addonId) ?? ''})`);
   return {
     steps: suspects,
     cause: `the config lacks what was taken over as ${listOf(unique(missing))}`,
@@ -120,7 +114,7 @@ const ofTakenOver: Check = (steps, { takenOver, addons }) => {
 const ofEmptyAddons: Check = (steps, { addons, declarations, removals }) => {
   const withObjects = new Set(declarations.map(({ addon }) => addon));
   const empty = addons.filter(
-    ({ name, action }) => action === 'install' && (!withObjects.has(name) || removals.withEmptySource.has(name)),
+    ({ name, action }) => action === 'install' && (!withObjects.has(name) || removals.withEmptySource.includes(name)),
   );
   const suspects = steps.filter((step) => !isHookRun(step) && empty.some((addon) => isOf(step, addon)));
   if (suspects.length < MANY) return undefined;
@@ -138,7 +132,7 @@ const ofAllThatIsListed: Check = (steps, { stored, declarations, platform }) => 
   if (telling.flatMap((key) => stored.objects[key] ?? []).some(isManaged)) return undefined;
   return {
     steps,
-    cause: `the config declares nothing that platform ${platform} has in this cluster`,
+    cause: `the config declares nothing that platform ${platform.name} has in this cluster`,
     remedy: `Check that the config is complete, and that no other team uses this platform name. ${SAY_SO}`,
   };
 };

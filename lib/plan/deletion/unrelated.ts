@@ -3,6 +3,7 @@ import { ANOTHER_NAME } from '../../cluster/inventory/identity';
 import type { Cluster } from '../../cluster/snapshot/cluster';
 import { CRD, keyOf, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
 import type { AddonOutcome, Declaration } from '../../model/declaration';
+import type { Removals } from '../../model/desired';
 import {
   addonOf,
   baseGroup,
@@ -14,7 +15,7 @@ import {
 import { error, type Problem } from '../../model/problem';
 import { groupBy, unique } from '../../support/collections';
 import { listOf } from '../../support/text';
-import { isDisabled, isShareable, type Removals } from './mass-delete';
+import { isDisabled, isShareable } from './mass-delete';
 
 export interface UnrelatedInput {
   readonly platform: PlatformIdentity;

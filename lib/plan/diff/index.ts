@@ -106,7 +106,7 @@ export function compareWithLive(declaration: Declaration, actual: LiveObject, co
         {
           isAdopted,
           isNewDeclaration,
-          inherited: inheritance?.manifests.get(keyOf(live)),
+          inherited: inheritance?.manifests[keyOf(live)],
           unsent: repeatsLeftAlone(actual, sides, isAdopted),
         },
         context,

@@ -5,7 +5,7 @@ import { type Addon, asErrorOfAddon } from '../../constructs/addon';
 import type { PlatformRoot } from '../../constructs/platform-root';
 import { addonsUnder, allAddonsUnder } from '../../constructs/tree';
 import { isList } from '../../kubernetes/objects/object';
-import { DEFAULT_INVENTORY_NAMESPACE, EMPTY_INVENTORY } from '../../model/inventory';
+import { DEFAULT_INVENTORY_NAMESPACE } from '../../model/inventory';
 import { findableCapabilities } from '../../plan/capabilities';
 import { type DeclaredProvider, diagnose, type Diagnosis } from '../../plan/capabilities/diagnosis';
 import type { Provision } from '../../plan/capabilities/provision';
@@ -33,7 +33,7 @@ export async function diagnoseCluster(
     )
     .map((addon) => describeAddon(addon));
   const cluster = clusterOf(await source.cover([...needsOfKnowledge(knownAddons), ...detectors.flatMap(needsOfUse)]));
-  const nobody = new Ownership(cluster, { name: '', inventoryNamespace: DEFAULT_INVENTORY_NAMESPACE }, EMPTY_INVENTORY);
+  const nobody = new Ownership({ cluster, platform: { name: '', inventoryNamespace: DEFAULT_INVENTORY_NAMESPACE } });
   const inspection = new Inspection(source, cluster, nobody, knownAddons);
   for (const use of detectors) {
     const find = await detectorOf(use, inspection);

@@ -2,7 +2,7 @@ import { describePermission } from '../../cluster/client/permissions';
 import type { Ownership } from '../../cluster/owners/ownership';
 import { type Cluster, clusterOf, Unknown } from '../../cluster/snapshot/cluster';
 import { redact } from '../../cluster/snapshot/redact';
-import type { ClusterSource, Need } from '../../cluster/snapshot/source';
+import type { ClusterSource } from '../../cluster/snapshot/source';
 import type { ClusterFacts, LookedUp, LookUp } from '../../constructs/contract';
 import {
   describeKey,
@@ -15,7 +15,7 @@ import {
 import { fieldsAt, type KubeObject } from '../../kubernetes/objects/object';
 import type { Inheritance } from '../../model/inheritance';
 import { baseGroup } from '../../model/inventory';
-import type { LiveObject } from '../../model/snapshot';
+import type { LiveObject, Need } from '../../model/snapshot';
 import type { AddonKnowledge } from '../../plan/capabilities/knowledge';
 import { Managers } from '../../plan/diff/managers';
 import { registerSecretsOf } from '../../secrets/classifier';
@@ -30,6 +30,7 @@ export class Inspection {
   /** It grows too, with each addon that is included. */
   readonly knownAddons: Map<string, AddonKnowledge>;
   private readonly covered = new Set<string>();
+  private readonly asked: Need[] = [];
   private readonly lookedUp = new Map<string, Promise<readonly KubeObject[]>>();
 
   constructor(source: ClusterSource, cluster: Cluster, ownership: Ownership, knownAddons: Map<string, AddonKnowledge>) {
@@ -41,22 +42,28 @@ export class Inspection {
   }
 
   async cover(needs: readonly Need[]): Promise<void> {
-    const ids = needs.map(({ kind, namespace = '' }) => `${kind}/${namespace}`);
+    const ids = needs.map(idOf);
     if (ids.every((id) => this.covered.has(id))) return;
-    this.update(clusterOf(await this.source.cover(needs, this.inherited())), this.ownership);
+    await this.extend(needs);
     for (const id of ids) this.covered.add(id);
   }
 
   /** Counts a Helm release's objects as an addon's from now on, and reads them. */
-  async inherit(inheritance: Inheritance, addon: string): Promise<void> {
-    this.ownership = this.ownership.inheriting(inheritance, addon);
-    const needs = [...inheritance.manifests.keys()].map(parseKey);
-    this.update(clusterOf(await this.source.cover(needs, this.inherited())), this.ownership);
+  async inherit(inheritance: Inheritance): Promise<void> {
+    this.ownership = this.ownership.inheriting(inheritance);
+    const needs = Object.keys(inheritance.manifests).map(parseKey);
+    await this.extend(needs);
+  }
+
+  /** All that was asked for, each kind and namespace once. */
+  needsBeside(first: readonly Need[]): Need[] {
+    const needs = [...first, ...this.asked].map(({ kind, namespace }) => ({ kind, namespace }));
+    return [...new Map(needs.map((need) => [idOf(need), need])).values()];
   }
 
   /** The objects that are being taken over. They have no mark of ours, so their content must be asked for. */
-  inherited(): Set<ObjectKey> {
-    return new Set(this.ownership.inheritances.flatMap(({ manifests }) => [...manifests.keys()]));
+  private inherited(): Set<ObjectKey> {
+    return new Set(this.ownership.inheritances.flatMap(({ manifests }) => Object.keys(manifests)));
   }
 
   /**
@@ -109,9 +116,14 @@ export class Inspection {
     return listing.resources;
   }
 
-  private update(cluster: Cluster, ownership: Ownership): void {
-    this.cluster = cluster;
-    this.ownership = ownership.in(cluster);
-    this.facts = factsOf(cluster, this.ownership, this.knownAddons);
+  private async extend(needs: readonly Need[]): Promise<void> {
+    this.asked.push(...needs);
+    this.cluster = clusterOf(await this.source.cover(needs, this.inherited()));
+    this.ownership = this.ownership.in(this.cluster);
+    this.facts = factsOf(this.cluster, this.ownership, this.knownAddons);
   }
+}
+
+function idOf({ kind, namespace = '' }: Need): string {
+  return `${kind}/${namespace}`;
 }

@@ -1,13 +1,13 @@
 import type { IConstruct } from 'constructs';
 import { BUILT_IN_KNOWLEDGE } from '../../addons/knowledge';
 import { Unknown } from '../../cluster/snapshot/cluster';
-import type { Need } from '../../cluster/snapshot/source';
 import { asErrorOfAddon } from '../../constructs/addon';
 import { throwFaults } from '../../constructs/check-definition';
 import type { AddonDefinition } from '../../constructs/contract';
 import { faultsOfProvision } from '../../constructs/definition-shapes';
 import { allAddonsUnder } from '../../constructs/tree';
 import { mapValues } from '../../kubernetes/objects/object';
+import type { Need } from '../../model/snapshot';
 import type { AddonKnowledge, KnownAddons } from '../../plan/capabilities/knowledge';
 import type { ClusterView } from '../../plan/capabilities/provision';
 

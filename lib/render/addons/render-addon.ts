@@ -11,8 +11,9 @@ import { emptyReleaseWarning } from '../../helm/take-over/empty-release';
 import { keyOf, type KindId } from '../../kubernetes/objects/identity';
 import { fieldsAt, filterEntries, isList, type KubeObject, textAt } from '../../kubernetes/objects/object';
 import type { AddonOutcome, OnExisting } from '../../model/declaration';
-import { type Inventory, isManaged, type Parts, reusedGroup } from '../../model/inventory';
-import { error, isError, type Problem, warning } from '../../model/problem';
+import type { DesiredAddon } from '../../model/desired';
+import { type Inventory, isManaged, reusedGroup } from '../../model/inventory';
+import { error, isError, warning } from '../../model/problem';
 import { midSentence, type Provision } from '../../plan/capabilities/provision';
 import { unique } from '../../support/collections';
 import { BrownfieldError } from '../../support/errors';
@@ -25,17 +26,14 @@ import { type PlanOutputs, withoutValues } from './plan-outputs';
 import { type Added, type Frame, Rendering, type RenderInputs } from './rendering';
 import { type AddonUse, type Capabilities, describeUse, needsOfUse, versionProblems } from './use';
 
-export interface RenderedAddon {
+export interface RenderedAddon extends Omit<DesiredAddon, 'declarations'> {
   readonly addon: Addon;
   /** Its id when it is installed. The outcome's differs when it is reused. */
   readonly addonId: string;
-  readonly outcome: AddonOutcome;
-  readonly parts: Parts;
   readonly added: readonly Added[];
   readonly offered?: OfferedRelease;
   readonly emptyFiles: readonly string[];
   readonly scopes: readonly IConstruct[];
-  readonly problems: readonly Problem[];
 }
 
 export interface AddonInputs extends RenderInputs {
@@ -98,6 +96,7 @@ export class AddonRun {
   async render(): Promise<RenderedAddon> {
     const { addon, name, addonId, definition, witness } = this.declared;
     const { added, expected, terraform, files, problems } = this.rendering;
+    const providedBefore = new Map(this.setting.provided);
     let verdict: Verdict;
     try {
       verdict = await this.installOrReuse(this.declared, 0, 0);
@@ -137,6 +136,10 @@ export class AddonRun {
         witness,
       },
       parts: Object.fromEntries(recorded.map((use) => [use.addonId, heldByOf(use)])),
+      provided: Object.fromEntries(
+        [...this.setting.provided].filter(([one, facts]) => providedBefore.get(one) !== facts),
+      ),
+      sources: this.rendering.sources,
       scopes: this.rendering.scopes,
       offered: this.rendering.offered,
       emptyFiles: this.rendering.emptyFiles,

@@ -11,12 +11,12 @@ import type {
 import { objectsUnder, type TreeObject } from '../../constructs/tree';
 import { recordedRelease } from '../../helm/records/recorded-release';
 import { takeOver } from '../../helm/take-over';
-import { formatKey } from '../../kubernetes/objects/identity';
+import { formatKey, type ObjectKey } from '../../kubernetes/objects/identity';
 import type { Fields, KubeObject } from '../../kubernetes/objects/object';
 import { asObject, parseManifests } from '../../kubernetes/yaml/manifest';
 import type { ImportedFrom, OutputTarget, TerraformExtras } from '../../model/declaration';
+import type { AddonSource } from '../../model/desired';
 import { error, type Problem, warning } from '../../model/problem';
-import type { LastOutput } from '../../outputs/yaml/last-output';
 import { midSentence } from '../../plan/capabilities/provision';
 import { withoutCredentials } from '../../sources/download';
 import type { FetchPinned } from '../../sources/pinned';
@@ -27,6 +27,12 @@ import { apisRequiredBy, type Definer } from './required-apis';
 
 export interface Added extends TreeObject {
   readonly options: AddOptions;
+}
+
+/** The output that this run replaces. */
+export interface EarlierOutput {
+  /** For an object with generated values that the cluster is not seen to have. */
+  find(key: ObjectKey, inspection: Inspection): Promise<KubeObject | undefined>;
 }
 
 /** What all addons of one platform render against. */
@@ -42,7 +48,7 @@ export interface RenderInputs {
   readonly directory: string;
   readonly fetch: FetchPinned;
   /** Only when the plan is written as files. */
-  readonly lastOutput?: LastOutput;
+  readonly lastOutput?: EarlierOutput;
   /** The facts of each capability that an addon has provided so far. */
   readonly provided: Map<string, Fields>;
 }
@@ -85,6 +91,7 @@ export class Rendering {
   readonly terraform: TerraformExtras[] = [];
   readonly files: Record<string, string> = {};
   readonly problems: Problem[] = [];
+  readonly sources: AddonSource[] = [];
   takesOverRelease = false;
   offered?: OfferedRelease;
   readonly emptyFiles: string[] = [];
@@ -110,6 +117,10 @@ export class Rendering {
         const placed = 'kind' in item || !('object' in item) ? { object: item, place: `addon ${name}` } : item;
         this.added.push({ ...placed, object: asObject(placed.object, placed.place), options: shifted });
       }
+    };
+    const fetch: FetchPinned = (pin) => {
+      this.sources.push({ type: 'download', url: withoutCredentials(pin.url), sha256: pin.sha256 });
+      return setting.fetch(pin);
     };
     const result = await call({
       name,
@@ -166,10 +177,10 @@ export class Rendering {
       },
       recordedRelease: (release, namespace) => recordedRelease({ name: release, namespace }, setting.inspection),
       offerRelease: (release) => void (this.offered = release),
-      fetch: setting.fetch,
+      fetch,
       fetchManifests: async (pin) => {
         const source = withoutCredentials(pin.url);
-        return parseManifests(decodeText(await setting.fetch(pin), source), source);
+        return parseManifests(decodeText(await fetch(pin), source), source);
       },
       resolvePath: (path) => (isAbsolute(path) ? path : join(setting.directory, path)),
     });

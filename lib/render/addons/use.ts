@@ -1,10 +1,10 @@
-import type { Need } from '../../cluster/snapshot/source';
 import { checkResults } from '../../constructs/check-definition';
 import type { AddonDefinition } from '../../constructs/contract';
 import type { KindId } from '../../kubernetes/objects/identity';
 import { compareVersions } from '../../kubernetes/objects/version';
 import type { Witness } from '../../model/declaration';
 import { error, type Problem, warning } from '../../model/problem';
+import type { Need } from '../../model/snapshot';
 
 export interface Capabilities {
   readonly provides: readonly string[];

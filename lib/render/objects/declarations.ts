@@ -2,7 +2,7 @@ import { Unknown } from '../../cluster/snapshot/cluster';
 import type { PlatformRoot } from '../../constructs/platform-root';
 import type { Adapter } from '../../constructs/tree';
 import { forObject } from '../../kubernetes/objects/failure';
-import { keyOf, type KindId, matchesKey, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
+import { keyOf, matchesKey, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
 import { normalize } from '../../kubernetes/objects/normalize';
 import { withoutNulls } from '../../kubernetes/objects/nulls';
 import { type KubeObject, omit, withMetadata } from '../../kubernetes/objects/object';
@@ -12,7 +12,6 @@ import { type Problem, warning } from '../../model/problem';
 import { BrownfieldError } from '../../support/errors';
 import { suggest } from '../../support/text';
 import type { Added } from '../addons/rendering';
-import type { Customized } from './customize';
 
 /** Sets the policy on one object, in its manifest. It does not reach the cluster. */
 const ON_EXISTING_ANNOTATION = 'brownfield/on-existing';
@@ -25,7 +24,6 @@ export interface Batch {
   readonly addonId: string;
   readonly onExisting?: OnExisting;
   readonly added: readonly Added[];
-  readonly customize?: (declarations: readonly Declaration[], crds: ReadonlyMap<KindId, KubeObject>) => Customized;
 }
 
 export function ruleFor({ settings }: PlatformRoot, key: ObjectKey): Rule | undefined {

@@ -7,7 +7,6 @@ import { AUTOSCALER } from '../../kubernetes/objects/kinds';
 import { type KubeObject, textAt } from '../../kubernetes/objects/object';
 import { asObject } from '../../kubernetes/yaml/manifest';
 import type { Declaration, OnExisting } from '../../model/declaration';
-import { EMPTY_INVENTORY } from '../../model/inventory';
 import { warning } from '../../model/problem';
 import type { LiveObject } from '../../model/snapshot';
 import type { Step } from '../../model/step';
@@ -173,7 +172,7 @@ function isWrittenByTerraform({ metadata: { writers = [] } }: LiveObject, { valu
 }
 
 function contextOf(cluster: Cluster, { name, settings }: PlatformRoot, all: readonly Declaration[]): StepContext {
-  const ownership = new Ownership(cluster, { name, inventoryNamespace: settings.inventoryNamespace }, EMPTY_INVENTORY);
+  const ownership = new Ownership({ cluster, platform: { name, inventoryNamespace: settings.inventoryNamespace } });
   return {
     cluster,
     ownership,

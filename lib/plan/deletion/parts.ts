@@ -1,19 +1,19 @@
 import { type Cluster, Unknown } from '../../cluster/snapshot/cluster';
 import { describeObject } from '../../kubernetes/objects/identity';
 import type { AddonOutcome } from '../../model/declaration';
+import type { DesiredAddon } from '../../model/desired';
 import type { Inventory, Parts } from '../../model/inventory';
 import { error, type Problem } from '../../model/problem';
 import { lookUp } from '../../support/collections';
 import { listOf } from '../../support/text';
-import type { RenderedAddon } from './render-addon';
 
-export function partsById(rendered: readonly RenderedAddon[]): Map<string, Parts> {
+export function partsById(addons: readonly DesiredAddon[]): Map<string, Parts> {
   const byId = new Map<string, Parts>();
-  for (const { outcome, parts } of rendered) byId.set(outcome.addonId, { ...byId.get(outcome.addonId), ...parts });
+  for (const { outcome, parts } of addons) byId.set(outcome.addonId, { ...byId.get(outcome.addonId), ...parts });
   return byId;
 }
 
-/** Holds back a part that is no longer included. The planner asks about `heldBy` only when a whole addon goes. */
+/** Holds back a part that is no longer included. The steps ask about `heldBy` only when a whole addon goes. */
 export function partsInUse(
   { name, addonId, action }: AddonOutcome,
   installed: ReadonlyMap<string, Parts>,

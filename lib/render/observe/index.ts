@@ -1,0 +1,60 @@
+import { ownershipIn } from '../../cluster/owners/ownership';
+import { clusterOf } from '../../cluster/snapshot/cluster';
+import type { ClusterSource, WantedSecrets } from '../../cluster/snapshot/source';
+import { keyOf, kindOf } from '../../kubernetes/objects/identity';
+import type { Declaration } from '../../model/declaration';
+import { declarationsOf, type Desired, wantedIn } from '../../model/desired';
+import type { Installation, Observed } from '../../model/observed';
+import type { PlanMode } from '../../model/plan';
+import type { KnownAddons } from '../../plan/capabilities/knowledge';
+import { registerSecretsOf } from '../../secrets/classifier';
+import { unique } from '../../support/collections';
+import { needsOfKnowledge } from '../addons/known-addons';
+import { withCrdVerdicts } from './crd-verdicts';
+import { readInstallation } from './installation';
+import { needsOfAdmission, needsOfDeclaration, needsOfInventory } from './needs';
+
+export interface ObserveOptions {
+  readonly mode: PlanMode;
+  readonly knownAddons: KnownAddons;
+  /** If rendering has read it from this very source. */
+  readonly installation?: Installation;
+}
+
+/** Reads all that planning needs of the cluster. What depends on a deletion is read once one is planned. */
+export async function observe(desired: Desired, source: ClusterSource, options: ObserveOptions): Promise<Observed> {
+  const installation = options.installation ?? (await readAsRenderingDid(desired, source, options.knownAddons));
+  const wanted = wantedIn(desired);
+  const needs = [
+    ...wanted.flatMap(needsOfDeclaration),
+    ...needsOfInventory(installation.inventory),
+    ...needsOfAdmission(desired, installation.inventory, options.mode),
+  ];
+  const [covered, secrets = []] = await Promise.all([
+    source.cover(needs, new Set(wanted.map(({ object }) => keyOf(object)))),
+    source.readSecrets?.(secretsAmong(wanted, desired)),
+  ]);
+  const values = Object.fromEntries(secrets);
+  const declared = declarationsOf(desired).map(({ object }) => object);
+  registerSecretsOf([...declared, ...covered.objects, ...Object.values(values)]);
+
+  const cluster = clusterOf(covered);
+  const { snapshot } = await withCrdVerdicts(cluster, source, wanted, ownershipIn(cluster, desired, installation));
+  return { snapshot, installation, secrets: values };
+}
+
+async function readAsRenderingDid(desired: Desired, source: ClusterSource, known: KnownAddons): Promise<Installation> {
+  const reads = [...desired.reads, ...needsOfKnowledge(known)];
+  return (await readInstallation(desired.platform, source, reads)).installation;
+}
+
+function secretsAmong(wanted: readonly Declaration[], { platform, inheritances }: Desired): WantedSecrets {
+  const secrets = wanted.filter(({ object }) => kindOf(object) === 'Secret');
+  const isTaken = ({ onExisting, object }: Declaration): boolean =>
+    onExisting === 'adopt' || inheritances.some(({ manifests }) => keyOf(object) in manifests);
+  return {
+    platform: platform.name,
+    namespaces: unique(secrets.map(({ object }) => object.metadata.namespace ?? '')),
+    toAdopt: secrets.filter(isTaken).map(({ object }) => keyOf(object)),
+  };
+}

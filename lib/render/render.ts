@@ -1,0 +1,103 @@
+import { ownershipIn } from '../cluster/owners/ownership';
+import type { ClusterSource } from '../cluster/snapshot/source';
+import { checkNeededInputs } from '../constructs/needed-inputs';
+import { identityOf, type PlatformRoot } from '../constructs/platform-root';
+import { addonsUnder } from '../constructs/tree';
+import { keyOf } from '../kubernetes/objects/identity';
+import { type Desired, DESIRED_VERSION } from '../model/desired';
+import { EMPTY_INVENTORY } from '../model/inventory';
+import type { Installation } from '../model/observed';
+import type { PlanMode } from '../model/plan';
+import type { KnownAddons } from '../plan/capabilities/knowledge';
+import { type FetchPinned, fetchPinned } from '../sources/pinned';
+import { Inspection } from './addons/inspection';
+import { knownAddonsIn, needsOfKnowledge } from './addons/known-addons';
+import { describeAddon } from './addons/order';
+import { PlanOutputs } from './addons/plan-outputs';
+import type { AddonInputs, RenderedAddon } from './addons/render-addon';
+import { renderInOrder } from './addons/render-all';
+import type { EarlierOutput } from './addons/rendering';
+import { needsOfUse } from './addons/use';
+import { homeOf } from './config-home';
+import { ruleFor, unusedRules } from './objects/declarations';
+import { declareAll } from './objects/declare-all';
+import { dependenciesIn, type Source } from './objects/dependencies';
+import { readInstallation } from './observe/installation';
+import { removalsIn } from './removals';
+
+export interface RenderOptions {
+  /** @default the mirror, the cache or the web */
+  readonly fetch?: FetchPinned;
+  /** Only when the plan is written as files. */
+  readonly lastOutput?: EarlierOutput;
+}
+
+/** The constructs behind a `Desired`, for those who write the plan back into an app. */
+export interface RenderedTree {
+  readonly sources: readonly Source[];
+  readonly rendered: readonly RenderedAddon[];
+}
+
+export interface Rendered {
+  readonly desired: Desired;
+  readonly tree: RenderedTree;
+  readonly knownAddons: KnownAddons;
+  readonly installation: Installation;
+}
+
+/** From constructs to plain data. It reads the cluster, because addons detect what is installed and look objects up. */
+export async function render(
+  platform: PlatformRoot,
+  source: ClusterSource,
+  mode: PlanMode,
+  { fetch = fetchPinned, lastOutput }: RenderOptions,
+): Promise<Rendered> {
+  checkNeededInputs(platform, mode.target);
+  const identity = identityOf(platform);
+  const addons = addonsUnder(platform);
+  const outputs = new PlanOutputs(platform);
+  const knownAddons = knownAddonsIn(platform);
+  const reads = [
+    ...addons.flatMap((addon) => (addon.unfilledOptions ? [] : needsOfUse(describeAddon(addon)))),
+    ...needsOfKnowledge(knownAddons),
+  ];
+  const { installation, cluster } = await readInstallation(identity, source, reads);
+  const { inventory = EMPTY_INVENTORY } = installation;
+  const ownership = ownershipIn(cluster, { platform: identity, inheritances: [] }, installation);
+  const inspection = new Inspection(source, cluster, ownership, knownAddons);
+
+  const setting: AddonInputs = {
+    isChosen: (addon) => mode.addons?.includes(addon) ?? true,
+    inspection,
+    isEmitted: mode.isEmitted,
+    definers: [],
+    target: mode.target,
+    portable: mode.portable,
+    directory: platform.directory,
+    provided: new Map(),
+    fetch,
+    lastOutput,
+    inventory,
+    outputs,
+    onExisting: platform.settings.onExisting,
+    isTakenOver: (key) => ruleFor(platform, key)?.onExisting === 'adopt',
+  };
+  const rendered = await renderInOrder(addons, setting);
+  const { sources, ...declared } = declareAll(platform, rendered, setting, { cluster, mode });
+  const declarations = [...declared.addons, declared.own].flatMap((one) => one.declarations);
+  const keys = declarations.map(({ object }) => keyOf(object));
+
+  const needsHome = (!inventory.id && inventory.home !== undefined) || (!identity.id && mode.consumer === 'apply');
+  const desired: Desired = {
+    version: DESIRED_VERSION,
+    platform: identity,
+    home: needsHome ? homeOf(platform.directory) : undefined,
+    ...declared,
+    dependencies: dependenciesIn(platform, rendered, sources, declarations),
+    removals: removalsIn(platform, rendered),
+    inheritances: inspection.ownership.inheritances,
+    reads: inspection.needsBeside(reads),
+    problems: [...outputs.problems.values(), ...unusedRules(platform, keys)],
+  };
+  return { desired, tree: { sources, rendered }, knownAddons, installation };
+}
