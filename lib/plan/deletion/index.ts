@@ -1,7 +1,7 @@
 import { DeletionSurvey } from '../../cluster/dependants/survey';
 import { describePlatform, namesakeListing } from '../../cluster/inventory/platforms';
 import type { Ownership } from '../../cluster/owners/ownership';
-import { type Cluster, Unknown } from '../../cluster/snapshot/cluster';
+import { type Cluster, type Unknown, unlessUnknown } from '../../cluster/snapshot/cluster';
 import { describeKey, NAMESPACE, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
 import type { PlanMode } from '../../model/plan';
 import { error, type Problem, warning } from '../../model/problem';
@@ -75,7 +75,7 @@ export function checkDeletions(
     if (effects.length === 0) return step;
     return { ...step, reason: [step.reason, ...effects].join('; '), leftBehind: leftBehind(owned, cluster) };
   };
-  const checked = steps.map((step) => (isDeleteStep(step) ? unlessUnknown(step, check) : step));
+  const checked = steps.map((step) => (isDeleteStep(step) ? unlessUnknown(() => check(step), (unknown) => unchecked(step, unknown)) : step));
   const leftToPruning = mode.isEmitted && mode.target === 'yaml' ? checked.filter(isDeleteStep) : [];
   const problems = leftToPruning.flatMap((step) => notPruned(step, ownership));
   return { steps: checked, problems: [...problems, ...gapsIn(survey, checked.filter(isDeleteStep).length)] };
@@ -120,14 +120,9 @@ function gapsIn({ owned }: Survey, deletions: number): Problem[] {
   ];
 }
 
-function unlessUnknown(step: DeleteStep, check: (step: DeleteStep) => Step): Step {
-  try {
-    return check(step);
-  } catch (cause) {
-    if (!Unknown.is(cause)) throw cause;
-    const problem = error('unknown', `Cannot check that deleting is safe, because ${cause.message}.`, cause.remedy);
-    return blockedDeletion(step, `it would be deleted, but ${cause.message}`, problem);
-  }
+function unchecked(step: DeleteStep, unknown: Unknown): Step {
+  const problem = unknown.asProblem((why) => `Cannot check that deleting is safe, because ${why}.`);
+  return blockedDeletion(step, `it would be deleted, but ${unknown.message}`, problem);
 }
 
 function uncheckedWarning(count: number): Problem {
