@@ -7,6 +7,8 @@ export interface ResourceFault {
   readonly kind: (typeof FAULT_KINDS)[number];
   readonly path: string;
   readonly why: string;
+  /** The value may be one that the server fills in, which no write of ours replaces. */
+  readonly mayBeDefault?: boolean;
 }
 
 export interface AffectedResource {

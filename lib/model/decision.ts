@@ -7,7 +7,12 @@ import type { ErrorCode } from './problem-codes';
 /** What the plan tells people about one object. */
 export interface Explanation {
   readonly reason: string;
+  /** If the reason lists the paths that differ: its text before and after them. */
+  readonly aroundPaths?: readonly [before: string, after: string];
   readonly owner?: string;
+  readonly isOwnerInReason?: boolean;
+  /** It counts as unchanged, but the snapshot withholds values that would show a change. */
+  readonly isUncompared?: boolean;
   readonly differences?: readonly Difference[];
   readonly problems?: readonly Problem[];
 }
@@ -24,6 +29,8 @@ export interface Manage extends Explanation {
   readonly action: 'create' | 'update' | 'unchanged' | 'adopt';
   /** What the inventory will say of the object. */
   readonly entry: Entry;
+  /** The field managers whose changes it sets back. The reason names them. */
+  readonly changedBy?: readonly string[];
   /** For a namespace. */
   readonly labels?: LabelChanges;
   /** For a CRD whose change rests on the live resources: what `apply` must find again before it writes. */

@@ -7,6 +7,8 @@ export interface Edge {
   readonly to: readonly ObjectKey[];
   readonly until: 'written' | 'ready' | 'gone';
   readonly reason: string;
+  /** For an order that the user asked for: the name of what is depended on. */
+  readonly dependency?: string;
 }
 
 export interface Graph {

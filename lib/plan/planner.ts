@@ -4,7 +4,7 @@ import { describeKey, formatKey, kindOf, NAMESPACE, type ObjectKey, parseKey } f
 import type { AddonOutcome } from '../model/declaration';
 import { baseGroup, type Inventory } from '../model/inventory';
 import type { Plan } from '../model/plan';
-import type { Problem } from '../model/problem';
+import { distinctProblems, type Problem } from '../model/problem';
 import { isManagedStep, type Step } from '../model/step';
 import { groupBy, unique } from '../support/collections';
 import { meetRequirements } from './capabilities/requirements';
@@ -21,6 +21,7 @@ import { PlannedCluster } from './planned-cluster';
 import { scheduleSteps } from './schedule';
 import { linksOf } from './schedule/links';
 import { Selection } from './selection';
+import { problemsOfSteps } from './step-problems';
 import { declaredStep, inPlannedCluster, skippedStep, type StepContext, undeclaredStep } from './steps';
 import { inventoryStep } from './write/inventory-step';
 import { nextInventory } from './write/next-inventory';
@@ -109,7 +110,7 @@ export function makePlan(given: PlanInput): Plan {
       ...inputProblems(input),
       ...requirements.problems,
       ...meetRequirements(selection.losingAProvider(present), present, plannedCluster, mode).problems,
-      ...scheduled.steps.flatMap((step) => step.problems ?? []),
+      ...problemsOfSteps(scheduled.steps, declarations),
       ...scheduled.problems,
       ...deletionProblems,
       ...deleteHooks.problems,
@@ -195,8 +196,4 @@ function listedKeys({ objects, labels }: Inventory): ObjectKey[] {
       .map(([key]) => key),
     ...Object.keys(labels).map((name) => formatKey({ kind: NAMESPACE, name })),
   ]);
-}
-
-function distinctProblems(problems: readonly Problem[]): Problem[] {
-  return [...new Map(problems.map((problem) => [problem.message, problem])).values()];
 }

@@ -4,9 +4,10 @@ import type { Difference } from '../model/decision';
 import type { AddonOutcome } from '../model/declaration';
 import { isBlocked, type Plan, type Supply } from '../model/plan';
 import type { Problem } from '../model/problem';
-import { type Action, isChange, isWritingStep } from '../model/step';
+import { type Action, isChange, isWritingStep, type Step } from '../model/step';
 import { redactText } from '../secrets/text/mask';
 import { memoized } from '../support/collections';
+import { listShownPaths } from './diff/difference';
 import { type Repeat, repeatsOf } from './diff/repeats';
 import { type Rollout, rolloutOf } from './diff/rollout';
 import { describeWaves, type Wave } from './schedule/describe';
@@ -20,6 +21,12 @@ export interface ReportedObject {
   /** Text for people. */
   readonly owner?: string;
   readonly reason: string;
+  /** The reason names the owner too. */
+  readonly ownerInReason?: true;
+  /** For an object with changes that are among `repeats`: its reason, without those. */
+  readonly ownReason?: string;
+  /** It counts as unchanged, but the snapshot withholds values that would show a change. */
+  readonly uncompared?: true;
   readonly addon: string;
   readonly differences?: readonly Difference[];
   /** For a workload whose pod template changes: what becomes of its pods. */
@@ -56,6 +63,8 @@ export interface PlanReport {
 export function reportOf(plan: Plan, withWaves: boolean = true): PlanReport {
   const waves = withWaves && !isBlocked(plan) ? describeWaves(plan) : [];
   const waveOf = new Map(waves.flatMap(({ keys }, index) => keys.map((key) => [key, index + 1] as const)));
+  const repeats = repeatsOf(plan.steps);
+  const repeated = new Set(repeats.flatMap(({ differences }) => differences));
   const report: PlanReport = {
     version: 1,
     platform: plan.platform.name,
@@ -74,6 +83,9 @@ export function reportOf(plan: Plan, withWaves: boolean = true): PlanReport {
         action,
         owner,
         reason,
+        ownerInReason: step.isOwnerInReason ? true : undefined,
+        ownReason: reasonWithout(repeated, step),
+        uncompared: step.isUncompared ? true : undefined,
         addon,
         differences: shown,
         rollout: rolloutOf(step),
@@ -92,7 +104,14 @@ export function reportOf(plan: Plan, withWaves: boolean = true): PlanReport {
     capabilities: plan.supplies,
     problems: plan.problems,
     waves: waves.map(({ does, waitsFor, reason }) => ({ does, waitsFor, reason })),
-    repeats: repeatsOf(plan.steps).map(({ repeat }) => repeat),
+    repeats: repeats.map(({ repeat }) => repeat),
   };
   return mapStrings(report, memoized(redactText)) as PlanReport;
+}
+
+function reasonWithout(repeated: ReadonlySet<Difference>, { differences = [], aroundPaths }: Step): string | undefined {
+  const own = differences.filter((difference) => !repeated.has(difference));
+  if (!aroundPaths || own.length === differences.length) return undefined;
+  const paths = own.length > 0 ? `${listShownPaths(own)}, besides the repeated changes` : 'the repeated changes only';
+  return aroundPaths.join(paths);
 }

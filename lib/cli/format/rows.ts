@@ -1,9 +1,8 @@
 import type { Difference } from '../../model/decision';
 import type { Problem } from '../../model/problem';
 import type { Action } from '../../model/step';
-import { listShownPaths } from '../../plan/diff/difference';
 import { type Repeat, repeatsOf } from '../../plan/diff/repeats';
-import type { ReportedAddon, ReportedObject, PlanReport } from '../../plan/report';
+import type { PlanReport, ReportedAddon, ReportedObject } from '../../plan/report';
 import { groupBy } from '../../support/collections';
 import { countOf, listOf } from '../../support/text';
 
@@ -14,6 +13,7 @@ export interface Row {
   readonly subject: string;
   readonly reason: string;
   readonly owner?: string;
+  readonly ownerInReason?: boolean;
   readonly differences: readonly Difference[];
   readonly wave?: number;
 }
@@ -55,11 +55,9 @@ export function sectionsOf({ objects, addons }: PlanReport, fold: boolean): Sect
 
 /** The object with only the changes that are its own, in its reason too. */
 function without(repeated: ReadonlySet<Difference>, object: ReportedObject): ReportedObject {
-  const { differences: all = [], reason } = object;
+  const { differences: all = [], reason, ownReason = reason } = object;
   const own = all.filter((difference) => !repeated.has(difference));
-  if (own.length === all.length) return object;
-  const paths = own.length > 0 ? `${listShownPaths(own)}, besides the repeated changes` : 'the repeated changes only';
-  return { ...object, differences: own, reason: reason.replace(listShownPaths(all), () => paths) };
+  return own.length === all.length ? object : { ...object, differences: own, reason: ownReason };
 }
 
 function whereOf({ objects, podTemplates }: Repeat, holders: readonly ReportedObject[]): string {
@@ -125,13 +123,9 @@ export function summaryOf({ objects, problems, blocked, hasChanges }: PlanReport
   if (blocked)
     return `Blocked by ${countOf(problems.filter(({ severity }) => severity === 'error').length, 'error')}. Nothing is written.`;
   const counts = [...groupBy(objects, ({ action }) => action)].map(([action, { length }]) => `${length} ${action}`);
-  // A saved report has only the reason to tell by: a Secret that was not compared is "applied again".
-  const secrets = objects.filter(
-    ({ kind, action, reason }) => kind === 'Secret' && action === 'unchanged' && /\bagain\b/.test(reason),
-  ).length;
-  const others = objects.filter(
-    ({ kind, action, reason }) => kind !== 'Secret' && action === 'unchanged' && reason.includes('cannot tell'),
-  ).length;
+  const uncompared = objects.filter((object) => object.uncompared);
+  const secrets = uncompared.filter(({ kind }) => kind === 'Secret').length;
+  const others = uncompared.length - secrets;
   const what = [
     ...(secrets > 0 ? [countOf(secrets, 'Secret')] : []),
     ...(others > 0 ? [`withheld values of ${countOf(others, 'object')}`] : []),

@@ -78,12 +78,12 @@ function formatWaves({ waves, objects }: PlanReport, paint: Paint): string[] {
 }
 
 function formatRow(row: Row, paint: Paint, verbose: boolean): string[] {
-  const { action, subject, reason, owner, wave } = row;
+  const { action, subject, reason, owner, ownerInReason, wave } = row;
   const { listed, rest } = listedOf(row, verbose);
   const [sign, style] = LOOKS[action];
   const details = [
     ...(action === 'create' ? [] : [reason]),
-    ...(owner && !reason.includes(owner) ? [`owner: ${owner}`] : []),
+    ...(owner && !ownerInReason ? [`owner: ${owner}`] : []),
   ].join('; ');
   return [
     `  ${paint(style, `${sign} ${action.padEnd(9)}`)} ${printable(subject)}${details ? paint('dim', `: ${details}`) : ''}${wave ? paint('dim', ` (wave ${wave})`) : ''}`,

@@ -44,7 +44,7 @@ function snapshotSchema(): z.ZodType<Snapshot> {
     withheld: flag,
     digestOmits: z.array(z.array(z.union([z.string(), z.number()]))).optional(),
   });
-  const fault = z.object({ kind: z.enum(FAULT_KINDS), path: z.string(), why: z.string() });
+  const fault = z.object({ kind: z.enum(FAULT_KINDS), path: z.string(), why: z.string(), mayBeDefault: flag });
   const affected = z.array(z.object({ key: z.string(), faults: z.array(fault) }));
   return z.object({
     kind: z.literal(SNAPSHOT_KIND),

@@ -1,6 +1,7 @@
 import { type KindId, kindOf, type ObjectKey } from '../../kubernetes/objects/identity';
 import type { KubeObject } from '../../kubernetes/objects/object';
 import type { LiveObject, Need, Snapshot } from '../../model/snapshot';
+import { migrateSnapshot } from './migrate';
 
 /** The resources of one kind with their real values, or why they could not be listed. */
 export type Listing = { readonly resources: readonly KubeObject[] } | { readonly unread: string };
@@ -43,7 +44,8 @@ export interface ClusterSource {
   readSecrets?(wanted: WantedSecrets): Promise<ReadonlyMap<ObjectKey, LiveObject>>;
 }
 
-export function snapshotSource(snapshot: Snapshot): ClusterSource {
+export function snapshotSource(stored: Snapshot): ClusterSource {
+  const snapshot = migrateSnapshot(stored);
   // An assumed cluster has nothing but what it lists.
   return { cover: () => Promise.resolve(snapshot), list: snapshot.assumed ? listerOver(snapshot.objects) : undefined };
 }

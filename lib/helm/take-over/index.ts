@@ -1,5 +1,5 @@
 import { isForgotten, isOfRelease, releaseRecordKey } from '../../cluster/owners/inheritance';
-import { Unknown } from '../../cluster/snapshot/cluster';
+import { unlessUnknown } from '../../cluster/snapshot/cluster';
 import type { Lister } from '../../cluster/snapshot/source';
 import type { InheritedRelease } from '../../constructs/contract';
 import { keyOf, parseKey } from '../../kubernetes/objects/identity';
@@ -141,10 +141,10 @@ async function historyOf(request: TakeOverRequest, inspection: Inspection, list:
   // That ConfigMap is written last.
   if (recordOf(request, inspection)) return [];
   // Whoever began a take-over could read the records.
-  const records = await recordsOf(request, list).catch((cause: unknown) => {
-    if (Unknown.is(cause)) return [];
-    throw cause;
-  });
+  const records = await unlessUnknown(
+    () => recordsOf(request, list),
+    () => [],
+  );
   return records.at(-1)?.takenOverBy === inspection.ownership.platform.name ? records : [];
 }
 

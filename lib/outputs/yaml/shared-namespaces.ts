@@ -3,6 +3,7 @@ import { describeKey } from '../../kubernetes/objects/identity';
 import { isEmpty } from '../../kubernetes/objects/object';
 import type { Plan } from '../../model/plan';
 import { about, error, type Problem } from '../../model/problem';
+import type { LiveObject } from '../../model/snapshot';
 import { isInventoryStep, isWritingStep } from '../../model/step';
 import { listOf } from '../../support/text';
 import { controllersOf, type Delivery } from '../gitops/delivery';
@@ -14,11 +15,12 @@ export function contestedNamespaces({ platform, steps }: Plan, delivery: Deliver
   const inventory = steps.filter(isWritingStep).find(isInventoryStep)?.live;
   const ours = inventory && deliveringTool(inventory)?.name;
   // Flux applies namespaces first, so the inventory may not be there yet.
-  const isOurKustomization = (owner: string): boolean => owner.endsWith(`/${platform.name}-retained`);
+  const isOurKustomization = ({ metadata }: LiveObject): boolean =>
+    metadata.labels?.['kustomize.toolkit.fluxcd.io/name'] === `${platform.name}-retained`;
   return steps.flatMap((step) => {
     if (step.action !== 'patch' || isEmpty(step.labels.ours)) return [];
     const owner = deliveringTool(step.live)?.name;
-    if (owner === undefined || owner === ours || isOurKustomization(owner)) return [];
+    if (owner === undefined || owner === ours || isOurKustomization(step.live)) return [];
     const labels = Object.entries(step.labels.ours).map(([key, value]) => `${key}=${value}`);
     const problem = error(
       'namespace-in-other-gitops',

@@ -51,7 +51,7 @@ function heldBy(holder: LiveObject, allocation: Allocation, plannedCluster: Plan
       `Keep the old name, or choose another ${what}. Or apply once with neither Service declared, and then add the new one; it is unreachable in between.`,
     );
   }
-  if (plannedCluster.isManaged(keyOf(holder)) && what === 'node port' && !has(afterwards, allocation)) {
+  if (plannedCluster.isManaged(keyOf(holder)) && code === 'node-port-taken' && !has(afterwards, allocation)) {
     return error(
       code,
       `${held}, and cannot move between Services in one run`,

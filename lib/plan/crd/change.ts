@@ -13,6 +13,8 @@ export type Effect = 'adds' | 'relaxes' | 'unsafe' | 'refused';
 export interface Finding {
   readonly effect: Effect;
   readonly what: string;
+  /** Set if the old schema had no such field, or no such check. */
+  readonly brings?: 'field' | 'check';
 }
 
 /** A field by name, every item of a list, or every key that the schema does not name. */
@@ -38,19 +40,13 @@ export interface CrdChange extends Finding {
   readonly field?: ChangedField;
 }
 
-export const adds = (what: string): Finding => ({ effect: 'adds', what });
+export const adds = (what: string, brings?: Finding['brings']): Finding => ({ effect: 'adds', what, brings });
 export const relaxes = (what: string): Finding => ({ effect: 'relaxes', what });
-export const unsafe = (what: string): Finding => ({ effect: 'unsafe', what });
+export const unsafe = (what: string, brings?: Finding['brings']): Finding => ({ effect: 'unsafe', what, brings });
 export const refused = (what: string): Finding => ({ effect: 'refused', what });
 
 export function lossesIn(changes: readonly CrdChange[]): CrdChange[] {
   return changes.filter(({ effect }) => effect === 'unsafe' || effect === 'refused');
-}
-
-export const ADDED_WITH_DEFAULT = 'added with a default, which stored objects would gain';
-
-export function isNewField({ rule, what }: CrdChange): boolean {
-  return rule === 'added' || what === ADDED_WITH_DEFAULT;
 }
 
 /** Names exactly these changes, so that accepting them accepts no later ones. */

@@ -12,7 +12,7 @@ import {
 } from '../../kubernetes/schemas/schema';
 import { hasConversionWebhook } from '../../kubernetes/views/extensions';
 import { unique } from '../../support/collections';
-import { ADDED_WITH_DEFAULT, adds, type CrdChange, type FieldStep, type Finding, unsafe } from './change';
+import { adds, type CrdChange, type FieldStep, type Finding, unsafe } from './change';
 import { DEFINITION_RULES } from './definition-rules';
 import { FIELD_RULES } from './field-rules';
 
@@ -75,8 +75,8 @@ function compareVersionSchemas(before: CrdVersion, after: CrdVersion): CrdChange
       const inner = [...path, name];
       if (old && next) visit(old, next, inner);
       else if (old) record('removed', inner, unsafe('removed'), old, {});
-      else if (next?.default === undefined) record('added', inner, adds('added'), {}, next ?? {});
-      else record('default', inner, unsafe(ADDED_WITH_DEFAULT), {}, next);
+      else if (next?.default === undefined) record('added', inner, adds('added', 'field'), {}, next ?? {});
+      else record('default', inner, unsafe('added with a default, which stored objects would gain', 'field'), {}, next);
     }
     const [oldItems, nextItems] = [from, to].map(
       (parent) => parent.items ?? (parent[PRESERVE_UNKNOWN] === true ? OPEN : undefined),

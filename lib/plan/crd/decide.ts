@@ -13,7 +13,7 @@ import { block, managedEntry, objectRule, type Subject, takeOverWarnings } from 
 import { mismatches } from '../diff/compare';
 import { isKeptOver } from '../write/last-written';
 import { isRedeclared } from '../write/marks';
-import { type CrdChange, fingerprintOf, isNewField, listChanges, lossesIn } from './change';
+import { type CrdChange, fingerprintOf, listChanges, lossesIn } from './change';
 import { compareCrds } from './compare';
 import { type Evidence, evidenceFor, listAffected, mayWrite } from './evidence';
 import { prunedBy, unmetNeeds } from './needs';
@@ -137,13 +137,8 @@ function isWorthReplacing(comparison: Comparison): boolean {
 function reuse(subject: Subject, unmet: readonly string[], owner: Owner | undefined): Decision {
   if (unmet.length === 0) return { action: 'reuse', reason: 'it has all that the platform needs', owner: owner?.name };
   const reason = `${owner ? `${owner.name} manages it` : 'onExisting is "reuse"'}, and ${listOf(unmet, 3)}`;
-  return block(
-    subject,
-    'crd-does-not-serve',
-    reason,
-    'Have its owner upgrade it, or declare only what it serves.',
-    owner,
-  );
+  const remedy = 'Have its owner upgrade it, or declare only what it serves.';
+  return { ...block(subject, 'crd-does-not-serve', reason, remedy, owner), isOwnerInReason: owner !== undefined };
 }
 
 function replaceOn({ checked, faultFilter }: Evidence, comparison: Comparison): Decision {
@@ -254,7 +249,7 @@ function keepLiveSchema(comparison: Comparison, finding: string = ''): Decision 
 /** The addon's controller may write a field of its new release, and the server would drop it without a word. */
 function prunedFieldWarnings({ live, changes }: Comparison, remedy: string): Problem[] {
   const paths = changes
-    .filter((change) => isNewField(change) && change.field?.version === change.field?.nextVersion)
+    .filter((change) => change.brings === 'field' && change.field?.version === change.field?.nextVersion)
     .map(({ path }) => path);
   if (paths.length === 0 || preservesUnknownFields(live)) return [];
   const message = `${describeObject(live)} keeps its current schema, so ${countOf(paths.length, 'declared field')} will be pruned from any resource that is written: ${listOf(paths, 5)}.`;

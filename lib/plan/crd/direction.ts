@@ -7,7 +7,6 @@ import { versionsOf } from '../../kubernetes/schemas/schema';
 import type { CustomResourceDefinition } from '../../kubernetes/views/extensions';
 import type { Declaration } from '../../model/declaration';
 import type { Direction } from '../decide/context';
-import { type CrdChange, isNewField } from './change';
 import { compareCrds } from './compare';
 import { mayWrite } from './evidence';
 import type { Replacement } from './live-resources';
@@ -97,18 +96,12 @@ function byShape(replacements: readonly Replacement[]): Direction | undefined {
     .filter(({ field }) => field && field.version === field.nextVersion);
   const removed = changes.filter(({ rule }) => rule === 'removed').length;
   const lost = removed + changes.filter(({ effect }) => effect === 'relaxes').length;
-  const gained = changes.filter((change) => isNewField(change) || isNewCheck(change)).length;
-  const added = changes.filter(isNewField).length;
+  // A narrower enum or bound is no new check: it may be an older release's, before it was widened.
+  const gained = changes.filter(({ brings }) => brings !== undefined).length;
+  const added = changes.filter(({ brings }) => brings === 'field').length;
   if (added > removed) return NEWER;
   if (removed > added && lost > gained) return { is: 'older', sign: 'the declared CRDs remove more than they add' };
   return gained > lost ? NEWER : undefined;
-}
-
-/** A narrower enum or bound is none: it may be an older release's, before it was widened. */
-function isNewCheck({ effect, rule, what, field }: CrdChange): boolean {
-  if (effect !== 'unsafe') return false;
-  const [keyword = ''] = what.split(' ');
-  return rule === 'bounds' ? field?.from[keyword] === undefined : what.endsWith(' added');
 }
 
 function groupOf({ spec }: CustomResourceDefinition): string | undefined {

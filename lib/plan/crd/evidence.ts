@@ -9,7 +9,6 @@ import { decideUndeclared } from '../decide/prune';
 import type { Existing } from '../decide/subject';
 import { fingerprintOf, lossesIn } from './change';
 import { compareCrds } from './compare';
-import { MAY_CHANGE_WITH_DEFAULT } from './field-faults';
 import { changeDigest, faultsOf, type Replacement, versionsToRead } from './live-resources';
 
 /** What the live resources say of a change to their CRD. */
@@ -90,7 +89,7 @@ function isSettledByPlan(
   if (!declared) return decideUndeclared(entry, live, decisionContext, new Set([entry.addonId]))?.action === 'delete';
 
   // Our write replaces neither the status, nor what others have set, nor what the server filled in.
-  const remainsAfterWrite = faults.some(({ path, why }) => /^status\b/.test(path) || why === MAY_CHANGE_WITH_DEFAULT);
+  const remainsAfterWrite = faults.some(({ path, mayBeDefault }) => /^status\b/.test(path) || mayBeDefault);
   if (remainsAfterWrite || ownership.isEditedByOthers(live)) return false;
   const isConverted =
     hasConversionWebhook(replacement.from) &&

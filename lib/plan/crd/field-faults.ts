@@ -37,7 +37,6 @@ const fault =
 const [pruned, invalid, unproven] = [fault('pruned'), fault('invalid'), fault('unproven')];
 
 export const WOULD_BE_PRUNED = 'would be pruned';
-export const MAY_CHANGE_WITH_DEFAULT = 'has the old default, and may change with it';
 
 export function asResourceFault(found: Omit<FieldFault, 'value'>): ResourceFault {
   return found.kind === 'unknown' ? pruned(found.path, WOULD_BE_PRUNED) : invalid(found.path, describeFault(found));
@@ -105,7 +104,12 @@ const CHECKS: Readonly<Record<string, Check>> = {
   nullable: ({ value, path }) => [value === null && pruned(path, WOULD_BE_PRUNED)],
   'unknown-fields': unknownFields,
   // The server fills in defaults as it reads, so we cannot tell whether this value is stored.
-  default: ({ value, path, from }) => [sameJson(value, from.default) && unproven(path, MAY_CHANGE_WITH_DEFAULT)],
+  default: ({ value, path, from }) => [
+    sameJson(value, from.default) && {
+      ...unproven(path, 'has the old default, and may change with it'),
+      mayBeDefault: true,
+    },
+  ],
 };
 
 const unknownKeyword: Check = ({ path }) => [unproven(path, 'has a new keyword, which only the server can evaluate')];

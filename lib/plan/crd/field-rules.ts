@@ -44,7 +44,7 @@ const enumeration: FieldRule = {
   keywords: ['enum'],
   compare: ({ enum: before }, { enum: after }) => {
     if (!after) return [before !== undefined && relaxes('enum removed')];
-    if (!before) return [unsafe('enum added')];
+    if (!before) return [unsafe('enum added', 'check')];
     const missing = (values: readonly unknown[], others: readonly unknown[]): boolean =>
       values.some((value) => !others.some((other) => sameJson(value, other)));
     return [missing(before, after) && unsafe('enum narrowed'), missing(after, before) && adds('enum widened')];
@@ -59,7 +59,9 @@ const bounds: FieldRule = {
       if (before === after) return false;
       if (after === undefined) return relaxes(`${keyword} removed`);
       const isWider = LOWER_BOUNDS.includes(keyword) ? Number(after) < Number(before) : Number(after) > Number(before);
-      return isWider ? adds(`${keyword} widened`) : unsafe(`${keyword} narrowed`);
+      return isWider
+        ? adds(`${keyword} widened`)
+        : unsafe(`${keyword} narrowed`, before === undefined ? 'check' : undefined);
     }),
 };
 
@@ -81,7 +83,7 @@ const constraints: FieldRule = {
     constraints.keywords.map((keyword) => {
       if (sameJson(from[keyword], to[keyword])) return false;
       if (to[keyword] === undefined) return relaxes(`${keyword} removed`);
-      return unsafe(`${keyword} ${from[keyword] === undefined ? 'added' : 'changed'}`);
+      return from[keyword] === undefined ? unsafe(`${keyword} added`, 'check') : unsafe(`${keyword} changed`);
     }),
 };
 
@@ -92,7 +94,7 @@ const cel: FieldRule = {
       listAt(schema, 'x-kubernetes-validations').map((item) => textAt(item, 'rule')),
     );
     return [
-      after.some((rule) => !before.includes(rule)) && unsafe('CEL rule added'),
+      after.some((rule) => !before.includes(rule)) && unsafe('CEL rule added', 'check'),
       before.some((rule) => !after.includes(rule)) && relaxes('CEL rule removed'),
     ];
   },

@@ -81,12 +81,17 @@ export function decideNamespace(subject: Subject, isOurs: boolean): Decision {
 
 function share(why: string, labels: LabelChanges): Reuse | PatchLabels {
   if (isEmpty(labels.ours) && labels.dropped.length === 0) return { action: 'reuse', reason: why };
+  return { action: 'patch', reason: whyPatched(why, labels), labels };
+}
+
+/** @param why Says whose namespace it is. */
+export function whyPatched(why: string, labels: LabelChanges): string {
   const ours = Object.entries(labels.ours).map(([key, value]) => `${key}=${value}`);
   const effects = [
     ...(ours.length > 0 ? [`sets ${listOf(ours)}`] : []),
     ...(labels.dropped.length > 0 ? [`removes ${listOf(labels.dropped)}`] : []),
   ];
-  return { action: 'patch', reason: `${why}; the platform only ${listOf(effects)}`, labels };
+  return `${why}; the platform only ${listOf(effects)}`;
 }
 
 function annotationWarnings(live: LiveObject, found: readonly Mismatch[]): Decision['problems'] {

@@ -8,13 +8,14 @@ import { isTakeOver } from '../../model/declaration';
 import type { Inheritance } from '../../model/inheritance';
 import { fieldManagers } from '../../model/marks';
 import { warning } from '../../model/problem';
+import type { ErrorCode } from '../../model/problem-codes';
 import { unique } from '../../support/collections';
 import { listOf } from '../../support/text';
 import type { Mismatch } from '../diff/compare';
 import type { Comparison } from '../diff/comparison';
-import { listPaths, showMismatch } from '../diff/difference';
+import { listPaths, reasonListing, showMismatch } from '../diff/difference';
 import { changedImmutableFields, immutableMismatches } from '../diff/immutable';
-import { isRedeclared, lacksMarks, whyWrittenAgain } from '../write/marks';
+import { isRedeclared, isUncompared, lacksMarks, whyWrittenAgain } from '../write/marks';
 import { fieldWarnings, notesOnOthersFields } from './field-notes';
 import { immutableRemedy } from './immutable-remedy';
 import { block, managedEntry, objectRule, type Subject, takeOverWarnings } from './subject';
@@ -36,8 +37,8 @@ export function decideOurs(subject: Subject): Manage | Block {
   const problems = fieldWarnings(subject, comparison);
   const inheritance = ownership.inheritanceOf(live);
   if (inheritance) return inherit(subject, inheritance);
-  const reason = whyUpdate(subject, comparison);
-  if (!reason) {
+  const why = whyUpdate(subject, comparison);
+  if (!why) {
     const notes = [whyWrittenAgain(declaration, live), ...notesOnOthersFields(comparison)].filter(
       (note) => note !== undefined,
     );
@@ -47,6 +48,7 @@ export function decideOurs(subject: Subject): Manage | Block {
         notes.length > 0
           ? ['managed by this platform', ...notes].join('; ')
           : 'managed by this platform, and up to date',
+      isUncompared: isUncompared(declaration.object, live),
       entry: managedEntry(subject, origin),
       problems,
     };
@@ -56,7 +58,7 @@ export function decideOurs(subject: Subject): Manage | Block {
   return (
     blockIfImmutable(subject, found) ?? {
       action: 'update',
-      reason: [reason, ...notesOnOthersFields(comparison)].join('; '),
+      ...why,
       entry: managedEntry(subject, origin, { forced: isContested && changes.length > 0 }),
       differences: found.map(showMismatch),
       problems,
@@ -69,12 +71,14 @@ function inherit(subject: Subject, inheritance: Inheritance): Manage | Block {
   const { tool, owner } = describeInheritance(inheritance);
   const comparison = subject.comparison();
   const found = [...comparison.changes, ...comparison.dropped.removals];
-  const effect =
-    found.length > 0 ? `changes ${listPaths(found)}` : "only brownfield's own labels and annotations change";
+  const why = `taken over from ${tool}`;
+  const notes = trailingNotes(comparison);
   return (
     blockIfImmutable(subject, found) ?? {
       action: 'adopt',
-      reason: [`taken over from ${tool}`, effect, ...notesOnOthersFields(comparison)].join('; '),
+      ...(found.length > 0
+        ? reasonListing(`${why}; changes `, found, notes)
+        : { reason: `${why}; only brownfield's own labels and annotations change${notes}` }),
       owner,
       entry: managedEntry(subject, 'created'),
       differences: found.map(showMismatch),
@@ -83,11 +87,27 @@ function inherit(subject: Subject, inheritance: Inheritance): Manage | Block {
   );
 }
 
-function whyUpdate({ declaration, live }: Subject, { changes, dropped, managers }: Comparison): string | undefined {
-  const found = [...changes, ...dropped.removals];
-  const drifters = unique(changes.flatMap(({ manager }) => manager ?? []));
-  if (found.length > 0)
-    return `managed by this platform; differs in ${listPaths(found)}${drifters.length > 0 ? `, changed by ${listOf(drifters)}` : ''}`;
+function trailingNotes(comparison: Comparison): string {
+  return notesOnOthersFields(comparison)
+    .map((note) => `; ${note}`)
+    .join('');
+}
+
+function whyUpdate(
+  subject: Subject,
+  comparison: Comparison,
+): Pick<Manage, 'reason' | 'aroundPaths' | 'changedBy'> | undefined {
+  const found = [...comparison.changes, ...comparison.dropped.removals];
+  if (found.length === 0) {
+    const why = whyUpdateWithoutDifference(subject, comparison);
+    return why === undefined ? undefined : { reason: `managed by this platform; ${why}${trailingNotes(comparison)}` };
+  }
+  const changedBy = unique(comparison.changes.flatMap(({ manager }) => manager ?? []));
+  const after = `${changedBy.length > 0 ? `, changed by ${listOf(changedBy)}` : ''}${trailingNotes(comparison)}`;
+  return { ...reasonListing('managed by this platform; differs in ', found, after), changedBy };
+}
+
+function whyUpdateWithoutDifference({ declaration, live }: Subject, { managers }: Comparison): string | undefined {
   // Without our field set, a dropped field cannot be seen. In a CRD's schema it is not looked for.
   const cannotSeeRemovals =
     !managers.isKnown ||
@@ -95,10 +115,8 @@ function whyUpdate({ declaration, live }: Subject, { changes, dropped, managers 
     live.metadata.withheld === true ||
     [CRD, NAMESPACE].includes(kindOf(live));
   if (cannotSeeRemovals && isRedeclared(declaration.object, live))
-    return 'managed by this platform; your config has changed since it was applied';
-  return lacksMarks(live)
-    ? "managed by this platform; one of brownfield's labels or annotations was removed"
-    : undefined;
+    return 'your config has changed since it was applied';
+  return lacksMarks(live) ? "one of brownfield's labels or annotations was removed" : undefined;
 }
 
 /** Any kind but Namespace and CRD, when the object is not ours. */
@@ -107,6 +125,10 @@ export function decideForeign(subject: Subject): Decision {
   const { onExisting, handling } = declaration;
   const owner = ownership.ownerOf(live);
   const whose = owner ? `${owner.name} manages it` : 'it already exists, and this platform does not manage it';
+  const blockAsTheirs = (code: ErrorCode, why: string, remedy: string): Block => ({
+    ...block(subject, code, `${whose}, and ${why}`, remedy, owner),
+    isOwnerInReason: owner !== undefined,
+  });
   const isUnseen = live.metadata.withheld === true && kindOf(live) !== 'Secret';
   const found = isUnseen ? [] : subject.comparison().changes;
 
@@ -125,23 +147,17 @@ export function decideForeign(subject: Subject): Decision {
     if (hasNoValues && found.length === 0)
       return { action: 'reuse', reason: 'it already exists, and your config gives it no values', owner: owner?.name };
     const remedy = `Use it as it is with ${objectRule(subject, 'onExisting: reuse')}, or give your object another name. To adopt it, declare the values that it has, set "adopt", and run "brownfield apply".`;
-    return block(
-      subject,
-      'foreign-secret',
-      `${whose}, and brownfield never overwrites the values of someone else's Secret`,
-      remedy,
-      owner,
-    );
+    return blockAsTheirs('foreign-secret', "brownfield never overwrites the values of someone else's Secret", remedy);
   }
   if (mayAdopt) {
     const comparison = subject.comparison();
     const all = [...found, ...comparison.dropped.removals];
     const why = isNobodys ? "Kubernetes made it in this platform's namespace" : 'it exists, and onExisting is "adopt"';
-    const notes = [...(all.length > 0 ? [`changes ${listPaths(all)}`] : []), ...notesOnOthersFields(comparison)];
+    const notes = trailingNotes(comparison);
     return (
       blockIfImmutable(subject, all) ?? {
         action: 'adopt',
-        reason: [why, ...notes].join('; '),
+        ...(all.length > 0 ? reasonListing(`${why}; changes `, all, notes) : { reason: why + notes }),
         owner: owner?.name,
         entry: managedEntry(subject, 'adopted'),
         differences: all.map(showMismatch),
@@ -155,13 +171,7 @@ export function decideForeign(subject: Subject): Decision {
   const remedy = handling.yieldToEdits
     ? 'Someone else wrote to it, so make the change there by hand.'
     : `Take it over with ${objectRule(subject, 'onExisting: adopt')}, use it as it is with "reuse", or give your object another name.`;
-  return block(
-    subject,
-    owner ? 'owned-by-another' : 'exists-and-differs',
-    `${whose}, and it differs in ${listPaths(found)}`,
-    remedy,
-    owner,
-  );
+  return blockAsTheirs(owner ? 'owned-by-another' : 'exists-and-differs', `it differs in ${listPaths(found)}`, remedy);
 }
 
 /** Kubernetes made it because we made the namespace, and nobody has changed it since. */

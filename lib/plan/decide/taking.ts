@@ -1,7 +1,7 @@
 import { kindOfManager } from '../../cluster/owners/managed-fields';
 import { CONTROL_PLANE } from '../../cluster/snapshot/redact';
 import { describeObject } from '../../kubernetes/objects/identity';
-import type { Decision } from '../../model/decision';
+import type { Decision, Manage } from '../../model/decision';
 import { isError, type Problem, warning } from '../../model/problem';
 import { groupBy } from '../../support/collections';
 import { listPaths } from '../diff/difference';
@@ -13,7 +13,7 @@ export function withWhatIsTaken(decision: Decision, subject: Subject, isOurs: bo
   return withTraffic(withForcedManagers(decision, subject), subject, isOurs);
 }
 
-function isWritten(decision: Decision): boolean {
+function isWritten(decision: Decision): decision is Manage & { action: 'adopt' | 'update' } {
   return (decision.action === 'adopt' || decision.action === 'update') && !decision.entry.flags.includes('schema-kept');
 }
 
@@ -30,10 +30,7 @@ function withForcedManagers(decision: Decision, subject: Subject): Decision {
     const isProgram = holder && ['unknown', 'controller'].includes(kindOfManager(holder));
     return isProgram && !CONTROL_PLANE.includes(holder.manager) ? [{ change, manager: holder.manager }] : [];
   });
-  // The reason of an update names the managers that drifted from us.
-  const unnamed = forced.filter(
-    ({ change }) => change.manager === undefined || !decision.reason.includes(change.manager),
-  );
+  const unnamed = forced.filter(({ change }) => !decision.changedBy?.some((manager) => manager === change.manager));
   return withProblems(
     decision,
     [...groupBy(unnamed, ({ manager }) => manager)].map(([manager, fields]) =>

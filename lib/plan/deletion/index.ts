@@ -75,7 +75,14 @@ export function checkDeletions(
     if (effects.length === 0) return step;
     return { ...step, reason: [step.reason, ...effects].join('; '), leftBehind: leftBehind(owned, cluster) };
   };
-  const checked = steps.map((step) => (isDeleteStep(step) ? unlessUnknown(() => check(step), (unknown) => unchecked(step, unknown)) : step));
+  const checked = steps.map((step) =>
+    isDeleteStep(step)
+      ? unlessUnknown(
+          () => check(step),
+          (unknown) => unchecked(step, unknown),
+        )
+      : step,
+  );
   const leftToPruning = mode.isEmitted && mode.target === 'yaml' ? checked.filter(isDeleteStep) : [];
   const problems = leftToPruning.flatMap((step) => notPruned(step, ownership));
   return { steps: checked, problems: [...problems, ...gapsIn(survey, checked.filter(isDeleteStep).length)] };

@@ -1,9 +1,9 @@
-import { type Cluster, Unknown } from '../../cluster/snapshot/cluster';
+import { type Cluster, unlessUnknown } from '../../cluster/snapshot/cluster';
 import { describeObject } from '../../kubernetes/objects/identity';
 import type { AddonOutcome } from '../../model/declaration';
 import type { DesiredAddon } from '../../model/desired';
 import type { Inventory, Parts } from '../../model/inventory';
-import { error, type Problem } from '../../model/problem';
+import { about, error, type Problem } from '../../model/problem';
 import { lookUp } from '../../support/collections';
 import { listOf } from '../../support/text';
 
@@ -15,7 +15,7 @@ export function partsById(addons: readonly DesiredAddon[]): Map<string, Parts> {
 
 /** Holds back a part that is no longer included. The steps ask about `heldBy` only when a whole addon goes. */
 export function partsInUse(
-  { name, addonId, action }: AddonOutcome,
+  { name, place, addonId, action }: AddonOutcome,
   installed: ReadonlyMap<string, Parts>,
   inventory: Inventory,
   cluster: Cluster,
@@ -26,15 +26,16 @@ export function partsInUse(
   );
   return dropped.flatMap(([part, heldBy]) => {
     const subject = `The addon ${name} no longer includes ${part}`;
-    try {
+    const check = (): Problem[] => {
       const holders = heldBy.flatMap((kind) => cluster.list(kind)).map(describeObject);
       const message = `${subject}, which is still in use by ${listOf(holders, 3)}.`;
       return holders.length > 0
         ? [error('addon-in-use', message, 'Keep that part, or first remove what uses it.')]
         : [];
-    } catch (cause) {
-      if (!Unknown.is(cause)) throw cause;
-      return [error('unknown', `${subject}, which may be in use: ${cause.message}.`, cause.remedy)];
-    }
+    };
+    const problems = unlessUnknown(check, (unknown) => [
+      unknown.asProblem((why) => `${subject}, which may be in use: ${why}.`),
+    ]);
+    return problems.map((problem) => about({ addon: name, place }, problem));
   });
 }

@@ -1,7 +1,7 @@
 import { withheldIn } from '../../cluster/snapshot/withheld';
 import { formatPath } from '../../kubernetes/objects/object';
 import { showReferences } from '../../kubernetes/objects/reference';
-import type { Difference } from '../../model/decision';
+import type { Difference, Explanation } from '../../model/decision';
 import { type Naming, shownLines } from '../../secrets/classifier';
 import { holdsSecretInput } from '../../secrets/inputs/stand-ins';
 import { MASK } from '../../secrets/text/shapes';
@@ -42,6 +42,15 @@ export function showMismatch({ path, keyedPath, declared, live, isSensitive, nam
 
 export function listPaths(found: readonly Mismatch[]): string {
   return listShownPaths(found.map(({ path, keyedPath }) => ({ path: formatPath(path), keyedPath })));
+}
+
+/** A reason that lists paths. It keeps its other parts, so that it can be said of fewer paths too. */
+export function reasonListing(
+  before: string,
+  found: readonly Mismatch[],
+  after: string,
+): Pick<Explanation, 'reason' | 'aroundPaths'> {
+  return { reason: `${before}${listPaths(found)}${after}`, aroundPaths: [before, after] };
 }
 
 /** The paths as a reason lists them. */

@@ -100,6 +100,7 @@ export function writingEdges(dependencies: readonly Dependency[]): Edge[] {
     to: next.filter((key) => tierOf(parseKey(key).kind) !== 'definitions'),
     until: 'ready',
     reason: `${name}, which they depend on`,
+    dependency: name,
   }));
 }
 
@@ -113,15 +114,13 @@ export function deletingEdges(dependencies: Inventory['dependencies']): Edge[] {
 }
 
 export function dependencyProblems(
-  dependencies: readonly Dependency[],
   asked: readonly Edge[],
   cyclic: readonly Edge[],
   { isEmitted }: PlanMode,
 ): Problem[] {
-  const nameOf = new Map(asked.map(({ reason }, index) => [reason, dependencies[index]?.name ?? '']));
   const names = (edges: readonly Edge[]): string =>
     listOf(
-      edges.map(({ reason }) => nameOf.get(reason) ?? ''),
+      edges.map(({ dependency = '' }) => dependency),
       10,
     );
   if (cyclic.length > 0)

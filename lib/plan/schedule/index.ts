@@ -58,7 +58,7 @@ export function scheduleSteps(steps: readonly Step[], input: ScheduleInput): Sch
   return {
     steps: STAGES.flatMap((stage) => byStage.get(stage) ?? []),
     schedule: { early, writes, deletes, bypasses },
-    problems: [...problems, ...dependencyProblems(dependencies, asked, cyclic, mode)],
+    problems: [...problems, ...dependencyProblems(asked, cyclic, mode)],
   };
 }
 

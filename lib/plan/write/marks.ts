@@ -38,7 +38,7 @@ export function lacksMarks(live: LiveObject): boolean {
 
 /** Why an object is written although nothing in it is seen to differ; undefined if it is not. */
 export function whyWrittenAgain({ object }: Declaration, live: LiveObject): string | undefined {
-  if (live.metadata.withheld || cannotTell(object, live))
+  if (isUncompared(object, live))
     return 'without its values the plan cannot tell whether it changed, so it is written again';
   if (isRedeclared(object, live))
     return "the change to your config has no effect on it, so only brownfield's annotations are updated";
@@ -49,7 +49,8 @@ export function whyWrittenAgain({ object }: Declaration, live: LiveObject): stri
 }
 
 /** Whether the snapshot withholds a declared value, or the fingerprint that would show a dropped one. */
-function cannotTell(object: KubeObject, live: LiveObject): boolean {
+export function isUncompared(object: KubeObject, live: LiveObject): boolean {
+  if (live.metadata.withheld) return true;
   if (withheldIn(live) === undefined) return false;
   return (
     isWithheld(live.metadata.annotations?.[DIGEST_ANNOTATION]) ||

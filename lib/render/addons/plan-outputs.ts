@@ -31,7 +31,7 @@ export class PlanOutputs {
       if (typeof known === 'string' || !this.blocked.has(addon)) return known;
       // The plan goes on, blocked, so that it shows what is wrong with that addon.
       const message = `The output ${name} of the addon ${addon.node.path} is unknown, because that addon is blocked.`;
-      this.problems.set(message, error('unknown', message, "Fix that addon's problems."));
+      this.problems.set(`${addon.node.path}#${name}`, error('unknown', message, "Fix that addon's problems."));
       return 'unknown';
     });
   }

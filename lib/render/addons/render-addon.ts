@@ -1,5 +1,5 @@
 import type { IConstruct } from 'constructs';
-import { Unknown } from '../../cluster/snapshot/cluster';
+import { Unknown, unlessUnknown } from '../../cluster/snapshot/cluster';
 import { type Addon, asErrorOfAddon } from '../../constructs/addon';
 import { checkDefinition } from '../../constructs/check-definition';
 import type { AddonDefinition, OfferedRelease } from '../../constructs/contract';
@@ -13,7 +13,7 @@ import { fieldsAt, filterEntries, isList, type KubeObject, textAt } from '../../
 import type { AddonOutcome, OnExisting } from '../../model/declaration';
 import type { DesiredAddon } from '../../model/desired';
 import { type Inventory, isManaged, reusedGroup } from '../../model/inventory';
-import { error, isError, warning } from '../../model/problem';
+import { about, error, isError, warning } from '../../model/problem';
 import { midSentence, type Provision } from '../../plan/capabilities/provision';
 import { unique } from '../../support/collections';
 import { BrownfieldError } from '../../support/errors';
@@ -97,13 +97,14 @@ export class AddonRun {
     const { addon, name, addonId, definition, witness } = this.declared;
     const { added, expected, terraform, files, problems } = this.rendering;
     const providedBefore = new Map(this.setting.provided);
+    const place = addon.node.path;
     let verdict: Verdict;
     try {
       verdict = await this.installOrReuse(this.declared, 0, 0);
     } catch (cause) {
       if (cause instanceof TakeOverRefused) problems.push(cause.problem);
       else if (Unknown.is(cause))
-        problems.push(error('unknown', `The addon ${name} cannot be planned, because ${cause.message}.`, cause.remedy));
+        problems.push(cause.asProblem((why) => `The addon ${name} cannot be planned, because ${why}.`));
       else throw asErrorOfAddon(name, definition, cause);
       verdict = { action: 'blocked', reason: Unknown.is(cause) ? cause.message : 'see the errors below', addonId };
     }
@@ -127,6 +128,7 @@ export class AddonRun {
       addonId,
       outcome: {
         name,
+        place,
         ...verdict,
         reason: [verdict.reason, ...this.reusedParts].join('; '),
         ...this.capabilities(),
@@ -144,7 +146,7 @@ export class AddonRun {
       offered: this.rendering.offered,
       emptyFiles: this.rendering.emptyFiles,
       added: [...this.withOrigin(added), ...objectsUnder(addon).map((placed) => ({ ...placed, options: {} }))],
-      problems,
+      problems: problems.map((problem) => about({ addon: name, place }, problem)),
     };
   }
 
@@ -195,13 +197,11 @@ export class AddonRun {
   /** Someone who may not read the whole cluster has it read one namespace at a time, as questions name them. */
   private async detect(use: AddonUse, frame: Frame): Promise<Provision | undefined> {
     const run = (): Promise<Provision | undefined> => runDetect(use, this.rendering, frame);
-    try {
-      return await run();
-    } catch (cause) {
-      if (!Unknown.is(cause) || cause.namespace === undefined) throw cause;
-      await this.setting.inspection.cover([{ kind: 'ConfigMap', namespace: cause.namespace }]);
+    return unlessUnknown(run, async (unknown) => {
+      if (unknown.namespace === undefined) throw unknown;
+      await this.setting.inspection.cover([{ kind: 'ConfigMap', namespace: unknown.namespace }]);
       return run();
-    }
+    });
   }
 
   private async unlessEmpty(found: Provision | undefined): Promise<Provision | undefined> {
@@ -255,15 +255,13 @@ export class AddonRun {
   private async readOutputs(frame: Frame, equivalent?: Provision): Promise<void> {
     const values: Record<string, OutputValue> = {};
     for (const [name, output] of Object.entries(this.declared.definition.outputs ?? {})) {
-      try {
-        const value: unknown = await this.rendering.run(frame, (context) => output.value(context, equivalent));
-        values[name] =
-          typeof value === 'string' ? value : { missing: textAt(value, 'missing') ?? 'the addon gave no value' };
-      } catch (cause) {
-        // It matters only if the output is used.
-        if (!Unknown.is(cause)) throw cause;
-        values[name] = { missing: cause.message };
-      }
+      // What is unknown matters only if the output is used.
+      const value: unknown = await unlessUnknown(
+        () => this.rendering.run(frame, (context) => output.value(context, equivalent)),
+        ({ message }) => ({ missing: message }),
+      );
+      values[name] =
+        typeof value === 'string' ? value : { missing: textAt(value, 'missing') ?? 'the addon gave no value' };
     }
     this.outputs = values;
   }

@@ -1,4 +1,4 @@
-import { Unknown } from '../../cluster/snapshot/cluster';
+import { unlessUnknown } from '../../cluster/snapshot/cluster';
 import type { PlatformRoot } from '../../constructs/platform-root';
 import type { Adapter } from '../../constructs/tree';
 import { forObject } from '../../kubernetes/objects/failure';
@@ -70,13 +70,13 @@ export function declare(
 }
 
 function adapted({ object, adapt }: Added, capability: Parameters<Adapter>[1]): KubeObject {
-  try {
-    return adapt ? withoutNulls(adapt(object, capability)) : object;
-  } catch (cause) {
-    // The planner asks the same question, and blocks the object with a remedy.
-    if (Unknown.is(cause)) return object;
-    throw cause;
-  }
+  // The planner asks the same question, and blocks the object with a remedy.
+  return adapt
+    ? unlessUnknown(
+        () => withoutNulls(adapt(object, capability)),
+        () => object,
+      )
+    : object;
 }
 
 /** An export carries the marks of the cluster that it came from, which must not pass for this one's. */

@@ -1,10 +1,9 @@
 import { readInventory } from '../../cluster/inventory/format';
 import { findOtherPlatforms } from '../../cluster/inventory/platforms';
-import { type Cluster, clusterOf, Unknown } from '../../cluster/snapshot/cluster';
+import { type Cluster, clusterOf, unlessUnknown } from '../../cluster/snapshot/cluster';
 import type { ClusterSource } from '../../cluster/snapshot/source';
 import { DEFAULT_INVENTORY_NAMESPACE, EMPTY_INVENTORY, type PlatformIdentity } from '../../model/inventory';
 import type { Installation } from '../../model/observed';
-import { error } from '../../model/problem';
 import type { Need } from '../../model/snapshot';
 import { needsOfInventory, needsToCompare } from './needs';
 
@@ -24,12 +23,13 @@ export async function readInstallation(
 }
 
 function inventoryIn(cluster: Cluster, platform: PlatformIdentity): Omit<Installation, 'others'> {
-  try {
-    const inventory = readInventory(cluster, platform);
-    return { inventory: inventory === EMPTY_INVENTORY ? undefined : inventory, problems: [] };
-  } catch (cause) {
-    if (!Unknown.is(cause)) throw cause;
-    const message = `The inventory of ${platform.name} is unknown, because ${cause.message}.`;
-    return { problems: [error('unknown', message, cause.remedy)] };
-  }
+  return unlessUnknown(
+    () => {
+      const inventory = readInventory(cluster, platform);
+      return { inventory: inventory === EMPTY_INVENTORY ? undefined : inventory, problems: [] };
+    },
+    (unknown) => ({
+      problems: [unknown.asProblem((why) => `The inventory of ${platform.name} is unknown, because ${why}.`)],
+    }),
+  );
 }

@@ -1,5 +1,5 @@
 import { Ownership } from '../../cluster/owners/ownership';
-import { type Cluster, clusterOf, Unknown } from '../../cluster/snapshot/cluster';
+import { type Cluster, clusterOf, unlessUnknown } from '../../cluster/snapshot/cluster';
 import type { ClusterSource } from '../../cluster/snapshot/source';
 import { AddonPlatform, type PlatformRoot } from '../../constructs/platform-root';
 import { CRD, describeObject, keyOf, kindOf, NAMESPACE, splitApiVersion } from '../../kubernetes/objects/identity';
@@ -158,12 +158,7 @@ function unnamed({ address, block, isInState }: Instance): Pick<Decided, 'action
 
 /** Undefined also if it could not be read, which the planner goes on to report. */
 function liveOf(object: KubeObject, cluster: Cluster): LiveObject | undefined {
-  try {
-    return cluster.get(kindOf(object), object.metadata.name, object.metadata.namespace);
-  } catch (cause) {
-    if (Unknown.is(cause)) return undefined;
-    throw cause;
-  }
+  return unlessUnknown(() => cluster.get(kindOf(object), object.metadata.name, object.metadata.namespace));
 }
 
 function isWrittenByTerraform({ metadata: { writers = [] } }: LiveObject, { values }: Instance): boolean {

@@ -30,6 +30,7 @@ import { PLATFORM_LABEL } from '../../model/marks';
 import type { Plan } from '../../model/plan';
 import { warning } from '../../model/problem';
 import { isManagedStep, stageOfStep, type Step } from '../../model/step';
+import { whyPatched } from '../../plan/decide/namespace';
 import { BrownfieldError } from '../../support/errors';
 import { listOf } from '../../support/text';
 import { MANIFEST } from '../emit/address';
@@ -71,7 +72,8 @@ export class OtherStacks {
     const steps = plan.steps.map((step): Step => {
       const stack = this.known.get(step.key)?.resource.cdktfStack.node.id;
       if (stack === undefined || (step.action !== 'reuse' && step.action !== 'patch')) return step;
-      return { ...step, reason: step.reason.replace(/^[^;]*/, () => `the stack ${stack} creates it`) };
+      const why = `the stack ${stack} creates it`;
+      return { ...step, reason: step.action === 'patch' && step.declaration ? whyPatched(why, step.labels) : why };
     });
     const created = new Set(steps.filter(({ action }) => action === 'create').map(({ key }) => parseKey(key).kind));
     const unsure = this.unknown.filter(({ kind }) => kind === undefined || created.has(kind));
