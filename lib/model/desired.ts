@@ -33,6 +33,8 @@ export interface Desired {
 
 export interface Declared {
   readonly declarations: readonly Declaration[];
+  /** A kind that an operator has yet to define may be namespaced or not. By key, such an object in the other case. */
+  readonly inOtherScope?: Table<Declaration>;
   readonly problems: readonly Problem[];
 }
 

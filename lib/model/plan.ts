@@ -1,5 +1,14 @@
 import type { KindId, ObjectKey } from '../kubernetes/objects/identity';
 import type { KubeObject } from '../kubernetes/objects/object';
+import {
+  type Consumer,
+  EXECUTOR,
+  EXECUTOR_AFTER_TERRAFORM,
+  EXECUTOR_WITH_TERRAFORM,
+  PORTABLE_TERRAFORM,
+  TERRAFORM_FILES,
+  YAML_FILES,
+} from './consumer';
 import type { AddonOutcome, OutputTarget } from './declaration';
 import type { Inheritance } from './inheritance';
 import type { Inventory, PlatformIdentity } from './inventory';
@@ -21,29 +30,31 @@ export interface DeletionOptions {
   readonly allowMassDelete?: boolean;
 }
 
-/** What the plan is made for. */
-export interface PlanMode extends DeletionOptions {
-  /** Who carries it out. Each writes under a field manager of its own, so this decides what must be forced. */
-  readonly consumer: 'apply' | 'kubectl' | 'terraform';
-  readonly target: OutputTarget;
-  /** It is written as files, so another program does the deleting. */
-  readonly isEmitted: boolean;
-  /** The output is for any cluster, so nothing is known of this one. */
-  readonly portable: boolean;
+/** What the user has chosen for one run. */
+export interface PlanChoices extends DeletionOptions {
   /** Plan for these addons alone, and leave the others as they are. */
   readonly addons?: readonly string[];
-  /** What other stacks of a cdktf app create. It counts as there, and is reused. */
-  readonly createdElsewhere?: ReadonlyMap<ObjectKey, KubeObject>;
+}
+
+/** What the plan is made for. */
+export interface PlanMode extends PlanChoices {
+  readonly consumer: Consumer;
 }
 
 /** The mode of a plan that is emitted as files. */
 export function emittedAs(target: OutputTarget, portable: boolean = false): PlanMode {
-  return { consumer: target === 'yaml' ? 'kubectl' : 'terraform', target, isEmitted: true, portable };
+  if (target === 'yaml') return { consumer: YAML_FILES };
+  return { consumer: portable ? PORTABLE_TERRAFORM : TERRAFORM_FILES };
 }
 
 /** The mode of a plan that `brownfield apply` carries out. */
 export function appliedAs(target: OutputTarget, addons?: readonly string[]): PlanMode {
-  return { consumer: target === 'yaml' ? 'apply' : 'terraform', target, isEmitted: false, portable: false, addons };
+  return { consumer: target === 'yaml' ? EXECUTOR : EXECUTOR_WITH_TERRAFORM, addons };
+}
+
+/** The mode of that command's later plans, whose steps it writes by itself with either target. */
+export function writingDirectly(mode: PlanMode): PlanMode {
+  return mode.consumer.usesTerraform ? { ...mode, consumer: EXECUTOR_AFTER_TERRAFORM } : mode;
 }
 
 export function overruling(mode: PlanMode, { evenIfInUse, allowMassDelete }: DeletionOptions): PlanMode {
@@ -58,8 +69,11 @@ export interface Supply {
   readonly provider: string;
 }
 
-/** Everything that was decided. */
+export const PLAN_VERSION = 1;
+
+/** Everything that was decided, as plain JSON. It holds the values of Secrets. */
 export interface Plan {
+  readonly version: typeof PLAN_VERSION;
   readonly platform: PlatformIdentity;
   /** The UID of `kube-system` in the cluster that was inspected. */
   readonly clusterId?: string;

@@ -3,7 +3,7 @@ import { type KindId, kindOf, NAMESPACE, splitKindId } from '../kubernetes/objec
 import { isBuiltIn, MUTATING_WEBHOOKS } from '../kubernetes/objects/kinds';
 import type { KubeObject } from '../kubernetes/objects/object';
 import { type AdmissionRequest, isCalledOn } from '../kubernetes/objects/webhooks';
-import type { PlanMode } from '../model/plan';
+import type { Consumer } from '../model/consumer';
 import type { ManagedStep, Mutation } from '../model/step';
 import type { PlannedCluster } from './planned-cluster';
 import { requestOf } from './schedule/guards';
@@ -13,16 +13,20 @@ import { tierOf } from './schedule/tiers';
  * Whether a mutating webhook is called on the step's write. Only Terraform needs to know. The platform's own webhooks
  * count before they exist, so that the answer is the same on the next run.
  */
-export function mutationOf(step: ManagedStep, plannedCluster: PlannedCluster, mode: PlanMode): Mutation | undefined {
+export function mutationOf(
+  step: ManagedStep,
+  plannedCluster: PlannedCluster,
+  consumer: Consumer,
+): Mutation | undefined {
   const kind = kindOf(step.write.body);
   // Kubernetes calls no webhook on its own admission configuration.
-  if (mode.target !== 'terraform' || tierOf(kind) === 'admission') return undefined;
+  if (!consumer.usesTerraform || tierOf(kind) === 'admission') return undefined;
   const configurations = plannedCluster.listKnown(MUTATING_WEBHOOKS);
   if (configurations.length > 0) {
     const request = writeRequest(step, kind, plannedCluster);
     if (configurations.some((one) => isCalledOn(one, request))) return 'matched';
   }
-  return mode.portable || !plannedCluster.remember('webhooks were read', () => wereRead(plannedCluster))
+  return !consumer.knowsCluster || !plannedCluster.remember('webhooks were read', () => wereRead(plannedCluster))
     ? 'unknown'
     : undefined;
 }

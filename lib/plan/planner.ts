@@ -3,7 +3,7 @@ import { planDeleteHooks } from '../helm/hooks/plan-delete-hooks';
 import { describeKey, formatKey, kindOf, NAMESPACE, type ObjectKey, parseKey } from '../kubernetes/objects/identity';
 import type { AddonOutcome } from '../model/declaration';
 import { baseGroup, type Inventory } from '../model/inventory';
-import type { Plan } from '../model/plan';
+import { type Plan, PLAN_VERSION } from '../model/plan';
 import { distinctProblems, type Problem } from '../model/problem';
 import { isManagedStep, type Step } from '../model/step';
 import { groupBy, unique } from '../support/collections';
@@ -33,6 +33,7 @@ import { reusesOf } from './write/reuses';
 export function makePlan(given: PlanInput): Plan {
   const input = factsIn(given);
   const { desired, platform, cluster, ownership, declarations, mode } = input;
+  const { consumer } = mode;
   const wanted = declarations.filter(({ skip }) => skip === undefined);
   const previous = underPresentNames(ownership.inventory, wanted, input.addons);
   const selection = new Selection(mode.addons, { addons: input.addons, wanted, inventory: previous, cluster });
@@ -41,7 +42,7 @@ export function makePlan(given: PlanInput): Plan {
 
   const undecided = undecidedKeys(previous, input.addons);
   const { decided: unchecked, context } = decideSteps(input, previous, selection, undecided);
-  const { steps: readable, outage } = postponeUnconverted(unchecked, cluster, mode);
+  const { steps: readable, outage } = postponeUnconverted(unchecked, cluster, consumer);
   for (const key of outage?.postponed ?? []) undecided.add(key);
   const identity = checkIdentity(readable, input);
   const plausible = mode.allowMassDelete
@@ -56,7 +57,9 @@ export function makePlan(given: PlanInput): Plan {
     expected: present.flatMap(({ expected }) => expected),
     provided: new Map(provided.filter(([capability]) => !absent.has(capability))),
   });
-  const steps = inPlannedCluster(decided, plannedCluster, mode).map((step) => checkStep(step, plannedCluster, mode));
+  const steps = inPlannedCluster(decided, plannedCluster, consumer).map((step) =>
+    checkStep(step, plannedCluster, mode),
+  );
   const links = linksOf(input.addons);
   const outside = outsideResources(previous, addons, mode);
   const unsigned = nextInventory(
@@ -78,6 +81,7 @@ export function makePlan(given: PlanInput): Plan {
   const inventory = signedBy(platform, unsigned, input.stored);
   const scheduled = scheduleSteps([inventoryStep(inventory, previous, steps, context, input.home), ...steps], {
     ...input,
+    consumer,
     plannedCluster,
     links,
     previous,
@@ -90,6 +94,7 @@ export function makePlan(given: PlanInput): Plan {
   const requirements = meetRequirements(addons, present, plannedCluster, mode);
   const blockedAddons = new Map(steps.filter(({ action }) => action === 'blocked').map((step) => [step.addon, step]));
   return {
+    version: PLAN_VERSION,
     platform,
     clusterId: cluster.snapshot.cluster.id,
     steps: scheduled.steps,
@@ -155,7 +160,6 @@ function decideSteps(
     crdDirection: crdDirections(declarations, cluster, ownership),
     platform: ownership.platform.name,
     consumer: mode.consumer,
-    target: mode.target,
     secrets: new Map(Object.entries(observed.secrets)),
   };
   const declared = wanted

@@ -4,10 +4,10 @@ import { describeKey, kindOf, NAMESPACE, type ObjectKey, parseKey } from '../kub
 import { isSystemNamespace, podSpecPath } from '../kubernetes/objects/kinds';
 import { isNamespaceDefault } from '../kubernetes/objects/namespace-defaults';
 import { hasFinalizers, type KubeObject } from '../kubernetes/objects/object';
+import type { Consumer } from '../model/consumer';
 import { type Block, blocked } from '../model/decision';
 import type { Declaration } from '../model/declaration';
 import { addonOf, type Entry } from '../model/inventory';
-import type { PlanMode } from '../model/plan';
 import type { LiveObject } from '../model/snapshot';
 import { isDeleteStep, isManagedStep, type ManagedStep, type ReusedStep, type Step, type Write } from '../model/step';
 import { mutationOf } from './admission';
@@ -127,7 +127,7 @@ export function skippedStep(key: ObjectKey, declaration: Declaration, context: S
 function standbyFor(declaration: Declaration, context: StepContext): Write | undefined {
   const { object, addonId } = declaration;
   const isSystem = kindOf(object) === NAMESPACE && isSystemNamespace(object.metadata.name);
-  if (context.consumer !== 'terraform' || isSystem) return undefined;
+  if (!context.consumer.keepsState || isSystem) return undefined;
   const entry: Entry = { addonId, order: 0, origin: 'created', flags: [] };
   return createWrite(declaration, entry, context);
 }
@@ -185,7 +185,7 @@ function decideUndeclaredStep(
 const LABELS_ADDON = 'namespaces';
 
 /** Completes the steps with what only the whole plan can tell. */
-export function inPlannedCluster(steps: readonly Step[], plannedCluster: PlannedCluster, mode: PlanMode): Step[] {
+export function inPlannedCluster(steps: readonly Step[], plannedCluster: PlannedCluster, consumer: Consumer): Step[] {
   const deletesWorkload = steps.some((step) => isDeleteStep(step) && podSpecPath(parseKey(step.key).kind));
   return steps.map((step) => {
     const crd = plannedCluster.knownCrdOf(parseKey(step.key).kind);
@@ -194,7 +194,7 @@ export function inPlannedCluster(steps: readonly Step[], plannedCluster: Planned
         ...step,
         crd,
         wait: forObject(step.key, step.declaration.place, () => waitFor(step, plannedCluster)),
-        mutation: mutationOf(step, plannedCluster, mode),
+        mutation: mutationOf(step, plannedCluster, consumer),
       };
     if (!isDeleteStep(step)) return step;
     // That workload may be the controller that has to remove the finalizer.

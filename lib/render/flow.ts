@@ -11,6 +11,7 @@ import type { PlanInput } from '../plan/input';
 import { makePlan } from '../plan/planner';
 import { observe } from './observe';
 import { withDependants } from './observe/dependants';
+import { withLateScopes } from './observe/late-scopes';
 import { render, type RenderedTree, type RenderOptions } from './render';
 
 /** A plan, with what it was made from. */
@@ -32,7 +33,7 @@ export function planPlatform(
 ): Promise<PlannedPlatform> {
   return withSecretsOf(platform, async () => {
     const { desired, tree, knownAddons, installation } = await render(platform, source, mode, options);
-    const observed = await observe(desired, source, { mode, knownAddons, installation });
+    const observed = await observe(desired, source, { consumer: mode.consumer, knownAddons, installation });
     return { ...tree, ...(await planObserved({ desired, observed, mode, knownAddons }, source)) };
   });
 }
@@ -42,12 +43,13 @@ export function planPlatform(
  * @param knownAddons The checks and finders of addons are code, which a `Desired` cannot hold.
  */
 export async function planDesired(
-  desired: Desired,
+  stored: Desired,
   source: ClusterSource,
   mode: PlanMode,
   knownAddons: KnownAddons = BUILT_IN_KNOWLEDGE,
 ): Promise<Planned> {
-  const observed = await observe(desired, source, { mode, knownAddons });
+  const desired = await withLateScopes(stored, source);
+  const observed = await observe(desired, source, { consumer: mode.consumer, knownAddons });
   return planObserved({ desired, observed, mode, knownAddons }, source);
 }
 

@@ -15,6 +15,7 @@ import { BrownfieldError } from '../support/errors';
 import type { EarlierOutput } from './addons/rendering';
 import { type PlannedPlatform, planPlatform } from './flow';
 import { afterOtherStacks } from './objects/created-elsewhere';
+import type { RenderOptions } from './render';
 
 export interface ClusterOptions extends LiveOptions, DeletionOptions {
   /**
@@ -65,21 +66,24 @@ export async function planFor(
   mode: PlanMode,
   lastOutput?: EarlierOutput,
 ): Promise<Plan> {
-  return (await resolveFor(platform, options, mode, lastOutput)).plan;
+  return (await planOnCluster(platform, options, mode, { lastOutput })).plan;
 }
 
 /** @internal */
-export async function resolveFor(
+export async function planOnCluster(
   platform: PlatformRoot,
   options: ClusterOptions,
   mode: PlanMode,
-  lastOutput?: EarlierOutput,
+  rendering: RenderOptions = {},
 ): Promise<PlannedPlatform> {
   const from = (source: ClusterSource): Promise<PlannedPlatform> =>
-    planPlatform(platform, afterOtherStacks(source, mode), overruling(mode, options), { lastOutput }).catch(
-      rethrowRedacted,
-    );
-  const snapshot = mode.portable ? emptyCluster() : options.cluster;
+    planPlatform(
+      platform,
+      afterOtherStacks(source, rendering.createdElsewhere),
+      overruling(mode, options),
+      rendering,
+    ).catch(rethrowRedacted);
+  const snapshot = mode.consumer.knowsCluster ? options.cluster : emptyCluster();
   if (snapshot) return from(snapshotSource(snapshot));
   // Loaded late, so that an offline run starts without the HTTP client.
   const { inspecting } = await import('../cluster/snapshot/inspect.js');

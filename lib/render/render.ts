@@ -4,6 +4,7 @@ import { checkNeededInputs } from '../constructs/needed-inputs';
 import { identityOf, type PlatformRoot } from '../constructs/platform-root';
 import { addonsUnder } from '../constructs/tree';
 import { keyOf } from '../kubernetes/objects/identity';
+import { targetOf } from '../model/consumer';
 import { type Desired, DESIRED_VERSION } from '../model/desired';
 import { EMPTY_INVENTORY } from '../model/inventory';
 import type { Installation } from '../model/observed';
@@ -19,6 +20,7 @@ import { renderInOrder } from './addons/render-all';
 import type { EarlierOutput } from './addons/rendering';
 import { needsOfUse } from './addons/use';
 import { homeOf } from './config-home';
+import type { CreatedElsewhere } from './objects/created-elsewhere';
 import { ruleFor, unusedRules } from './objects/declarations';
 import { declareAll } from './objects/declare-all';
 import { dependenciesIn, type Source } from './objects/dependencies';
@@ -30,6 +32,7 @@ export interface RenderOptions {
   readonly fetch?: FetchPinned;
   /** Only when the plan is written as files. */
   readonly lastOutput?: EarlierOutput;
+  readonly createdElsewhere?: CreatedElsewhere;
 }
 
 /** The constructs behind a `Desired`, for those who write the plan back into an app. */
@@ -50,9 +53,9 @@ export async function render(
   platform: PlatformRoot,
   source: ClusterSource,
   mode: PlanMode,
-  { fetch = fetchPinned, lastOutput }: RenderOptions,
+  { fetch = fetchPinned, lastOutput, createdElsewhere }: RenderOptions,
 ): Promise<Rendered> {
-  checkNeededInputs(platform, mode.target);
+  checkNeededInputs(platform, targetOf(mode.consumer));
   const identity = identityOf(platform);
   const addons = addonsUnder(platform);
   const outputs = new PlanOutputs(platform);
@@ -69,10 +72,8 @@ export async function render(
   const setting: AddonInputs = {
     isChosen: (addon) => mode.addons?.includes(addon) ?? true,
     inspection,
-    isEmitted: mode.isEmitted,
+    consumer: mode.consumer,
     definers: [],
-    target: mode.target,
-    portable: mode.portable,
     directory: platform.directory,
     provided: new Map(),
     fetch,
@@ -83,11 +84,11 @@ export async function render(
     isTakenOver: (key) => ruleFor(platform, key)?.onExisting === 'adopt',
   };
   const rendered = await renderInOrder(addons, setting);
-  const { sources, ...declared } = declareAll(platform, rendered, setting, { cluster, mode });
+  const { sources, ...declared } = declareAll(platform, rendered, setting, { cluster, createdElsewhere });
   const declarations = [...declared.addons, declared.own].flatMap((one) => one.declarations);
   const keys = declarations.map(({ object }) => keyOf(object));
 
-  const needsHome = (!inventory.id && inventory.home !== undefined) || (!identity.id && mode.consumer === 'apply');
+  const needsHome = (!inventory.id && inventory.home !== undefined) || (!identity.id && mode.consumer.recordsRun);
   const desired: Desired = {
     version: DESIRED_VERSION,
     platform: identity,

@@ -3,6 +3,7 @@ import { DirectDeployment } from '../../lib/apply/direct';
 import { Inspector } from '../../lib/cluster/snapshot/inspector';
 import { keyOf } from '../../lib/kubernetes/objects/identity';
 import { parseManifests } from '../../lib/kubernetes/yaml/manifest';
+import { EXECUTOR, EXECUTOR_WITH_TERRAFORM, YAML_FILES } from '../../lib/model/consumer';
 import { isBlocked } from '../../lib/model/plan';
 import { isManagedStep, stageOfStep } from '../../lib/model/step';
 import { yamlOutput } from '../../lib/outputs/yaml';
@@ -13,6 +14,8 @@ import { resourceName } from '../../lib/terraform/emit/address';
 import { platformOf, type TestAddon } from '../support/declare';
 import { applyTo, destroyOn, FakeApi, runOn } from '../support/fake-api';
 import { batchJob, configMap, crdFor, deployment, guardOn, namespace, resourceOf, service } from '../support/objects';
+
+const CONSUMERS = { apply: EXECUTOR, kubectl: YAML_FILES, terraform: EXECUTOR_WITH_TERRAFORM };
 
 const secret = (name: string, value: string) => ({
   apiVersion: 'v1',
@@ -131,12 +134,8 @@ test('apply, YAML and Terraform agree on each body, on forcing and on order', as
         if (meddles && subject.startsWith('ConfigMap space'))
           api.put({ ...api.get(subject), data: { variant: 'theirs' } });
       }
-      const target = consumer === 'terraform' ? 'terraform' : 'yaml';
-      const resolved = await planPlatform(platformOf(addonsOf(shape, true)), new Inspector(api), {
-        consumer,
-        target,
-        portable: false,
-      });
+      const mode = { consumer: CONSUMERS[consumer] };
+      const resolved = await planPlatform(platformOf(addonsOf(shape, true)), new Inspector(api), mode);
       const { plan } = resolved;
       expect(isBlocked(plan)).toBe(false);
       const deployment = new DirectDeployment(runOn(api), resolved, () => Promise.resolve(resolved));

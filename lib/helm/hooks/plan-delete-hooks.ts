@@ -28,7 +28,7 @@ export function planDeleteHooks(
     const { labels, annotations } = secret.live.metadata;
     const names = annotations?.[HOOK_NAMES_ANNOTATION] ?? 'their names are not in this snapshot';
     const isAllowed = choices.get(secret.addon) ?? labels?.[RUN_HOOKS_LABEL] === 'true';
-    if (isAllowed && !mode.isEmitted) {
+    if (isAllowed && mode.consumer.runsOperations) {
       due.push({ secret, includesPreDelete: record !== undefined });
       const already = record ? '' : ' Only the post-delete hooks have yet to run.';
       problems.push(

@@ -13,7 +13,7 @@ import { isFields } from '../../kubernetes/objects/object';
 import { emittedAs } from '../../model/plan';
 import { unlessBlocked } from '../../plan/blocked';
 import { type PlanReport, reportOf } from '../../plan/report';
-import { type ClusterOptions, resolveFor } from '../../render/plan-platform';
+import { type ClusterOptions, planOnCluster } from '../../render/plan-platform';
 import { BrownfieldError } from '../../support/errors';
 import { LastOutput } from '../yaml/last-output';
 import { PlannedCharts } from './planned-charts';
@@ -109,11 +109,11 @@ export class Platform extends Chart implements PlatformRoot {
     try {
       const mode = emittedAs('yaml');
       const lastOutput = new LastOutput(this.name, App.of(this).outdir, mode);
-      const resolved = await resolveFor(this, options, mode, lastOutput);
-      unlessBlocked(resolved.plan);
-      this.state = withSecretsOf(this, () => new PlannedCharts(this, resolved, options.delivery?.secrets === 'plain'));
-      lastOutput.remember(resolved.plan);
-      return reportOf(resolved.plan);
+      const planned = await planOnCluster(this, options, mode, { lastOutput });
+      unlessBlocked(planned.plan);
+      this.state = withSecretsOf(this, () => new PlannedCharts(this, planned, options.delivery?.secrets === 'plain'));
+      lastOutput.remember(planned.plan);
+      return reportOf(planned.plan);
     } catch (cause) {
       this.state = 'declaring';
       throw cause;

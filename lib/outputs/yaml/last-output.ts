@@ -6,6 +6,7 @@ import { digestOf } from '../../kubernetes/objects/digest';
 import { describeKey, formatKey, type ObjectKey } from '../../kubernetes/objects/identity';
 import type { KubeObject } from '../../kubernetes/objects/object';
 import { toYaml } from '../../kubernetes/yaml/write';
+import type { Consumer } from '../../model/consumer';
 import { type Inventory, inventoryName, isManaged } from '../../model/inventory';
 import type { Plan, PlanMode } from '../../model/plan';
 import { emptyCluster } from '../../model/snapshot';
@@ -24,16 +25,16 @@ const COPIES = '.brownfield/last-output';
 /** What the last run wrote. Until a cluster is seen to have an object, the values that were generated for it are only there. */
 export class LastOutput {
   private readonly platform: string;
-  private readonly mode: PlanMode;
+  private readonly consumer: Consumer;
   private readonly folder: string;
   private readonly isCopy: boolean;
   private readonly asked = new Set<ObjectKey>();
 
-  constructor(platform: string, outdir: string, mode: PlanMode) {
+  constructor(platform: string, outdir: string, { consumer }: PlanMode) {
     const emptied = process.env.CDK8S_OUTDIR;
-    const within = emptied === undefined || mode.target !== 'yaml' ? '..' : relative(emptied, outdir);
+    const within = emptied === undefined || consumer.usesTerraform ? '..' : relative(emptied, outdir);
     this.platform = platform;
-    this.mode = mode;
+    this.consumer = consumer;
     this.isCopy = !within.startsWith('..');
     this.folder = this.isCopy ? join(COPIES, platform, within) : outdir;
   }
@@ -103,10 +104,10 @@ export class LastOutput {
   }
 
   private async read(key: ObjectKey): Promise<KubeObject | undefined> {
-    const { folder, platform, mode } = this;
-    return mode.target === 'yaml'
-      ? inYamlOutput(folder, platform, key)
-      : inTerraformOutput(folder, platform, mode.portable, key);
+    const { folder, platform, consumer } = this;
+    return consumer.usesTerraform
+      ? inTerraformOutput(folder, platform, !consumer.knowsCluster, key)
+      : inYamlOutput(folder, platform, key);
   }
 
   /** YAML leaves out a Secret whose values it must not write, and only its inventory tells of it. */
@@ -116,7 +117,7 @@ export class LastOutput {
       namespace: identity.inventoryNamespace,
       name: inventoryName(identity.name),
     });
-    const stored = this.mode.target === 'yaml' ? await this.read(key) : undefined;
+    const stored = this.consumer.usesTerraform ? undefined : await this.read(key);
     return stored && readInventory(clusterOf({ ...emptyCluster(), objects: [stored] }), identity);
   }
 }

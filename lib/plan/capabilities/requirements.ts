@@ -36,7 +36,7 @@ export function meetRequirements(
     }
     const needs = `The addon ${addon.name} requires ${capability}`;
     if (
-      mode.portable &&
+      !mode.consumer.knowsCluster &&
       (findableCapabilities(plannedCluster.knownAddons).includes(capability) || kindOfCapability(capability))
     ) {
       return [

@@ -41,15 +41,15 @@ export function checkStep(step: Step, plannedCluster: PlannedCluster, mode: Plan
 
   const { object, place } = step.declaration;
   const checked: Checked = { object, kind: kindOf(object), place, step, plannedCluster, mode };
-  const checks = mode.portable
-    ? OF_DECLARATION
-    : plannedCluster.remember('checks', () => [...OF_DECLARATION, ...OF_CLUSTER, ...addonChecks(plannedCluster)]);
+  const checks = mode.consumer.knowsCluster
+    ? plannedCluster.remember('checks', () => [...OF_DECLARATION, ...OF_CLUSTER, ...addonChecks(plannedCluster)])
+    : OF_DECLARATION;
   const found: Problem[] = [];
   forObject(step.key, place, () => {
     for (const check of checks) found.push(...runCheck(check, checked));
   });
   // The plan shows a problem once, however many steps have it.
-  const general = mode.target === 'terraform' ? terraformRightsProblems(plannedCluster.cluster) : [];
+  const general = mode.consumer.usesTerraform ? terraformRightsProblems(plannedCluster.cluster) : [];
   if (found.length + general.length === 0) return step;
 
   const problems = [

@@ -20,7 +20,7 @@ export function isSchemaless(crd: KubeObject | undefined, apiVersion: string): b
 export const terraformCanUpdate: Check = ({ object, kind, step, plannedCluster, mode }) => {
   const { action } = step;
   const crd = plannedCluster.knownCrdOf(kind);
-  if (mode.target !== 'terraform' || !crd || (action !== 'adopt' && action !== 'update')) return [];
+  if (!mode.consumer.usesTerraform || !crd || (action !== 'adopt' && action !== 'update')) return [];
   if (isSchemaless(crd, object.apiVersion)) {
     const fault = 'its CRD has no schema, so Terraform would delete and recreate it';
     if (action === 'adopt')

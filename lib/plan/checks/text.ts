@@ -8,10 +8,10 @@ const NOT_PLAIN_ASCII = /[^ -~]/;
 
 /** Text must arrive exactly as written, or the plan says why it would not. */
 export const textSurvives: Check = ({ object, kind, mode }) => {
+  const { usesTerraform } = mode.consumer;
   const text = JSON.stringify(object);
-  const isTerraform = mode.target === 'terraform';
   const problems: Problem[] = [];
-  if (!isTerraform && hasReference(text)) {
+  if (!usesTerraform && hasReference(text)) {
     problems.push(
       error(
         'terraform-reference',
@@ -39,16 +39,16 @@ export const textSurvives: Check = ({ object, kind, mode }) => {
     );
   }
   // A Secret's text is encoded before Terraform sees it.
-  if (!NOT_PLAIN_ASCII.test(text) || (isTerraform && kind === 'Secret')) return problems;
+  if (!NOT_PLAIN_ASCII.test(text) || (usesTerraform && kind === 'Secret')) return problems;
 
   const remedy =
     'Give the bytes in base64 (binaryData, or data in a Secret), or use "brownfield apply" without Terraform.';
   const codePoint = MANGLED_BY_APPLY.exec(text)?.[0].charCodeAt(0).toString(16).toUpperCase().padStart(4, '0');
   if (codePoint) {
-    const fault = `it holds the character U+${codePoint}, which ${isTerraform ? 'Terraform' : 'kubectl apply --server-side'} cannot deliver`;
-    problems.push((isTerraform ? error : warning)('character-not-deliverable', fault, remedy));
+    const fault = `it holds the character U+${codePoint}, which ${usesTerraform ? 'Terraform' : 'kubectl apply --server-side'} cannot deliver`;
+    problems.push((usesTerraform ? error : warning)('character-not-deliverable', fault, remedy));
   }
-  if (isTerraform && text !== text.normalize('NFC')) {
+  if (usesTerraform && text !== text.normalize('NFC')) {
     problems.push(
       error(
         'terraform-would-normalize',

@@ -2,7 +2,8 @@ import { type Cluster, kindDefinedBy } from '../../cluster/snapshot/cluster';
 import { CRD, formatKey, keyOf, parseKey } from '../../kubernetes/objects/identity';
 import type { KubeObject } from '../../kubernetes/objects/object';
 import { type CustomResourceDefinition, hasConversionWebhook } from '../../kubernetes/views/extensions';
-import type { ConversionOutage, PlanMode } from '../../model/plan';
+import type { Consumer } from '../../model/consumer';
+import type { ConversionOutage } from '../../model/plan';
 import { type Problem, warning } from '../../model/problem';
 import { needsWrite, type Step } from '../../model/step';
 import { unique } from '../../support/collections';
@@ -13,7 +14,7 @@ import { mayRepair } from '../schedule/early-writes';
 export function postponeUnconverted(
   steps: readonly Step[],
   cluster: Cluster,
-  mode: PlanMode,
+  consumer: Consumer,
 ): { steps: readonly Step[]; outage?: ConversionOutage } {
   const waitsFor = (crd: KubeObject, { key, action, problems = [] }: Step): boolean =>
     action === 'blocked' &&
@@ -26,7 +27,7 @@ export function postponeUnconverted(
     );
   if (down.length === 0) return { steps };
 
-  const crds = mode.isEmitted ? [] : down.filter((crd) => repairersOf(crd, steps).length > 0);
+  const crds = consumer.waits ? down.filter((crd) => repairersOf(crd, steps).length > 0) : [];
   const addons = unique(crds.flatMap((crd) => repairersOf(crd, steps)));
   const postponed = steps.filter((step) => crds.some((crd) => waitsFor(crd, step))).map(({ key }) => key);
   const marked = steps.map((step): Step => {

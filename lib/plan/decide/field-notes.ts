@@ -28,7 +28,7 @@ export function notesOnOthersFields({ leftToControllers, sharedLists }: Comparis
 
 export function fieldWarnings(subject: Subject, { leftToControllers, additions, dropped }: Comparison): Problem[] {
   const name = describeObject(subject.live);
-  const isLeftByOutput = dropped.handover !== undefined && dropped.removals.length > 0 && subject.consumer !== 'apply';
+  const isLeftByOutput = dropped.handover !== undefined && dropped.removals.length > 0 && !subject.consumer.movesFields;
   return [
     ...leftToControllers
       .filter(({ why }) => why === 'data')

@@ -186,7 +186,8 @@ function keepsItsValues({ declaration, live, consumer, comparison }: Subject): b
   const { desired, changes } = comparison();
   // kubectl strips the keys that an earlier client-side apply set, and that the manifest lacks.
   const isStripped =
-    consumer === 'kubectl' && Object.keys(fieldsAt(live, 'data')).some((key) => at(desired, 'data', key) === undefined);
+    consumer.dropsClientSideFields &&
+    Object.keys(fieldsAt(live, 'data')).some((key) => at(desired, 'data', key) === undefined);
   return desired.stringData === undefined && !isStripped && !changes.some(({ path }) => path[0] === 'data');
 }
 

@@ -4,11 +4,11 @@ import { howToRelease } from '../../cluster/owners/remedies';
 import { describeObject, keyOf, kindOf } from '../../kubernetes/objects/identity';
 import { holdsData } from '../../kubernetes/objects/kinds';
 import { isNamespaceDefault } from '../../kubernetes/objects/namespace-defaults';
+import type { Consumer } from '../../model/consumer';
 import { type Block, blocked } from '../../model/decision';
 import type { Declaration } from '../../model/declaration';
 import { type Entry, type Flag, withFlags } from '../../model/inventory';
 import type { Origin } from '../../model/marks';
-import type { PlanMode } from '../../model/plan';
 import { type Problem, warning } from '../../model/problem';
 import type { ErrorCode } from '../../model/problem-codes';
 import type { LiveObject } from '../../model/snapshot';
@@ -23,7 +23,7 @@ export interface Existing {
 
 /** The same, with what deciding about its fields needs. */
 export interface Subject extends Existing {
-  readonly consumer: PlanMode['consumer'];
+  readonly consumer: Consumer;
   /** Made when it is first asked for. */
   readonly comparison: () => Comparison;
 }

@@ -29,10 +29,11 @@ export function checkDeletions(
   input: DeletionInput,
 ): { steps: readonly Step[]; problems: Problem[] } {
   const { cluster, ownership, mode } = input;
+  const { consumer } = mode;
   const steps = planned.map((step) => {
     if (!isDeleteStep(step)) return step;
     const why = whyItStays(step, ownership);
-    return why === undefined ? step : keptDeletion(step, why, ownership, mode);
+    return why === undefined ? step : keptDeletion(step, why, ownership, consumer);
   });
   const deletions = new Map(steps.filter(isDeleteStep).map((step) => [step.key, step]));
   const { survey } = cluster.snapshot;
@@ -60,9 +61,9 @@ export function checkDeletions(
       alsoManagedBy(step, context) ??
       dataHeldBy(step, owned, context, membership) ??
       (ownUsers.length > 0 ? `it is still used by ${listKeys(ownUsers)}` : undefined) ??
-      // Only brownfield itself can detach a Secret from its owner first.
-      (mode.isEmitted && owned.length > 0 ? `it owns ${secrets}, which would be deleted with it` : undefined);
-    if (why !== undefined) return keptDeletion(step, why, ownership, mode);
+      // The Secret would have to be detached from its owner first.
+      (!consumer.runsOperations && owned.length > 0 ? `it owns ${secrets}, which would be deleted with it` : undefined);
+    if (why !== undefined) return keptDeletion(step, why, ownership, consumer);
 
     const using = mode.evenIfInUse ? [] : users.of(step);
     if (using.length > 0) return inUse(step, using);
@@ -83,7 +84,7 @@ export function checkDeletions(
         )
       : step,
   );
-  const leftToPruning = mode.isEmitted && mode.target === 'yaml' ? checked.filter(isDeleteStep) : [];
+  const leftToPruning = consumer.prunesUnchecked ? checked.filter(isDeleteStep) : [];
   const problems = leftToPruning.flatMap((step) => notPruned(step, ownership));
   return { steps: checked, problems: [...problems, ...gapsIn(survey, checked.filter(isDeleteStep).length)] };
 }

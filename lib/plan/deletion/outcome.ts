@@ -1,8 +1,8 @@
 import type { Owner } from '../../cluster/owners/owners';
 import type { Ownership } from '../../cluster/owners/ownership';
 import { describeKey, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
+import type { Consumer } from '../../model/consumer';
 import { NO_PRUNE_BY_TOOL } from '../../model/marks';
-import type { PlanMode } from '../../model/plan';
 import { error, type Problem, warning } from '../../model/problem';
 import type { LiveObject } from '../../model/snapshot';
 import type { BlockedStep, DeleteStep, ReleaseStep, Step } from '../../model/step';
@@ -17,10 +17,10 @@ export function keptDeletion(
   step: DeleteStep,
   why: string,
   ownership: Ownership,
-  mode: PlanMode,
+  consumer: Consumer,
 ): ReleaseStep | BlockedStep {
   const { key, apiVersion, addon, live, entry } = step;
-  const pruner = mode.isEmitted && mode.target === 'yaml' ? ownership.deliveringToolOf(live) : undefined;
+  const pruner = consumer.prunesUnchecked ? ownership.deliveringToolOf(live) : undefined;
   if (!pruner || isProtectedFrom(pruner, live)) return { key, apiVersion, addon, live, ...release(entry, why) };
 
   const [annotation = '', value = ''] = NO_PRUNE_BY_TOOL[pruner.tool] ?? [];

@@ -23,6 +23,7 @@ import { isDefaultAt } from '../../kubernetes/schemas/defaults';
 import { counterpart, fieldSetOf, holds, rootField, unionOf } from '../../kubernetes/schemas/field-set';
 import type { Schema } from '../../kubernetes/schemas/schema';
 import { childSchema, isAtomic } from '../../kubernetes/schemas/structure';
+import type { Consumer } from '../../model/consumer';
 import {
   DELIVERY_ANNOTATIONS,
   fieldManagers,
@@ -91,7 +92,7 @@ export function droppedFields(
     (top === 'metadata' &&
       (isMark(key) || !['labels', 'annotations'].includes(String(map)) || (isAdopted && map === 'labels'))) ||
     (!isOurs && kindOf(live) === 'Secret' && top === 'data') ||
-    (isAdopted && consumer === 'kubectl' && REPEATED.includes(String(top)));
+    (isAdopted && consumer.dropsClientSideFields && REPEATED.includes(String(top)));
   const displaced = displacedFields(body, live, root);
   const left = fieldsLeftOut(
     before,
@@ -109,13 +110,13 @@ export function droppedFields(
     ...displaced,
   ];
 
-  const writer = consumer === 'kubectl' ? managers.ours.map(({ manager }) => manager) : [names.objects];
+  const writer = consumer.hasOurFieldManager ? [names.objects] : managers.ours.map(({ manager }) => manager);
   const all = [...managers.ours, ...managers.others].filter(({ manager }) => !writer.includes(manager));
   const previousManagers = all.filter((set) =>
     removals.some(({ id, isDisplaced }) => holds(set.fields, id) && (isDisplaced ?? !staying.includes(set))),
   );
   const staleCopy =
-    !isOurs && consumer === 'apply' && live.metadata.lastApplied
+    !isOurs && consumer.movesFields && live.metadata.lastApplied
       ? [['f:metadata', 'f:annotations', `f:${LAST_APPLIED}`]]
       : [];
   const isOursToRemove = ({ id, isDisplaced }: Removal): boolean => !isDisplaced && managers.isOurs(id);
@@ -168,8 +169,8 @@ function isMark(key: unknown): boolean {
 }
 
 /** These have no one default, so dropping a declared one may well change it. */
-function isAllocatedByUser(path: FieldPath, consumer: WriteContext['consumer']): boolean {
-  return consumer !== 'terraform' && ['imagePullPolicy', 'targetPort'].includes(String(path.at(-1)));
+function isAllocatedByUser(path: FieldPath, consumer: Consumer): boolean {
+  return !consumer.resendsLiveFields && ['imagePullPolicy', 'targetPort'].includes(String(path.at(-1)));
 }
 
 function outcomeOf(body: KubeObject, live: LiveObject, removals: readonly Removal[], schema: Schema): KubeObject {

@@ -10,7 +10,7 @@ import { withoutRepeats } from '../../kubernetes/objects/repeats';
 import { withEncodedData } from '../../kubernetes/objects/secret';
 import { rootField } from '../../kubernetes/schemas/field-set';
 import { schemaFor } from '../../kubernetes/schemas/structure';
-import type { Declaration, OutputTarget } from '../../model/declaration';
+import type { Declaration } from '../../model/declaration';
 import { fieldManagers } from '../../model/marks';
 import type { LiveObject } from '../../model/snapshot';
 import { namingAt } from '../../secrets/classifier';
@@ -32,7 +32,6 @@ export interface ComparisonContext extends WriteContext {
   readonly cluster: Cluster;
   readonly ownership: Ownership;
   readonly declaredOfKind: (kind: KindId) => readonly KubeObject[];
-  readonly target: OutputTarget;
 }
 
 /** `kubectl rollout restart` sets it, which is nothing to warn of. */
@@ -137,7 +136,7 @@ export function compareWithLive(declaration: Declaration, actual: LiveObject, co
   };
   return live === actual
     ? comparison
-    : withRepeatsLeftAlone(comparison, actual, sides, context.consumer !== 'terraform');
+    : withRepeatsLeftAlone(comparison, actual, sides, !context.consumer.resendsLiveFields);
 }
 
 /**
@@ -146,14 +145,14 @@ export function compareWithLive(declaration: Declaration, actual: LiveObject, co
  */
 function answerTest(
   { declaration, live, managers, isOurs }: Sides,
-  { cluster, ownership, platform, target }: ComparisonContext,
+  { cluster, ownership, platform, consumer }: ComparisonContext,
 ): (found: FieldMismatch) => boolean {
   const kind = kindOf(live);
   const { answers } = ownership.inventory;
   const remembered = answers?.[keyOf(live)] ?? [];
   const isRecorded =
     answers !== undefined &&
-    target !== 'terraform' &&
+    !consumer.usesTerraform &&
     managers.ours.every(({ manager }) => manager === fieldManagers(platform).objects);
   const isSameDeclaration = !lacksMarks(live) && !isRedeclared(declaration.object, live);
   const isTrusted = !isRecorded && isSameDeclaration && mayBeRewritten(kind, cluster);

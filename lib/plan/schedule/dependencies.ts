@@ -1,8 +1,8 @@
 import { type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
 import { stageOf } from '../../kubernetes/objects/kinds';
+import type { Consumer } from '../../model/consumer';
 import type { Dependency } from '../../model/declaration';
 import type { Inventory } from '../../model/inventory';
-import type { PlanMode } from '../../model/plan';
 import { error, type Problem, warning } from '../../model/problem';
 import type { Edge, Graph } from '../../model/schedule';
 import { groupBy } from '../../support/collections';
@@ -113,11 +113,7 @@ export function deletingEdges(dependencies: Inventory['dependencies']): Edge[] {
   }));
 }
 
-export function dependencyProblems(
-  asked: readonly Edge[],
-  cyclic: readonly Edge[],
-  { isEmitted }: PlanMode,
-): Problem[] {
+export function dependencyProblems(asked: readonly Edge[], cyclic: readonly Edge[], consumer: Consumer): Problem[] {
   const names = (edges: readonly Edge[]): string =>
     listOf(
       edges.map(({ dependency = '' }) => dependency),
@@ -134,7 +130,7 @@ export function dependencyProblems(
 
   const isCustom = (key: ObjectKey): boolean => stageOf(parseKey(key).kind) === 'resources';
   const backwards = asked.filter(({ from, to }) => from.some(isCustom) && !to.every(isCustom));
-  if (!isEmitted || backwards.length === 0) return [];
+  if (consumer.waits || backwards.length === 0) return [];
   const message = `The outputs put custom resources in the last stage, so other kinds cannot wait there for those of ${names(backwards)}.`;
   return [warning('dependency-not-kept', message, 'If that order matters, deploy with "brownfield apply".')];
 }

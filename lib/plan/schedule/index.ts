@@ -1,8 +1,8 @@
 import { keyOf } from '../../kubernetes/objects/identity';
 import { STAGES } from '../../kubernetes/objects/kinds';
+import type { Consumer } from '../../model/consumer';
 import type { Dependency } from '../../model/declaration';
 import { type AddonLinks, type Entry, type Inventory, PLATFORM_ADDON_ID } from '../../model/inventory';
-import type { PlanMode } from '../../model/plan';
 import type { Problem } from '../../model/problem';
 import type { Schedule } from '../../model/schedule';
 import { isDeleteStep, isManagedStep, isWritingStep, stageOfStep, type Step } from '../../model/step';
@@ -21,7 +21,7 @@ interface ScheduleInput {
   readonly links: ReadonlyMap<string, AddonLinks>;
   readonly previous: Inventory;
   readonly dependencies: readonly Dependency[];
-  readonly mode: PlanMode;
+  readonly consumer: Consumer;
 }
 
 interface Scheduled {
@@ -31,7 +31,7 @@ interface Scheduled {
 }
 
 export function scheduleSteps(steps: readonly Step[], input: ScheduleInput): Scheduled {
-  const { plannedCluster, links, previous, dependencies, mode } = input;
+  const { plannedCluster, links, previous, dependencies, consumer } = input;
   const guards = new Guards(plannedCluster);
   const managed = steps.filter(isManagedStep).map(({ key, entry }) => [key, entry] as const);
   const asked = writingEdges(dependencies);
@@ -58,7 +58,7 @@ export function scheduleSteps(steps: readonly Step[], input: ScheduleInput): Sch
   return {
     steps: STAGES.flatMap((stage) => byStage.get(stage) ?? []),
     schedule: { early, writes, deletes, bypasses },
-    problems: [...problems, ...dependencyProblems(asked, cyclic, mode)],
+    problems: [...problems, ...dependencyProblems(asked, cyclic, consumer)],
   };
 }
 

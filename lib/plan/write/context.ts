@@ -1,6 +1,6 @@
-import type { PlanMode } from '../../model/plan';
+import type { Consumer } from '../../model/consumer';
 
 export interface WriteContext {
   readonly platform: string;
-  readonly consumer: PlanMode['consumer'];
+  readonly consumer: Consumer;
 }

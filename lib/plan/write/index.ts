@@ -24,7 +24,7 @@ export function createWrite(declaration: Declaration, entry: Entry, { platform, 
       platform,
       consumer,
     }),
-    force: consumer === 'terraform' && staysForced(entry),
+    force: consumer.keepsState && staysForced(entry),
     forcedFields: [],
     leftToControllers: [],
     removedLabels: [],
@@ -60,8 +60,10 @@ export function updateWrite(
   const isFrozen = entry.flags.includes('schema-kept') || declaration.handling.writeOnce === true;
   const isNeeded = !isFrozen && (action !== 'unchanged' || whyWrittenAgain(declaration, live) !== undefined);
   const names = fieldManagers(platform);
-  const forcedFields = isNeeded ? contestedFields(body, live, consumer === 'kubectl' ? names.yaml : names.objects) : [];
-  const force = consumer === 'terraform' ? staysForced(entry) : forcedFields.length > 0;
+  const forcedFields = isNeeded
+    ? contestedFields(body, live, consumer.hasOurFieldManager ? names.objects : names.yaml)
+    : [];
+  const force = consumer.keepsState ? staysForced(entry) : forcedFields.length > 0;
   const mustNotBeLost = kind === CRD || entry.flags.includes('ours-until-edited') || entry.flags.includes('retained');
   const method = kind === NAMESPACE ? 'merge' : 'apply';
   return {

@@ -30,7 +30,7 @@ export function inventoryStep(
   context: ComparisonContext,
   configHome: string | undefined,
 ): ManagedStep {
-  const { cluster, ownership, consumer, target } = context;
+  const { cluster, ownership, consumer } = context;
   const { platform, inventory: stored } = ownership;
   const object: KubeObject = inventoryConfigMap(platform, inventory);
   const key = keyOf(object);
@@ -76,7 +76,7 @@ export function inventoryStep(
     ...steps.filter(isManagedStep).map((step) => [step.key, step.answers] as const),
   ]);
   const recorded = withHome(withAnswers(plain.body, answers), inventory.id ? undefined : configHome);
-  const write = consumer === 'apply' && target === 'yaml' ? { ...plain, body: recorded } : plain;
+  const write = consumer.recordsRun ? { ...plain, body: recorded } : plain;
   // A new format is no change to the cluster, and must not set off the drift checks of those who upgrade brownfield.
   const isMigration =
     live !== undefined &&

@@ -29,7 +29,7 @@ export function keepingWrite(
     method: 'apply',
     isNeeded: !isKeptOver(declaration, live),
     body: withValueAt(withoutPlaceholders(asLastWritten(live, managers)), mark, declaredDigest(declaration.object)),
-    force: consumer === 'terraform' && staysForced(entry),
+    force: consumer.keepsState && staysForced(entry),
     forcedFields: [],
     leftToControllers: [],
     removedLabels: [],

@@ -69,7 +69,7 @@ export function withMarks(
   const labels = { [PLATFORM_LABEL]: platform };
   const isGenerated = handling.writeOnce === true || handling.isGenerated === true;
   // Only YAML may be delivered by a tool that prunes. Elsewhere our marks would hide one that a person sets.
-  const mayBePruned = consumer === 'kubectl' || (live !== undefined && hasOurKeepMarks(live));
+  const mayBePruned = consumer.prunesUnchecked || (live !== undefined && hasOurKeepMarks(live));
   const isKept =
     entry.flags.includes('retained') || entry.flags.includes('ours-until-edited') || (isGenerated && mayBePruned);
   const annotations = { ...(isKept ? NO_PRUNE_ANNOTATIONS : {}), [ORIGIN_ANNOTATION]: entry.origin };

@@ -11,7 +11,7 @@ export function outsideResources(
   addons: readonly AddonOutcome[],
   mode: PlanMode,
 ): { created: Inventory['created']; problems: Problem[] } {
-  const isComplete = mode.target === 'terraform' && !mode.addons && addons.every(({ action }) => action !== 'blocked');
+  const isComplete = mode.consumer.usesTerraform && !mode.addons && addons.every(({ action }) => action !== 'blocked');
   if (!isComplete) return { created: before, problems: [] };
 
   const declared = addons.flatMap(({ terraform }) => terraform).flatMap(({ resources = [] }) => resources);

@@ -1,7 +1,7 @@
 import { lostEntries, sharedMapsOf } from '../../cluster/owners/shared-keys';
 import { isWithheld, Withheld } from '../../cluster/snapshot/withheld';
 import { fieldsAt, filterEntries, formatPath, type KubeObject, omit } from '../../kubernetes/objects/object';
-import type { PlanMode } from '../../model/plan';
+import type { Consumer } from '../../model/consumer';
 import type { LiveObject } from '../../model/snapshot';
 import type { Preserved } from '../../model/step';
 
@@ -16,9 +16,9 @@ export function preservedIn(
   live: LiveObject,
   body: KubeObject,
   removedLabels: readonly string[],
-  consumer: PlanMode['consumer'] | undefined,
+  consumer: Consumer | undefined,
 ): Preserved {
-  const [lost] = consumer === 'kubectl' ? lostEntries(live, body, 'kubectl') : [];
+  const [lost] = consumer?.dropsClientSideFields ? lostEntries(live, body, 'kubectl') : [];
   if (lost) throw new Withheld(`${formatPath(lost)}, which kubectl would remove unless the manifest repeats it`);
   const isKnown = (_: string, value: unknown): boolean => !isWithheld(value);
   return {

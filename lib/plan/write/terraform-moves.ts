@@ -1,6 +1,6 @@
 import type { KubeObject } from '../../kubernetes/objects/object';
+import type { Consumer } from '../../model/consumer';
 import { fieldManagers, MOVES_ANNOTATION } from '../../model/marks';
-import type { PlanMode } from '../../model/plan';
 import type { LiveObject } from '../../model/snapshot';
 
 /** How often an object has changed its Terraform address. */
@@ -13,12 +13,12 @@ export function movesMark(
   desired: KubeObject,
   live: LiveObject,
   platform: string,
-  consumer: PlanMode['consumer'],
+  consumer: Consumer,
 ): string | undefined {
   const ours = live.metadata.fieldSets?.find(
     ({ manager, applied }) => applied && manager === fieldManagers(platform).objects,
   );
-  const mustMove = consumer === 'terraform' && (ours?.apiVersion ?? desired.apiVersion) !== desired.apiVersion;
+  const mustMove = consumer.keepsState && (ours?.apiVersion ?? desired.apiVersion) !== desired.apiVersion;
   const moves = movesOf(live) + Number(mustMove);
   return moves > 0 ? String(moves) : undefined;
 }

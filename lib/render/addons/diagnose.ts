@@ -5,6 +5,7 @@ import { type Addon, asErrorOfAddon } from '../../constructs/addon';
 import type { PlatformRoot } from '../../constructs/platform-root';
 import { addonsUnder, allAddonsUnder } from '../../constructs/tree';
 import { isList } from '../../kubernetes/objects/object';
+import { EXECUTOR } from '../../model/consumer';
 import { DEFAULT_INVENTORY_NAMESPACE } from '../../model/inventory';
 import { findableCapabilities } from '../../plan/capabilities';
 import { type DeclaredProvider, diagnose, type Diagnosis } from '../../plan/capabilities/diagnosis';
@@ -69,9 +70,7 @@ async function detectorOf(use: DescribedAddon, inspection: Inspection): Promise<
     { name, addonId, requires: () => use.requires },
     {
       inspection,
-      target: 'yaml',
-      portable: false,
-      isEmitted: false,
+      consumer: EXECUTOR,
       isChosen: () => false,
       definers: [],
       directory: addon.directory ?? '.',

@@ -14,7 +14,8 @@ import { takeOver } from '../../helm/take-over';
 import { formatKey, type ObjectKey } from '../../kubernetes/objects/identity';
 import type { Fields, KubeObject } from '../../kubernetes/objects/object';
 import { asObject, parseManifests } from '../../kubernetes/yaml/manifest';
-import type { ImportedFrom, OutputTarget, TerraformExtras } from '../../model/declaration';
+import { type Consumer, targetOf } from '../../model/consumer';
+import type { ImportedFrom, TerraformExtras } from '../../model/declaration';
 import type { AddonSource } from '../../model/desired';
 import { error, type Problem, warning } from '../../model/problem';
 import { midSentence } from '../../plan/capabilities/provision';
@@ -38,9 +39,7 @@ export interface EarlierOutput {
 /** What all addons of one platform render against. */
 export interface RenderInputs {
   readonly inspection: Inspection;
-  readonly target: OutputTarget;
-  readonly portable: boolean;
-  readonly isEmitted: boolean;
+  readonly consumer: Consumer;
   /** Whether the plan covers an addon. */
   readonly isChosen: (addon: string) => boolean;
   /** The CRDs of the addons so far, with what each provides and requires. */
@@ -129,9 +128,9 @@ export class Rendering {
       get cluster(): ClusterFacts {
         return cluster ?? setting.inspection.facts;
       },
-      target: setting.target,
-      portable: setting.portable,
-      isApplied: !setting.isEmitted && setting.target === 'yaml',
+      target: targetOf(setting.consumer),
+      portable: !setting.consumer.knowsCluster,
+      isApplied: setting.consumer.runsOperations && !setting.consumer.usesTerraform,
       get scope(): Chart {
         const { App, Chart } = cdk8s();
         return (scope ??= new Chart(new App(), name));
@@ -145,7 +144,7 @@ export class Rendering {
       },
       include: (addon, inner, order = 0) => include(addon.definition, inner, order),
       expect: (objects) => void this.expected.push(...objects),
-      terraform: (extras) => void (setting.target === 'terraform' && this.terraform.push(extras)),
+      terraform: (extras) => void (setting.consumer.usesTerraform && this.terraform.push(extras)),
       file: (fileName, content) => void (this.files[fileName] = content),
       provide: (capability, facts) => void setting.provided.set(capability, facts),
       capability: (capability) => capabilityIn(setting, capability),
@@ -168,7 +167,7 @@ export class Rendering {
       takeOverRelease: async (release, namespace, onlyIfBegun = false) => {
         const request = { name: release, namespace, addon: name, addonId, onlyIfBegun, importedFrom };
         const outcome = await takeOver(
-          { ...request, isEmitted: setting.isEmitted, isChosen: setting.isChosen(name) },
+          { ...request, isEmitted: !setting.consumer.runsOperations, isChosen: setting.isChosen(name) },
           setting.inspection,
         );
         this.problems.push(...outcome.problems);

@@ -1,11 +1,14 @@
 import type { ClusterSource } from '../../cluster/snapshot/source';
-import { keyOf } from '../../kubernetes/objects/identity';
+import { keyOf, type ObjectKey } from '../../kubernetes/objects/identity';
+import type { KubeObject } from '../../kubernetes/objects/object';
 import type { Declaration } from '../../model/declaration';
-import type { PlanMode } from '../../model/plan';
 import type { Snapshot } from '../../model/snapshot';
 
+/** What other stacks of a cdktf app create. It counts as there, and is reused. */
+export type CreatedElsewhere = ReadonlyMap<ObjectKey, KubeObject>;
+
 /** The cluster as it will be once the app's other stacks are deployed, so that the first plan is like the later ones. */
-export function afterOtherStacks(source: ClusterSource, { createdElsewhere }: PlanMode): ClusterSource {
+export function afterOtherStacks(source: ClusterSource, createdElsewhere?: CreatedElsewhere): ClusterSource {
   if (!createdElsewhere?.size) return source;
   const completed = (snapshot: Snapshot): Snapshot => {
     const present = new Set(snapshot.objects.map(keyOf));
@@ -20,7 +23,7 @@ export function afterOtherStacks(source: ClusterSource, { createdElsewhere }: Pl
   };
 }
 
-export function reusedIfCreatedElsewhere(declaration: Declaration, { createdElsewhere }: PlanMode): Declaration {
+export function reusedIfCreatedElsewhere(declaration: Declaration, createdElsewhere?: CreatedElsewhere): Declaration {
   const isReused = createdElsewhere?.has(keyOf(declaration.object)) && declaration.onExisting !== 'fail';
   return isReused ? { ...declaration, onExisting: 'reuse' } : declaration;
 }

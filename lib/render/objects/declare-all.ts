@@ -1,16 +1,17 @@
 import type { Cluster } from '../../cluster/snapshot/cluster';
 import type { PlatformRoot } from '../../constructs/platform-root';
 import { objectsIn, objectsUnder } from '../../constructs/tree';
-import { keyOf } from '../../kubernetes/objects/identity';
+import { keyOf, type KindId, kindOf, type ObjectKey } from '../../kubernetes/objects/identity';
+import { type KubeObject, omit } from '../../kubernetes/objects/object';
 import type { Declaration } from '../../model/declaration';
 import type { Declared, Desired, DesiredAddon } from '../../model/desired';
 import { PLATFORM_ADDON_ID } from '../../model/inventory';
-import type { PlanMode } from '../../model/plan';
+import { apiCapability } from '../../plan/capabilities/api-capability';
 import { BrownfieldError } from '../../support/errors';
 import { LIMITS } from '../../support/limits';
 import type { AddonInputs, RenderedAddon } from '../addons/render-addon';
 import { capabilityIn } from '../addons/rendering';
-import { reusedIfCreatedElsewhere } from './created-elsewhere';
+import { type CreatedElsewhere, reusedIfCreatedElsewhere } from './created-elsewhere';
 import { customize, type Customized } from './customize';
 import { type Batch, declare } from './declarations';
 import type { Source } from './dependencies';
@@ -23,7 +24,7 @@ export function declareAll(
   platform: PlatformRoot,
   rendered: readonly RenderedAddon[],
   setting: AddonInputs,
-  { cluster, mode }: { cluster: Cluster; mode: PlanMode },
+  { cluster, createdElsewhere }: { cluster: Cluster; createdElsewhere?: CreatedElsewhere },
 ): Pick<Desired, 'addons' | 'own'> & { sources: Source[] } {
   const { outputs } = setting;
   const placed = [...objectsUnder(platform), ...objectsIn(platform.managed ?? [])];
@@ -37,32 +38,44 @@ export function declareAll(
   const inScope = scoper(cluster, crds);
   const sources: Source[] = [];
 
-  const declareBatch = (batch: Batch): Declaration[] => {
-    const filled = batch.added.map((one) => ({ ...one, object: outputs.fill(one.object, one.place) }));
-    const declared = declare(platform, { ...batch, added: filled }, inScope, (name) => capabilityIn(setting, name));
+  const declareIn = (scope: typeof inScope, batch: Batch): Declaration[] => {
+    const added = batch.added.map((one) => ({ ...one, object: outputs.fill(one.object, one.place) }));
+    return declare(platform, { ...batch, added }, scope, (name) => capabilityIn(setting, name));
+  };
+  const isLate = (kind: KindId): boolean =>
+    setting.provided.has(apiCapability(kind)) && !crds.has(kind) && !(kind in cluster.snapshot.served);
+
+  const declareBatch = (batch: Batch, custom: (declarations: Declaration[]) => Customized): Declared => {
+    const finish = (declared: Declaration[]): Customized => {
+      const { declarations, problems } = keepFinishedJobs(mergeRepeatedItems(custom(declared)));
+      return { declarations: declarations.map((one) => reusedIfCreatedElsewhere(one, createdElsewhere)), problems };
+    };
+    const declared = declareIn(inScope, batch);
+    const inOtherScope: Record<ObjectKey, Declaration> = {};
     declared.forEach(({ object }, index) => {
       const added = batch.added[index];
       if (added?.construct) sources.push({ construct: added.construct, key: keyOf(object), rendered: added.object });
+      if (!added || !isLate(kindOf(object))) return;
+      const [other] = finish(declareIn(withOtherScope, { ...batch, added: [added] })).declarations;
+      if (other) inOtherScope[keyOf(object)] = other;
     });
-    return declared;
-  };
-  const finish = (customized: Customized): Declared => {
-    const { declarations, problems } = keepFinishedJobs(mergeRepeatedItems(customized));
-    return { declarations: declarations.map((one) => reusedIfCreatedElsewhere(one, mode)), problems };
+    return { ...finish(declared), inOtherScope };
   };
 
   const addons = rendered.map(({ addon: { common }, outcome, added, ...one }): DesiredAddon => {
-    const declared = declareBatch({
-      addon: outcome.name,
-      addonId: outcome.addonId,
-      onExisting: common.onExisting,
-      added,
-    });
-    const customized = customize(declared, outputs.fill(common, `Addon ${outcome.name}`), outcome, crds);
-    const { declarations, problems } = finish(customized);
-    const { parts, provided, sources: renderedFrom } = one;
-    return { outcome, declarations, parts, provided, sources: renderedFrom, problems: [...one.problems, ...problems] };
+    const batch = { addon: outcome.name, addonId: outcome.addonId, onExisting: common.onExisting, added };
+    const declared = declareBatch(batch, (declarations) =>
+      customize(declarations, outputs.fill(common, `Addon ${outcome.name}`), outcome, crds),
+    );
+    const problems = [...one.problems, ...declared.problems];
+    return { ...declared, outcome, parts: one.parts, provided: one.provided, sources: one.sources, problems };
   });
-  const declarations = declareBatch({ addon: platform.name, addonId: PLATFORM_ADDON_ID, added: own });
-  return { addons, own: finish({ declarations, problems: [] }), sources };
+  const ownBatch = { addon: platform.name, addonId: PLATFORM_ADDON_ID, added: own };
+  return { addons, own: declareBatch(ownBatch, (declarations) => ({ declarations, problems: [] })), sources };
+}
+
+function withOtherScope(object: KubeObject, fallback: string): KubeObject {
+  const { name, namespace } = object.metadata;
+  const rest = omit(object.metadata, ['namespace']);
+  return { ...object, metadata: { name, ...(namespace === undefined ? { namespace: fallback } : {}), ...rest } };
 }

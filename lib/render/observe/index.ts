@@ -2,10 +2,10 @@ import { ownershipIn } from '../../cluster/owners/ownership';
 import { clusterOf } from '../../cluster/snapshot/cluster';
 import type { ClusterSource, WantedSecrets } from '../../cluster/snapshot/source';
 import { keyOf, kindOf } from '../../kubernetes/objects/identity';
+import type { Consumer } from '../../model/consumer';
 import type { Declaration } from '../../model/declaration';
 import { declarationsOf, type Desired, wantedIn } from '../../model/desired';
 import type { Installation, Observed } from '../../model/observed';
-import type { PlanMode } from '../../model/plan';
 import type { KnownAddons } from '../../plan/capabilities/knowledge';
 import { registerSecretsOf } from '../../secrets/classifier';
 import { unique } from '../../support/collections';
@@ -15,7 +15,7 @@ import { readInstallation } from './installation';
 import { needsOfAdmission, needsOfDeclaration, needsOfInventory } from './needs';
 
 export interface ObserveOptions {
-  readonly mode: PlanMode;
+  readonly consumer: Consumer;
   readonly knownAddons: KnownAddons;
   /** If rendering has read it from this very source. */
   readonly installation?: Installation;
@@ -28,7 +28,7 @@ export async function observe(desired: Desired, source: ClusterSource, options: 
   const needs = [
     ...wanted.flatMap(needsOfDeclaration),
     ...needsOfInventory(installation.inventory),
-    ...needsOfAdmission(desired, installation.inventory, options.mode),
+    ...needsOfAdmission(desired, installation.inventory, options.consumer),
   ];
   const [covered, secrets = []] = await Promise.all([
     source.cover(needs, new Set(wanted.map(({ object }) => keyOf(object)))),

@@ -1,10 +1,10 @@
 import { kindOf, parseKey, splitApiVersion } from '../../kubernetes/objects/identity';
 import { AUTOSCALER } from '../../kubernetes/objects/kinds';
 import { at, isEmpty } from '../../kubernetes/objects/object';
+import type { Consumer } from '../../model/consumer';
 import type { Declaration } from '../../model/declaration';
 import type { Desired } from '../../model/desired';
 import { EMPTY_INVENTORY, type Inventory } from '../../model/inventory';
-import type { PlanMode } from '../../model/plan';
 import type { Need } from '../../model/snapshot';
 import { claimsOf } from '../../plan/checks/workload-needs';
 import { MUTATING_ADMISSION } from '../../plan/diff/answers';
@@ -28,9 +28,13 @@ export function needsToCompare(inventory: Inventory = EMPTY_INVENTORY): Need[] {
 }
 
 /** Admission may have rewritten an object that is ours already, or may rewrite one that Terraform creates. */
-export function needsOfAdmission({ inheritances }: Desired, inventory: Inventory | undefined, mode: PlanMode): Need[] {
+export function needsOfAdmission(
+  { inheritances }: Desired,
+  inventory: Inventory | undefined,
+  consumer: Consumer,
+): Need[] {
   const hasObjects = !isEmpty(inventory?.objects ?? {}) || inheritances.some(({ manifests }) => !isEmpty(manifests));
-  return hasObjects || mode.target === 'terraform' ? MUTATING_ADMISSION.map((kind) => ({ kind })) : [];
+  return hasObjects || consumer.usesTerraform ? MUTATING_ADMISSION.map((kind) => ({ kind })) : [];
 }
 
 export function needsOfDeclaration({ object }: Declaration): Need[] {

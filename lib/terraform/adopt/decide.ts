@@ -6,6 +6,7 @@ import { CRD, describeObject, keyOf, kindOf, NAMESPACE, splitApiVersion } from '
 import { AUTOSCALER } from '../../kubernetes/objects/kinds';
 import { type KubeObject, textAt } from '../../kubernetes/objects/object';
 import { asObject } from '../../kubernetes/yaml/manifest';
+import { TERRAFORM_FILES } from '../../model/consumer';
 import type { Declaration, OnExisting } from '../../model/declaration';
 import { warning } from '../../model/problem';
 import type { LiveObject } from '../../model/snapshot';
@@ -175,8 +176,7 @@ function contextOf(cluster: Cluster, { name, settings }: PlatformRoot, all: read
     isPlanned: () => true,
     crdDirection: crdDirections(all, cluster, ownership),
     platform: name,
-    consumer: 'terraform',
-    target: 'terraform',
+    consumer: TERRAFORM_FILES,
     secrets: new Map(),
   };
 }

@@ -13,7 +13,7 @@ import { sideFiles, sideFolder } from '../../outputs/files/side-files';
 import { LastOutput } from '../../outputs/yaml/last-output';
 import { unlessBlocked } from '../../plan/blocked';
 import { reportOf } from '../../plan/report';
-import { resolveFor } from '../../render/plan-platform';
+import { planOnCluster } from '../../render/plan-platform';
 import { BrownfieldError } from '../../support/errors';
 import { suggest } from '../../support/text';
 import { MANIFEST, manifestName } from '../emit/address';
@@ -39,9 +39,12 @@ async function planAndMount(
 ): Promise<Mounted<TerraformStack, TerraformResource>> {
   const scanApp = (): OtherStacks => new OtherStacks(host, app, platform.name, portable);
   const others = scanApp();
-  const mode = { ...emittedAs('terraform', portable), createdElsewhere: others.objects() };
+  const mode = emittedAs('terraform', portable);
   const lastOutput = new LastOutput(platform.name, app.outdir, mode);
-  const { plan: made, sources } = await resolveFor(platform, options, mode, lastOutput);
+  const { plan: made, sources } = await planOnCluster(platform, options, mode, {
+    lastOutput,
+    createdElsewhere: others.objects(),
+  });
   const plan = unlessBlocked(others.explain(made));
   others.checkForClashes(plan);
 
