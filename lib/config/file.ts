@@ -40,8 +40,9 @@ export class ConfigFile {
     const [first, second] = parseYaml(this.text, path, 'config');
     if (!first) throw new BrownfieldError(`${path} is empty.`, 'Start one with: brownfield init');
     if (second)
-      throw new BrownfieldError(
-        `${second.place}: a second YAML document begins here.`,
+      throw BrownfieldError.at(
+        second.place,
+        `a second YAML document begins here.`,
         'A config is one document. List manifests under "use: manifests".',
       );
     if (at(first.value, 'apiVersion') !== undefined) {

@@ -77,8 +77,9 @@ export function fillOutputs<Value>(value: Value, place: string, valueOf: (output
     text.replace(PLACEHOLDER, (placeholder) => {
       const output = byPlaceholder.get(placeholder);
       if (!output)
-        throw new BrownfieldError(
-          `${place}: ${placeholder} stands for an addon's output, and was changed before its value was known.`,
+        throw BrownfieldError.at(
+          place,
+          `${placeholder} stands for an addon's output, and was changed before its value was known.`,
           'Use the output as it is, or within a longer text.',
         );
       found.push(output);

@@ -130,8 +130,9 @@ class Conversion {
   }
 
   private refuse(fault: string, remedy: string): never {
-    throw new BrownfieldError(
-      `${this.place}: ${this.path.length > 0 ? `${formatPath(this.path)}: ` : ''}${fault}.`,
+    throw BrownfieldError.at(
+      this.place,
+      `${this.path.length > 0 ? `${formatPath(this.path)}: ` : ''}${fault}.`,
       remedy,
     );
   }

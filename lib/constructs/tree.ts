@@ -35,7 +35,7 @@ export function objectsIn(constructs: readonly IConstruct[]): TreeObject[] {
     if (Addon.isAddon(construct)) return;
     const place = construct.node.path;
     const [fault] = construct.node.validate();
-    if (fault !== undefined) throw new BrownfieldError(`${place}: ${fault}`, 'Correct that construct.');
+    if (fault !== undefined) throw BrownfieldError.at(place, fault, 'Correct that construct.');
     if (cdk8s().ApiObject.isApiObject(construct)) {
       const adapt = Reflect.get(construct, ADAPTER) as Adapter | undefined;
       objects.push({ object: objectOf(construct), place, adapt, construct });
@@ -84,6 +84,6 @@ function declaredBy(object: ApiObject): unknown {
     return declared ? declared() : object.toJson();
   } catch (error) {
     if (BrownfieldError.is(error)) throw error;
-    throw new BrownfieldError(`${object.node.path}: ${messageOf(error)}`, 'Correct that construct.');
+    throw BrownfieldError.at(object.node.path, messageOf(error), 'Correct that construct.');
   }
 }

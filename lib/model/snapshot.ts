@@ -7,6 +7,9 @@ export const SNAPSHOT_KIND = 'BrownfieldSnapshot';
 /** Version 2 has placeholders for withheld values, which a reader of version 1 would take for the values. */
 export const SNAPSHOT_VERSION = 2;
 
+/** The one value of an `unread` that decisions turn on, and a part of the stored format. Any other is only for people. */
+export const FORBIDDEN = 'forbidden';
+
 /** Stands for Helm's release records in `unread`. */
 export const HELM_RELEASES = 'Helm releases';
 

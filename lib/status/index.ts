@@ -5,6 +5,7 @@ import { describeKey, describeObject, kindOf, type ObjectKey } from '../kubernet
 import { podSpecPath } from '../kubernetes/objects/kinds';
 import type { KubeObject } from '../kubernetes/objects/object';
 import type { Inventory } from '../model/inventory';
+import { FORBIDDEN } from '../model/snapshot';
 import { isScaledToZero } from '../plan/capabilities/provision';
 import { redactQuoted } from '../secrets/text/mask';
 import { unique } from '../support/collections';
@@ -108,7 +109,7 @@ function isStoppedWorkload(object: KubeObject): boolean {
 function whyAbsent(key: ObjectKey, { live, inventory }: ClusterState): Trouble | undefined {
   const unread = live.unread.get(key);
   if (unread !== undefined) {
-    const remedy = unread === 'forbidden' ? '. Grant "get" and "list" on its kind' : '';
+    const remedy = unread === FORBIDDEN ? '. Grant "get" and "list" on its kind' : '';
     return { health: 'unknown', message: `it could not be read (${unread})${remedy}` };
   }
   return mayBeGone(key, inventory) ? undefined : { health: 'missing', message: 'it does not exist' };

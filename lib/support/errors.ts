@@ -3,6 +3,11 @@ import { unique } from './collections';
 
 const BRAND: unique symbol = Symbol.for('brownfield.Error');
 
+export interface BrownfieldErrorOptions {
+  readonly cause?: unknown;
+  readonly place?: string;
+}
+
 /** A fault that the user can mend. The command line prints it without a stack trace. It holds no known secret. */
 export class BrownfieldError extends Error {
   /** Recognises the error across copies of this package, which `instanceof` cannot. */
@@ -10,13 +15,20 @@ export class BrownfieldError extends Error {
     return typeof value === 'object' && value !== null && BRAND in value;
   }
 
+  /** An error whose message begins with its place. */
+  static at(place: string, fault: string, remedy: string, options?: ErrorOptions): BrownfieldError {
+    return new BrownfieldError(`${place}: ${fault}`, remedy, { ...options, place });
+  }
+
   readonly [BRAND] = true;
   /** What is wrong, and where. */
   readonly fault: string;
   /** What to do about it. */
   readonly remedy: string;
+  /** Where the first fault is, if known: a file and line, or a construct's path. */
+  readonly place?: string;
 
-  constructor(fault: string, remedy: string, options?: ErrorOptions) {
+  constructor(fault: string, remedy: string, options?: BrownfieldErrorOptions) {
     super(
       redactText(`${fault}\n${remedy}`),
       options?.cause === undefined ? undefined : { cause: redactError(options.cause) },
@@ -24,6 +36,7 @@ export class BrownfieldError extends Error {
     this.name = 'BrownfieldError';
     this.fault = redactText(fault);
     this.remedy = redactText(remedy);
+    this.place = options?.place && redactText(options.place);
   }
 }
 
@@ -37,7 +50,7 @@ export function throwTogether(errors: readonly unknown[]): void {
   throw new BrownfieldError(
     unique(ours.flatMap(({ fault }) => fault.split('\n'))).join('\n'),
     unique(ours.map(({ remedy }) => remedy)).join('\n'),
-    { cause: ours.find(({ cause }) => cause !== undefined)?.cause },
+    { cause: ours.find(({ cause }) => cause !== undefined)?.cause, place: ours[0]?.place },
   );
 }
 

@@ -28,7 +28,7 @@ export function lineAt(text: string, offset: number): number {
 }
 
 function notText(source: string, text: string, offset: number, fault: string): BrownfieldError {
-  return new BrownfieldError(`${source}:${lineAt(text, offset)}: the file ${fault}.`, 'Save it as UTF-8.');
+  return BrownfieldError.at(`${source}:${lineAt(text, offset)}`, `the file ${fault}.`, 'Save it as UTF-8.');
 }
 
 /** By the rule of YAML 1.2, section 5.2. Libraries go by the byte order mark alone, or guess, and miss short files. */

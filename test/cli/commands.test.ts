@@ -37,7 +37,7 @@ test('plan --json has the fields of the contract', async () => {
     'traefik reuse',
     'routes install',
   ]);
-  expect(Object.keys(plan.problems[0])).toEqual(['severity', 'code', 'message', 'remedy']);
+  expect(Object.keys(plan.problems[0])).toEqual(['severity', 'code', 'message', 'remedy', 'addon', 'place']);
 });
 
 test.each(['yaml', 'terraform'])('a blocked plan exits 2 and writes no %s', async (target) => {

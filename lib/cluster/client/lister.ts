@@ -1,6 +1,6 @@
 import { joinApiVersion, splitKindId } from '../../kubernetes/objects/identity';
 import { at, fieldsAt, type KubeObject, type StringMap, textAt, withValueAt } from '../../kubernetes/objects/object';
-import type { Snapshot } from '../../model/snapshot';
+import { FORBIDDEN, type Snapshot } from '../../model/snapshot';
 import { unique } from '../../support/collections';
 import { LAST_APPLIED } from '../owners/managed-fields';
 import type { Listing, ListQuery } from '../snapshot/source';
@@ -59,6 +59,6 @@ export async function listKind(
     // A kind that cannot be listed at all, such as a review, is not stored.
     if (hasStatus(error, 404) || (hasStatus(error, 405) && isMetadataOnly)) return { resources: [] };
     // The server's own words may quote an object that it failed to convert.
-    return { unread: hasStatus(error, 403) ? 'forbidden' : `the server refused, with HTTP ${error.status}` };
+    return { unread: hasStatus(error, 403) ? FORBIDDEN : `the server refused, with HTTP ${error.status}` };
   }
 }

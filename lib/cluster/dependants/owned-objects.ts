@@ -3,6 +3,7 @@ import { at, type KubeObject } from '../../kubernetes/objects/object';
 import { CLAIM } from '../../kubernetes/objects/uses';
 import { type ManagedFieldsEntry, type ObjectView, ownerReferencesOf } from '../../kubernetes/views/common';
 import { asText, items } from '../../kubernetes/views/tolerant';
+import { FORBIDDEN } from '../../model/snapshot';
 import type { OwnedObject, OwnedObjects } from '../../model/survey';
 import { groupBy, unique } from '../../support/collections';
 import { byText } from '../../support/text';
@@ -48,7 +49,7 @@ function definedBy(object: KubeObject): KindId[] {
 async function listIn(namespaces: readonly (string | undefined)[], kind: KindId, list: Lister): Promise<Listing[]> {
   if (namespaces.includes(undefined) || namespaces.length > FEW_NAMESPACES) {
     const everywhere = await list({ kind, isMetadataOnly: true });
-    if ('resources' in everywhere || everywhere.unread !== 'forbidden') return [everywhere];
+    if ('resources' in everywhere || everywhere.unread !== FORBIDDEN) return [everywhere];
   }
   // Someone who may not list a kind everywhere may still list it in their own namespaces.
   return Promise.all(namespaces.map((namespace) => list({ kind, namespace, isMetadataOnly: true })));

@@ -12,7 +12,7 @@ import {
 import { at, type KubeObject, listAt, textAt } from '../../kubernetes/objects/object';
 import { DEFAULT_INVENTORY_NAMESPACE, inventoryName } from '../../model/inventory';
 import { error, type Problem } from '../../model/problem';
-import { HELM_RELEASES, type LiveObject, type ServedKind, type Snapshot } from '../../model/snapshot';
+import { FORBIDDEN, HELM_RELEASES, type LiveObject, type ServedKind, type Snapshot } from '../../model/snapshot';
 import { groupBy } from '../../support/collections';
 import { describePermission, SET_INVENTORY_NAMESPACE } from '../client/permissions';
 
@@ -38,7 +38,7 @@ export class Unknown extends Error {
   constructor(what: string, whyUnread?: string, { ifForbidden, namespace }: UnknownDetails = {}) {
     super(whyUnread ? `${what} could not be read (${whyUnread})` : `the snapshot does not include ${what}`);
     this.namespace = namespace;
-    if (whyUnread === 'forbidden') this.remedy = ifForbidden ?? 'Use credentials that may list them.';
+    if (whyUnread === FORBIDDEN) this.remedy = ifForbidden ?? 'Use credentials that may list them.';
     else if (whyUnread) this.remedy = 'Fix that error, and run the command again.';
     else this.remedy = 'Take a new snapshot with this config: brownfield inspect -f CONFIG -o FILE';
   }
@@ -107,7 +107,7 @@ export class Cluster {
 
   /** Whether the credentials were refused a list of the kind, somewhere. */
   isForbidden(kind: KindId): boolean {
-    return this.snapshot.unread[kind] === 'forbidden';
+    return this.snapshot.unread[kind] === FORBIDDEN;
   }
 
   /** @throws Unknown */

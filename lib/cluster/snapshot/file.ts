@@ -114,8 +114,9 @@ function parseJson(text: string, file: string): unknown {
     const position = /at position (\d+)/.exec(messageOf(error))?.[1];
     const isCutShort = messageOf(error).includes('end of JSON') || Number(position) >= text.trimEnd().length;
     const line = position === undefined && !isCutShort ? '' : `:${lineAt(text, Number(position ?? text.length))}`;
-    throw new BrownfieldError(
-      `${file}${line}: the snapshot is ${isCutShort ? 'truncated' : 'not valid JSON'}.`,
+    throw BrownfieldError.at(
+      `${file}${line}`,
+      `the snapshot is ${isCutShort ? 'truncated' : 'not valid JSON'}.`,
       TAKE_AGAIN,
     );
   }

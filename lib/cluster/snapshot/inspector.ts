@@ -20,6 +20,7 @@ import { fieldsAt, type KubeObject, textAt } from '../../kubernetes/objects/obje
 import { versionsOf } from '../../kubernetes/schemas/schema';
 import { hasConversionWebhook } from '../../kubernetes/views/extensions';
 import {
+  FORBIDDEN,
   HELM_RELEASES,
   type LiveObject,
   type Need,
@@ -263,7 +264,7 @@ export class Inspector implements ClusterSource {
       return true;
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
-      this.unread[subject] = hasStatus(error, 403) ? 'forbidden' : error.message;
+      this.unread[subject] = hasStatus(error, 403) ? FORBIDDEN : error.message;
       if (hasStatus(error, 403)) this.refused.add(`${subject} ${namespace}`);
       return false;
     }

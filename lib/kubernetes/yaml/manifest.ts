@@ -52,7 +52,7 @@ export function objectsIn(value: unknown, place: string): ParsedObject[] {
 /** Every declared object enters here. Checks the fields that planning relies on, and takes the nulls out. */
 export function asObject(value: unknown, place: string): KubeObject {
   const refuse = (fault: string, remedy: string): never => {
-    throw new BrownfieldError(`${place}: ${fault}.`, remedy);
+    throw BrownfieldError.at(place, `${fault}.`, remedy);
   };
   if (!isFields(value)) refuse('this is not a Kubernetes object', 'Give each document apiVersion, kind and metadata.');
   if (textAt(value, 'kind') === 'Kustomization' && at(value, 'metadata', 'name') === undefined) {

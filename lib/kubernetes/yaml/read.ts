@@ -64,15 +64,16 @@ function explain({ reason, mark }: YAMLException, source: string): BrownfieldErr
   if (/alias|\btag\b/.test(reason)) {
     // What the parser took for the name of one is most often a password that starts with its symbol.
     const fault = reason.replace(/ ?(?:".*"|!<.*>|: .*)/s, '');
-    return new BrownfieldError(
-      `${place}: ${fault}.`,
+    return BrownfieldError.at(
+      place,
+      `${fault}.`,
       'Put text that starts with "*" or "!" in quotes. An alias needs its anchor above it.',
     );
   }
   const remedy = reason.includes('duplicated')
     ? 'Keep one of the two keys; if these are two documents, put a line "---" between them.'
     : 'Correct the YAML there: indent with spaces, and quote text that holds ": " or starts with a symbol.';
-  return new BrownfieldError(`${place}: ${reason}.`, remedy);
+  return BrownfieldError.at(place, `${reason}.`, remedy);
 }
 
 export function tooManyNodes(source: string, limit: number): BrownfieldError {
@@ -83,12 +84,13 @@ export function tooManyNodes(source: string, limit: number): BrownfieldError {
 }
 
 function tooDeep(place: string): BrownfieldError {
-  return new BrownfieldError(`${place}: nesting is deeper than the limit of ${LIMITS.nesting} levels.`, 'Flatten it.');
+  return BrownfieldError.at(place, `nesting is deeper than the limit of ${LIMITS.nesting} levels.`, 'Flatten it.');
 }
 
 function tooManyAliases(place: string): BrownfieldError {
-  return new BrownfieldError(
-    `${place}: aliases expand to more than the limit of ${LIMITS.aliasedValues.toLocaleString('en')} values or ${LIMITS.yamlBytes.toLocaleString('en')} characters.`,
+  return BrownfieldError.at(
+    place,
+    `aliases expand to more than the limit of ${LIMITS.aliasedValues.toLocaleString('en')} values or ${LIMITS.yamlBytes.toLocaleString('en')} characters.`,
     'Use fewer nested aliases.',
   );
 }
@@ -106,15 +108,17 @@ function checkValues(
   // A schema's bounds are floating point to the API server too, so it would round them the same way.
   const largest = path.at(-1) === 'maximum' || path.at(-1) === 'minimum' ? Number.MAX_VALUE : Number.MAX_SAFE_INTEGER;
   if (typeof value === 'number' && !(Math.abs(value) <= largest)) {
-    throw new BrownfieldError(
-      `${place}: the number at ${formatPath(path)} cannot be kept exactly.`,
+    throw BrownfieldError.at(
+      place,
+      `the number at ${formatPath(path)} cannot be kept exactly.`,
       `Quote it if it is text; numbers must lie within ±${Number.MAX_SAFE_INTEGER}.`,
     );
   }
   forEachChild(value, (child, step) => {
     if (step === '[object Object]') {
-      throw new BrownfieldError(
-        `${place}: a key under ${formatPath(path) || 'the top level'} is itself a map, as in an unrendered {{ template }}.`,
+      throw BrownfieldError.at(
+        place,
+        `a key under ${formatPath(path) || 'the top level'} is itself a map, as in an unrendered {{ template }}.`,
         'Render the template first, or quote the text.',
       );
     }

@@ -7,6 +7,7 @@ import { INGRESS_CLASS, isDefaultClass, STORAGE_CLASS } from '../../kubernetes/o
 import { type KubeObject, textAt } from '../../kubernetes/objects/object';
 import { admitsOtherNamespaces, GATEWAY, NO_INGRESS_CLASS, usedBy } from '../../kubernetes/objects/uses';
 import { isManaged } from '../../model/inventory';
+import { FORBIDDEN } from '../../model/snapshot';
 import { type DeleteStep, isManagedStep, type Step } from '../../model/step';
 import type { Ties } from '../../model/survey';
 import { groupBy, lookUp, unique } from '../../support/collections';
@@ -139,7 +140,7 @@ export class Users {
   private platformsReusing({ key }: DeleteStep): string[] {
     const { others, platform, cluster } = this.context;
     // Someone who administers one namespace cannot look further, and may delete whatever is in it anyway.
-    const isExcused = others.unread === 'forbidden' && parseKey(key).namespace !== undefined;
+    const isExcused = others.unread === FORBIDDEN && parseKey(key).namespace !== undefined;
     if (others.unread !== undefined && !isExcused) throw cannotList('ConfigMap', undefined, others.unread, cluster);
     return others.found
       .filter(({ inventory }) => Object.values(inventory.reuses).some((keys) => keys.includes(key)))

@@ -93,8 +93,9 @@ function annotatedPolicy({ metadata }: KubeObject, place: string): OnExisting | 
   const typed = metadata.annotations?.[ON_EXISTING_ANNOTATION];
   const policy = ON_EXISTING.find((known) => known === typed);
   if (typed === undefined || policy) return policy;
-  throw new BrownfieldError(
-    `${place}: ${ON_EXISTING_ANNOTATION} cannot be ${JSON.stringify(typed)}.`,
+  throw BrownfieldError.at(
+    place,
+    `${ON_EXISTING_ANNOTATION} cannot be ${JSON.stringify(typed)}.`,
     suggest(typed, ON_EXISTING),
   );
 }
