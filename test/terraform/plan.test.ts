@@ -9,7 +9,7 @@ import { FakeApi, sessionOn } from '../support/fake-api';
 const patch = { action: 'patch', key: 'Namespace/team', write: { body: { metadata: { labels: { a: 'b' } } } } };
 const isPlanned = isPlannedIn({
   steps: [patch],
-  inventory: { created: new Map([['aws_iam_role.driver', 'deleted']]) },
+  inventory: { created: { 'aws_iam_role.driver': 'deleted' } },
 } as any);
 const GONE = 'delete_because_no_resource_config';
 
