@@ -1,4 +1,3 @@
-import { skipCheck } from '../constructs/check-definition';
 import type { AddonDefinition } from '../constructs/contract';
 
 type Load = () => Promise<{ readonly definition: unknown }>;
@@ -23,7 +22,5 @@ export const BUILT_IN_NAMES: readonly string[] = Object.keys(BUILT_IN);
 
 export async function loadBuiltIn(name: string): Promise<AddonDefinition | undefined> {
   const load = Object.hasOwn(BUILT_IN, name) ? BUILT_IN[name] : undefined;
-  const definition = load && ((await load()).definition as AddonDefinition);
-  if (definition) skipCheck(definition);
-  return definition;
+  return load && ((await load()).definition as AddonDefinition);
 }

@@ -1,70 +1,42 @@
-import { type Fields, isList } from '../kubernetes/objects/object';
+import { z } from 'zod';
+import type { FieldPath, Fields } from '../kubernetes/objects/object';
 import { BrownfieldError } from '../support/errors';
 import { closestTo } from '../support/text';
 import { placeOf } from './addon-source';
 import { type AddonDefinition, CONTRACT_VERSION } from './contract';
-import { DEFINITION, PER_OPTIONS } from './definition-shapes';
-import { fault, faultsOfResult } from './shapes';
+import { definitionFields, perOptionsFields, provisionSchema } from './definition-schema';
+import { describeFault, faultsOfResult } from './expectations';
+import { faultsIn } from './options';
 
 export const SEE_WRITING_AN_ADDON = "Correct the addon's definition: see docs/writing-an-addon.md.";
 
-interface Faults {
-  readonly errors: readonly string[];
-  /** Mistakes with which version 1 of the contract has always run. */
-  readonly warnings: readonly string[];
-}
+/** The warnings about each definition that has passed. */
+const passed = new WeakMap<object, string[]>();
 
-const isIterable = (value: unknown): boolean => Symbol.iterator in Object(value);
-
-/** By field, the wrong values that only get a warning. */
-const TOLERATED: Readonly<Partial<Record<string, (value: unknown) => boolean>>> = {
-  description: () => true,
-  instance: (value) => !value,
-  provides: isIterable,
-  requires: (value) => isIterable(value) && (typeof value !== 'string' || value === ''),
-  kubernetes: () => true,
-  reads: isList,
-  heldBy: (value) => typeof value !== 'string' || value === '',
-  reuse: () => true,
-};
-
-const checked = new WeakMap<object, Faults>();
-
-/** Spares a built-in addon the check, which its types and tests have made. */
-export function skipCheck(definition: AddonDefinition): void {
-  checked.set(definition, { errors: [], warnings: [] });
-}
-
-function faultsOf(definition: AddonDefinition): Faults {
-  const faults = checked.get(definition) ?? findFaults(definition as unknown as Fields);
-  checked.set(definition, faults);
-  return faults;
-}
-
-function findFaults(definition: Fields): Faults {
-  const known = Object.keys(DEFINITION);
-  const { errors, warnings } = bySeverity(
-    Object.entries(DEFINITION).map(([key, shape]) => [key, definition[key], shape(definition[key], [key])]),
-  );
-  // An author may keep keys of their own here, so only a likely slip is reported.
-  const slips = Object.keys(definition).flatMap((key) => {
-    const meant = known.includes(key) ? undefined : closestTo(key, known);
-    return meant && definition[meant] === undefined ? fault([key], `unknown key. Did you mean "${meant}"?`) : [];
-  });
-  return { errors, warnings: [...warnings, ...slips] };
-}
-
-function bySeverity(fields: readonly (readonly [key: string, value: unknown, faults: string[]])[]): Faults {
-  const among = (isTolerated: boolean): string[] =>
-    fields.flatMap(([key, value, faults]) => ((TOLERATED[key]?.(value) ?? false) === isTolerated ? faults : []));
-  return { errors: among(false), warnings: among(true) };
-}
-
-/** Throws if the definition cannot be used. */
-export function checkDefinition(definition: AddonDefinition): void {
+/**
+ * Throws if the definition cannot be used.
+ * @returns The mistakes that change nothing of what it does: in its description, and keys that look misspelt.
+ */
+export function checkDefinition(definition: AddonDefinition): string[] {
+  const known = definition.isBuiltIn ? [] : passed.get(definition);
+  if (known) return known;
   checkContract(definition);
-  const { errors } = faultsOf(definition);
-  if (errors.length > 0) throw definitionError(definition.name, placeOf(definition), errors);
+  const faults = faultsIn(z.object(definitionFields()), definition);
+  const errors = faults.filter(({ path }) => path[0] !== 'description');
+  if (errors.length > 0) throw definitionError(definition.name, placeOf(definition), errors.map(describeFault));
+  const warnings = [...faults.map(describeFault), ...slipsIn(definition as unknown as Fields)];
+  passed.set(definition, warnings);
+  return warnings;
+}
+
+/** An author may keep keys of their own in a definition, so only a likely slip is reported. */
+function slipsIn(definition: Fields): string[] {
+  const known = Object.keys(definitionFields());
+  return Object.keys(definition).flatMap((key) => {
+    const meant = known.includes(key) ? undefined : closestTo(key, known);
+    if (!meant || definition[meant] !== undefined) return [];
+    return describeFault({ path: [key], message: `unknown key. Did you mean "${meant}"?` });
+  });
 }
 
 /** Another version of the contract has other fields, so this comes first. */
@@ -86,23 +58,22 @@ export function throwFaults(faults: readonly string[]): void {
   if (faults.length > 0) throw new BrownfieldError(faults.join('\n'), SEE_WRITING_AN_ADDON);
 }
 
-/**
- * Checks what the fields that are functions of the options have returned.
- * @returns The warnings about the whole definition.
- */
-export function checkResults(
-  definition: AddonDefinition,
-  results: Record<keyof typeof PER_OPTIONS, unknown>,
-): string[] {
-  const keys = (Object.keys(results) as (keyof typeof results)[]).filter(
-    (key) => typeof definition[key] === 'function',
-  );
-  const { errors, warnings } = bySeverity(
-    keys.map((key) => {
+type PerOptionsField = keyof ReturnType<typeof perOptionsFields>;
+
+/** Checks what the fields that are functions of the options have returned. */
+export function checkResults(definition: AddonDefinition, results: Record<PerOptionsField, unknown>): void {
+  if (definition.isBuiltIn) return;
+  const keys = (Object.keys(results) as PerOptionsField[]).filter((key) => typeof definition[key] === 'function');
+  throwFaults(
+    keys.flatMap((key) => {
       const expected = key === 'kubernetes' ? '{ min, max }' : 'a list of names';
-      return [key, results[key], faultsOfResult(expected, PER_OPTIONS[key], results[key], [key])];
+      return faultsOfResult(expected, perOptionsFields()[key], results[key], [key]);
     }),
   );
-  throwFaults(errors);
-  return [...faultsOf(definition).warnings, ...warnings];
+}
+
+/** Checks what `detect`, or one of `knowledge.finds`, has returned. */
+export function checkProvision({ isBuiltIn }: Partial<AddonDefinition>, result: unknown, field: FieldPath): void {
+  const expected = 'undefined or { provider, facts }, such as provisionBy(product, running)';
+  if (!isBuiltIn) throwFaults(faultsOfResult(expected, provisionSchema(), result, field));
 }

@@ -11,7 +11,9 @@ import type { CodeOrOwn } from '../model/problem';
 import type { ErrorCode, WarningCode } from '../model/problem-codes';
 import type { AddonKnowledge } from '../plan/capabilities/knowledge';
 import type { Provision, Running } from '../plan/capabilities/provision';
+import type { Sign } from '../plan/capabilities/signs';
 import type { Pin } from '../sources/pinned';
+import type { DefinitionSummary } from './definition-summary';
 
 /** Goes up only when an addon that was written for the last version would stop working. */
 export const CONTRACT_VERSION = 1;
@@ -22,6 +24,11 @@ type PerOptions<Options, Value> = Value | ((options: Options) => Value);
 export interface AddonDefinition<Schema extends z.ZodType = z.ZodType, Output extends string = string> {
   /** The version of this contract that the addon was written for. */
   readonly contract: number;
+  /**
+   * Spares it the checks at run time, which its types and tests have made.
+   * @internal
+   */
+  readonly isBuiltIn?: true;
   /** Permanent: the inventory records it. */
   readonly name: string;
   /** One line. */
@@ -45,12 +52,30 @@ export interface AddonDefinition<Schema extends z.ZodType = z.ZodType, Output ex
   readonly outputs?: Readonly<Record<Output, AddonOutput<z.output<Schema>>>>;
   /** How to find its product in a cluster, and checks on objects that are meant for it. */
   readonly knowledge?: AddonKnowledge;
+  /**
+   * In the place of the one that `recogniserOf` makes of the other fields.
+   * @internal
+   */
+  readonly recogniser?: Recogniser;
   /** Finds a working equivalent that someone else installed. CRDs alone, or a class alone, are none. */
   detect?(context: AddonContext<z.output<Schema>>): Provision | undefined;
   /** Declares the objects to install. */
   render(context: AddonContext<z.output<Schema>>): void | Promise<void>;
   /** Runs instead of `render` when there is an equivalent: checks that it serves, and adds what it lacks. */
   reuse?(context: AddonContext<z.output<Schema>>, equivalent: Provision): void | Promise<void>;
+}
+
+/**
+ * How an addon's product is recognised in a cluster.
+ * @internal
+ */
+export interface Recogniser {
+  /** For `doctor`, for others' `requires` and for the classes that it serves. They count even if it is disabled. */
+  readonly signs: readonly Sign[];
+  /** Chooses the installation to reuse. Without it, the addon always installs. */
+  readonly detect?: (context: AddonContext<unknown>) => Provision | undefined;
+  /** The one object to go by where no code can run, as in portable Terraform. */
+  readonly witness: (options: unknown) => Witness | undefined;
 }
 
 export interface AddonOutput<Options> {
@@ -174,9 +199,9 @@ export interface AddonContext<Options> {
    * Installs another addon as a part of this one, or reuses its equivalent. Its `provides`, `requires` and `heldBy` join
    * this one's. `order` shifts all of its objects.
    */
-  include<Schema extends z.ZodType>(
-    addon: { readonly definition: AddonDefinition<Schema> },
-    options: z.input<Schema>,
+  include<Given>(
+    addon: { readonly definition: DefinitionSummary<Given> },
+    options: NoInfer<Given>,
     order?: number,
   ): Promise<void>;
   /** Objects that the addon's controller will create, such as a StorageClass, so that others may count on them. */

@@ -68,6 +68,13 @@ export function parseOptions<Schema extends z.ZodType>(
   );
 }
 
+/** What a schema refuses in a value that is no option, and so holds no token. */
+export function faultsIn(schema: z.ZodType, value: unknown): OptionFault[] {
+  // To compile a schema that runs once or twice costs more than it saves.
+  const { error } = schema.safeParse(value, { error: explain, jitless: true });
+  return error?.issues.flatMap((issue) => faultsOf(issue, [])) ?? [];
+}
+
 const MOST_FAULTS = 100;
 
 /** The fault of a reference in a place where the addon only copies the value, which is therefore none. */

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { defineAddon, defineChartAddon, z } from 'brownfield/addon';
 import { TestCluster, testPlan } from 'brownfield/testing';
 import { BUILT_IN_NAMES, loadBuiltIn } from '../../lib/addons/catalogue';
-import { checkDefinition, checkResults } from '../../lib/constructs/check-definition';
+import { checkDefinition } from '../../lib/constructs/check-definition';
 import { cli } from '../support/cli';
 import { configMap, deployment } from '../support/objects';
 import { scratch } from '../support/scratch';
@@ -17,9 +17,8 @@ const plan = (Class: any, live: any[] = [], props = {}) =>
 const THIS_FILE = '(./test/constructs/definitions.test.ts)';
 
 test.each(BUILT_IN_NAMES)('%s would pass the check that built-in addons skip', async (name) => {
-  const copy = { ...(await loadBuiltIn(name))! };
-  checkDefinition(copy);
-  expect(checkResults(copy, { provides: [], requires: [], reads: [], kubernetes: {} })).toEqual([]);
+  const { isBuiltIn, knowledge: { signs: _, ...knowledge } = {}, ...definition } = (await loadBuiltIn(name))!;
+  expect([isBuiltIn, checkDefinition({ ...definition, knowledge })]).toEqual([true, []]);
 });
 
 describe('defineChartAddon', () => {
@@ -79,6 +78,12 @@ describe('defineAddon', () => {
     [{ render: undefined }, 'render: expected a function'],
     [{ requires: 'ingress' }, 'requires: expected a list'],
     [{ reads: 'Secret' }, 'reads: expected a list of kinds'],
+    [{ provides: 'cache' }, 'provides: expected a list'],
+    [{ requires: new Set() }, "requires: expected a list of capabilities, such as ['ingress'], but got a Set."],
+    [{ requires: [1] }, 'requires[0]: expected text, but got a number.'],
+    [{ kubernetes: '>=1.30' }, 'kubernetes: expected { min, max }'],
+    [{ kubernetes: { mim: '1.30' } }, 'kubernetes.mim: unknown key. Did you mean "min"?'],
+    [{ heldBy: () => [] }, 'heldBy: expected a list'],
     [{ witness: { kind: 'Service', name: 'a' } }, 'witness: expected a function'],
     [{ outputs: { a: () => 'a' } }, 'outputs.a: expected { description, value }'],
     [{ knowledge: { finds: { a: true } } }, 'knowledge.finds.a: expected a function'],
@@ -89,12 +94,7 @@ describe('defineAddon', () => {
 
   test.each([
     [{ provide: ['a'] }, 'provide: unknown key. Did you mean "provides"?'],
-    [{ provides: 'cache' }, 'provides: expected a list'],
-    [{ provides: () => 'cache' }, 'provides: it must return a list'],
-    [{ requires: new Set() }, 'requires: expected a list'],
-    [{ kubernetes: '>=1.30' }, 'kubernetes: expected { min, max }'],
     [{ description: undefined }, 'description: expected text'],
-    [{ heldBy: () => [] }, 'heldBy: expected a list'],
   ])('still installs with %p, and warns', async (fields, fault) => {
     const result = await plan(addon(fields));
     expect(result.problems).toMatchObject([
@@ -107,11 +107,16 @@ describe('defineAddon', () => {
     expect((await plan(addon({ homepage: 'a', helper() {}, detect: () => false }))).codes).toEqual([]);
   });
 
-  test('a detect that returns true still reuses', async () => {
-    expect(await plan(addon({ detect: () => true }))).toMatchObject({
-      codes: ['addon-definition'],
-      addons: [{ action: 'reuse', reason: 'cache is already installed' }],
-    });
+  test.each([
+    [{ provides: () => 'cache' }, 'provides: it must return a list of names. It returned text.'],
+    [{ detect: () => true }, 'detect: it must return undefined or { provider, facts }'],
+    [{ detect: () => ({ facts: {} }) }, 'result.provider: expected text, but it is missing.'],
+  ])('refuses what %p returns', (fields, fault) => expect(plan(addon(fields))).rejects.toThrow(fault));
+
+  test('null leaves a field out', async () => {
+    const fields = ['instance', 'provides', 'kubernetes', 'heldBy', 'witness', 'knowledge', 'detect', 'reuse'];
+    const result = await plan(addon(Object.fromEntries(fields.map((field) => [field, null]))));
+    expect(result).toMatchObject({ codes: [], addons: [{ action: 'install', reason: 'declared' }] });
   });
 
   test("a construct's wrong option lists the right ones", () =>

@@ -1,6 +1,6 @@
 import { type ClusterFacts, compareVersions, defineChartAddon, listOf, schemas, z } from '../../addon';
 import { declareIssuers, issuerSchema, kindOfIssuer, needsIngress } from './issuers';
-import { knowledge } from './knowledge';
+import { CAPABILITY, knowledge } from './knowledge';
 
 const CHART = 'oci://quay.io/jetstack/charts/cert-manager';
 const VERSION = 'v1.21.2';
@@ -17,6 +17,7 @@ const OLDEST_KUBERNETES = [
 
 export const CertManager = defineChartAddon({
   contract: 1,
+  isBuiltIn: true,
   name: 'cert-manager',
   description: 'cert-manager and its issuers: installs its chart, or reuses the one that runs.',
   chart: { source: CHART, version: VERSION, minVersion: 'v1.15.0' },
@@ -31,7 +32,7 @@ export const CertManager = defineChartAddon({
     // The chart elects its leaders in kube-system, where Autopilot allows no writes.
     global: isAutopilot(cluster) ? { leaderElection: { namespace } } : undefined,
   }),
-  provides: ['certificates'],
+  provides: [CAPABILITY],
   knowledge,
   requires: ({ issuers }) => (needsIngress(issuers) ? ['ingress'] : []),
   kubernetes: ({ chart, version = VERSION }) => {
@@ -59,7 +60,7 @@ export const CertManager = defineChartAddon({
       },
     },
   },
-  detect: ({ cluster }) => cluster.find('certificates'),
+  detect: ({ cluster }) => cluster.find(CAPABILITY),
   addObjects: declareIssuers,
 });
 

@@ -1,14 +1,15 @@
-import { type AddonKnowledge, type ClusterView, CRD, type Provision, provisionBy } from '../../addon';
+import type { AddonKnowledge } from '../../addon';
+
+export const CAPABILITY = 'certificates';
 
 export const knowledge: AddonKnowledge = {
-  finds: { certificates: findCertManager },
-  suggestedFor: ['certificates'],
+  signs: [
+    {
+      product: 'cert-manager',
+      image: /cert-manager-controller$|cert-manager-rhel\d+$|bitnami\w*\/cert-manager$/,
+      crds: ['certificates.cert-manager.io'],
+      provides: [CAPABILITY],
+    },
+  ],
+  suggestedFor: [CAPABILITY],
 };
-
-/** Its chart keeps its CRDs on uninstall, so they alone prove nothing. */
-function findCertManager(cluster: ClusterView): Provision | undefined {
-  const [controller] = cluster.running(/cert-manager-controller$|cert-manager-rhel\d+$|bitnami\w*\/cert-manager$/);
-  if (!controller) return undefined;
-  const hasCrds = cluster.list(CRD).some(({ metadata }) => metadata.name === 'certificates.cert-manager.io');
-  return hasCrds ? provisionBy('cert-manager', controller) : undefined;
-}

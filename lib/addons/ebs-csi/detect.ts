@@ -1,10 +1,12 @@
-import type { ClusterFacts, Provision } from '../../addon';
+import { type ClusterFacts, type Provision, provisionBy } from '../../addon';
+import { SIGN } from './knowledge';
 import { AUTO_MODE_DRIVER, CSI_DRIVER, STANDARD_DRIVER } from './names';
 import { hasNodesFor } from './nodes';
 import type { Context } from './options';
 import { ourClass } from './storage-class';
 
-const DRIVER_IMAGE = /aws-ebs-csi-driver(?!-operator)/;
+/** Its operator is no driver to reuse. */
+const DRIVER_IMAGE = new RegExp(`${SIGN.image.source}(?!-operator)`);
 const AUTO_MODE: Provision = { provider: 'EKS Auto Mode', facts: { provisioner: AUTO_MODE_DRIVER } };
 
 export function detect(context: Context): Provision | undefined {
@@ -36,10 +38,8 @@ function runningDriver(cluster: ClusterFacts): Provision | undefined {
   const plugin = parts.find(({ workload }) => workload.kind === 'DaemonSet');
   const found = controller ?? plugin;
   if (!found) return undefined;
-  const { workload, version } = found;
   return {
-    provider: `The EBS CSI driver${version ? ` ${version}` : ''} in ${workload.metadata.namespace ?? 'default'}`,
-    evidence: workload,
+    ...provisionBy(SIGN.product, found),
     facts: { provisioner: STANDARD_DRIVER },
     doubt: controller && plugin ? undefined : `its ${controller ? 'node plugin' : 'controller'} does not run here`,
   };

@@ -8,6 +8,7 @@ import { reuse } from './reuse';
 
 export const EbsCsi = defineAddon({
   contract: 1,
+  isBuiltIn: true,
   name: 'ebs-csi',
   description: 'EBS volumes on AWS: installs or reuses the CSI driver, with an IAM role and an encrypted gp3 class.',
   options,

@@ -10,6 +10,7 @@ import { webhookObjects } from './webhook';
 
 export const Eck = defineAddon({
   contract: 1,
+  isBuiltIn: true,
   name: 'eck',
   description: 'The Elastic operator (ECK), with tenants in namespaces that may already be in use.',
   options,

@@ -1,29 +1,30 @@
 import { type AddonContext, compareVersions, defineAddon, textAt } from '../../addon';
-import { knowledge } from './knowledge';
+import { CAPABILITY, GATEWAYS, knowledge } from './knowledge';
 import { type GatewayApiOptions, options } from './options';
 import { blockIfPolicyRefuses, CRD, POLICY, shouldInstallPolicy } from './policy';
-import { DEFAULT_VERSION, GROUP, pinOf, RELEASES } from './releases';
+import { DEFAULT_VERSION, pinOf, RELEASES } from './releases';
 
 export const GatewayApi = defineAddon({
   contract: 1,
+  isBuiltIn: true,
   name: 'gateway-api',
   description: "The Gateway API's standard CRDs, without a controller: installs them, or reuses the existing ones.",
   options,
-  provides: ['gateway-api'],
+  provides: [CAPABILITY],
   knowledge,
   kubernetes: ({ version = DEFAULT_VERSION }) => ({ min: RELEASES[version].kubernetes }),
   reads: [POLICY],
-  witness: () => ({ kind: CRD, name: `gateways.${GROUP}` }),
+  witness: () => ({ kind: CRD, name: GATEWAYS }),
   outputs: {
     version: {
       description: 'The release of the CRDs, such as v1.2.1.',
       value: (context) =>
-        textAt(context.capability('gateway-api'), 'version') ?? {
+        textAt(context.capability(CAPABILITY), 'version') ?? {
           missing: 'the existing CRDs do not say which release they are from',
         },
     },
   },
-  detect: ({ cluster }) => cluster.find('gateway-api'),
+  detect: ({ cluster }) => cluster.find(CAPABILITY),
   render: install,
   reuse(context, { facts }) {
     const { version } = context.options;
@@ -47,5 +48,5 @@ async function install(context: AddonContext<GatewayApiOptions>): Promise<void> 
   // Under the policy no CRD may stay behind at an older release, so one that cannot be upgraded blocks the plan.
   context.add(files.flat(), isGuarded ? { needs: { fields: 'all' } } : {});
   if (isGuarded) context.add(await context.fetchManifests(pinOf(version, 'vap_safeupgrades', policy)));
-  context.provide('gateway-api', { version });
+  context.provide(CAPABILITY, { version });
 }

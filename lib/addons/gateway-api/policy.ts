@@ -1,6 +1,6 @@
 import { type AddonContext, type ClusterFacts, compareVersions, type KubeObject, listOf } from '../../addon';
 import type { GatewayApiOptions } from './options';
-import { DEFAULT_VERSION, GROUP, type Version, VERSIONS } from './releases';
+import { BUNDLE_VERSION, DEFAULT_VERSION, GROUP, type Version, VERSIONS } from './releases';
 
 type Context = AddonContext<GatewayApiOptions>;
 
@@ -50,7 +50,7 @@ function leaveOut(context: Context, reason: string): false {
 /** An adopted CRD is ours from the second plan on, so it is the origin that keeps the answer the same. */
 function isOursToGuard(crd: KubeObject, cluster: ClusterFacts, version: Version): boolean {
   const { annotations = {} } = crd.metadata;
-  const bundle = annotations[`${GROUP}/bundle-version`] ?? '0';
+  const bundle = annotations[BUNDLE_VERSION] ?? '0';
   const isAsWeLeftIt = VERSIONS.some((known) => known === bundle) || compareVersions(bundle, version) >= 0;
   return cluster.isOurs(crd) && annotations['brownfield/origin'] === 'created' && isAsWeLeftIt;
 }

@@ -1,6 +1,8 @@
 import type { Pin } from '../../addon';
 
 export const GROUP = 'gateway.networking.k8s.io';
+/** The annotation that says which release a CRD is from. */
+export const BUNDLE_VERSION = `${GROUP}/bundle-version`;
 
 export const VERSIONS = ['v1.6.1', 'v1.2.1'] as const;
 export type Version = (typeof VERSIONS)[number];

@@ -1,12 +1,21 @@
-import { type AddonContext, defineAddon, isDefaultClass, namespaceOutput, type Provision, textAt } from '../../addon';
+import {
+  type AddonContext,
+  defineAddon,
+  isDefaultClass,
+  namespaceOutput,
+  type Provision,
+  provisionBy,
+  textAt,
+} from '../../addon';
 import { install } from './install';
-import { knowledge } from './knowledge';
+import { DRIVER, knowledge, SIGN } from './knowledge';
 import { type LonghornOptions, options } from './options';
 import { NAMESPACE, SETTING, VERSION } from './release';
-import { DRIVER, provideDefault, STORAGE_CLASS } from './storage-class';
+import { provideDefault, STORAGE_CLASS } from './storage-class';
 
 export const Longhorn = defineAddon({
   contract: 1,
+  isBuiltIn: true,
   name: 'longhorn',
   description: `Longhorn ${VERSION} replicated block storage, with what it needs on nodes.`,
   options,
@@ -35,15 +44,13 @@ export const Longhorn = defineAddon({
 function detect({ cluster }: AddonContext<LonghornOptions>): Provision | undefined {
   // The CSI plugin and the driver deployer run the manager's image too, and outlive it.
   const manager = cluster
-    .running(/longhorn-manager$/)
+    .running(SIGN.image)
     .find(({ workload, container }) => workload.kind === 'DaemonSet' && container.name === 'longhorn-manager');
   if (!manager) return undefined;
-  const { workload, version } = manager;
   const classes = cluster.list(STORAGE_CLASS).filter(({ provisioner }) => provisioner === DRIVER);
   const className = (classes.find(isDefaultClass) ?? classes[0])?.metadata.name;
   return {
-    provider: `Longhorn${version ? ` ${version}` : ''} in ${workload.metadata.namespace ?? 'default'}`,
-    evidence: workload,
+    ...provisionBy(SIGN.product, manager),
     facts: { className, provisioner: DRIVER },
     doubt: className === undefined ? 'no StorageClass uses it' : undefined,
   };

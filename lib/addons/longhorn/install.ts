@@ -8,11 +8,12 @@ import {
   withValueAt,
   type Workload,
 } from '../../addon';
+import { DRIVER } from './knowledge';
 import { withMissingPorts } from './network-policies';
 import type { LonghornOptions } from './options';
 import { declarePrerequisites, storageNodes, waitingContainer, warnOfWindowsNodes } from './prerequisites';
 import { checkUpgradePath, MANAGER, NAMESPACE, RELEASE } from './release';
-import { annotationsFor, chooseClass, CLASS_NAME, type ClassChoice, DRIVER, provideDefault } from './storage-class';
+import { annotationsFor, chooseClass, CLASS_NAME, type ClassChoice, provideDefault } from './storage-class';
 
 const POD = ['spec', 'template', 'spec'];
 

@@ -1,6 +1,9 @@
 import type { AddonKnowledge } from '../../addon';
 
+export const DRIVER = 'driver.longhorn.io';
+export const SIGN = { product: 'Longhorn', image: /longhorn-manager$/, storageDriver: DRIVER };
+
 export const knowledge: AddonKnowledge = {
-  storageDrivers: { 'driver.longhorn.io': /longhorn-manager$/ },
+  signs: [SIGN],
   suggestedFor: ['default-storage'],
 };

@@ -1,10 +1,10 @@
 import { type AddonContext, isDefaultClass, type KubeObject, listOf, type Provision, textAt } from '../../addon';
+import { DRIVER } from './knowledge';
 import type { LonghornOptions } from './options';
 import { MANAGER, NAMESPACE } from './release';
 
 export const STORAGE_CLASS = 'StorageClass.storage.k8s.io';
 export const CLASS_NAME = 'longhorn';
-export const DRIVER = 'driver.longhorn.io';
 
 const USUAL_REPLICAS = 3;
 const REPLICAS_ANNOTATION = 'brownfield/replicas';

@@ -14,6 +14,7 @@ const options = z
 
 export const Manifests = defineAddon({
   contract: 1,
+  isBuiltIn: true,
   name: 'manifests',
   description: 'Your own manifests, planned like any other addon.',
   options,

@@ -1,5 +1,5 @@
 import { defineAddon, listOf, namespaceOutput, textAt } from '../../addon';
-import { knowledge } from './knowledge';
+import { CAPABILITY, IMPLEMENTATION, knowledge } from './knowledge';
 import { options } from './options';
 import { checkReused, checkRivals } from './other-load-balancers';
 import { ADDRESS_POOL, declarePools, warnIfNoNodeAnnounces } from './pools';
@@ -7,10 +7,11 @@ import { declareRelease, NAMESPACE, VERSION } from './release';
 
 export const MetalLb = defineAddon({
   contract: 1,
+  isBuiltIn: true,
   name: 'metallb',
   description: 'Addresses for LoadBalancer Services without a cloud: installs or reuses MetalLB, and adds pools.',
   options,
-  provides: ['load-balancer'],
+  provides: [CAPABILITY],
   knowledge,
   kubernetes: { min: '1.25' },
   reads: ({ addressPools }) => (addressPools.length > 0 ? [] : [ADDRESS_POOL]),
@@ -48,23 +49,23 @@ export const MetalLb = defineAddon({
     loadBalancerClass: {
       description: 'The class that a Service must name to be served.',
       value: (context) =>
-        textAt(context.capability('load-balancer'), 'loadBalancerClass') ?? {
+        textAt(context.capability(CAPABILITY), 'loadBalancerClass') ?? {
           missing: 'this MetalLB serves the Services that name no class',
         },
     },
     namespace: namespaceOutput(NAMESPACE),
   },
   detect({ cluster }) {
-    const found = cluster.find('load-balancer');
-    return found?.facts.implementation === 'metallb' ? found : undefined;
+    const found = cluster.find(CAPABILITY);
+    return found?.facts.implementation === IMPLEMENTATION ? found : undefined;
   },
   async render(context) {
     checkRivals(context);
     warnIfNoNodeAnnounces(context);
     await declareRelease(context);
     declarePools(context, NAMESPACE);
-    context.provide('load-balancer', {
-      implementation: 'metallb',
+    context.provide(CAPABILITY, {
+      implementation: IMPLEMENTATION,
       version: VERSION,
       namespace: NAMESPACE,
       loadBalancerClass: context.options.loadBalancerClass,
@@ -73,6 +74,6 @@ export const MetalLb = defineAddon({
   reuse(context, { evidence, facts }) {
     checkReused(context, textAt(facts, 'loadBalancerClass'));
     declarePools(context, evidence?.metadata.namespace ?? NAMESPACE);
-    context.provide('load-balancer', facts);
+    context.provide(CAPABILITY, facts);
   },
 });

@@ -1,14 +1,17 @@
-import { type AddonKnowledge, type ClusterView, type Provision, provisionBy } from '../../addon';
+import type { AddonKnowledge } from '../../addon';
 import { classOf } from './release';
 
-export const knowledge: AddonKnowledge = {
-  finds: { 'load-balancer': findMetalLb },
-  suggestedFor: ['load-balancer'],
-};
+export const CAPABILITY = 'load-balancer';
+export const IMPLEMENTATION = 'metallb';
 
-function findMetalLb(cluster: ClusterView): Provision | undefined {
-  const [controller] = cluster.running(/metallb[/-]controller$/);
-  if (!controller) return undefined;
-  const loadBalancerClass = classOf(controller.workload);
-  return provisionBy('MetalLB', controller, { implementation: 'metallb', loadBalancerClass });
-}
+export const knowledge: AddonKnowledge = {
+  signs: [
+    {
+      product: 'MetalLB',
+      image: /metallb[/-]controller$/,
+      provides: [CAPABILITY],
+      factsOf: (controller) => ({ implementation: IMPLEMENTATION, loadBalancerClass: classOf(controller) }),
+    },
+  ],
+  suggestedFor: [CAPABILITY],
+};

@@ -8,6 +8,7 @@ type Context = AddonContext<MetricsServerOptions>;
 
 export const MetricsServer = defineAddon({
   contract: 1,
+  isBuiltIn: true,
   name: 'metrics-server',
   description: 'The metrics API behind "kubectl top" and autoscaling: installs it, or reuses whatever serves it.',
   options: options.refine(({ hostNetwork, port }) => !(hostNetwork && port === KUBELET_PORT), {

@@ -5,6 +5,7 @@ import { groupBindings, NETWORK_POLICY, presetsFor } from './presets';
 
 export const Namespaces = defineAddon({
   contract: 1,
+  isBuiltIn: true,
   name: 'namespaces',
   description: 'Namespaces: created, adopted or only labelled, and never deleted. Presets add limits and access.',
   options,

@@ -14,6 +14,7 @@ type Context = AddonContext<NodePackagesOptions>;
 
 export const NodePackages = defineAddon({
   contract: 1,
+  isBuiltIn: true,
   name: 'node-packages',
   description: 'OS packages, services and kernel modules on nodes, by DaemonSet or by Ansible.',
   options,

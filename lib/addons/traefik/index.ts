@@ -4,16 +4,17 @@ import type { TraefikFacts } from './facts';
 import { CLASS_NAME, declareController } from './controller';
 import { builtInCrds, KINDS } from './crds';
 import { INGRESS_CLASS, ingressClass, install } from './install';
-import { knowledge } from './knowledge';
+import { CAPABILITIES, knowledge } from './knowledge';
 import { options, type TraefikOptions } from './options';
 import { HELM_CHART_CONFIG, reuse } from './reuse';
 
 export const Traefik = defineAddon({
   contract: 1,
+  isBuiltIn: true,
   name: 'traefik',
   description: 'The Traefik ingress controller: installs v3, or reuses the one that runs and adds entry points.',
   options,
-  provides: ['ingress', 'traefik'],
+  provides: CAPABILITIES,
   knowledge,
   kubernetes: { min: '1.25' },
   reads: ({ crds }) => [HELM_CHART_CONFIG, ...(crds === 'official' ? KINDS.map((kind) => `${kind}.traefik.io`) : [])],

@@ -2,10 +2,20 @@ import { type AddonKnowledge, type CheckContext, type KubeObject, listAt, listOf
 import type { TraefikFacts } from './facts';
 import { findTraefik, TRAEFIK_CONTROLLER } from './detect';
 
+export const CAPABILITIES = ['ingress', 'traefik'];
+
 export const knowledge: AddonKnowledge = {
-  finds: { traefik: findTraefik, ingress: findTraefik },
-  ingressControllers: { [TRAEFIK_CONTROLLER]: /(^|[-/])traefik(-hub)?$/ },
-  suggestedFor: ['ingress', 'traefik'],
+  signs: [
+    {
+      product: 'Traefik',
+      // Traefik Hub serves the class too, though it is not reused.
+      image: /(^|[-/])traefik(-hub)?$/,
+      ingressController: TRAEFIK_CONTROLLER,
+      provides: CAPABILITIES,
+      find: findTraefik,
+    },
+  ],
+  suggestedFor: CAPABILITIES,
   checks: [{ question: 'Traefik will serve it', run: checkRoute }],
 };
 

@@ -3,17 +3,15 @@ import { callerOf } from '../../constructs/addon-source';
 import { checkContract, definitionError, throwFaults } from '../../constructs/check-definition';
 import type { AddonContext, AddonDefinition, ClusterFacts } from '../../constructs/contract';
 import { type AddonClass, defineAddon } from '../../constructs/define-addon';
-import { faultsOfProvision } from '../../constructs/definition-shapes';
 import { namespaceOutput } from '../../constructs/namespace-output';
 import { schemas } from '../../constructs/options';
-import { type Fields, isFields } from '../../kubernetes/objects/object';
+import { recogniserOf } from '../../constructs/recogniser';
+import { at, type Fields, isFields } from '../../kubernetes/objects/object';
 import { compareVersions } from '../../kubernetes/objects/version';
-import type { AddonKnowledge } from '../../plan/capabilities/knowledge';
-import { type ClusterView, type Provision, provisionBy } from '../../plan/capabilities/provision';
 import type { Pin } from '../../sources/pinned';
 import { Helm } from '../chart/definition';
 import { findRelease, ignoredOptions } from './reuse';
-import { faultsOfChartDefinition, faultsOfValues } from './shapes';
+import { faultsOfChartDefinition, faultsOfValues } from './schema';
 
 /** A name in a repository, an `oci://` reference, an archive with its sha256, or a local folder. */
 export type PinnedChart =
@@ -70,7 +68,7 @@ export function defineChartAddon<Own extends z.ZodRawShape = {}, Output extends 
   given: ChartAddonDefinition<Own, Output>,
 ): AddonClass<SchemaOf<Own>, Output | 'namespace'> {
   type Options = z.output<SchemaOf<Own>>;
-  const faults = faultsOfChartDefinition(given);
+  const faults = at(given, 'isBuiltIn') ? [] : faultsOfChartDefinition(given);
   if (faults.length > 0) {
     const { name, contract } = Object(given) as Partial<AddonDefinition>;
     checkContract({ name, contract });
@@ -81,28 +79,24 @@ export function defineChartAddon<Own extends z.ZodRawShape = {}, Output extends 
   const { name } = given;
   const provides = given.provides ?? [];
   const shape = { ...commonShape(chart, namespace), ...own };
-  const find = (cluster: Pick<ClusterView, 'running'>): Provision | undefined => {
-    const [running] = image ? cluster.running(image) : [];
-    return running && provisionBy(name, running);
-  };
-  const byImage: AddonKnowledge = { finds: Object.fromEntries(provides.map((capability) => [capability, find])) };
-  const detect: typeof given.detect = definition.detect ?? (image && (({ cluster }) => find(cluster)));
+  const recogniser = recogniserOf(definition as unknown as AddonDefinition, { image, provides });
   const valuesFor = (options: Options, cluster: ClusterFacts): Fields => {
     const result = values ? values(options, cluster) : {};
-    throwFaults(faultsOfValues(result));
+    if (!given.isBuiltIn) throwFaults(faultsOfValues(result));
     return result;
   };
 
   return defineAddon<SchemaOf<Own>, Output | 'namespace'>({
     ...definition,
-    detect(context) {
-      const found = detect?.(context);
-      throwFaults(faultsOfProvision(found, 'detect'));
-      return found ?? findRelease(context.cluster, name, (context.options as CommonOptions).namespace, Boolean(detect));
+    recogniser: {
+      ...recogniser,
+      detect: (context) =>
+        recogniser.detect?.(context) ??
+        findRelease(context.cluster, name, (context.options as CommonOptions).namespace, Boolean(recogniser.detect)),
     },
     options: z.strictObject(shape) as unknown as SchemaOf<Own>,
     // Without any, doctor would use `detect`, which here may know only a Helm release and so miss our own installation.
-    knowledge: image ? { ...byImage, ...given.knowledge } : (given.knowledge ?? (detect ? undefined : {})),
+    knowledge: given.knowledge ?? (given.detect && !image ? undefined : {}),
     outputs: { ...given.outputs, namespace: namespaceOutput() } as AddonDefinition<
       SchemaOf<Own>,
       Output | 'namespace'

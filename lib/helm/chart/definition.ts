@@ -12,6 +12,7 @@ type Context = AddonContext<HelmOptions>;
 
 export const Helm = defineAddon({
   contract: 1,
+  isBuiltIn: true,
   name: 'helm',
   description:
     'Any Helm chart, rendered by Helm and planned like any other addon. Reuses a live release of that name, or takes it over.',

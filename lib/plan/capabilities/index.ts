@@ -5,9 +5,10 @@ import { type ClusterState, type PlannedCluster, stateOf } from '../planned-clus
 import { findApi } from './api';
 import { kindOfCapability } from './api-capability';
 import { findIngress } from './ingress';
-import type { KnownAddons } from './knowledge';
+import { type KnownAddons, signsIn } from './knowledge';
 import type { Provision } from './provision';
 import { findLoadBalancer, findMetrics } from './services';
+import { findBy } from './signs';
 import { findDefaultStorage } from './storage';
 
 /** @param byAddons What the addons find of the capability. */
@@ -23,15 +24,15 @@ const OF_KUBERNETES: ReadonlyMap<string, Finder> = new Map<string, Finder>([
 
 /** The capabilities that can be found in a cluster. Any other is met only by a declared addon. */
 export function findableCapabilities(addons: KnownAddons): string[] {
-  return unique([...OF_KUBERNETES.keys(), ...[...addons.values()].flatMap(({ finds = {} }) => Object.keys(finds))]);
+  return unique([...OF_KUBERNETES.keys(), ...signsIn(addons).flatMap(({ provides = [] }) => provides)]);
 }
 
 /** @throws Unknown */
 export function findIn(state: ClusterState, capability: string): Provision | undefined {
   const byAddons = (): Provision | undefined => {
-    const found = [...state.knownAddons.values()].flatMap(({ finds = {} }) =>
-      Object.hasOwn(finds, capability) ? (finds[capability]?.(state) ?? []) : [],
-    );
+    const found = signsIn(state.knownAddons)
+      .filter(({ provides }) => provides?.includes(capability))
+      .flatMap((sign) => (sign.find ? sign.find(state) : findBy(sign, state)) ?? []);
     return found.find(({ doubt }) => doubt === undefined) ?? found[0];
   };
   const finder = OF_KUBERNETES.get(capability);

@@ -20,7 +20,7 @@ export function controllerOfClass(state: ClusterState, ingressClass: KubeObject)
   };
   if (HOSTED_INGRESS_CONTROLLERS.includes(controller)) return provision;
   const image =
-    knownImage(state.knownAddons, 'ingressControllers', controller) ?? INGRESS_CONTROLLER_IMAGES.get(controller);
+    knownImage(state.knownAddons, 'ingressController', controller) ?? INGRESS_CONTROLLER_IMAGES.get(controller);
   if (!image) return { ...provision, doubt: `brownfield cannot tell whether the controller ${controller} runs` };
   const [running] = state.running(image);
   return running && { ...provision, evidence: running.workload };

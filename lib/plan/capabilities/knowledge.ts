@@ -4,12 +4,18 @@ import type { Fields, KubeObject } from '../../kubernetes/objects/object';
 import type { CodeOrOwn } from '../../model/problem';
 import type { ErrorCode, WarningCode } from '../../model/problem-codes';
 import type { ClusterView, Provision } from './provision';
+import type { Sign } from './signs';
 
 /**
  * What an addon knows about its product. It is used whether or not the addon installs anything: by `doctor`, for other
  * addons' `requires`, and to check other addons' objects.
  */
 export interface AddonKnowledge {
+  /**
+   * What `finds`, `ingressControllers` and `storageDrivers` are turned into. The built-in addons give it directly.
+   * @internal
+   */
+  readonly signs?: readonly Sign[];
   /** For each capability, how to find it in a cluster. */
   readonly finds?: Readonly<Record<string, (cluster: ClusterView) => Provision | undefined>>;
   /** Kinds that `finds` and `checks` list, beyond those always inspected. */
@@ -42,16 +48,22 @@ export interface CheckContext {
   block(code: CodeOrOwn<ErrorCode>, message: string, remedy: string): void;
 }
 
-/** By the addon's name. */
-export type KnownAddons = ReadonlyMap<string, AddonKnowledge>;
+/** An addon's knowledge as the planner takes it, with signs alone for finding its product. */
+export type KnownAddon = Omit<AddonKnowledge, 'finds' | 'ingressControllers' | 'storageDrivers'>;
 
-/** The first entry that any addon has under this name. */
+/** By the addon's name. */
+export type KnownAddons = ReadonlyMap<string, KnownAddon>;
+
+/** @internal */
+export function signsIn(addons: KnownAddons): Sign[] {
+  return [...addons.values()].flatMap(({ signs = [] }) => signs);
+}
+
+/** The image that serves the classes which name this controller or driver. The first addon to know one wins. */
 export function knownImage(
   addons: KnownAddons,
-  table: 'ingressControllers' | 'storageDrivers',
+  role: 'ingressController' | 'storageDriver',
   name: string,
 ): RegExp | undefined {
-  return [...addons.values()]
-    .map((knowledge) => new Map(Object.entries(knowledge[table] ?? {})).get(name))
-    .find(Boolean);
+  return signsIn(addons).find((sign) => sign[role] === name)?.image;
 }

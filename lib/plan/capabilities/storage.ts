@@ -23,7 +23,7 @@ export function provisionerOf(state: ClusterState, storageClass: KubeObject): Pr
     facts: { className, provisioner: driver },
   };
   // Where its image is known, that is the proof, since a CSIDriver object outlives an uninstall.
-  const image = knownImage(state.knownAddons, 'storageDrivers', driver) ?? STORAGE_DRIVER_IMAGES.get(driver);
+  const image = knownImage(state.knownAddons, 'storageDriver', driver) ?? STORAGE_DRIVER_IMAGES.get(driver);
   const isRegistered = state.list(CSI_DRIVER).some(({ metadata }) => metadata.name === driver);
 
   if (image && state.running(image).length > 0) return provision;

@@ -81,14 +81,14 @@ function controllerOf(served: KubeObject, addons: KnownAddons): Controller | und
   if (kind === STORAGE_CLASS || kind === CSI_DRIVER) {
     const named = asText(served.provisioner) ?? served.metadata.name;
     const name = MIGRATED_PROVISIONERS.get(named) ?? named;
-    const image = knownImage(addons, 'storageDrivers', name) ?? STORAGE_DRIVER_IMAGES.get(name);
+    const image = knownImage(addons, 'storageDriver', name) ?? STORAGE_DRIVER_IMAGES.get(name);
     const called = /\bcsi|csi\b|provisioner|driver/;
     return name.startsWith('kubernetes.io/') ? undefined : { name, image, called, isStorage: true };
   }
   const name = textAt(served, 'spec', kind === INGRESS_CLASS ? 'controller' : 'controllerName');
   if (!name || HOSTED_INGRESS_CONTROLLERS.includes(name)) return undefined;
   if (kind !== INGRESS_CLASS) return { name, image: GATEWAY_CONTROLLER_IMAGES.get(name), called: /controller|gateway/ };
-  const image = knownImage(addons, 'ingressControllers', name) ?? INGRESS_CONTROLLER_IMAGES.get(name);
+  const image = knownImage(addons, 'ingressController', name) ?? INGRESS_CONTROLLER_IMAGES.get(name);
   return { name, image, called: /controller|ingress/ };
 }
 

@@ -11,7 +11,6 @@ import { findableCapabilities } from '../../plan/capabilities';
 import { type DeclaredProvider, diagnose, type Diagnosis } from '../../plan/capabilities/diagnosis';
 import type { Provision } from '../../plan/capabilities/provision';
 import { BrownfieldError } from '../../support/errors';
-import { runDetect } from './detect';
 import { Inspection } from './inspection';
 import { knownAddonsIn, needsOfKnowledge } from './known-addons';
 import { describeAddon, type DescribedAddon, nameOf } from './order';
@@ -25,22 +24,19 @@ export async function diagnoseCluster(
 ): Promise<Diagnosis> {
   const knownAddons = knownAddonsIn(...platforms);
   const findable = findableCapabilities(knownAddons);
-  // An addon with `detect` alone can find what it provides too, once it is given options.
+  // Without `knowledge`, an addon's `detect` is the only sign of what it provides.
   const detectors = platforms
     .flatMap(allAddonsUnder)
-    .filter(
-      ({ definition, unfilledOptions }: Addon) =>
-        definition.detect && !definition.knowledge && definition.provides && !unfilledOptions,
-    )
-    .map((addon) => describeAddon(addon));
+    .filter(({ definition, unfilledOptions }) => !definition.knowledge && definition.provides && !unfilledOptions)
+    .map((addon) => describeAddon(addon))
+    .filter(({ detect }) => detect);
   const cluster = clusterOf(await source.cover([...needsOfKnowledge(knownAddons), ...detectors.flatMap(needsOfUse)]));
   const nobody = new Ownership({ cluster, platform: { name: '', inventoryNamespace: DEFAULT_INVENTORY_NAMESPACE } });
   const inspection = new Inspection(source, cluster, nobody, knownAddons);
   for (const use of detectors) {
-    const find = await detectorOf(use, inspection);
-    const capabilities = use.provides.filter((capability) => !findable.includes(capability));
-    const finds = Object.fromEntries(capabilities.map((capability) => [capability, find]));
-    knownAddons.set(use.definition.name, { finds, suggestedFor: capabilities });
+    const provides = use.provides.filter((capability) => !findable.includes(capability));
+    const sign = { product: use.definition.name, provides, find: await detectorOf(use, inspection) };
+    knownAddons.set(sign.product, { signs: [sign], suggestedFor: provides });
   }
   return diagnose(cluster, knownAddons, platforms.flatMap(providersIn));
 }
@@ -79,7 +75,9 @@ async function detectorOf(use: DescribedAddon, inspection: Inspection): Promise<
     },
   );
   try {
-    const found = await runDetect(use, rendering, { options, givenOptions, shift: 0, include: refuse });
+    const found = await rendering.run({ options, givenOptions, shift: 0, include: refuse }, (context) =>
+      use.detect?.(context),
+    );
     return () => found;
   } catch (cause) {
     if (!Unknown.is(cause)) throw asErrorOfAddon(name, definition, cause);

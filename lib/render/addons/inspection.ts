@@ -16,7 +16,7 @@ import { fieldsAt, type KubeObject } from '../../kubernetes/objects/object';
 import type { Inheritance } from '../../model/inheritance';
 import { baseGroup } from '../../model/inventory';
 import type { LiveObject, Need } from '../../model/snapshot';
-import type { AddonKnowledge } from '../../plan/capabilities/knowledge';
+import type { KnownAddon } from '../../plan/capabilities/knowledge';
 import { Managers } from '../../plan/diff/managers';
 import { registerSecretsOf } from '../../secrets/classifier';
 import { factsOf } from './cluster-facts';
@@ -28,12 +28,12 @@ export class Inspection {
   ownership: Ownership;
   readonly source: ClusterSource;
   /** It grows too, with each addon that is included. */
-  readonly knownAddons: Map<string, AddonKnowledge>;
+  readonly knownAddons: Map<string, KnownAddon>;
   private readonly covered = new Set<string>();
   private readonly asked: Need[] = [];
   private readonly lookedUp = new Map<string, Promise<readonly KubeObject[]>>();
 
-  constructor(source: ClusterSource, cluster: Cluster, ownership: Ownership, knownAddons: Map<string, AddonKnowledge>) {
+  constructor(source: ClusterSource, cluster: Cluster, ownership: Ownership, knownAddons: Map<string, KnownAddon>) {
     this.knownAddons = knownAddons;
     this.source = source;
     this.cluster = cluster;

@@ -2,23 +2,20 @@ import type { IConstruct } from 'constructs';
 import { BUILT_IN_KNOWLEDGE } from '../../addons/knowledge';
 import { Unknown } from '../../cluster/snapshot/cluster';
 import { asErrorOfAddon } from '../../constructs/addon';
-import { throwFaults } from '../../constructs/check-definition';
 import type { AddonDefinition } from '../../constructs/contract';
-import { faultsOfProvision } from '../../constructs/definition-shapes';
+import { recogniserOf } from '../../constructs/recogniser';
 import { allAddonsUnder } from '../../constructs/tree';
-import { mapValues } from '../../kubernetes/objects/object';
 import type { Need } from '../../model/snapshot';
-import type { AddonKnowledge, KnownAddons } from '../../plan/capabilities/knowledge';
-import type { ClusterView } from '../../plan/capabilities/provision';
+import type { KnownAddon, KnownAddons } from '../../plan/capabilities/knowledge';
 
 /** What the built-in addons know, and those in these platforms, the disabled ones too. */
-export function knownAddonsIn(...platforms: readonly IConstruct[]): Map<string, AddonKnowledge> {
+export function knownAddonsIn(...platforms: readonly IConstruct[]): Map<string, KnownAddon> {
   const known = new Map(BUILT_IN_KNOWLEDGE);
   for (const { definition } of platforms.flatMap(allAddonsUnder)) learnFrom(definition, known);
   return known;
 }
 
-export function learnFrom(definition: AddonDefinition, known: Map<string, AddonKnowledge>): void {
+export function learnFrom(definition: AddonDefinition, known: Map<string, KnownAddon>): void {
   const { name, knowledge } = definition;
   if (!knowledge) return;
   const withAddonErrors =
@@ -30,16 +27,15 @@ export function learnFrom(definition: AddonDefinition, known: Map<string, AddonK
         throw Unknown.is(cause) ? cause : asErrorOfAddon(name, definition, cause);
       }
     };
+  const { reads, suggestedFor, suggestedOn, checks } = knowledge;
   known.set(name, {
-    ...knowledge,
-    finds: mapValues(knowledge.finds ?? {}, (find, capability) =>
-      withAddonErrors((cluster: ClusterView) => {
-        const found = find(cluster);
-        throwFaults(faultsOfProvision(found, 'knowledge', 'finds', capability));
-        return found;
-      }),
+    reads,
+    suggestedFor,
+    suggestedOn,
+    signs: recogniserOf(definition).signs.map((sign) =>
+      sign.find ? { ...sign, find: withAddonErrors(sign.find) } : sign,
     ),
-    checks: knowledge.checks?.map((check) => ({
+    checks: checks?.map((check) => ({
       question: check.question,
       run: withAddonErrors(check.run.bind(check)),
     })),

@@ -9,7 +9,7 @@ import { objectsUnder } from '../../constructs/tree';
 import { TakeOverRefused } from '../../helm/take-over';
 import { emptyReleaseWarning } from '../../helm/take-over/empty-release';
 import { keyOf, type KindId } from '../../kubernetes/objects/identity';
-import { fieldsAt, filterEntries, isList, type KubeObject, textAt } from '../../kubernetes/objects/object';
+import { fieldsAt, filterEntries, type KubeObject, textAt } from '../../kubernetes/objects/object';
 import type { AddonOutcome, OnExisting } from '../../model/declaration';
 import type { DesiredAddon } from '../../model/desired';
 import { type Inventory, isManaged, reusedGroup } from '../../model/inventory';
@@ -17,14 +17,13 @@ import { about, error, isError, warning } from '../../model/problem';
 import { midSentence, type Provision } from '../../plan/capabilities/provision';
 import { unique } from '../../support/collections';
 import { BrownfieldError } from '../../support/errors';
-import { definitionWarnings, runDetect } from './detect';
 import { isInstalledByUs } from './installed';
 import { learnFrom, needsOfKnowledge } from './known-addons';
 import type { DescribedAddon } from './order';
 import { findPaused, secondCopyWarnings } from './paused';
 import { type PlanOutputs, withoutValues } from './plan-outputs';
 import { type Added, type Frame, Rendering, type RenderInputs } from './rendering';
-import { type AddonUse, type Capabilities, describeUse, needsOfUse, versionProblems } from './use';
+import { type AddonUse, type Capabilities, definitionWarnings, describeUse, needsOfUse, versionProblems } from './use';
 
 export interface RenderedAddon extends Omit<DesiredAddon, 'declarations'> {
   readonly addon: Addon;
@@ -119,9 +118,9 @@ export class AddonRun {
     const { outputs } = this.setting;
     outputs.record(addon, this.outputs ?? withoutValues(addon, 'the addon is blocked'), verdict.action === 'blocked');
 
-    const heldByOf = ({ definition: { heldBy } }: AddonUse): readonly KindId[] => (isList(heldBy) ? heldBy : []);
+    const heldByOf = ({ definition }: AddonUse): readonly KindId[] => definition.heldBy ?? [];
     const recorded = this.installed.filter(
-      (use) => use !== this.declared && (use.definition.detect !== undefined || heldByOf(use).length > 0),
+      (use) => use !== this.declared && (use.detect !== undefined || heldByOf(use).length > 0),
     );
     return {
       addon,
@@ -170,16 +169,16 @@ export class AddonRun {
       shift,
       include: (inner, given, order) => this.include(inner, given, shift + order, depth + 1),
     };
-    rendering.problems.push(...definitionWarnings(use, use.mistakes));
+    rendering.problems.push(...definitionWarnings(use));
     const { facts } = setting.inspection;
-    const isInstalled = definition.detect !== undefined && isInstalledByUs(use, includer, setting.inventory, facts);
+    const isInstalled = use.detect !== undefined && isInstalledByUs(use, includer, setting.inventory, facts);
     const found = isInstalled ? undefined : await this.unlessEmpty(await this.detect(use, frame));
     if (found && !this.takesOver(found)) return this.reuse(use, frame, found);
 
     this.installed.push(use);
     // A part with no `detect` has no record of its own. It is there if its includer is.
     const isRunning =
-      includer && !definition.detect && use.kubernetes.max
+      includer && !use.detect && use.kubernetes.max
         ? isInstalledByUs(includer, undefined, setting.inventory, facts)
         : isInstalled;
     rendering.problems.push(...versionProblems(use, facts.version, isRunning));
@@ -187,16 +186,16 @@ export class AddonRun {
     await rendering.run(frame, (context) => definition.render(context));
     // If a part was reused or a release taken over, that may be the paused installation itself.
     const isFresh = !isInstalled && !found && !rendering.takesOverRelease && this.reusedParts.length === reusedBefore;
-    if (isFresh && definition.detect) await this.warnIfPaused(use, frame, rendering.added.slice(addedBefore));
+    if (isFresh && use.detect) await this.warnIfPaused(use, frame, rendering.added.slice(addedBefore));
     for (const capability of provides) if (!setting.provided.has(capability)) setting.provided.set(capability, {});
     if (!includer) await this.readOutputs(frame);
     const isTakeOver = found !== undefined || rendering.takesOverRelease;
-    return { action: 'install', reason: whyInstalled(definition, isInstalled, isTakeOver), addonId };
+    return { action: 'install', reason: whyInstalled(use, isInstalled, isTakeOver), addonId };
   }
 
   /** Someone who may not read the whole cluster has it read one namespace at a time, as questions name them. */
   private async detect(use: AddonUse, frame: Frame): Promise<Provision | undefined> {
-    const run = (): Promise<Provision | undefined> => runDetect(use, this.rendering, frame);
+    const run = (): Promise<Provision | undefined> => this.rendering.run(frame, (context) => use.detect?.(context));
     return unlessUnknown(run, async (unknown) => {
       if (unknown.namespace === undefined) throw unknown;
       await this.setting.inspection.cover([{ kind: 'ConfigMap', namespace: unknown.namespace }]);
@@ -220,7 +219,7 @@ export class AddonRun {
         { name, addonId, requires: () => requires },
         { ...setting, provided: new Map(setting.provided) },
       );
-      return runDetect(use, scratch, { ...frame, cluster });
+      return scratch.run({ ...frame, cluster }, (context) => use.detect?.(context));
     });
     if (paused) this.rendering.problems.push(...secondCopyWarnings(use.name, paused, added));
   }
@@ -315,8 +314,8 @@ export class AddonRun {
   }
 }
 
-function whyInstalled(definition: AddonDefinition, isInstalled: boolean, isTakeOver: boolean): string {
+function whyInstalled(use: AddonUse, isInstalled: boolean, isTakeOver: boolean): string {
   if (isTakeOver) return 'it takes over the existing installation';
   if (isInstalled) return 'this platform already manages it';
-  return definition.detect ? 'no working installation was found in the cluster' : 'declared';
+  return use.detect ? 'no working installation was found in the cluster' : 'declared';
 }

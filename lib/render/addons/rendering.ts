@@ -142,7 +142,7 @@ export class Rendering {
           onExisting: 'reuse',
         });
       },
-      include: (addon, inner, order = 0) => include(addon.definition, inner, order),
+      include: (addon, inner, order = 0) => include(addon.definition as AddonDefinition, inner, order),
       expect: (objects) => void this.expected.push(...objects),
       terraform: (extras) => void (setting.consumer.usesTerraform && this.terraform.push(extras)),
       file: (fileName, content) => void (this.files[fileName] = content),

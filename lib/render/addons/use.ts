@@ -1,5 +1,7 @@
-import { checkResults } from '../../constructs/check-definition';
-import type { AddonDefinition } from '../../constructs/contract';
+import { placeOf } from '../../constructs/addon-source';
+import { checkDefinition, checkResults, SEE_WRITING_AN_ADDON } from '../../constructs/check-definition';
+import type { AddonDefinition, Recogniser } from '../../constructs/contract';
+import { recogniserOf } from '../../constructs/recogniser';
 import type { KindId } from '../../kubernetes/objects/identity';
 import { compareVersions } from '../../kubernetes/objects/version';
 import type { Witness } from '../../model/declaration';
@@ -23,9 +25,8 @@ export interface AddonUse extends Capabilities {
   readonly addonId: string;
   readonly reads: readonly KindId[];
   readonly kubernetes: { readonly min?: string; readonly max?: string };
+  readonly detect?: Recogniser['detect'];
   readonly witness?: Witness;
-  /** The mistakes in its definition that do not keep it from running. */
-  readonly mistakes: readonly string[];
 }
 
 export function describeUse(
@@ -42,24 +43,31 @@ export function describeUse(
     reads: valueOf(definition.reads) ?? [],
     kubernetes: valueOf(definition.kubernetes) ?? {},
   };
-  const mistakes = checkResults(definition, results);
+  checkResults(definition, results);
+  const { detect, witness } = recogniserOf(definition);
   return {
     name,
     definition,
     options,
     givenOptions,
-    mistakes,
     addonId: definition.instance ? `${definition.name}:${definition.instance(options)}` : definition.name,
     ...results,
-    provides: typeof results.provides === 'string' ? [] : [...results.provides],
-    requires: [...results.requires],
-    witness: definition.witness?.(options),
+    detect,
+    witness: witness(options),
   };
 }
 
 /** What must be inspected before it runs. */
 export function needsOfUse({ reads, witness }: AddonUse): Need[] {
   return [...reads.map((kind) => ({ kind })), ...(witness ? [witness] : [])];
+}
+
+export function definitionWarnings({ name, definition }: AddonUse): Problem[] {
+  return checkDefinition(definition).map((mistake) => {
+    const source = placeOf(definition);
+    const subject = `The addon ${name}${source === undefined ? '' : ` (${source})`}`;
+    return warning('addon-definition', `${subject}: ${mistake}`, SEE_WRITING_AN_ADDON);
+  });
 }
 
 export function versionProblems(
