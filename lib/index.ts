@@ -13,7 +13,7 @@ export {
 export { formatPlan } from './cli/format/text';
 export { emptyCluster, type Snapshot } from './model/snapshot';
 export { readSnapshot } from './cluster/snapshot/file';
-export { synthYaml } from './commands/synth';
+export { synthYaml } from './commands/synth/platform';
 export { BlockedError } from './plan/blocked';
 export { loadConfig } from './config/load-platform';
 export { inspect, plan } from './render/plan-platform';

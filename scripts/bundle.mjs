@@ -1,8 +1,8 @@
 // Bundles the command line, because finding and compiling hundreds of files takes longer than most plans.
-import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire, Module } from 'node:module';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { Script } from 'node:vm';
 import { build } from 'esbuild';
 
@@ -36,17 +36,31 @@ const jsonAsText = {
     })),
 };
 
+const COMMANDS = readdirSync('lib/commands').filter((name) => existsSync(`lib/commands/${name}/cli.ts`));
+
+// The parser and the commands are two bundles, so that "--help" need not load the second.
+const commandsApart = {
+  name: 'commands-apart',
+  setup(bundler) {
+    const namespace = 'commands';
+    bundler.onResolve({ filter: /^all-commands$/ }, ({ path }) => ({ path, namespace }));
+    bundler.onResolve({ filter: /^\.\/cli\.js$/ }, ({ resolveDir }) => ({ path: basename(resolveDir), namespace }));
+    // A command's code is evaluated only when it runs.
+    const loaders = COMMANDS.map((name) => `'${name}': () => require('./${name}/cli.ts')`);
+    bundler.onLoad({ filter: /./, namespace }, ({ path }) => ({
+      contents: `module.exports = ${path === 'all-commands' ? `{ ${loaders} }` : `require('./load-bundle.js')['${path}']()`}`,
+      resolveDir: 'lib/commands',
+    }));
+  },
+};
+
 export async function bundle() {
   const { metafile } = await build({
-    entryPoints: {
-      start: 'lib/cli/start.ts',
-      'commands/index': 'lib/cli/commands/load-bundle.ts',
-      'commands/bundle': 'lib/cli/commands/index.ts',
-    },
+    entryPoints: { start: 'lib/cli/start.ts', bundle: 'all-commands' },
     outdir: OUTDIR,
     bundle: true,
-    external: [...NOT_BUNDLED, './commands/index.js', './bundle.js'],
-    plugins: [withoutZodLocales, jsonAsText],
+    external: [...NOT_BUNDLED, './load-bundle.js'],
+    plugins: [commandsApart, withoutZodLocales, jsonAsText],
     platform: 'node',
     target: 'node20',
     // As tsc does: require() is quicker than import().
@@ -59,7 +73,7 @@ export async function bundle() {
     metafile: true,
     logLevel: 'warning',
   });
-  await writeCodeCache(join(OUTDIR, 'commands/bundle.js'));
+  await writeCodeCache(join(OUTDIR, 'bundle.js'));
   writeLicences([...Object.keys(metafile.inputs), ...(await bundleTokenRules())]);
 }
 
@@ -105,7 +119,7 @@ async function writeCodeCache(file) {
     target: 'yaml',
   };
   const silent = { out() {}, err() {}, hasColour: () => false };
-  for (const command of ['plan', 'synth']) await (await loaded.exports.loadCommand(command))(flags, silent, []);
+  for (const command of ['plan', 'synth']) await loaded.exports[command]().run(flags, silent, []);
   rmSync(output, { recursive: true });
   writeFileSync(`${file}.cache`, script.createCachedData());
 }

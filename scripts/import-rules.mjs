@@ -9,7 +9,7 @@ const LIB = resolve(import.meta.dirname, '../lib');
 export const LAYERS = [
   ['support/', 'secrets/text/'],
   ['kubernetes/'],
-  ['secrets/'],
+  [/^secrets\/(?!text\/)/],
   ['model/'],
   ['cluster/'],
   ['plan/'],
@@ -28,11 +28,15 @@ export const LAYERS = [
   ['commands/'],
   ['testing/'],
   ['cli/'],
+  // Each command's face on the command line, beside the library function that it calls.
+  [/^commands\/[\w-]+\/(cli|format|usage)\.ts$/, 'commands/registry.ts'],
+  [/^cli\/(program|main|start|bin)\.ts$/],
   ['index.ts', 'cdktf.ts', 'cdktn.ts'],
 ];
 
 const nameOf = (file) => relative(LIB, file).replaceAll(sep, '/');
-const layerOf = (file) => LAYERS.findIndex((starts) => starts.some((start) => nameOf(file).startsWith(start)));
+const isAt = (name, place) => (typeof place === 'string' ? name.startsWith(place) : place.test(name));
+const layerOf = (file) => LAYERS.findLastIndex((places) => places.some((place) => isAt(nameOf(file), place)));
 
 /** The files of lib/ that a text imports, each with its position in the text. */
 function importsIn(file, text) {

@@ -1,5 +1,4 @@
 import { InvalidArgumentError, Option } from 'commander';
-import type { DeletionOptions } from '../model/plan';
 
 export interface ConnectionFlags {
   readonly kubeconfig?: string;
@@ -7,22 +6,8 @@ export interface ConnectionFlags {
   readonly requestTimeout?: number;
 }
 
-export interface ConfigFlags {
-  readonly file?: string;
-}
-
-export interface FleetFlags {
-  readonly only?: readonly string[];
-  readonly concurrency?: number;
-}
-
-export interface SourceFlags extends ConfigFlags, ConnectionFlags, DeletionOptions {
-  readonly cluster?: string;
-  readonly assumeEmpty?: boolean;
-  readonly distribution?: string;
-  readonly kubernetesVersion?: string;
-  readonly target: 'yaml' | 'terraform';
-  readonly addon?: readonly string[];
+export interface JsonFlag {
+  readonly json?: boolean;
 }
 
 function count(text: string): number {
@@ -59,11 +44,13 @@ export const connectionOptions = (): Option[] => [
   new Option('--request-timeout <seconds>', 'how long one request may take (default: 30)').argParser(seconds),
 ];
 
-export const verboseOption = (): Option => new Option('-v, --verbose', 'list every object and difference');
+export const jsonOption = (what: string): Option => new Option('--json', `print ${what} as JSON`);
+
+const verboseOption = (): Option => new Option('-v, --verbose', 'list every object and difference');
 
 export const addonOption = (description: string): Option => new Option('--addon <name...>', description);
 
-export const inUseOption = (): Option =>
+const inUseOption = (): Option =>
   new Option('--even-if-in-use', 'delete an object even if something outside the platform uses it');
 
 export const massDeleteOption = (): Option =>
@@ -107,4 +94,12 @@ export const deployingOptions = (): Option[] => [
   ...connectionOptions(),
 ];
 
-/** Where cdk8s and cdktf would write. */
+export const planningOptions = (): Option[] => [
+  configOption(),
+  targetOption(),
+  verboseOption(),
+  inUseOption(),
+  massDeleteOption(),
+  ...sourceOptions(),
+  ...fleetOptions(),
+];

@@ -1,5 +1,5 @@
 import { CommanderError } from 'commander';
-import { describeFailure } from './failure';
+import { describeFailure } from '../commands/failure';
 import { createProgram } from './program';
 import { EXIT, redacting, type Terminal } from './terminal';
 

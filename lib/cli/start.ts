@@ -1,5 +1,5 @@
+import { describeFailure } from '../commands/failure';
 import { codeOf, messageOf } from '../support/errors';
-import { describeFailure } from './failure';
 import { main } from './main';
 import { EXIT, processTerminal, redacting } from './terminal';
 

@@ -67,9 +67,3 @@ export function processTerminal(onLost: OnLost): Terminal {
     },
   };
 }
-
-export function progressTo(terminal: Terminal): (message: string) => void {
-  return (message) => {
-    terminal.err(`${message}\n`);
-  };
-}

@@ -35,7 +35,7 @@ export function placedEntries(
 export async function addEntries(
   platform: PlatformRoot,
   entries: readonly Placed<AddonEntry>[],
-  overridesOf: OverridesOf = (): [] => [],
+  overridesOf: OverridesOf,
 ): Promise<void> {
   const errors: unknown[] = [];
   for (const entry of entries)

@@ -1,55 +1,64 @@
-import { dirname, resolve } from 'node:path';
+import { dirname } from 'node:path';
 import { needInputsIn } from '../constructs/needed-inputs';
-import {
-  AddonPlatform,
-  isPlatform,
-  markAsMaybeCutOff,
-  type PlatformProps,
-  type PlatformRoot,
-} from '../constructs/platform-root';
+import { AddonPlatform, markAsMaybeCutOff, type PlatformProps, type PlatformRoot } from '../constructs/platform-root';
 import { addSecretInputs } from '../constructs/platform-secrets';
-import { at } from '../kubernetes/objects/object';
-import type { Delivery } from '../outputs/gitops/delivery';
-import { BrownfieldError } from '../support/errors';
-import type { TerraformSettings } from '../terraform/emit/settings';
+import type { FleetEntry } from '../model/inventory';
+import { throwTogether } from '../support/errors';
 import { DEFAULT_CONFIG } from './default-path';
-import { addEntries, placedEntries } from './entries';
-import { type ConfigFile, isModule, openConfig } from './file';
-import type { Fleet } from './fleet';
-import { importModule } from './modules';
-import { config, SEE_THE_MANUAL } from './schema';
+import { addEntries } from './entries';
+import { isModule, openConfig } from './file';
+import { checkOverrides, type Layer, layerOf } from './layers';
+import { importPlatform } from './modules';
+import { type Config, type ConfiguredCluster, readConfig } from './read';
 
-export interface Project {
-  readonly platform: PlatformRoot;
-  readonly terraform?: TerraformSettings;
-  readonly delivery?: Delivery;
+/** One cluster, with the platform that the config gives it. */
+export interface Member<Root extends PlatformRoot = PlatformRoot> extends ConfiguredCluster {
+  readonly platform: Root;
 }
 
-export async function loadProjectOrFleet(path: string = DEFAULT_CONFIG): Promise<Project | Fleet> {
-  if (isModule(path)) return { platform: await importPlatform(path) };
-  const file = openConfig(path);
-  if (at(file.value, 'clusters') !== undefined) return (await import('./fleet.js')).loadFleet(file);
-  return loadProject(file, AddonPlatform);
+/** Loads a config or a module. Without `clusters`, it is a fleet of one. */
+export async function loadFleet(path: string = DEFAULT_CONFIG): Promise<Member[]> {
+  if (isModule(path)) return [{ labels: {}, platform: await importPlatform(path) }];
+  return membersOf(await readConfig(openConfig(path)), (...given) => new AddonPlatform(...given));
 }
 
-export async function loadProject<Root extends PlatformRoot>(
-  file: ConfigFile,
-  RootClass: new (name: string, props: PlatformProps) => Root,
-): Promise<Project & { readonly platform: Root }> {
-  const { name, addons, terraform, delivery, ...props } = file.parse(config, SEE_THE_MANUAL);
-  const platform = new RootClass(name, { ...props, directory: dirname(file.path) });
-  if (!addons) markAsMaybeCutOff(platform);
-  needInputsIn(platform, terraform, 'terraform');
-  addSecretInputs(platform, file.inputsUnder(['terraform']));
-  await addEntries(platform, placedEntries(addons, file, []));
-  return { platform, terraform, delivery };
-}
+/** Builds each cluster's platform from its layers, and reports the faults of all of them at once. */
+export async function membersOf<Root extends PlatformRoot>(
+  { file, common, clusters }: Config,
+  createRoot: (name: string, props: PlatformProps, entry?: FleetEntry) => Root,
+): Promise<Member<Root>[]> {
+  const { name, id, onExisting, inventoryNamespace } = common;
+  const shared = layerOf({ addons: common.addons }, file, []);
+  const profiles = common.profiles.map((profile, index) => ({
+    selector: Object.entries(profile.selector),
+    layer: layerOf(profile, file, ['profiles', index]),
+  }));
 
-/** So that a platform made of constructs can be planned, applied and destroyed from the command line too. */
-export async function importPlatform(path: string): Promise<PlatformRoot> {
-  const exports = await importModule(resolve(path), dirname(path));
-  if (!exports) throw new BrownfieldError(`${path} does not exist.`, 'Check the path.');
-  const platform = [exports, ...Object.values(exports)].find((value) => isPlatform(value));
-  if (!platform) throw new BrownfieldError(`${path} exports no Platform.`, 'Add: export default platform');
-  return platform;
+  const built: { member: Member<Root>; layers: Layer[]; addons: string[] }[] = [];
+  const errors: unknown[] = [];
+  for (const { cluster, own, path } of clusters) {
+    const matching = profiles.filter(({ selector }) => selector.every(([key, value]) => cluster.labels[key] === value));
+    const layers = [shared, ...matching.map(({ layer }) => layer), layerOf(own, file, path)];
+    const objects = { ...common.objects, ...own.objects };
+    const props = { id, onExisting, inventoryNamespace, objects, directory: dirname(file.path) };
+    const platform = createRoot(name, props, cluster.entry);
+    needInputsIn(platform, common.terraform, 'terraform');
+    addSecretInputs(platform, file.inputsUnder(['terraform']));
+
+    const lists = layers.flatMap((layer) => layer.lists);
+    const hasOnlyEmptySharedList = lists.length === shared.lists.length && shared.entries.length === 0;
+    if (lists.length === 0 || lists.includes(null)) markAsMaybeCutOff(platform);
+    else if (hasOnlyEmptySharedList && cluster.entry && profiles.length > 0)
+      markAsMaybeCutOff(platform, `the labels of ${cluster.entry.name} match no profile that lists addons`);
+
+    await addEntries(
+      platform,
+      layers.flatMap(({ entries }) => entries),
+      (addon) => layers.flatMap(({ overrides }) => overrides.get(addon) ?? []),
+    ).catch((error: unknown) => errors.push(error));
+    built.push({ member: { ...cluster, platform }, layers, addons: platform.node.children.map(({ node }) => node.id) });
+  }
+  throwTogether(errors);
+  checkOverrides(built);
+  return built.map(({ member }) => member);
 }

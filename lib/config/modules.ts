@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
-import { isAbsolute, join, resolve } from 'node:path';
+import { dirname, isAbsolute, join, resolve } from 'node:path';
+import { isPlatform, type PlatformRoot } from '../constructs/platform-root';
 import type { Fields } from '../kubernetes/objects/object';
 import { redactError } from '../secrets/text/mask';
 import { BrownfieldError } from '../support/errors';
@@ -40,4 +41,13 @@ function canResolve(importer: string): boolean {
   } catch {
     return false;
   }
+}
+
+/** So that a platform made of constructs can be planned, applied and destroyed from the command line too. */
+export async function importPlatform(path: string): Promise<PlatformRoot> {
+  const exports = await importModule(resolve(path), dirname(path));
+  if (!exports) throw new BrownfieldError(`${path} does not exist.`, 'Check the path.');
+  const platform = [exports, ...Object.values(exports)].find((value) => isPlatform(value));
+  if (!platform) throw new BrownfieldError(`${path} exports no Platform.`, 'Add: export default platform');
+  return platform;
 }

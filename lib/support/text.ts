@@ -35,3 +35,8 @@ export function suggest(typed: string, known: readonly string[]): string {
   if (closest !== undefined) return `Did you mean "${closest}"?`;
   return known.length > 0 ? `Known: ${known.join(', ')}.` : 'None is expected here.';
 }
+
+/** Names and messages come from clusters and files, and must not be able to drive a terminal. */
+export function printable(text: string): string {
+  return text.replace(/[^\P{Cc}\n]/gu, '\uFFFD');
+}

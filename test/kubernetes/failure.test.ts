@@ -3,7 +3,7 @@ import { Manifests } from 'brownfield';
 import { adaptWhenPlanned } from 'brownfield/addon';
 import { testPlan } from 'brownfield/testing';
 import { ApiObject, Chart } from 'cdk8s';
-import { describeFailure } from '../../lib/cli/failure';
+import { describeFailure } from '../../lib/commands/failure';
 import * as names from '../../lib/kubernetes/objects/names';
 import { planObjects } from '../support/declare';
 import { configMap } from '../support/objects';

@@ -2,8 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { Helm, loadConfig, Platform } from 'brownfield';
 import { TestCluster, testPlan } from 'brownfield/testing';
-import { newId } from '../../lib/cli/platform-name';
-import { loadProjectOrFleet } from '../../lib/config/load';
+import { newId } from '../../lib/commands/new-platform';
+import { loadFleet } from '../../lib/config/load';
 import { withId } from '../../lib/import/project/config-text';
 import { parseYaml } from '../../lib/kubernetes/yaml/read';
 import { homeOf } from '../../lib/render/config-home';
@@ -226,8 +226,7 @@ describe('a fleet', () => {
   const ADDONS = [{ use: 'manifests', with: { paths: ['a.json'] } }];
   const fleetFile = (clusters: object[], rest = {}) =>
     join(scratch({ 'f.yaml': { name: 'k8s', addons: ADDONS, clusters, ...rest }, 'a.json': configMap('a') }), 'f.yaml');
-  const first = async (clusters: object[], rest = {}) =>
-    ((await loadProjectOrFleet(fleetFile(clusters, rest))) as any).members[0].platform;
+  const first = async (clusters: object[], rest = {}) => (await loadFleet(fleetFile(clusters, rest)))[0].platform;
   const STAGING = { name: 'staging', context: 'one' };
 
   test('keeps an entry to its cluster, until it is renamed on purpose', async () => {

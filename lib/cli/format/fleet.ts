@@ -1,10 +1,19 @@
+import type { StringMap } from '../../kubernetes/objects/object';
 import type { PlanReport } from '../../plan/report';
 import { unique } from '../../support/collections';
 import { countOf } from '../../support/text';
-import type { MemberOutcome } from '../fleet';
 import { escapeMarkdown, formatMarkdown, markdownTable } from './markdown';
 import { alignColumns } from './table';
 import { type FormatOptions, formatPlan, painter } from './text';
+
+/** What came of one cluster, as `plan --json` prints it for a fleet. */
+export interface ClusterPlan {
+  readonly name: string;
+  readonly labels: StringMap;
+  readonly status: 'fine' | 'blocked' | 'failed';
+  readonly plan?: PlanReport;
+  readonly error?: string;
+}
 
 function changesOf(plan: PlanReport | undefined): string {
   if (!plan?.hasChanges) return 'no changes';
@@ -13,7 +22,7 @@ function changesOf(plan: PlanReport | undefined): string {
 }
 
 /** Clusters down, addons across. */
-function tableOf(outcomes: readonly MemberOutcome[]): string[][] {
+function tableOf(outcomes: readonly ClusterPlan[]): string[][] {
   const addons = unique(outcomes.flatMap(({ plan }) => plan?.addons.map(({ name }) => name) ?? []));
   const rows = outcomes.map(({ name, status, plan }) => [
     name,
@@ -23,7 +32,7 @@ function tableOf(outcomes: readonly MemberOutcome[]): string[][] {
   return [['cluster', 'status', ...addons], ...rows];
 }
 
-export function formatFleet(outcomes: readonly MemberOutcome[], options: FormatOptions): string {
+export function formatFleet(outcomes: readonly ClusterPlan[], options: FormatOptions): string {
   const paint = painter(options.colour ?? false);
   const plans = outcomes.flatMap(({ name, plan }) =>
     plan ? `${paint('bold', `=== ${name}`)}\n\n${formatPlan(plan, options)}\n` : [],
@@ -31,7 +40,7 @@ export function formatFleet(outcomes: readonly MemberOutcome[], options: FormatO
   return `${plans.join('')}${alignColumns(tableOf(outcomes)).join('\n')}\n`;
 }
 
-export function formatFleetAsMarkdown(outcomes: readonly MemberOutcome[], options: FormatOptions): string {
+export function formatFleetAsMarkdown(outcomes: readonly ClusterPlan[], options: FormatOptions): string {
   const details = outcomes.map(({ name, status, plan, error = '' }) => {
     const body = plan ? formatMarkdown(plan, options) : `${escapeMarkdown(error)}\n`;
     return `<details${status === 'fine' ? '' : ' open'}><summary>${name}</summary>\n\n${body}\n</details>\n\n`;

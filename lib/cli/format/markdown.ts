@@ -1,7 +1,8 @@
 import type { Difference } from '../../model/decision';
 import type { PlanReport } from '../../plan/report';
+import { printable } from '../../support/text';
 import { atMost, describeDifference, linesOf, listedOf, MOST_LISTED } from './differences';
-import { printable, problemGroups, rolloutsOf, type Section, sectionsOf, summaryOf } from './rows';
+import { problemGroups, rolloutsOf, type Section, sectionsOf, summaryOf } from './rows';
 import type { FormatOptions } from './text';
 
 /** Text from a cluster or a file stays text on the page: no markup, no mention, no break in a table. */

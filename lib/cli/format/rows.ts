@@ -133,8 +133,3 @@ export function summaryOf({ objects, problems, blocked, hasChanges }: PlanReport
   const unseen = what.length > 0 ? `; from a snapshot, the plan cannot tell whether ${what.join(' or ')} changed` : '';
   return `${hasChanges ? 'Plan' : 'No changes'}: ${counts.join(', ') || 'the platform manages nothing'}${unseen}.`;
 }
-
-/** Names and messages come from clusters and files, and must not be able to drive a terminal. */
-export function printable(text: string): string {
-  return text.replace(/[^\P{Cc}\n]/gu, '\uFFFD');
-}

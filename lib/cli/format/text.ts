@@ -4,9 +4,9 @@ import type { Problem } from '../../model/problem';
 import type { Action } from '../../model/step';
 import type { PlanReport } from '../../plan/report';
 import { groupBy, unique } from '../../support/collections';
-import { countOf, listOf } from '../../support/text';
+import { countOf, listOf, printable } from '../../support/text';
 import { atMost, describeDifference, linesOf, listedOf, MOST_LISTED } from './differences';
-import { printable, problemGroups, rolloutsOf, type Row, sectionsOf, summaryOf } from './rows';
+import { problemGroups, rolloutsOf, type Row, sectionsOf, summaryOf } from './rows';
 
 export interface FormatOptions {
   /** @default false */

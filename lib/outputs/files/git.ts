@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join, posix, relative, resolve, sep } from 'node:path';
 import { unique } from '../../support/collections';
 import { BrownfieldError } from '../../support/errors';
+import { shellWord } from '../../support/shell';
 import { listOf } from '../../support/text';
 import { IGNORE_FILE } from '../../support/write-files';
 
@@ -67,10 +68,9 @@ export function refuseTracked(rules: readonly IgnoreRule[]): void {
   const found = rules.map((rule) => ({ rule, files: trackedIn(rule) })).filter(({ files }) => files.length > 0);
   if (found.length === 0) return;
   const files = found.flatMap((one) => one.files);
-  const quoted = files.map((file) => (/^[\w./][\w./-]*$/.test(file) ? file : `'${file.replaceAll("'", "'\\''")}'`));
   throw new BrownfieldError(
     `This output holds secrets, and Git tracks ${listOf(files, 3)}, so the next commit would have them. Nothing was written.`,
-    `${found[0]?.rule.alternative ?? 'Take them out of Git, which leaves them on disk'}: git rm --cached ${quoted.join(' ')}`,
+    `${found[0]?.rule.alternative ?? 'Take them out of Git, which leaves them on disk'}: git rm --cached ${files.map(shellWord).join(' ')}`,
   );
 }
 

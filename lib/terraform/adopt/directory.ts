@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import type { LiveOptions } from '../../cluster/snapshot/inspect';
 import { asList, items } from '../../kubernetes/views/tolerant';
 import { redactQuoted } from '../../secrets/text/mask';
+import { unlessAborted } from '../../support/abort';
 import { BrownfieldError } from '../../support/errors';
 import { run } from '../../support/process';
 import { terraformProgram } from '../run/stack';
@@ -20,6 +21,8 @@ export interface DirectoryOptions extends LiveOptions, Policy {
   /** `name=value` */
   readonly variables?: readonly string[];
   readonly variableFiles?: readonly string[];
+  /** Stops it, if it has not begun to write. */
+  readonly signal?: AbortSignal;
 }
 
 export interface DirectoryReport extends AdoptionReport {
@@ -45,7 +48,10 @@ export async function adoptDirectory(directory: string, options: DirectoryOption
   const applied = guardKeysIn(bare.plan);
   const guarded = new Set([...applied, ...tree.guardKeys()]);
   const instances = instancesIn(bare.plan, tree);
-  const decisions = await decideOnClusters(instances, { ...options, directory: tree.root, platform, guarded });
+  const decisions = await unlessAborted(
+    decideOnClusters(instances, { ...options, directory: tree.root, platform, guarded }),
+    options.signal,
+  );
 
   const { additions, carried, keys } = carryOut(decisions, labelsIn(bare.plan));
   // Terraform refuses to drop a key, so one that is in the state stays.
@@ -87,10 +93,10 @@ function open(directory: string, options: DirectoryOptions): { tree: ModuleTree;
   const program = isTofu ? (process.env.TERRAFORM_BINARY_NAME ?? 'tofu') : terraformProgram();
   if (!existsSync(dataFolder))
     throw new BrownfieldError(`${directory} is not initialised.`, `Run "${program} init" there, and adopt again.`);
-  const { variables = [], variableFiles = [] } = options;
+  const { variables = [], variableFiles = [], signal } = options;
   return {
     tree: new ModuleTree(root, dataFolder),
-    terraform: { program, dataFolder, variables, variableFiles: variableFiles.map((path) => resolve(path)) },
+    terraform: { program, dataFolder, variables, variableFiles: variableFiles.map((path) => resolve(path)), signal },
   };
 }
 

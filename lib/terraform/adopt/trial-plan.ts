@@ -2,7 +2,7 @@ import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlin
 import { tmpdir } from 'node:os';
 import { dirname, join, parse, relative } from 'node:path';
 import { redactQuoted } from '../../secrets/text/mask';
-import { BrownfieldError, codeOf } from '../../support/errors';
+import { codeOf } from '../../support/errors';
 import { run } from '../../support/process';
 import type { TerraformPlan } from '../run/json';
 import { LINKED_MODULES, makeLinks, ModuleTree, OUR_FILES } from './module-files';
@@ -15,6 +15,8 @@ export interface Terraform {
   readonly variables: readonly string[];
   /** Absolute paths. */
   readonly variableFiles: readonly string[];
+  /** Stops a plan. */
+  readonly signal?: AbortSignal;
 }
 
 export type Trial = { readonly plan: TerraformPlan; readonly tree: ModuleTree } | { readonly failure: string };
@@ -26,14 +28,11 @@ export type Trial = { readonly plan: TerraformPlan; readonly tree: ModuleTree } 
 export async function trialPlan(
   tree: ModuleTree,
   files: ReadonlyMap<string, string>,
-  { program, dataFolder, variables, variableFiles }: Terraform,
+  { program, dataFolder, variables, variableFiles, signal }: Terraform,
   links: Links = new Map(),
 ): Promise<Trial> {
   // Only the user may read it, which matters because a plan holds secrets.
   const scratch = mkdtempSync(join(tmpdir(), 'brownfield-adopt-'));
-  const interruption = new AbortController();
-  const interrupt = (): void => interruption.abort();
-  process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
   try {
     const cwd = linkTree(tree, join(scratch, 'tree'));
     makeLinks(cwd, links);
@@ -44,14 +43,14 @@ export async function trialPlan(
     // Terraform remembers where each module is, which linked folders change.
     const movesModules = links.size > 0 || hasLinkedModules(tree);
     const data = movesModules ? copyOfData(dataFolder, join(scratch, 'data')) : dataFolder;
-    const options = { cwd, env: { TF_DATA_DIR: data, TF_IN_AUTOMATION: '1' }, signal: interruption.signal };
+    const options = { cwd, env: { TF_DATA_DIR: data, TF_IN_AUTOMATION: '1' }, signal };
     const saved = join(scratch, 'plan');
     const inputs = [...variableFiles.map((path) => `-var-file=${path}`), ...variables.map((one) => `-var=${one}`)];
     const flags = ['-no-color', '-input=false', '-lock=false', `-out=${saved}`];
     const found = movesModules ? await run(program, ['get', '-no-color'], options) : undefined;
     const planned = found?.ok === false ? found : await run(program, ['plan', ...flags, ...inputs], options);
     const shown = planned.ok ? await run(program, ['show', '-json', saved], options) : planned;
-    if (interruption.signal.aborted) throw new BrownfieldError('Interrupted.', 'Nothing was written.');
+    signal?.throwIfAborted();
     if (shown.ok)
       return {
         plan: JSON.parse(shown.stdout) as TerraformPlan,
@@ -60,7 +59,6 @@ export async function trialPlan(
     const values = variables.map((one) => one.slice(one.indexOf('=') + 1));
     return { failure: redactQuoted(shown.stderr.trim(), values) };
   } finally {
-    process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
     rmSync(scratch, { recursive: true, force: true });
   }
 }

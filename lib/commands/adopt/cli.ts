@@ -1,0 +1,60 @@
+import { join } from 'node:path';
+import { contextOf } from '../../cli/context';
+import type { ConnectionFlags, JsonFlag } from '../../cli/flags';
+import { formatJson } from '../../cli/format/json';
+import { problemGroups } from '../../cli/format/rows';
+import { formatProblems, painter } from '../../cli/format/text';
+import { failingOnSignals } from '../../cli/signals';
+import { EXIT, type Terminal } from '../../cli/terminal';
+import { countOf, printable } from '../../support/text';
+import type { DirectoryReport } from '../../terraform/adopt/directory';
+import type { AdoptedResource } from '../../terraform/adopt/types';
+import { adopt, type AdoptRequest } from '.';
+
+interface AdoptFlags extends AdoptRequest, ConnectionFlags, JsonFlag {
+  readonly var?: readonly string[];
+  readonly varFile?: readonly string[];
+}
+
+const TREATMENTS = {
+  off: 'switched off',
+  frozen: 'imported, and never changed or destroyed',
+  applied: 'imported and applied, and never destroyed',
+} as const;
+
+export async function run(
+  flags: AdoptFlags,
+  terminal: Terminal,
+  [directory = '.']: readonly string[],
+): Promise<number> {
+  const request = { ...flags, variables: flags.var, variableFiles: flags.varFile };
+  const report = await failingOnSignals(contextOf(flags, terminal), (context) => adopt(directory, request, context));
+  terminal.out(flags.json ? formatJson(report) : format(report, directory, terminal.hasColour()));
+  return report.blocked ? EXIT.blocked : EXIT.fine;
+}
+
+function format(report: DirectoryReport, directory: string, colour: boolean): string {
+  const paint = painter(colour);
+  const { resources, problems, written, removed, blocked } = report;
+  const files = [
+    ...written.map((path) => `Wrote ${join(directory, path)}`),
+    ...removed.map((path) => `Removed ${join(directory, path)}`),
+  ];
+  const manual = resources.filter(({ action }) => action === 'manual').length;
+  let outcome = 'No files were written.';
+  if (blocked) outcome = 'Blocked. Nothing was written.';
+  else if (written.length > 0) outcome = `Commit these files${manual > 0 ? '' : ', then plan and apply as usual'}.`;
+  const left =
+    manual > 0 ? ` To handle by hand before you apply: ${countOf(manual, 'resource')}, as the warnings say.` : '';
+  const sections = [
+    resources.map((resource) => printable(formatResource(resource))).join('\n'),
+    ...problemGroups(problems).map((group) => formatProblems(group, paint, Infinity)),
+    [...files.map(printable), paint('bold', outcome + left)].join('\n'),
+  ];
+  return `${sections.filter(Boolean).join('\n\n')}\n`;
+}
+
+function formatResource({ address, object, action, reason, owner, treatment }: AdoptedResource): string {
+  const details = [reason, owner && !reason.includes(owner) && `owner: ${owner}`, treatment && TREATMENTS[treatment]];
+  return `${action.padEnd(9)} ${address}${object ? ` (${object})` : ''}: ${details.filter(Boolean).join('; ')}`;
+}

@@ -1,0 +1,38 @@
+import { connectOptions, type RunContext } from '../../apply/context';
+import type { OnExisting } from '../../model/declaration';
+import type { Problem } from '../../model/problem';
+import { adoptDirectory, type DirectoryOptions, type DirectoryReport } from '../../terraform/adopt/directory';
+
+export interface AdoptRequest extends Pick<DirectoryOptions, 'variables' | 'variableFiles'> {
+  readonly onExisting?: OnExisting;
+  /** Objects to use as they are, each as Kind/name or Kind/namespace/name. */
+  readonly reuse?: readonly string[];
+  /** Objects to take over. */
+  readonly adopt?: readonly string[];
+}
+
+/** Makes a Terraform root module import or reuse what exists. It only adds files. */
+export async function adopt(directory: string, request: AdoptRequest, context: RunContext): Promise<DirectoryReport> {
+  const { variables, variableFiles } = request;
+  const rules = (['adopt', 'reuse'] as const).flatMap((onExisting) =>
+    (request[onExisting] ?? []).map((object) => [object, { onExisting }] as const),
+  );
+  const report = await adoptDirectory(directory, {
+    ...connectOptions(context),
+    signal: context.signal,
+    variables,
+    variableFiles,
+    onExisting: request.onExisting,
+    objects: Object.fromEntries(rules),
+  });
+  return { ...report, problems: report.problems.map(withFlagsInRemedy) };
+}
+
+/** The planner's remedies speak of a config, and this command has none. */
+function withFlagsInRemedy(problem: Problem): Problem {
+  const remedy = problem.remedy
+    .replace(/objects: \{ "([^"]+)": \{ onExisting: (\w+) \} \}/g, '--$2 $1')
+    .replace('with "reuse"', 'with --reuse')
+    .replace(/ To adopt it, declare the values.*/, '');
+  return { ...problem, remedy };
+}

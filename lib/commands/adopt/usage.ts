@@ -1,0 +1,26 @@
+import { Option } from 'commander';
+import { connectionOptions, jsonOption } from '../../cli/flags';
+import type { Usage } from '../../cli/usage';
+import { ON_EXISTING } from '../../model/declaration';
+
+const repeatable = (flags: string, description: string): Option =>
+  new Option(flags, `${description} (repeatable)`).argParser((value, earlier: string[] | undefined) => [
+    ...(earlier ?? []),
+    value,
+  ]);
+
+export const adoptUsage: Usage = {
+  syntax: 'adopt <folder>',
+  summary: 'Make an initialised Terraform root module import or reuse what exists. It only adds files.',
+  options: [
+    repeatable('--var <name=value>', 'set a Terraform variable'),
+    repeatable('--var-file <file>', 'set Terraform variables from a file'),
+    new Option('--on-existing <policy>', 'what to do about objects that exist (default: auto)').choices(ON_EXISTING),
+    repeatable('--reuse <object>', 'use this Kind/name or Kind/namespace/name as it is'),
+    repeatable('--adopt <object>', 'take this object over'),
+    jsonOption('the decisions'),
+    ...connectionOptions(),
+  ],
+  examples: ['adopt infra', 'adopt infra --var-file prod.tfvars --reuse ConfigMap/shop/settings'],
+  load: () => import('./cli.js'),
+};

@@ -1,0 +1,14 @@
+import { addonOption, deployingOptions, massDeleteOption } from '../../cli/flags';
+import type { Usage } from '../../cli/usage';
+
+export const applyUsage: Usage = {
+  syntax: 'apply',
+  summary: 'Inspect, show the plan, ask, and carry it out.',
+  options: [
+    ...deployingOptions(),
+    massDeleteOption(),
+    addonOption('apply these addons alone, and prune only within them'),
+  ],
+  examples: ['apply --context prod', 'apply --addon traefik', 'apply --target terraform --yes --timeout 10m'],
+  load: () => import('./cli.js'),
+};

@@ -1,0 +1,37 @@
+import { contextOf } from '../../cli/context';
+import type { ConnectionFlags } from '../../cli/flags';
+import { clusterPlansOf, exitStatusOf, formatOutcomes } from '../../cli/fleet';
+import { formatFleet, formatFleetAsMarkdown } from '../../cli/format/fleet';
+import { formatJson } from '../../cli/format/json';
+import { formatMarkdown } from '../../cli/format/markdown';
+import { formatPlan } from '../../cli/format/text';
+import { EXIT, type Terminal } from '../../cli/terminal';
+import { planFleet, type PlanRequest } from '.';
+
+interface PlanFlags extends PlanRequest, ConnectionFlags {
+  readonly addon?: readonly string[];
+  readonly format: keyof typeof FORMATS;
+  readonly verbose?: boolean;
+  readonly detailedExitcode?: boolean;
+}
+
+const FORMATS = {
+  text: { one: formatPlan, fleet: formatFleet },
+  markdown: { one: formatMarkdown, fleet: formatFleetAsMarkdown },
+  json: { one: formatJson, fleet: (clusters: unknown): string => formatJson({ version: 1, clusters }) },
+};
+
+export async function run(flags: PlanFlags, terminal: Terminal): Promise<number> {
+  const outcomes = await planFleet({ ...flags, addons: flags.addon }, contextOf(flags, terminal));
+  const { one, fleet } = FORMATS[flags.format];
+  const options = { colour: terminal.hasColour(), verbose: flags.verbose };
+  terminal.out(
+    formatOutcomes(
+      outcomes,
+      (plan) => one(plan, options),
+      (named) => fleet(clusterPlansOf(named), options),
+    ),
+  );
+  const hasChanges = flags.detailedExitcode && outcomes.some(({ result }) => result?.hasChanges);
+  return exitStatusOf(outcomes, ({ blocked }) => blocked && EXIT.blocked) || (hasChanges ? EXIT.changes : EXIT.fine);
+}

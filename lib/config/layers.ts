@@ -1,0 +1,72 @@
+import type { FieldPath } from '../kubernetes/objects/object';
+import { BrownfieldError, throwTogether } from '../support/errors';
+import { suggest } from '../support/text';
+import { type Placed, placedEntries } from './entries';
+import { beside, ConfigFile } from './file';
+import { addonList, type Contribution } from './fleet-schema';
+import { type AddonEntry, type Override, SEE_THE_MANUAL } from './schema';
+
+/** What one part of a config gives a cluster: its common list, a profile, or the cluster's own entry. */
+export interface Layer {
+  /** Its lists of addons as they were written. One that is left blank is null. */
+  readonly lists: readonly (readonly AddonEntry[] | null)[];
+  readonly entries: readonly Placed<AddonEntry>[];
+  readonly overrides: ReadonlyMap<string, Placed<Override>>;
+}
+
+export function layerOf(
+  {
+    addons,
+    addonsFrom,
+    allowSecretInputs = false,
+    catalogue,
+    overrides = {},
+  }: Omit<Contribution, 'addons'> & { addons?: AddonEntry[] | null },
+  file: ConfigFile,
+  path: FieldPath,
+): Layer {
+  const listFile = addonsFrom === undefined ? undefined : new ConfigFile(beside(file, addonsFrom), allowSecretInputs);
+  const listed = listFile?.parse(addonList, SEE_THE_MANUAL).addons;
+  const entries = [...placedEntries(addons, file, path), ...(listFile ? placedEntries(listed, listFile, []) : [])];
+  // Checked before any module is loaded, since loading one runs it.
+  const refused = entries.filter(({ value }) => catalogue && !catalogue.includes(value.use));
+  const remedy = `Choose from: ${catalogue?.join(', ') ?? ''}.`;
+  throwTogether(
+    refused.map((entry) =>
+      entry.file.placed(
+        [...entry.path, 'use'],
+        new BrownfieldError(`${entry.value.use} is not in the catalogue.`, remedy),
+      ),
+    ),
+  );
+  return {
+    lists: [addons, listed].filter((list) => list !== undefined),
+    entries,
+    overrides: new Map(
+      Object.entries(overrides).map(([addon, value]) => [addon, { value, file, path: [...path, 'overrides', addon] }]),
+    ),
+  };
+}
+
+/** Refuses overrides that name no addon. A profile's need only fit one of its clusters. */
+export function checkOverrides(
+  clusters: readonly { readonly layers: readonly Layer[]; readonly addons: readonly string[] }[],
+): void {
+  const unused = new Map<Placed<Override>, readonly string[]>();
+  const used = new Set<Placed<Override>>();
+  for (const { layers, addons } of clusters) {
+    for (const [addon, override] of layers.flatMap(({ overrides }) => [...overrides])) {
+      if (addons.includes(addon)) used.add(override);
+      else unused.set(override, addons);
+    }
+  }
+  const mistyped = [...unused].filter(([override]) => !used.has(override));
+  throwTogether(
+    mistyped.map(([{ file, path }, addons]) =>
+      file.placed(
+        path,
+        new BrownfieldError(`no addon has this name. ${suggest(String(path.at(-1)), addons)}`, SEE_THE_MANUAL),
+      ),
+    ),
+  );
+}

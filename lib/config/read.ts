@@ -1,0 +1,96 @@
+import { posix } from 'node:path';
+import type { z } from 'zod';
+import { identityOf } from '../constructs/platform-root';
+import { at, type FieldPath, mapStrings, type StringMap } from '../kubernetes/objects/object';
+import type { FleetEntry, PlatformIdentity } from '../model/inventory';
+import type { Delivery } from '../outputs/gitops/delivery';
+import type { TerraformSettings } from '../terraform/emit/settings';
+import { DEFAULT_CONFIG } from './default-path';
+import { beside, type ConfigFile, isModule, openConfig } from './file';
+import type { Contribution, FleetConfig } from './fleet-schema';
+import { importPlatform } from './modules';
+import { config, SEE_THE_MANUAL } from './schema';
+
+/** One of the clusters that a config is for, and how it is reached. */
+export interface ConfiguredCluster {
+  /** A config without `clusters` is a fleet of one, which has no entry: whoever runs it says which cluster it is. */
+  readonly entry?: FleetEntry;
+  readonly labels: StringMap;
+  readonly context?: string;
+  readonly kubeconfig?: string;
+  readonly snapshot?: string;
+  readonly terraform?: TerraformSettings;
+  readonly delivery?: Delivery;
+}
+
+/** A config file that fits its schema. None of its addons is loaded yet. */
+export interface Config {
+  readonly file: ConfigFile;
+  /** What its clusters have in common. */
+  readonly common: Omit<FleetConfig, 'clusters'>;
+  readonly clusters: readonly {
+    readonly cluster: ConfiguredCluster;
+    /** What it adds, and where that is written. */
+    readonly own: Contribution & Partial<Pick<z.output<typeof config>, 'objects'>>;
+    readonly path: FieldPath;
+  }[];
+}
+
+export async function readConfig(file: ConfigFile): Promise<Config> {
+  if (at(file.value, 'clusters') === undefined) return readSingleConfig(file);
+  // Its schemas take time to build, and most configs do not need them.
+  const { fleet } = await import('./fleet-schema.js');
+  const parsed = file.parse(fleet, SEE_THE_MANUAL);
+  const clusters = parsed.clusters.map((own, index) => ({
+    cluster: fleetCluster(own, parsed, file),
+    own,
+    path: ['clusters', index],
+  }));
+  return { file, common: parsed, clusters };
+}
+
+/** Refuses the keys of a fleet. */
+export function readSingleConfig(file: ConfigFile): Config {
+  const parsed = file.parse(config, SEE_THE_MANUAL);
+  const cluster = { labels: {}, terraform: parsed.terraform, delivery: parsed.delivery };
+  return { file, common: { ...parsed, profiles: [] }, clusters: [{ cluster, own: {}, path: [] }] };
+}
+
+/** Where a platform's inventories are. It loads no addon, so it needs none of their packages or files. A module is run. */
+export async function readClusters(
+  path: string = DEFAULT_CONFIG,
+): Promise<{ readonly platform: PlatformIdentity; readonly clusters: readonly ConfiguredCluster[] }> {
+  if (isModule(path)) return { platform: identityOf(await importPlatform(path)), clusters: [{ labels: {} }] };
+  const { common, clusters } = await readConfig(openConfig(path));
+  const { name, id, inventoryNamespace } = common;
+  return { platform: { name, id, inventoryNamespace }, clusters: clusters.map(({ cluster }) => cluster) };
+}
+
+function fleetCluster(
+  own: FleetConfig['clusters'][number],
+  { clusters, terraform = {}, delivery }: FleetConfig,
+  file: ConfigFile,
+): ConfiguredCluster {
+  const { name, renamedFrom, labels, context, kubeconfig, snapshot } = own;
+  const twins = clusters.filter(
+    (other) => other !== own && snapshot === undefined && other.context === context && other.kubeconfig === kubeconfig,
+  );
+  const { providers, backend } = mapStrings(terraform, (text) =>
+    text.replaceAll('{cluster}', name),
+  ) as TerraformSettings;
+  return {
+    entry: { name, renamedFrom, twins: twins.map((twin) => twin.name) },
+    labels,
+    context,
+    kubeconfig: kubeconfig && beside(file, kubeconfig),
+    snapshot: snapshot && beside(file, snapshot),
+    terraform: {
+      backend,
+      providers: { ...providers, kubernetes: { config_context: context, ...providers?.kubernetes } },
+    },
+    delivery: delivery && {
+      ...delivery,
+      flux: delivery.flux && { ...delivery.flux, path: posix.join(delivery.flux.path, name) },
+    },
+  };
+}
