@@ -1,11 +1,11 @@
-import { Unknown } from '../cluster/snapshot/cluster';
+import { type Unknown, unlessUnknown } from '../cluster/snapshot/cluster';
 import { forObject } from '../kubernetes/objects/failure';
 import { describeKey, kindOf, NAMESPACE, type ObjectKey, parseKey } from '../kubernetes/objects/identity';
 import { isSystemNamespace, podSpecPath } from '../kubernetes/objects/kinds';
 import { isNamespaceDefault } from '../kubernetes/objects/namespace-defaults';
 import { hasFinalizers, type KubeObject } from '../kubernetes/objects/object';
 import type { Consumer } from '../model/consumer';
-import { type Block, blocked } from '../model/decision';
+import type { Block } from '../model/decision';
 import type { Declaration } from '../model/declaration';
 import { addonOf, type Entry } from '../model/inventory';
 import type { LiveObject } from '../model/snapshot';
@@ -36,7 +36,7 @@ export function declaredStep(key: ObjectKey, distinct: Distinct, context: StepCo
 function decideStep(key: ObjectKey, { declaration: given, clash }: Distinct, context: StepContext): Step {
   const { object, addon } = given;
   const about = { key, apiVersion: object.apiVersion, addon };
-  try {
+  const decideIfKnown = (): Step => {
     const inspected = context.cluster.get(kindOf(object), object.metadata.name, object.metadata.namespace);
     if (clash) return { ...about, ...clash, missing: inspected ? undefined : object };
     if (!inspected) return createStep(key, given, context);
@@ -74,9 +74,8 @@ function decideStep(key: ObjectKey, { declaration: given, clash }: Distinct, con
         };
       }
     }
-  } catch (cause) {
-    return { ...about, ...undecidable(key, cause), missing: object };
-  }
+  };
+  return unlessUnknown(decideIfKnown, (unknown): Step => ({ ...about, ...undecidable(key, unknown), missing: object }));
 }
 
 function createStep(key: ObjectKey, declaration: Declaration, context: StepContext): ManagedStep {
@@ -153,7 +152,7 @@ function decideUndeclaredStep(
 ): Step | undefined {
   const { kind, name, namespace } = parseKey(key);
   const addon = listed ? addonOf(listed) : LABELS_ADDON;
-  try {
+  const decideIfKnown = (): Step | undefined => {
     const live = context.cluster.get(kind, name, namespace);
     const decision = live && decideUndeclared(listed, live, context, installed);
     if (!decision) return undefined;
@@ -176,9 +175,14 @@ function decideUndeclaredStep(
         return { ...about, ...decision, live, precondition, crd: undefined, wait: 'by-default' };
       }
     }
-  } catch (cause) {
-    return { key, apiVersion: '', addon, ...undecidable(key, cause), missing: undefined };
-  }
+  };
+  return unlessUnknown(decideIfKnown, (unknown): Step => ({
+    key,
+    apiVersion: '',
+    addon,
+    ...undecidable(key, unknown),
+    missing: undefined,
+  }));
 }
 
 /** The inventory does not say which addon labelled someone else's namespace, so the plan shows it under this one. */
@@ -202,7 +206,7 @@ export function inPlannedCluster(steps: readonly Step[], plannedCluster: Planned
   });
 }
 
-function undecidable(key: ObjectKey, cause: unknown): Block {
-  if (!Unknown.is(cause)) throw cause;
-  return blocked(describeKey(key), 'unknown', `it cannot be planned, because ${cause.message}`, cause.remedy);
+function undecidable(key: ObjectKey, unknown: Unknown): Block {
+  const reason = `it cannot be planned, because ${unknown.message}`;
+  return { action: 'blocked', reason, problems: [unknown.asProblem(() => `${describeKey(key)}: ${reason}.`)] };
 }

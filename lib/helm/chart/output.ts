@@ -7,6 +7,8 @@ export type HelmEvent = 'install' | 'upgrade';
 
 /** An object of a chart, without Helm's hook annotations, on which Argo CD would act. */
 export interface ChartObject extends PlacedObject {
+  /** The chart's file that it comes from. */
+  readonly template: string;
   /** The object with its nulls. */
   readonly verbatim: unknown;
   /** It comes from a `crds/` folder. */
@@ -61,7 +63,7 @@ export function readOutput(text: string): ChartOutput {
         .map((policy) => policy.trim());
       const isBundledCrd = /^[^/]+(\/charts\/[^/]+)*\/crds\//.test(source);
       for (const { object, verbatim } of parseManifests(JSON.stringify(events ? named(plain) : plain), place)) {
-        const item = { object, verbatim, place, isBundledCrd, hooks, weight, deletePolicies };
+        const item = { object, verbatim, place, template: source, isBundledCrd, hooks, weight, deletePolicies };
         if (!events || hooks.length > 0) objects.push(item);
         if (onDelete.length > 0) deleteHooks.push({ ...item, hooks: onDelete });
       }

@@ -78,7 +78,7 @@ function hooksOf(context: Context, { deleteHooks }: ChartOutput): (DeleteHook & 
 }
 
 function warnNotRun(context: Context, { deleteHooks }: ChartOutput): void {
-  const templates = new Set(deleteHooks.map(({ place }) => place.replace(/ \(rendered\)$/, '')));
+  const templates = new Set(deleteHooks.map(({ template }) => template));
   context.warn(
     'hooks-not-run',
     `The delete hooks of ${context.name} will not run when it is removed: ${listOf([...templates], 5)}.`,

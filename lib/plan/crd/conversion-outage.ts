@@ -5,6 +5,7 @@ import { type CustomResourceDefinition, hasConversionWebhook } from '../../kuber
 import type { Consumer } from '../../model/consumer';
 import type { ConversionOutage } from '../../model/plan';
 import { type Problem, warning } from '../../model/problem';
+import { FORBIDDEN } from '../../model/snapshot';
 import { needsWrite, type Step } from '../../model/step';
 import { unique } from '../../support/collections';
 import { listOf } from '../../support/text';
@@ -45,7 +46,7 @@ const RESTORE_IT =
 
 function isUnreadable(crd: KubeObject, { snapshot }: Cluster): boolean {
   const causes = [snapshot.unread[kindDefinedBy(crd)], snapshot.crdVerdicts?.[crd.metadata.name]?.unread];
-  return causes.some((cause) => cause !== undefined && cause !== 'forbidden');
+  return causes.some((cause) => cause !== undefined && cause !== FORBIDDEN);
 }
 
 /** The addons of the CRD and of the Service that it calls. A URL does not tell, so then it may be any. */
