@@ -1,16 +1,16 @@
 import { Inspector } from '../cluster/snapshot/inspector';
 import { isPlatform, type PlatformRoot } from '../constructs/platform-root';
 import type { Desired } from '../model/desired';
-import { appliedAs, overruling, writingDirectly } from '../model/plan';
+import { appliedAs, overruling } from '../model/plan';
 import { planDesired, type Planned, type PlannedPlatform, planPlatform } from '../render/flow';
 import type { Run } from './run';
 
 /** Nothing is ever applied or deleted on the word of a saved snapshot. */
-export function planAfresh(platform: PlatformRoot, run: Run, writer?: 'apply'): Promise<PlannedPlatform>;
-export function planAfresh(desired: Desired, run: Run, writer?: 'apply'): Promise<Planned>;
-export async function planAfresh(subject: PlatformRoot | Desired, run: Run, writer?: 'apply'): Promise<Planned> {
-  const usual = overruling(appliedAs(run.target, run.addons), run);
-  const [source, mode] = [new Inspector(run.api), writer ? writingDirectly(usual) : usual];
+export function planAfresh(platform: PlatformRoot, run: Run): Promise<PlannedPlatform>;
+export function planAfresh(desired: Desired, run: Run): Promise<Planned>;
+export async function planAfresh(subject: PlatformRoot | Desired, run: Run): Promise<Planned> {
+  const mode = overruling(appliedAs(run.target, run.addons), run);
+  const source = new Inspector(run.api);
   const planned = await (isPlatform(subject)
     ? planPlatform(subject, source, mode)
     : planDesired(subject, source, mode));

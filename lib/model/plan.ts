@@ -14,7 +14,7 @@ import type { Inheritance } from './inheritance';
 import type { Inventory, PlatformIdentity } from './inventory';
 import { isError, type Problem } from './problem';
 import type { Schedule } from './schedule';
-import type { DeleteStep, Step } from './step';
+import type { Step } from './step';
 
 /** The checks before a deletion that the user overrules. */
 export interface DeletionOptions {
@@ -87,7 +87,6 @@ export interface Plan {
   readonly addons: readonly AddonOutcome[];
   /** The releases that `apply` takes over before all else. */
   readonly inheritances: readonly Inheritance[];
-  readonly deleteHooks: readonly DueDeleteHooks[];
   readonly supplies: readonly Supply[];
   readonly problems: readonly Problem[];
   readonly previousInventory: Inventory;
@@ -105,12 +104,4 @@ export interface ConversionOutage {
   readonly addons: readonly string[];
   /** What can be planned only then. */
   readonly postponed: readonly ObjectKey[];
-}
-
-/** The delete hooks of one release, which this plan runs. */
-export interface DueDeleteHooks {
-  /** Deletes the Secret that holds them. It is its addon's last step, and the post-delete hooks run just before it. */
-  readonly secret: DeleteStep;
-  /** False once the release's record is gone, which is the first thing to go after those hooks have succeeded. */
-  readonly includesPreDelete: boolean;
 }

@@ -1,5 +1,4 @@
 import { signedBy } from '../cluster/inventory/identity';
-import { planDeleteHooks } from '../helm/hooks/plan-delete-hooks';
 import { describeKey, formatKey, kindOf, NAMESPACE, type ObjectKey, parseKey } from '../kubernetes/objects/identity';
 import type { AddonOutcome } from '../model/declaration';
 import { baseGroup, type Inventory } from '../model/inventory';
@@ -86,11 +85,6 @@ export function makePlan(given: PlanInput): Plan {
     links,
     previous,
   });
-  const deleteHooks = planDeleteHooks(steps, {
-    cluster,
-    mode,
-    choices: new Map(Object.entries(input.removals.deleteHooks)),
-  });
   const requirements = meetRequirements(addons, present, plannedCluster, mode);
   const blockedAddons = new Map(steps.filter(({ action }) => action === 'blocked').map((step) => [step.addon, step]));
   return {
@@ -108,7 +102,6 @@ export function makePlan(given: PlanInput): Plan {
       return cause ? { ...addon, action: 'blocked', reason: `${describeKey(cause.key)} is blocked` } : addon;
     }),
     inheritances: ownership.inheritances.filter(({ addonId }) => addons.some((addon) => addon.addonId === addonId)),
-    deleteHooks: deleteHooks.due,
     supplies: requirements.supplies,
     problems: distinctProblems([
       ...identity.problems,
@@ -118,7 +111,6 @@ export function makePlan(given: PlanInput): Plan {
       ...problemsOfSteps(scheduled.steps, declarations),
       ...scheduled.problems,
       ...deletionProblems,
-      ...deleteHooks.problems,
       ...outside.problems,
     ]),
     previousInventory: ownership.inventory,

@@ -3,6 +3,7 @@ import { type Cluster, clusterOf } from '../cluster/snapshot/cluster';
 import type { ClusterSource } from '../cluster/snapshot/source';
 import type { PlatformRoot } from '../constructs/platform-root';
 import { withSecretsOf } from '../constructs/platform-secrets';
+import { withUninstallWarnings } from '../helm/uninstall';
 import type { Desired } from '../model/desired';
 import type { Plan, PlanMode } from '../model/plan';
 import type { KnownAddons } from '../plan/capabilities/knowledge';
@@ -66,5 +67,5 @@ async function planObserved(input: PlanInput, source: ClusterSource): Promise<Pl
   const losses = lossesIn(plan, input);
   if (!losses) return { ...input, plan, cluster, source };
   const checked = await withDependants(input, losses, source);
-  return { ...checked, plan: makePlan(checked), cluster, source };
+  return { ...checked, plan: withUninstallWarnings({ ...checked, plan: makePlan(checked) }), cluster, source };
 }

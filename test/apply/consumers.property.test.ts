@@ -1,9 +1,10 @@
 import fc from 'fast-check';
-import { DirectDeployment } from '../../lib/apply/direct';
+import { execute } from '../../lib/apply/execute';
 import { Inspector } from '../../lib/cluster/snapshot/inspector';
 import { keyOf } from '../../lib/kubernetes/objects/identity';
 import { parseManifests } from '../../lib/kubernetes/yaml/manifest';
 import { EXECUTOR, EXECUTOR_WITH_TERRAFORM, YAML_FILES } from '../../lib/model/consumer';
+import { earlyWavesOf, executableOn, keysOf } from '../../lib/model/operation';
 import { isBlocked } from '../../lib/model/plan';
 import { isManagedStep, stageOfStep } from '../../lib/model/step';
 import { yamlOutput } from '../../lib/outputs/yaml';
@@ -138,9 +139,9 @@ test('apply, YAML and Terraform agree on each body, on forcing and on order', as
       const resolved = await planPlatform(platformOf(addonsOf(shape, true)), new Inspector(api), mode);
       const { plan } = resolved;
       expect(isBlocked(plan)).toBe(false);
-      const deployment = new DirectDeployment(runOn(api), resolved, () => Promise.resolve(resolved));
-      await deployment.runEarlyWaves();
-      await deployment.writeAndWait();
+      const write = { kind: 'write', keys: keysOf(plan.steps), wait: true } as const;
+      const operations = [...earlyWavesOf(plan, () => true), write, { kind: 'record-answers' } as const];
+      await execute(executableOn(resolved, operations), runOn(api));
 
       const yaml = fromYaml(plan);
       const ancestors = ancestorsIn(plan.schedule.writes);

@@ -2,8 +2,10 @@ import { withDryRun } from '../../lib/apply/dry-run';
 import { planAfresh } from '../../lib/apply/plan-afresh';
 import type { Run } from '../../lib/apply/run';
 import { ApiError, type ApiRequest } from '../../lib/cluster/client/api';
-import { apply } from '../../lib/commands/apply/procedure';
-import { destroy, planDestroy } from '../../lib/commands/destroy/procedure';
+import { applying } from '../../lib/commands/apply/plan';
+import { carryOut } from '../../lib/commands/carry-out';
+import { destroying } from '../../lib/commands/destroy/operations';
+import { planDestroy } from '../../lib/commands/destroy/plan';
 import { describeObject, keyOf } from '../../lib/kubernetes/objects/identity';
 import { fieldSetOf } from '../../lib/kubernetes/schemas/field-set';
 import { schemaFor } from '../../lib/kubernetes/schemas/structure';
@@ -203,11 +205,14 @@ export async function applyTo(api: FakeApi, platform: any, options: Partial<Run>
   const run = runOn(api, options);
   const resolved = await withDryRun(await planAfresh(platform, run), run);
   unlessBlocked(resolved.plan);
-  await apply(platform, resolved, run);
+  await carryOut(await applying(resolved, run), run, resolved);
   return resolved.plan;
 }
 
 export async function destroyOn(api: FakeApi, platform: any, options: Partial<Run> = {}) {
   const run = runOn(api, options);
-  await destroy(platform, unlessBlocked(await planDestroy(platform, run)), run);
+  const agreed = await planDestroy(platform, run);
+  unlessBlocked(agreed.plan);
+  const { executable, fresh } = await destroying(agreed, run);
+  await carryOut(executable, run, fresh);
 }

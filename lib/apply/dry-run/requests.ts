@@ -42,7 +42,7 @@ export class DryRunner {
 
   constructor({ plan, cluster }: Planned, { api, target }: Run, changes: PlannedChanges) {
     this.api = dryRunning(api);
-    this.writer = new Writer(this.api, plan.platform.name).learnKinds(cluster);
+    this.writer = new Writer(this.api, plan.platform.name).learnKinds(cluster.snapshot.served);
     this.cluster = cluster;
     this.changes = changes;
     this.manager = fieldManagers(plan.platform.name).objects;

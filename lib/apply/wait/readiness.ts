@@ -1,3 +1,5 @@
+import { listResources } from '../../cluster/client/custom-resources';
+import { servedBy } from '../../cluster/snapshot/cluster';
 import { healthOf } from '../../kubernetes/health';
 import { describeKey, kindOf, splitApiVersion } from '../../kubernetes/objects/identity';
 import { at, fieldsAt, isEmpty, type KubeObject } from '../../kubernetes/objects/object';
@@ -20,7 +22,12 @@ const GRACE_MS = 3000;
 const secretsByPlan = new WeakMap<Plan, readonly string[]>();
 
 /** Looks at whether an object is ready. One that has failed ends the wait at once. */
-export function untilReady(step: ManagedStep, writer: Writer, plan: Plan, { api, timeoutSeconds }: Run): Attempt {
+export function untilReady(
+  step: ManagedStep,
+  writer: Writer,
+  plan: Plan,
+  { api, timeoutSeconds }: Pick<Run, 'api' | 'timeoutSeconds'>,
+): Attempt {
   // The grace must end well before the time limit, or it would become a failure.
   const graceEnds = expectsStatus(step) ? Date.now() + Math.min(GRACE_MS, timeoutSeconds * 500) : 0;
   return async () => {
@@ -33,12 +40,33 @@ export function untilReady(step: ManagedStep, writer: Writer, plan: Plan, { api,
 }
 
 /** For a Job or a Pod that no step writes. */
-export function untilFinished(target: ObjectTarget, subject: string, writer: Writer, { api }: Run): Attempt {
+export function untilFinished(
+  target: ObjectTarget,
+  subject: string,
+  writer: Writer,
+  { api }: Pick<Run, 'api'>,
+): Attempt {
   return async () => {
     const object = await writer.read(target);
     if (!object) throw new BrownfieldError(`Someone deleted ${subject} before it had finished.`, RUN_AGAIN);
     if (healthOf(object).state !== 'ready') return pendingOrFailed(object, describeKey(target.key), api, []);
-    return (object as Pod).status?.phase === 'Running' ? { message: 'running' } : undefined;
+    return hasSucceeded(object) ? undefined : { message: 'running' };
+  };
+}
+
+/** Of a Job or a Pod. */
+export function hasSucceeded(object: KubeObject): boolean {
+  return healthOf(object).state === 'ready' && (object as Pod).status?.phase !== 'Running';
+}
+
+/** Looks at whether a CRD's resources can be read in every version. */
+export function untilConverting(crd: KubeObject, api: Run['api']): Attempt {
+  return async () => {
+    for (const version of servedBy(crd).versions) {
+      const listing = await listResources(api, crd, version);
+      if ('unread' in listing && listing.unread !== 'forbidden') return { message: listing.unread };
+    }
+    return undefined;
   };
 }
 

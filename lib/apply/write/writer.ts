@@ -1,14 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { type ApiClient, ApiError, type ApiRequest, hasStatus, resourcePath } from '../../cluster/client/api';
-import { type Cluster, kindDefinedBy, servedBy } from '../../cluster/snapshot/cluster';
+import { kindDefinedBy, servedBy } from '../../cluster/snapshot/cluster';
 import { redact } from '../../cluster/snapshot/redact';
 import { describeKey, type KindId, NAMESPACE, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
 import { isBuiltIn, WEBHOOKS } from '../../kubernetes/objects/kinds';
 import { type Fields, type KubeObject, sameJson, textAt, withMetadata } from '../../kubernetes/objects/object';
 import type { Declaration } from '../../model/declaration';
 import { DIGEST_ANNOTATION, fieldManagers, PLATFORM_LABEL } from '../../model/marks';
-import type { LiveObject } from '../../model/snapshot';
+import { type Target, targetFor, type Transfer } from '../../model/operation';
+import type { LiveObject, Snapshot } from '../../model/snapshot';
 import {
   type Handover,
   isManagedStep,
@@ -21,11 +22,9 @@ import { preconditionOn } from '../../plan/write';
 import { BrownfieldError } from '../../support/errors';
 import { describeRefusal } from '../dry-run/message';
 import { handedOver, isHandedOver } from './handover';
+import { transferred } from './transfer';
 
-export interface ObjectTarget {
-  readonly key: ObjectKey;
-  readonly apiVersion: string;
-  readonly live: LiveObject | undefined;
+export interface ObjectTarget extends Target {
   readonly declaration?: Pick<Declaration, 'place'>;
 }
 
@@ -79,10 +78,10 @@ export class Writer {
   }
 
   /** Learns where a cluster serves each kind, and will serve those that the steps' CRDs define. */
-  learnKinds(cluster: Cluster, steps: readonly Step[] = []): this {
+  learnKinds(served: Snapshot['served'], steps: readonly Step[] = []): this {
     for (const { crd } of steps.filter(isManagedStep))
       if (crd) this.plurals.set(kindDefinedBy(crd), servedBy(crd).plural);
-    for (const [kind, { plural }] of Object.entries(cluster.snapshot.served)) this.plurals.set(kind, plural);
+    for (const [kind, { plural }] of Object.entries(served)) this.plurals.set(kind, plural);
     return this;
   }
 
@@ -115,24 +114,12 @@ export class Writer {
       const manager = labels && PLATFORM_LABEL in labels ? this.managers.marks : this.managers.labels;
       return this.patch(target, { metadata }, precondition, manager);
     }
-    return this.send('apply', target, precondition, (preconditions) => ({
-      method: 'PATCH',
-      contentType: APPLY_PATCH,
-      query: { fieldManager: this.managers.objects, force: String(force), fieldValidation: 'Strict' },
-      body: withMetadata(body, preconditions),
-    }));
+    return this.apply(target, body, precondition, force, this.managers.objects);
   }
 
   /** For an object that no step writes. */
-  async create(target: ObjectTarget, body: KubeObject): Promise<KubeObject> {
-    const write = {
-      method: 'apply',
-      body,
-      force: false,
-      removedLabels: [],
-      precondition: { expects: 'absent' },
-    } as const;
-    return (await this.write(target, write)) as KubeObject;
+  async create(object: KubeObject, manager: string = this.managers.objects): Promise<KubeObject> {
+    return (await this.apply(targetFor(object), object, { expects: 'absent' }, false, manager)) as KubeObject;
   }
 
   /** A merge patch sets and removes what it names, and leaves all else alone. */
@@ -179,6 +166,39 @@ export class Writer {
     } catch (error) {
       if (!hasStatus(error, 404)) throw refusal('detach from its owner', target, error);
     }
+  }
+
+  /** It starts from the object as it is now, whoever has written to it since it was inspected. */
+  async transfer(operation: Transfer): Promise<void> {
+    const { target, to } = operation;
+    for (let attempt = 1; ; attempt++) {
+      const object = await this.read(target);
+      if (!object || object.metadata.uid !== target.live?.metadata.uid)
+        throw new BrownfieldError(`${describeKey(target.key)} was replaced after it was inspected.`, RUN_AGAIN);
+      const metadata = { ...transferred(object, operation), resourceVersion: object.metadata.resourceVersion };
+      const body = Object.entries(metadata).map(([field, value]) => ({ op: 'add', path: `/metadata/${field}`, value }));
+      try {
+        const query = { fieldManager: to.manager };
+        return void (await this.request(target, { method: 'PATCH', contentType: JSON_PATCH, query, body }));
+      } catch (error) {
+        if (!hasStatus(error, 409) || attempt === ATTEMPTS) throw refusal('stop managing', target, error);
+      }
+    }
+  }
+
+  private apply(
+    target: ObjectTarget,
+    body: KubeObject,
+    precondition: Precondition,
+    force: boolean,
+    fieldManager: string,
+  ): Promise<KubeObject | undefined> {
+    return this.send('apply', target, precondition, (preconditions) => ({
+      method: 'PATCH',
+      contentType: APPLY_PATCH,
+      query: { fieldManager, force: String(force), fieldValidation: 'Strict' },
+      body: withMetadata(body, preconditions),
+    }));
   }
 
   private async send(

@@ -9,8 +9,8 @@ import { needsWrite } from '../../model/step';
 import { type PlanReport, reportOf } from '../../plan/report';
 import type { Planned } from '../../render/flow';
 import { BrownfieldError } from '../../support/errors';
-import { apply as carryOut } from './procedure';
-import { restoreConversion } from './restore-conversion';
+import { carryOut } from '../carry-out';
+import { applying, restoringConversion } from './plan';
 
 /** Plans, shows the plan, asks, and carries it out. Returns the last plan that it showed: a blocked one was not applied. */
 export async function apply(
@@ -32,12 +32,12 @@ export async function apply(
     };
     let { resolved, report } = await propose();
     if (!report.blocked && resolved.plan.outage) {
-      await restoreConversion(platform, resolved, resolved.plan.outage, run);
+      await carryOut(restoringConversion(resolved, resolved.plan.outage), run, resolved);
       ({ resolved, report } = await propose());
     }
     if (report.blocked) return report;
     if (resolved.plan.outage) throw new BrownfieldError('The conversion webhook is down again.', RUN_AGAIN);
-    await carryOut(platform, resolved, run);
+    await carryOut(await applying(resolved, run), run, resolved);
     return report;
   });
 }

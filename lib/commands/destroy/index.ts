@@ -1,9 +1,12 @@
 import type { RunContext } from '../../apply/context';
 import { type RunSettings, withLock } from '../../apply/run';
 import type { PlatformRoot } from '../../constructs/platform-root';
+import { describeKey } from '../../kubernetes/objects/identity';
 import { isInventoryStep, isManagedStep } from '../../model/step';
 import { type PlanReport, reportOf } from '../../plan/report';
-import { destroy as carryOut, planDestroy } from './procedure';
+import { carryOut } from '../carry-out';
+import { destroying } from './operations';
+import { planDestroy } from './plan';
 
 export type Destruction =
   | { readonly outcome: 'blocked' }
@@ -18,7 +21,8 @@ export function destroy(
   context: RunContext<PlanReport>,
 ): Promise<Destruction> {
   return withLock(platform, 'destroy', settings, context, async (run): Promise<Destruction> => {
-    const plan = await planDestroy(platform, run);
+    const agreed = await planDestroy(platform, run);
+    const { plan } = agreed;
     const report = reportOf({ ...plan, steps: plan.steps.filter((step) => !isInventoryStep(step)) });
     const hasInventory = plan.steps.filter(isManagedStep).find(isInventoryStep)?.live !== undefined;
     if (!report.blocked && !hasInventory && run.target === 'yaml')
@@ -26,6 +30,11 @@ export function destroy(
     context.show(report);
     if (report.blocked) return { outcome: 'blocked' };
     await context.confirm(`Destroy platform ${platform.name} in context ${run.api.target.context}?`);
-    return { outcome: 'destroyed', left: await carryOut(platform, plan, run) };
+    const { executable, fresh, leftOutside } = await destroying(agreed, run);
+    const { leftBehind, keptInventory: kept } = await carryOut(executable, run, fresh);
+    const listed = kept
+      ? [...kept.released.map(describeKey), `${describeKey(kept.key)} (the inventory, which lists these)`]
+      : [];
+    return { outcome: 'destroyed', left: [...leftBehind.map(describeKey), ...leftOutside, ...listed] };
   });
 }

@@ -1,7 +1,9 @@
 import type { RunContext } from '../../apply/context';
 import { type RunSettings, withLock } from '../../apply/run';
 import type { PlatformRoot } from '../../constructs/platform-root';
-import { eject as carryOut, type Ejection, planEject } from './procedure';
+import type { Ejection } from '../../helm/eject/plan';
+import { carryOut } from '../carry-out';
+import { ejecting, planEject } from './plan';
 
 export type { Ejection };
 
@@ -16,7 +18,9 @@ export function eject(
     const ejection = await planEject(platform, addon, run);
     context.show(ejection);
     await context.confirm(`Give ${addon} to Helm in context ${run.api.target.context}?`);
-    await carryOut(ejection, run);
+    const { executable, notes } = await ejecting(ejection, run);
+    await carryOut(executable, run);
+    for (const note of notes) run.progress(note);
     return ejection;
   });
 }

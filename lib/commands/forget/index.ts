@@ -1,7 +1,9 @@
 import type { RunContext } from '../../apply/context';
 import { type RunSettings, withLock } from '../../apply/run';
 import { AddonPlatform, identityOf, type PlatformRoot } from '../../constructs/platform-root';
-import { forget as carryOut, type Forgetting } from './procedure';
+import { carryOut } from '../carry-out';
+import { forgetting } from './operations';
+import { type Forgetting, planForget } from './plan';
 
 export type { Forgetting };
 
@@ -19,12 +21,14 @@ export function forget(
 ): Promise<string[]> {
   const root = typeof platform === 'string' ? new AddonPlatform(platform) : platform;
   const config = typeof platform === 'string' ? undefined : platform;
-  const confirm = (forgetting: Forgetting): Promise<void> => {
-    context.show(forgetting);
-    return context.confirm('Forget them?');
-  };
   // Whatever the target, any stacks that are there must forget too.
-  return withLock(root, 'forget', { ...settings, target: 'terraform' }, context, (run) =>
-    carryOut(identityOf(root), { objects, addons: settings.addons ?? [], config, confirm }, run),
-  );
+  return withLock(root, 'forget', { ...settings, target: 'terraform' }, context, async (run) => {
+    const planned = await planForget(identityOf(root), { objects, addons: settings.addons ?? [], config }, run);
+    const { items, charts, notes } = planned;
+    context.show({ items, charts });
+    await context.confirm('Forget them?');
+    await carryOut(await forgetting(planned), run);
+    for (const note of notes) run.progress(note);
+    return [...items];
+  });
 }

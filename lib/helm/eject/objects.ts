@@ -7,10 +7,10 @@ import {
   type StringMap,
   withValueAt,
 } from '../../kubernetes/objects/object';
-import { unionOf } from '../../kubernetes/schemas/field-set';
 import type { ManagedFieldsEntry, ObjectView } from '../../kubernetes/views/common';
-import { asMap, items } from '../../kubernetes/views/tolerant';
+import { items } from '../../kubernetes/views/tolerant';
 import { fieldManagers, NO_PRUNE_ANNOTATIONS, PLATFORM_LABEL } from '../../model/marks';
+import type { Transfer } from '../../model/operation';
 import type { HelmRelease } from '../../model/snapshot';
 
 export const HELM_MANAGER = 'helm';
@@ -19,8 +19,6 @@ export const HELM_MANAGER = 'helm';
 export interface Claim {
   readonly release: HelmRelease;
   readonly manifest: KubeObject;
-  /** Helm 4 applies on the server, and Helm 3 updates. */
-  readonly operation: 'Apply' | 'Update';
 }
 
 const isOurKey = (key: string): boolean => key.startsWith('brownfield/');
@@ -30,43 +28,59 @@ export function withoutOurKeys(object: KubeObject): KubeObject {
   return withValueAt(object, ['metadata', 'annotations'], isEmpty(annotations) ? undefined : annotations);
 }
 
-/** The metadata of a live object once it is no longer ours. Nothing outside `metadata` changes, so nothing restarts. */
+/**
+ * The labels and annotations of a live object once it is no longer ours.
+ * @param manifest What it declares stays.
+ */
 export function ejectedMetadata(
   live: ObjectView,
   platform: string,
-  claim?: Claim,
-): { labels: StringMap; annotations: StringMap; managedFields: readonly ManagedFieldsEntry[] } {
-  const entries = items(live.metadata.managedFields);
-  // Whoever set our label has applied our output.
-  const isOurs = (entry: ManagedFieldsEntry): boolean =>
-    !entry.subresource &&
-    (Object.values(fieldManagers(platform)).includes(String(entry.manager)) ||
-      ownsKey(entry, 'labels', PLATFORM_LABEL));
+  manifest?: KubeObject,
+): { labels: StringMap; annotations: StringMap } {
   const isOurGuard = (key: string, value: string): boolean =>
     NO_PRUNE_ANNOTATIONS[key] === value &&
-    claim?.manifest.metadata.annotations?.[key] === undefined &&
-    entries.every((entry) => isOurs(entry) || !ownsKey(entry, 'annotations', key));
-  const labels = filterEntries(live.metadata.labels, (key) => key !== PLATFORM_LABEL);
-  const annotations = filterEntries(
-    live.metadata.annotations,
-    (key, value) => !isOurKey(key) && !isOurGuard(key, value),
-  );
-  if (!claim) return { labels, annotations, managedFields: entries };
-
-  const { release, operation } = claim;
-  const moving = entries.filter((entry) => isOurs(entry) || (entry.manager === HELM_MANAGER && !entry.subresource));
-  const helmEntry = {
-    manager: HELM_MANAGER,
-    operation,
-    apiVersion: live.apiVersion,
-    fieldsType: 'FieldsV1',
-    fieldsV1: unionOf(moving.map((entry) => asMap(entry.fieldsV1))),
+    manifest?.metadata.annotations?.[key] === undefined &&
+    items(live.metadata.managedFields).every((entry) => isOurs(entry, platform) || !ownsKey(entry, 'annotations', key));
+  return {
+    labels: filterEntries(live.metadata.labels, (key) => key !== PLATFORM_LABEL),
+    annotations: filterEntries(live.metadata.annotations, (key, value) => !isOurKey(key) && !isOurGuard(key, value)),
   };
+}
+
+/**
+ * Takes our marks off an object. If Helm claims it, it gains Helm's marks, and Helm gains our fields.
+ * @param operation Helm 4 applies on the server, and Helm 3 updates.
+ */
+export function givingUp(
+  live: ObjectView,
+  platform: string,
+  operation: 'Apply' | 'Update',
+  claim?: Claim,
+): Omit<Transfer, 'kind' | 'target'> {
+  const kept = ejectedMetadata(live, platform, claim?.manifest);
+  const removed = (map: 'labels' | 'annotations'): Record<string, null> =>
+    Object.fromEntries(Object.keys(live.metadata[map] ?? {}).flatMap((key) => (key in kept[map] ? [] : [[key, null]])));
+  const [labels, annotations] = [removed('labels'), removed('annotations')];
+  const to = { manager: HELM_MANAGER, operation };
+  if (!claim) return { labels, annotations, from: [], to };
+
+  const { name, namespace } = claim.release;
   return {
     labels: { ...labels, 'app.kubernetes.io/managed-by': 'Helm' },
-    annotations: { ...annotations, [HELM_RELEASE_NAME]: release.name, [HELM_RELEASE_NAMESPACE]: release.namespace },
-    managedFields: [...entries.filter((entry) => !moving.includes(entry)), ...(moving.length > 0 ? [helmEntry] : [])],
+    annotations: { ...annotations, [HELM_RELEASE_NAME]: name, [HELM_RELEASE_NAMESPACE]: namespace },
+    from: items(live.metadata.managedFields)
+      .filter((entry) => isOurs(entry, platform) || (entry.manager === HELM_MANAGER && !entry.subresource))
+      .map((entry) => ({ manager: String(entry.manager), operation: String(entry.operation) })),
+    to,
   };
+}
+
+/** Whoever set our label has applied our output. */
+function isOurs(entry: ManagedFieldsEntry, platform: string): boolean {
+  return (
+    !entry.subresource &&
+    (Object.values(fieldManagers(platform)).includes(String(entry.manager)) || ownsKey(entry, 'labels', PLATFORM_LABEL))
+  );
 }
 
 function ownsKey(entry: ManagedFieldsEntry, map: 'labels' | 'annotations', key: string): boolean {

@@ -1,32 +1,27 @@
-import { planAfresh } from '../../apply/plan-afresh';
-import type { Run } from '../../apply/run';
-import { listKind } from '../../cluster/client/lister';
-import { readInventory } from '../../cluster/inventory/format';
 import { isOfRelease, releaseRecordedIn } from '../../cluster/owners/inheritance';
 import { Ownership } from '../../cluster/owners/ownership';
 import { type Cluster, clusterOf } from '../../cluster/snapshot/cluster';
-import { Inspector } from '../../cluster/snapshot/inspector';
-import { requireOwnInventory } from '../../commands/own-inventory';
+import type { Inspector } from '../../cluster/snapshot/inspector';
 import type { OfferedRelease } from '../../constructs/contract';
-import { identityOf, type PlatformRoot } from '../../constructs/platform-root';
 import { healthOf } from '../../kubernetes/health';
 import { describeKey, keyOf, kindOf, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
+import { runsToCompletion } from '../../kubernetes/objects/kinds';
 import { type Fields, type KubeObject, omit, textAt } from '../../kubernetes/objects/object';
 import { toYaml } from '../../kubernetes/yaml/write';
-import { declarationsOf } from '../../model/desired';
+import type { AddonOutcome } from '../../model/declaration';
+import { declarationsOf, type Desired } from '../../model/desired';
 import { addonOf, type Inventory, isManaged, type PlatformIdentity } from '../../model/inventory';
 import { fieldManagers } from '../../model/marks';
+import type { Plan } from '../../model/plan';
 import type { HelmRelease, LiveObject } from '../../model/snapshot';
 import { isChange, isManagedStep, type Step } from '../../model/step';
 import { unlessBlocked } from '../../plan/blocked';
-import type { PlannedPlatform } from '../../render/flow';
 import { scoper } from '../../render/objects/scope';
 import { unique } from '../../support/collections';
 import { BrownfieldError } from '../../support/errors';
 import { listOf, suggest } from '../../support/text';
 import { releaseWithHooksIn } from '../hooks/delete-hooks-secret';
-import { recordsIn, STORES } from '../records/hide';
-import { EJECTED_FROM, type HelmRecord, isUninstalled, readRelease } from '../records/read';
+import { EJECTED_FROM, findRecords, type HelmRecord, isUninstalled, readRelease } from '../records/read';
 import { objectsOf } from '../records/stored-objects';
 import { withoutOurKeys } from './objects';
 
@@ -39,7 +34,6 @@ export interface Ejection {
   readonly storageNamespace: string;
   /** The addon's objects, if the inventory does not list them. */
   readonly unlisted: readonly ObjectKey[];
-  readonly cluster: Cluster;
   /** The release's records so far, oldest first. */
   readonly history: readonly HelmRecord[];
   readonly revision: number;
@@ -63,29 +57,43 @@ type NewRecord = Pick<Ejection, 'record' | 'warnings'>;
 const NOTHING_CHANGED = 'Nothing was changed.';
 const MOST_NAMED = 5;
 
+export interface EjectInput {
+  readonly platform: PlatformIdentity;
+  readonly addon: string;
+  readonly stored: Inventory;
+  readonly inspector: Inspector;
+  /** Not called once Helm has the record. */
+  readonly planConfig: () => Promise<PlannedConfig>;
+}
+
+/** What is needed of a config that has been rendered and planned. */
+interface PlannedConfig {
+  readonly desired: Desired;
+  readonly plan: Plan;
+  readonly cluster: Cluster;
+  readonly rendered: readonly {
+    readonly addon: { readonly definition: { readonly name: string } };
+    readonly outcome: AddonOutcome;
+    readonly offered?: OfferedRelease;
+  }[];
+}
+
 /** Checks that an addon can go to Helm, and works out how. It only reads. */
-export async function planEject(root: PlatformRoot, addon: string, run: Run): Promise<Ejection> {
-  const platform = identityOf(root);
-  const inspector = new Inspector(run.api);
-  const first = clusterOf(await inspector.cover([{ kind: 'ConfigMap', namespace: platform.inventoryNamespace }]));
-  let resolving: Promise<PlannedPlatform> | undefined;
-  const resolved = (): Promise<PlannedPlatform> => (resolving ??= planAfresh(root, { ...run, addons: undefined }));
-  const stored = readInventory(first, platform);
-  await requireOwnInventory(root, stored, run);
+export async function planEjection({ platform, addon, stored, inspector, planConfig }: EjectInput): Promise<Ejection> {
   // The inventory may be lost, or a take-over cut short before it was written. The plan tells what it would list.
   const isListed = keysOf(addon, stored).length > 0;
-  const inventory = isListed ? stored : (await resolved()).plan.inventory;
+  const inventory = isListed ? stored : (await planConfig()).plan.inventory;
   const keys = keysOf(addon, inventory);
   const [release] = keys.flatMap((key) => releaseRecordedIn(key) ?? []);
-  const history = release ? await recordsIn(release, run.api) : [];
+  const history = release ? await findRecords(release, inspector.list) : [];
   const newest = history.at(-1);
   const isLive = newest !== undefined && newest.takenOverBy === undefined && !isUninstalled(newest);
   const isStored = isLive && newest.object.metadata.labels?.[EJECTED_FROM] === platform.name;
 
   // Once Helm has the record, the config no longer matters: the rest follows from that and the inventory.
   const { record, warnings } = isStored
-    ? { record: (await readRelease(newest, (query) => listKind(run.api, STORES, query))).body, warnings: [] }
-    : await newRecord(await resolved(), addon, release, newest?.takenOverBy === platform.name);
+    ? { record: (await readRelease(newest, inspector.list)).body, warnings: [] }
+    : await newRecord(await planConfig(), addon, release, newest?.takenOverBy === platform.name);
   if (!release) throw notApplied(addon, 'The inventory does not list it under this name.');
   if (isLive && !isStored) {
     throw new BrownfieldError(
@@ -110,7 +118,6 @@ export async function planEject(root: PlatformRoot, addon: string, run: Run): Pr
     release,
     storageNamespace: newest?.object.metadata.namespace ?? release.namespace,
     unlisted: isListed ? [] : keys,
-    cluster,
     history,
     revision: (newest?.revision ?? 0) + (isStored ? 0 : 1),
     record,
@@ -145,7 +152,7 @@ function isRestOfTakeOver({ action, key, differences = [] }: Step): boolean {
 function isLeftover(live: LiveObject, { objects }: Inventory): boolean {
   const entry = objects[keyOf(live)];
   if (entry?.origin !== 'created' || !isManaged(entry) || entry.flags.includes('retained')) return false;
-  const isHook = entry.order !== 0 && ['Job.batch', 'Pod'].includes(kindOf(live));
+  const isHook = entry.order !== 0 && runsToCompletion(kindOf(live));
   return isHook
     ? healthOf(live).state !== 'waiting'
     : /^(ConfigMap|Secret)\/[^/]+\/brownfield\.helm\./.test(keyOf(live));
@@ -153,7 +160,7 @@ function isLeftover(live: LiveObject, { objects }: Inventory): boolean {
 
 /** Helm's own record of the chart and the values, with a manifest that says what is live. */
 async function newRecord(
-  resolved: PlannedPlatform,
+  resolved: PlannedConfig,
   addon: string,
   release: HelmRelease | undefined,
   isTakenOver: boolean,
@@ -198,7 +205,7 @@ async function newRecord(
   return { record: { ...(await offered.record()), manifest: documents.join('') }, warnings };
 }
 
-function offerOf({ rendered, plan }: PlannedPlatform, addon: string): OfferedRelease {
+function offerOf({ rendered, plan }: PlannedConfig, addon: string): OfferedRelease {
   const found = rendered.find(({ outcome }) => outcome.name === addon);
   if (!found) {
     const names = rendered.map(({ outcome }) => outcome.name);

@@ -1,7 +1,8 @@
-import type { ApiClient } from '../../cluster/client/api';
-import { describeObject } from '../../kubernetes/objects/identity';
+import type { Lister } from '../../cluster/snapshot/source';
+import { describeObject, kindOf } from '../../kubernetes/objects/identity';
 import { at, fieldsAt, type KubeObject, withValueAt } from '../../kubernetes/objects/object';
-import { collectionOf, explaining, pathOf } from '../records/hide';
+import { type Create, type Delete, type Patch, targetFor } from '../../model/operation';
+import { preconditionOn } from '../../plan/write';
 import {
   decodeRecord,
   EJECTED,
@@ -9,17 +10,19 @@ import {
   encodeRecord,
   type HelmRecord,
   recordName,
+  resourcesIn,
   TAKEN_OVER_BY,
 } from '../records/read';
+import { HELM_MANAGER } from './objects';
 import type { Ejection } from './plan';
 
 /** From this write on, the release is Helm's. */
-export async function storeRecord(ejection: Ejection, api: ApiClient): Promise<void> {
+export function storingRecord(ejection: Ejection): Create {
   const { platform, release, history, revision, record } = ejection;
   const kind =
     history.at(-1)?.object.kind ?? (/^configmaps?$/.test(process.env.HELM_DRIVER ?? '') ? 'ConfigMap' : 'Secret');
   const info = { ...fieldsAt(record, 'info'), status: 'deployed', description: EJECTED };
-  const body: KubeObject = {
+  const object: KubeObject = {
     apiVersion: 'v1',
     kind,
     metadata: {
@@ -36,24 +39,23 @@ export async function storeRecord(ejection: Ejection, api: ApiClient): Promise<v
     ...(kind === 'Secret' ? { type: 'helm.sh/release.v1' } : {}),
     data: { release: encodeRecord({ ...record, version: revision, info }, kind) },
   };
-  await explaining(`create ${describeObject(body)}`, () => api.request(collectionOf(body), { method: 'POST', body }));
+  return { kind: 'create', object, manager: HELM_MANAGER };
 }
 
 /** Lets Helm see a record that was hidden from it, as an earlier revision. */
-export function restoreRecord({ object }: HelmRecord, api: ApiClient): Promise<void> {
-  return explaining(`give ${describeObject(object)} back to Helm`, async () => {
-    const whole = (await api.request(pathOf(object))) as KubeObject;
-    const { uid, resourceVersion, labels } = whole.metadata;
+export async function restoringRecord({ object }: HelmRecord, list: Lister): Promise<(Patch | Delete)[]> {
+  const { name, namespace } = object.metadata;
+  const listing = await list({ kind: kindOf(object), namespace, name });
+  return resourcesIn(listing, describeObject(object)).map((whole) => {
+    const [target, precondition] = [targetFor(object, object), preconditionOn(whole, true)];
     // The stand-in for a pruned first revision is empty, and Helm could not read it.
-    if (at(whole, 'data', 'release') === undefined) {
-      const body = { apiVersion: 'v1', kind: 'DeleteOptions', preconditions: { uid, resourceVersion } };
-      return api.request(pathOf(object), { method: 'DELETE', body });
-    }
+    if (at(whole, 'data', 'release') === undefined) return { kind: 'delete', target, precondition };
+    const { labels } = whole.metadata;
     const status = labels?.status === 'deployed' ? 'superseded' : labels?.status;
-    const body = {
-      metadata: { resourceVersion, labels: { owner: 'helm', status, [TAKEN_OVER_BY]: null } },
+    const patch = {
+      metadata: { labels: { owner: 'helm', status, [TAKEN_OVER_BY]: null } },
       data: { release: encodeRecord(withValueAt(decodeRecord(whole), ['info', 'status'], status), whole.kind) },
     };
-    return api.request(pathOf(object), { method: 'PATCH', contentType: 'application/merge-patch+json', body });
+    return { kind: 'patch', target, patch, precondition, manager: HELM_MANAGER };
   });
 }

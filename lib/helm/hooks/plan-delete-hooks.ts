@@ -1,33 +1,35 @@
 import { isGivenBack, releaseRecordKey } from '../../cluster/owners/inheritance';
-import type { Cluster } from '../../cluster/snapshot/cluster';
-import type { DueDeleteHooks, PlanMode } from '../../model/plan';
+import type { Basis } from '../../model/operation';
 import { about, type Problem, warning } from '../../model/problem';
-import { isDeleteStep, type Step } from '../../model/step';
+import { type DeleteStep, isDeleteStep } from '../../model/step';
+import { lookUp } from '../../support/collections';
 import { HOOK_NAMES_ANNOTATION, releaseWithHooksIn, RUN_HOOKS_LABEL } from './delete-hooks-secret';
 
-export interface DeleteHookInput {
-  readonly cluster: Cluster;
-  readonly mode: PlanMode;
-  /** `deleteHooks` of the addons that the config still holds. It wins over the value that was last applied. */
-  readonly choices: ReadonlyMap<string, boolean>;
+/** The delete hooks of one release, which this plan runs. */
+export interface DueDeleteHooks {
+  /** Deletes the Secret that holds them. It is its addon's last step, and the post-delete hooks run just before it. */
+  readonly secret: DeleteStep;
+  /** False once the release's record is gone, which is the first thing to go after those hooks have succeeded. */
+  readonly includesPreDelete: boolean;
 }
 
-/** Names the delete hooks of each release that is uninstalled, and decides whether they run. */
-export function planDeleteHooks(
-  steps: readonly Step[],
-  { cluster, mode, choices }: DeleteHookInput,
-): { due: DueDeleteHooks[]; problems: Problem[] } {
+/** Names the delete hooks of each release that a plan uninstalls, and decides whether they run. */
+export function planDeleteHooks({ plan: { steps }, desired, observed, mode }: Basis): {
+  due: DueDeleteHooks[];
+  problems: Problem[];
+} {
   const due: DueDeleteHooks[] = [];
   const problems: Problem[] = [];
   for (const secret of steps.filter(isDeleteStep)) {
     const release = releaseWithHooksIn(secret.key);
     if (!release) continue;
     const record = steps.find(({ key }) => key === releaseRecordKey(release));
-    if (isGivenBack(release, cluster.snapshot) || (record && !isDeleteStep(record))) continue;
+    if (isGivenBack(release, observed.snapshot) || (record && !isDeleteStep(record))) continue;
 
     const { labels, annotations } = secret.live.metadata;
     const names = annotations?.[HOOK_NAMES_ANNOTATION] ?? 'their names are not in this snapshot';
-    const isAllowed = choices.get(secret.addon) ?? labels?.[RUN_HOOKS_LABEL] === 'true';
+    // What the config says now wins over the value that was last applied.
+    const isAllowed = lookUp(desired.removals.deleteHooks, secret.addon) ?? labels?.[RUN_HOOKS_LABEL] === 'true';
     if (isAllowed && mode.consumer.runsOperations) {
       due.push({ secret, includesPreDelete: record !== undefined });
       const already = record ? '' : ' Only the post-delete hooks have yet to run.';

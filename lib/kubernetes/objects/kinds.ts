@@ -96,6 +96,11 @@ export function holdsData(kind: KindId, object: KubeObject): boolean {
   );
 }
 
+/** Whether an object of this kind does its work by running once, rather than by existing. */
+export function runsToCompletion(kind: KindId): boolean {
+  return kind === 'Job.batch' || kind === 'Pod';
+}
+
 export function isSystemNamespace(name: string): boolean {
   return name === 'default' || name.startsWith('kube-');
 }

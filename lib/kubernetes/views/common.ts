@@ -35,6 +35,7 @@ export interface OwnerReference {
 
 export interface ManagedFieldsEntry {
   readonly manager?: string;
+  readonly operation?: string;
   readonly subresource?: string;
   readonly fieldsV1?: Fields;
 }

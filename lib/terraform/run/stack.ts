@@ -5,9 +5,10 @@ import { describeToolOutput } from '../../apply/dry-run/message';
 import type { Run } from '../../apply/run';
 import { isWebhookFailure, NotAvailableYet, RUN_AGAIN } from '../../apply/write/writer';
 import type { ObjectKey } from '../../kubernetes/objects/identity';
-import { type Stage, STAGES } from '../../kubernetes/objects/kinds';
+import { STAGES } from '../../kubernetes/objects/kinds';
 import { at, fieldsAt } from '../../kubernetes/objects/object';
 import { asMap, asText, items } from '../../kubernetes/views/tolerant';
+import type { StackId } from '../../model/operation';
 import { BrownfieldError, messageOf } from '../../support/errors';
 import { isOnPath, run, type RunOptions } from '../../support/process';
 import { stackFolder } from '../emit';
@@ -32,7 +33,12 @@ export interface StateEntry {
   readonly apiVersion?: string;
 }
 
+export function addressesOf(entries: readonly StateEntry[]): string[] {
+  return entries.map(({ address }) => address);
+}
+
 export interface ApplyOptions {
+  readonly clusterId: string | undefined;
   /** Objects that Terraform is to leave out. The state must not have them. */
   readonly switchedOff: readonly ObjectKey[];
   /** Any other deletion or replacement keeps the whole stack from being applied. */
@@ -53,23 +59,20 @@ export class TerraformStack {
   /** The platform's stacks that have been written to the output folder, portable ones too, in the order to apply them. */
   static written(run: Run, platform: string): TerraformStack[] {
     const stacks = [false, true].flatMap((portable) =>
-      STAGES.map((stage) => new TerraformStack(run, platform, stage, portable)),
+      STAGES.map((stage) => new TerraformStack(run, platform, { stage, portable })),
     );
     return stacks.filter(({ folder }) => existsSync(join(folder, 'cdk.tf.json')));
   }
 
   readonly name: string;
-  readonly stage: Stage;
-  readonly portable: boolean;
+  readonly id: StackId;
   private readonly folder: string;
   private readonly run: Run;
-  private clusterId?: string;
 
-  constructor(run: Run, platform: string, stage: Stage, portable: boolean = false) {
+  constructor(run: Run, platform: string, id: StackId) {
     this.run = run;
-    this.stage = stage;
-    this.portable = portable;
-    this.name = stackName(platform, stage, portable);
+    this.id = id;
+    this.name = stackName(platform, id.stage, id.portable);
     this.folder = join(run.outdir, stackFolder(this.name));
   }
 
@@ -81,7 +84,6 @@ export class TerraformStack {
 
   /** Initializes the stack and reads its state, which must be of this cluster. */
   async open(clusterId: string | undefined): Promise<StateEntry[]> {
-    this.clusterId = clusterId;
     await this.terraform(['init', '-input=false', '-no-color']);
     const state = await this.pullState();
     const resources = items(state.resources).filter(({ mode, module }) => mode === 'managed' && !module);
@@ -108,14 +110,14 @@ export class TerraformStack {
   }
 
   /** Takes entries out of the state, and leaves what they stand for in place. */
-  async forget(entries: readonly StateEntry[]): Promise<void> {
-    if (entries.length === 0) return;
+  async forget(addresses: readonly string[]): Promise<void> {
+    if (addresses.length === 0) return;
     await this.run.lock?.confirm();
-    await this.terraform(['state', 'rm', '-no-color', ...entries.map(({ address }) => address)]);
+    await this.terraform(['state', 'rm', '-no-color', ...addresses]);
   }
 
   /** @throws NotAvailableYet */
-  async apply({ switchedOff, isPlanned, writeInstead }: ApplyOptions): Promise<void> {
+  async apply({ clusterId, switchedOff, isPlanned, writeInstead }: ApplyOptions): Promise<void> {
     const args = switchedOff.map((key) => `-var=enable_${resourceName(key)}=false`);
     const seen = new Set<string>();
     let hasWritten = false;
@@ -129,8 +131,8 @@ export class TerraformStack {
       });
       if (outcome === 'done') return;
       if (outcome === 'interrupted') {
-        const entries = await this.open(this.clusterId);
-        await this.forget(entries.filter(({ type, isTainted }) => type === MANIFEST && isTainted));
+        const entries = await this.open(clusterId);
+        await this.forget(addressesOf(entries.filter(({ type, isTainted }) => type === MANIFEST && isTainted)));
         continue;
       }
       const written = hasWritten ? [] : await writeInstead(outcome.refused);
@@ -141,10 +143,9 @@ export class TerraformStack {
   }
 
   /** Terraform would also destroy whatever depends on these, which is refused. */
-  async destroy(entries: readonly StateEntry[]): Promise<void> {
-    const addresses = entries.map(({ address }) => address);
+  async destroy(addresses: readonly string[]): Promise<void> {
     const args = ['-destroy', ...addresses.map((address) => `-target=${address}`)];
-    let isDone = entries.length === 0;
+    let isDone = addresses.length === 0;
     while (!isDone) {
       const outcome = await this.change(args, ({ address }) => addresses.includes(address));
       if (typeof outcome === 'object') throw refusalOf(outcome.refused, this.folder);

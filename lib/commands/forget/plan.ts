@@ -1,26 +1,22 @@
 import type { Run } from '../../apply/run';
-import { Writer } from '../../apply/write/writer';
-import { inventoryPatch, readInventory } from '../../cluster/inventory/format';
+import { readInventory } from '../../cluster/inventory/format';
 import { releaseRecordedIn } from '../../cluster/owners/inheritance';
-import { Ownership } from '../../cluster/owners/ownership';
 import { clusterOf } from '../../cluster/snapshot/cluster';
 import { Inspector } from '../../cluster/snapshot/inspector';
 import type { PlatformRoot } from '../../constructs/platform-root';
-import { formatKey, keyOf, matchesKey, NAMESPACE, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
+import { formatKey, matchesKey, NAMESPACE, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
 import { isEmpty, omit } from '../../kubernetes/objects/object';
 import { wantedIn } from '../../model/desired';
-import { addonOf, type Inventory, inventoryName, type PlatformIdentity } from '../../model/inventory';
-import { OUR_ANNOTATIONS, PLATFORM_LABEL } from '../../model/marks';
+import { addonOf, type Inventory, type PlatformIdentity } from '../../model/inventory';
 import { appliedAs } from '../../model/plan';
-import type { LiveObject } from '../../model/snapshot';
 import { linksAmong } from '../../plan/schedule/links';
-import { preconditionOn } from '../../plan/write';
 import { labelledBy } from '../../plan/write/renames';
 import { planPlatform } from '../../render/flow';
 import { lookUp, unique } from '../../support/collections';
 import { BrownfieldError } from '../../support/errors';
 import { listOf, suggest } from '../../support/text';
-import { LABELS, MANIFEST, manifestNames, resourceName } from '../../terraform/emit/address';
+import { LABELS, MANIFEST } from '../../terraform/emit/address';
+import { type OpenStack, openStacks } from '../../terraform/run/operations';
 import { TerraformStack } from '../../terraform/run/stack';
 import { requireOwnInventory } from '../own-inventory';
 import { type Declared, resourcesOf, type Share, shareOf } from './addon-share';
@@ -33,8 +29,6 @@ export interface ForgetRequest {
   readonly config?: PlatformRoot;
   /** Objects that only Terraform's state may list. */
   readonly unlisted?: readonly ObjectKey[];
-  /** Called before anything is changed. It throws to change nothing. */
-  readonly confirm?: (forgetting: Forgetting) => Promise<void>;
 }
 
 /** What is about to be forgotten. */
@@ -45,27 +39,41 @@ export interface Forgetting {
   readonly charts: readonly string[];
 }
 
-/**
- * Takes objects out of the inventory and of Terraform's state, and takes our marks off them. Nothing is deleted.
- * @returns What was forgotten, for people.
- */
-export async function forget(platform: PlatformIdentity, request: ForgetRequest, run: Run): Promise<string[]> {
+/** All that was decided. */
+export interface PlannedForgetting extends Forgetting {
+  readonly platform: PlatformIdentity;
+  readonly inspector: Inspector;
+  /** Objects, and addresses of resources outside the cluster. */
+  readonly keys: readonly string[];
+  /** The namespaces that lose the record of some labels. */
+  readonly unlabelled: readonly ObjectKey[];
+  readonly stacks: readonly OpenStack[];
+  readonly previousInventory: Inventory;
+  readonly inventory: Inventory;
+  /** To tell once it is done. */
+  readonly notes: readonly string[];
+}
+
+/** Works out what leaves the inventory and Terraform's state. It only reads. */
+export async function planForget(
+  platform: PlatformIdentity,
+  request: ForgetRequest,
+  run: Run,
+): Promise<PlannedForgetting> {
   const inspector = new Inspector(run.api);
   const first = clusterOf(await inspector.cover([{ kind: 'ConfigMap', namespace: platform.inventoryNamespace }]));
   const inventory = readInventory(first, platform);
   if (request.config) await requireOwnInventory(request.config, inventory, run);
-  const opened = [];
-  for (const stack of TerraformStack.written(run, platform.name))
-    opened.push({ stack, entries: await stack.open(first.snapshot.cluster.id) });
+  const stacks = await openStacks(TerraformStack.written(run, platform.name), first.snapshot.cluster.id);
 
   const known = unique([
     ...keysIn(inventory),
-    ...opened.flatMap(({ entries }) => entries.flatMap(({ guards }) => guards ?? [])),
+    ...stacks.flatMap(({ entries }) => entries.flatMap(({ guards }) => guards ?? [])),
   ]);
   const named = request.objects.map((name) => findKey(name, known, platform));
   const config = request.addons.length > 0 ? await declaredIn(request.config, run) : undefined;
   const share = shareOf(request.addons, inventory, config, named);
-  const inState = opened.flatMap(({ stack, entries }) => entries.filter((entry) => stack.declares(entry)));
+  const inState = stacks.flatMap(({ stack, entries }) => entries.filter((entry) => stack.declares(entry)));
   const outside = unique(
     inState.filter(({ type }) => type !== MANIFEST && type !== LABELS).map(({ type, name }) => `${type}.${name}`),
   );
@@ -81,44 +89,22 @@ export async function forget(platform: PlatformIdentity, request: ForgetRequest,
   const charts = Object.entries(share.inventory.objects)
     .filter(([key, { addonId }]) => releaseRecordedIn(key) && keys.includes(key) && /^helm\b/.test(addonId))
     .map(([, entry]) => addonOf(entry));
-  await request.confirm?.({ items: [...keys, ...labels], charts });
-  // The question may have stood for long.
-  await run.lock?.confirm();
-
-  const [forgotten, names] = [new Set(keys), new Set(keys.flatMap(manifestNames))];
-  // Terraform would take the forgotten labels off. It sets the others again without harm.
-  const labelled = new Set([...share.labels.keys()].map((name) => resourceName(namespaceKey(name))));
-  for (const { stack, entries } of opened) {
-    await stack.forget(
-      entries.filter(
-        ({ type, name, guards }) =>
-          names.has(name) || forgotten.has(guards ?? `${type}.${name}`) || (type === LABELS && labelled.has(name)),
-      ),
-    );
-  }
-
-  const identities = keys.filter((key) => key.includes('/')).map(parseKey);
-  const cluster = clusterOf(await inspector.cover(identities));
-  const ownership = new Ownership({ cluster, platform, inventory });
-  const writer = new Writer(run.api, platform.name).learnKinds(cluster);
-  const patch = (live: LiveObject, fields: Parameters<Writer['patch']>[1]): Promise<unknown> =>
-    writer.patch({ key: keyOf(live), apiVersion: live.apiVersion, live }, fields, preconditionOn(live, true));
-  const unmarked = {
-    labels: { [PLATFORM_LABEL]: null },
-    annotations: Object.fromEntries(OUR_ANNOTATIONS.map((key) => [key, null])),
-  };
-  for (const live of identities.flatMap(({ kind, name, namespace }) => cluster.get(kind, name, namespace) ?? [])) {
-    const isMarked = live.metadata.labels?.[PLATFORM_LABEL] === platform.name && ownership.entryOf(live);
-    if (isMarked) await patch(live, { metadata: unmarked });
-  }
-  const live = cluster.get('ConfigMap', inventoryName(platform.name), platform.inventoryNamespace);
+  const forgotten = new Set(keys);
   const rest = without(share, forgotten, named);
-  if (live) await patch(live, { data: inventoryPatch(platform, rest, live) });
-
   const declared = config?.addons.flatMap(resourcesOf) ?? [];
   const unclaimed = outside.filter((address) => !forgotten.has(address) && !declared.includes(address));
-  if (request.addons.length > 0) warnOfUnclaimed(rest, unclaimed, run);
-  return [...keys, ...labels];
+  return {
+    items: [...keys, ...labels],
+    charts,
+    platform,
+    inspector,
+    keys,
+    unlabelled: [...share.labels.keys()].map(namespaceKey),
+    stacks,
+    previousInventory: inventory,
+    inventory: rest,
+    notes: request.addons.length > 0 ? notesOnUnclaimed(rest, unclaimed) : [],
+  };
 }
 
 /** A config that no longer renders, perhaps because a chart is gone, must not keep an addon from being forgotten. */
@@ -134,19 +120,15 @@ async function declaredIn(config: PlatformRoot | undefined, run: Run): Promise<D
   }
 }
 
-function warnOfUnclaimed(
-  { labels, labelledBy: labellers }: Inventory,
-  resources: readonly string[],
-  { progress }: Run,
-): void {
+function notesOnUnclaimed({ labels, labelledBy: labellers }: Inventory, resources: readonly string[]): string[] {
   const namespaces = Object.entries(labels)
     .filter(([name, ours]) => Object.keys(ours).some((key) => !lookUp(labellers, name)?.[key]))
     .map(([name]) => namespaceKey(name));
   const remedy = 'An apply removes what is no longer declared; to keep it, forget it by name.';
-  if (namespaces.length > 0)
-    progress(`The inventory does not record which addon labelled ${listOf(namespaces, 5)}. ${remedy}`);
-  if (resources.length > 0)
-    progress(`The inventory does not record which addon created ${listOf(resources, 5)}. ${remedy}`);
+  return [
+    ...(namespaces.length > 0 ? [`labelled ${listOf(namespaces, 5)}`] : []),
+    ...(resources.length > 0 ? [`created ${listOf(resources, 5)}`] : []),
+  ].map((what) => `The inventory does not record which addon ${what}. ${remedy}`);
 }
 
 const namespaceKey = (name: string): string => formatKey({ kind: NAMESPACE, name });

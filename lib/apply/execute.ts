@@ -1,0 +1,81 @@
+import type { ObjectKey } from '../kubernetes/objects/identity';
+import type { ExecutablePlan, TerraformApply, TerraformOnResources } from '../model/operation';
+import { closeInventory, type KeptInventory } from './close-inventory';
+import { ObjectRunner } from './objects';
+import { type PlanningContext, Replanner } from './replanner';
+import type { Run } from './run';
+import { secondPass } from './second-pass';
+import { StepRunner, type Tools } from './steps';
+import { Waits } from './wait/waiting';
+
+/** What a plan cannot hold, because it is not data. */
+export interface ExecutionContext extends PlanningContext, Pick<Run, 'progress' | 'wait' | 'timeoutSeconds'> {
+  readonly terraformRunner?: TerraformRunner;
+}
+
+export interface TerraformRunner {
+  /** @param steps For the writes that Terraform cannot make. */
+  apply(operation: TerraformApply, steps: StepRunner): Promise<void>;
+  remove(operation: TerraformOnResources): Promise<void>;
+}
+
+export interface Outcome {
+  /** The Secrets that were detached from what was deleted. */
+  readonly leftBehind: readonly ObjectKey[];
+  /** An inventory that was to be closed, and still lists something. */
+  readonly keptInventory?: KeptInventory;
+}
+
+/**
+ * Carries out a plan. All that brownfield writes to a cluster, but for the lock's Lease, starts here. Every operation
+ * can be repeated, so a run that was cut short can be too.
+ */
+export async function execute(plan: ExecutablePlan, context: ExecutionContext): Promise<Outcome> {
+  // The question may have stood for long.
+  await context.lock?.confirm();
+  const waits = new Waits(context);
+  const objects = new ObjectRunner(plan, context, waits);
+  const tools: Tools = { run: context, waits, objects, replanner: new Replanner(context), leftBehind: new Set() };
+  let current = plan.basis && new StepRunner(plan.basis, tools);
+  const steps = (): StepRunner => given(current, 'steps');
+  let keptInventory: KeptInventory | undefined;
+
+  for (const operation of plan.operations) {
+    switch (operation.kind) {
+      case 'early':
+        await steps().early(operation.keys);
+        break;
+      case 'write':
+        await steps().write(operation);
+        break;
+      case 'prune':
+        await steps().prune(operation.keys);
+        break;
+      case 'wait':
+        await steps().waitFor(operation);
+        break;
+      case 'record-answers':
+        await steps().recordAnswers();
+        break;
+      case 'plan-again':
+        current = await secondPass(steps(), operation, tools);
+        break;
+      case 'close-inventory':
+        keptInventory = await closeInventory(steps().basis, tools);
+        break;
+      case 'terraform': {
+        const terraform = given(context.terraformRunner, 'a runner for Terraform');
+        await (operation.action === 'apply' ? terraform.apply(operation, steps()) : terraform.remove(operation));
+        break;
+      }
+      default:
+        await objects.perform(operation);
+    }
+  }
+  return { leftBehind: [...tools.leftBehind], keptInventory };
+}
+
+function given<Value>(value: Value | undefined, what: string): Value {
+  if (value === undefined) throw new Error(`The plan has operations that need ${what}.`);
+  return value;
+}

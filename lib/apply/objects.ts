@@ -1,0 +1,127 @@
+import { listKind } from '../cluster/client/lister';
+import { Unknown } from '../cluster/snapshot/cluster';
+import { describeKey, keyOf, kindOf, type ObjectKey } from '../kubernetes/objects/identity';
+import { holdsData, runsToCompletion } from '../kubernetes/objects/kinds';
+import { type KubeObject, textAt } from '../kubernetes/objects/object';
+import { PLATFORM_LABEL } from '../model/marks';
+import {
+  type ExecutablePlan,
+  type ExpectNone,
+  type ObjectOperation,
+  type Prerequisite,
+  type RunOnce,
+  targetFor,
+} from '../model/operation';
+import { BrownfieldError } from '../support/errors';
+import type { Run } from './run';
+import { untilFinished } from './wait/readiness';
+import type { Waits } from './wait/waiting';
+import { RUN_AGAIN, Writer } from './write/writer';
+
+type Context = Pick<Run, 'api' | 'progress'>;
+
+/** Carries out the operations on objects that no step writes. */
+export class ObjectRunner {
+  private readonly plan: ExecutablePlan;
+  private readonly context: Context;
+  private readonly waits: Waits;
+  private readonly writer: Writer;
+  private readonly started = new Map<Prerequisite, Promise<void>>();
+
+  constructor(plan: ExecutablePlan, context: Context, waits: Waits) {
+    this.plan = plan;
+    this.context = context;
+    this.waits = waits;
+    this.writer = new Writer(context.api, plan.platform, waits.signal).learnKinds(plan.served);
+  }
+
+  perform(operation: ObjectOperation): Promise<void> {
+    const { writer } = this;
+    switch (operation.kind) {
+      case 'create':
+        return this.retry(keyOf(operation.object), () => writer.create(operation.object, operation.manager));
+      case 'patch':
+        return this.retry(operation.target.key, () =>
+          writer.patch(operation.target, operation.patch, operation.precondition, operation.manager),
+        );
+      case 'delete':
+        return this.retry(operation.target.key, () => writer.delete(operation.target, operation.precondition));
+      case 'transfer':
+        return this.retry(operation.target.key, () => writer.transfer(operation));
+      case 'run':
+        return this.runOnce(operation);
+      case 'expect-none':
+        return this.expectNone(operation);
+    }
+  }
+
+  /**
+   * Carries out what must come before an object's deletion, or waits for it if another deletion has started it.
+   * @param check Throws if that deletion is no longer safe.
+   */
+  async prepareToDelete(key: ObjectKey, check: () => Promise<void>): Promise<void> {
+    for (const prerequisite of this.plan.beforeDeleting?.filter(({ keys }) => keys.includes(key)) ?? []) {
+      await check();
+      const work = this.started.get(prerequisite) ?? this.performAll(prerequisite.operations);
+      this.started.set(prerequisite, work);
+      await work;
+    }
+  }
+
+  private async performAll(operations: readonly ObjectOperation[]): Promise<void> {
+    for (const operation of operations) await this.perform(operation);
+  }
+
+  private async runOnce(operation: RunOnce): Promise<void> {
+    const created: KubeObject[] = [];
+    for (const object of operation.objects) created.push(...(await this.start(object, operation)));
+    // A failure leaves them in place, with their logs.
+    for (const object of created.toReversed()) if (!holdsData(kindOf(object), object)) await this.remove(object);
+  }
+
+  /** Creates an object, and waits if it is a Job or a Pod. Returns it, unless the platform has it anyway. */
+  private async start(object: KubeObject, { role, mark, remedyForNamesake }: RunOnce): Promise<KubeObject[]> {
+    const { writer, waits, context } = this;
+    const target = targetFor(object);
+    const subject = `${role} ${describeKey(target.key)}`;
+    const isRun = runsToCompletion(kindOf(object));
+    const found = await writer.read(target);
+    const isEarlierAttempt = found?.metadata.annotations?.[mark] === object.metadata.annotations?.[mark];
+    if (found && !isRun && (isEarlierAttempt || found.metadata.labels?.[PLATFORM_LABEL] === this.plan.platform))
+      return isEarlierAttempt ? [found] : [];
+    if (found && !isEarlierAttempt) {
+      const fault = `Cannot run ${subject}: an object of that name exists, and brownfield did not create it.`;
+      throw new BrownfieldError(fault, remedyForNamesake);
+    }
+    if (found) await this.remove(found);
+
+    context.progress(`run ${subject}`);
+    const created = await writer.create(object);
+    if (isRun) await waits.until(subject, untilFinished(target, subject, writer, context));
+    return [created];
+  }
+
+  private async remove(object: KubeObject): Promise<void> {
+    const target = targetFor(object);
+    const uid = textAt(object, 'metadata', 'uid');
+    await this.writer.delete(target, { expects: 'same-object', uid });
+    await this.waits.until(describeKey(target.key), async () =>
+      (await this.writer.read(target))?.metadata.uid === uid ? { message: 'being deleted' } : undefined,
+    );
+  }
+
+  private async expectNone({ kinds, namespace, labelSelector: label, fault, progress }: ExpectNone): Promise<void> {
+    for (const kind of kinds) {
+      const query = { kind, namespace, label, isMetadataOnly: true };
+      const listing = await listKind(this.context.api, this.plan.served, query);
+      if ('unread' in listing) throw new Unknown(`${kind} in ${namespace}`, listing.unread);
+      if (listing.resources.length > 0) throw new BrownfieldError(fault, RUN_AGAIN);
+    }
+    this.context.progress(progress);
+  }
+
+  /** A request that fails because a webhook or a kind is not there yet is sent again until the time limit. */
+  private retry(key: ObjectKey, request: () => Promise<unknown>): Promise<void> {
+    return this.waits.until(describeKey(key), async () => void (await request()));
+  }
+}

@@ -1,0 +1,56 @@
+import { BUILT_IN_KNOWLEDGE } from '../addons/knowledge';
+import { clusterOf } from '../cluster/snapshot/cluster';
+import { Inspector } from '../cluster/snapshot/inspector';
+import type { ClusterSource } from '../cluster/snapshot/source';
+import type { Desired } from '../model/desired';
+import type { Basis } from '../model/operation';
+import type { Plan, PlanMode } from '../model/plan';
+import type { KnownAddons } from '../plan/capabilities/knowledge';
+import { checkDeletionsAgain, planDesired } from '../render/flow';
+import type { Run } from './run';
+
+export interface PlanningContext extends Pick<Run, 'api' | 'lock'> {
+  /**
+   * Their checks are part of planning again.
+   * @default the built-in addons
+   */
+  readonly knownAddons?: KnownAddons;
+  /** What the plan was read from, if that is at hand. It saves discovering the cluster's kinds again. */
+  readonly source?: ClusterSource;
+}
+
+/** Plans again during a run. It starts from what was rendered, and never renders. */
+export class Replanner {
+  private readonly context: PlanningContext;
+  private readonly knownAddons: KnownAddons;
+  private source?: ClusterSource;
+
+  constructor(context: PlanningContext) {
+    this.context = context;
+    this.knownAddons = context.knownAddons ?? BUILT_IN_KNOWLEDGE;
+    this.source = context.source;
+  }
+
+  /** Against the cluster as it is now. */
+  async afresh(desired: Desired, mode: PlanMode): Promise<Basis> {
+    const planned = await planDesired(desired, new Inspector(this.context.api), mode, this.knownAddons);
+    // A plan that saw another run's inventory would take that run's objects for undeclared.
+    await this.context.lock?.confirm();
+    this.source = planned.source;
+    return planned;
+  }
+
+  /** The same plan, after reading again what depends on the objects that it deletes. */
+  async checkDeletions(basis: Basis): Promise<Plan> {
+    const source = (this.source ??= await this.discover());
+    const cluster = clusterOf(basis.observed.snapshot);
+    return checkDeletionsAgain({ ...basis, cluster, source, knownAddons: this.knownAddons });
+  }
+
+  /** An inspector that has read the CRDs lists their resources without a conversion webhook. */
+  private async discover(): Promise<ClusterSource> {
+    const inspector = new Inspector(this.context.api);
+    await inspector.cover([]);
+    return inspector;
+  }
+}

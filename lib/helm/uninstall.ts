@@ -1,0 +1,27 @@
+import { releaseRecordedIn } from '../cluster/owners/inheritance';
+import type { ClusterSource } from '../cluster/snapshot/source';
+import type { Basis, Prerequisite } from '../model/operation';
+import type { Plan } from '../model/plan';
+import { isDeleteStep } from '../model/step';
+import { planDeleteHooks } from './hooks/plan-delete-hooks';
+import { runningDeleteHooks } from './hooks/run-delete-hooks';
+import { discardingHiddenRecords } from './records/hide';
+
+/** The plan, saying what else uninstalling its releases does. */
+export function withUninstallWarnings(basis: Basis): Plan {
+  const { plan } = basis;
+  return { ...plan, problems: [...plan.problems, ...planDeleteHooks(basis).problems] };
+}
+
+/** What must happen before a plan's deletions, where they uninstall a release. It reads nothing for any other plan. */
+export async function beforeUninstalling(basis: Basis, { list }: ClusterSource): Promise<Prerequisite[]> {
+  if (!list) return [];
+  const { steps, platform } = basis.plan;
+  const hooks = planDeleteHooks(basis).due.map((due) => runningDeleteHooks(due, steps, list));
+  const histories = steps.filter(isDeleteStep).map(async ({ key }): Promise<Prerequisite[]> => {
+    const release = releaseRecordedIn(key);
+    const operations = release ? await discardingHiddenRecords(release, platform.name, list) : [];
+    return operations.length > 0 ? [{ keys: [key], operations }] : [];
+  });
+  return (await Promise.all([...hooks, ...histories])).flat();
+}
