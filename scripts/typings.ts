@@ -82,7 +82,7 @@ super(scope, id, Defined${className}.definition, props);
 `;
 }
 
-async function builtIn(name: string): Promise<BuiltIn> {
+export async function builtIn(name: string): Promise<BuiltIn> {
   const exported: Record<string, Partial<BuiltIn>> = await import(`../lib/addons/${name}/index`);
   const [className, { definition }] = Object.entries(exported).find(([, value]) => value.definition?.name === name)!;
   return { className, definition: definition! };

@@ -3,10 +3,9 @@ import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { load } from 'js-yaml';
 import { cli } from './support/cli';
-import { blocksIn } from './support/manual';
-import { scratch } from './support/scratch';
+import { ROOT, scratch } from './support/scratch';
 
-const [[, workflow]] = blocksIn('yaml').filter(([page]) => page === 'docs/pull-requests.md');
+const workflow = readFileSync(join(ROOT, 'docs/examples/plan-workflow.yaml'), 'utf8');
 const steps: { name?: string; run: string; env: Record<string, string> }[] = (load(workflow) as any).jobs.plan.steps;
 const MARKER = '<!-- brownfield-plan -->';
 

@@ -541,7 +541,10 @@ export interface MetricsServerProps extends CommonProps {
         readonly limits?: Record<string, number | string> | undefined;
       }
     | undefined;
-  /** @default the newest release that supports the cluster's version */
+  /**
+   * A metrics-server image.
+   * @default the newest release that supports the cluster's version
+   */
   readonly image?: string | undefined;
   /**
    * Accept kubelet certificates that the cluster's authority did not sign.
@@ -784,7 +787,10 @@ export interface TraefikProps extends CommonProps {
    * @default traefik:v3.7.13
    */
   readonly image?: string | undefined;
-  /** @default LoadBalancer */
+  /**
+   * The type of its Service.
+   * @default LoadBalancer
+   */
   readonly serviceType?: 'LoadBalancer' | 'NodePort' | 'ClusterIP' | undefined;
   /** Annotations for the Service, which a cloud load balancer may need. */
   readonly serviceAnnotations?: Record<string, string> | undefined;

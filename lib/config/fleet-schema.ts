@@ -9,7 +9,10 @@ const labels = z.record(z.string(), z.string());
 /** What a profile or a cluster adds. */
 const contribution = {
   addons: z.array(addonEntry).optional().describe('More addons.'),
-  addonsFrom: z.string().optional().describe("A file with a list of more addons, such as a team's."),
+  addonsFrom: z
+    .string()
+    .optional()
+    .describe("A file with a list of more addons, such as a team's. Its paths are relative to it."),
   allowSecretInputs: z
     .boolean()
     .optional()
@@ -20,7 +23,7 @@ const contribution = {
   overrides: z
     .record(z.string(), override)
     .optional()
-    .describe('Changes to addons, by name. Maps merge; anything else replaces.'),
+    .describe('By addon name, new values for any key except use and name. Maps merge; anything else replaces.'),
 };
 
 const profile = z.strictObject({
@@ -38,7 +41,7 @@ const cluster = z
     context: z.string().min(1, NOT_BLANK).optional().describe('A context of the kubeconfig.'),
     kubeconfig: z.string().min(1, NOT_BLANK).optional().describe('A kubeconfig of its own.'),
     snapshot: z.string().optional().describe('A file from "brownfield inspect".'),
-    labels: labels.default({}),
+    labels: labels.default({}).describe("What the profiles' selectors match."),
     objects: config.shape.objects,
     ...contribution,
   })
@@ -51,8 +54,11 @@ export const fleet = z
   .strictObject({
     ...config.shape,
     addons: config.shape.addons.optional().describe('What every cluster should have.'),
-    profiles: z.array(profile).default([]),
-    clusters: z.array(cluster).min(1, 'list at least one cluster.'),
+    profiles: z.array(profile).default([]).describe('Addons for the clusters that have certain labels.'),
+    clusters: z
+      .array(cluster)
+      .min(1, 'list at least one cluster.')
+      .describe('Each needs a context or kubeconfig, or else a snapshot.'),
   })
   .superRefine(({ clusters, terraform }, context) => {
     clusters.forEach(({ name, renamedFrom }, index) => {

@@ -6,7 +6,7 @@ import { givesEachStackItsOwnState } from '../terraform/emit/settings';
 
 const block = z.record(z.string(), z.unknown());
 
-export const SEE_THE_MANUAL = 'docs/config.md describes the keys.';
+export const SEE_THE_MANUAL = 'docs/reference/config.md lists the keys.';
 
 export const override = z.strictObject({
   with: block.nullish().describe("The addon's own options."),
@@ -14,12 +14,15 @@ export const override = z.strictObject({
 });
 
 export const addonEntry = z.strictObject({
-  use: z.string().min(1).describe('A built-in addon, an npm package, or ./a-local-module.'),
+  use: z
+    .string()
+    .min(1)
+    .describe('A built-in addon, an npm package, or ./a-local-module. Add #Name to pick one of several exports.'),
   name: z
     .string()
     .regex(/^[\w@][\w@.-]*$/, 'a name has letters, digits, "-", "_" and ".".')
     .optional()
-    .describe('Default: the name of the addon.'),
+    .describe('What plans and commands call it. Renaming it changes no object. Default: the name of the addon.'),
   ...override.shape,
 });
 
@@ -41,16 +44,18 @@ const delivery = z
           .optional()
           .describe('The Secret with the private key for sops. Default: sops-age or sops-gpg, by the kind of key.'),
       })
-      .optional(),
+      .optional()
+      .describe('Writes a Flux Kustomization for each stage.'),
     argocd: z
       .strictObject({
-        repoURL: z.string(),
+        repoURL: z.string().describe('The Git repository that holds the output.'),
         path: z.string().describe("The output folder's path in the repository."),
         revision: z.string().optional().describe('Default: HEAD.'),
         project: schemas.objectName.optional().describe('Default: default.'),
         namespace: schemas.dnsLabel.optional().describe('Default: argocd.'),
       })
-      .optional(),
+      .optional()
+      .describe('Writes an Argo CD ApplicationSet.'),
     secrets: z
       .enum(['sops', 'plain'])
       .optional()

@@ -40,7 +40,9 @@ export const commonProps = z.strictObject({
     .string()
     .regex(/^[\w.-]+(:\d+)?(\/[\w.-]+)*$/, 'expected a host and an optional path, such as registry.example.com/mirror.')
     .optional()
-    .describe("Pull the addon's images from here instead."),
+    .describe(
+      "Pull the addon's images from here instead, keeping their paths. It also covers the same publisher's images in arguments and variables.",
+    ),
   importedFrom: z
     .strictObject({
       cluster: z.string().optional().describe('The UID of the namespace kube-system.'),

@@ -12,7 +12,9 @@ import type { PlatformSettings } from './props.generated';
 export const platformName = schemas.dnsLabel
   .max(40, 'a platform name has at most 40 characters.')
   .refine((name) => name !== 'constructor', 'cdk8s cannot give a construct this name.')
-  .describe('Permanent: it marks objects, and names the inventory and the stacks.');
+  .describe(
+    'Permanent: it marks objects, and names the inventory and the stacks. Up to 40 lowercase letters, digits and hyphens.',
+  );
 
 const objectRule = z.strictObject({
   ignore: z
@@ -40,7 +42,9 @@ export const platformProps = z.strictObject({
     .string()
     .regex(/^[\w.-]{1,63}$/, 'an id has up to 63 letters, digits, "-", "_" and ".".')
     .optional()
-    .describe('Permanent: it tells this platform from another of its name. init and import write one.'),
+    .describe(
+      'Permanent: it tells this platform from another of its name. init and import write one. Up to 63 characters.',
+    ),
   onExisting: onExistingSchema.default('auto'),
   objects: z
     .record(z.string().regex(/^[^/]+(\/[^/]+){1,2}$/, 'expected Kind/name or Kind/namespace/name.'), objectRule)

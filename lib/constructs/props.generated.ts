@@ -45,7 +45,7 @@ export interface CommonProps {
           | Record<string, unknown>;
       }[]
     | undefined;
-  /** Pull the addon's images from here instead. */
+  /** Pull the addon's images from here instead, keeping their paths. It also covers the same publisher's images in arguments and variables. */
   readonly registry?: string | undefined;
   /** Written by import, so that its files are not applied over another cluster or over later changes. */
   readonly importedFrom?:
@@ -64,7 +64,7 @@ export interface CommonProps {
 
 /** What a platform takes, in code and in brownfield.yaml. */
 export interface PlatformSettings {
-  /** Permanent: it tells this platform from another of its name. init and import write one. */
+  /** Permanent: it tells this platform from another of its name. init and import write one. Up to 63 characters. */
   readonly id?: string | undefined;
   /**
    * What to do about an object that already exists, and that this platform does not manage.

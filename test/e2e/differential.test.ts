@@ -13,7 +13,7 @@ const ENTRIES = ['flux', 'cert-manager', 'local-path', 'traefik'];
 const KINDS = ['Deployment', 'Service', 'ConfigMap', 'ServiceAccount', 'Role', 'NetworkPolicy', 'ResourceQuota'];
 const ROUNDS = Number(process.env.ROUNDS ?? 8);
 
-/** The exceptions that docs/fields.md lists, as far as these edits reach them. */
+/** The exceptions that docs/existing-objects.md lists, as far as these edits reach them. */
 const KNOWN = [/^declared: (shorten|remove) spec.policyTypes$/];
 
 type Path = (string | number)[];

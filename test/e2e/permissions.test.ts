@@ -1,6 +1,5 @@
-import { loadAll } from 'js-yaml';
 import { FACTS_CHART } from '../support/charts';
-import { blocksIn } from '../support/manual';
+import { documentedRoles } from '../support/manual';
 import {
   configMap,
   deployment,
@@ -17,9 +16,7 @@ import { ControlPlane } from './support/control-plane';
 import { eventually } from './support/exec';
 import { APPLY, DESTROY, manifestProject, Project, redeclare } from './support/project';
 
-const documented = blocksIn('yaml')
-  .filter(([page, code]) => page === 'docs/permissions.md' && code.startsWith('apiVersion'))
-  .flatMap(([, code]) => loadAll(code) as any[]);
+const documented = documentedRoles();
 const isForTerraform = ({ metadata }: any) => metadata.name === 'brownfield-terraform';
 const inside = (name: string, object: any) => ({ ...object, metadata: { ...object.metadata, namespace: name } });
 

@@ -1,7 +1,6 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { loadAll } from 'js-yaml';
-import { blocksIn } from '../support/manual';
+import { documentedRoles } from '../support/manual';
 import { configMap, deployment, helmMarks, namespace, theirTraefik, widget, widgetCrd } from '../support/objects';
 import { ControlPlane } from './support/control-plane';
 import { eventually, freePorts } from './support/exec';
@@ -17,10 +16,9 @@ beforeAll(async () => {
     controllers: true,
     extraControllers: ['replicaset', 'daemonset'],
   });
-  const roles = blocksIn('yaml')
-    .filter(([page, code]) => page === 'docs/permissions.md' && code.startsWith('apiVersion'))
-    .flatMap(([, code]) => loadAll(code) as any[])
-    .filter(({ kind, metadata }) => kind.startsWith('Cluster') && metadata.name === 'brownfield-plan');
+  const roles = documentedRoles().filter(
+    ({ kind, metadata }) => kind.startsWith('Cluster') && metadata.name === 'brownfield-plan',
+  );
   const account = { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'planner', namespace: 'ci' } };
   const nodes = ['node-a', 'node-b'].map((name) => ({
     apiVersion: 'v1',

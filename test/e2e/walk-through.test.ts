@@ -1,16 +1,10 @@
-import { chmodSync, mkdirSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
-import { blocksIn } from '../support/manual';
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { commandsOn } from '../support/manual';
 import { scratch } from '../support/scratch';
 import { ControlPlane } from './support/control-plane';
 import { eventually, exec, succeed } from './support/exec';
-import { BIN } from './support/project';
-
-/** Each `$ command` of the page, with the output that it shows. */
-const COMMANDS = blocksIn('console')
-  .filter(([page]) => page === 'docs/walk-through.md')
-  .flatMap(([, code]) => code.split(/^\$ /m).slice(1))
-  .map((text) => ({ command: text.split('\n')[0], shown: text.slice(text.indexOf('\n') + 1) }));
+import { linkPackages } from './support/reader';
 
 /** The output, with each line shortened as the page shortens it: `…` stands for any text. */
 function elided(output: string, shown: string) {
@@ -49,15 +43,13 @@ test("the walk-through's commands run, print what it shows, and replace no pod b
     ...chart('1.1.0'),
     'wiki-1.0.0/templates/theme.yaml': configMap('wiki-theme'),
     'shop.yaml': `${deployment('shop', '2.4.0')}---\n${configMap('settings')}`,
-    'bin/brownfield': `#!/bin/sh\nexec node '${BIN}' "$@"\n`,
     '.gitconfig': '[user]\nname = test\nemail = test@example.com\n',
   });
-  chmodSync(join(home, 'bin/brownfield'), 0o755);
   const cwd = join(home, 'prod');
   mkdirSync(cwd);
   const env = {
     ...cluster.env,
-    PATH: join(home, 'bin') + delimiter + process.env.PATH,
+    npm_config_offline: 'true',
     GIT_CONFIG_GLOBAL: join(home, '.gitconfig'),
     HELM_CONFIG_HOME: join(home, 'helm'),
     HELM_CACHE_HOME: join(home, 'helm'),
@@ -68,16 +60,20 @@ test("the walk-through's commands run, print what it shows, and replace no pod b
   const pods = async (): Promise<string[]> =>
     (await cluster.get('pods', '-A')).items.map(({ metadata }) => `${metadata.namespace} ${metadata.uid}`).sort();
 
-  await shell('git init -q && kubectl create namespace shop && kubectl apply -n shop -f ../shop.yaml');
+  await shell('kubectl create namespace shop && kubectl apply -n shop -f ../shop.yaml');
   await shell('helm install wiki ../wiki-1.0.0 -n docs --create-namespace --set password=Canary-1');
   await eventually(async () => expect(await pods()).toHaveLength(2));
 
   const podsBefore = await pods();
   const podsAfter: string[][] = [];
   const printed: Record<string, string> = {};
-  for (const { command, shown } of COMMANDS) {
+  for (const { command, shown } of commandsOn('docs/walk-through.md')) {
+    if (command.startsWith('npm install')) {
+      linkPackages(cwd);
+      continue;
+    }
     // With no terminal to ask on, --yes stands for the reader's answer.
-    const writes = /^brownfield (apply|eject)\b/.test(command);
+    const writes = /^npx brownfield (apply|eject)\b/.test(command);
     printed[command] = await shell(writes ? `${command} --yes` : command);
     if (shown) expect([command, elided(printed[command], shown)]).toEqual([command, shown]);
     if (writes) podsAfter.push(await pods());
@@ -88,7 +84,7 @@ test("the walk-through's commands run, print what it shows, and replace no pod b
   expect(upgraded).toEqual([expect.not.stringContaining(podsBefore[0]), podsBefore[1]]);
   expect(ejected).toEqual(upgraded);
   expect(await cluster.get('configmap', 'wiki-theme', '-n', 'docs')).toBeUndefined();
-  expect(printed['brownfield plan --format markdown']).toContain('example.com/wiki:1.1.0');
+  expect(printed['npx brownfield plan --format markdown']).toContain('example.com/wiki:1.1.0');
   expect(printed['helm history wiki -n docs']).toMatch(/deployed\s+wiki-1\.1\.0/);
   expect(JSON.stringify(printed) + (await shell('git log --patch'))).not.toContain('Canary');
 });

@@ -4,7 +4,11 @@ export const options = z.strictObject({
   namespace: schemas.dnsLabel.default('kube-system').describe('Where to install it.'),
   replicas: z.int().min(1).optional().describe('Pods to run; more than one also get a disruption budget. Default: 1.'),
   resources: schemas.resources.optional().describe('Requests and limits. Default: requests of 100m and 200Mi.'),
-  image: z.string().min(1).optional().describe("Default: the newest release that supports the cluster's version."),
+  image: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("A metrics-server image. Default: the newest release that supports the cluster's version."),
   kubeletInsecureTls: z
     .boolean()
     .optional()

@@ -28,7 +28,10 @@ export const options = z.strictObject({
   replicas: schemas.copiedInt.min(0).optional().describe('Pods to run. Default: 2.'),
   resources: schemas.resources.optional().describe('Requests and limits. Default: requests of 100m and 128Mi.'),
   image: z.string().min(1).optional().describe(`A Traefik v3 image. Default: traefik:v${TRAEFIK_VERSION}.`),
-  serviceType: z.enum(['LoadBalancer', 'NodePort', 'ClusterIP']).optional().describe('Default: LoadBalancer.'),
+  serviceType: z
+    .enum(['LoadBalancer', 'NodePort', 'ClusterIP'])
+    .optional()
+    .describe('The type of its Service. Default: LoadBalancer.'),
   serviceAnnotations: schemas.annotations
     .optional()
     .describe('Annotations for the Service, which a cloud load balancer may need.'),

@@ -10,7 +10,7 @@ const TYPE_NAMES: Readonly<Record<string, string>> = {
 };
 
 /** The keywords that we show. A schema may also be `true` or `false`, which has none of them. */
-interface JsonSchema {
+export interface JsonSchema {
   readonly type?: string | readonly string[];
   readonly description?: string;
   readonly default?: unknown;
@@ -33,17 +33,25 @@ export function formatOptions(schema: unknown, indent: string): string {
 }
 
 function formatOption(name: string, option: JsonSchema, isRequired: boolean, indent: string): string {
+  const deeper = `${indent}    `;
+  const description = option.description ? `${deeper}${option.description}\n` : '';
+  return `${indent}${name} (${notesOn(option, isRequired)})\n${description}${formatOptions(fieldsOf(option), deeper)}`;
+}
+
+/** An option's type, and its default or that it is required. */
+export function notesOn(option: JsonSchema, isRequired: boolean): string {
   const notes = [typeOf(option)];
   if (isRequired) notes.push('required');
   const isDefaultEmpty = typeof option.default === 'object' && isZero(option.default);
   if (option.default !== undefined && !isDefaultEmpty) notes.push(`default ${JSON.stringify(option.default)}`);
+  return notes.join(', ');
+}
 
-  const deeper = `${indent}    `;
-  const description = option.description ? `${deeper}${option.description}\n` : '';
-  const nested = [option, option.items, option.additionalProperties, ...items(option.anyOf)].find(
+/** The part of an option that has named fields: itself, its items, its values or one of its alternatives. */
+export function fieldsOf(option: JsonSchema): JsonSchema | undefined {
+  return [option, option.items, option.additionalProperties, ...items(option.anyOf)].find(
     (one) => !isEmpty(asMap(one?.properties)),
   );
-  return `${indent}${name} (${notes.join(', ')})\n${description}${formatOptions(nested, deeper)}`;
 }
 
 function typeOf(schema: JsonSchema): string {

@@ -1,5 +1,5 @@
 // Source of the rules: kstatus (github.com/kubernetes-sigs/cli-utils, pkg/kstatus/status, core.go and generic.go).
-// docs/health.md lists where these differ.
+// docs/plan-and-apply.md lists where these differ.
 import { CRD, type KindId, kindOf } from '../objects/identity';
 import { isBuiltIn } from '../objects/kinds';
 import type { KubeObject } from '../objects/object';

@@ -1,25 +1,4 @@
-# Posting the plan on a pull request
-
-This GitHub Actions workflow plans each pull request against your cluster, and keeps one comment up to date with the
-result. The check fails if the plan is blocked or cannot be made.
-
-It passes actionlint, and `test/pull-request-recipe.test.ts` runs its last three steps with a stand-in for `gh`. **It has
-not been run on GitHub.**
-
-## Before you start
-
-1. Commit `brownfield.yaml`, and a `package.json` and lock file that install brownfield.
-2. Create a ServiceAccount with only [the planning role](permissions.md#planning-cluster-wide), which cannot write. Store
-   a kubeconfig for it as the repository secret `PLAN_KUBECONFIG`.
-3. Use a runner that reaches the API server, and has `kubectl`, `gh` and, for charts, `helm`.
-4. Give the job any [secret inputs](secrets.md#secret-inputs) that your config reads. That includes the
-   `secret-values.yaml` of an imported release, which is not in Git.
-
-## The workflow
-
-Save it as `.github/workflows/plan.yaml`.
-
-```yaml
+# Plans each pull request, and keeps one comment up to date. Save it as .github/workflows/plan.yaml.
 on: pull_request
 
 permissions:
@@ -42,6 +21,7 @@ jobs:
         with: { node-version: 22 }
       - run: npm ci
 
+      # A blocked plan is posted too, so the exit status is saved here and the job fails last.
       - name: Plan
         id: plan
         env:
@@ -54,6 +34,7 @@ jobs:
           npx --no -- brownfield plan --format markdown > "$RUNNER_TEMP/plan.md" || status=$?
           echo "status=$status" >> "$GITHUB_OUTPUT"
 
+      # The plan goes from a file to gh, never through the shell. It is cut to fit GitHub's limit of 65,536 characters.
       - name: Comment
         env:
           GH_TOKEN: ${{ github.token }}
@@ -94,19 +75,3 @@ jobs:
           cat "$RUNNER_TEMP/plan.md"
           echo "::$token::"
           exit "$STATUS"
-```
-
-## Why it is written this way
-
-- **A blocked plan is still posted.** `plan` exits with 2 when it is blocked and with 1 when it fails. The workflow saves
-  that status, comments, and fails last.
-- **The plan never passes through the shell.** It goes from a file to `gh`, and no `${{ }}` expression is inside a script.
-- **Long plans are cut** at 60,000 bytes, to stay under GitHub's limit of 65,536 characters for a comment.
-- **Forks are skipped.** Do not switch to `pull_request_target`: planning runs the pull request's own addons and packages,
-  which would then have your credentials.
-- **Anyone who can push a branch can use the kubeconfig**, and the planning role can read Secrets. If that is too much,
-  store no credentials, and plan from a [snapshot](concepts.md#snapshots) with `--cluster FILE`.
-- **Anyone who can read the pull request sees the plan.** Credentials are [masked](secrets.md#what-is-printed), but names
-  and other values are not.
-- **There is no `--server-dry-run`**, because that needs write permissions. `apply` makes the dry run, and plans again
-  against the cluster as it is then.
