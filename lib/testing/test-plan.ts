@@ -9,7 +9,7 @@ import { yamlOutput } from '../outputs/yaml';
 import { manifestToApply } from '../outputs/yaml/manifest';
 import { unlessBlocked } from '../plan/blocked';
 import { type PlanReport, type ReportedAddon, type ReportedObject, reportOf } from '../plan/report';
-import { resolve } from '../render/resolve';
+import { planPlatform } from '../render/flow';
 import { terraformOutput } from '../terraform/emit';
 import { isNamed, TestCluster } from './test-cluster';
 
@@ -46,12 +46,9 @@ export async function testPlan(
 ): Promise<TestPlan> {
   const platform = typeof declaration === 'function' ? new Platform('test') : declaration;
   if (typeof declaration === 'function') declaration(platform);
-  const { plan } = await resolve(
-    platform,
-    cluster.source(),
-    emittedAs(target),
-    fetch && ((pin) => Promise.resolve(Buffer.from(fetch(pin)))),
-  );
+  const { plan } = await planPlatform(platform, cluster.source(), emittedAs(target), {
+    fetch: fetch && ((pin): Promise<Buffer> => Promise.resolve(Buffer.from(fetch(pin)))),
+  });
   const report = reportOf(plan);
   const manifests = plan.steps.flatMap((step) => manifestToApply(step) ?? []);
   const output = (): Output =>
