@@ -45,6 +45,7 @@ const makeReady = (name: string) => {
     JSON.stringify({ status }),
   );
 };
+const LEASES = '/apis/coordination.k8s.io/v1/namespaces/kube-system/leases';
 const leaseOf = ({ name }: Project) => cluster.get('lease', `brownfield-${name}`, '-n', 'kube-system');
 const inventoryOf = async ({ name }: Project) =>
   (await cluster.get('configmap', `brownfield-${name}`, '-n', 'kube-system')).data;
@@ -134,7 +135,10 @@ describe('with a Lease', () => {
         redeclare(project, deployment(name), configMap(name));
         await project.run(...APPLY);
       } else {
-        await new Promise((resolve) => setTimeout(resolve, 11_000));
+        await eventually(async () => {
+          const { spec } = await cluster.call('GET', `${LEASES}/brownfield-${project.name}`);
+          expect(Date.now() - Date.parse(spec.renewTime)).toBeGreaterThan(spec.leaseDurationSeconds * 1000);
+        });
       }
       await makeReady(name);
       process.kill(slow.pid, 'SIGCONT');

@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { generateKeyPairSync } from 'node:crypto';
 import { once } from 'node:events';
-import { openSync, readFileSync } from 'node:fs';
+import { accessSync, openSync, readFileSync, rmSync } from 'node:fs';
 import type { IncomingMessage } from 'node:http';
 import { get, request } from 'node:https';
 import { join } from 'node:path';
@@ -40,6 +40,11 @@ const CONTROLLERS_FOR_PODS = [
   'nodelifecycle',
   'root-ca-cert-publisher',
 ];
+const DISCOVERY = ['v2', 'v2beta1']
+  .map((version) => `application/json;g=apidiscovery.k8s.io;v=${version};as=APIGroupDiscoveryList`)
+  .join();
+/** In the control plane's folder. etcd wants its name to look like an address. */
+const ETCD_SOCKET = 'etcd:0';
 const SERVER_FLAGS_FOR_KUBELET = ['--enable-aggregator-routing', '--kubelet-preferred-address-types=Hostname'];
 
 /** Kubernetes' own controllers make the pods and claims of every workload, and the stand-in runs them. */
@@ -143,11 +148,18 @@ export class ControlPlane {
     await this.established();
   }
 
+  /** Waits until clients can discover each CRD's kind, which comes a moment after it is established. */
   async established() {
+    const crds = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
+    const { items } = await this.read(crds, 'application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadataList');
     await eventually(async () => {
-      for (const { status } of (await this.get('crd')).items) {
-        if (!status.conditions.some(({ type, status }: any) => type === 'Established' && status === 'True'))
-          throw new Error('not established');
+      const { items: groups } = await this.read('/apis', DISCOVERY);
+      const discovered = groups.flatMap(({ metadata, versions = [] }) =>
+        versions.flatMap(({ resources = [] }) => resources.map(({ resource }) => `${resource}.${metadata.name}`)),
+      );
+      for (const { metadata } of items.filter(({ metadata }) => !discovered.includes(metadata.name))) {
+        const crd = await this.call('GET', `${crds}/${metadata.name}`);
+        if (crd?.spec.versions.some(({ served }) => served)) throw new Error(`${metadata.name} is not served yet`);
       }
     });
   }
@@ -198,11 +210,20 @@ export class ControlPlane {
   }
 
   /** The response to a GET as "tester", before its body is read. */
-  async open(path: string, signal?: AbortSignal): Promise<IncomingMessage> {
-    const options = { ca: readFileSync(this.certificate), headers: { authorization: 'Bearer tester-token' } };
+  async open(path: string, signal?: AbortSignal, accept = '*/*'): Promise<IncomingMessage> {
+    const options = { ca: readFileSync(this.certificate), headers: { authorization: 'Bearer tester-token', accept } };
     const sent = get(this.server + path, { ...options, agent: false, signal }).on('error', () => undefined);
     const [response] = await once(sent, 'response');
     return response.on('error', () => undefined);
+  }
+
+  /** For the forms of an answer that kubectl does not ask for. */
+  private read(path: string, accept: string): Promise<any> {
+    return eventually(async () => {
+      const response = await this.open(path, undefined, accept);
+      if (response.statusCode !== 200) throw new Error(`${path} answers ${response.resume().statusCode}`);
+      return json(response);
+    });
   }
 
   /** Polling with kubectl would take a core from the server that it waits for. */
@@ -218,7 +239,7 @@ export class ControlPlane {
 
   private async boot({ oldest, forKubelet }: ControlPlaneOptions, controllers: string[]) {
     const program = (name: string) => (oldest ? join(process.env.BROWNFIELD_OLDEST_BIN!, name) : name);
-    const [client, peer, api] = await freePorts(3);
+    const [api] = await freePorts(1);
     this.server = `https://127.0.0.1:${api}`;
     writeFiles(this.folder, {
       'sa.key': generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey.export({ type: 'sec1', format: 'pem' }),
@@ -241,14 +262,18 @@ export class ControlPlane {
       }),
     );
 
-    const etcd = `http://127.0.0.1:${client}`;
+    const etcd = `unix://${ETCD_SOCKET}`;
     this.run('etcd', [
       '--unsafe-no-fsync',
       '--quota-backend-bytes=4000000000',
       `--listen-client-urls=${etcd}`,
       `--advertise-client-urls=${etcd}`,
-      `--listen-peer-urls=http://127.0.0.1:${peer}`,
+      '--listen-peer-urls=unix://peer:0',
+      // Alone as it is, it still waits for an election.
+      ...['--heartbeat-interval=20', '--election-timeout=100'],
     ]);
+    // An API server that comes too early tries again only after a second.
+    await eventually(() => accessSync(join(this.folder, ETCD_SOCKET)));
     this.run(program('kube-apiserver'), [
       ...[
         `--etcd-servers=${etcd}`,
@@ -302,5 +327,6 @@ export async function withCluster(options: ControlPlaneOptions, use: (cluster: C
     await use(cluster);
   } finally {
     await cluster.stop();
+    rmSync(join(cluster.folder, 'default.etcd'), { recursive: true });
   }
 }

@@ -1,5 +1,7 @@
 import { spawn } from 'node:child_process';
-import { type AddressInfo, createServer } from 'node:net';
+import { randomInt } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 
@@ -38,21 +40,36 @@ export async function succeed(run: Promise<Outcome>) {
   return stdout;
 }
 
+const PORTS_PER_WORKER = 1000;
+/** Below the ports that the kernel hands out, and apart for each worker, so that nobody else takes one meanwhile. */
+const FIRST_PORT = 20_000 + (Number(process.env.JEST_WORKER_ID ?? 0) % 10) * PORTS_PER_WORKER;
+let lastPort = randomInt(PORTS_PER_WORKER);
+
 export async function freePorts(count: number) {
-  const servers = Array.from({ length: count }, () => createServer());
-  await Promise.all(servers.map((server) => new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve))));
-  const ports = servers.map((server) => (server.address() as AddressInfo).port);
-  await Promise.all(servers.map((server) => new Promise((resolve) => server.close(resolve))));
+  const ports: number[] = [];
+  while (ports.length < count) {
+    const port = FIRST_PORT + (++lastPort % PORTS_PER_WORKER);
+    const server = createServer().listen(port, '127.0.0.1');
+    try {
+      await once(server, 'listening');
+      await once(server.close(), 'close');
+      ports.push(port);
+    } catch (error: any) {
+      if (error.code !== 'EADDRINUSE') throw error;
+    }
+  }
   return ports;
 }
 
-/** Retries until the check stops throwing. */
+/** Retries until the check stops throwing, soon at first. */
 export async function eventually<Result>(check: () => Result | Promise<Result>, seconds = 60): Promise<Result> {
-  for (const deadline = Date.now() + seconds * 1000; ; await sleep(150)) {
+  const deadline = Date.now() + seconds * 1000;
+  for (let pause = 20; ; pause = Math.min(2 * pause, 150)) {
     try {
       return await check();
     } catch (error) {
       if (Date.now() > deadline) throw error;
     }
+    await sleep(pause);
   }
 }

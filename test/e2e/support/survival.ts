@@ -8,6 +8,7 @@ import { configMap, theirTraefik } from '../../support/objects';
 import { listOf } from '../../support/scratch';
 import { ControlPlane, withCluster } from './control-plane';
 import { eventually, succeed } from './exec';
+import { Gateway } from './gateway';
 import { APPLY, BIN, DESTROY, Project } from './project';
 import { cdktf, cdktfAppFor, expectStoppedByGuard, leaveTraefikCrds, TENANT_THINGS, whyStopped } from './s1';
 import { describeWithShared, shared } from './shared';
@@ -59,18 +60,19 @@ export function describeSurvival(driver: 'yaml' | 'terraform' | 'cdktf') {
         const [program, ...args] = isBare
           ? ['cdktf', 'deploy', '*', '--auto-approve', '--skip-provider-lock']
           : [process.execPath, BIN, ...APPLY, ...target];
+        const gateway = await Gateway.start(cluster);
         const child = spawn(program, args, {
           cwd: project.folder,
-          env: { ...process.env, ...project.environment },
+          env: { ...process.env, ...project.environment, ...gateway.env },
           detached: true,
           stdio: 'ignore',
         });
-        const exited = once(child, 'exit');
-        const started = () => cluster.writes().some((write) => write.startsWith('patch namespaces'));
-        for (const deadline = Date.now() + 120_000; !started() && Date.now() < deadline;)
-          await new Promise((resolve) => setTimeout(resolve, 2));
-        process.kill(-child.pid!, 'SIGKILL');
-        expect(await exited).toEqual([null, 'SIGKILL']);
+        gateway.on(/^PATCH \/api\/v1\/namespaces\/[^/]+$/, async (forward) => {
+          const reply = await forward();
+          process.kill(-child.pid!, 'SIGKILL');
+          return reply;
+        });
+        expect(await once(child, 'exit')).toEqual([null, 'SIGKILL']);
         await expectIntact();
 
         // cdktf runs Terraform in a session of its own, which may hold the lock a moment longer.
