@@ -19,6 +19,7 @@ module.exports = {
   testTimeout: 120_000,
   // By default jest leaves one core idle, which is half of a CI machine.
   maxWorkers: '100%',
+  reporters: ['default', '<rootDir>/scripts/skipped-tests.cjs'],
   projects: [
     {
       ...shared,

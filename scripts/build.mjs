@@ -4,7 +4,8 @@ import { createRequire } from 'node:module';
 import { bundle } from './bundle.mjs';
 
 const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
-const { status } = spawnSync(process.execPath, [tsc], { stdio: 'inherit' });
+// "npm run typecheck" checks the types.
+const { status } = spawnSync(process.execPath, [tsc, '--noCheck'], { stdio: 'inherit' });
 if (status !== 0) process.exit(status ?? 1);
 chmodSync('build/lib/cli/bin.js', 0o755);
 

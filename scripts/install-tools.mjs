@@ -1,4 +1,5 @@
-// Installs the end-to-end programs ahead of their first use, so that CI can do other work meanwhile.
-import { toolEnvironment } from './tools.mjs';
+// Installs the tests' programs ahead of their first use, so that CI can do other work meanwhile.
+import { newestNodeFolder, toolEnvironment } from './tools.mjs';
 
+newestNodeFolder();
 toolEnvironment();

@@ -31,6 +31,7 @@ const OLDEST = [
   'kubernetes-helm=4.2.0',
   'nodejs=22',
 ];
+const NEWEST_NODE = ['nodejs=26'];
 const SOPS = ['go-sops=3.13.1', 'age=1.3.1'];
 const OTHER_PROVIDERS = ['terraform-provider-helm=3.1.2', 'terraform-provider-kubectl=2.1.3'];
 const PROGRAMS = [
@@ -123,6 +124,10 @@ function mirrorForTofu(prefix, path) {
     recursive: true,
   });
   return mirror;
+}
+
+export function newestNodeFolder() {
+  return join(condaPrefix('newest-node', NEWEST_NODE), 'bin');
 }
 
 /** An environment in which every program is found, and none of them reaches past this machine. */
