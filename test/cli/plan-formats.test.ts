@@ -83,3 +83,14 @@ test("addons lists the options, every command's help has an example, and a misty
   for (const command of commands) expect((await cli(command, '--help')).stdout).toContain(`$ brownfield ${command}`);
   expect(await cli('plna')).toMatchObject({ status: 1, stderr: expect.stringContaining('Did you mean plan?') });
 });
+
+test('each format shows the changed last line of a long policy, and not the password above it', async () => {
+  const rules = Array.from({ length: 200 }, (_, row) => `allow team-${row} to read tokens\n`).join('');
+  const policy = (last: string) => [configMap('x', { policy: `${rules}password: hunter2\n${last}\n` })];
+  const plan = await planObjects(policy('allow guests'), await clusterWithOurs(policy('deny guests')));
+  // A test's plan also has the manifests, which the report of the command line lacks.
+  for (const page of [formatPlan(plan), formatMarkdown(plan), JSON.stringify({ ...plan, manifests: undefined })]) {
+    expect(page).toMatch(/team-199[^]*-deny guests[^]*\+allow guests/);
+    expect(page).not.toMatch(/hunter2|team-100/);
+  }
+});

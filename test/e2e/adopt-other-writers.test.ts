@@ -168,6 +168,7 @@ test.each([
   expect(first).toMatchObject({ status: 0, problems: [] });
   expect(modules()).toEqual(before);
   expect(await succeed(tf('envs/b', 'plan'))).toContain('3 to add');
+  // Each Terraform run is slow, so what follows a first adoption is tried with the outside module alone.
   if (root === '.') return;
 
   await applyAndSettle(root);

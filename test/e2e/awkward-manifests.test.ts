@@ -1,8 +1,7 @@
 import { configMap, deployment, objectOf, widget, widgetCrd } from '../support/objects';
 import { withCluster } from './support/control-plane';
-import { succeed } from './support/exec';
 import { APPLY, manifestProject, redeclare } from './support/project';
-import { cdktf, cdktfAppFor } from './support/s1';
+import { cdktfAppFor, deployApp, synthApp } from './support/s1';
 
 const TEXTS = {
   home: '${HOME}',
@@ -128,11 +127,11 @@ async function expectArrived(cluster) {
   expect((await cluster.get('validatingwebhookconfiguration', 'widgets')).webhooks[0]).toMatchObject(FILLED_IN);
 }
 
-describe('cases 16 to 20: zero values, quantities, awkward text, a 400 kB CRD with its resource, and a filled-in webhook', () => {
-  test("go through one cdktf deploy '*', the next plan is empty, and drift in images and replicas is seen", () =>
+describe('zero values, quantities, awkward text, a 400 kB CRD with its resource, and a filled-in webhook', () => {
+  test('go through a cdktf app at the first try, the next plan is empty, and drift in images and replicas is seen', () =>
     withCluster({ controllers: true }, async (cluster) => {
       const project = cdktfAppFor(manifestProject(cluster, awkwardObjects()));
-      expect(await succeed(cdktf(project, 'deploy'))).not.toMatch(/a \$\{secret\}|YSAke3NlY3JldH0/);
+      expect(await deployApp(project)).not.toMatch(/a \$\{secret\}|YSAke3NlY3JldH0/);
       await playInjector(cluster);
       await project.expectEmptyTerraformPlans();
       await project.expectSettled('--target', 'terraform');
@@ -143,9 +142,9 @@ describe('cases 16 to 20: zero values, quantities, awkward text, a 400 kB CRD wi
       expect((await project.terraform('addons', 'plan')).output).toMatch(
         /replicas = 5 -> 2.*"example.com\/drifted:1" -> "example.com\/app:1"/,
       );
-      await succeed(cdktf(project, 'deploy'));
+      await deployApp(project);
       expect((await cluster.get('deployment', 'app')).spec.replicas).toBe(2);
-      await succeed(project.exec('node', ['app.js']));
+      await synthApp(project);
       await project.expectEmptyTerraformPlans(['addons']);
       await expectArrived(cluster);
     }));

@@ -1,3 +1,3 @@
-import { corpusSuite } from './support/corpus-suite';
+import { corpusUpgrades } from './support/corpus-suite';
 
-corpusSuite(1);
+corpusUpgrades(1);

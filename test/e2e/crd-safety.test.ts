@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { loadAll } from 'js-yaml';
-import { helmMarks, helmRelease, objectOf, widget, widgetCrd } from '../support/objects';
+import { objectOf, widget, widgetCrd } from '../support/objects';
 import { withCluster } from './support/control-plane';
 import { APPLY, manifestProject, Project, redeclare } from './support/project';
 import { leaveTraefikCrds, TENANT_ROUTE } from './support/s1';
@@ -16,7 +16,7 @@ const gatewayApi = (version: string) => ({
 const crdActions = (plan) => plan.objects.filter(({ kind }) => kind === 'CustomResourceDefinition');
 
 describeWithShared('CRDs from upstream', () => {
-  test("case 1: other versions of k3s's Gateway API CRDs are reused, and not written", () =>
+  test("other versions of k3s's Gateway API CRDs are reused, and not written", () =>
     withCluster({ load: ['k3s-1.33'] }, async (cluster) => {
       const project = new Project(cluster, gatewayApi('v1.2.1'));
       const crds = crdActions(await project.plan());
@@ -27,7 +27,7 @@ describeWithShared('CRDs from upstream', () => {
       expect(cluster.writes()).toEqual(['patch configmaps kube-system/brownfield-gateway']);
     }));
 
-  test('case 2: a CRD that would lose a field is adopted as it stands, and the field survives a later write', () =>
+  test('a CRD that would lose a field is adopted as it stands, and the field survives a later write', () =>
     withCluster({}, async (cluster) => {
       await leaveTraefikCrds(cluster, 'v2.11.2');
       const name = 'ingressroutetcps.traefik.io';
@@ -50,7 +50,7 @@ describeWithShared('CRDs from upstream', () => {
       );
     }));
 
-  test('case 6: newer Gateway API CRDs stay under their safe-upgrades policy, and apply succeeds', () =>
+  test('newer Gateway API CRDs stay under their safe-upgrades policy, and apply succeeds', () =>
     withCluster({}, async (cluster) => {
       await cluster.applyFile(shared('upstream/gateway-api/v1.6.1'), '--server-side');
       const expectIntact = await witness(cluster, ['crd']);
@@ -62,16 +62,7 @@ describeWithShared('CRDs from upstream', () => {
     }));
 });
 
-test("case 4: a resource in a version that another owner's CRD does not serve is blocked", () =>
-  withCluster({}, async (cluster) => {
-    await cluster.create(helmRelease(), widgetCrd({ v1beta1: objectOf({}) }, helmMarks()));
-    const plan = await manifestProject(cluster, [widget('new', {}, 'v1beta2')]).plan();
-    expect(plan.status).toBe(2);
-    expect(plan.object('Widget', 'new').action).toBe('blocked');
-    expect(plan.problems[0].message).toMatch(/v1beta2.*v1beta1.*Helm release default\/theirs/);
-  }));
-
-test('case 5, and other upgrades of a CRD that we created', () =>
+test('a CRD that we created keeps a stored version, gains fields, and is narrowed only once that is accepted', () =>
   withCluster({}, async (cluster) => {
     const first = objectOf({ name: text });
     const project = manifestProject(cluster, [
@@ -126,7 +117,7 @@ test('a CRD that we manage whole is left to its users once they upgrade it', () 
 const CRD = ['CustomResourceDefinition', 'widgets.example.com'] as const;
 const limitedTo = (maxLength: number) => widgetCrd({ v1: objectOf({ name: { ...text, maxLength } }) });
 
-test('case 40: a narrower bound is applied if every live resource fits, and else names those that do not', () =>
+test('a narrower bound is applied if every live resource fits, and else names those that do not', () =>
   withCluster({}, async (cluster) => {
     const project = manifestProject(cluster, [widgetCrd({ v1: objectOf({ name: text }) })]);
     await project.run(...APPLY);
@@ -174,15 +165,4 @@ test('a resource of ours that no longer fits is rewritten in the same run, and a
     await project.run(...APPLY);
     expect((await cluster.get('widgets')).items.map(({ spec }) => spec)).toEqual([{ name: 'abc' }]);
     await project.expectSettled();
-  }));
-
-test('case 41: the plan names a new field that a CRD kept as it stands will prune', () =>
-  withCluster({}, async (cluster) => {
-    await cluster.create(widgetCrd({ v1: objectOf({ name: text, theirs: text }) }));
-    const project = manifestProject(cluster, [widgetCrd({ v1: objectOf({ name: text }) })]);
-    await project.run(...APPLY);
-    redeclare(project, widgetCrd({ v1: objectOf({ name: text, colour: text }) }));
-    expect((await project.expectSettled()).problems).toMatchObject([
-      { code: 'crd-field-pruned', message: expect.stringMatching(/will be pruned.*spec.colour/) },
-    ]);
   }));

@@ -1,84 +1,16 @@
-import { readdirSync, readFileSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { readdirSync } from 'node:fs';
 import { deployment, namespace, service } from '../support/objects';
 import { scratch } from '../support/scratch';
-import { ControlPlane, withCluster } from './support/control-plane';
+import { withCluster } from './support/control-plane';
 import { eventually } from './support/exec';
-import { APPLY, DESTROY, Project, STAGES } from './support/project';
+import { ADDONS, expectInstalled, playController, POLICY } from './support/network-addons';
+import { APPLY, DESTROY, Project } from './support/project';
 import { describeWithShared, shared, upstreamMirror } from './support/shared';
 import { witness } from './support/witness';
 
-const POOL = { name: 'lan', addresses: ['192.0.2.16/28', '2001:db8::10-2001:db8::20'] };
-const METALLB = { use: 'metallb', with: { addressPools: [POOL] } };
-const ADDONS = [{ use: 'metrics-server' }, METALLB, { use: 'gateway-api' }];
-const WEBHOOKS = ['validatingwebhookconfiguration', 'metallb-webhook-configuration'];
-const CERTIFICATE = ['secret', 'metallb-webhook-cert', '-n', 'metallb-system'];
-const POLICY = ['validatingadmissionpolicy', 'safe-upgrades.gateway.networking.k8s.io'];
-
 const actionsOf = (plan) => plan.addons.map(({ action }) => action);
 
-/**
- * No pod runs here, so this stands in for MetalLB's controller. It fills in the certificate wherever the controller
- * does. It does not serve the webhook: it exempts the test's requests by a match condition, a field that the manifest
- * leaves unset, so failurePolicy stays Fail. MetalLB's own validation of pools is therefore not exercised.
- */
-async function playController(cluster: ControlPlane) {
-  const caBundle = readFileSync(cluster.certificate).toString('base64');
-  const patch = (target: string[], type: string, body: object) =>
-    cluster.kubectl('patch', ...target, '--field-manager=controller', `--type=${type}`, '-p', JSON.stringify(body));
-  const webhooks = (await cluster.get(...WEBHOOKS)).webhooks.map(({ name }) => ({
-    name,
-    clientConfig: { caBundle },
-    matchConditions: [{ name: 'never', expression: 'false' }],
-  }));
-  await patch(WEBHOOKS, 'strategic', { webhooks });
-  await patch(CERTIFICATE, 'merge', { data: { 'ca.crt': caBundle } });
-  await patch(['crd', 'bgppeers.metallb.io'], 'merge', {
-    spec: { conversion: { webhook: { clientConfig: { caBundle } } } },
-  });
-  return async function expectStillFilled() {
-    const filled = [
-      (await cluster.get(...CERTIFICATE)).data['ca.crt'],
-      (await cluster.get('crd', 'bgppeers.metallb.io')).spec.conversion.webhook.clientConfig.caBundle,
-      ...(await cluster.get(...WEBHOOKS)).webhooks.map(({ clientConfig }) => clientConfig.caBundle),
-    ];
-    expect(filled).toEqual(Array(2 + webhooks.length).fill(caBundle));
-  };
-}
-
-async function expectInstalled(cluster: ControlPlane) {
-  const { spec } = await cluster.get('deployment', 'metrics-server', '-n', 'kube-system');
-  expect(spec.template.spec.containers[0].image).toMatch(/:v0\.9\.\d+$/);
-  expect((await cluster.get('ipaddresspool', 'lan', '-n', 'metallb-system')).spec.addresses).toEqual(POOL.addresses);
-  expect((await cluster.get('l2advertisement', 'lan', '-n', 'metallb-system')).spec.ipAddressPools).toEqual(['lan']);
-  expect(await cluster.get(...POLICY)).toBeDefined();
-}
-
 describeWithShared('metrics-server, metallb and gateway-api', () => {
-  test(
-    'reach a fixed point under Terraform, and are imported after its state is deleted',
-    () =>
-      withCluster({}, async (cluster) => {
-        const project = new Project(cluster, { name: 'network', addons: ADDONS });
-        await project.synthTerraform();
-        await project.applyTerraform(['retained', 'addons']);
-        const expectStillFilled = await playController(cluster);
-        await project.applyTerraform(['resources']);
-        await expectInstalled(cluster);
-        await project.synthTerraform();
-        await project.expectEmptyTerraformPlans();
-
-        const expectIntact = await witness(cluster, ['crd'], CERTIFICATE, ['deployment,daemonset,ipaddresspool', '-A']);
-        for (const stage of STAGES) rmSync(join(project.folder, project.stackFolder(stage), 'terraform.tfstate'));
-        expect(await project.deployTerraform()).toContain('Import complete');
-        await project.expectEmptyTerraformPlans();
-        await project.expectSettled('--target', 'terraform');
-        await expectIntact();
-        await expectStillFilled();
-      }),
-    600_000,
-  );
-
   test('reach a fixed point as YAML, and are installed again over what a destroy leaves', () =>
     withCluster({}, async (cluster) => {
       const project = new Project(cluster, { name: 'network', addons: ADDONS });

@@ -1,6 +1,5 @@
 import { withCluster } from './support/control-plane';
-import { succeed } from './support/exec';
-import { cdktf, s1Project } from './support/s1';
+import { deployApp, s1Project, synthApp } from './support/s1';
 
 describe('the k3s example on an empty cluster', () => {
   const expectInstalled = async (cluster) => {
@@ -34,13 +33,13 @@ describe('the k3s example on an empty cluster', () => {
       await project.deployToFixedPoint('yaml');
     }));
 
-  test('cdktf deploy creates everything, and a second plan is empty', () =>
+  test('the cdktf app creates everything, and a second plan is empty', () =>
     withCluster({ controllers: true }, async (cluster) => {
       const project = s1Project(cluster);
-      await succeed(cdktf(project, 'deploy'));
+      await deployApp(project);
       await expectInstalled(cluster);
       await project.expectEmptyTerraformPlans();
-      await succeed(project.exec('cdktf', ['synth']));
+      await synthApp(project);
       await project.expectEmptyTerraformPlans();
     }));
 });

@@ -1,7 +1,6 @@
 import { load } from 'js-yaml';
 import { type ControlPlane, withCluster } from './support/control-plane';
-import { succeed } from './support/exec';
-import { cdktf, s1Project } from './support/s1';
+import { deployApp, s1Project, synthApp } from './support/s1';
 import { describeWithShared } from './support/shared';
 
 const PORTS = { ssh: 8022, sftp: 8023, tcp: 8786, minio: 9080 };
@@ -83,12 +82,12 @@ describeWithShared.each([
       expect((await project.plan()).object('HelmChartConfig', 'traefik').action).toBe('release');
     }));
 
-  test('cdktf deploy does the same, and a second plan is empty', () =>
+  test('the cdktf app does the same, and a second plan is empty', () =>
     withCluster({ load: [state] }, async (cluster) => {
       const project = s1Project(cluster);
-      await succeed(cdktf(project, 'deploy'));
+      await deployApp(project);
       await playHelmController(cluster);
-      await succeed(project.exec('cdktf', ['synth']));
+      await synthApp(project);
       await project.expectEmptyTerraformPlans();
       await expectOnlyPortsAdded(cluster, expose, defaults);
 

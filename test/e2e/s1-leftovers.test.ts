@@ -1,11 +1,11 @@
 import { withCluster } from './support/control-plane';
 import { succeed } from './support/exec';
-import { cdktf, expectStoppedByGuard, leaveTraefikCrds, s1Project, TENANT_THINGS } from './support/s1';
+import { deployApp, leaveTraefikCrds, s1Project, synthApp, TENANT_THINGS } from './support/s1';
 import { describeWithShared, shared } from './support/shared';
 import { witness } from './support/witness';
 
 describeWithShared("the k3s example where Traefik's CRDs and a tenant's namespace are already there", () => {
-  test('kubectl installs the controller and leaves UIDs, schemas and labels (cases 3 and 21)', () =>
+  test('kubectl installs the controller and leaves UIDs, schemas and labels', () =>
     withCluster({}, async (cluster) => {
       await leaveTraefikCrds(cluster);
       const expectIntact = await witness(cluster, ...TENANT_THINGS);
@@ -23,20 +23,24 @@ describeWithShared("the k3s example where Traefik's CRDs and a tenant's namespac
       });
     }));
 
-  test('cdktf deploy imports them, and cdktf destroy removes our Traefik and stops at the guard (cases 3 and 21)', () =>
+  test('the cdktf app imports them, and destroying it removes our Traefik and stops at the guard', () =>
     withCluster({ controllers: true }, async (cluster) => {
       await leaveTraefikCrds(cluster);
       const expectIntact = await witness(cluster, ...TENANT_THINGS);
       const project = s1Project(cluster);
 
-      expect(await succeed(cdktf(project, 'deploy'))).toContain('11 imported');
+      expect(await deployApp(project)).toContain('11 imported');
       await project.expectEmptyTerraformPlans(['retained']);
-      await succeed(project.exec('cdktf', ['synth']));
+      await synthApp(project);
       await project.expectEmptyTerraformPlans();
       await expectIntact();
       expect(await cluster.get('deployment', 'traefik')).toBeDefined();
 
-      await expectStoppedByGuard(project, cdktf(project, 'destroy'), 'retained', '-destroy');
+      for (const stage of ['resources', 'addons']) await succeed(project.terraform(stage, 'destroy'));
+      expect(await project.terraform('retained', 'destroy')).toMatchObject({
+        status: 1,
+        output: expect.stringContaining('Instance cannot be destroyed'),
+      });
       expect(await cluster.get('deployment', 'traefik')).toBeUndefined();
       expect((await cluster.get('namespace', 'default')).metadata.labels.tier).toBeUndefined();
       await expectIntact();

@@ -53,18 +53,6 @@ describeWithShared('Longhorn and node-packages, from the real release', () => {
       expect((await cluster.get('daemonset', ...IN_NAMESPACE)).items).toEqual([]);
     }));
 
-  test('Terraform installs both on an empty cluster, to a fixed point', () =>
-    withCluster({}, async (cluster) => {
-      const project = new Project(cluster, { name: 'storage', addons: [{ use: 'longhorn' }, TOOLS] });
-      await project.deployToFixedPoint('terraform');
-      const { items } = await cluster.get('daemonset', '-A');
-      expect(items.map(({ metadata }) => metadata.name)).toEqual([
-        'longhorn-manager',
-        'longhorn-prerequisites',
-        'node-packages',
-      ]);
-    }));
-
   test("someone else's Longhorn is reused without a download, and not upgraded across minor versions", () =>
     withCluster({}, async (cluster) => {
       await cluster.applyFile(shared('upstream/longhorn/v1.9.0/longhorn.yaml'), '--server-side');

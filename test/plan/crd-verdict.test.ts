@@ -5,7 +5,7 @@ import { appliedAs } from '../../lib/model/plan';
 import { holdsByPresence } from '../../lib/plan/crd/cel';
 import { planPlatform } from '../../lib/render/flow';
 import { clusterWithOurs, planObjects, platformOf, writtenBy } from '../support/declare';
-import { crdFor, objectOf, widget, widgetCrd } from '../support/objects';
+import { crdFor, helmMarks, helmRelease, objectOf, widget, widgetCrd } from '../support/objects';
 
 const text = { type: 'string' };
 const list = { type: 'array', items: text };
@@ -157,4 +157,20 @@ test('a CEL rule that is said to hold by presence is true whatever its other ter
     }),
     { numRuns: 500 },
   );
+});
+
+test("a resource in a version that another owner's CRD does not serve is blocked", async () => {
+  const theirs = [helmRelease(), widgetCrd({ v1beta1: objectOf({}) }, helmMarks())];
+  const plan = await planObjects([widget('new', {}, 'v1beta2')], theirs);
+  expect([plan.blocked, plan.object('Widget', 'new').action]).toEqual([true, 'blocked']);
+  expect(plan.problems[0].message).toMatch(/v1beta2.*v1beta1.*Helm release default\/theirs/);
+});
+
+test('the plan names a new field that a CRD kept as it stands will prune', async () => {
+  const cluster = await clusterWithOurs([crd({ name: text })], [crd({ name: text, theirs: text })]);
+  expect(await planObjects([crd({ name: text, colour: text })], cluster)).toMatchObject({
+    blocked: false,
+    hasChanges: false,
+    problems: [{ code: 'crd-field-pruned', message: expect.stringMatching(/will be pruned.*spec.colour/) }],
+  });
 });

@@ -2,8 +2,7 @@ import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { SHARED, shared } from './shared-folder';
 
-export const VERSIONS = ['old', 'new'] as const;
-export type Version = (typeof VERSIONS)[number];
+export type Version = 'old' | 'new';
 
 export interface CorpusEntry {
   name: string;

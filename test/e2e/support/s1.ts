@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { load } from 'js-yaml';
 import { ROOT } from '../../support/scratch';
 import type { ControlPlane } from './control-plane';
-import type { Outcome } from './exec';
+import { type Outcome, succeed } from './exec';
 import { Project } from './project';
 import { shared } from './shared';
 
@@ -30,6 +30,18 @@ function withCdktf(project: Project) {
 
 export function cdktf(project: Project, command: 'deploy' | 'destroy', ...args: string[]) {
   return project.exec('cdktf', [command, '*', '--auto-approve', '--skip-provider-lock', '--no-color', ...args]);
+}
+
+/** Runs the project's cdktf app by itself. The cdktf command takes seconds to start, and is for tests of that command. */
+export function synthApp(project: Project) {
+  const { app } = JSON.parse(readFileSync(join(project.folder, 'cdktf.json'), 'utf8'));
+  return succeed(project.exec('sh', ['-c', app]));
+}
+
+/** The same, and then plain Terraform for each stack. Returns what Terraform printed. */
+export async function deployApp(project: Project) {
+  await synthApp(project);
+  return project.applyTerraform();
 }
 
 export const TENANT_ROUTE = {

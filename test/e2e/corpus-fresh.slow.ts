@@ -1,0 +1,3 @@
+import { corpusFreshInstalls } from './support/corpus-suite';
+
+corpusFreshInstalls();
