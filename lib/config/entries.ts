@@ -1,6 +1,7 @@
 import { dirname } from 'node:path';
 import { z } from 'zod';
 import { Addon, commonProps } from '../constructs/addon';
+import { setPlaceOfAddon } from '../constructs/addon-source';
 import type { AddonDefinition } from '../constructs/contract';
 import { needInputsIn, withholdSopsKeys } from '../constructs/needed-inputs';
 import { OptionsError } from '../constructs/options';
@@ -76,6 +77,7 @@ async function addEntry(platform: PlatformRoot, entry: Placed<AddonEntry>, overr
       missingInputsIn(props).length > 0
         ? new Addon(platform, id, inNameOnly(definition), { enabled: common.enabled })
         : new Addon(platform, id, definition, props, directory);
+    setPlaceOfAddon(addon, entry.file.placeOfItem(entry.path));
     if (!entry.file.allowsSecretInputs) withholdSopsKeys(addon, entry.file.path);
   } catch (cause) {
     if (!OptionsError.isOptionsError(cause)) throw entry.file.placed(entry.path, cause);

@@ -12,7 +12,7 @@ import {
   mapValues,
 } from '../kubernetes/objects/object';
 import { terraformRef } from '../kubernetes/objects/reference';
-import { parseYaml } from '../kubernetes/yaml/read';
+import { lineOfMap, parseYaml } from '../kubernetes/yaml/read';
 import { standInFor } from '../secrets/inputs/stand-ins';
 import { registerSecretInputs } from '../secrets/text/known';
 import { BrownfieldError, throwTogether } from '../support/errors';
@@ -31,6 +31,7 @@ export class ConfigFile {
   readonly value: unknown;
   readonly allowsSecretInputs: boolean;
   private readonly text: string;
+  private readonly parsed: unknown;
   private readonly inputs: { readonly path: FieldPath; readonly text: string }[] = [];
 
   constructor(path: string, allowsSecretInputs: boolean = true) {
@@ -51,6 +52,7 @@ export class ConfigFile {
         'List it under "use: manifests" in a config.',
       );
     }
+    this.parsed = first.value;
     const faults: unknown[] = [];
     this.value = this.prepare(withIdAsTyped(withoutExtensions(first.value), this.text), [], faults);
     throwTogether(faults);
@@ -64,15 +66,23 @@ export class ConfigFile {
     }
   }
 
+  /** The file and line of the list item at a path. It costs nothing, unlike `locate`. In JSON the line is not known. */
+  placeOfItem(path: FieldPath): string {
+    const line = lineOfMap(at(this.parsed, ...path));
+    return line === undefined ? this.path : `${this.path}:${line}`;
+  }
+
   /** Gives an error about the value at a path the file's name and the line. */
   placed(base: FieldPath, error: unknown): unknown {
     if (!BrownfieldError.is(error)) return error;
     const faults = OptionsError.isOptionsError(error) ? error.faults : [{ path: [], message: error.fault }];
-    const lines = faults.map(({ path, message }) => {
+    const located = faults.map(({ path, message }) => {
       const whole = [...base, ...path];
-      return `${this.path}:${lineAt(this.text, locate(this.text, whole))}: ${whole.length > 0 ? `${formatPath(whole)}: ` : ''}${message}`;
+      const place = `${this.path}:${lineAt(this.text, locate(this.text, whole))}`;
+      return { place, line: `${place}: ${whole.length > 0 ? `${formatPath(whole)}: ` : ''}${message}` };
     });
-    return new BrownfieldError(lines.join('\n'), error.remedy, { cause: error.cause });
+    const options = { cause: error.cause, place: located[0]?.place };
+    return new BrownfieldError(located.map(({ line }) => line).join('\n'), error.remedy, options);
   }
 
   /**

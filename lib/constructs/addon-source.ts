@@ -1,10 +1,21 @@
 import { isAbsolute, relative, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import type { IConstruct } from 'constructs';
 
 type LazyFile = () => string | undefined;
 
 const sources = new WeakMap<object, string>();
 const definers = new WeakMap<object, LazyFile>();
+const places = new WeakMap<IConstruct, string>();
+
+/** Where an addon is declared: its entry in a config, or else its construct path. */
+export function placeOfAddon(addon: IConstruct): string {
+  return places.get(addon) ?? addon.node.path;
+}
+
+export function setPlaceOfAddon(addon: IConstruct, place: string): void {
+  places.set(addon, place);
+}
 
 /** What names a definition to the user, and to "brownfield addons": a built-in name, a package or a file. */
 export function sourceOf(definition: object): string | undefined {

@@ -158,7 +158,7 @@ export function asErrorOfAddon(name: string, definition: AddonDefinition, cause:
   const use = sourceOf(definition) ?? definition.name;
   const subject = `Addon ${name}${use === name ? '' : ` (${use})`}`;
   const error = BrownfieldError.is(cause)
-    ? new BrownfieldError(`${subject}: ${cause.fault}`, cause.remedy, { cause })
+    ? new BrownfieldError(`${subject}: ${cause.fault}`, cause.remedy, { cause, place: cause.place })
     : new BrownfieldError(
         `${subject} failed: ${redactError(cause).message}`,
         'Check its options; if they are right, report this to its authors. BROWNFIELD_DEBUG=1 shows where it failed.',

@@ -96,12 +96,14 @@ const TYPE_NAMES: Readonly<Record<string, string>> = {
   record: 'a map',
 };
 
+/** By an issue's `keys`: those that its map may have. A finished issue no longer has its schema. */
+const knownKeys = new WeakMap<readonly string[], readonly string[]>();
+
 function explain(issue: z.core.$ZodRawIssue): string | undefined {
   switch (issue.code) {
-    case 'unrecognized_keys': {
-      const known = Object.keys((issue.inst as z.ZodObject | undefined)?.shape ?? {});
-      return issue.keys.map((key) => `unknown key. ${suggest(key, known)}`).join('\n');
-    }
+    case 'unrecognized_keys':
+      knownKeys.set(issue.keys, Object.keys((issue.inst as z.ZodObject | undefined)?.shape ?? {}));
+      return undefined;
     case 'invalid_value':
       return `${quoted(issue)} is not allowed. ${suggest(String(issue.input), issue.values.map(String))}`;
     case 'invalid_type': {
@@ -125,8 +127,12 @@ function quoted({ input, path = [] }: Pick<z.core.$ZodRawIssue, 'input' | 'path'
 function faultsOf(issue: z.core.$ZodIssue, parent: FieldPath): OptionFault[] {
   const path = [...parent, ...(issue.path as FieldPath)];
   if (issue.code === 'unrecognized_keys') {
-    const messages = issue.message.split('\n');
-    return issue.keys.map((key, index) => ({ path: [...path, key], message: messages[index] ?? issue.message }));
+    const known = knownKeys.get(issue.keys);
+    // A schema with a message of its own is not explained.
+    return issue.keys.map((key) => ({
+      path: [...path, key],
+      message: known ? `unknown key. ${suggest(key, known)}` : issue.message,
+    }));
   }
   if (issue.code === 'invalid_key') return issue.issues.flatMap((inner) => faultsOf(inner, path));
   if (issue.code === 'invalid_union' && issue.errors.length > 0) {

@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { EbsCsi, emptyCluster, loadConfig, Platform, readSnapshot, terraformRef } from 'brownfield';
 import { mount } from 'brownfield/cdktf';
 import { managedByHelm, TestCluster, testPlan } from 'brownfield/testing';
@@ -90,7 +90,7 @@ describe('the WordPress story', () => {
   test('is blocked without the addon, which the remedy names', async () => {
     const result = await planApp('without-storage.yaml');
     expect(result.object('StatefulSet', 'database')?.action).toBe('blocked');
-    expect(result.problems).toMatchSnapshot();
+    expect(result.problems.map((one) => ({ ...one, place: relative(APP, one.place) }))).toMatchSnapshot();
   });
 
   test('passes with it', async () => {

@@ -8,6 +8,7 @@ import type { ObjectView } from '../../kubernetes/views/common';
 import type { Pod } from '../../kubernetes/views/pods';
 import { asList } from '../../kubernetes/views/tolerant';
 import type { Plan } from '../../model/plan';
+import { FORBIDDEN } from '../../model/snapshot';
 import { type DeleteStep, isManagedStep, type ManagedStep, needsWrite } from '../../model/step';
 import { valuesOfSecret } from '../../secrets/classifier';
 import { BrownfieldError } from '../../support/errors';
@@ -64,7 +65,7 @@ export function untilConverting(crd: KubeObject, api: Run['api']): Attempt {
   return async () => {
     for (const version of servedBy(crd).versions) {
       const listing = await listResources(api, crd, version);
-      if ('unread' in listing && listing.unread !== 'forbidden') return { message: listing.unread };
+      if ('unread' in listing && listing.unread !== FORBIDDEN) return { message: listing.unread };
     }
     return undefined;
   };

@@ -15,7 +15,7 @@ export function forObject<Result>(key: ObjectKey, place: string | undefined, wor
     throw new BrownfieldError(
       `${place === undefined ? '' : `${place}: `}${describeKey(key)} could not be handled: ${fault}`,
       'Check that its fields have the right types. If they do, run again with BROWNFIELD_DEBUG=1, and report what it prints.',
-      { cause },
+      { cause, place },
     );
   }
 }

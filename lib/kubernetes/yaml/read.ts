@@ -1,7 +1,7 @@
 import { loadAll, type LoadOptions, YAMLException } from 'js-yaml';
 import { BrownfieldError } from '../../support/errors';
 import { LIMITS } from '../../support/limits';
-import { forEachChild, formatPath } from '../objects/object';
+import { forEachChild, formatPath, isFields } from '../objects/object';
 import { parseStrictJson } from './json';
 import { SCALARS } from './scalars';
 
@@ -27,13 +27,20 @@ export function parseYaml(text: string, source: string, dialect: Dialect = 'kube
   return documents;
 }
 
+const linesOfMaps = new WeakMap<object, number>();
+
+/** The line on which a map begins, for one that was parsed from YAML in the dialect `config`. */
+export function lineOfMap(value: unknown): number | undefined {
+  return isFields(value) ? linesOfMaps.get(value) : undefined;
+}
+
 function maxNodesIn(dialect: Dialect): number {
   return dialect === 'config' ? LIMITS.configNodes : LIMITS.nodes;
 }
 
 function loadDocuments(text: string, source: string, dialect: Dialect): YamlDocument[] {
   const startLines: number[] = [];
-  let depth = 0;
+  const openLines: number[] = [];
   const maxNodes = maxNodesIn(dialect);
   let nodeCount = 0;
   const options: LoadOptions & { maxDepth: number; maxTotalMergeKeys: number } = {
@@ -42,9 +49,13 @@ function loadDocuments(text: string, source: string, dialect: Dialect): YamlDocu
     maxDepth: LIMITS.nesting,
     maxTotalMergeKeys: LIMITS.aliasedValues,
     listener: (event, state) => {
-      if (event === 'close') depth--;
-      else if (depth++ === 0) startLines.push(state.line + 1);
-      if (event === 'open' && ++nodeCount > maxNodes) throw tooManyNodes(source, maxNodes);
+      if (event === 'open') {
+        if (openLines.push(state.line + 1) === 1) startLines.push(state.line + 1);
+        if (++nodeCount > maxNodes) throw tooManyNodes(source, maxNodes);
+        return;
+      }
+      const line = openLines.pop() ?? 1;
+      if (dialect === 'config' && isFields(state.result)) linesOfMaps.set(state.result, line);
     },
   };
   try {
