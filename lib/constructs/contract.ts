@@ -95,17 +95,27 @@ export interface ClusterFacts {
   readonly distribution?: Distribution;
   /** The cluster was described, not inspected. */
   readonly assumed: boolean;
-  /** Every served `group/version` and `group/version/Kind`. */
+  /**
+   * Every served `group/version` and `group/version/Kind`.
+   * @internal
+   */
   apiVersions(): string[];
-  /** Every served kind, in each of its versions. */
+  /**
+   * Every served kind, in each of its versions.
+   * @internal
+   */
   apiResources(): ApiResource[];
   get(kind: KindId, name: string, namespace?: string): KubeObject | undefined;
   list(kind: KindId, namespace?: string): readonly KubeObject[];
   isOurs(object: KubeObject): boolean;
-  /** The live object, if the inventory lists it and it is still ours. Its kind need not be in `reads`. */
+  /**
+   * The live object, if the inventory lists it and it is still ours. Its kind need not be in `reads`.
+   * @internal
+   */
   ours(kind: KindId, name: string, namespace?: string): KubeObject | undefined;
   /** Undefined if the object is ours or nobody's. */
   ownerOf(object: KubeObject): Owner | undefined;
+  /** @internal */
   hasHelmRelease(name: string, namespace: string): boolean;
   /** Others' workloads that run an image whose repository matches. */
   running(repository: RegExp): readonly Running[];
@@ -157,14 +167,6 @@ export interface InheritedRelease {
     /** The revisions before it that Helm still has. */
     readonly earlier: () => Promise<readonly InheritedRelease[]>;
   };
-}
-
-/** What Helm needs to manage a rendered chart. */
-export interface OfferedRelease {
-  /** The objects that Helm lists in a release's manifest: no hooks, and nothing from `crds/`. */
-  readonly objects: readonly PlacedObject[];
-  /** The record that Helm would store for an install. It holds the user's values. */
-  record(): Promise<Fields>;
 }
 
 export interface AddOptions extends Handling {
@@ -236,13 +238,6 @@ export interface AddonContext<Options> {
    * @returns Undefined if there is no such release, or the take-over is complete.
    */
   takeOverRelease(name: string, namespace: string, onlyIfBegun?: boolean): Promise<InheritedRelease | undefined>;
-  /**
-   * Helm's newest record of a release, also one that was taken over. Undefined if there is none, or it cannot be read.
-   * @internal
-   */
-  recordedRelease(name: string, namespace: string): Promise<{ manifest: string; values: Fields } | undefined>;
-  /** Lets `brownfield eject` give the addon to Helm. */
-  offerRelease(release: OfferedRelease): void;
   /** A pinned file, from the mirror, the cache or the web. */
   fetch(pin: Pin): Promise<Buffer>;
   /** The objects in a pinned file. */

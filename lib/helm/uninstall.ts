@@ -1,4 +1,3 @@
-import { releaseRecordedIn } from '../cluster/owners/inheritance';
 import type { ClusterSource } from '../cluster/snapshot/source';
 import type { Basis, Prerequisite } from '../model/operation';
 import type { Plan } from '../model/plan';
@@ -6,6 +5,7 @@ import { isDeleteStep } from '../model/step';
 import { planDeleteHooks } from './hooks/plan-delete-hooks';
 import { runningDeleteHooks } from './hooks/run-delete-hooks';
 import { discardingHiddenRecords } from './records/hide';
+import { releaseRecordedIn } from './records/own-objects';
 
 /** The plan, saying what else uninstalling its releases does. */
 export function withUninstallWarnings(basis: Basis): Plan {

@@ -11,8 +11,20 @@ export interface Observed {
   readonly installation: Installation;
   /** On a live run: our own Secrets and those to adopt, with their values. */
   readonly secrets: Table<LiveObject>;
+  /** For the listed objects that are no longer wanted, where they have one. */
+  readonly chartRoles: Table<ChartRole>;
   /** Read only if the plan would delete something. */
   readonly dependants?: Dependants;
+}
+
+/** What an object is to the chart that it came from, as far as that bears on deleting it. */
+export interface ChartRole {
+  /** One run of a hook. Each upgrade deletes those of the one before. */
+  readonly isRun: boolean;
+  /** Whatever marks it has. */
+  readonly mustGo: boolean;
+  /** A hook that stays, as it would under the chart's own tool. */
+  readonly mayHoldData: boolean;
 }
 
 /** What a cluster has on record of a platform. */

@@ -24,6 +24,7 @@ export interface Facts extends PlanInput, Pick<Desired, 'platform' | 'home' | 'd
   readonly declarations: readonly Declaration[];
   readonly addons: readonly AddonOutcome[];
   readonly others: OtherPlatforms;
+  readonly chartRoles: Observed['chartRoles'];
   readonly takenOver?: Table<string>;
 }
 
@@ -44,6 +45,7 @@ export function factsIn(input: PlanInput): Facts {
     declarations: declarationsOf(desired),
     addons: outcomesOf(desired),
     others: (dependants ?? installation).others,
+    chartRoles: observed.chartRoles,
     takenOver: dependants?.takenOver,
   };
 }

@@ -1,4 +1,6 @@
+import { isHookRun } from '../helm/hooks/roles';
 import { formatKey, NAMESPACE, type ObjectKey, parseKey } from '../kubernetes/objects/identity';
+import { runsToCompletion } from '../kubernetes/objects/kinds';
 import { baseGroup, type Entry, type Inventory, isManaged, PLATFORM_ADDON_ID } from '../model/inventory';
 import { groupBy, lookUp, unique } from '../support/collections';
 import { byText } from '../support/text';
@@ -46,10 +48,10 @@ export function addonsIn(inventory: Inventory, platform: string): ListedAddon[] 
   });
 }
 
-/** A Job or a Pod with an order is a hook, which may be deleted once it has run. */
+/** A hook may be deleted once it has run. */
 export function mayBeGone(key: ObjectKey, { objects }: Inventory): boolean {
   const entry = objects[key];
-  if (!entry || !['Job.batch', 'Pod'].includes(parseKey(key).kind)) return false;
+  if (!entry) return false;
   // Version 1 of the inventory has no orders, so any of its Jobs may be a hook.
-  return entry.order !== 0 || entry.addon === undefined;
+  return entry.addon === undefined ? runsToCompletion(parseKey(key).kind) : isHookRun(key, entry);
 }

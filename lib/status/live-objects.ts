@@ -1,6 +1,7 @@
 import { type ApiClient, FEW_NAMESPACES } from '../cluster/client/api';
 import type { Discovery } from '../cluster/client/discovery';
 import { listKind } from '../cluster/client/lister';
+import { HELM_RELEASE_NAME } from '../cluster/owners/owner-marks';
 import type { Listing, ListQuery } from '../cluster/snapshot/source';
 import { reportsHealth } from '../kubernetes/health';
 import {
@@ -101,5 +102,5 @@ export function objectsIn(listing: Listing): readonly KubeObject[] {
 }
 
 function installationOf({ metadata }: KubeObject): string | undefined {
-  return metadata.annotations?.['meta.helm.sh/release-name'] ?? metadata.labels?.['app.kubernetes.io/instance'];
+  return metadata.annotations?.[HELM_RELEASE_NAME] ?? metadata.labels?.['app.kubernetes.io/instance'];
 }

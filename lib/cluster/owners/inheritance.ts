@@ -1,8 +1,6 @@
-import { formatKey, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
 import type { Fields, KubeObject } from '../../kubernetes/objects/object';
 import { holds } from '../../kubernetes/schemas/field-set';
-import { PLATFORM_LABEL } from '../../model/marks';
-import type { FieldSet, HelmRelease, Snapshot } from '../../model/snapshot';
+import type { FieldSet, HelmRelease } from '../../model/snapshot';
 import { HELM_RELEASE_NAME, HELM_RELEASE_NAMESPACE } from './owner-marks';
 
 export function isOfRelease({ metadata: { annotations } }: KubeObject, { name, namespace }: HelmRelease): boolean {
@@ -24,11 +22,6 @@ export function isReleaseManager({ manager, fields, subresource }: FieldSet): bo
   return subresource === undefined && (/^helm\d?$/.test(manager) || isMarking);
 }
 
-/** Whether Helm itself is seen to have the release. */
-export function isGivenBack(release: HelmRelease, { helmReleases }: Snapshot): boolean {
-  return helmReleases.some(({ name, namespace }) => name === release.name && namespace === release.namespace);
-}
-
 /** For people: the tool, and the release as an owner. */
 export function describeInheritance({ namespace, name }: HelmRelease): { tool: string; owner: string } {
   return { tool: 'Helm', owner: `Helm release ${namespace}/${name}` };
@@ -37,32 +30,7 @@ export function describeInheritance({ namespace, name }: HelmRelease): { tool: s
 /** The label or annotation that names an object's chart, with its version. */
 export const CHART_KEY = /^(helm\.sh\/)?chart$/;
 
-/** The ConfigMap in which an addon records the state of its release. */
-export function releaseRecordKey({ name, namespace }: HelmRelease): ObjectKey {
-  return formatKey({ kind: 'ConfigMap', namespace, name: `${RECORD_PREFIX}${name}` });
-}
-
-/** Whether that ConfigMap was left by `brownfield forget`, so that no platform manages the release. */
-export function isForgotten({ metadata }: KubeObject): boolean {
-  return metadata.labels?.[PLATFORM_LABEL] === undefined;
-}
-
-/** Undefined for any other key. */
-export function releaseRecordedIn(key: ObjectKey): HelmRelease | undefined {
-  const { kind, namespace = '', name } = parseKey(key);
-  return kind === 'ConfigMap' && name.startsWith(RECORD_PREFIX)
-    ? { namespace, name: name.slice(RECORD_PREFIX.length) }
-    : undefined;
-}
-
-const RECORD_PREFIX = 'brownfield.helm.';
-
 /** Whoever writes back a whole copy of an object comes to hold Helm's marks too. */
 export function isReleaseItself(set: FieldSet): boolean {
   return isReleaseManager(set) && !/^(kubectl|velero)/.test(set.manager);
-}
-
-/** Whether an addon id is that of a helm addon, which is one release and nothing else. */
-export function isIdOfRelease(addonId: string): boolean {
-  return addonId.startsWith('helm:');
 }

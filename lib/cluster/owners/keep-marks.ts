@@ -1,5 +1,3 @@
-import type { KindId } from '../../kubernetes/objects/identity';
-import { isBuiltIn } from '../../kubernetes/objects/kinds';
 import type { KubeObject } from '../../kubernetes/objects/object';
 import { ARGO_SYNC_OPTIONS, NO_PRUNE_ANNOTATIONS } from '../../model/marks';
 
@@ -19,12 +17,6 @@ const KEEP_MARKS: ReadonlyMap<string, readonly string[]> = new Map([
   ['resources.gardener.cloud/keep-object', ['true']], // gardener/gardener, its resource manager
   ['harness.io/skippruning', ['true']], // Harness, "Prune Kubernetes resources"
 ]);
-
-/**
- * On a hook with the policy `hook-succeeded`. "true": `apply` created it, and deletes it once the hooks have run.
- * "with-addon": another tool did, and it goes once it is no longer declared.
- */
-export const TRANSIENT_ANNOTATION = 'brownfield/delete-after-hooks';
 
 export function isKeepMarkKey(key: string): boolean {
   return KEEP_MARKS.has(key.toLowerCase());
@@ -47,9 +39,4 @@ export function isKeptByHelm(object: KubeObject): boolean {
 /** brownfield writes its own marks as a set. */
 export function hasOurKeepMarks({ metadata: { annotations = {} } }: KubeObject): boolean {
   return Object.keys(NO_PRUNE_ANNOTATIONS).every((key) => key in annotations);
-}
-
-/** "helm uninstall" leaves every hook. We leave those that may hold data, and delete the accounts, roles and workloads. */
-export function isDataHookKind(kind: KindId): boolean {
-  return kind === 'Secret' || kind === 'ConfigMap' || !isBuiltIn(kind);
 }

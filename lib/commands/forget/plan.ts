@@ -1,9 +1,9 @@
 import type { Run } from '../../apply/run';
 import { readInventory } from '../../cluster/inventory/format';
-import { releaseRecordedIn } from '../../cluster/owners/inheritance';
 import { clusterOf } from '../../cluster/snapshot/cluster';
 import { Inspector } from '../../cluster/snapshot/inspector';
 import type { PlatformRoot } from '../../constructs/platform-root';
+import { releaseRecordedIn } from '../../helm/records/own-objects';
 import { formatKey, matchesKey, NAMESPACE, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
 import { isEmpty, omit } from '../../kubernetes/objects/object';
 import { wantedIn } from '../../model/desired';

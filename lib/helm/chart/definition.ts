@@ -1,14 +1,15 @@
-import type { AddonContext } from '../../constructs/contract';
+import { HELM_RELEASE_NAME } from '../../cluster/owners/owner-marks';
+import type { ClusterFacts } from '../../constructs/contract';
 import { defineAddon } from '../../constructs/define-addon';
 import type { KubeObject } from '../../kubernetes/objects/object';
+import type { HelmRelease } from '../../model/snapshot';
 import { requirePrivateFiles } from '../../secrets/inputs/private-files';
 import { emptyInChart } from '../../sources/empty-files';
-import { requireValues } from '../values/required-values';
-import { type HelmOptions, options, releaseOf } from './options';
+import { requireValues } from '../values/lost-values';
+import type { HelmContext } from './context';
+import { options, releaseOf } from './options';
 import { declareRelease } from './release';
 import { rendererFor } from './renderer';
-
-type Context = AddonContext<HelmOptions>;
 
 export const Helm = defineAddon({
   contract: 1,
@@ -22,17 +23,18 @@ export const Helm = defineAddon({
     releaseName: { description: "The release's name.", value: (context) => releaseOf(context.options) },
     namespace: { description: "The release's namespace.", value: (context) => context.options.namespace },
   },
-  detect(context) {
-    const [release, namespace] = [releaseOf(context.options), context.options.namespace];
-    if (context.options.takeOver || !context.cluster.hasHelmRelease(release, namespace)) return undefined;
+  detect({ cluster, options: given }) {
+    const release = { name: releaseOf(given), namespace: given.namespace };
+    if (given.takeOver || !cluster.hasHelmRelease(release.name, release.namespace)) return undefined;
     return {
-      provider: `The release ${namespace}/${release}`,
-      evidence: workloadOf(context, release),
+      provider: `The release ${release.namespace}/${release.name}`,
+      evidence: workloadOf(cluster, release),
       facts: {},
-      releaseOnRecord: { name: release, namespace },
+      releaseOnRecord: release,
     };
   },
-  async render(context) {
+  async render(given) {
+    const context = given as HelmContext;
     const { chart, version, privateFiles, valueFiles } = context.options;
     const resolve = (path: string): string => context.resolvePath(path);
     const local = typeof chart === 'string' && version === undefined ? resolve(chart) : undefined;
@@ -53,8 +55,8 @@ export const Helm = defineAddon({
 });
 
 /** Its marks tell who is behind the release, such as Flux or k3s. */
-function workloadOf({ cluster, options: { namespace } }: Context, release: string): KubeObject | undefined {
+function workloadOf(cluster: ClusterFacts, release: HelmRelease): KubeObject | undefined {
   return ['Deployment.apps', 'StatefulSet.apps', 'DaemonSet.apps']
-    .flatMap((kind) => cluster.list(kind, namespace))
-    .find(({ metadata }) => metadata.annotations?.['meta.helm.sh/release-name'] === release);
+    .flatMap((kind) => cluster.list(kind, release.namespace))
+    .find(({ metadata }) => metadata.annotations?.[HELM_RELEASE_NAME] === release.name);
 }

@@ -1,14 +1,11 @@
 import { WITHHELD } from '../../cluster/snapshot/withheld';
-import type { AddonContext } from '../../constructs/contract';
 import { digestOf } from '../../kubernetes/objects/digest';
 import { at, type KubeObject, withValueAt } from '../../kubernetes/objects/object';
 import { asFormerlyHashed, holdsSecretInput, withoutSecretInputs } from '../../secrets/inputs/stand-ins';
 import { isSecret, liveAt } from '../generated/paths';
+import type { HelmContext } from './context';
 import { type Item, liveOf } from './items';
-import type { HelmOptions } from './options';
 import { CHANGES_ANNOTATION } from './secrets';
-
-type Context = AddonContext<HelmOptions>;
 
 // A revision's digest covers no secret input, and no text with a generated part. Outside a Secret, changes to those are
 // counted as a Secret's are.
@@ -17,7 +14,7 @@ type Context = AddonContext<HelmOptions>;
 const WORDING_ANNOTATION = 'brownfield/wording';
 
 /** A chart that was given no input keeps its revision, even if it happens to print another addon's. */
-export function hashable(context: Context, stable: unknown): unknown {
+export function hashable(context: HelmContext, stable: unknown): unknown {
   return mayHaveInputs(context) ? withoutSecretInputs(stable) : stable;
 }
 
@@ -25,7 +22,7 @@ export function hashable(context: Context, stable: unknown): unknown {
  * Tells one revision of a chart from the next.
  * @param stored That of the last revision. If release 0.1 made it of the same objects, it stays, or hooks would run.
  */
-export function revisionDigest(context: Context, items: readonly Item[], stored: string | undefined): string {
+export function revisionDigest(context: HelmContext, items: readonly Item[], stored: string | undefined): string {
   // Sorted, since Helm's versions print the same objects in different orders.
   const digestBy = (mask: (stable: unknown) => unknown): string =>
     digestOf(items.map(({ stable }) => digestOf(mask(stable))).sort());
@@ -36,12 +33,12 @@ export function revisionDigest(context: Context, items: readonly Item[], stored:
     : digest;
 }
 
-function mayHaveInputs({ options }: Context): boolean {
+function mayHaveInputs({ options }: HelmContext): boolean {
   return options.valueFiles.length > 0 || options.privateFiles !== undefined || holdsSecretInput(options.values);
 }
 
 /** Whether the chart now gives another secret input, or other text around a generated value, than the live object has. */
-export function hasChangedInput(context: Context, { object, newWording }: Item): boolean {
+export function hasChangedInput(context: HelmContext, { object, newWording }: Item): boolean {
   const mayDiffer = !isSecret(object) && (newWording !== undefined || holdsSecretInput(object));
   const live = mayDiffer ? liveOf(context, object) : undefined;
   if (!live) return false;
@@ -53,11 +50,11 @@ export function hasChangedInput(context: Context, { object, newWording }: Item):
 }
 
 /** The highest count that any of the objects carries. */
-export function inputChanges(context: Context, items: readonly Item[]): number {
+export function inputChanges(context: HelmContext, items: readonly Item[]): number {
   return Math.max(0, ...items.map((item) => Number(marksOn(context, item)[CHANGES_ANNOTATION]) || 0));
 }
 
-export function withInputChanges(context: Context, item: Item, object: KubeObject, changes: number): KubeObject {
+export function withInputChanges(context: HelmContext, item: Item, object: KubeObject, changes: number): KubeObject {
   const marks = marksOn(context, item);
   const count = hasChangedInput(context, item) ? String(changes) : marks[CHANGES_ANNOTATION];
   const counted = withValueAt(object, ['metadata', 'annotations', CHANGES_ANNOTATION], count);
@@ -68,7 +65,7 @@ export function withInputChanges(context: Context, item: Item, object: KubeObjec
   );
 }
 
-function marksOn(context: Context, { object }: Item): Readonly<Record<string, string | undefined>> {
+function marksOn(context: HelmContext, { object }: Item): Readonly<Record<string, string | undefined>> {
   const annotations = (isSecret(object) ? undefined : liveOf(context, object)?.metadata.annotations) ?? {};
   return WORDING_ANNOTATION in annotations || holdsSecretInput(object) ? annotations : {};
 }

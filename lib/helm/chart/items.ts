@@ -1,14 +1,12 @@
-import type { AddonContext } from '../../constructs/contract';
 import { kindOf } from '../../kubernetes/objects/identity';
 import { type FieldPath, type KubeObject, textAt, withValueAt } from '../../kubernetes/objects/object';
 import { withEncodedData } from '../../kubernetes/objects/secret';
 import { generatedPaths, stablePart } from '../generated/paths';
 import { isRun } from '../hooks/schedule';
-import { type HelmOptions, releaseOf } from './options';
+import type { HelmContext } from './context';
+import { releaseOf } from './options';
 import type { ChartObject } from './output';
 import type { Renders } from './renderer';
-
-type Context = AddonContext<HelmOptions>;
 
 /** An object of a chart, compared between two renders. */
 export interface Item extends ChartObject {
@@ -25,7 +23,7 @@ export interface Item extends ChartObject {
 }
 
 /** @returns Apart, the objects whose names differ from render to render. */
-export function itemsOf(context: Context, { outputs }: Renders): { items: Item[]; unstable: ChartObject[] } {
+export function itemsOf(context: HelmContext, { outputs }: Renders): { items: Item[]; unstable: ChartObject[] } {
   const [{ objects: first }, { objects: second }] = outputs;
   const samplesAt = (index: number): KubeObject[] =>
     outputs
@@ -54,17 +52,17 @@ export function itemsOf(context: Context, { outputs }: Renders): { items: Item[]
   return { items, unstable };
 }
 
-export function namespaceOf({ options }: Context, object: KubeObject): string {
+export function namespaceOf({ options }: HelmContext, object: KubeObject): string {
   const given = textAt(object, 'metadata', 'namespace') ?? '';
   return given === '' ? options.namespace : given;
 }
 
-export function identify(context: Context, object: KubeObject): string {
+export function identify(context: HelmContext, object: KubeObject): string {
   return `${kindOf(object)}/${namespaceOf(context, object)}/${object.metadata.name}`;
 }
 
 /** A template does not tell whether its kind is namespaced, so both are tried. */
-export function liveOf(context: Context, object: KubeObject): KubeObject | undefined {
+export function liveOf(context: HelmContext, object: KubeObject): KubeObject | undefined {
   const [kind, name] = [kindOf(object), object.metadata.name];
   return context.cluster.ours(kind, name, namespaceOf(context, object)) ?? context.cluster.ours(kind, name);
 }

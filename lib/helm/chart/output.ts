@@ -2,6 +2,7 @@ import { at, fieldsAt, textAt, withValueAt } from '../../kubernetes/objects/obje
 import { parseManifests, type PlacedObject } from '../../kubernetes/yaml/manifest';
 import { parseYaml } from '../../kubernetes/yaml/read';
 import { DELETE_EVENTS } from '../hooks/delete-hooks-secret';
+import { HOOK_ANNOTATION } from '../hooks/marks';
 
 export type HelmEvent = 'install' | 'upgrade';
 
@@ -28,7 +29,6 @@ export interface ChartOutput {
   readonly ignored: readonly string[];
 }
 
-const HOOK = 'helm.sh/hook';
 const APPLIED_HOOK = /^(pre|post)-(install|upgrade)$/;
 const SOURCE = /^---\n# Source: (.*)\n/m;
 
@@ -43,7 +43,7 @@ export function readOutput(text: string): ChartOutput {
     const place = `${source} (rendered)`;
     for (const { value } of parseYaml(body, place, 'helm')) {
       const annotations = fieldsAt(value, 'metadata', 'annotations');
-      const events = textAt(annotations, HOOK)
+      const events = textAt(annotations, HOOK_ANNOTATION)
         ?.toLowerCase()
         .split(',')
         .map((event) => event.trim());
@@ -54,10 +54,10 @@ export function readOutput(text: string): ChartOutput {
         continue;
       }
       const plain = Object.keys(annotations)
-        .filter((key) => key === HOOK || key.startsWith(`${HOOK}-`))
+        .filter((key) => key === HOOK_ANNOTATION || key.startsWith(`${HOOK_ANNOTATION}-`))
         .reduce((rest, key) => withValueAt(rest, ['metadata', 'annotations', key], undefined), value);
-      const weight = Math.trunc(Number(at(annotations, `${HOOK}-weight`))) || 0;
-      const deletePolicies = (textAt(annotations, `${HOOK}-delete-policy`) ?? '')
+      const weight = Math.trunc(Number(at(annotations, `${HOOK_ANNOTATION}-weight`))) || 0;
+      const deletePolicies = (textAt(annotations, `${HOOK_ANNOTATION}-delete-policy`) ?? '')
         .toLowerCase()
         .split(',')
         .map((policy) => policy.trim());

@@ -1,10 +1,10 @@
-import type { AddonContext } from '../../constructs/contract';
+import { parseKey } from '../../kubernetes/objects/identity';
 import { type FieldPath, type KubeObject, textAt } from '../../kubernetes/objects/object';
 import type { Revision } from '../hooks/schedule';
+import { releaseRecordKey } from '../records/own-objects';
+import type { HelmContext } from './context';
 import { type Item, namespaceOf } from './items';
-import { type HelmOptions, releaseOf } from './options';
-
-type Context = AddonContext<HelmOptions>;
+import { releaseOf } from './options';
 
 /** What the ConfigMap `brownfield.helm.RELEASE` says of the last revision that was applied to its end. */
 export interface ReleaseRecord extends Revision {
@@ -22,11 +22,11 @@ export function splitRevisionId(id: string): { digest: string; changes: number }
   return { digest, changes: Number(changes) || 0 };
 }
 
-export function hasRecord(context: Context): boolean {
+export function hasRecord(context: HelmContext): boolean {
   return context.cluster.ours('ConfigMap', nameOf(context), context.options.namespace) !== undefined;
 }
 
-export async function readRecord(context: Context, items: readonly Item[]): Promise<ReleaseRecord | undefined> {
+export async function readRecord(context: HelmContext, items: readonly Item[]): Promise<ReleaseRecord | undefined> {
   const { cluster, options } = context;
   const live = cluster.ours('ConfigMap', nameOf(context), options.namespace) ?? (await forgottenRecord(context, items));
   if (!live) return undefined;
@@ -38,7 +38,7 @@ export async function readRecord(context: Context, items: readonly Item[]): Prom
 }
 
 /** What `brownfield forget` left of a chart that still runs. Its install hooks have run, whoever adopts it. */
-async function forgottenRecord(context: Context, items: readonly Item[]): Promise<KubeObject | undefined> {
+async function forgottenRecord(context: HelmContext, items: readonly Item[]): Promise<KubeObject | undefined> {
   const { cluster, options } = context;
   const query = { apiVersion: 'v1', kind: 'ConfigMap', namespace: options.namespace, name: nameOf(context) };
   const record = cluster.get(query.kind, query.name, query.namespace);
@@ -56,7 +56,7 @@ async function forgottenRecord(context: Context, items: readonly Item[]): Promis
   return undefined;
 }
 
-export function recordConfigMap(context: Context, { id, event, kept }: ReleaseRecord): KubeObject {
+export function recordConfigMap(context: HelmContext, { id, event, kept }: ReleaseRecord): KubeObject {
   const data = { revision: id, event, ...(Object.keys(kept).length > 0 ? { kept: JSON.stringify(kept) } : {}) };
   return {
     apiVersion: 'v1',
@@ -66,8 +66,8 @@ export function recordConfigMap(context: Context, { id, event, kept }: ReleaseRe
   };
 }
 
-function nameOf({ options }: Context): string {
-  return `brownfield.helm.${releaseOf(options)}`;
+function nameOf({ options }: HelmContext): string {
+  return parseKey(releaseRecordKey({ name: releaseOf(options), namespace: options.namespace })).name;
 }
 
 /** A text that is not ours keeps nothing, and the plan then shows those fields as changes. */

@@ -1,5 +1,5 @@
-import { isDataHookKind, isKeptByHelm, keepMarksOn, TRANSIENT_ANNOTATION } from '../../cluster/owners/keep-marks';
-import type { AddonContext, AddOptions } from '../../constructs/contract';
+import { isKeptByHelm, keepMarksOn } from '../../cluster/owners/keep-marks';
+import type { AddOptions } from '../../constructs/contract';
 import { kindOf } from '../../kubernetes/objects/identity';
 import type { KubeObject } from '../../kubernetes/objects/object';
 import { checksumPaths, withSteadyChecksums } from '../generated/checksums';
@@ -8,25 +8,22 @@ import { isSecret, withLiveValues } from '../generated/paths';
 import { blockUndeliveredValues } from '../generated/undelivered-values';
 import { type DueHook, dueHooks } from '../hooks/cleanup';
 import { declareDeleteHooks } from '../hooks/declare-delete-hooks';
+import { isDataHookKind, TRANSIENT_ANNOTATION } from '../hooks/marks';
 import { scheduleHooks } from '../hooks/schedule';
-import { refuseBlankedPasswords } from '../values/blanked-passwords';
-import { requireRecordedValues } from '../values/required-values';
+import { refuseLostValues } from '../values/lost-values';
+import type { HelmContext } from './context';
 import { withInputChanges } from './inputs';
 import { identify, type Item, liveOf } from './items';
 import { noteHooks, refusePlaceholders } from './notes';
-import type { HelmOptions } from './options';
 import { hasRecord, recordConfigMap, splitRevisionId } from './record';
 import type { Renderer } from './renderer';
 import { currentRelease, type Release } from './revision';
 import { CHANGES_ANNOTATION } from './secrets';
 
-type Context = AddonContext<HelmOptions>;
-
 /** Declares a chart's objects, its hooks, and the record of its revision. */
-export async function declareRelease(context: Context, renderer: Renderer): Promise<void> {
+export async function declareRelease(context: HelmContext, renderer: Renderer): Promise<void> {
   const release = await currentRelease(context, renderer);
-  await requireRecordedValues(context, release);
-  refuseBlankedPasswords(context, release);
+  await refuseLostValues(context, release);
   const { items, record, renders, secrets, keptValues } = release;
   if (renders.outputs[0].objects.length === 0)
     context.warn('empty-source', `The chart of ${context.name} renders no objects.`, 'Check its templates and values.');
@@ -59,10 +56,10 @@ export async function declareRelease(context: Context, renderer: Renderer): Prom
 
   await declareDeleteHooks(context, release, holders, first - 1);
 
-  context.offerRelease({
+  context.releases.offered = {
     objects: renders.outputs[0].objects.filter((item) => item.hooks.length === 0 && !item.isBundledCrd),
     record: () => renderer.helmRecord(),
-  });
+  };
 
   const exists = (item: Item): boolean => secrets.exists(item) || liveOf(context, item.object) !== undefined;
   if (renders.sawPlaceholders)
@@ -82,7 +79,7 @@ export async function declareRelease(context: Context, renderer: Renderer): Prom
   await blockUndeliveredValues(context, hidden, renderer);
 }
 
-function declare(context: Context, { item, order, handling }: DueHook, release: Release): void {
+function declare(context: HelmContext, { item, order, handling }: DueHook, release: Release): void {
   const { object, place } = item;
   const options: AddOptions = {
     ...handling,
@@ -103,7 +100,7 @@ function declare(context: Context, { item, order, handling }: DueHook, release: 
   context.add(declared, { ...options, writeOnce, isGenerated });
 }
 
-function isRetained(context: Context, item: Item, { isApplied, everGenerated }: Release): boolean {
+function isRetained(context: HelmContext, item: Item, { isApplied, everGenerated }: Release): boolean {
   const { object, hooks } = item;
   const isLastingHook =
     hooks.length > 0 && isDataHookKind(kindOf(object)) && !object.metadata.annotations?.[TRANSIENT_ANNOTATION];
@@ -115,7 +112,7 @@ function isRetained(context: Context, item: Item, { isApplied, everGenerated }: 
   return !(isApplied && hasRecord(context) && liveOf(context, object));
 }
 
-function toDeclare(context: Context, item: Item, release: Release): KubeObject {
+function toDeclare(context: HelmContext, item: Item, release: Release): KubeObject {
   const { changes } = splitRevisionId(release.record.id);
   if (isSecret(item.object)) return release.secrets.toDeclare(item, changes);
   const counted = withInputChanges(context, item, withKeptValues(context, item, release), changes);
@@ -128,7 +125,7 @@ function toDeclare(context: Context, item: Item, release: Release): KubeObject {
   return withSteadyChecksums(context, counted, checksums, release.items, changesOf);
 }
 
-function withKeptValues(context: Context, item: Item, { keptIn }: Release): KubeObject {
+function withKeptValues(context: HelmContext, item: Item, { keptIn }: Release): KubeObject {
   const paths = keptIn(item);
   const live = paths.length > 0 ? liveOf(context, item.object) : undefined;
   return live ? withLiveValues(item.object, live, paths) : item.object;

@@ -1,6 +1,5 @@
-import { randomUUID } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { WITHHELD } from '../../cluster/snapshot/withheld';
-import type { AddonContext } from '../../constructs/contract';
 import { describeObject } from '../../kubernetes/objects/identity';
 import { fieldsAt, type KubeObject, mapStrings } from '../../kubernetes/objects/object';
 import { hasReference } from '../../kubernetes/objects/reference';
@@ -10,11 +9,10 @@ import { isSecret } from '../generated/paths';
 import { pullChart } from '../program/pull';
 import { recordOfInstall, renderChart, textsInValues } from '../program/render';
 import { apiVersionsOf, apiVersionsWithoutUs } from './api-versions';
-import { type HelmOptions, releaseOf } from './options';
+import type { HelmContext } from './context';
+import { releaseOf } from './options';
 import { type ChartOutput, readOutput } from './output';
 import { withReferences } from './references';
-
-type Context = AddonContext<HelmOptions>;
 
 /** Two or more renders of a chart under the same conditions. Where they differ, it generates values. */
 export interface Renders {
@@ -36,7 +34,7 @@ export interface Renderer {
   helmRecord(): ReturnType<typeof recordOfInstall>;
 }
 
-export async function rendererFor(context: Context): Promise<Renderer> {
+export async function rendererFor(context: HelmContext): Promise<Renderer> {
   const { cluster, options } = context;
   const chart = await locate(context);
   let apis = [...apiVersionsWithoutUs(cluster), ...context.requiredApis(), ...options.apiVersions];
@@ -58,7 +56,7 @@ export async function rendererFor(context: Context): Promise<Renderer> {
       sawPlaceholders = true;
       return `withheld-${randomUUID()}`;
     };
-    const lookUp = async (query: Parameters<Context['lookUp']>[0]): Promise<KubeObject[]> =>
+    const lookUp = async (query: Parameters<HelmContext['lookUp']>[0]): Promise<KubeObject[]> =>
       (await context.lookUp(query)).flatMap(({ object, isOwn, isWithheld }) => {
         if (isOwn) lookedUp.push(object);
         if (isOwn && !seesOwn) return [];
@@ -101,7 +99,7 @@ export async function rendererFor(context: Context): Promise<Renderer> {
           'Replace the references with plain values, and apply that first.',
         );
       }
-      const lookUp = async (query: Parameters<Context['lookUp']>[0]): Promise<KubeObject[]> =>
+      const lookUp = async (query: Parameters<HelmContext['lookUp']>[0]): Promise<KubeObject[]> =>
         (await context.lookUp(query)).map(({ object }) => object);
       return recordOfInstall({
         ...request(),
@@ -127,8 +125,14 @@ function withPlaceholders(object: KubeObject, declared: readonly KubeObject[], p
   return { ...object, data: Object.fromEntries(keys.map((key) => [key, btoa(placeholder())])) };
 }
 
-async function locate(context: Context): Promise<string | Buffer> {
+async function locate(context: HelmContext): Promise<string | Buffer> {
   const { chart, repo, version, plainHttp } = context.options;
   if (typeof chart !== 'string') return context.fetch(chart);
-  return version === undefined ? context.resolvePath(chart) : pullChart({ chart, repo, version, plainHttp });
+  if (version === undefined) {
+    context.releases.noteChart({ name: chart });
+    return context.resolvePath(chart);
+  }
+  const archive = await pullChart({ chart, repo, version, plainHttp });
+  context.releases.noteChart({ name: chart, version, digest: createHash('sha256').update(archive).digest('hex') });
+  return archive;
 }

@@ -1,16 +1,14 @@
-import type { AddonContext } from '../../constructs/contract';
 import { type FieldPath, sameJson } from '../../kubernetes/objects/object';
 import { type Holder, KeptValues, possiblePasswords, withNewWording } from '../generated/kept-values';
 import { blockIfNotMadeFor, sameAsInherited } from '../take-over/inherited';
+import type { HelmContext } from './context';
 import { hasChangedInput, inputChanges, revisionDigest } from './inputs';
 import { identify, type Item, itemsOf } from './items';
 import { refuseUnstable } from './notes';
-import { type HelmOptions, releaseOf } from './options';
+import { releaseOf } from './options';
 import { readRecord, type ReleaseRecord, revisionId, splitRevisionId } from './record';
 import type { Renderer, Renders } from './renderer';
 import { LiveSecrets } from './secrets';
-
-type Context = AddonContext<HelmOptions>;
 
 /** What a chart amounts to now. */
 export interface Release {
@@ -30,7 +28,7 @@ export interface Release {
 type View = Pick<Release, 'items' | 'renders' | 'secrets' | 'keptValues'>;
 
 /** Renders the chart, and tells whether that is an install, an upgrade or neither. */
-export async function currentRelease(context: Context, renderer: Renderer): Promise<Release> {
+export async function currentRelease(context: HelmContext, renderer: Renderer): Promise<Release> {
   const { options } = context;
   const inherited = await context.takeOverRelease(releaseOf(options), options.namespace, !options.takeOver);
   const asIfNew = await renderer.asIfNew();
@@ -99,7 +97,7 @@ interface Rendered {
   readonly others: readonly Item[];
 }
 
-async function withKeptValues(context: Context, renderer: Renderer, rendered: Rendered): Promise<View> {
+async function withKeptValues(context: HelmContext, renderer: Renderer, rendered: Rendered): Promise<View> {
   const { others, isUpgrade } = rendered;
   let { renders } = rendered;
   const all = [...rendered.items, ...others];
@@ -128,7 +126,7 @@ async function withKeptValues(context: Context, renderer: Renderer, rendered: Re
 
 /** A chart may print an object only if `lookup` does not find it. That must not prune the object, with all its values. */
 function printedOnlyIfAbsent(
-  context: Context,
+  context: HelmContext,
   asIfNew: readonly Item[],
   items: readonly Item[],
   { lookedUp }: Renders,

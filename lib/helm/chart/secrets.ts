@@ -1,12 +1,10 @@
-import type { AddonContext } from '../../constructs/contract';
 import { at, fieldsAt, type KubeObject, withValueAt } from '../../kubernetes/objects/object';
 import { withEncodedData } from '../../kubernetes/objects/secret';
 import { isSecret } from '../generated/paths';
+import type { HelmContext } from './context';
 import { identify, type Item, namespaceOf } from './items';
-import type { HelmOptions } from './options';
 
-type Context = AddonContext<HelmOptions>;
-type Live = Awaited<ReturnType<Context['lookUp']>>[number];
+type Live = Awaited<ReturnType<HelmContext['lookUp']>>[number];
 
 /**
  * No digest may cover a Secret's values, so their changes are counted. The count is written together with the values,
@@ -16,7 +14,7 @@ export const CHANGES_ANNOTATION = 'brownfield/value-changes';
 
 /** The chart's Secrets as they are in the cluster. */
 export class LiveSecrets {
-  static async of(context: Context, items: readonly Item[]): Promise<LiveSecrets> {
+  static async of(context: HelmContext, items: readonly Item[]): Promise<LiveSecrets> {
     const read = async ({ object }: Item): Promise<[string, Live][]> => {
       const query = {
         apiVersion: 'v1',
@@ -32,10 +30,10 @@ export class LiveSecrets {
     return new LiveSecrets(context, new Map(found.flat()));
   }
 
-  private readonly context: Context;
+  private readonly context: HelmContext;
   private readonly byId: ReadonlyMap<string, Live>;
 
-  private constructor(context: Context, byId: ReadonlyMap<string, Live>) {
+  private constructor(context: HelmContext, byId: ReadonlyMap<string, Live>) {
     this.context = context;
     this.byId = byId;
   }

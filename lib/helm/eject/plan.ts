@@ -1,11 +1,10 @@
-import { isOfRelease, releaseRecordedIn } from '../../cluster/owners/inheritance';
+import { isOfRelease } from '../../cluster/owners/inheritance';
 import { Ownership } from '../../cluster/owners/ownership';
 import { type Cluster, clusterOf } from '../../cluster/snapshot/cluster';
 import type { Inspector } from '../../cluster/snapshot/inspector';
-import type { OfferedRelease } from '../../constructs/contract';
+import { scoper } from '../../cluster/snapshot/scope';
 import { healthOf } from '../../kubernetes/health';
-import { describeKey, keyOf, kindOf, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
-import { runsToCompletion } from '../../kubernetes/objects/kinds';
+import { describeKey, keyOf, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
 import { type Fields, type KubeObject, omit, textAt } from '../../kubernetes/objects/object';
 import { toYaml } from '../../kubernetes/yaml/write';
 import type { AddonOutcome } from '../../model/declaration';
@@ -16,13 +15,14 @@ import type { Plan } from '../../model/plan';
 import type { HelmRelease, LiveObject } from '../../model/snapshot';
 import { isChange, isManagedStep, type Step } from '../../model/step';
 import { unlessBlocked } from '../../plan/blocked';
-import { scoper } from '../../render/objects/scope';
 import { unique } from '../../support/collections';
 import { BrownfieldError } from '../../support/errors';
 import { listOf, suggest } from '../../support/text';
-import { releaseWithHooksIn } from '../hooks/delete-hooks-secret';
+import { isHookRun } from '../hooks/roles';
+import { isOwnObject, releaseRecordedIn } from '../records/own-objects';
 import { EJECTED_FROM, findRecords, type HelmRecord, isUninstalled, readRelease } from '../records/read';
 import { objectsOf } from '../records/stored-objects';
+import type { OfferedRelease } from '../releases';
 import { withoutOurKeys } from './objects';
 
 /** What giving an addon to Helm will do. It holds secrets, so it must stay in memory. */
@@ -145,14 +145,14 @@ function keysOf(addon: string, { objects }: Inventory): ObjectKey[] {
 
 /** What a take-over that was cut short had left to do, and giving the release back makes needless. */
 function isRestOfTakeOver({ action, key, differences = [] }: Step): boolean {
-  const isOurRecord = (releaseRecordedIn(key) ?? releaseWithHooksIn(key)) !== undefined;
+  const isOurRecord = isOwnObject(key);
   return action === 'adopt' ? differences.length === 0 : action === 'create' && isOurRecord;
 }
 
 function isLeftover(live: LiveObject, { objects }: Inventory): boolean {
   const entry = objects[keyOf(live)];
   if (entry?.origin !== 'created' || !isManaged(entry) || entry.flags.includes('retained')) return false;
-  const isHook = entry.order !== 0 && runsToCompletion(kindOf(live));
+  const isHook = isHookRun(keyOf(live), entry);
   return isHook
     ? healthOf(live).state !== 'waiting'
     : /^(ConfigMap|Secret)\/[^/]+\/brownfield\.helm\./.test(keyOf(live));

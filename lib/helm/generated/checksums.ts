@@ -1,12 +1,9 @@
-import type { AddonContext } from '../../constructs/contract';
 import { digestOf } from '../../kubernetes/objects/digest';
 import { at, type FieldPath, type KubeObject, textAt, withValueAt } from '../../kubernetes/objects/object';
 import { usedBy } from '../../kubernetes/objects/uses';
+import type { HelmContext } from '../chart/context';
 import { hashable } from '../chart/inputs';
 import { identify, type Item, namespaceOf } from '../chart/items';
-import type { HelmOptions } from '../chart/options';
-
-type Context = AddonContext<HelmOptions>;
 
 // A chart restarts pods by an annotation that holds a checksum of their Secret. If that Secret has a generated key, the
 // checksum differs on every render: written, it would restart them each time, and kept, never.
@@ -28,7 +25,7 @@ export function checksumPaths({ object, generated }: Item): FieldPath[] {
  * @param changesOf The count of changes to an item's secret values, which are never hashed.
  */
 export function withSteadyChecksums(
-  context: Context,
+  context: HelmContext,
   workload: KubeObject,
   paths: readonly FieldPath[],
   items: readonly Item[],

@@ -1,12 +1,11 @@
 import { WITHHELD } from '../../cluster/snapshot/withheld';
-import type { AddonContext } from '../../constructs/contract';
 import { digestOf } from '../../kubernetes/objects/digest';
 import { kindOf } from '../../kubernetes/objects/identity';
 import { at, type FieldPath, fieldsAt, type KubeObject, sameJson, withValueAt } from '../../kubernetes/objects/object';
 import { withEncodedData } from '../../kubernetes/objects/secret';
+import type { HelmContext } from '../chart/context';
 import { hashable } from '../chart/inputs';
 import { type Item, liveOf, namespaceOf } from '../chart/items';
-import type { HelmOptions } from '../chart/options';
 import type { LiveSecrets } from '../chart/secrets';
 import { isRun } from '../hooks/schedule';
 import { checksumPaths } from './checksums';
@@ -16,8 +15,6 @@ import { PasswordHashes } from './password-hashes';
 import { isSecret, liveAt, withLiveValues } from './paths';
 import { fits } from './read';
 import { splitTexts } from './split';
-
-type Context = AddonContext<HelmOptions>;
 
 /** An item, and the object from which it keeps its generated values. */
 export interface Holder {
@@ -46,11 +43,11 @@ export interface KeptItems {
 
 /** Gives a chart's objects the values that it generated for them, or for one of them, before. */
 export class KeptValues {
-  private readonly context: Context;
+  private readonly context: HelmContext;
   private readonly secrets: LiveSecrets;
   private readonly hashes: PasswordHashes;
 
-  constructor(context: Context, secrets: LiveSecrets, passwords: () => Promise<string[]>) {
+  constructor(context: HelmContext, secrets: LiveSecrets, passwords: () => Promise<string[]>) {
     this.context = context;
     this.secrets = secrets;
     this.hashes = new PasswordHashes(passwords);
@@ -191,7 +188,7 @@ function isText(value: unknown): value is string | number {
  * A text that the chart keeps steady by `lookup` is no part of the revision either, so its changes are found here.
  * @param asIfNew The same object, as a first install renders it.
  */
-export function withNewWording(context: Context, item: Item, asIfNew: Item | undefined): Item {
+export function withNewWording(context: HelmContext, item: Item, asIfNew: Item | undefined): Item {
   if (!asIfNew?.generated.length || item.newWording !== undefined || isSecret(item.object)) return item;
   const live = liveOf(context, item.object);
   const wordings = asIfNew.generated.flatMap((path) => {

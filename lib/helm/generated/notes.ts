@@ -1,24 +1,21 @@
 // What the plan says of the values that a chart generates.
 
-import type { AddonContext } from '../../constructs/contract';
 import { describeObject } from '../../kubernetes/objects/identity';
 import { formatPath, sameJson } from '../../kubernetes/objects/object';
 import { withEncodedData } from '../../kubernetes/objects/secret';
 import { listOf } from '../../support/text';
+import type { HelmContext } from '../chart/context';
 import { type Item, namespaceOf } from '../chart/items';
-import type { HelmOptions } from '../chart/options';
 import { checksumPaths } from './checksums';
 import type { Field, KeptItems } from './kept-values';
 import { isSecret, secretPaths } from './paths';
-
-type Context = AddonContext<HelmOptions>;
 
 const MOST_NAMED = 5;
 const FIX_IN_VALUES = "To control such a value, set it in the chart's values, or name a Secret of your own there.";
 
 /** @param isHidden Whether a Secret exists, and its values cannot be seen. */
 export function noteGenerated(
-  context: Context,
+  context: HelmContext,
   declared: readonly Item[],
   exists: (item: Item) => boolean,
   isHidden: (item: Item) => boolean,
@@ -41,7 +38,7 @@ export function noteGenerated(
   }
 }
 
-function howKept({ isApplied }: Context, { object, generated }: Item, exists: boolean, isHidden: boolean): string {
+function howKept({ isApplied }: HelmContext, { object, generated }: Item, exists: boolean, isHidden: boolean): string {
   if (!exists && !isApplied) return 'Until the object is seen to exist, the value in the last output is kept.';
   if (!isHidden) return 'Once the object exists, what was generated is kept, and the text around it follows the chart.';
   const stable = secretPaths(withEncodedData(object)).filter(
@@ -51,7 +48,7 @@ function howKept({ isApplied }: Context, { object, generated }: Item, exists: bo
   return `Its live values cannot be read, so it is not updated: ${others}keys added later or text around a generated value will not reach the cluster.`;
 }
 
-export function noteTroubles(context: Context, troubles: KeptItems['troubles']): void {
+export function noteTroubles(context: HelmContext, troubles: KeptItems['troubles']): void {
   const chart = `The chart of ${context.name}`;
   for (const { kind, place, holders } of troubles) {
     const [here, there] = [describeField(place), listOf([...new Set(holders.map(describeField))], MOST_NAMED)];
@@ -99,7 +96,7 @@ function describeField({ holder, path }: Field): string {
 }
 
 /** Only the keys go, since a Secret may also hold a password. */
-function deleteCommands(context: Context, fields: readonly Field[]): string {
+function deleteCommands(context: HelmContext, fields: readonly Field[]): string {
   const commands = [...new Set(fields.map(({ holder }) => holder))].map((holder) => {
     const { object } = holder.item;
     const target = `-n ${namespaceOf(context, object)} ${object.kind.toLowerCase()}/${object.metadata.name}`;

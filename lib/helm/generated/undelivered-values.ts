@@ -1,21 +1,18 @@
 // A Secret with a generated part is not written while its live values cannot be seen. Nothing else tells whether a value
 // that the user gives it has changed, since no hash of one is stored.
 
-import type { AddonContext } from '../../constructs/contract';
 import { describeObject } from '../../kubernetes/objects/identity';
 import { formatPath, textAt } from '../../kubernetes/objects/object';
 import { withEncodedData } from '../../kubernetes/objects/secret';
 import { listOf } from '../../support/text';
+import type { HelmContext } from '../chart/context';
 import type { Item } from '../chart/items';
-import type { HelmOptions } from '../chart/options';
 import type { Renderer } from '../chart/renderer';
 import { FORMS } from './forms';
 import { decode, drawsIn, encode, isWordCharacter, type Part, steadyText } from './parts';
 import { PasswordHashes } from './password-hashes';
 import { secretPaths } from './paths';
 import { splitTexts } from './split';
-
-type Context = AddonContext<HelmOptions>;
 
 const MOST_NAMED = 5;
 /** A shorter value, such as a number of replicas, is in many texts by chance. */
@@ -25,7 +22,7 @@ const SHORTEST_WITHIN_WORD = 8;
 
 /** @param hidden The chart's Secrets that exist, and whose values cannot be seen. */
 export async function blockUndeliveredValues(
-  context: Context,
+  context: HelmContext,
   hidden: readonly Item[],
   renderer: Renderer,
 ): Promise<void> {

@@ -1,12 +1,10 @@
-import { isDataHookKind, TRANSIENT_ANNOTATION } from '../../cluster/owners/keep-marks';
-import type { AddonContext, AddOptions } from '../../constructs/contract';
+import type { AddOptions } from '../../constructs/contract';
 import { kindOf } from '../../kubernetes/objects/identity';
 import { type KubeObject, withValueAt } from '../../kubernetes/objects/object';
+import type { HelmContext } from '../chart/context';
 import { type Item, liveOf } from '../chart/items';
-import type { HelmOptions } from '../chart/options';
+import { isDataHookKind, TRANSIENT_ANNOTATION } from './marks';
 import { isRun, outcomeOf, type Scheduled } from './schedule';
-
-type Context = AddonContext<HelmOptions>;
 
 export interface DueHook extends Scheduled<Item> {
   readonly handling: AddOptions;
@@ -16,7 +14,7 @@ export interface DueHook extends Scheduled<Item> {
  * The hooks to declare. Once a revision is applied, one that is gone does not come back, and those with the policy
  * `hook-succeeded` are left out as soon as all have succeeded, which prunes them.
  */
-export function dueHooks(context: Context, hooks: readonly Scheduled<Item>[], isApplied: boolean): DueHook[] {
+export function dueHooks(context: HelmContext, hooks: readonly Scheduled<Item>[], isApplied: boolean): DueHook[] {
   const live = (item: Item): KubeObject | undefined => liveOf(context, item.object);
   const isUnderWay = ({ item, isRetry = false }: Scheduled<Item>): boolean =>
     isRun(item.object) && (isRetry || (live(item) !== undefined && outcomeOf(live(item)) !== 'succeeded'));
@@ -38,7 +36,7 @@ export function dueHooks(context: Context, hooks: readonly Scheduled<Item>[], is
   });
 }
 
-function markOfNew(context: Context, { object }: Item, goesOnSuccess: boolean): string | undefined {
+function markOfNew(context: HelmContext, { object }: Item, goesOnSuccess: boolean): string | undefined {
   if (!goesOnSuccess) return undefined;
   if (context.isApplied) return 'true';
   return isDataHookKind(kindOf(object)) ? 'with-addon' : undefined;

@@ -1,9 +1,9 @@
-import type { AddonContext } from '../../constructs/contract';
 import { type KubeObject, withValueAt } from '../../kubernetes/objects/object';
 import { withEncodedData } from '../../kubernetes/objects/secret';
 import { listOf } from '../../support/text';
+import type { HelmContext } from '../chart/context';
 import { namespaceOf } from '../chart/items';
-import { type HelmOptions, releaseOf } from '../chart/options';
+import { releaseOf } from '../chart/options';
 import type { ChartObject, ChartOutput } from '../chart/output';
 import { hasRecord } from '../chart/record';
 import type { Release } from '../chart/revision';
@@ -12,7 +12,6 @@ import { generatedPaths } from '../generated/paths';
 import { DELETE_EVENTS, deleteHooksIn, deleteHooksSecret } from './delete-hooks-secret';
 import { inTurns } from './schedule';
 
-type Context = AddonContext<HelmOptions>;
 type DeleteHook = Parameters<typeof deleteHooksSecret>[1][number];
 
 /**
@@ -20,7 +19,7 @@ type DeleteHook = Parameters<typeof deleteHooksSecret>[1][number];
  * @param order Before all else of the addon, so that it is deleted last.
  */
 export async function declareDeleteHooks(
-  context: Context,
+  context: HelmContext,
   release: Release,
   holders: readonly Holder[],
   order: number,
@@ -62,7 +61,7 @@ export async function declareDeleteHooks(
   context.add([secretOf(kept)], { order, writeOnce });
 }
 
-function hooksOf(context: Context, { deleteHooks }: ChartOutput): (DeleteHook & { item: ChartObject })[] {
+function hooksOf(context: HelmContext, { deleteHooks }: ChartOutput): (DeleteHook & { item: ChartObject })[] {
   const resources = deleteHooks.length > 0 ? context.cluster.apiResources() : [];
   const inScope = (object: KubeObject): KubeObject => {
     const resource = resources.find(({ apiVersion, kind }) => apiVersion === object.apiVersion && kind === object.kind);
@@ -77,7 +76,7 @@ function hooksOf(context: Context, { deleteHooks }: ChartOutput): (DeleteHook & 
   );
 }
 
-function warnNotRun(context: Context, { deleteHooks }: ChartOutput): void {
+function warnNotRun(context: HelmContext, { deleteHooks }: ChartOutput): void {
   const templates = new Set(deleteHooks.map(({ template }) => template));
   context.warn(
     'hooks-not-run',

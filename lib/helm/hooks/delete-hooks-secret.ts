@@ -1,6 +1,7 @@
-import { formatKey, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
+import { parseKey } from '../../kubernetes/objects/identity';
 import { type KubeObject, textAt } from '../../kubernetes/objects/object';
 import type { HelmRelease } from '../../model/snapshot';
+import { deleteHooksKey } from '../records/own-objects';
 
 // An addon's config is gone by the time that it is uninstalled, so its delete hooks wait in a Secret.
 
@@ -40,14 +41,4 @@ export function deleteHooksIn(secret: KubeObject | undefined): DeleteHook[] | un
   } catch {
     return undefined;
   }
-}
-
-function deleteHooksKey({ name, namespace }: HelmRelease): ObjectKey {
-  return formatKey({ kind: 'Secret', namespace, name: `brownfield.helm.${name}.delete-hooks` });
-}
-
-/** Undefined for any other key. */
-export function releaseWithHooksIn(key: ObjectKey): HelmRelease | undefined {
-  const [, namespace, name] = /^Secret\/([^/]+)\/brownfield\.helm\.(.+)\.delete-hooks$/.exec(key) ?? [];
-  return namespace && name ? { namespace, name } : undefined;
 }

@@ -1,9 +1,10 @@
-import { isGivenBack, releaseRecordKey } from '../../cluster/owners/inheritance';
 import type { Basis } from '../../model/operation';
 import { about, type Problem, warning } from '../../model/problem';
+import type { HelmRelease, Snapshot } from '../../model/snapshot';
 import { type DeleteStep, isDeleteStep } from '../../model/step';
 import { lookUp } from '../../support/collections';
-import { HOOK_NAMES_ANNOTATION, releaseWithHooksIn, RUN_HOOKS_LABEL } from './delete-hooks-secret';
+import { releaseRecordKey, releaseWithHooksIn } from '../records/own-objects';
+import { HOOK_NAMES_ANNOTATION, RUN_HOOKS_LABEL } from './delete-hooks-secret';
 
 /** The delete hooks of one release, which this plan runs. */
 export interface DueDeleteHooks {
@@ -57,4 +58,9 @@ export function planDeleteHooks({ plan: { steps }, desired, observed, mode }: Ba
     }
   }
   return { due, problems };
+}
+
+/** Whether Helm itself is seen to have the release. */
+function isGivenBack(release: HelmRelease, { helmReleases }: Snapshot): boolean {
+  return helmReleases.some(({ name, namespace }) => name === release.name && namespace === release.namespace);
 }

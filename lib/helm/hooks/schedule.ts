@@ -1,5 +1,6 @@
 import { digestOf } from '../../kubernetes/objects/digest';
 import { kindOf } from '../../kubernetes/objects/identity';
+import { runsToCompletion } from '../../kubernetes/objects/kinds';
 import type { KubeObject } from '../../kubernetes/objects/object';
 import type { ObjectView } from '../../kubernetes/views/common';
 import { items } from '../../kubernetes/views/tolerant';
@@ -29,7 +30,7 @@ const SUFFIX_LENGTH = 8;
 
 /** Whether the hook does its work by running, rather than by existing. */
 export function isRun(object: KubeObject): boolean {
-  return ['Job.batch', 'Pod'].includes(kindOf(object));
+  return runsToCompletion(kindOf(object));
 }
 
 export interface HookSchedule<Item extends ChartObject> {

@@ -4,12 +4,16 @@ import type { Lister, Listing } from '../../cluster/snapshot/source';
 import { describeObject, kindOf } from '../../kubernetes/objects/identity';
 import { type Fields, fieldsAt, type KubeObject, textAt } from '../../kubernetes/objects/object';
 import { asText, items } from '../../kubernetes/views/tolerant';
+import { PLATFORM_LABEL } from '../../model/marks';
 import type { HelmRelease } from '../../model/snapshot';
 import { groupBy } from '../../support/collections';
 import { BrownfieldError } from '../../support/errors';
 import { LIMITS } from '../../support/limits';
+import { HOOK_ANNOTATION } from '../hooks/marks';
 
 // Helm keeps each revision of a release in a Secret or a ConfigMap, and finds them by the label "owner".
+
+const RECORD_PREFIX = 'sh.helm.release.';
 
 /** The `owner` of the records of a release that a platform has taken over. Helm no longer sees those. */
 export const HIDDEN_OWNER = 'brownfield';
@@ -163,7 +167,13 @@ export function encodeRecord(body: Fields, kind: string): string {
 }
 
 export function recordName(release: string, revision: number): string {
-  return `sh.helm.release.v1.${release}.v${revision}`;
+  return `${RECORD_PREFIX}v1.${release}.v${revision}`;
+}
+
+/** A record, or a hook that Helm made. These carry none of the marks of a release's other objects. */
+export function isHelmsOwn({ metadata: { name, labels, annotations } }: KubeObject): boolean {
+  const isHook = annotations?.[HOOK_ANNOTATION] !== undefined && labels?.[PLATFORM_LABEL] === undefined;
+  return isHook || name.startsWith(RECORD_PREFIX);
 }
 
 /** @throws Unknown */

@@ -1,13 +1,15 @@
 import type { Cluster } from '../../cluster/snapshot/cluster';
-import { keyOf, kindOf, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
+import { scoper } from '../../cluster/snapshot/scope';
+import { keyOf, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
 import { stageOf } from '../../kubernetes/objects/kinds';
 import { normalize } from '../../kubernetes/objects/normalize';
 import { at, filterEntries, type KubeObject, withMetadata } from '../../kubernetes/objects/object';
 import { parseManifests } from '../../kubernetes/yaml/manifest';
 import { parseYaml } from '../../kubernetes/yaml/read';
 import type { HelmRelease } from '../../model/snapshot';
-import { scoper } from '../../render/objects/scope';
 import { registerSecretsOf } from '../../secrets/classifier';
+import { HOOK_ANNOTATION } from '../hooks/marks';
+import { isRun } from '../hooks/schedule';
 import type { StoredRelease } from './read';
 
 /** The objects that a revision of a Helm release leaves in the cluster, as Helm sent them. */
@@ -29,32 +31,34 @@ export function storedObjectsOf(stored: StoredRelease, cluster: Cluster): Stored
   };
 }
 
-export function objectsOf(
-  text: string,
-  { name, namespace }: HelmRelease,
-  cluster: Cluster,
-): Map<ObjectKey, KubeObject> {
-  const place = `the record of the Helm release ${namespace}/${name}`;
+export function objectsOf(text: string, release: HelmRelease, cluster: Cluster): Map<ObjectKey, KubeObject> {
   const inScope = scoper(cluster, new Map());
-  const objects = parseYaml(text, place, 'helm')
-    .filter(({ value }) => at(value, 'metadata', 'name') !== undefined || at(value, 'items') !== undefined)
-    .flatMap(({ value }) => parseManifests(JSON.stringify(value), place))
-    .map(({ object }) => inScope(normalize(object), namespace));
+  const objects = objectsAsPrinted(text, release).map((object) => inScope(normalize(object), release.namespace));
   registerSecretsOf(objects);
   return new Map(objects.map((object) => [keyOf(object), object]));
 }
 
+/** All that a revision's templates printed, every hook included. */
+export function printedObjectsOf(stored: StoredRelease): KubeObject[] {
+  return objectsAsPrinted(`${stored.manifest}\n${stored.hooks}`, stored);
+}
+
+function objectsAsPrinted(text: string, { name, namespace }: HelmRelease): KubeObject[] {
+  const place = `the record of the Helm release ${namespace}/${name}`;
+  return parseYaml(text, place, 'helm')
+    .filter(({ value }) => at(value, 'metadata', 'name') !== undefined || at(value, 'items') !== undefined)
+    .flatMap(({ value }) => parseManifests(JSON.stringify(value), place))
+    .map(({ object }) => object);
+}
+
 /** An install or upgrade hook that does its work by existing, such as a Secret. Finished Jobs stay as they are. */
 function isLastingHook(hook: KubeObject): boolean {
-  return (
-    /(pre|post)-(install|upgrade)/i.test(hook.metadata.annotations?.['helm.sh/hook'] ?? '') &&
-    !['Job.batch', 'Pod'].includes(kindOf(hook))
-  );
+  return /(pre|post)-(install|upgrade)/i.test(hook.metadata.annotations?.[HOOK_ANNOTATION] ?? '') && !isRun(hook);
 }
 
 /** We declare a hook without them, which is no change to show. */
 function withoutHookMarks(hook: KubeObject): KubeObject {
   return withMetadata(hook, {
-    annotations: filterEntries(hook.metadata.annotations, (key) => !key.startsWith('helm.sh/hook')),
+    annotations: filterEntries(hook.metadata.annotations, (key) => !key.startsWith(HOOK_ANNOTATION)),
   });
 }

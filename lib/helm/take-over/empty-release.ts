@@ -3,13 +3,16 @@ import type { Lister } from '../../cluster/snapshot/source';
 import { parseKey } from '../../kubernetes/objects/identity';
 import { type Problem, warning } from '../../model/problem';
 import type { HelmRelease } from '../../model/snapshot';
-import type { Inspection } from '../../render/addons/inspection';
 import { BrownfieldError } from '../../support/errors';
+import type { ReleaseInspection } from '../inspection';
 import { findRecords, readRelease, resourcesIn } from '../records/read';
 import { objectsOf } from '../records/stored-objects';
 
 /** A warning if Helm is seen to have only records of a release, and none of its objects. That is no installation. */
-export async function emptyReleaseWarning(release: HelmRelease, inspection: Inspection): Promise<Problem | undefined> {
+export async function emptyReleaseWarning(
+  release: HelmRelease,
+  inspection: ReleaseInspection,
+): Promise<Problem | undefined> {
   const { list } = inspection.source;
   try {
     return list && (await warningIfEmpty(release, inspection, list));
@@ -22,7 +25,7 @@ export async function emptyReleaseWarning(release: HelmRelease, inspection: Insp
 
 async function warningIfEmpty(
   release: HelmRelease,
-  { cluster }: Inspection,
+  { cluster }: ReleaseInspection,
   list: Lister,
 ): Promise<Problem | undefined> {
   const newest = (await findRecords(release, list)).at(-1);

@@ -1,4 +1,4 @@
-import { isForgotten, isOfRelease, releaseRecordKey } from '../../cluster/owners/inheritance';
+import { isOfRelease } from '../../cluster/owners/inheritance';
 import { unlessUnknown } from '../../cluster/snapshot/cluster';
 import type { Lister } from '../../cluster/snapshot/source';
 import type { InheritedRelease } from '../../constructs/contract';
@@ -7,7 +7,8 @@ import { fieldsAt, type KubeObject } from '../../kubernetes/objects/object';
 import type { ImportedFrom } from '../../model/declaration';
 import { error, type Problem, warning } from '../../model/problem';
 import type { HelmRelease } from '../../model/snapshot';
-import type { Inspection } from '../../render/addons/inspection';
+import type { ReleaseInspection } from '../inspection';
+import { isForgotten, releaseRecordKey } from '../records/own-objects';
 import {
   findRecords,
   type HelmRecord,
@@ -20,15 +21,19 @@ import { storedObjectsOf } from '../records/stored-objects';
 import { importMismatch, isOfImport } from './imported-from';
 import { ejectionIn, obstacleTo } from './obstacles';
 
-export interface TakeOverRequest extends HelmRelease {
+/** The addon that would take a release over. */
+export interface Taker {
   readonly addon: string;
   readonly addonId: string;
   readonly isEmitted: boolean;
   /** The plan covers the addon. */
   readonly isChosen: boolean;
+  readonly importedFrom?: ImportedFrom;
+}
+
+export interface TakeOverRequest extends HelmRelease, Taker {
   /** The config asks for no take-over, so only one that this platform has begun goes on. */
   readonly onlyIfBegun: boolean;
-  readonly importedFrom?: ImportedFrom;
 }
 
 export interface TakeOver {
@@ -54,7 +59,7 @@ const NOTHING_TO_TAKE: TakeOver = { problems: [] };
  * Reads a Helm release, and has its objects count as an addon's. It writes nothing.
  * @throws Unknown, TakeOverRefused
  */
-export async function takeOver(request: TakeOverRequest, inspection: Inspection): Promise<TakeOver> {
+export async function takeOver(request: TakeOverRequest, inspection: ReleaseInspection): Promise<TakeOver> {
   const { name, namespace, addon, addonId } = request;
   const { list } = inspection.source;
   const platform = inspection.ownership.platform.name;
@@ -125,18 +130,18 @@ export async function takeOver(request: TakeOverRequest, inspection: Inspection)
   };
 }
 
-function hasOurRecord(release: HelmRelease, { facts }: Inspection): boolean {
+function hasOurRecord(release: HelmRelease, { facts }: ReleaseInspection): boolean {
   const { kind, name, namespace } = parseKey(releaseRecordKey(release));
   return facts.ours(kind, name, namespace) !== undefined;
 }
 
 /** The same ConfigMap, whoever has it. */
-function recordOf(release: HelmRelease, { cluster }: Inspection): KubeObject | undefined {
+function recordOf(release: HelmRelease, { cluster }: ReleaseInspection): KubeObject | undefined {
   const { kind, name, namespace } = parseKey(releaseRecordKey(release));
   return cluster.get(kind, name, namespace);
 }
 
-async function historyOf(request: TakeOverRequest, inspection: Inspection, list: Lister): Promise<HelmRecord[]> {
+async function historyOf(request: TakeOverRequest, inspection: ReleaseInspection, list: Lister): Promise<HelmRecord[]> {
   if (!request.onlyIfBegun) return findRecords(request, list);
   // That ConfigMap is written last.
   if (recordOf(request, inspection)) return [];

@@ -1,24 +1,22 @@
-import type { AddonContext } from '../../constructs/contract';
+import type { InheritedRelease } from '../../constructs/contract';
 import { at, type FieldPath, fieldsAt, formatPath, type KubeObject, mapStrings } from '../../kubernetes/objects/object';
 import { withEncodedData } from '../../kubernetes/objects/secret';
 import { listOf } from '../../support/text';
+import type { HelmContext } from '../chart/context';
 import { identify, type Item } from '../chart/items';
-import { type HelmOptions, releaseOf } from '../chart/options';
+import { releaseOf } from '../chart/options';
 import { readOutput } from '../chart/output';
 import type { ReleaseRecord } from '../chart/record';
 import type { LiveSecrets } from '../chart/secrets';
 import { generatedPaths } from '../generated/paths';
-
-type Context = AddonContext<HelmOptions>;
-type Inherited = NonNullable<Awaited<ReturnType<Context['takeOverRelease']>>>;
 
 /**
  * Whether the chart renders what Helm last applied, generated values aside. Taking it over is then no upgrade.
  * @returns The fields that differ only by `.Release.Revision`, which is always 1 for us. Undefined if more differs.
  */
 export function sameAsInherited(
-  context: Context,
-  { manifest, revision }: Inherited,
+  context: HelmContext,
+  { manifest, revision }: InheritedRelease,
   items: readonly Item[],
   generatedIn: (item: Item) => readonly FieldPath[],
 ): ReleaseRecord['kept'] | undefined {
@@ -69,7 +67,11 @@ const SHORTEST_VALUE = 4;
  * For a take-over that is also an upgrade, by a config that does not say which revision it was made for. Two signs show
  * that it is outdated or another cluster's: it renders an earlier revision, or it replaces a value in a Secret.
  */
-export async function blockIfNotMadeFor(context: Context, inherited: Inherited, rendered: Rendered): Promise<void> {
+export async function blockIfNotMadeFor(
+  context: HelmContext,
+  inherited: InheritedRelease,
+  rendered: Rendered,
+): Promise<void> {
   if (!inherited.unconfirmed) return;
   const release = `${context.options.namespace}/${releaseOf(context.options)}`;
   const remedy = `Check the kubeconfig and its context. If "import" wrote the files, bring them up to date: brownfield import helm ${release}. If the change is meant, add "importedFrom: { revision: ${inherited.revision} }" beside "use".`;
@@ -95,8 +97,8 @@ export async function blockIfNotMadeFor(context: Context, inherited: Inherited, 
 
 /** A Secret that changes only because a new chart words it differently is none of them. */
 async function secretsGivenOtherValues(
-  context: Context,
-  { manifest, unconfirmed }: Inherited,
+  context: HelmContext,
+  { manifest, unconfirmed }: InheritedRelease,
   { items, secrets, userValues }: Rendered,
 ): Promise<string[]> {
   const helms: string[] = [];

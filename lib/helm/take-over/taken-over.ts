@@ -1,4 +1,4 @@
-import { describeInheritance, releaseRecordedIn } from '../../cluster/owners/inheritance';
+import { describeInheritance } from '../../cluster/owners/inheritance';
 import { type Cluster, clusterOf } from '../../cluster/snapshot/cluster';
 import type { Lister, Listing } from '../../cluster/snapshot/source';
 import type { KubeObject } from '../../kubernetes/objects/object';
@@ -6,6 +6,7 @@ import { type Desired, outcomesOf } from '../../model/desired';
 import { baseGroup } from '../../model/inventory';
 import type { Observed } from '../../model/observed';
 import { type Table, unique } from '../../support/collections';
+import { releaseRecordedIn } from '../records/own-objects';
 import { TAKEN_OVER_BY } from '../records/read';
 
 /** By addon id, the Helm releases whose hidden records show a take-over. They are read only if the config lacks a chart. */

@@ -1,8 +1,9 @@
-import { isForgotten, isOfRelease, releaseRecordKey } from '../../cluster/owners/inheritance';
+import { isOfRelease } from '../../cluster/owners/inheritance';
 import { inspecting, type LiveOptions } from '../../cluster/snapshot/inspect';
 import type { Inspector } from '../../cluster/snapshot/inspector';
 import { parseOptions } from '../../constructs/options';
 import { type HelmOptions, options as helmOptions, releaseOf } from '../../helm/chart/options';
+import { isForgotten, releaseRecordKey } from '../../helm/records/own-objects';
 import {
   EJECTED_FROM,
   findRecords,

@@ -1,9 +1,8 @@
 import { dirname } from 'node:path';
 import type { StoredRelease } from '../../helm/records/read';
-import { at, type Fields, formatPath, isEmpty, type KubeObject } from '../../kubernetes/objects/object';
+import { printedObjectsOf } from '../../helm/records/stored-objects';
+import { at, type Fields, formatPath, isEmpty } from '../../kubernetes/objects/object';
 import { asMap } from '../../kubernetes/views/tolerant';
-import { parseManifests } from '../../kubernetes/yaml/manifest';
-import { parseYaml } from '../../kubernetes/yaml/read';
 import { toYaml } from '../../kubernetes/yaml/write';
 import { forEachValue } from '../../secrets/classifier';
 import { asPrivateYaml, PRIVATE_DEFAULTS, PRIVATE_VALUES } from '../../secrets/inputs/private-files';
@@ -68,7 +67,7 @@ export function filesOf(
   values: Fields = asMap(stored.body.config),
 ): ReleaseFiles {
   const chart = storedChartOf(stored);
-  const passwords = new Passwords(objectsOf(stored), values);
+  const passwords = new Passwords(printedObjectsOf(stored), values);
   const own = splitValues(values, passwords);
   const defaults = splitDefaults(isRebuilt ? chart.defaults : {}, values, own.secretPaths, passwords);
   const [moved = [], movedDefaults = []] = [own, defaults].map(({ secretPaths }) => secretPaths.map(formatPath));
@@ -96,14 +95,6 @@ export function filesOf(
 
 export function privateFile(path: string, values: Fields): ImportedFile {
   return { path, content: asPrivateYaml(toYaml(values)), holdsSecrets: true };
-}
-
-function objectsOf({ name, namespace, manifest, hooks }: StoredRelease): KubeObject[] {
-  const place = `the record of the Helm release ${namespace}/${name}`;
-  return parseYaml(`${manifest}\n${hooks}`, place, 'helm')
-    .filter(({ value }) => at(value, 'metadata', 'name') !== undefined || at(value, 'items') !== undefined)
-    .flatMap(({ value }) => parseManifests(JSON.stringify(value), place))
-    .map(({ object }) => object);
 }
 
 /** Helm reads a whole number from --set as an integer, and one from a file as floating point. */

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { findPlatforms } from '../../cluster/inventory/platforms';
 import { clusterOf } from '../../cluster/snapshot/cluster';
 import type { Inspector } from '../../cluster/snapshot/inspector';
+import { isOwnObject } from '../../helm/records/own-objects';
 import type { StoredRelease } from '../../helm/records/read';
 import { describeKey, keyOf, parseKey } from '../../kubernetes/objects/identity';
 import { at, type Fields, fieldsAt, formatPath, listAt, mapValues } from '../../kubernetes/objects/object';
@@ -159,6 +160,6 @@ async function secretsAddedSince(
     .filter(({ name }) => name === project.platform)
     .flatMap(({ inventory }) => Object.entries(inventory.objects))
     .filter(([key, listed]) => listed.addon === nameOf(entry) && isManaged(listed) && !recorded.has(key))
-    .filter(([key]) => parseKey(key).kind === 'Secret' && !parseKey(key).name.startsWith('brownfield.helm.'))
+    .filter(([key]) => parseKey(key).kind === 'Secret' && !isOwnObject(key))
     .map(([key]) => describeKey(key));
 }

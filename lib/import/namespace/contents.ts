@@ -3,6 +3,7 @@ import { managingTool, type Owner } from '../../cluster/owners/owners';
 import type { Cluster } from '../../cluster/snapshot/cluster';
 import { CONTROL_PLANE, redact } from '../../cluster/snapshot/redact';
 import type { Lister } from '../../cluster/snapshot/source';
+import { isHelmsOwn } from '../../helm/records/read';
 import { type KindId, kindOf } from '../../kubernetes/objects/identity';
 import type { KubeObject } from '../../kubernetes/objects/object';
 import { ownerReferencesOf } from '../../kubernetes/views/common';
@@ -73,12 +74,6 @@ function managerOf(object: KubeObject, cluster: Cluster, mayBeCopy: boolean): Ow
   const platform = object.metadata.labels?.[PLATFORM_LABEL];
   if (platform === undefined) return managingTool(redact(object, false), cluster);
   return mayBeCopy ? undefined : { tool: 'platform', name: `brownfield platform ${platform}` };
-}
-
-/** A release's records and hooks carry none of the marks of its other objects. */
-function isHelmsOwn({ metadata: { name, labels, annotations } }: KubeObject): boolean {
-  const isHook = annotations?.['helm.sh/hook'] !== undefined && labels?.[PLATFORM_LABEL] === undefined;
-  return isHook || name.startsWith('sh.helm.release.');
 }
 
 function isWrittenByControllers(object: KubeObject): boolean {

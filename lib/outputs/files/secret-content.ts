@@ -1,4 +1,5 @@
-import { kindOf } from '../../kubernetes/objects/identity';
+import { releaseRecordedIn } from '../../helm/records/own-objects';
+import { keyOf, kindOf } from '../../kubernetes/objects/identity';
 import { type FieldPath, fieldsAt, type KubeObject } from '../../kubernetes/objects/object';
 import { hasReference } from '../../kubernetes/objects/reference';
 import { INVENTORY_LABEL } from '../../model/marks';
@@ -57,7 +58,7 @@ function isPublic(path: FieldPath, naming: Naming): boolean {
 }
 
 /** Our digests look random. */
-function isOurRecord({ kind, metadata }: KubeObject, path: FieldPath): boolean {
+function isOurRecord(object: KubeObject, path: FieldPath): boolean {
   const isMark = path.at(-2) === 'annotations' && String(path.at(-1)).startsWith('brownfield/');
-  return isMark || (kind === 'ConfigMap' && metadata.name.startsWith('brownfield.helm.'));
+  return isMark || (object.kind === 'ConfigMap' && releaseRecordedIn(keyOf(object)) !== undefined);
 }

@@ -3,6 +3,7 @@ import { describePlatform, namesakeListing } from '../../cluster/inventory/platf
 import type { Ownership } from '../../cluster/owners/ownership';
 import { type Cluster, type Unknown, unlessUnknown } from '../../cluster/snapshot/cluster';
 import { describeKey, NAMESPACE, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
+import type { Observed } from '../../model/observed';
 import type { PlanMode } from '../../model/plan';
 import { error, type Problem, warning } from '../../model/problem';
 import { type DeleteStep, isDeleteStep, type LeftBehind, type Step } from '../../model/step';
@@ -20,6 +21,7 @@ import { Users } from './users';
 
 export interface DeletionInput extends Pick<DeletionContext, 'cluster' | 'inventory' | 'others' | 'knownAddons'> {
   readonly ownership: Ownership;
+  readonly chartRoles: Observed['chartRoles'];
   readonly mode: PlanMode;
 }
 
@@ -32,7 +34,7 @@ export function checkDeletions(
   const { consumer } = mode;
   const steps = planned.map((step) => {
     if (!isDeleteStep(step)) return step;
-    const why = whyItStays(step, ownership);
+    const why = whyItStays(step, input.chartRoles[step.key]);
     return why === undefined ? step : keptDeletion(step, why, ownership, consumer);
   });
   const deletions = new Map(steps.filter(isDeleteStep).map((step) => [step.key, step]));

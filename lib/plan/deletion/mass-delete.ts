@@ -10,6 +10,7 @@ import {
   isManaged,
   type PlatformIdentity,
 } from '../../model/inventory';
+import type { Observed } from '../../model/observed';
 import { error } from '../../model/problem';
 import { type DeleteStep, isDeleteStep, type Step } from '../../model/step';
 import { lookUp, type Table, unique } from '../../support/collections';
@@ -26,6 +27,7 @@ export interface MassDeleteInput {
   readonly declarations: readonly Declaration[];
   readonly addons: readonly AddonOutcome[];
   readonly removals: Removals;
+  readonly chartRoles: Observed['chartRoles'];
   /** By addon id, who had its objects before this platform. */
   readonly takenOver?: Table<string>;
 }
@@ -76,11 +78,10 @@ export function isShareable(key: ObjectKey): boolean {
   return stageOf(parseKey(key).kind) === 'retained';
 }
 
-const fromEmptyFiles: Check = (steps, { addons, removals }) => {
+const fromEmptyFiles: Check = (steps, { addons, removals, chartRoles }) => {
   const emptyFiles = new Map(removals.emptyFiles.map(({ addon, paths }) => [addon, paths]));
   const affected = addons.filter(({ name }) => emptyFiles.has(name));
-  // Each upgrade deletes the hooks of the one before.
-  const suspects = steps.filter((step) => !isHookRun(step) && affected.some((addon) => isOf(step, addon)));
+  const suspects = steps.filter((step) => !chartRoles[step.key]?.isRun && affected.some((addon) => isOf(step, addon)));
   const files = affected
     .filter((addon) => suspects.some((step) => isOf(step, addon)))
     .flatMap(({ name }) => emptyFiles.get(name) ?? []);
@@ -111,12 +112,12 @@ const ofTakenOver: Check = (steps, { takenOver, addons }) => {
   };
 };
 
-const ofEmptyAddons: Check = (steps, { addons, declarations, removals }) => {
+const ofEmptyAddons: Check = (steps, { addons, declarations, removals, chartRoles }) => {
   const withObjects = new Set(declarations.map(({ addon }) => addon));
   const empty = addons.filter(
     ({ name, action }) => action === 'install' && (!withObjects.has(name) || removals.withEmptySource.includes(name)),
   );
-  const suspects = steps.filter((step) => !isHookRun(step) && empty.some((addon) => isOf(step, addon)));
+  const suspects = steps.filter((step) => !chartRoles[step.key]?.isRun && empty.some((addon) => isOf(step, addon)));
   if (suspects.length < MANY) return undefined;
   return {
     steps: suspects,
@@ -143,8 +144,4 @@ function isOf({ entry }: DeleteStep, { name, addonId }: Pick<AddonOutcome, 'name
 
 function isOfDeclaredAddon(step: DeleteStep, { addons }: MassDeleteInput): boolean {
   return addons.some((addon) => isOf(step, addon));
-}
-
-function isHookRun({ key, entry }: DeleteStep): boolean {
-  return entry.order !== 0 && ['Job.batch', 'Pod'].includes(parseKey(key).kind);
 }

@@ -2,12 +2,12 @@ import type { IConstruct } from 'constructs';
 import { Unknown, unlessUnknown } from '../../cluster/snapshot/cluster';
 import { type Addon, asErrorOfAddon } from '../../constructs/addon';
 import { checkDefinition } from '../../constructs/check-definition';
-import type { AddonDefinition, OfferedRelease } from '../../constructs/contract';
+import type { AddonDefinition } from '../../constructs/contract';
 import { parseOptions } from '../../constructs/options';
 import type { OutputValue, OutputValues } from '../../constructs/outputs';
 import { objectsUnder } from '../../constructs/tree';
+import { notAdoptedWarnings, type OfferedRelease } from '../../helm/releases';
 import { TakeOverRefused } from '../../helm/take-over';
-import { emptyReleaseWarning } from '../../helm/take-over/empty-release';
 import { keyOf, type KindId } from '../../kubernetes/objects/identity';
 import { fieldsAt, filterEntries, type KubeObject, textAt } from '../../kubernetes/objects/object';
 import type { AddonOutcome, OnExisting } from '../../model/declaration';
@@ -142,7 +142,7 @@ export class AddonRun {
       ),
       sources: this.rendering.sources,
       scopes: this.rendering.scopes,
-      offered: this.rendering.offered,
+      offered: this.rendering.releases.offered,
       emptyFiles: this.rendering.emptyFiles,
       added: [...this.withOrigin(added), ...objectsUnder(addon).map((placed) => ({ ...placed, options: {} }))],
       problems: problems.map((problem) => about({ addon: name, place }, problem)),
@@ -172,7 +172,7 @@ export class AddonRun {
     rendering.problems.push(...definitionWarnings(use));
     const { facts } = setting.inspection;
     const isInstalled = use.detect !== undefined && isInstalledByUs(use, includer, setting.inventory, facts);
-    const found = isInstalled ? undefined : await this.unlessEmpty(await this.detect(use, frame));
+    const found = isInstalled ? undefined : await rendering.releases.unlessEmpty(await this.detect(use, frame));
     if (found && !this.takesOver(found)) return this.reuse(use, frame, found);
 
     this.installed.push(use);
@@ -185,11 +185,12 @@ export class AddonRun {
     const [addedBefore, reusedBefore] = [rendering.added.length, this.reusedParts.length];
     await rendering.run(frame, (context) => definition.render(context));
     // If a part was reused or a release taken over, that may be the paused installation itself.
-    const isFresh = !isInstalled && !found && !rendering.takesOverRelease && this.reusedParts.length === reusedBefore;
+    const isFresh =
+      !isInstalled && !found && !rendering.releases.isTakingOver && this.reusedParts.length === reusedBefore;
     if (isFresh && use.detect) await this.warnIfPaused(use, frame, rendering.added.slice(addedBefore));
     for (const capability of provides) if (!setting.provided.has(capability)) setting.provided.set(capability, {});
     if (!includer) await this.readOutputs(frame);
-    const isTakeOver = found !== undefined || rendering.takesOverRelease;
+    const isTakeOver = found !== undefined || rendering.releases.isTakingOver;
     return { action: 'install', reason: whyInstalled(use, isInstalled, isTakeOver), addonId };
   }
 
@@ -201,13 +202,6 @@ export class AddonRun {
       await this.setting.inspection.cover([{ kind: 'ConfigMap', namespace: unknown.namespace }]);
       return run();
     });
-  }
-
-  private async unlessEmpty(found: Provision | undefined): Promise<Provision | undefined> {
-    if (!found?.releaseOnRecord || found.evidence) return found;
-    const empty = await emptyReleaseWarning(found.releaseOnRecord, this.setting.inspection);
-    if (empty) this.rendering.problems.push(empty);
-    return empty ? undefined : found;
   }
 
   private async warnIfPaused(use: AddonUse, frame: Frame, added: readonly Added[]): Promise<void> {
@@ -291,12 +285,7 @@ export class AddonRun {
         ),
       );
     }
-    if (onExisting === 'adopt' && (owner?.tool === 'helm' || definition.name === 'helm')) {
-      const message = `The addon ${name} reuses a live Helm release: "onExisting: adopt" does not take one over.`;
-      const remedy =
-        'To manage it from now on, declare it with the helm addon and "takeOver: true". "brownfield import" writes such an entry.';
-      rendering.problems.push(warning('release-not-adopted', message, remedy));
-    }
+    if (onExisting === 'adopt') rendering.problems.push(...notAdoptedWarnings(name, definition.name, owner));
     if (owner?.tool === 'platform') {
       const message = `The addon ${name} reuses the installation of ${owner.name}, which can change it at any time.`;
       rendering.problems.push(

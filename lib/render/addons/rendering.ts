@@ -1,16 +1,9 @@
 import { isAbsolute, join } from 'node:path';
 import type { Chart } from 'cdk8s';
 import { cdk8s } from '../../constructs/cdk8s';
-import type {
-  AddonContext,
-  AddonDefinition,
-  AddOptions,
-  ClusterFacts,
-  OfferedRelease,
-} from '../../constructs/contract';
+import type { AddonContext, AddonDefinition, AddOptions, ClusterFacts } from '../../constructs/contract';
 import { objectsUnder, type TreeObject } from '../../constructs/tree';
-import { recordedRelease } from '../../helm/records/recorded-release';
-import { takeOver } from '../../helm/take-over';
+import { Releases } from '../../helm/releases';
 import { formatKey, type ObjectKey } from '../../kubernetes/objects/identity';
 import type { Fields, KubeObject } from '../../kubernetes/objects/object';
 import { asObject, parseManifests } from '../../kubernetes/yaml/manifest';
@@ -91,8 +84,7 @@ export class Rendering {
   readonly files: Record<string, string> = {};
   readonly problems: Problem[] = [];
   readonly sources: AddonSource[] = [];
-  takesOverRelease = false;
-  offered?: OfferedRelease;
+  readonly releases: Releases;
   readonly emptyFiles: string[] = [];
   private readonly addon: Renderer;
   private readonly setting: RenderInputs;
@@ -100,6 +92,9 @@ export class Rendering {
   constructor(addon: Renderer, setting: RenderInputs) {
     this.addon = addon;
     this.setting = setting;
+    const { name, addonId, importedFrom } = addon;
+    const [isEmitted, isChosen] = [!setting.consumer.runsOperations, setting.isChosen(name)];
+    this.releases = new Releases({ addon: name, addonId, importedFrom, isEmitted, isChosen }, setting.inspection, this);
   }
 
   /** Calls one of the addon's functions with a context, and takes in the constructs that it leaves in its scope. */
@@ -108,7 +103,7 @@ export class Rendering {
     call: (context: AddonContext<unknown>) => Result,
   ): Promise<Awaited<Result>> {
     const { setting } = this;
-    const { name, addonId, requires, importedFrom } = this.addon;
+    const { name, addonId, requires } = this.addon;
     let scope: Chart | undefined;
     const add: AddonContext<unknown>['add'] = (objects, handling = {}) => {
       const shifted = { ...handling, order: (handling.order ?? 0) + shift };
@@ -121,7 +116,7 @@ export class Rendering {
       this.sources.push({ type: 'download', url: withoutCredentials(pin.url), sha256: pin.sha256 });
       return setting.fetch(pin);
     };
-    const result = await call({
+    const context: AddonContext<unknown> & { readonly releases: Releases } = {
       name,
       options,
       givenOptions,
@@ -164,25 +159,17 @@ export class Rendering {
       lastOutput: async (kind, objectName, namespace) =>
         setting.lastOutput?.find(formatKey({ kind, namespace, name: objectName }), setting.inspection),
       requiredApis: () => apisRequiredBy(requires(), setting.definers),
-      takeOverRelease: async (release, namespace, onlyIfBegun = false) => {
-        const request = { name: release, namespace, addon: name, addonId, onlyIfBegun, importedFrom };
-        const outcome = await takeOver(
-          { ...request, isEmitted: !setting.consumer.runsOperations, isChosen: setting.isChosen(name) },
-          setting.inspection,
-        );
-        this.problems.push(...outcome.problems);
-        this.takesOverRelease ||= outcome.release !== undefined;
-        return outcome.release;
-      },
-      recordedRelease: (release, namespace) => recordedRelease({ name: release, namespace }, setting.inspection),
-      offerRelease: (release) => void (this.offered = release),
+      takeOverRelease: (release, namespace, onlyIfBegun = false) =>
+        this.releases.takeOver({ name: release, namespace }, onlyIfBegun),
+      releases: this.releases,
       fetch,
       fetchManifests: async (pin) => {
         const source = withoutCredentials(pin.url);
         return parseManifests(decodeText(await fetch(pin), source), source);
       },
       resolvePath: (path) => (isAbsolute(path) ? path : join(setting.directory, path)),
-    });
+    };
+    const result = await call(context);
     if (scope) {
       add(objectsUnder(scope));
       this.scopes.push(scope);

@@ -1,4 +1,5 @@
 import type { Cluster } from '../../cluster/snapshot/cluster';
+import { crdsByKind, scoper } from '../../cluster/snapshot/scope';
 import type { PlatformRoot } from '../../constructs/platform-root';
 import { objectsIn, objectsUnder } from '../../constructs/tree';
 import { keyOf, type KindId, kindOf, type ObjectKey } from '../../kubernetes/objects/identity';
@@ -17,7 +18,6 @@ import { type Batch, declare } from './declarations';
 import type { Source } from './dependencies';
 import { keepFinishedJobs } from './finished-jobs';
 import { mergeRepeatedItems } from './repeated-items';
-import { crdsByKind, scoper } from './scope';
 
 /** Gives the addons' objects, and the platform's own, their final form. */
 export function declareAll(

@@ -1,6 +1,7 @@
 import { ownershipIn } from '../../cluster/owners/ownership';
 import { clusterOf } from '../../cluster/snapshot/cluster';
 import type { ClusterSource, WantedSecrets } from '../../cluster/snapshot/source';
+import { chartRolesOf } from '../../helm/hooks/roles';
 import { keyOf, kindOf } from '../../kubernetes/objects/identity';
 import type { Consumer } from '../../model/consumer';
 import type { Declaration } from '../../model/declaration';
@@ -30,8 +31,9 @@ export async function observe(desired: Desired, source: ClusterSource, options: 
     ...needsOfInventory(installation.inventory),
     ...needsOfAdmission(desired, installation.inventory, options.consumer),
   ];
+  const wantedKeys = new Set(wanted.map(({ object }) => keyOf(object)));
   const [covered, secrets = []] = await Promise.all([
-    source.cover(needs, new Set(wanted.map(({ object }) => keyOf(object)))),
+    source.cover(needs, wantedKeys),
     source.readSecrets?.(secretsAmong(wanted, desired)),
   ]);
   const values = Object.fromEntries(secrets);
@@ -39,8 +41,9 @@ export async function observe(desired: Desired, source: ClusterSource, options: 
   registerSecretsOf([...declared, ...covered.objects, ...Object.values(values)]);
 
   const cluster = clusterOf(covered);
-  const { snapshot } = await withCrdVerdicts(cluster, source, wanted, ownershipIn(cluster, desired, installation));
-  return { snapshot, installation, secrets: values };
+  const ownership = ownershipIn(cluster, desired, installation);
+  const { snapshot } = await withCrdVerdicts(cluster, source, wanted, ownership);
+  return { snapshot, installation, secrets: values, chartRoles: chartRolesOf(ownership, cluster, wantedKeys) };
 }
 
 async function readAsRenderingDid(desired: Desired, source: ClusterSource, known: KnownAddons): Promise<Installation> {

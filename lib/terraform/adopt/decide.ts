@@ -1,5 +1,6 @@
 import { Ownership } from '../../cluster/owners/ownership';
 import { type Cluster, clusterOf, unlessUnknown } from '../../cluster/snapshot/cluster';
+import { crdsByKind, scoper } from '../../cluster/snapshot/scope';
 import type { ClusterSource } from '../../cluster/snapshot/source';
 import { AddonPlatform, type PlatformRoot } from '../../constructs/platform-root';
 import { CRD, describeObject, keyOf, kindOf, NAMESPACE, splitApiVersion } from '../../kubernetes/objects/identity';
@@ -14,7 +15,6 @@ import type { Step } from '../../model/step';
 import { crdDirections } from '../../plan/crd/direction';
 import { declaredStep, type StepContext } from '../../plan/steps';
 import { declare, ruleFor } from '../../render/objects/declarations';
-import { crdsByKind, scoper } from '../../render/objects/scope';
 import { registerSecretsOf } from '../../secrets/classifier';
 import { decidePatch, decideRelease, takenAs } from './decide-others';
 import type { Decided, Taken } from './decided';

@@ -1,7 +1,7 @@
-import { type Cluster, kindDefinedBy, servedBy } from '../../cluster/snapshot/cluster';
 import { CRD, type KindId, kindOf } from '../../kubernetes/objects/identity';
 import { isBuiltInNamespaced } from '../../kubernetes/objects/kinds';
 import { type KubeObject, omit } from '../../kubernetes/objects/object';
+import { type Cluster, kindDefinedBy, servedBy } from './cluster';
 
 /** The CRD of each kind: the declared one, else the cluster's. */
 export function crdsByKind(cluster: Cluster, declared: readonly KubeObject[]): Map<KindId, KubeObject> {

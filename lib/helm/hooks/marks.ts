@@ -1,0 +1,16 @@
+import type { KindId } from '../../kubernetes/objects/identity';
+import { isBuiltIn } from '../../kubernetes/objects/kinds';
+
+/** The events of a hook. Its other annotations start with this too. */
+export const HOOK_ANNOTATION = 'helm.sh/hook';
+
+/**
+ * On a hook with the policy `hook-succeeded`. "true": `apply` created it, and deletes it once the hooks have run.
+ * "with-addon": another tool did, and it goes once it is no longer declared.
+ */
+export const TRANSIENT_ANNOTATION = 'brownfield/delete-after-hooks';
+
+/** "helm uninstall" leaves every hook. We leave those that may hold data, and delete the accounts, roles and workloads. */
+export function isDataHookKind(kind: KindId): boolean {
+  return kind === 'Secret' || kind === 'ConfigMap' || !isBuiltIn(kind);
+}

@@ -1,0 +1,87 @@
+import type { Owner } from '../cluster/owners/owners';
+import { unlessUnknown } from '../cluster/snapshot/cluster';
+import type { InheritedRelease } from '../constructs/contract';
+import { type Fields, fieldsAt } from '../kubernetes/objects/object';
+import type { PlacedObject } from '../kubernetes/yaml/manifest';
+import type { AddonSource } from '../model/desired';
+import { type Problem, warning } from '../model/problem';
+import type { HelmRelease } from '../model/snapshot';
+import type { Provision } from '../plan/capabilities/provision';
+import type { ReleaseInspection } from './inspection';
+import { findRecords, isUninstalled, readRelease } from './records/read';
+import { takeOver, type Taker } from './take-over';
+import { emptyReleaseWarning } from './take-over/empty-release';
+
+/** Where the rendering of an addon collects these. */
+interface Collected {
+  readonly problems: Problem[];
+  readonly sources: AddonSource[];
+}
+
+/** All that the rendering of one addon has to do with Helm's releases. */
+export class Releases {
+  isTakingOver = false;
+  /** Lets `brownfield eject` give the addon to Helm. */
+  offered?: OfferedRelease;
+  private readonly taker: Taker;
+  private readonly inspection: ReleaseInspection;
+  private readonly collected: Collected;
+
+  constructor(taker: Taker, inspection: ReleaseInspection, collected: Collected) {
+    this.taker = taker;
+    this.inspection = inspection;
+    this.collected = collected;
+  }
+
+  /** As `AddonContext.takeOverRelease`. */
+  async takeOver(release: HelmRelease, onlyIfBegun: boolean): Promise<InheritedRelease | undefined> {
+    const outcome = await takeOver({ ...this.taker, ...release, onlyIfBegun }, this.inspection);
+    this.collected.problems.push(...outcome.problems);
+    this.isTakingOver ||= outcome.release !== undefined;
+    return outcome.release;
+  }
+
+  /** Helm's newest record of a release, also one that was taken over. Undefined if there is none, or it cannot be read. */
+  async recorded(release: HelmRelease): Promise<{ manifest: string; values: Fields } | undefined> {
+    const { list } = this.inspection.source;
+    if (!list) return undefined;
+    return unlessUnknown(async () => {
+      const newest = (await findRecords(release, list)).at(-1);
+      if (!newest || isUninstalled(newest)) return undefined;
+      const { manifest, body } = await readRelease(newest, list);
+      return { manifest, values: fieldsAt(body.config) };
+    });
+  }
+
+  noteChart(chart: Omit<Extract<AddonSource, { type: 'chart' }>, 'type'>): void {
+    this.collected.sources.push({ type: 'chart', ...chart });
+  }
+
+  /** What was found by a release's record is no installation if none of the release's objects exists. */
+  async unlessEmpty(found: Provision | undefined): Promise<Provision | undefined> {
+    if (!found?.releaseOnRecord || found.evidence) return found;
+    const empty = await emptyReleaseWarning(found.releaseOnRecord, this.inspection);
+    if (empty) this.collected.problems.push(empty);
+    return empty ? undefined : found;
+  }
+}
+
+/** For an installation that is reused in spite of `onExisting: adopt`. */
+export function notAdoptedWarnings(addon: string, product: string, owner: Owner | undefined): Problem[] {
+  if (owner?.tool !== 'helm' && product !== 'helm') return [];
+  return [
+    warning(
+      'release-not-adopted',
+      `The addon ${addon} reuses a live Helm release: "onExisting: adopt" does not take one over.`,
+      'To manage it from now on, declare it with the helm addon and "takeOver: true". "brownfield import" writes such an entry.',
+    ),
+  ];
+}
+
+/** What Helm needs to manage a rendered chart. */
+export interface OfferedRelease {
+  /** The objects that Helm lists in a release's manifest: no hooks, and nothing from `crds/`. */
+  readonly objects: readonly PlacedObject[];
+  /** The record that Helm would store for an install. It holds the user's values. */
+  record(): Promise<Fields>;
+}
