@@ -1,7 +1,7 @@
 // The manual's reference: commands and flags from the command line, and keys and options from the schemas.
 import type { Command, Option } from 'commander';
 import { BUILT_IN_NAMES } from '../lib/addons/catalogue';
-import { fieldsOf, type JsonSchema, notesOn } from '../lib/cli/format/options';
+import { fieldsOf, type JsonSchema, notesOn } from '../lib/commands/addons/format';
 import { createProgram } from '../lib/cli/program';
 import type { Terminal } from '../lib/cli/terminal';
 import { fleet } from '../lib/config/fleet-schema';

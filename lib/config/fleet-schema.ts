@@ -85,7 +85,5 @@ export const fleet = z
     }
   });
 
-export const addonList = z.strictObject({ addons: config.shape.addons });
-
 export type FleetConfig = z.output<typeof fleet>;
 export type Contribution = z.output<z.ZodObject<typeof contribution>>;

@@ -3,8 +3,8 @@ import { BrownfieldError, throwTogether } from '../support/errors';
 import { suggest } from '../support/text';
 import { type Placed, placedEntries } from './entries';
 import { beside, ConfigFile } from './file';
-import { addonList, type Contribution } from './fleet-schema';
-import { type AddonEntry, type Override, SEE_THE_MANUAL } from './schema';
+import type { Contribution } from './fleet-schema';
+import { type AddonEntry, addonList, type Override, SEE_THE_MANUAL } from './schema';
 
 /** What one part of a config gives a cluster: its common list, a profile, or the cluster's own entry. */
 export interface Layer {

@@ -81,3 +81,6 @@ export const config = z.strictObject({
   terraform: terraformSettings.optional(),
   delivery: delivery.optional(),
 });
+
+/** The file that "addonsFrom" names. */
+export const addonList = z.strictObject({ addons: config.shape.addons });

@@ -1,8 +1,8 @@
 import type { JsonFlag } from '../../cli/flags';
 import { formatJson } from '../../cli/format/json';
-import { formatOptions } from '../../cli/format/options';
 import { EXIT, type Terminal } from '../../cli/terminal';
 import { type AddonDescription, describeAddons } from '.';
+import { formatOptions } from './format';
 
 export async function run(flags: JsonFlag, terminal: Terminal, [use]: readonly string[]): Promise<number> {
   const addons = await describeAddons(use);

@@ -5,10 +5,11 @@ import type { OutputTarget } from '../../model/declaration';
 import { DEFAULT_OUTPUT } from '../../model/default-output';
 import { emittedAs, isBlocked, type Plan } from '../../model/plan';
 import { writeOutput } from '../../outputs/files/output';
-import type { Delivery } from '../../outputs/gitops/delivery';
+import { controllersOf, type Delivery } from '../../outputs/gitops/delivery';
 import { withDeliveryProblems } from '../../outputs/gitops/delivery-problems';
 import { encryptedFor, yamlOutput } from '../../outputs/yaml';
 import { LastOutput } from '../../outputs/yaml/last-output';
+import { scannedManifestsOf } from '../../outputs/yaml/stages';
 import { unlessBlocked } from '../../plan/blocked';
 import { type PlanReport, reportOf } from '../../plan/report';
 import { type ClusterOptions, planFor } from '../../render/plan-platform';
@@ -52,14 +53,17 @@ export async function synthPlatform(
   const delivery = target === 'yaml' ? member.delivery : undefined;
   const mode = emittedAs(target, portable);
   const lastOutput = new LastOutput(platform.name, outdir, mode);
-  const plan = withDeliveryProblems(await planFor(platform, options, mode, lastOutput), delivery);
+  const planned = await planFor(platform, options, mode, lastOutput);
+  const manifests =
+    target === 'yaml' && !isBlocked(planned) ? scannedManifestsOf(planned, controllersOf(delivery)) : [];
+  const plan = withDeliveryProblems(planned, manifests, delivery);
   if (isBlocked(plan)) return plan;
 
   if (delivery) lastOutput.refuseAnotherCluster(plan);
-  const encrypted = await encryptedFor(plan, delivery, outdir, platform.directory);
+  const encrypted = await encryptedFor(plan, manifests, delivery, outdir, platform.directory);
   const output =
     target === 'yaml'
-      ? yamlOutput(plan, delivery, { isOfFleet: member.entry !== undefined, encrypted })
+      ? yamlOutput(plan, delivery, { isOfFleet: member.entry !== undefined, manifests, encrypted })
       : (await import('../../terraform/emit/index.js')).terraformOutput(plan, portable, member.terraform);
   writeOutput(outdir, output);
   lastOutput.remember(plan, encrypted);

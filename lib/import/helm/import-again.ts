@@ -24,7 +24,15 @@ import type { ImportedFile } from '../project/imported-file';
 import type { AddonEntry, ImportProject } from '../project/project';
 import { type ChartSource, hasTemplates } from './chart-source';
 import { leafPaths, mergeValues, only, overlaid } from './merge-values';
-import { type ChartChoice, filesOf, findChart, type FoundChart, OPEN_VALUES, privateFile } from './release-files';
+import {
+  type ChartChoice,
+  filesOf,
+  findChart,
+  type FoundChart,
+  OPEN_VALUES,
+  privateFile,
+  type ReleaseFiles,
+} from './release-files';
 import { lackingIn, listedKeys, withKeysFrom } from './required-keys';
 import { storedChartOf } from './stored-chart';
 
@@ -43,21 +51,28 @@ export interface Update extends FolderChange {
   readonly notes: readonly string[];
 }
 
+/** What `import` writes for each of the two revisions. */
+interface Revisions {
+  readonly before?: ReleaseFiles;
+  readonly after: ReleaseFiles;
+  readonly isRebuilt: boolean;
+}
+
 const SOURCE_OPTIONS = ['chart', 'repo', 'version', 'plainHttp'];
 
 /** What brings an addon's files up to Helm's newest revision. The user's edits stay, or are set aside and named. */
 export async function updateOf(reimport: Reimport, project: ImportProject, choice: ChartChoice): Promise<Update> {
   const { entry, folder, latest } = reimport;
   const { source, notes } = await chartFor(reimport, project, choice);
-  const imported = filesOf(reimport.earlier ?? latest, source === undefined);
+  const revisions = revisionsOf(reimport, source === undefined);
+  const imported = revisions.before ?? revisions.after;
+  const importedKeys = [imported.defaults.secret, imported.own.secret].flatMap(imported.keysOf);
   const listed = listedKeys(entry);
-  const lacking = await lackingIn(
-    entry,
-    project,
-    listed ?? [imported.defaults.secret, imported.own.secret].flatMap(imported.keysOf),
-  );
-  const values = await updatedValues(reimport, source === undefined, lacking);
-  const chart = source ? { written: [], removed: [], edited: [], privateFiles: [] } : updatedChart(reimport, lacking);
+  const lacking = await lackingIn(entry, project, listed ?? importedKeys);
+  const values = await updatedValues(reimport, revisions, lacking);
+  const chart = source
+    ? { written: [], removed: [], edited: [], privateFiles: [] }
+    : updatedChart(reimport, revisions, lacking);
 
   const isWritten = (file: string): boolean => [...chart.written, ...values.written].some(({ path }) => path === file);
   const present = listAt(entry.with, 'valueFiles');
@@ -68,12 +83,10 @@ export async function updateOf(reimport: Reimport, project: ImportProject, choic
     .flatMap((file) => (folder.within([file])[0] === OPEN_VALUES ? [file, ...added(PRIVATE_VALUES)] : [file]))
     .filter((file) => !removed.includes(folder.within([file])[0] ?? ''));
   const privateFiles = chart.privateFiles.map((file) => folder.spell(file));
-  const { defaults, keysOf } = filesOf(latest, source === undefined);
+  const { defaults, keysOf } = revisions.after;
   const keptDefaults = removed.includes(PRIVATE_DEFAULTS) ? undefined : await folder.values(PRIVATE_DEFAULTS);
   // A key that Helm no longer has goes. One that Helm never had is the user's, unless nothing tells.
-  const hadKey = new Set(
-    reimport.earlier ? [imported.defaults.secret, imported.own.secret].flatMap(imported.keysOf) : lacking,
-  );
+  const hadKey = new Set(reimport.earlier ? importedKeys : lacking);
   const hasKey = filledKeys(values.all);
   const requiredValues = unique([
     ...(listed ?? []).filter((key) => hasKey.has(key) || !hadKey.has(key)),
@@ -97,6 +110,11 @@ export async function updateOf(reimport: Reimport, project: ImportProject, choic
     },
     notes: [...notes, ...values.notes],
   };
+}
+
+function revisionsOf({ earlier, latest }: Reimport, isRebuilt: boolean): Revisions {
+  const after = filesOf(latest, isRebuilt);
+  return { before: earlier === latest ? after : earlier && filesOf(earlier, isRebuilt), after, isRebuilt };
 }
 
 /** The entry's own source where that still serves. */
@@ -134,11 +152,11 @@ interface UpdatedValues extends FolderChange {
 /** @param lacking Keys that the private file has lost, which is no edit. */
 async function updatedValues(
   { entry, folder, earlier, latest }: Reimport,
-  isRebuilt: boolean,
+  revisions: Revisions,
   lacking: readonly string[],
 ): Promise<UpdatedValues> {
   const [before, after] = [asMap(earlier?.body.config), asMap(latest.body.config)];
-  const imported = filesOf(earlier ?? latest, isRebuilt);
+  const imported = revisions.before ?? revisions.after;
   const isNamed = folder.within(listAt(entry.with, 'valueFiles')).includes(PRIVATE_VALUES);
   const present = {
     open: await folder.values(OPEN_VALUES),
@@ -153,7 +171,7 @@ async function updatedValues(
     return { all: found, secret: present.secret, written: [], removed: [], edited: [], notes: [] };
 
   // What was private stays so, whatever it looks like.
-  const { own } = filesOf(latest, isRebuilt, merged.values);
+  const { own } = filesOf(latest, revisions.isRebuilt, merged.values);
   const wasPrivate = leafPaths(present.secret ?? {}).filter((path) => at(own.open, ...path) !== undefined);
   const open = wasPrivate.reduce((rest, path) => withValueAt(rest, path, undefined), own.open);
   const secret = overlaid(own.secret, only(own.open, wasPrivate));
@@ -188,19 +206,20 @@ async function updatedValues(
 
 /** File by file: one that Helm has not changed stays as the user left it. */
 function updatedChart(
-  { entry, folder, earlier, latest }: Reimport,
+  { entry, folder }: Reimport,
+  revisions: Revisions,
   lacking: readonly string[],
 ): FolderChange & { privateFiles: string[] } {
-  const filesIn = (stored: StoredRelease): Map<string, ImportedFile> => {
-    const { chartFiles, valueFiles } = filesOf(stored, true);
+  const filesIn = ({ chartFiles, valueFiles }: ReleaseFiles): Map<string, ImportedFile> => {
     const files = [...chartFiles, ...valueFiles.filter(({ path }) => path === PRIVATE_DEFAULTS)];
     return new Map(files.map((file) => [file.path, file]));
   };
   const wasRebuilt = folder.isChartOf(entry.with);
-  const [before, after] = [earlier && wasRebuilt ? filesIn(earlier) : undefined, filesIn(latest)];
+  const before = revisions.before && wasRebuilt ? filesIn(revisions.before) : undefined;
+  const after = filesIn(revisions.after);
   const named = folder.within(listAt(entry.with, 'valueFiles')).filter((file) => file === PRIVATE_DEFAULTS);
   const listed = folder.privateFilesOf(entry.with);
-  const defaultKeys = filledKeys(filesOf(latest, true).defaults.secret);
+  const defaultKeys = filledKeys(revisions.after.defaults.secret);
   const isIncomplete = (path: string): boolean =>
     path === PRIVATE_DEFAULTS && lacking.some((key) => defaultKeys.has(key));
   const isUnchanged = ({ path, content }: ImportedFile): boolean => {

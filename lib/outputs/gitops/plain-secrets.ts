@@ -1,16 +1,13 @@
 import { describeObject } from '../../kubernetes/objects/identity';
-import type { Plan } from '../../model/plan';
 import { error, type Problem, warning } from '../../model/problem';
 import { listOf } from '../../support/text';
-import { secretsAmong } from '../files/secret-content';
-import { manifestsOf } from '../yaml/stages';
-import { controllersOf, type Delivery } from './delivery';
+import type { ScannedManifest } from '../yaml/stages';
+import type { Delivery } from './delivery';
 
 /** YAML that is meant for Git may hold secrets only in the way that the config has chosen. */
-export function secretsForGit(plan: Plan, delivery: Delivery): Problem[] {
+export function secretsForGit(manifests: readonly ScannedManifest[], delivery: Delivery): Problem[] {
   if (delivery.secrets === 'plain' || (delivery.secrets === 'sops' && !delivery.argocd)) return [];
-  const objects = manifestsOf(plan, controllersOf(delivery)).map(({ object }) => object);
-  const holders = [...secretsAmong(objects).keys()].map(describeObject);
+  const holders = manifests.filter(({ secrets }) => secrets.length > 0).map(({ object }) => describeObject(object));
   if (holders.length === 0) return [];
   return [
     delivery.secrets === 'sops'

@@ -13,9 +13,8 @@ import { unique } from '../../support/collections';
 import { BrownfieldError } from '../../support/errors';
 import { isOnPath, run, type RunResult } from '../../support/process';
 import { type OutputFile, signatureOf } from '../files/output';
-import { secretsAmong } from '../files/secret-content';
 import { fileNamePart } from '../files/side-files';
-import { folderOf, type Manifest } from '../yaml/stages';
+import { folderOf, type ScannedManifest } from '../yaml/stages';
 
 const CONFIG = '.sops.yaml';
 const TIMEOUT_SECONDS = 120;
@@ -43,20 +42,20 @@ interface Job {
  */
 export async function encryptedFiles(
   platform: string,
-  manifests: readonly Manifest[],
+  manifests: readonly ScannedManifest[],
   outdir: string,
   directory: string,
 ): Promise<Map<ObjectKey, OutputFile>> {
-  const found = secretsAmong(manifests.map(({ object }) => object));
-  if (found.size > 0 && !isOnPath('sops'))
+  const holders = manifests.filter(({ secrets }) => secrets.length > 0);
+  if (holders.length > 0 && !isOnPath('sops'))
     throw new BrownfieldError('delivery.secrets is "sops", which is not on PATH.', 'Install sops 3.10 or later.');
   const files = await pMap(
-    manifests.filter(({ object }) => found.has(object)),
-    async ({ step, object }): Promise<[ObjectKey, OutputFile]> => {
+    holders,
+    async ({ step, object, secrets }): Promise<[ObjectKey, OutputFile]> => {
       const path = pathOf(step, object);
       const file = resolve(outdir, path);
       const cwd = folderOfConfig(dirname(file)) ?? folderOfConfig(resolve(directory)) ?? resolve();
-      const job = { object, secrets: found.get(object) ?? [], file, cwd };
+      const job = { object, secrets, file, cwd };
       const fresh = await encrypt(job);
       const last = existsSync(file) ? readFileSync(file, 'utf8') : undefined;
       const text = last !== undefined && (await isStillRight(last, fresh, job)) ? last : fresh;

@@ -14,13 +14,15 @@ import { sideFiles, sideFolder } from '../files/side-files';
 import { argoCdOutput, controllersOf, type Delivery, FLUX_FOLDER, fluxFile, signedYaml } from '../gitops/delivery';
 import { encryptedFiles, keptFiles, usualKeySecret } from '../gitops/sops';
 import { applierOf, type Controller } from './manifest';
-import { folderOf, manifestsOf, stageFiles } from './stages';
+import { folderOf, type ScannedManifest, scannedManifestsOf, stageFiles } from './stages';
 
 const FOR_GIT =
   'To deliver it from Git, set delivery.secrets to "sops" or "plain". If nothing is delivered from there, take it out of Git';
 
 interface YamlOptions {
   readonly isOfFleet?: boolean;
+  /** For a caller that has them already. */
+  readonly manifests?: readonly ScannedManifest[];
   /** From `encryptedFor`. */
   readonly encrypted?: ReadonlyMap<ObjectKey, OutputFile>;
 }
@@ -28,12 +30,12 @@ interface YamlOptions {
 /** The files that sops makes of a plan's secrets, if the delivery asks for that. */
 export async function encryptedFor(
   plan: Plan,
+  manifests: readonly ScannedManifest[],
   delivery: Delivery | undefined,
   outdir: string,
   directory: string,
 ): Promise<YamlOptions['encrypted']> {
   if (delivery?.secrets !== 'sops') return undefined;
-  const manifests = manifestsOf(plan, controllersOf(delivery));
   return new Map([
     ...keptFiles(plan, outdir),
     ...(await encryptedFiles(plan.platform.name, manifests, outdir, directory)),
@@ -44,12 +46,13 @@ export async function encryptedFor(
 export function yamlOutput(
   plan: Plan,
   delivery?: Delivery,
-  { isOfFleet = false, encrypted }: YamlOptions = {},
+  { isOfFleet = false, manifests, encrypted }: YamlOptions = {},
 ): Output {
   const platform = plan.platform.name;
   const controllers = controllersOf(delivery);
   for (const controller of controllers) refuseLoss(plan, controller);
-  const byStage = stageFiles(plan, delivery !== undefined, controllers, encrypted);
+  const scanned = manifests ?? scannedManifestsOf(plan, controllers);
+  const byStage = stageFiles(plan, scanned, delivery !== undefined, controllers, encrypted);
   const stages = STAGES.flatMap((stage): OutputFile[] => {
     const written = byStage.get(stage) ?? [];
     const kept = [...(encrypted?.values() ?? [])].filter(

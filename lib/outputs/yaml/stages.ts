@@ -2,7 +2,7 @@ import { isLostUnlessRepeated } from '../../cluster/owners/shared-keys';
 import { forObject } from '../../kubernetes/objects/failure';
 import type { ObjectKey } from '../../kubernetes/objects/identity';
 import { type Stage, STAGES } from '../../kubernetes/objects/kinds';
-import type { KubeObject } from '../../kubernetes/objects/object';
+import type { FieldPath, KubeObject } from '../../kubernetes/objects/object';
 import { toYaml } from '../../kubernetes/yaml/write';
 import { fieldManagers, TRACKING_KEYS } from '../../model/marks';
 import type { Plan } from '../../model/plan';
@@ -19,7 +19,12 @@ export interface Manifest {
   readonly object: KubeObject;
 }
 
-interface Document extends Manifest {
+export interface ScannedManifest extends Manifest {
+  /** Where the object holds a secret. */
+  readonly secrets: readonly FieldPath[];
+}
+
+interface Document extends ScannedManifest {
   readonly text: string;
 }
 
@@ -44,22 +49,30 @@ export function manifestsOf(plan: Plan, controllers: readonly Controller[] = [])
   });
 }
 
+/** It reads every value, so one output is scanned once. */
+export function scannedManifestsOf(plan: Plan, controllers: readonly Controller[]): ScannedManifest[] {
+  const manifests = manifestsOf(plan, controllers);
+  const found = secretsAmong(manifests.map(({ object }) => object));
+  return manifests.map((manifest) => ({ ...manifest, secrets: found.get(manifest.object) ?? [] }));
+}
+
 /**
  * The stages that have objects, with a file for each addon. The files sort in the order to apply them.
  * @param encrypted Files of their own for some objects. Only kustomize reads those, in the order that it is given.
  */
 export function stageFiles(
   plan: Plan,
+  manifests: readonly ScannedManifest[],
   isKustomized: boolean,
   controllers: readonly Controller[],
   encrypted: ReadonlyMap<ObjectKey, OutputFile> = new Map(),
 ): Map<Stage, OutputFile[]> {
-  const documents = manifestsOf(plan, controllers).map(({ step, object }) => ({
+  const documents = manifests.map(({ step, object, secrets }) => ({
     step,
     object,
+    secrets,
     text: forObject(step.key, step.declaration?.place, () => toYaml(object)),
   }));
-  const secrets = secretsAmong(documents.map(({ object }) => object));
   const stages = [...groupBy(documents, ({ step }) => stageOfStep(step))].map(([stage, ofStage]) => {
     const folder = folderOf(stage);
     const runs = runsIn(ofStage);
@@ -71,7 +84,7 @@ export function stageFiles(
       const open = run.filter(({ step }) => !encrypted.has(step.key));
       const own = run.flatMap(({ step }) => encrypted.get(step.key) ?? []);
       if (open.length === 0) return own;
-      const hasValues = open.some(({ object }) => secrets.has(object));
+      const hasValues = open.some(({ secrets }) => secrets.length > 0);
       const file = {
         path: `${folder}/${String(index + 1).padStart(digits, '0')}-${labelOf(run)}.k8s.yaml`,
         content: `${headerOf(plan, command, open)}${open.map(({ text }) => text).join('---\n')}`,
