@@ -82,7 +82,11 @@ export class ConfigFile {
       return { place, line: `${place}: ${whole.length > 0 ? `${formatPath(whole)}: ` : ''}${message}` };
     });
     const options = { cause: error.cause, place: located[0]?.place };
-    return new BrownfieldError(located.map(({ line }) => line).join('\n'), error.remedy, options);
+    return new BrownfieldError(
+      located.map(({ line }) => line),
+      error.remedy,
+      options,
+    );
   }
 
   /**

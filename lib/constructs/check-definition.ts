@@ -50,12 +50,15 @@ export function checkContract({ name, contract }: Partial<AddonDefinition>): voi
 
 export function definitionError(name: unknown, source: string | undefined, faults: readonly string[]): BrownfieldError {
   const subject = ['Addon', typeof name === 'string' && name, source && `(${source})`].filter(Boolean).join(' ');
-  return new BrownfieldError(faults.map((one) => `${subject}: ${one}`).join('\n'), SEE_WRITING_AN_ADDON);
+  return new BrownfieldError(
+    faults.map((one) => `${subject}: ${one}`),
+    SEE_WRITING_AN_ADDON,
+  );
 }
 
 /** For a fault that shows while an addon runs. Whoever runs it adds its name. */
 export function throwFaults(faults: readonly string[]): void {
-  if (faults.length > 0) throw new BrownfieldError(faults.join('\n'), SEE_WRITING_AN_ADDON);
+  if (faults.length > 0) throw new BrownfieldError(faults, SEE_WRITING_AN_ADDON);
 }
 
 type PerOptionsField = keyof ReturnType<typeof perOptionsFields>;

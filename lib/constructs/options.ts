@@ -28,9 +28,7 @@ export class OptionsError extends BrownfieldError {
 
   constructor(subject: string, faults: readonly OptionFault[], remedy: string) {
     super(
-      faults
-        .map(({ path, message }) => `${subject}: ${path.length > 0 ? `${formatPath(path)}: ` : ''}${message}`)
-        .join('\n'),
+      faults.map(({ path, message }) => `${subject}: ${path.length > 0 ? `${formatPath(path)}: ` : ''}${message}`),
       remedy,
     );
     this.faults = faults.map(({ path, message }) => ({ path, message: redactText(message) }));

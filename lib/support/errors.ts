@@ -23,18 +23,26 @@ export class BrownfieldError extends Error {
   readonly [BRAND] = true;
   /** What is wrong, and where. */
   readonly fault: string;
+  /**
+   * The same, one by one.
+   * @internal
+   */
+  readonly eachFault: readonly string[];
   /** What to do about it. */
   readonly remedy: string;
   /** Where the first fault is, if known: a file and line, or a construct's path. */
   readonly place?: string;
 
-  constructor(fault: string, remedy: string, options?: BrownfieldErrorOptions) {
+  constructor(faults: string | readonly string[], remedy: string, options?: BrownfieldErrorOptions) {
+    const each = [faults].flat();
+    const fault = each.join('\n');
     super(
       redactText(`${fault}\n${remedy}`),
       options?.cause === undefined ? undefined : { cause: redactError(options.cause) },
     );
     this.name = 'BrownfieldError';
     this.fault = redactText(fault);
+    this.eachFault = each.map(redactText);
     this.remedy = redactText(remedy);
     this.place = options?.place && redactText(options.place);
   }
@@ -48,7 +56,7 @@ export function throwTogether(errors: readonly unknown[]): void {
   });
   if (ours.length === 0) return;
   throw new BrownfieldError(
-    unique(ours.flatMap(({ fault }) => fault.split('\n'))).join('\n'),
+    unique(ours.flatMap(({ eachFault }) => eachFault)),
     unique(ours.map(({ remedy }) => remedy)).join('\n'),
     { cause: ours.find(({ cause }) => cause !== undefined)?.cause, place: ours[0]?.place },
   );

@@ -3,7 +3,7 @@ import type { Ownership } from '../../cluster/owners/ownership';
 import { describeKey, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
 import type { Consumer } from '../../model/consumer';
 import { NO_PRUNE_BY_TOOL } from '../../model/marks';
-import { error, type Problem, warning } from '../../model/problem';
+import { about, error, type Problem, warning } from '../../model/problem';
 import type { LiveObject } from '../../model/snapshot';
 import type { BlockedStep, DeleteStep, ReleaseStep, Step } from '../../model/step';
 import { release } from '../decide/prune';
@@ -34,11 +34,12 @@ export function keptDeletion(
 }
 
 /** A warning if the tool that applies our output will not carry out a deletion. */
-export function notPruned({ key, live }: DeleteStep, ownership: Ownership): Problem[] {
+export function notPruned({ key, addon, live }: DeleteStep, ownership: Ownership): Problem[] {
   const pruner = ownership.deliveringToolOf(live);
   if (!pruner || !isProtectedFrom(pruner, live)) return [];
   const message = `${describeKey(key)} has an annotation that keeps ${pruner.name} from pruning it, so it stays when it leaves the output.`;
-  return [warning('not-pruned', message, `Once the output is delivered, run: kubectl delete ${forKubectl(key)}`)];
+  const remedy = `Once the output is delivered, run: kubectl delete ${forKubectl(key)}`;
+  return [about({ key, addon }, warning('not-pruned', message, remedy))];
 }
 
 function isProtectedFrom({ tool }: Owner, live: LiveObject): boolean {
