@@ -13,10 +13,11 @@ export {
 export { formatPlan } from './cli/format/text';
 export { emptyCluster, type Snapshot } from './model/snapshot';
 export { readSnapshot } from './cluster/snapshot/file';
+export { inspect } from './commands/inspect/platform';
+export { plan } from './commands/plan/platform';
 export { synthYaml } from './commands/synth/platform';
 export { BlockedError } from './plan/blocked';
 export { loadConfig } from './config/load-platform';
-export { inspect, plan } from './render/plan-platform';
 export { Platform } from './outputs/cdk8s/platform';
 export type { PlatformProps } from './constructs/platform-root';
 export { BrownfieldError } from './support/errors';

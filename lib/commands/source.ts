@@ -4,7 +4,7 @@ import { readSnapshot } from '../cluster/snapshot/file';
 import type { ConfiguredCluster } from '../config/read';
 import { parseVersion } from '../kubernetes/objects/version';
 import { emptyCluster, type Snapshot } from '../model/snapshot';
-import type { ClusterOptions } from '../render/plan-platform';
+import type { ClusterOptions } from '../render/on-cluster';
 import { BrownfieldError } from '../support/errors';
 import { suggest } from '../support/text';
 import { pathFor, reaching } from './fleet';

@@ -5,7 +5,7 @@ import { error, type Problem } from './problem';
 import type { ErrorCode } from './problem-codes';
 
 /** What the plan tells people about one object. */
-export interface Explanation {
+export interface Rationale {
   readonly reason: string;
   /** If the reason lists the paths that differ: its text before and after them. */
   readonly aroundPaths?: readonly [before: string, after: string];
@@ -25,7 +25,7 @@ export interface LabelChanges {
   readonly dropped: readonly string[];
 }
 
-export interface Manage extends Explanation {
+export interface Manage extends Rationale {
   readonly action: 'create' | 'update' | 'unchanged' | 'adopt';
   /** What the inventory will say of the object. */
   readonly entry: Entry;
@@ -39,26 +39,26 @@ export interface Manage extends Explanation {
   readonly staysAsWritten?: boolean;
 }
 
-export interface PatchLabels extends Explanation {
+export interface PatchLabels extends Rationale {
   readonly action: 'patch';
   readonly labels: LabelChanges;
 }
 
-export interface Reuse extends Explanation {
+export interface Reuse extends Rationale {
   readonly action: 'reuse';
 }
 
-export interface Delete extends Explanation {
+export interface Delete extends Rationale {
   readonly action: 'delete';
   readonly entry: Entry;
 }
 
-export interface Release extends Explanation {
+export interface Release extends Rationale {
   readonly action: 'release';
   readonly entry: Entry;
 }
 
-export interface Block extends Explanation {
+export interface Block extends Rationale {
   readonly action: 'blocked';
 }
 

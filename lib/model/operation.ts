@@ -134,7 +134,7 @@ export interface Target {
   readonly key: ObjectKey;
   readonly apiVersion: string;
   /** As it was read. It tells a controller's write to the status, which is no reason to stop, from an edit. */
-  readonly live: LiveObject | undefined;
+  readonly live?: LiveObject;
 }
 
 export function targetFor(object: KubeObject, live?: LiveObject): Target {

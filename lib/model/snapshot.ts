@@ -14,7 +14,7 @@ export const FORBIDDEN = 'forbidden';
 export const HELM_RELEASES = 'Helm releases';
 
 /** One field manager's share of an object, from `managedFields`. */
-export interface Writer {
+export interface ManagerSummary {
   readonly manager: string;
   readonly time?: string;
   /** It set fields outside `metadata`. */
@@ -43,7 +43,7 @@ export interface LiveMetadata extends ObjectMetadata {
   readonly resourceVersion?: string;
   readonly generation?: number;
   readonly deletionTimestamp?: string;
-  readonly writers?: readonly Writer[];
+  readonly writers?: readonly ManagerSummary[];
   /** For a declared object. Empty if it was restored without them. */
   readonly fieldSets?: readonly FieldSet[];
   /** For a declared object: the shape of what kubectl last applied, without any value that the object no longer has. */

@@ -2,7 +2,7 @@ import { type ObjectKey, parseKey } from '../kubernetes/objects/identity';
 import { type Stage, stageOf } from '../kubernetes/objects/kinds';
 import type { FieldPath, Fields, KubeObject, StringMap } from '../kubernetes/objects/object';
 import { hasReference } from '../kubernetes/objects/reference';
-import type { Block, Delete, Explanation, Manage, PatchLabels, Release } from './decision';
+import type { Block, Delete, Manage, PatchLabels, Rationale, Release } from './decision';
 import type { Declaration } from './declaration';
 import type { LiveObject } from './snapshot';
 
@@ -16,7 +16,7 @@ export type Precondition =
   | { readonly expects: 'same-object'; readonly uid?: string }
   | { readonly expects: 'unmodified'; readonly uid?: string; readonly resourceVersion?: string };
 
-/** One write, complete. `deploy/` and the emitters translate it, and decide nothing. */
+/** One write, complete. The executor and the emitters translate it, and decide nothing. */
 export interface Write {
   /**
    * - `apply`: the body is all that we hold of the object.
@@ -76,9 +76,9 @@ interface About {
 export interface ManagedStep extends About, Manage {
   readonly declaration: Declaration;
   /** Undefined if it is to be created. */
-  readonly live: LiveObject | undefined;
+  readonly live?: LiveObject;
   /** For a custom resource: its CRD as it will be. */
-  readonly crd: KubeObject | undefined;
+  readonly crd?: KubeObject;
   readonly write: Write;
   /** Fingerprints of the values that admission has put in place of ours. */
   readonly answers: readonly string[];
@@ -90,7 +90,7 @@ export interface ManagedStep extends About, Manage {
 /** Someone else's namespace, which gains or loses our labels. */
 export interface PatchStep extends About, PatchLabels {
   /** Undefined if the namespace is no longer declared. */
-  readonly declaration: Declaration | undefined;
+  readonly declaration?: Declaration;
   readonly live: LiveObject;
   readonly write: Write;
 }
@@ -107,7 +107,7 @@ export interface LeftBehind {
 export interface DeleteStep extends About, Delete {
   readonly leftBehind?: readonly LeftBehind[];
   readonly live: LiveObject;
-  readonly crd: KubeObject | undefined;
+  readonly crd?: KubeObject;
   readonly precondition: Precondition;
   readonly wait: Wait;
 }
@@ -117,15 +117,15 @@ export interface ReleaseStep extends About, Release {
 }
 
 /** A declared object that we do not write, because it or its addon is reused. */
-export interface ReusedStep extends About, Explanation {
+export interface ReusedStep extends About, Rationale {
   readonly action: 'reuse' | 'skip';
   /** What Terraform creates if the user switches the object on. Undefined for other outputs. */
-  readonly standby: Write | undefined;
+  readonly standby?: Write;
 }
 
 export interface BlockedStep extends About, Block {
   /** The declared object, if it does not exist. Others' checks count on it, so that one fault is reported once. */
-  readonly missing: KubeObject | undefined;
+  readonly missing?: KubeObject;
 }
 
 export type WritingStep = ManagedStep | PatchStep;

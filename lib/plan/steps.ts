@@ -10,7 +10,6 @@ import type { Declaration } from '../model/declaration';
 import { addonOf, type Entry } from '../model/inventory';
 import type { LiveObject } from '../model/snapshot';
 import { isDeleteStep, isManagedStep, type ManagedStep, type ReusedStep, type Step, type Write } from '../model/step';
-import { mutationOf } from './admission';
 import { decide, decideAbsent } from './decide';
 import type { DecisionContext } from './decide/context';
 import type { Distinct } from './decide/duplicates';
@@ -21,6 +20,7 @@ import type { Comparison } from './diff/comparison';
 import type { PlannedCluster } from './planned-cluster';
 import { createWrite, labelWrite, preconditionOn, updateWrite } from './write';
 import { keepingWrite } from './write/last-written';
+import { mutationOf } from './write/mutation';
 import { waitFor } from './write/wait';
 
 export interface StepContext extends DecisionContext, ComparisonContext {

@@ -3,7 +3,7 @@ import { defineAddon, z } from 'brownfield/addon';
 import { TestCluster, testPlan } from 'brownfield/testing';
 import { parseInventory } from '../../lib/cluster/inventory/format';
 import { appliedAs } from '../../lib/model/plan';
-import { planFor } from '../../lib/render/plan-platform';
+import { planOnCluster } from '../../lib/render/on-cluster';
 import { configMap, helmMarks, helmRelease } from '../support/objects';
 
 const Maps = defineAddon({
@@ -38,7 +38,7 @@ async function installed(addons: Record<string, any>) {
 async function only(chosen: string, addons: Record<string, any>, cluster: TestCluster) {
   const options = { cluster: cluster.snapshot(), addons: [chosen] };
   const report = await plan(platformOf(addons), options);
-  const { inventory } = await planFor(platformOf(addons), options, appliedAs('yaml', [chosen]));
+  const { inventory } = (await planOnCluster(platformOf(addons), options, appliedAs('yaml', [chosen]))).plan;
   return {
     actions: report.objects
       .filter(({ name }) => name !== 'brownfield-test')

@@ -8,7 +8,7 @@ import * as cdktf from 'cdktf';
 import * as cdktn from 'cdktn';
 import { dataPlatform } from '../../apps/k3s/platform';
 import { emittedAs } from '../../lib/model/plan';
-import { planFor } from '../../lib/render/plan-platform';
+import { planOnCluster } from '../../lib/render/on-cluster';
 import { terraformOutput } from '../../lib/terraform/emit';
 import { resourceName } from '../../lib/terraform/emit/address';
 import { clusterWithOurs, Objects } from '../support/declare';
@@ -65,7 +65,7 @@ describe.each([
       const data = Object.fromEntries(awkward.map((text, index) => [`k${index}`, text]));
       new ApiObject(platform, 'awkward', configMap('awkward', data));
       const { files } = terraformOutput(
-        await planFor(platform, { cluster }, emittedAs('terraform', portable)),
+        (await planOnCluster(platform, { cluster }, emittedAs('terraform', portable))).plan,
         portable,
       );
       const other = new host.App({ outdir: app.outdir });

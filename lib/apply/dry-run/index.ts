@@ -6,7 +6,7 @@ import type { Plan } from '../../model/plan';
 import { about, error } from '../../model/problem';
 import { type BlockedStep, isDeleteStep, isFullyKnown, isWritingStep, needsWrite, type Step } from '../../model/step';
 import type { Planned } from '../../render/flow';
-import type { PlanOptions } from '../../render/plan-platform';
+import type { PlanOptions } from '../../render/on-cluster';
 import { countOf } from '../../support/text';
 import { planAfresh } from '../plan-afresh';
 import { type Run, withConnection } from '../run';

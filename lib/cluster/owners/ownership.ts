@@ -13,7 +13,7 @@ import {
 } from '../../model/inventory';
 import { fieldManagers, isRewritten, type Origin, ORIGIN_ANNOTATION, PLATFORM_LABEL } from '../../model/marks';
 import type { Installation, InstalledPlatform, OtherPlatforms } from '../../model/observed';
-import type { LiveObject, Writer } from '../../model/snapshot';
+import type { LiveObject, ManagerSummary } from '../../model/snapshot';
 import { lookUp } from '../../support/collections';
 import { describePlatform, namesakeListing, platformsAmong } from '../inventory/platforms';
 import type { Cluster } from '../snapshot/cluster';
@@ -157,11 +157,12 @@ export class Ownership {
   /** Whether anyone but us, or the tool that applies our output, has written outside the object's metadata. */
   isEditedByOthers(live: LiveObject): boolean {
     const writers = live.metadata.writers ?? [];
-    const isUs = ({ manager }: Writer): boolean => Object.values(fieldManagers(this.platform.name)).includes(manager);
-    const isDeliverer = ({ manager }: Writer): boolean =>
+    const isUs = ({ manager }: ManagerSummary): boolean =>
+      Object.values(fieldManagers(this.platform.name)).includes(manager);
+    const isDeliverer = ({ manager }: ManagerSummary): boolean =>
       this.deliveringToolOf(live) !== undefined && this.deliverers().has(manager);
     // Once we write under our own name, any other marked writer is someone who edited a copy of our object.
-    const appliesOurOutput = (writer: Writer): boolean =>
+    const appliesOurOutput = (writer: ManagerSummary): boolean =>
       writer.marked === true && (!writers.some(isUs) || isDeliverer(writer));
     return writers.some((writer) => writer.content && !isUs(writer) && !appliesOurOutput(writer));
   }

@@ -16,7 +16,7 @@ import {
   withValueAt,
 } from '../../kubernetes/objects/object';
 import { INVENTORY_LABEL, PLATFORM_LABEL } from '../../model/marks';
-import type { LiveMetadata, LiveObject, Writer } from '../../model/snapshot';
+import type { LiveMetadata, LiveObject, ManagerSummary } from '../../model/snapshot';
 import { secretsIn } from '../../secrets/classifier';
 import { fieldSetsIn, lastAppliedShape } from '../owners/managed-fields';
 import { isPlanningAnnotation, planningFlag } from './allow-list';
@@ -93,7 +93,7 @@ function metadataOf(object: KubeObject, withheld: boolean, isDeclared: boolean):
   const annotations = filterEntries(metadata.annotations, (key) =>
     withheld ? isPlanningAnnotation(key) : !COPIES.test(key),
   );
-  const writers = listAt(metadata, 'managedFields').flatMap(writerOf);
+  const writers = listAt(metadata, 'managedFields').flatMap(summaryOf);
   // Only a server's object has a version, and so could have managedFields.
   const hasFieldSets = isDeclared && metadata.resourceVersion !== undefined;
   const lastApplied = isDeclared && !withheld ? lastAppliedShape(object) : undefined;
@@ -108,7 +108,7 @@ function metadataOf(object: KubeObject, withheld: boolean, isDeclared: boolean):
   };
 }
 
-function writerOf(entry: unknown): Writer[] {
+function summaryOf(entry: unknown): ManagerSummary[] {
   const manager = textAt(entry, 'manager') ?? '';
   const subresource = textAt(entry, 'subresource');
   // An autoscaler writes under the control plane's name.

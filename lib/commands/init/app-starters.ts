@@ -7,7 +7,7 @@ import { toYaml } from '../../kubernetes/yaml/write';
 import { emittedAs } from '../../model/plan';
 import { emptyCluster } from '../../model/snapshot';
 import { manifestsOf } from '../../outputs/yaml/stages';
-import { planFor } from '../../render/plan-platform';
+import { planOnCluster } from '../../render/on-cluster';
 import { ownOrigin, ownPackage } from '../../support/own-package';
 import { buildStack } from '../../terraform/emit';
 import type { NewPlatform } from '../new-platform';
@@ -185,7 +185,7 @@ async function expectedBy(template: AppTemplate, { name, id }: NewPlatform, with
   for (const [use, props] of Object.entries(addons))
     new Addon(platform, use, (await loadBuiltIn(use)) as AddonDefinition, props);
   const target = template === 'cdk8s' ? 'yaml' : 'terraform';
-  const plan = await planFor(platform, { cluster: emptyCluster() }, emittedAs(target));
+  const { plan } = await planOnCluster(platform, { cluster: emptyCluster() }, emittedAs(target));
   return target === 'yaml'
     ? manifestsOf(plan).map(({ object }) => object)
     : STAGES.map((stage) => buildStack(plan, stage, false, (expression) => expression).toJson().resource);

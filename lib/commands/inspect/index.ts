@@ -46,5 +46,5 @@ export async function inspectFleet(
 
 async function snapshotOf({ platform }: Inspected, context: RunContext): Promise<Snapshot> {
   if (!platform) return takeSnapshot(connectOptions(context));
-  return (await import('../../render/plan-platform.js')).inspect(platform, connectOptions(context));
+  return (await import('./platform.js')).inspect(platform, connectOptions(context));
 }

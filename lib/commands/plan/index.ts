@@ -1,9 +1,10 @@
 import type { RunContext } from '../../apply/context';
 import { loadFleet } from '../../config/load';
 import { type PlanReport, reportOf } from '../../plan/report';
-import { plan, type PlanOptions } from '../../render/plan-platform';
+import type { PlanOptions } from '../../render/on-cluster';
 import { type FleetRequest, forEachCluster, type Outcome, requireReachable } from '../fleet';
 import { sourceOf, type SourceRequest } from '../source';
+import { plan } from './platform';
 
 export interface PlanRequest
   extends FleetRequest, SourceRequest, Pick<PlanOptions, 'target' | 'addons' | 'evenIfInUse' | 'allowMassDelete'> {

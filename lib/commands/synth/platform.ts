@@ -12,8 +12,9 @@ import { LastOutput } from '../../outputs/yaml/last-output';
 import { scannedManifestsOf } from '../../outputs/yaml/stages';
 import { unlessBlocked } from '../../plan/blocked';
 import { type PlanReport, reportOf } from '../../plan/report';
-import { type ClusterOptions, planFor } from '../../render/plan-platform';
+import { type ClusterOptions, planOnCluster } from '../../render/on-cluster';
 import { countOf } from '../../support/text';
+import { stackReader } from '../../terraform/emit/read-back';
 
 export interface SynthYamlOptions extends ClusterOptions {
   /** @default where `cdk8s synth` expects it: CDK8S_OUTDIR, else "dist" */
@@ -52,8 +53,12 @@ export async function synthPlatform(
   const { target, portable = false, outdir } = options;
   const delivery = target === 'yaml' ? member.delivery : undefined;
   const mode = emittedAs(target, portable);
-  const lastOutput = new LastOutput(platform.name, outdir, mode);
-  const planned = await planFor(platform, options, mode, lastOutput);
+  const lastOutput = new LastOutput(
+    platform.name,
+    outdir,
+    target === 'yaml' ? undefined : stackReader(platform.name, portable),
+  );
+  const { plan: planned } = await planOnCluster(platform, options, mode, { lastOutput });
   const manifests =
     target === 'yaml' && !isBlocked(planned) ? scannedManifestsOf(planned, controllersOf(delivery)) : [];
   const plan = withDeliveryProblems(planned, manifests, delivery);

@@ -13,7 +13,7 @@ import { isFields } from '../../kubernetes/objects/object';
 import { emittedAs } from '../../model/plan';
 import { unlessBlocked } from '../../plan/blocked';
 import { type PlanReport, reportOf } from '../../plan/report';
-import { type ClusterOptions, planOnCluster } from '../../render/plan-platform';
+import { type ClusterOptions, planOnCluster } from '../../render/on-cluster';
 import { BrownfieldError } from '../../support/errors';
 import { LastOutput } from '../yaml/last-output';
 import { PlannedCharts } from './planned-charts';
@@ -107,9 +107,8 @@ export class Platform extends Chart implements PlatformRoot {
       );
     this.state = 'resolving';
     try {
-      const mode = emittedAs('yaml');
-      const lastOutput = new LastOutput(this.name, App.of(this).outdir, mode);
-      const planned = await planOnCluster(this, options, mode, { lastOutput });
+      const lastOutput = new LastOutput(this.name, App.of(this).outdir);
+      const planned = await planOnCluster(this, options, emittedAs('yaml'), { lastOutput });
       unlessBlocked(planned.plan);
       this.state = withSecretsOf(this, () => new PlannedCharts(this, planned, options.delivery?.secrets === 'plain'));
       lastOutput.remember(planned.plan);

@@ -6,35 +6,37 @@ import { digestOf } from '../../kubernetes/objects/digest';
 import { describeKey, formatKey, type ObjectKey } from '../../kubernetes/objects/identity';
 import type { KubeObject } from '../../kubernetes/objects/object';
 import { toYaml } from '../../kubernetes/yaml/write';
-import type { Consumer } from '../../model/consumer';
 import { type Inventory, inventoryName, isManaged } from '../../model/inventory';
-import type { Plan, PlanMode } from '../../model/plan';
+import type { Plan } from '../../model/plan';
 import { emptyCluster } from '../../model/snapshot';
 import { isManagedStep } from '../../model/step';
 import type { Inspection } from '../../render/addons/inspection';
 import { registerSecretsOf } from '../../secrets/classifier';
 import { BrownfieldError } from '../../support/errors';
-import { inTerraformOutput, inYamlOutput } from '../cdk8s/output-objects';
 import { type OutputFile, signatureOf, writeOutput } from '../files/output';
 import { fileNamePart } from '../files/side-files';
+import { inYamlOutput } from './read-back';
 import { manifestsOf } from './stages';
 
 /** "cdk8s synth" empties its folder before it runs the app, so what must be read again is copied here. */
 const COPIES = '.brownfield/last-output';
 
+export type StackReader = (folder: string, key: ObjectKey) => KubeObject | undefined;
+
 /** What the last run wrote. Until a cluster is seen to have an object, the values that were generated for it are only there. */
 export class LastOutput {
   private readonly platform: string;
-  private readonly consumer: Consumer;
+  private readonly readStack?: StackReader;
   private readonly folder: string;
   private readonly isCopy: boolean;
   private readonly asked = new Set<ObjectKey>();
 
-  constructor(platform: string, outdir: string, { consumer }: PlanMode) {
+  /** @param readStack For Terraform output. */
+  constructor(platform: string, outdir: string, readStack?: StackReader) {
     const emptied = process.env.CDK8S_OUTDIR;
-    const within = emptied === undefined || consumer.usesTerraform ? '..' : relative(emptied, outdir);
+    const within = emptied === undefined || readStack ? '..' : relative(emptied, outdir);
     this.platform = platform;
-    this.consumer = consumer;
+    this.readStack = readStack;
     this.isCopy = !within.startsWith('..');
     this.folder = this.isCopy ? join(COPIES, platform, within) : outdir;
   }
@@ -104,10 +106,8 @@ export class LastOutput {
   }
 
   private async read(key: ObjectKey): Promise<KubeObject | undefined> {
-    const { folder, platform, consumer } = this;
-    return consumer.usesTerraform
-      ? inTerraformOutput(folder, platform, !consumer.knowsCluster, key)
-      : inYamlOutput(folder, platform, key);
+    const { folder, platform, readStack } = this;
+    return readStack ? readStack(folder, key) : inYamlOutput(folder, platform, key);
   }
 
   /** YAML leaves out a Secret whose values it must not write, and only its inventory tells of it. */
@@ -117,7 +117,7 @@ export class LastOutput {
       namespace: identity.inventoryNamespace,
       name: inventoryName(identity.name),
     });
-    const stored = this.consumer.usesTerraform ? undefined : await this.read(key);
+    const stored = this.readStack ? undefined : await this.read(key);
     return stored && readInventory(clusterOf({ ...emptyCluster(), objects: [stored] }), identity);
   }
 }

@@ -1,7 +1,7 @@
 import { withheldIn } from '../../cluster/snapshot/withheld';
 import { formatPath } from '../../kubernetes/objects/object';
 import { showReferences } from '../../kubernetes/objects/reference';
-import type { Difference, Explanation } from '../../model/decision';
+import type { Difference, Rationale } from '../../model/decision';
 import { type Naming, shownLines } from '../../secrets/classifier';
 import { holdsSecretInput } from '../../secrets/inputs/stand-ins';
 import { MASK } from '../../secrets/text/shapes';
@@ -49,7 +49,7 @@ export function reasonListing(
   before: string,
   found: readonly Mismatch[],
   after: string,
-): Pick<Explanation, 'reason' | 'aroundPaths'> {
+): Pick<Rationale, 'reason' | 'aroundPaths'> {
   return { reason: `${before}${listPaths(found)}${after}`, aroundPaths: [before, after] };
 }
 

@@ -13,12 +13,13 @@ import { sideFiles, sideFolder } from '../../outputs/files/side-files';
 import { LastOutput } from '../../outputs/yaml/last-output';
 import { unlessBlocked } from '../../plan/blocked';
 import { reportOf } from '../../plan/report';
-import { planOnCluster } from '../../render/plan-platform';
+import { planOnCluster } from '../../render/on-cluster';
 import { BrownfieldError } from '../../support/errors';
 import { suggest } from '../../support/text';
 import { MANIFEST, manifestName } from '../emit/address';
 import type { Host } from '../emit/elements';
 import { type MountedStack, mountStacks } from '../emit/host';
+import { stackReader } from '../emit/read-back';
 import { markStacks, OtherStacks } from './other-stacks';
 import type { Mounted, MountOptions } from './types';
 
@@ -40,7 +41,7 @@ async function planAndMount(
   const scanApp = (): OtherStacks => new OtherStacks(host, app, platform.name, portable);
   const others = scanApp();
   const mode = emittedAs('terraform', portable);
-  const lastOutput = new LastOutput(platform.name, app.outdir, mode);
+  const lastOutput = new LastOutput(platform.name, app.outdir, stackReader(platform.name, portable));
   const { plan: made, sources } = await planOnCluster(platform, options, mode, {
     lastOutput,
     createdElsewhere: others.objects(),

@@ -1,7 +1,7 @@
 import type { ApiObject } from 'cdk8s';
 import type { Stage } from '../../kubernetes/objects/kinds';
 import type { PlanReport } from '../../plan/report';
-import type { ClusterOptions } from '../../render/plan-platform';
+import type { ClusterOptions } from '../../render/on-cluster';
 
 // Apart from mount.ts, whose types name cdktf: a cdktn app does not have that.
 

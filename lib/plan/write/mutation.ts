@@ -1,13 +1,13 @@
-import { unlessUnknown } from '../cluster/snapshot/cluster';
-import { type KindId, kindOf, NAMESPACE, splitKindId } from '../kubernetes/objects/identity';
-import { isBuiltIn, MUTATING_WEBHOOKS } from '../kubernetes/objects/kinds';
-import type { KubeObject } from '../kubernetes/objects/object';
-import { type AdmissionRequest, isCalledOn } from '../kubernetes/objects/webhooks';
-import type { Consumer } from '../model/consumer';
-import type { ManagedStep, Mutation } from '../model/step';
-import type { PlannedCluster } from './planned-cluster';
-import { requestOf } from './schedule/guards';
-import { tierOf } from './schedule/tiers';
+import { unlessUnknown } from '../../cluster/snapshot/cluster';
+import { type KindId, kindOf, NAMESPACE, splitKindId } from '../../kubernetes/objects/identity';
+import { isBuiltIn, MUTATING_WEBHOOKS } from '../../kubernetes/objects/kinds';
+import type { KubeObject } from '../../kubernetes/objects/object';
+import { type AdmissionRequest, isCalledOn } from '../../kubernetes/objects/webhooks';
+import type { Consumer } from '../../model/consumer';
+import type { ManagedStep, Mutation } from '../../model/step';
+import type { PlannedCluster } from '../planned-cluster';
+import { requestOf } from '../schedule/guards';
+import { tierOf } from '../schedule/tiers';
 
 /**
  * Whether a mutating webhook is called on the step's write. Only Terraform needs to know. The platform's own webhooks

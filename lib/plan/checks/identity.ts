@@ -1,11 +1,11 @@
-import { isVacant, mismatchOf } from '../cluster/inventory/identity';
-import type { Inventory, PlatformIdentity } from '../model/inventory';
-import type { PlanMode } from '../model/plan';
-import { error, isError, type Problem, warning } from '../model/problem';
-import { isChange, type Step } from '../model/step';
-import { listOf } from '../support/text';
-import { blockedDeletion } from './deletion/outcome';
-import { declaresEachAddon, unrelatedConfig, type UnrelatedInput } from './deletion/unrelated';
+import { isVacant, mismatchOf } from '../../cluster/inventory/identity';
+import type { Inventory, PlatformIdentity } from '../../model/inventory';
+import type { PlanMode } from '../../model/plan';
+import { error, isError, type Problem, warning } from '../../model/problem';
+import { isChange, type Step } from '../../model/step';
+import { listOf } from '../../support/text';
+import { blockedDeletion } from '../deletion/outcome';
+import { declaresEachAddon, unrelatedConfig, type UnrelatedInput } from '../deletion/unrelated';
 
 export interface IdentityInput extends UnrelatedInput {
   readonly mode: PlanMode;
