@@ -4,17 +4,10 @@ import { stoppingOnSignals } from '../../cli/signals';
 import { EXIT, type Terminal } from '../../cli/terminal';
 import { settingsOf, type WritingFlags } from '../../cli/writing';
 import type { PlanReport } from '../../plan/report';
-import { BrownfieldError } from '../../support/errors';
 import { loadDestination } from '../destination';
 import { apply } from '.';
 
 export async function run(flags: WritingFlags, terminal: Terminal): Promise<number> {
-  if (flags.addon && flags.target === 'terraform') {
-    throw new BrownfieldError(
-      '--addon does not work with --target terraform: each stack holds objects of every addon.',
-      'Leave out --addon.',
-    );
-  }
   const format = (plan: PlanReport): string =>
     formatPlan(plan, { colour: terminal.hasColour(), verbose: flags.verbose });
   const { platform, settings, context } = await loadDestination(

@@ -18,6 +18,12 @@ export async function apply(
   settings: RunSettings,
   context: RunContext<PlanReport>,
 ): Promise<PlanReport> {
+  if (settings.addons && settings.target === 'terraform') {
+    throw new BrownfieldError(
+      '--addon does not work with --target terraform: each stack holds objects of every addon.',
+      'Leave out --addon.',
+    );
+  }
   // Taking the lock is a write already.
   checkNeededInputs(platform, settings.target ?? 'yaml');
   return withLock(platform, 'apply', settings, context, async (run) => {

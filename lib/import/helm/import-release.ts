@@ -26,8 +26,9 @@ import { privateFilesOption } from '../project/private-files';
 import { type AddonEntry, type ImportProject, type ImportReport, nameOf, requireAddonName } from '../project/project';
 import { updateOf } from './import-again';
 import { notesOnHandEdits, readObjects } from './live-release';
+import { lostFilesOf } from './losses';
 import { type ChartChoice, filesOf, findChart, OPEN_VALUES } from './release-files';
-import { lostFilesOf, restorePrivateFiles } from './restore-private';
+import { restorePrivateFiles } from './restore-private';
 
 export interface ReleaseImport extends LiveOptions, ChartChoice {
   /** The addon's. @default the release's */
