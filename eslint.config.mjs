@@ -36,6 +36,23 @@ export default defineConfig(
     rules: { 'imports/layers': 'error', 'imports/no-cycle': 'error' },
   },
   {
+    files: ['lib/**/*.ts'],
+    ignores: ['lib/apply/**', 'lib/cluster/lock/**', 'lib/cluster/client/unanswered-writes.ts'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        ...[
+          'Property[key.name="method"] Literal[value=/^(POST|PUT|PATCH|DELETE)$/]',
+          'ImportSpecifier[imported.name="WritingClient"]',
+          'NewExpression[callee.name=/^(Writer|StepRunner|ObjectRunner)$/]',
+        ].map((selector) => ({
+          selector,
+          message: 'Only the executor writes to a cluster. Add an operation to the plan: see lib/model/operation.ts.',
+        })),
+      ],
+    },
+  },
+  {
     files: ['lib/addons/*/*.ts'],
     ignores: ['lib/addons/helm/index.ts'],
     rules: {

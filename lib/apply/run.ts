@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Api, type ApiClient } from '../cluster/client/api';
+import { Api, type WritingClient } from '../cluster/client/api';
 import { describeTarget } from '../cluster/client/kubeconfig';
 import { Lock } from '../cluster/lock';
 import type { PlatformRoot } from '../constructs/platform-root';
@@ -47,7 +47,7 @@ export interface Run extends RunSettings, Pick<RunContext, 'connection' | 'progr
   readonly outdir: string;
   readonly wait: boolean;
   readonly timeoutSeconds: number;
-  readonly api: ApiClient;
+  readonly api: WritingClient;
   /** `api` checks it by itself. It is here for what writes in other ways, as Terraform does. */
   readonly lock?: Lock;
 }

@@ -22,7 +22,7 @@ const BUILT_IN = {
 };
 
 export interface Sent {
-  verb: 'apply' | 'merge' | 'delete';
+  verb: 'apply' | 'merge' | 'json-patch' | 'delete';
   key: string;
   /** Such as "Deployment default/web". */
   subject: string;
@@ -54,6 +54,10 @@ export class FakeApi {
     return this.sent.map(({ verb, subject }) => `${verb} ${subject}`);
   }
 
+  get objects() {
+    return [...this.stored.values()];
+  }
+
   get(subject: string) {
     return [...this.stored.values()].find((object) => describeObject(object) === subject);
   }
@@ -80,8 +84,8 @@ export class FakeApi {
     this.stored.delete(keyOf(this.get(subject)));
   }
 
-  async list(path: string, _?: ApiRequest, shrink = (item: unknown) => item) {
-    return ((await this.request(path)) as any).items.map(shrink);
+  async list(path: string, options?: ApiRequest, shrink = (item: unknown) => item) {
+    return ((await this.request(path, options)) as any).items.map(shrink);
   }
 
   async request(path: string, { method = 'GET', body, query = {}, contentType }: ApiRequest = {}): Promise<unknown> {
@@ -98,7 +102,7 @@ export class FakeApi {
       const items = [...this.stored.values()].filter(
         (one) => one.kind === kind && (home ?? one.metadata.namespace) === one.metadata.namespace,
       );
-      return { items: query.labelSelector ? [] : JSON.parse(JSON.stringify(items)) };
+      return { items: JSON.parse(JSON.stringify(items.filter((one) => isSelected(one, query.labelSelector)))) };
     }
     const identity = { apiVersion, kind, metadata: { name, namespace: home } };
     const live = this.stored.get(keyOf(identity));
@@ -106,7 +110,8 @@ export class FakeApi {
       if (!live) throw new ApiError(404, 'not found');
       return live;
     }
-    const verb = method === 'DELETE' ? 'delete' : contentType?.includes('merge') ? 'merge' : 'apply';
+    const patchType = /merge|json-patch/.exec(contentType ?? '')?.[0] as Sent['verb'] | undefined;
+    const verb = method === 'DELETE' ? 'delete' : (patchType ?? 'apply');
     const write: Sent = {
       verb,
       key: keyOf(identity),
@@ -129,6 +134,10 @@ export class FakeApi {
 
   private store({ verb, key, body }: Sent, live: any, manager: string) {
     if (!live && verb !== 'apply') throw new ApiError(404, 'not found');
+    if (verb === 'json-patch') {
+      for (const { path, value } of body) live.metadata[path.replace('/metadata/', '')] = value;
+      return;
+    }
     const { uid, resourceVersion } = verb === 'delete' ? body.preconditions : body.metadata;
     if (uid !== undefined && uid !== live?.metadata.uid) throw new ApiError(409, 'uid mismatch');
     if (live && resourceVersion !== undefined && resourceVersion !== live.metadata.resourceVersion)
@@ -136,14 +145,13 @@ export class FakeApi {
     if (verb === 'apply') return this.put(body, manager);
     if (verb === 'delete' && live.metadata.finalizers?.length) return void (live.metadata.deletionTimestamp = 'now');
     if (verb === 'delete') return void this.stored.delete(key);
-    const merged = (map: string) =>
-      Object.fromEntries(
-        Object.entries({ ...live.metadata[map], ...body.metadata[map] }).filter(([, value]) => value !== null),
-      );
-    this.put(
-      { ...live, metadata: { ...live.metadata, labels: merged('labels'), annotations: merged('annotations') } },
-      manager,
+    const merged = (map: object, patch: object) =>
+      Object.fromEntries(Object.entries({ ...map, ...patch }).filter(([, value]) => value !== null));
+    const [labels, annotations] = ['labels', 'annotations'].map((map) =>
+      merged(live.metadata[map], body.metadata[map]),
     );
+    const data = body.data ? merged(live.data, body.data) : live.data;
+    this.put({ ...live, data, metadata: { ...live.metadata, labels, annotations } }, manager);
   }
 
   private kinds() {
@@ -178,6 +186,12 @@ export class FakeApi {
       }));
     return { kind: 'APIGroupDiscoveryList', items };
   }
+}
+
+function isSelected({ metadata: { labels = {} } }: any, selector = '') {
+  return [...selector.matchAll(/([^,= ]+)(?:=([^,]*)| notin \((.*?)\))?/g)].every(([, key, value, excluded]) =>
+    excluded === undefined ? key in labels && labels[key] === (value ?? labels[key]) : labels[key] !== excluded,
+  );
 }
 
 export function readyStatus({ kind }: any) {

@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { resourceName } from '../../lib/terraform/emit/address';
 import { providerEnvironment } from '../../lib/terraform/run/environment';
 import { isPlannedIn, removalsIn } from '../../lib/terraform/run/plan';
-import { FakeApi, sessionOn } from '../support/fake-api';
+import { FakeApi, runOn } from '../support/fake-api';
 
 const patch = { action: 'patch', key: 'Namespace/team', write: { body: { metadata: { labels: { a: 'b' } } } } };
 const isPlanned = isPlannedIn({
@@ -51,7 +51,7 @@ test('what the config dropped may go, and what is the user’s own may not', () 
 
 test('a provider that the config points somewhere keeps its credentials, and cannot be pointed elsewhere', () => {
   const changed = (kubernetes: any) =>
-    Object.keys(providerEnvironment(sessionOn(new FakeApi(), { terraform: { providers: { kubernetes } } })));
+    Object.keys(providerEnvironment(runOn(new FakeApi(), { terraform: { providers: { kubernetes } } })));
   expect(changed({ host: 'https://127.0.0.1:1' })).toEqual(['KUBE_HOST']);
   expect(changed({ config_path: 'own' })).toEqual(expect.arrayContaining(['KUBE_HOST', 'KUBE_CONFIG_PATH']));
   expect(changed({ config_path: 'own' })).not.toContain('KUBE_TOKEN');

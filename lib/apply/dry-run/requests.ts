@@ -1,4 +1,4 @@
-import { type ApiClient, ApiError, type ApiRequest, resourcePath } from '../../cluster/client/api';
+import { ApiError, type ApiRequest, resourcePath, type WritingClient } from '../../cluster/client/api';
 import type { Cluster } from '../../cluster/snapshot/cluster';
 import { formatKey, parseKey } from '../../kubernetes/objects/identity';
 import { fieldsAt, type KubeObject, withMetadata } from '../../kubernetes/objects/object';
@@ -33,7 +33,7 @@ class Refused extends Error {
 
 /** Sends a step's own request as a dry run. */
 export class DryRunner {
-  private readonly api: ApiClient;
+  private readonly api: WritingClient;
   private readonly writer: Writer;
   private readonly cluster: Cluster;
   private readonly changes: PlannedChanges;
@@ -96,7 +96,7 @@ export class DryRunner {
 }
 
 /** A client through which nothing can be written. */
-function dryRunning(api: ApiClient): ApiClient {
+function dryRunning(api: WritingClient): WritingClient {
   const request = async (path: string, options: ApiRequest = {}): Promise<unknown> => {
     const { method = 'GET', query } = options;
     if (method === 'GET') return api.request(path, options);

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import { type ApiClient, ApiError, type ApiRequest, hasStatus, resourcePath } from '../../cluster/client/api';
+import { ApiError, type ApiRequest, hasStatus, resourcePath, type WritingClient } from '../../cluster/client/api';
 import { kindDefinedBy, servedBy } from '../../cluster/snapshot/cluster';
 import { redact } from '../../cluster/snapshot/redact';
 import { describeKey, type KindId, NAMESPACE, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
@@ -62,7 +62,7 @@ export function isWebhookFailure(message: string): boolean {
  * precondition, so none can land on an object other than the one that was planned for, nor on a later version of it.
  */
 export class Writer {
-  private readonly api: ApiClient;
+  private readonly api: WritingClient;
   private readonly managers: ReturnType<typeof fieldManagers>;
   private readonly signal?: AbortSignal;
   private readonly plurals = new Map<KindId, string>();
@@ -71,7 +71,7 @@ export class Writer {
   private readonly limit = pLimit(PARALLEL_REQUESTS);
 
   /** @param signal Once it is aborted, no request starts. */
-  constructor(api: ApiClient, platform: string, signal?: AbortSignal) {
+  constructor(api: WritingClient, platform: string, signal?: AbortSignal) {
     this.api = api;
     this.managers = fieldManagers(platform);
     this.signal = signal;

@@ -68,8 +68,20 @@ const LONGEST_RETRY_AFTER_SECONDS = 60;
 /** A pause of this length would look like a hang. */
 const REPORTED_PAUSE_SECONDS = 5;
 
-/** What carrying out a plan needs of a connection. */
-export interface ApiClient extends Pick<Api, 'target' | 'request' | 'list'> {
+export interface ReadRequest extends Omit<ApiRequest, 'method' | 'body'> {
+  readonly method?: 'GET';
+}
+
+/** A connection through which nothing can be written. */
+export interface ApiClient {
+  readonly target: Target;
+  readonly request: (path: string, options?: ReadRequest) => Promise<unknown>;
+  readonly list: (path: string, options?: ReadRequest, shrink?: (item: unknown) => unknown) => Promise<unknown[]>;
+}
+
+/** For the executor, the lock and the dry run. */
+export interface WritingClient extends ApiClient {
+  readonly request: (path: string, options?: ApiRequest) => Promise<unknown>;
   /** Nothing that is sent through it is stored. */
   readonly isDryRun?: boolean;
   /** No Lease keeps other runs of the platform from writing at the same time. */

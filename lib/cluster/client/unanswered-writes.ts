@@ -2,7 +2,7 @@
 // object. But a newer run that wants the object just as it is would write nothing, so it moves the version on purpose.
 
 import { at, fieldsAt, listAt, textAt } from '../../kubernetes/objects/object';
-import { type ApiClient, ApiError, type ApiRequest, hasStatus } from './api';
+import { ApiError, type ApiRequest, hasStatus, type WritingClient } from './api';
 import { parseBody } from './replies';
 
 /** On the Lease: a JSON object of URL paths, each with the resourceVersion that its write expects. */
@@ -38,7 +38,7 @@ export class UnansweredWrites {
   }
 
   /** Makes each of them fail if it still arrives, by adding an annotation to its object and taking it off again. */
-  async cancel(api: ApiClient, progress: (message: string) => void): Promise<void> {
+  async cancel(api: WritingClient, progress: (message: string) => void): Promise<void> {
     for (const [path, resourceVersion] of this.versions) {
       const patch = (metadata: object): Promise<unknown> =>
         api.request(path, {

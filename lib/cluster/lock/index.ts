@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { PlatformIdentity } from '../../model/inventory';
 import { BrownfieldError, messageOf } from '../../support/errors';
-import { type ApiClient, ApiError, type ApiRequest, hasStatus, isWrite } from '../client/api';
+import { ApiError, type ApiRequest, hasStatus, isWrite, type WritingClient } from '../client/api';
 import { InventoryWatch } from './inventory-watch';
 import { Lease, LEASE_SECONDS } from './lease';
 
@@ -13,8 +13,8 @@ const INVENTORY_MAX_AGE_MS = 250;
 /** One run's right to write to a platform. It ends when the Lease is lost, or someone else changes the inventory. */
 export class Lock {
   /** Checks the lock before every write. Once the run must stop it refuses reads too, which ends all waiting. */
-  readonly api: ApiClient;
-  private readonly unchecked: ApiClient;
+  readonly api: WritingClient;
+  private readonly unchecked: WritingClient;
   private readonly lease: Lease;
   private readonly inventory: InventoryWatch;
   private readonly progress: (message: string) => void;
@@ -27,7 +27,7 @@ export class Lock {
   private renewing?: Promise<void>;
   private timer?: NodeJS.Timeout;
 
-  constructor(api: ApiClient, platform: PlatformIdentity, command: string, progress: (message: string) => void) {
+  constructor(api: WritingClient, platform: PlatformIdentity, command: string, progress: (message: string) => void) {
     this.unchecked = api;
     this.lease = new Lease(api, platform, command);
     this.inventory = new InventoryWatch(api, platform);
@@ -94,7 +94,7 @@ export class Lock {
   }
 
   /** Lets writes that are under way end, and gives the Lease up. Failing to is no failure of the run. */
-  async release(connect: () => Promise<ApiClient>): Promise<void> {
+  async release(connect: () => Promise<WritingClient>): Promise<void> {
     this.stop(new BrownfieldError('The run has ended.', 'Run the command again.'));
     await Promise.allSettled(this.underWay);
     clearInterval(this.timer);

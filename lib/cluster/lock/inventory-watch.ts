@@ -1,19 +1,19 @@
 import pLimit from 'p-limit';
 import { fieldsAt, omit, sameJson } from '../../kubernetes/objects/object';
 import { inventoryName, type PlatformIdentity } from '../../model/inventory';
-import { type ApiClient, type ApiRequest, hasStatus, resourcePath } from '../client/api';
+import { type ApiRequest, hasStatus, resourcePath, type WritingClient } from '../client/api';
 
 /** Notices when anyone but this run changes the inventory. That is how runs find each other where there is no Lease. */
 export class InventoryWatch {
   readonly path: string;
   readonly subject: string;
-  private readonly api: ApiClient;
+  private readonly api: WritingClient;
   /** A check must not fall between our own write and its answer. */
   private readonly oneAtATime = pLimit(1);
   private expected: unknown;
   private seenAt = -Infinity;
 
-  constructor(api: ApiClient, { name, inventoryNamespace }: PlatformIdentity) {
+  constructor(api: WritingClient, { name, inventoryNamespace }: PlatformIdentity) {
     this.api = api;
     this.path = resourcePath('v1', 'configmaps', inventoryNamespace, inventoryName(name));
     this.subject = `ConfigMap ${inventoryNamespace}/${inventoryName(name)}`;

@@ -5,7 +5,7 @@ import { fieldsAt, textAt, withValueAt } from '../../kubernetes/objects/object';
 import type { KubeLease } from '../../kubernetes/views/cluster';
 import { inventoryName, type PlatformIdentity } from '../../model/inventory';
 import { BrownfieldError } from '../../support/errors';
-import { type ApiClient, type ApiRequest, hasStatus, resourcePath } from '../client/api';
+import { type ApiRequest, hasStatus, resourcePath, type WritingClient } from '../client/api';
 import { UNANSWERED_ANNOTATION, UnansweredWrites } from '../client/unanswered-writes';
 
 /** A Lease that has not changed for this long is a dead run's. */
@@ -22,13 +22,13 @@ export class Lease {
   readonly subject: string;
   /** Every write of the Lease records them, for the next holder. */
   readonly unanswered = new UnansweredWrites();
-  private readonly api: ApiClient;
+  private readonly api: WritingClient;
   private readonly platform: PlatformIdentity;
   private readonly holder: string;
   private held?: KubeLease;
 
   /** @param command What the holder is doing, for those who find the Lease taken. */
-  constructor(api: ApiClient, platform: PlatformIdentity, command: string) {
+  constructor(api: WritingClient, platform: PlatformIdentity, command: string) {
     const user = process.env.USER ?? process.env.USERNAME ?? 'someone';
     this.api = api;
     this.platform = platform;
@@ -75,14 +75,14 @@ export class Lease {
     }
   }
 
-  async isStillOurs(api: ApiClient = this.api): Promise<boolean> {
+  async isStillOurs(api: WritingClient = this.api): Promise<boolean> {
     const found = await this.read(api);
     this.held = holderOf(found) === this.holder ? found : undefined;
     return this.held !== undefined;
   }
 
   /** Deletes the Lease, unless it is another run's by now. While it lists unanswered writes it stays, with no holder. */
-  async release(api: ApiClient): Promise<void> {
+  async release(api: WritingClient): Promise<void> {
     while (await this.isStillOurs(api)) {
       const { uid, resourceVersion } = this.held?.metadata ?? {};
       try {
@@ -116,13 +116,13 @@ export class Lease {
     method: 'POST' | 'PUT',
     lease: object | undefined,
     spec: KubeLease['spec'],
-    api: ApiClient = this.api,
+    api: WritingClient = this.api,
   ): Promise<void> {
     const body = withValueAt({ ...lease, spec }, UNANSWERED, this.unanswered.annotation);
     this.held = fieldsAt(await this.request({ method, body }, api));
   }
 
-  private async read(api: ApiClient = this.api): Promise<KubeLease | undefined> {
+  private async read(api: WritingClient = this.api): Promise<KubeLease | undefined> {
     try {
       return fieldsAt(await this.request({}, api));
     } catch (error) {
@@ -131,7 +131,7 @@ export class Lease {
     }
   }
 
-  private request(request: ApiRequest, api: ApiClient = this.api): Promise<unknown> {
+  private request(request: ApiRequest, api: WritingClient = this.api): Promise<unknown> {
     const { name, inventoryNamespace } = this.platform;
     const object = request.method === 'POST' ? undefined : inventoryName(name);
     return api.request(resourcePath(API_VERSION, 'leases', inventoryNamespace, object), { ...request, isUrgent: true });

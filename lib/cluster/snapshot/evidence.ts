@@ -9,7 +9,7 @@ import type { Pod } from '../../kubernetes/views/pods';
 import { unique } from '../../support/collections';
 import { messageOf } from '../../support/errors';
 import { byText } from '../../support/text';
-import { type ApiClient, type ApiRequest, hasStatus, resourcePath } from '../client/api';
+import { type ApiClient, hasStatus, type ReadRequest, resourcePath } from '../client/api';
 
 const SECONDS_PER_READ = 5;
 const MOST_LISTED = '500';
@@ -73,7 +73,7 @@ export class Evidence {
     return [...listAt(await this.read(plural, resourcePath('v1', plural, this.namespace), { query }), 'items')];
   }
 
-  private async read(what: string, path: string, request?: ApiRequest): Promise<unknown> {
+  private async read(what: string, path: string, request?: ReadRequest): Promise<unknown> {
     let timer: NodeJS.Timeout | undefined;
     const overdue = new Promise<never>((_, reject) => {
       timer = setTimeout(reject, SECONDS_PER_READ * 1000, new Error(`no answer within ${SECONDS_PER_READ} seconds`));
