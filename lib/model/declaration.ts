@@ -1,5 +1,6 @@
 import type { KindId, ObjectKey } from '../kubernetes/objects/identity';
 import type { KubeObject } from '../kubernetes/objects/object';
+import type { AddonIdentity } from './inventory';
 
 export const ON_EXISTING = ['auto', 'adopt', 'reuse', 'fail'] as const;
 
@@ -78,12 +79,10 @@ export interface Handling {
 }
 
 /** One object that a platform asks for. */
-export interface Declaration {
+export interface Declaration extends AddonIdentity {
   readonly object: KubeObject;
   /** The addon's name, or the platform's for an object placed directly under it. */
   readonly addon: string;
-  /** What the addon is, as in `Entry.addonId`. */
-  readonly addonId: string;
   /** The file and line, or construct path, to name in a message. */
   readonly place: string;
   readonly onExisting: OnExisting;
@@ -140,11 +139,10 @@ export interface Witness {
 }
 
 /** What came of one addon, apart from its objects. */
-export interface AddonOutcome {
+export interface AddonOutcome extends AddonIdentity {
   readonly name: string;
   /** Where it is declared. */
   readonly place?: string;
-  readonly addonId: string;
   readonly action: 'install' | 'reuse' | 'blocked';
   readonly reason: string;
   readonly owner?: string;

@@ -1,9 +1,43 @@
 import type { KindId, ObjectKey } from '../kubernetes/objects/identity';
-import type { StringMap } from '../kubernetes/objects/object';
-import type { Table } from '../support/collections';
+import { mapValues, type StringMap } from '../kubernetes/objects/object';
+import { groupBy, lookUp, type Table, unique } from '../support/collections';
 import type { Origin } from './marks';
 
 export const DEFAULT_INVENTORY_NAMESPACE = 'kube-system';
+
+/** What a platform has managed or released, as plain JSON. It is stored in a ConfigMap in the cluster. */
+export interface Inventory {
+  /** The `id` of the config that it belongs to. */
+  readonly id?: string;
+  /** The name under which a fleet applied this cluster. */
+  readonly fleetEntry?: string;
+  /** Without an id: a digest of where the config lives that was last applied. Only `brownfield apply` records it. */
+  readonly home?: string;
+  /** By object key. */
+  readonly objects: Table<Entry>;
+  /** By name. An addon with nothing to record is left out. */
+  readonly addons: Table<AddonRecord>;
+  /** Likewise, by what the addons are. */
+  readonly shared: readonly SharedRecord[];
+  /** Per namespace, the labels that we added. A label that was there before is never ours to remove. */
+  readonly labels: Table<StringMap>;
+  /** Terraform resources outside the cluster that were imported, by address, with what declared them. */
+  readonly imported: Table<AddonIdentity>;
+  /** Those that Terraform created, by address. One that is deleted stays, so that a failed run can be repeated. */
+  readonly created: Table<'declared' | 'deleted'>;
+  /** What `addDependency` said, so that dropped objects are deleted in the reverse order. */
+  readonly dependencies: readonly { readonly first: readonly ObjectKey[]; readonly next: readonly ObjectKey[] }[];
+  /** Per object, fingerprints of the values that admission put in place of ours. Only `brownfield apply` records them. */
+  readonly answers?: Table<readonly string[]>;
+}
+
+/** An addon by what it is, whatever the user named it. Several addons may be the same one, as two `manifests` are. */
+export interface AddonIdentity {
+  /** The name of its definition, with the instance if it has one: `traefik`, `helm:shop/wiki`. */
+  readonly addonId: string;
+  /** It uses someone else's equivalent. The objects that it adds beside that do not make it installed. */
+  readonly isAddonReused?: boolean;
+}
 
 export const FLAGS = ['retained', 'schema-kept', 'forced', 'ours-until-edited', 'released', 'deleted'] as const;
 
@@ -17,15 +51,32 @@ export const FLAGS = ['retained', 'schema-kept', 'forced', 'ours-until-edited', 
  */
 export type Flag = (typeof FLAGS)[number];
 
-export interface Entry {
-  /** The addon that declared the object, by what it is and not by what the user named it. */
-  readonly addonId: string;
-  /** What the user named that addon. Version 1 of the inventory did not record it. */
-  readonly addon?: string;
+export interface Entry extends AddonIdentity {
+  /** What the user named the addon that declared the object. */
+  readonly addon: string;
+  /**
+   * Set if neither that name nor the order was stored. The name is then `inferred` from the addon's id, or it is
+   * `unknown` and the id stands in for it. See `cluster/inventory/migrate.ts`.
+   */
+  readonly unnamed?: 'inferred' | 'unknown';
   /** Its place within the addon, as in `Handling.order`. */
   readonly order: number;
   readonly origin: Origin;
+  /** In the order of `FLAGS`. */
   readonly flags: readonly Flag[];
+  /** For a DaemonSet, as in `Handling.nodeNeeds`. */
+  readonly nodeNeeds?: readonly string[];
+}
+
+/** All that is kept under an addon's name. A field with no content is left out. */
+export interface AddonRecord {
+  readonly links?: AddonLinks;
+  /** What it reuses of other platforms and, if it has workloads, the CRDs that it reuses. */
+  readonly reuses?: readonly ObjectKey[];
+  /** Left out if it has entries and reuses nothing. */
+  readonly summary?: AddonSummary;
+  /** Those of the inventory's labels that it asked for. */
+  readonly labels?: readonly NamespaceLabel[];
 }
 
 /** What ties an addon to the others. It is stored, so that a dropped addon is still deleted in the right order. */
@@ -35,12 +86,6 @@ export interface AddonLinks {
   /** The kinds that its operator defines at run time. */
   readonly serves: readonly KindId[];
 }
-
-/** The addons that one has included and installed, by what they are, each with its `heldBy`. */
-export type Parts = Readonly<Record<string, readonly KindId[]>>;
-
-/** The addons that asked for each label of a namespace. */
-export type LabelledBy = Readonly<Record<string, readonly string[]>>;
 
 /** What `status` must know of an addon, beside its entries. Nothing is decided by it. */
 export interface AddonSummary {
@@ -52,40 +97,24 @@ export interface AddonSummary {
   readonly reusedObjects: readonly ObjectKey[];
 }
 
-/** What a platform has managed or released. It is stored in a ConfigMap in the cluster. */
-export interface Inventory {
-  /** The `id` of the config that it belongs to. */
-  readonly id?: string;
-  /** The name under which a fleet applied this cluster. */
-  readonly fleetEntry?: string;
-  /** Without an id: a digest of where the config lives that was last applied. Only `brownfield apply` records it. */
-  readonly home?: string;
-  readonly objects: Table<Entry>;
-  /** By addon name. An addon with no links is left out. */
-  readonly links: Table<AddonLinks>;
-  /** Per namespace, the labels that we added. A label that was there before is never ours to remove. */
-  readonly labels: Table<StringMap>;
-  /** Per namespace. Version 1 of the inventory did not record it. */
-  readonly labelledBy: Table<LabelledBy>;
-  /** Per group. A part's objects stand in its includer's group, so the entries do not tell of it. */
-  readonly parts: Table<Parts>;
-  /** Per group, the kinds whose objects would lose their data if the addon were removed. */
-  readonly heldBy: Table<readonly KindId[]>;
-  /** Terraform resources outside the cluster that were imported, by address, with the group that declared them. */
-  readonly imported: Table<string>;
-  /** Those that Terraform created, by address. One that is deleted stays, so that a failed run can be repeated. */
-  readonly created: Table<'declared' | 'deleted'>;
-  /** By addon name: what it reuses of other platforms, and for an addon with workloads, the CRDs that it reuses. */
-  readonly reuses: Table<readonly ObjectKey[]>;
-  /** By addon name. An addon that has entries and reuses nothing is left out. */
-  readonly summaries: Table<AddonSummary>;
-  /** Per DaemonSet, its `Handling.nodeNeeds`. */
-  readonly nodeNeeds: Table<readonly string[]>;
-  /** What `addDependency` said, so that dropped objects are deleted in the reverse order. */
-  readonly dependencies: readonly { readonly first: readonly ObjectKey[]; readonly next: readonly ObjectKey[] }[];
-  /** Per object, fingerprints of the values that admission put in place of ours. Only `brownfield apply` records them. */
-  readonly answers?: Table<readonly string[]>;
+export interface NamespaceLabel {
+  readonly namespace: string;
+  readonly key: string;
 }
+
+/** By namespace and key, the addons that asked for each label. */
+export type LabelledBy = Table<Table<readonly string[]>>;
+
+/** What holds for all the addons of one id, and so outlasts a change of their names. */
+export interface SharedRecord extends AddonIdentity {
+  /** The kinds whose objects would lose their data if it were removed. */
+  readonly heldBy: readonly KindId[];
+  /** A part's objects are listed as its includer's, so the entries do not tell of it. */
+  readonly parts: Parts;
+}
+
+/** The addons that one has included and installed, by id, each with its `heldBy`. */
+export type Parts = Table<readonly KindId[]>;
 
 export interface PlatformIdentity {
   readonly name: string;
@@ -105,34 +134,19 @@ export interface FleetEntry {
 
 export const EMPTY_INVENTORY: Inventory = {
   objects: {},
-  links: {},
+  addons: {},
+  shared: [],
   labels: {},
-  labelledBy: {},
-  parts: {},
-  heldBy: {},
   imported: {},
   created: {},
-  reuses: {},
-  summaries: {},
-  nodeNeeds: {},
   dependencies: [],
 };
 
-export function inventoryName(platform: string): string {
-  return `brownfield-${platform}`;
-}
-
-/** The group of the objects that stand directly under the platform. */
+/** It stands in an addon's place for the objects directly under the platform. */
 export const PLATFORM_ADDON_ID = '(platform)';
 
-/** The group of what an addon adds beside an equivalent that it reuses. Those objects do not make it installed. */
-export function reusedGroup(addonId: string): string {
-  return `${addonId} (reused)`;
-}
-
-/** The group of the addon itself, whether it is installed or reused. */
-export function baseGroup(addonId: string): string {
-  return addonId.replace(/ \(reused\)$/, '');
+export function inventoryName(platform: string): string {
+  return `brownfield-${platform}`;
 }
 
 export function withFlags(entry: Entry, changes: Partial<Record<Flag, boolean>>): Entry {
@@ -143,7 +157,50 @@ export function isManaged(entry: Entry): boolean {
   return !entry.flags.includes('released') && !entry.flags.includes('deleted');
 }
 
-/** The name under which an entry's addon is shown and chosen. */
-export function addonOf({ addon, addonId }: Entry): string {
-  return addon ?? addonId;
+/** An entry that was stored without a name may be of any addon with its id. */
+export function mayBeOf(entry: Entry, addon: AddonIdentity & { readonly name: string }): boolean {
+  return entry.unnamed ? isSameAddon(entry, addon) : entry.addon === addon.name;
+}
+
+export function addonIdentityOf({ addonId, isAddonReused }: AddonIdentity): AddonIdentity {
+  return isAddonReused ? { addonId, isAddonReused } : { addonId };
+}
+
+export function isSameAddon(left: AddonIdentity, right: AddonIdentity): boolean {
+  return left.addonId === right.addonId && !left.isAddonReused === !right.isAddonReused;
+}
+
+/** Such an id names one release, whatever the addon is called. */
+export function hasInstance(addonId: string): boolean {
+  return addonId.includes(':');
+}
+
+export function recordOf({ addons }: Inventory, name: string): AddonRecord {
+  return lookUp(addons, name) ?? {};
+}
+
+export function sharedRecordOf({ shared }: Inventory, of: AddonIdentity): SharedRecord {
+  return shared.find((one) => isSameAddon(one, of)) ?? { ...addonIdentityOf(of), heldBy: [], parts: {} };
+}
+
+/** One field of each record that has it, by the addon's name. */
+export function recorded<Field extends keyof AddonRecord>(
+  { addons }: Inventory,
+  field: Field,
+): Table<NonNullable<AddonRecord[Field]>> {
+  return Object.fromEntries(
+    Object.entries(addons).flatMap(([name, { [field]: value }]) => (value ? [[name, value]] : [])),
+  );
+}
+
+/** A label that nobody is known to have asked for is left out. */
+export function labelledBy(inventory: Inventory): LabelledBy {
+  const asked = Object.entries(recorded(inventory, 'labels')).flatMap(([addon, labels]) =>
+    labels.map((label) => ({ ...label, addon })),
+  );
+  return mapValues(Object.fromEntries(groupBy(asked, ({ namespace }) => namespace)), (inNamespace) =>
+    mapValues(Object.fromEntries(groupBy(inNamespace, ({ key }) => key)), (all) =>
+      unique(all.map(({ addon }) => addon)).sort(),
+    ),
+  );
 }

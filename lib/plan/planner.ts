@@ -1,7 +1,7 @@
 import { signedBy } from '../cluster/inventory/identity';
 import { describeKey, formatKey, kindOf, NAMESPACE, type ObjectKey, parseKey } from '../kubernetes/objects/identity';
 import type { AddonOutcome } from '../model/declaration';
-import { baseGroup, type Inventory } from '../model/inventory';
+import type { Inventory } from '../model/inventory';
 import { type Plan, PLAN_VERSION } from '../model/plan';
 import { distinctProblems, type Problem } from '../model/problem';
 import { isManagedStep, type Step } from '../model/step';
@@ -14,19 +14,19 @@ import { crdDirections } from './crd/direction';
 import { distinctDeclarations } from './decide/duplicates';
 import { checkDeletions } from './deletion';
 import { blockMassDeletion } from './deletion/mass-delete';
-import { partsById, partsInUse } from './deletion/parts';
+import { partsInUse, partsOf } from './deletion/parts';
 import { type Facts, factsIn, type PlanInput } from './input';
+import { nextInventory } from './inventory/next';
+import { underPresentNames } from './inventory/renames';
+import { reusesOf } from './inventory/reuses';
+import { inventoryStep } from './inventory/step';
 import { PlannedCluster } from './planned-cluster';
 import { scheduleSteps } from './schedule';
 import { linksOf } from './schedule/links';
 import { Selection } from './selection';
 import { problemsOfSteps } from './step-problems';
 import { declaredStep, inPlannedCluster, skippedStep, type StepContext, undeclaredStep } from './steps';
-import { inventoryStep } from './write/inventory-step';
-import { nextInventory } from './write/next-inventory';
 import { outsideResources } from './write/outside-resources';
-import { underPresentNames } from './write/renames';
-import { reusesOf } from './write/reuses';
 
 /** Makes every decision. Pure: the same input gives the same plan. */
 export function makePlan(given: PlanInput): Plan {
@@ -34,7 +34,7 @@ export function makePlan(given: PlanInput): Plan {
   const { desired, platform, cluster, ownership, declarations, mode } = input;
   const { consumer } = mode;
   const wanted = declarations.filter(({ skip }) => skip === undefined);
-  const previous = underPresentNames(ownership.inventory, wanted, input.addons);
+  const previous = underPresentNames(ownership.inventory, platform.name, { addons: input.addons, wanted });
   const selection = new Selection(mode.addons, { addons: input.addons, wanted, inventory: previous, cluster });
   const addons = input.addons.filter(({ name }) => selection.hasAddon(name));
   const present = input.addons.filter((addon) => selection.willBeThere(addon));
@@ -61,22 +61,19 @@ export function makePlan(given: PlanInput): Plan {
   );
   const links = linksOf(input.addons);
   const outside = outsideResources(previous, addons, mode);
-  const unsigned = nextInventory(
-    {
-      steps,
-      addons,
-      links: new Map([...links].filter(([name]) => selection.hasAddon(name))),
-      parts: partsById(desired.addons),
-      created: outside.created,
-      reuses: reusesOf({ steps, addons, plannedCluster }),
-      coversAddon: (name) => selection.hasAddon(name),
-      dependencies: input.dependencies,
-      declarations: wanted,
-      previous,
-      isCovered: (key) => selection.hasObject(key) && !undecided.has(key),
-    },
-    ownership,
-  );
+  const unsigned = nextInventory({
+    steps,
+    addons,
+    links,
+    partsOf: (addon) => partsOf(addon, desired.addons),
+    created: outside.created,
+    reuses: reusesOf({ steps, addons, plannedCluster }),
+    coversAddon: (name) => selection.hasAddon(name),
+    dependencies: input.dependencies,
+    declarations: wanted,
+    previous,
+    isCovered: (key) => selection.hasObject(key) && !undecided.has(key),
+  });
   const inventory = signedBy(platform, unsigned, input.stored);
   const scheduled = scheduleSteps([inventoryStep(inventory, previous, steps, context, input.home), ...steps], {
     ...input,
@@ -122,11 +119,10 @@ export function makePlan(given: PlanInput): Plan {
 function inputProblems({ desired, observed, stored, cluster, mode }: Facts): Problem[] {
   const isChosen = (name: string): boolean => mode.addons?.includes(name) ?? true;
   const chosen = desired.addons.filter(({ outcome }) => isChosen(outcome.name));
-  const parts = partsById(desired.addons);
   return [
     ...observed.installation.problems,
     ...chosen.flatMap(({ problems }) => problems),
-    ...chosen.flatMap(({ outcome }) => partsInUse(outcome, parts, stored, cluster)),
+    ...chosen.flatMap(({ outcome }) => partsInUse(outcome, desired.addons, stored, cluster)),
     ...(isChosen(desired.platform.name) ? desired.own.problems : []),
     ...desired.problems,
   ];
@@ -159,10 +155,9 @@ function decideSteps(
     .map(([key, one]) => declaredStep(key, selection.narrowed(key, one), context));
 
   const wantedKeys = new Set(wanted.map(([key]) => key));
-  const installed = new Set(addons.map(({ addonId }) => addonId));
   const undeclared = listedKeys(previous)
     .filter((key) => !wantedKeys.has(key) && !undecided.has(key) && selection.hasObject(key))
-    .flatMap((key) => undeclaredStep(key, previous.objects[key], installed, context) ?? []);
+    .flatMap((key) => undeclaredStep(key, previous.objects[key], addons, context) ?? []);
 
   const pruned = new Set(undeclared.map(({ key }) => key));
   const skipped = distinct
@@ -175,11 +170,13 @@ function decideSteps(
 
 /** A blocked addon may have rendered nothing, which does not mean that its objects are unwanted. */
 function undecidedKeys({ objects }: Inventory, addons: readonly AddonOutcome[]): Set<ObjectKey> {
-  const blocked = new Set(addons.filter(({ action }) => action === 'blocked').map(({ addonId }) => baseGroup(addonId)));
+  const blocked = new Set(addons.filter(({ action }) => action === 'blocked').map(({ addonId }) => addonId));
   const decided = new Set(addons.filter(({ action }) => action !== 'blocked').map(({ name }) => name));
   return new Set(
     Object.entries(objects)
-      .filter(([, { addonId, addon = '' }]) => blocked.has(baseGroup(addonId)) && !decided.has(addon))
+      .filter(
+        ([, { addonId, addon, unnamed }]) => blocked.has(addonId) && (unnamed !== undefined || !decided.has(addon)),
+      )
       .map(([key]) => key),
   );
 }

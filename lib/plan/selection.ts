@@ -1,19 +1,25 @@
+import { addonWithId, certainAddonOf } from '../cluster/inventory/migrate';
 import type { Cluster } from '../cluster/snapshot/cluster';
 import { keyOf, NAMESPACE, type ObjectKey, parseKey } from '../kubernetes/objects/identity';
 import { normalize } from '../kubernetes/objects/normalize';
 import { filterEntries, type StringMap, withMetadata } from '../kubernetes/objects/object';
 import type { AddonOutcome, Declaration } from '../model/declaration';
-import { baseGroup, type Entry, type Inventory, isManaged } from '../model/inventory';
+import {
+  type Inventory,
+  isManaged,
+  type LabelledBy,
+  labelledBy,
+  type NamespaceLabel,
+  recordOf,
+} from '../model/inventory';
 import { groupBy, lookUp, unique } from '../support/collections';
 import { BrownfieldError } from '../support/errors';
 import { suggest } from '../support/text';
 import type { Distinct } from './decide/duplicates';
-import { addonOfId } from './write/renames';
+import type { Config } from './inventory/renames';
 
 /** The whole platform, to choose from. */
-interface Whole {
-  readonly addons: readonly AddonOutcome[];
-  readonly wanted: readonly Declaration[];
+interface Whole extends Config {
   /** Under the addons' present names. */
   readonly inventory: Inventory;
   readonly cluster: Cluster;
@@ -24,25 +30,27 @@ export class Selection {
   private readonly chosen?: ReadonlySet<string>;
   private readonly whole: Whole;
   private readonly declaredBy: ReadonlyMap<ObjectKey, readonly Declaration[]>;
+  private readonly askers: LabelledBy;
   /** The addons that have an object in the cluster, other than a namespace. */
   private readonly installed = new Set<string | undefined>();
   /** The addons that declare such an object. */
   private readonly installable = new Set<string>();
 
   constructor(chosen: readonly string[] | undefined, whole: Whole) {
-    const { addons, wanted, inventory, cluster } = whole;
+    const { wanted, inventory, cluster } = whole;
     this.chosen = chosen && new Set(chosen);
     this.whole = whole;
     this.declaredBy = groupBy(chosen ? wanted : [], ({ object }) => keyOf(object));
+    this.askers = chosen ? labelledBy(inventory) : {};
     if (!chosen) return;
-    checkAddonNames(chosen, addons, wanted, inventory);
+    checkAddonNames(chosen, whole, inventory);
     for (const [key, declarations] of this.declaredBy)
       if (parseKey(key).kind !== NAMESPACE) for (const { addon } of declarations) this.installable.add(addon);
     // The inventory is written first, so after a failed apply it lists objects that are not there.
     const live = new Set(cluster.snapshot.objects.map(keyOf));
     for (const [key, entry] of Object.entries(inventory.objects)) {
       if (!isManaged(entry) || !live.has(key) || parseKey(key).kind === NAMESPACE) continue;
-      this.installed.add(entry.addon ?? this.declaredBy.get(key)?.[0]?.addon ?? this.addonOf(entry));
+      this.installed.add(certainAddonOf(entry, this.declaredBy.get(key)));
     }
   }
 
@@ -61,9 +69,9 @@ export class Selection {
     if (declarations) return declarations.some(({ addon }) => this.hasAddon(addon)) || labels.some(isChosenLabel);
     // A namespace that nobody declares loses all of our labels at once.
     const entry = inventory.objects[key];
-    const isChosen = entry && isManaged(entry) ? this.hasAddon(this.addonOf(entry)) : undefined;
+    const isChosen = entry && isManaged(entry) ? this.hasAddon(certainAddonOf(entry)) : undefined;
     if (labels.length > 0) return isChosen !== false && labels.every(isChosenLabel);
-    return entry !== undefined && this.hasAddon(this.addonOf(entry));
+    return entry !== undefined && this.hasAddon(certainAddonOf(entry));
   }
 
   /** Addons share namespaces. The labels of those that were not chosen stay as they are in the cluster. */
@@ -99,43 +107,37 @@ export class Selection {
     const { addons, inventory } = this.whole;
     const isRemoved = (provider: string): boolean =>
       this.hasAddon(provider) && !addons.some(({ name }) => name === provider);
-    return present.filter(({ name }) => !this.hasAddon(name) && lookUp(inventory.links, name)?.after.some(isRemoved));
+    return present.filter(({ name }) => !this.hasAddon(name) && recordOf(inventory, name).links?.after.some(isRemoved));
   }
 
-  /** Whether the chosen addons alone asked for one of our labels. */
-  private hasLabel(namespace: string, label: string): boolean {
-    return lookUp(this.whole.inventory.labelledBy, namespace)?.[label]?.every((addon) => this.hasAddon(addon)) ?? false;
-  }
-
-  private addonOf({ addon, addonId }: Entry): string | undefined {
-    return addon ?? addonOfId(addonId, this.whole.addons);
+  private hasLabel(namespace: string, key: string): boolean {
+    return isAskedOnlyBy((addon) => this.hasAddon(addon), { namespace, key }, this.askers) ?? false;
   }
 }
 
+/** Whether the chosen addons alone asked for one of our labels. Undefined if nobody is known to have. */
+export function isAskedOnlyBy(
+  isChosen: (addon: string) => boolean,
+  { namespace, key }: NamespaceLabel,
+  askers: LabelledBy,
+): boolean | undefined {
+  return lookUp(lookUp(askers, namespace), key)?.every(isChosen);
+}
+
 /** A name that is neither declared nor in the inventory is most likely mistyped. */
-export function checkAddonNames(
-  typed: readonly string[],
-  addons: readonly AddonOutcome[],
-  wanted: readonly Declaration[],
-  { objects, labelledBy, imported, reuses, summaries }: Inventory,
-): void {
-  const addonIds = unique(
-    Object.values(objects).flatMap(({ addon, addonId }) => (addon === undefined ? [addonId] : [])),
-  );
+export function checkAddonNames(typed: readonly string[], { addons, wanted }: Config, inventory: Inventory): void {
+  const entries = Object.values(inventory.objects);
+  const unnamed = entries.filter((entry) => entry.unnamed);
   const known = unique([
     ...addons.map(({ name }) => name),
     ...wanted.map(({ addon }) => addon),
-    ...Object.keys(reuses),
-    ...Object.keys(summaries),
-    ...Object.values(objects).flatMap(({ addon }) => addon ?? []),
-    ...[...addonIds, ...Object.values(imported)].flatMap((addonId) => addonOfId(addonId, addons) ?? []),
-    ...Object.values(labelledBy).flatMap((by) => Object.values(by).flat()),
+    ...entries.flatMap((entry) => certainAddonOf(entry) ?? []),
+    ...[...unnamed, ...Object.values(inventory.imported)].flatMap(({ addonId }) => addonWithId(addonId, addons) ?? []),
+    ...Object.keys(inventory.addons),
   ]);
   const unknown = typed.find((name) => !known.includes(name));
   if (unknown === undefined) return;
-  const older =
-    addonIds.length > 0
-      ? ` An earlier brownfield listed addons by group, not by name: ${addonIds.map(baseGroup).join(', ')}.`
-      : '';
+  const ids = unique(unnamed.map(({ addonId }) => addonId));
+  const older = ids.length > 0 ? ` An earlier brownfield listed addons by group, not by name: ${ids.join(', ')}.` : '';
   throw new BrownfieldError(`The platform has no addon ${unknown}.`, suggest(unknown, known) + older);
 }

@@ -7,7 +7,7 @@ import { hasFinalizers, type KubeObject } from '../kubernetes/objects/object';
 import type { Consumer } from '../model/consumer';
 import type { Block } from '../model/decision';
 import type { Declaration } from '../model/declaration';
-import { addonOf, type Entry } from '../model/inventory';
+import { type AddonIdentity, addonIdentityOf, type Entry } from '../model/inventory';
 import type { LiveObject } from '../model/snapshot';
 import { isDeleteStep, isManagedStep, type ManagedStep, type ReusedStep, type Step, type Write } from '../model/step';
 import { decide, decideAbsent } from './decide';
@@ -124,21 +124,21 @@ export function skippedStep(key: ObjectKey, declaration: Declaration, context: S
 }
 
 function standbyFor(declaration: Declaration, context: StepContext): Write | undefined {
-  const { object, addonId } = declaration;
+  const { object, addon } = declaration;
   const isSystem = kindOf(object) === NAMESPACE && isSystemNamespace(object.metadata.name);
   if (!context.consumer.keepsState || isSystem) return undefined;
-  const entry: Entry = { addonId, order: 0, origin: 'created', flags: [] };
+  const entry: Entry = { ...addonIdentityOf(declaration), addon, order: 0, origin: 'created', flags: [] };
   return createWrite(declaration, entry, context);
 }
 
 /**
  * The step for an object that the inventory lists and the platform no longer declares. Undefined if nothing is to do.
- * @param installed The ids of the addons that stay installed.
+ * @param installed The addons that stay installed.
  */
 export function undeclaredStep(
   key: ObjectKey,
   listed: Entry | undefined,
-  installed: ReadonlySet<string>,
+  installed: readonly AddonIdentity[],
   context: StepContext,
 ): Step | undefined {
   return forObject(key, undefined, () => decideUndeclaredStep(key, listed, installed, context));
@@ -147,11 +147,11 @@ export function undeclaredStep(
 function decideUndeclaredStep(
   key: ObjectKey,
   listed: Entry | undefined,
-  installed: ReadonlySet<string>,
+  installed: readonly AddonIdentity[],
   context: StepContext,
 ): Step | undefined {
   const { kind, name, namespace } = parseKey(key);
-  const addon = listed ? addonOf(listed) : LABELS_ADDON;
+  const addon = listed?.addon ?? LABELS_ADDON;
   const decideIfKnown = (): Step | undefined => {
     const live = context.cluster.get(kind, name, namespace);
     const decision = live && decideUndeclared(listed, live, context, installed);

@@ -9,10 +9,10 @@ import { homeOf } from './config-home';
 export function removalsIn(platform: PlatformRoot, rendered: readonly RenderedAddon[]): Removals {
   const enabled = new Set(addonsUnder(platform));
   const disabled = allAddonsUnder(platform).filter((addon) => !enabled.has(addon));
-  const addonIds = new Set(rendered.map(({ addonId }) => addonId));
+  const addonIds = new Set(rendered.map(({ outcome }) => outcome.addonId));
   const cutOff = whyMaybeCutOff(platform);
   return {
-    // Version 1 of the inventory knows an addon by its id alone, which an enabled one may share.
+    // An entry may have another name for the addon, or none. Its id tells too, unless an enabled one shares it.
     disabled: disabled.flatMap((addon) => {
       const addonId = addon.unfilledOptions ? undefined : describeAddon(addon).addonId;
       return addonId === undefined || addonIds.has(addonId) ? [nameOf(addon)] : [nameOf(addon), addonId];

@@ -61,7 +61,7 @@ async function addonStatus(addon: ListedAddon, clusterState: ClusterState): Prom
       const trouble = await troubleAt(key, addon, clusterState);
       if (!trouble) return [];
       const { health, message, details = [], nodes = [] } = trouble;
-      const needs = inventory.nodeNeeds[key];
+      const needs = inventory.objects[key]?.nodeNeeds;
       const reused = !managed.includes(key);
       return [
         {

@@ -1,8 +1,9 @@
+import { withAddonNames } from '../cluster/inventory/migrate';
 import { isHookRun } from '../helm/hooks/roles';
 import { formatKey, NAMESPACE, type ObjectKey, parseKey } from '../kubernetes/objects/identity';
 import { runsToCompletion } from '../kubernetes/objects/kinds';
-import { baseGroup, type Entry, type Inventory, isManaged, PLATFORM_ADDON_ID } from '../model/inventory';
-import { groupBy, lookUp, unique } from '../support/collections';
+import { type Inventory, isManaged, recordOf } from '../model/inventory';
+import { groupBy, unique } from '../support/collections';
 import { byText } from '../support/text';
 
 /** An addon, and the objects that tell whether it is well. */
@@ -14,44 +15,36 @@ export interface ListedAddon {
   readonly reusedObjects: readonly ObjectKey[];
 }
 
-/** By name. An earlier brownfield wrote no summaries, so its other fields stand in as far as they go. */
-export function addonsIn(inventory: Inventory, platform: string): ListedAddon[] {
-  const { objects, summaries, reuses, labelledBy } = inventory;
-  const nameOf = ({ addon, addonId }: Entry): string =>
-    addon ?? (addonId === PLATFORM_ADDON_ID ? platform : baseGroup(addonId));
+/** By name. An earlier brownfield wrote no summaries, so the rest of a record stands in as far as it goes. */
+export function addonsIn(stored: Inventory, platform: string): ListedAddon[] {
+  const inventory = withAddonNames(stored, platform);
   const entries = groupBy(
-    Object.entries(objects).filter(([, entry]) => isManaged(entry)),
-    ([, entry]) => nameOf(entry),
+    Object.entries(inventory.objects).filter(([, entry]) => isManaged(entry)),
+    ([, { addon }]) => addon,
   );
-  const labelled = groupBy(
-    Object.entries(labelledBy).flatMap(([name, by]) =>
-      Object.values(by)
-        .flat()
-        .map((addon) => ({ addon, key: formatKey({ kind: NAMESPACE, name }) })),
-    ),
-    ({ addon }) => addon,
-  );
-  const names = unique([...entries.keys(), ...Object.keys(summaries), ...labelled.keys(), ...Object.keys(reuses)]);
+  // Links alone are also kept for an addon whose objects were deleted.
+  const others = Object.entries(inventory.addons).filter(([, one]) => one.summary ?? one.reuses ?? one.labels);
+  const names = unique([...entries.keys(), ...others.map(([name]) => name)]);
   return names.sort(byText).map((name) => {
-    const [own = [], summary] = [entries.get(name), lookUp(summaries, name)];
-    const managed = own.map(([key]) => key);
-    const namespaces = labelled.get(name)?.map(({ key }) => key) ?? [];
-    const others = [...(summary?.reusedObjects ?? lookUp(reuses, name) ?? []), ...namespaces];
-    const hasOnlyReuses = own.length === 0 && Object.hasOwn(reuses, name);
+    const { summary, reuses, labels = [] } = recordOf(inventory, name);
+    const own = new Map(entries.get(name));
+    const namespaces = labels.map(({ namespace }) => formatKey({ kind: NAMESPACE, name: namespace }));
+    const hasOnlyReuses = own.size === 0 && reuses !== undefined;
     return {
       name,
-      isReused: summary?.isReused ?? (hasOnlyReuses || own.some(([, { addonId }]) => addonId !== baseGroup(addonId))),
-      managed,
+      isReused: summary?.isReused ?? (hasOnlyReuses || [...own.values()].some(({ isAddonReused }) => isAddonReused)),
+      managed: [...own.keys()],
       equivalents: summary?.equivalents ?? [],
-      reusedObjects: unique(others).filter((key) => !managed.includes(key)),
+      reusedObjects: unique([...(summary?.reusedObjects ?? reuses ?? []), ...namespaces]).filter(
+        (key) => !own.has(key),
+      ),
     };
   });
 }
 
-/** A hook may be deleted once it has run. */
+/** A hook may be deleted once it has run. An unnamed entry has no order, so any such Job may be a hook. */
 export function mayBeGone(key: ObjectKey, { objects }: Inventory): boolean {
   const entry = objects[key];
   if (!entry) return false;
-  // Version 1 of the inventory has no orders, so any of its Jobs may be a hook.
-  return entry.addon === undefined ? runsToCompletion(parseKey(key).kind) : isHookRun(key, entry);
+  return entry.unnamed ? runsToCompletion(parseKey(key).kind) : isHookRun(key, entry);
 }

@@ -8,6 +8,7 @@ import { configMap, deployment, namespace, widgetCrd } from '../support/objects'
 
 const entry = (given: Partial<Entry>): Entry => ({
   addonId: 'a',
+  addon: 'a',
   order: 0,
   origin: 'created',
   flags: [],
@@ -42,8 +43,10 @@ test.each([
 
 test('every managed entry is checked under exactly one addon, and no other entry is', () => {
   const entries = fc.record({
-    addonId: fc.constantFrom('a', 'a (reused)', 'helm:x/y', '(platform)'),
-    addon: fc.constantFrom(undefined, 'a', 'b'),
+    addonId: fc.constantFrom('a', 'helm:x/y', '(platform)'),
+    isAddonReused: fc.boolean(),
+    addon: fc.constantFrom('a', 'b', 'constructor'),
+    unnamed: fc.constantFrom(undefined, 'unknown' as const),
     flags: fc.subarray([...FLAGS]),
   });
   fc.assert(
@@ -60,7 +63,9 @@ test('every managed entry is checked under exactly one addon, and no other entry
 });
 
 test('an inventory without summaries still tells of a reused addon that added something', () => {
-  const objects = Object.fromEntries([['ConfigMap/n/ports', entry({ addonId: 'proxy (reused)' })]]);
+  const objects = Object.fromEntries([
+    ['ConfigMap/n/ports', entry({ addonId: 'proxy', isAddonReused: true, unnamed: 'unknown' })],
+  ]);
   expect(addonsIn({ ...EMPTY_INVENTORY, objects }, 'p')).toMatchObject([{ name: 'proxy', isReused: true }]);
 });
 

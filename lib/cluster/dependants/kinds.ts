@@ -2,8 +2,8 @@ import { CRD, type KindId, NAMESPACE, type ObjectKey, parseKey } from '../../kub
 import { CONTROLLERS, CSI_DRIVER, INGRESS_CLASS, STORAGE_CLASS } from '../../kubernetes/objects/kinds';
 import type { KubeObject } from '../../kubernetes/objects/object';
 import { CLAIM } from '../../kubernetes/objects/uses';
-import { addonOf, type Inventory, isManaged } from '../../model/inventory';
-import { lookUp, unique } from '../../support/collections';
+import { type Inventory, isManaged, recordOf } from '../../model/inventory';
+import { unique } from '../../support/collections';
 import { type Cluster, kindDefinedBy } from '../snapshot/cluster';
 
 export const ROLES: readonly KindId[] = ['Role.rbac.authorization.k8s.io', 'ClusterRole.rbac.authorization.k8s.io'];
@@ -32,14 +32,12 @@ export function classesIn(cluster: Cluster): KubeObject[] {
 }
 
 /** The kinds that an addon brought along: by a CRD that it created, adopted or reused, or at run time. */
-export function kindsDefinedBy(addon: string, { objects, links, reuses }: Inventory, cluster: Cluster): KindId[] {
-  const listed = Object.entries(objects)
-    .filter(([, entry]) => addonOf(entry) === addon)
+export function kindsDefinedBy(addon: string, inventory: Inventory, cluster: Cluster): KindId[] {
+  const { links, reuses = [] } = recordOf(inventory, addon);
+  const listed = Object.entries(inventory.objects)
+    .filter(([, entry]) => entry.addon === addon)
     .map(([key]) => key);
-  return unique([
-    ...kindsOfCrds([...listed, ...(lookUp(reuses, addon) ?? [])], cluster),
-    ...(lookUp(links, addon)?.serves ?? []),
-  ]);
+  return unique([...kindsOfCrds([...listed, ...reuses], cluster), ...(links?.serves ?? [])]);
 }
 
 /** Of the keys that name a CRD which the cluster has. */
@@ -52,11 +50,11 @@ export function kindsOfCrds(keys: readonly ObjectKey[], cluster: Cluster): KindI
 }
 
 /** The addons that one requires and that have no workload, such as a chart of CRDs alone. */
-export function crdAddonsOf(addon: string, { objects, links }: Inventory): string[] {
+export function crdAddonsOf(addon: string, inventory: Inventory): string[] {
   const running = new Set(
-    Object.entries(objects)
+    Object.entries(inventory.objects)
       .filter(([key]) => isController(key))
-      .map(([, entry]) => addonOf(entry)),
+      .map(([, entry]) => entry.addon),
   );
-  return (lookUp(links, addon)?.after ?? []).filter((provider) => !running.has(provider));
+  return (recordOf(inventory, addon).links?.after ?? []).filter((provider) => !running.has(provider));
 }

@@ -9,7 +9,7 @@ import {
 import { isBuiltIn } from '../../kubernetes/objects/kinds';
 import { mapValues } from '../../kubernetes/objects/object';
 import { CLAIM, GATEWAY, isImplicit, kindsUsing, LOAD_BALANCER, namesOthers } from '../../kubernetes/objects/uses';
-import { addonOf, type Inventory } from '../../model/inventory';
+import type { Inventory } from '../../model/inventory';
 import type { Need, Snapshot } from '../../model/snapshot';
 import type { Survey, Ties } from '../../model/survey';
 import { groupBy, unique } from '../../support/collections';
@@ -78,7 +78,7 @@ function needsOf({ keys, inventory, classes = [], scaledDownIn = [] }: Candidate
     keys
       .filter(isController)
       .flatMap((key) => inventory.objects[key] ?? [])
-      .map(addonOf),
+      .map(({ addon }) => addon),
   );
   const custom = operators
     .flatMap((addon) => [addon, ...crdAddonsOf(addon, inventory)])

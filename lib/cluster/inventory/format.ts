@@ -1,10 +1,9 @@
 import { digestOf } from '../../kubernetes/objects/digest';
 import type { ObjectKey } from '../../kubernetes/objects/identity';
 import {
-  at,
   fieldsAt,
-  isFields,
-  isList,
+  filterEntries,
+  isEmpty,
   type KubeObject,
   mapValues,
   pick,
@@ -13,25 +12,25 @@ import {
   withValueAt,
 } from '../../kubernetes/objects/object';
 import {
-  type AddonLinks,
-  type AddonSummary,
+  type AddonIdentity,
+  type AddonRecord,
   EMPTY_INVENTORY,
   type Entry,
   type Flag,
   FLAGS,
   type Inventory,
   inventoryName,
+  isManaged,
+  labelledBy,
   type PlatformIdentity,
+  recorded,
 } from '../../model/inventory';
 import { INVENTORY_LABEL } from '../../model/marks';
 import { groupBy, lookUp, memoized, type Table, unique } from '../../support/collections';
-import { BrownfieldError } from '../../support/errors';
 import { byText } from '../../support/text';
 import type { Cluster } from '../snapshot/cluster';
-
-const INVENTORY_VERSION = '2';
-/** It has no `addons`, `labelledBy`, `links` or `parts`, and its entries have no order. */
-const FIRST_VERSION = '1';
+import { inCurrentVersion, isFirstVersion } from './migrate';
+import { corrupt, INVENTORY_VERSION, readField, readOptional, requireKnownVersion, type Section } from './stored';
 
 /** The fields of `data` that are written only where they have content. An earlier brownfield wrote none of them. */
 export const OPTIONAL_FIELDS = [
@@ -44,31 +43,10 @@ export const OPTIONAL_FIELDS = [
   'summaries',
 ] as const;
 
-type Addon = Pick<Entry, 'addonId' | 'addon'>;
-
-/**
- * The key in `data.objects` under which an addon's entries stand. `data.addons` says what a key means, unless it is
- * both the addon's id and its name.
- */
-export function sectionOf({ addonId, addon }: Addon): string {
-  if (addon === undefined) return `${addonId} (unnamed)`;
-  return addon === addonId ? addonId : `${addonId} as ${addon}`;
-}
+const REUSED = ' (reused)';
 
 /** The flags that the inventory spells differently. Its spelling is permanent. */
 const STORED_AS: Partial<Record<Flag, string>> = { 'schema-kept': 'as-it-stands', 'ours-until-edited': 'yielding' };
-
-function storedWord(flag: Flag): string {
-  return STORED_AS[flag] ?? flag;
-}
-
-export function formatEntry({ origin, flags, order }: Entry): string {
-  return [
-    origin,
-    ...FLAGS.filter((flag) => flags.includes(flag)).map(storedWord),
-    ...(order === 0 ? [] : [`order=${order}`]),
-  ].join(' ');
-}
 
 /** @throws Unknown */
 export function readInventory(cluster: Cluster, { name, inventoryNamespace }: PlatformIdentity): Inventory {
@@ -76,11 +54,31 @@ export function readInventory(cluster: Cluster, { name, inventoryNamespace }: Pl
   return configMap ? parseInventory(configMap) : EMPTY_INVENTORY;
 }
 
+export function parseInventory(stored: KubeObject): Inventory {
+  requireKnownVersion(stored);
+  const configMap = inCurrentVersion(stored);
+  const objects = parseObjects(configMap);
+  const [heldBy, parts] = [readField(configMap, 'heldBy'), readField(configMap, 'parts')];
+  return {
+    id: textAt(configMap, 'data', 'id'),
+    fleetEntry: textAt(configMap, 'data', 'fleetEntry'),
+    home: textAt(configMap, 'data', 'home'),
+    objects,
+    addons: parseAddons(configMap),
+    shared: Object.keys({ ...heldBy, ...parts }).map((group) => ({
+      ...parseGroup(group),
+      heldBy: lookUp(heldBy, group) ?? [],
+      parts: lookUp(parts, group) ?? {},
+    })),
+    labels: readField(configMap, 'labels'),
+    imported: mapValues(readField(configMap, 'imported'), parseGroup),
+    created: readOptional(configMap, 'created') ?? {},
+    dependencies: parseDependencies(textAt(configMap, 'data', 'dependencies'), objects),
+    answers: readOptional(configMap, 'answers'),
+  };
+}
+
 export function inventoryConfigMap(platform: PlatformIdentity, inventory: Inventory): KubeObject {
-  const addons = Object.values(inventory.objects)
-    .filter(({ addonId, addon }) => addon !== addonId)
-    .map(({ addonId, addon }) => [sectionOf({ addonId, addon }), { group: addonId, addon }] as const);
-  const { heldBy, imported, labels, objects } = commonData(inventory, sectionOf);
   return {
     apiVersion: 'v1',
     kind: 'ConfigMap',
@@ -89,34 +87,62 @@ export function inventoryConfigMap(platform: PlatformIdentity, inventory: Invent
       namespace: platform.inventoryNamespace,
       labels: { [INVENTORY_LABEL]: platform.name },
     },
-    data: {
-      addons: format(Object.fromEntries(addons)),
-      ...(Object.keys(inventory.created).length > 0 ? { created: format(inventory.created) } : {}),
-      ...(inventory.dependencies.length > 0 ? { dependencies: formatDependencies(inventory.dependencies) } : {}),
-      ...(inventory.fleetEntry === undefined ? {} : { fleetEntry: inventory.fleetEntry }),
-      heldBy,
-      ...(inventory.id === undefined ? {} : { id: inventory.id }),
-      imported,
-      labelledBy: formatNested(inventory.labelledBy),
-      labels,
-      links: format(inventory.links),
-      ...(Object.keys(inventory.nodeNeeds).length > 0 ? { nodeNeeds: format(inventory.nodeNeeds) } : {}),
-      objects,
-      parts: formatNested(inventory.parts),
-      ...(Object.keys(inventory.reuses).length > 0 ? { reuses: format(inventory.reuses) } : {}),
-      ...(Object.keys(inventory.summaries).length > 0 ? { summaries: formatNested(inventory.summaries) } : {}),
-      version: INVENTORY_VERSION,
-    },
+    data: inventoryData(inventory),
+  };
+}
+
+export function inventoryData(inventory: Inventory): StringMap {
+  const { id, fleetEntry, objects, created, dependencies } = inventory;
+  const sections = Object.values(objects)
+    .filter((entry) => entry.unnamed !== undefined || entry.addon !== formatGroup(entry))
+    .map((entry): [string, Section] => [
+      sectionOf(entry),
+      { group: formatGroup(entry), addon: entry.unnamed ? undefined : entry.addon },
+    ]);
+  const nodeNeeds = Object.entries(objects).flatMap(([key, entry]) =>
+    entry.nodeNeeds?.length && isManaged(entry) ? [[key, entry.nodeNeeds] as const] : [],
+  );
+  const optional: Record<(typeof OPTIONAL_FIELDS)[number], string | undefined> = {
+    created: unlessEmpty(created),
+    dependencies: dependencies.length > 0 ? formatDependencies(dependencies) : undefined,
+    fleetEntry,
+    id,
+    nodeNeeds: unlessEmpty(Object.fromEntries(nodeNeeds)),
+    reuses: unlessEmpty(recorded(inventory, 'reuses')),
+    summaries: unlessEmpty(mapValues(recorded(inventory, 'summary'), (summary) => sorted({ ...summary }))),
+  };
+  return sorted({
+    ...commonData(inventory, sectionOf),
+    addons: format(Object.fromEntries(sections)),
+    labelledBy: format(mapValues(labelledBy(inventory), sorted)),
+    links: format(recorded(inventory, 'links')),
+    parts: format(mapValues(byGroup(inventory, 'parts'), sorted)),
+    ...(filterEntries(optional, (_, text) => text !== undefined) as StringMap),
+    version: INVENTORY_VERSION,
+  });
+}
+
+/** What version 1 would store. It tells whether a plan changes more than the version. */
+export function firstVersionData(inventory: Inventory): StringMap {
+  const objects = mapValues(inventory.objects, (entry) => ({ ...entry, order: 0 }));
+  return commonData({ ...inventory, objects }, formatGroup);
+}
+
+/** The data for a patch of the stored inventory, in the version that it has: only a plan knows enough to migrate it. */
+export function inventoryPatch(inventory: Inventory, stored: KubeObject): unknown {
+  if (isFirstVersion(stored)) return firstVersionData(inventory);
+  return {
+    ...Object.fromEntries(OPTIONAL_FIELDS.map((field) => [field, null])),
+    ...inventoryData(inventory),
+    // Only a plan changes whose it is.
+    ...pick(fieldsAt(stored, 'data'), ['fleetEntry', 'id']),
   };
 }
 
 /** The answers stand beside the rest, and are no part of its digest: they change nothing about what is managed. */
 export function withAnswers(configMap: KubeObject, answers: Table<readonly string[]>): KubeObject {
-  return withValueAt(
-    configMap,
-    ['data', 'answers'],
-    JSON.stringify(sorted(Object.entries(answers).filter(([, known]) => known.length > 0))),
-  );
+  const known = filterEntries(answers, (_, fingerprints) => fingerprints.length > 0);
+  return withValueAt(configMap, ['data', 'answers'], JSON.stringify(sorted(known)));
 }
 
 /** Like the answers, it stands beside the rest. */
@@ -124,32 +150,87 @@ export function withHome(configMap: KubeObject, home: string | undefined): KubeO
   return home === undefined ? configMap : withValueAt(configMap, ['data', 'home'], home);
 }
 
-/** The data for a patch of the stored inventory, in the version that it has: only a plan knows enough to migrate it. */
-export function inventoryPatch(platform: PlatformIdentity, inventory: Inventory, stored: KubeObject): unknown {
-  return isFirstVersion(stored)
-    ? commonData(inventory, ({ addonId }) => addonId)
-    : {
-        ...Object.fromEntries(OPTIONAL_FIELDS.map((field) => [field, null])),
-        ...fieldsAt(inventoryConfigMap(platform, inventory), 'data'),
-        // Only a plan changes whose it is.
-        ...pick(fieldsAt(stored, 'data'), ['fleetEntry', 'id']),
-      };
+/** The key in `data.objects` under which an entry stands. */
+export function sectionOf(entry: Entry): string {
+  const group = formatGroup(entry);
+  if (entry.unnamed) return `${group} (unnamed)`;
+  return entry.addon === group ? group : `${group} as ${entry.addon}`;
+}
+
+export function formatEntry({ origin, flags, order }: Entry): string {
+  return [origin, ...flags.map(storedWord), ...(order === 0 ? [] : [`order=${order}`])].join(' ');
+}
+
+function parseEntry(text: string): Pick<Entry, 'origin' | 'flags' | 'order'> | undefined {
+  const [, all = '', position = '0'] = /^(.*?)(?: order=(\S+))?$/.exec(text) ?? [];
+  const [origin, ...words] = all.split(' ');
+  const flags = FLAGS.filter((flag) => words.includes(storedWord(flag)));
+  const order = Number(position);
+  const isValid = flags.length === unique(words).length && Number.isFinite(order);
+  return isValid && (origin === 'created' || origin === 'adopted') ? { origin, flags, order } : undefined;
+}
+
+function storedWord(flag: Flag): string {
+  return STORED_AS[flag] ?? flag;
+}
+
+function formatGroup({ addonId, isAddonReused }: AddonIdentity): string {
+  return isAddonReused ? addonId + REUSED : addonId;
+}
+
+function parseGroup(group: string): AddonIdentity {
+  return group.endsWith(REUSED) ? { addonId: group.slice(0, -REUSED.length), isAddonReused: true } : { addonId: group };
+}
+
+function parseObjects(configMap: KubeObject): Table<Entry> {
+  const sections = readField(configMap, 'addons');
+  const nodeNeeds = readOptional(configMap, 'nodeNeeds');
+  const entries = Object.entries(readField(configMap, 'objects')).flatMap(([section, texts]) => {
+    const { group, addon } = lookUp(sections, section) ?? { group: section, addon: section };
+    const identity = parseGroup(group);
+    const name = addon === undefined ? ({ addon: identity.addonId, unnamed: 'unknown' } as const) : { addon };
+    return Object.entries(texts).map(([key, text]): [ObjectKey, Entry] => {
+      const words = parseEntry(text);
+      if (!words) throw corrupt(configMap, 'objects');
+      return [key, { ...identity, ...name, ...words, nodeNeeds: lookUp(nodeNeeds, key) }];
+    });
+  });
+  return Object.fromEntries(entries);
+}
+
+function parseAddons(configMap: KubeObject): Table<AddonRecord> {
+  const links = readField(configMap, 'links');
+  const [reuses, summaries] = [readOptional(configMap, 'reuses'), readOptional(configMap, 'summaries')];
+  const asked = Object.entries(readField(configMap, 'labelledBy')).flatMap(([namespace, byKey]) =>
+    Object.entries(byKey).flatMap(([key, addons]) => addons.map((addon) => ({ addon, label: { namespace, key } }))),
+  );
+  const labels = Object.fromEntries(groupBy(asked, ({ addon }) => addon));
+  return mapValues({ ...links, ...reuses, ...summaries, ...labels }, (_, name) => ({
+    links: lookUp(links, name),
+    reuses: lookUp(reuses, name),
+    summary: lookUp(summaries, name),
+    labels: lookUp(labels, name)?.map(({ label }) => label),
+  }));
 }
 
 /** The fields that every version has. */
-function commonData(
-  { heldBy, imported, labels, objects }: Inventory,
-  section: (entry: Entry) => string,
-): Record<'heldBy' | 'imported' | 'labels' | 'objects', string> {
-  const sections = [...groupBy(Object.entries(objects), ([, entry]) => section(entry))].map(
-    ([name, entries]) => [name, sorted(entries.map(([key, entry]) => [key, formatEntry(entry)]))] as const,
-  );
+function commonData(inventory: Inventory, section: (entry: Entry) => string): StringMap {
+  const sections = Object.fromEntries(groupBy(Object.entries(inventory.objects), ([, entry]) => section(entry)));
   return {
-    heldBy: format(heldBy),
-    imported: format(imported),
-    labels: formatNested(labels),
-    objects: format(Object.fromEntries(sections)),
+    heldBy: format(byGroup(inventory, 'heldBy')),
+    imported: format(mapValues(inventory.imported, formatGroup)),
+    labels: format(mapValues(inventory.labels, sorted)),
+    objects: format(
+      mapValues(sections, (entries) => inOrder(entries.map(([key, entry]) => [key, formatEntry(entry)]))),
+    ),
   };
+}
+
+function byGroup<Field extends 'heldBy' | 'parts'>(
+  { shared }: Inventory,
+  field: Field,
+): Table<Inventory['shared'][number][Field]> {
+  return Object.fromEntries(shared.filter((one) => !isEmpty(one[field])).map((one) => [formatGroup(one), one[field]]));
 }
 
 /** A line for each: short digests of the keys that come first, ">", and those that come next. Keys would not fit. */
@@ -161,9 +242,9 @@ function formatDependencies(dependencies: Inventory['dependencies']): string {
 }
 
 /** They only order deletions, so what names no listed object is passed over. */
-function parseDependencies(text: string | undefined, listed: Iterable<ObjectKey>): Inventory['dependencies'] {
+function parseDependencies(text: string | undefined, objects: Table<Entry>): Inventory['dependencies'] {
   if (text === undefined) return [];
-  const byDigest = new Map([...listed].map((key) => [shortDigest(key), key]));
+  const byDigest = new Map(Object.keys(objects).map((key) => [shortDigest(key), key]));
   return text.split('\n').flatMap((line) => {
     const [first = [], next = []] = line
       .split('>')
@@ -174,124 +255,18 @@ function parseDependencies(text: string | undefined, listed: Iterable<ObjectKey>
 
 const shortDigest: (key: ObjectKey) => string = memoized((key) => digestOf(key, 10));
 
-function sorted<Value>(entries: Iterable<readonly [string, Value]>): Record<string, Value> {
-  return Object.fromEntries([...entries].sort((left, right) => byText(left[0], right[0])));
+function inOrder<Value>(entries: [string, Value][]): Table<Value> {
+  return Object.fromEntries(entries.sort((left, right) => byText(left[0], right[0])));
+}
+
+function sorted<Value>(table: Table<Value>): Table<Value> {
+  return inOrder(Object.entries(table));
 }
 
 function format(table: Table<unknown>): string {
-  return JSON.stringify(sorted(Object.entries(table)), null, 1);
+  return JSON.stringify(sorted(table), null, 1);
 }
 
-function formatNested(tables: Table<object>): string {
-  return format(mapValues(tables, (table) => sorted(Object.entries(table))));
-}
-
-export function isFirstVersion(configMap: KubeObject): boolean {
-  return textAt(configMap, 'data', 'version') === FIRST_VERSION;
-}
-
-export function parseInventory(configMap: KubeObject): Inventory {
-  const where = `The inventory, ConfigMap ${configMap.metadata.namespace ?? ''}/${configMap.metadata.name},`;
-  const corrupt = (field: string): BrownfieldError =>
-    new BrownfieldError(
-      `${where} is unreadable at data.${field}.`,
-      'Restore it from a backup. Or delete it: the next apply rebuilds it from the config, and prunes nothing.',
-    );
-  const version = textAt(configMap, 'data', 'version');
-  if (Number(version) > Number(INVENTORY_VERSION)) {
-    throw new BrownfieldError(
-      `${where} has version ${version ?? ''}, which this brownfield cannot read.`,
-      'Upgrade brownfield.',
-    );
-  }
-  if (version !== INVENTORY_VERSION && version !== FIRST_VERSION) throw corrupt('version');
-
-  const read = <Value>(field: string, isValid: (value: unknown) => value is Value): Table<Value> => {
-    let map: unknown;
-    try {
-      map = JSON.parse(textAt(configMap, 'data', field) ?? '');
-    } catch {
-      throw corrupt(field);
-    }
-    if (!isFields(map) || !Object.values(map).every(isValid)) throw corrupt(field);
-    return map as Table<Value>;
-  };
-  const isFirst = version === FIRST_VERSION;
-  const readNewer: typeof read = (field, isValid) => (isFirst ? {} : read(field, isValid));
-  const readOptional: typeof read = (field, isValid) =>
-    at(configMap, 'data', field) === undefined ? {} : read(field, isValid);
-  const addons = readNewer('addons', isAddon);
-  const objects = new Map<ObjectKey, Entry>();
-  for (const [section, entries] of Object.entries(read('objects', isStringMap))) {
-    const { group, addon } = lookUp(addons, section) ?? { group: section, addon: isFirst ? undefined : section };
-    for (const [key, text] of Object.entries(entries)) {
-      const entry = parseEntry(text, { addonId: group, addon });
-      if (!entry) throw corrupt('objects');
-      objects.set(key, entry);
-    }
-  }
-  return {
-    id: textAt(configMap, 'data', 'id'),
-    fleetEntry: textAt(configMap, 'data', 'fleetEntry'),
-    home: textAt(configMap, 'data', 'home'),
-    objects: Object.fromEntries(objects),
-    links: readNewer('links', isLinks),
-    labelledBy: readNewer('labelledBy', isListMap),
-    parts: readNewer('parts', isListMap),
-    labels: read('labels', isStringMap),
-    heldBy: read('heldBy', isTextList),
-    imported: read('imported', isText),
-    created: readOptional('created', (value) => value === 'declared' || value === 'deleted'),
-    reuses: readOptional('reuses', isTextList),
-    summaries: readOptional('summaries', isSummary),
-    nodeNeeds: readOptional('nodeNeeds', isTextList),
-    dependencies: parseDependencies(textAt(configMap, 'data', 'dependencies'), objects.keys()),
-    answers: at(configMap, 'data', 'answers') === undefined ? undefined : read('answers', isTextList),
-  };
-}
-
-function parseEntry(text: string, { addonId, addon }: Addon): Entry | undefined {
-  const [, words = '', position = '0'] = /^(.*?)(?: order=(\S+))?$/.exec(text) ?? [];
-  const [origin, ...stored] = words.split(' ');
-  const flags = stored.map((word) => FLAGS.find((flag) => storedWord(flag) === word));
-  const order = Number(position);
-  if (
-    (origin !== 'created' && origin !== 'adopted') ||
-    !flags.every((flag) => flag !== undefined) ||
-    Number.isNaN(order)
-  )
-    return undefined;
-  return { addonId, addon, order, origin, flags: FLAGS.filter((flag) => flags.includes(flag)) };
-}
-
-function isText(value: unknown): value is string {
-  return typeof value === 'string';
-}
-
-function isTextList(value: unknown): value is string[] {
-  return isList(value) && value.every(isText);
-}
-
-function isStringMap(value: unknown): value is StringMap {
-  return isFields(value) && Object.values(value).every(isText);
-}
-
-function isListMap(value: unknown): value is Record<string, string[]> {
-  return isFields(value) && Object.values(value).every(isTextList);
-}
-
-function isAddon(value: unknown): value is { group: string; addon?: string } {
-  return isStringMap(value) && 'group' in value;
-}
-
-function isLinks(value: unknown): value is AddonLinks {
-  return isTextList(at(value, 'after')) && isTextList(at(value, 'serves'));
-}
-
-function isSummary(value: unknown): value is AddonSummary {
-  return (
-    typeof at(value, 'isReused') === 'boolean' &&
-    isTextList(at(value, 'equivalents')) &&
-    isTextList(at(value, 'reusedObjects'))
-  );
+function unlessEmpty(table: Table<unknown>): string | undefined {
+  return isEmpty(table) ? undefined : format(table);
 }

@@ -1,3 +1,4 @@
+import { isEmpty } from '../../kubernetes/objects/object';
 import { toYaml } from '../../kubernetes/yaml/write';
 import { type Inventory, isManaged, type PlatformIdentity } from '../../model/inventory';
 import { BrownfieldError } from '../../support/errors';
@@ -38,9 +39,10 @@ export function requireMatch(platform: PlatformIdentity, inventory: Inventory): 
 }
 
 /** Nothing is installed, as after `destroy`. At most, it lists what was left in place. */
-export function isVacant({ objects, labels, summaries, reuses, created }: Inventory): boolean {
+export function isVacant({ objects, labels, addons, created }: Inventory): boolean {
   return (
-    Object.keys(labels).length + Object.keys(summaries).length + Object.keys(reuses).length === 0 &&
+    isEmpty(labels) &&
+    !Object.values(addons).some(({ summary, reuses }) => summary ?? reuses) &&
     !Object.values(objects).some(isManaged) &&
     !Object.values(created).includes('declared')
   );

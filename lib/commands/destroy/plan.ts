@@ -4,7 +4,7 @@ import type { Run } from '../../apply/run';
 import { isVacant } from '../../cluster/inventory/identity';
 import type { PlatformRoot } from '../../constructs/platform-root';
 import { allAddonsUnder } from '../../constructs/tree';
-import { addonOf, isManaged } from '../../model/inventory';
+import { isManaged } from '../../model/inventory';
 import { isBlocked, type Plan } from '../../model/plan';
 import type { Problem } from '../../model/problem';
 import { isInventoryStep } from '../../model/step';
@@ -32,8 +32,7 @@ async function whyUnrelated(platform: PlatformRoot, plan: Plan, run: Run): Promi
   const { previousInventory: stored } = plan;
   const names = new Set(allAddonsUnder(platform).map(nameOf));
   const isPlainlyOurs =
-    Boolean(stored.id) &&
-    Object.values(stored.objects).every((entry) => !isManaged(entry) || names.has(addonOf(entry)));
+    Boolean(stored.id) && Object.values(stored.objects).every((entry) => !isManaged(entry) || names.has(entry.addon));
   if (run.allowMassDelete || isPlainlyOurs || isVacant(stored)) return undefined;
   try {
     const facts = factsIn(await planAfresh(platform, run));

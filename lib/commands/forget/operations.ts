@@ -44,7 +44,7 @@ export async function forgetting(
   const operations: Operation[] = [
     ...stacks.flatMap((opened) => onResources('forget', opened, isForgotten)),
     ...marked.map((live) => patching(live, { metadata: UNMARKED })),
-    ...(stored ? [patching(stored, { data: inventoryPatch(platform, inventory, stored) })] : []),
+    ...(stored ? [patching(stored, { data: inventoryPatch(inventory, stored) })] : []),
   ];
   return { version: OPERATIONS_VERSION, platform: platform.name, served: cluster.snapshot.served, operations };
 }

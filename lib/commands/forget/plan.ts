@@ -4,13 +4,12 @@ import { clusterOf } from '../../cluster/snapshot/cluster';
 import { Inspector } from '../../cluster/snapshot/inspector';
 import type { PlatformRoot } from '../../constructs/platform-root';
 import { releaseRecordedIn } from '../../helm/records/own-objects';
-import { formatKey, matchesKey, NAMESPACE, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
-import { isEmpty, omit } from '../../kubernetes/objects/object';
+import { matchesKey, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
 import { wantedIn } from '../../model/desired';
-import { addonOf, type Inventory, type PlatformIdentity } from '../../model/inventory';
+import { type Inventory, labelledBy, type PlatformIdentity } from '../../model/inventory';
 import { appliedAs } from '../../model/plan';
-import { linksAmong } from '../../plan/schedule/links';
-import { labelledBy } from '../../plan/write/renames';
+import type { Config } from '../../plan/inventory/renames';
+import { namespaceKey, resourcesOf, shareOf, without } from '../../plan/inventory/share';
 import { planPlatform } from '../../render/flow';
 import { lookUp, unique } from '../../support/collections';
 import { BrownfieldError } from '../../support/errors';
@@ -19,7 +18,6 @@ import { LABELS, MANIFEST } from '../../terraform/emit/address';
 import { type OpenStack, openStacks } from '../../terraform/run/operations';
 import { TerraformStack } from '../../terraform/run/stack';
 import { requireOwnInventory } from '../own-inventory';
-import { type Declared, resourcesOf, type Share, shareOf } from './addon-share';
 
 export interface ForgetRequest {
   /** Each as `Kind/name`, `Kind/namespace/name`, or the address of a resource outside the cluster. */
@@ -72,7 +70,7 @@ export async function planForget(
   ]);
   const named = request.objects.map((name) => findKey(name, known, platform));
   const config = request.addons.length > 0 ? await declaredIn(request.config, run) : undefined;
-  const share = shareOf(request.addons, inventory, config, named);
+  const share = shareOf(request.addons, inventory, platform.name, config, named);
   const inState = stacks.flatMap(({ stack, entries }) => entries.filter((entry) => stack.declares(entry)));
   const outside = unique(
     inState.filter(({ type }) => type !== MANIFEST && type !== LABELS).map(({ type, name }) => `${type}.${name}`),
@@ -83,12 +81,12 @@ export async function planForget(
     ...(request.unlisted ?? []),
     ...outside.filter((address) => share.resources.includes(address)),
   ]);
-  const labels = [...share.labels].map(
+  const labels = Object.entries(share.labels).map(
     ([name, dropped]) => `the platform's labels on ${namespaceKey(name)}: ${listOf(dropped)}`,
   );
   const charts = Object.entries(share.inventory.objects)
     .filter(([key, { addonId }]) => releaseRecordedIn(key) && keys.includes(key) && /^helm\b/.test(addonId))
-    .map(([, entry]) => addonOf(entry));
+    .map(([, entry]) => entry.addon);
   const forgotten = new Set(keys);
   const rest = without(share, forgotten, named);
   const declared = config?.addons.flatMap(resourcesOf) ?? [];
@@ -99,7 +97,7 @@ export async function planForget(
     platform,
     inspector,
     keys,
-    unlabelled: [...share.labels.keys()].map(namespaceKey),
+    unlabelled: Object.keys(share.labels).map(namespaceKey),
     stacks,
     previousInventory: inventory,
     inventory: rest,
@@ -108,7 +106,7 @@ export async function planForget(
 }
 
 /** A config that no longer renders, perhaps because a chart is gone, must not keep an addon from being forgotten. */
-async function declaredIn(config: PlatformRoot | undefined, run: Run): Promise<Declared | undefined> {
+async function declaredIn(config: PlatformRoot | undefined, run: Run): Promise<Config | undefined> {
   if (!config) return undefined;
   try {
     const { plan, desired } = await planPlatform(config, new Inspector(run.api), appliedAs('terraform'));
@@ -120,8 +118,9 @@ async function declaredIn(config: PlatformRoot | undefined, run: Run): Promise<D
   }
 }
 
-function notesOnUnclaimed({ labels, labelledBy: labellers }: Inventory, resources: readonly string[]): string[] {
-  const namespaces = Object.entries(labels)
+function notesOnUnclaimed(inventory: Inventory, resources: readonly string[]): string[] {
+  const labellers = labelledBy(inventory);
+  const namespaces = Object.entries(inventory.labels)
     .filter(([name, ours]) => Object.keys(ours).some((key) => !lookUp(labellers, name)?.[key]))
     .map(([name]) => namespaceKey(name));
   const remedy = 'An apply removes what is no longer declared; to keep it, forget it by name.';
@@ -131,40 +130,8 @@ function notesOnUnclaimed({ labels, labelledBy: labellers }: Inventory, resource
   ].map((what) => `The inventory does not record which addon ${what}. ${remedy}`);
 }
 
-const namespaceKey = (name: string): string => formatKey({ kind: NAMESPACE, name });
-
 function keysIn({ objects, labels, imported }: Inventory): string[] {
   return [...Object.keys(objects), ...Object.keys(labels).map(namespaceKey), ...Object.keys(imported)];
-}
-
-/** @param named A namespace that the user names loses the record of all its labels, whichever addon set them. */
-function without(
-  { inventory, labels: dropped }: Share,
-  keys: ReadonlySet<string>,
-  named: readonly string[],
-): Inventory {
-  const objects = Object.fromEntries(Object.entries(inventory.objects).filter(([key]) => !keys.has(key)));
-  const unreleased = Object.values(objects).filter(({ flags }) => !flags.includes('released'));
-  const addonIds = new Set(unreleased.map(({ addonId }) => addonId));
-  const labels = Object.fromEntries(
-    Object.entries(inventory.labels)
-      .map(([name, ours]) => [name, omit(ours, dropped.get(name) ?? [])] as const)
-      .filter(([name, ours]) => !isEmpty(ours) && !named.includes(namespaceKey(name))),
-  );
-  return {
-    objects,
-    labels,
-    labelledBy: labelledBy(labels, [], inventory.labelledBy),
-    links: linksAmong(new Set(unreleased.map(addonOf)), new Map(Object.entries(inventory.links))),
-    created: Object.fromEntries(Object.entries(inventory.created).filter(([address]) => !keys.has(address))),
-    reuses: inventory.reuses,
-    summaries: inventory.summaries,
-    nodeNeeds: Object.fromEntries(Object.entries(inventory.nodeNeeds).filter(([key]) => key in objects)),
-    dependencies: inventory.dependencies,
-    heldBy: Object.fromEntries(Object.entries(inventory.heldBy).filter(([addonId]) => addonIds.has(addonId))),
-    parts: Object.fromEntries(Object.entries(inventory.parts).filter(([addonId]) => addonIds.has(addonId))),
-    imported: Object.fromEntries(Object.entries(inventory.imported).filter(([address]) => !keys.has(address))),
-  };
 }
 
 function findKey(typed: string, known: readonly string[], { name }: PlatformIdentity): string {

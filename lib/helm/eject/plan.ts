@@ -9,7 +9,7 @@ import { type Fields, type KubeObject, omit, textAt } from '../../kubernetes/obj
 import { toYaml } from '../../kubernetes/yaml/write';
 import type { AddonOutcome } from '../../model/declaration';
 import { declarationsOf, type Desired } from '../../model/desired';
-import { addonOf, type Inventory, isManaged, type PlatformIdentity } from '../../model/inventory';
+import { type Inventory, isManaged, type PlatformIdentity } from '../../model/inventory';
 import { fieldManagers } from '../../model/marks';
 import type { Plan } from '../../model/plan';
 import type { HelmRelease, LiveObject } from '../../model/snapshot';
@@ -139,7 +139,7 @@ export async function planEjection({ platform, addon, stored, inspector, planCon
 
 function keysOf(addon: string, { objects }: Inventory): ObjectKey[] {
   return Object.entries(objects)
-    .filter(([, entry]) => addonOf(entry) === addon)
+    .filter(([, entry]) => entry.addon === addon)
     .map(([key]) => key);
 }
 

@@ -3,7 +3,6 @@ import { type Cluster, clusterOf } from '../../cluster/snapshot/cluster';
 import type { Lister, Listing } from '../../cluster/snapshot/source';
 import type { KubeObject } from '../../kubernetes/objects/object';
 import { type Desired, outcomesOf } from '../../model/desired';
-import { baseGroup } from '../../model/inventory';
 import type { Observed } from '../../model/observed';
 import { type Table, unique } from '../../support/collections';
 import { releaseRecordedIn } from '../records/own-objects';
@@ -20,7 +19,7 @@ export async function takenOverAndMissing(
     const release = releaseRecordedIn(key);
     return release ? { ...release, addonId } : [];
   });
-  const missing = releases.filter(({ addonId }) => !addons.some((addon) => baseGroup(addon.addonId) === addonId));
+  const missing = releases.filter(({ addonId }) => !addons.some((addon) => addon.addonId === addonId));
   if (missing.length === 0) return {};
 
   const namespaces = unique(missing.map(({ namespace }) => namespace));

@@ -86,7 +86,7 @@ function isSettledByPlan(
   const live = cluster.get(kind, name, namespace);
   if (!live || !ownership.isOurs(live)) return false;
   const declared = declaredOfKind(kind).find((object) => keyOf(object) === key);
-  if (!declared) return decideUndeclared(entry, live, decisionContext, new Set([entry.addonId]))?.action === 'delete';
+  if (!declared) return decideUndeclared(entry, live, decisionContext, [entry])?.action === 'delete';
 
   // Our write replaces neither the status, nor what others have set, nor what the server filled in.
   const remainsAfterWrite = faults.some(({ path, mayBeDefault }) => /^status\b/.test(path) || mayBeDefault);

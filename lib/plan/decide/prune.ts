@@ -3,9 +3,8 @@ import type { Cluster } from '../../cluster/snapshot/cluster';
 import { describeObject, kindOf, NAMESPACE } from '../../kubernetes/objects/identity';
 import { holdsData } from '../../kubernetes/objects/kinds';
 import { type Block, blocked, type Delete, type PatchLabels, type Release } from '../../model/decision';
-import { type Entry, withFlags } from '../../model/inventory';
+import { type AddonIdentity, type Entry, isSameAddon, sharedRecordOf, withFlags } from '../../model/inventory';
 import type { LiveObject } from '../../model/snapshot';
-import { lookUp } from '../../support/collections';
 import { listOf } from '../../support/text';
 import { labelChanges } from './namespace';
 
@@ -20,14 +19,14 @@ export function release(entry: Entry, why: string, owner?: string): Release {
 
 /**
  * What becomes of an object that the inventory lists and the platform no longer declares. Undefined if nothing does.
- * @param installed The ids of the addons that stay installed.
+ * @param installed The addons that stay installed.
  * @throws Unknown
  */
 export function decideUndeclared(
   entry: Entry | undefined,
   live: LiveObject,
   { cluster, ownership }: { cluster: Cluster; ownership: Ownership },
-  installed: ReadonlySet<string>,
+  installed: readonly AddonIdentity[],
 ): Delete | Release | PatchLabels | Block | undefined {
   const kind = kindOf(live);
   if (!entry || entry.flags.includes('released')) return kind === NAMESPACE ? unpatch(live, ownership) : undefined;
@@ -42,7 +41,8 @@ export function decideUndeclared(
   const rival = ownership.rivalOf(live);
   if (rival) return release(entry, 'another owner claims it too', rival.name);
 
-  const heldBy = installed.has(entry.addonId) ? [] : (lookUp(ownership.inventory.heldBy, entry.addonId) ?? []);
+  const staysInstalled = installed.some((addon) => isSameAddon(addon, entry));
+  const heldBy = staysInstalled ? [] : sharedRecordOf(ownership.inventory, entry).heldBy;
   const holders = heldBy.flatMap((holderKind) => cluster.list(holderKind)).map(describeObject);
   if (holders.length > 0) {
     const reason = `it is still in use by ${listOf(holders, 3)}`;

@@ -7,7 +7,7 @@ import { isNamespaceDefault } from '../../kubernetes/objects/namespace-defaults'
 import type { Consumer } from '../../model/consumer';
 import { type Block, blocked } from '../../model/decision';
 import type { Declaration } from '../../model/declaration';
-import { type Entry, type Flag, withFlags } from '../../model/inventory';
+import { addonIdentityOf, type Entry, type Flag, withFlags } from '../../model/inventory';
 import type { Origin } from '../../model/marks';
 import { type Problem, warning } from '../../model/problem';
 import type { ErrorCode } from '../../model/problem-codes';
@@ -34,10 +34,11 @@ export function managedEntry(
   origin: Origin,
   flags: Partial<Record<Flag, boolean>> = {},
 ): Entry {
-  const { object, addonId, addon, handling } = declaration;
+  const { object, addon, handling } = declaration;
   const before = ownership.inventory.objects[keyOf(object)]?.flags ?? [];
+  const nodeNeeds = kindOf(object) === 'DaemonSet.apps' ? handling.nodeNeeds : undefined;
   return withFlags(
-    { addonId, addon, order: handling.order ?? 0, origin, flags: [] },
+    { ...addonIdentityOf(declaration), addon, order: handling.order ?? 0, origin, flags: [], nodeNeeds },
     {
       ...flags,
       retained:

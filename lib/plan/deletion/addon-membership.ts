@@ -1,7 +1,6 @@
 import type { Ownership } from '../../cluster/owners/ownership';
 import { formatKey, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
 import { CLAIM } from '../../kubernetes/objects/uses';
-import { addonOf } from '../../model/inventory';
 import type { Ties } from '../../model/survey';
 import type { DeletionContext } from './context';
 
@@ -36,7 +35,7 @@ export class AddonMembership {
     for (const key of reached) {
       const entry = this.replaced.has(key) ? undefined : inventory.objects[key];
       if (entry) {
-        addons.push(addonOf(entry));
+        addons.push(entry.addon);
         continue;
       }
       const found = key === ties.key ? ties : surveyed.get(key);

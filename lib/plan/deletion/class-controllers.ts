@@ -13,7 +13,6 @@ import { type KubeObject, listAt, textAt } from '../../kubernetes/objects/object
 import type { Container } from '../../kubernetes/views/pods';
 import { asText } from '../../kubernetes/views/tolerant';
 import { podSpecOf } from '../../kubernetes/views/workloads';
-import { addonOf } from '../../model/inventory';
 import { type DeleteStep, isDeleteStep, isManagedStep } from '../../model/step';
 import { type KnownAddons, knownImage } from '../capabilities/knowledge';
 import type { DeletionContext } from './context';
@@ -38,7 +37,7 @@ export function classesLostWith({ key, live }: DeleteStep, context: Context): Ku
   const workloads = CONTROLLERS.flatMap((kind) => cluster.listKnown(kind));
   const addonListing = (listed: ObjectKey): string | undefined => {
     const entry = inventory.objects[listed];
-    return entry && addonOf(entry);
+    return entry?.addon;
   };
 
   return classesIn(cluster).filter((served) => {

@@ -2,14 +2,7 @@ import { keyOf, type ObjectKey, parseKey } from '../../kubernetes/objects/identi
 import { stageOf } from '../../kubernetes/objects/kinds';
 import type { AddonOutcome, Declaration } from '../../model/declaration';
 import type { Removals } from '../../model/desired';
-import {
-  addonOf,
-  baseGroup,
-  type Entry,
-  type Inventory,
-  isManaged,
-  type PlatformIdentity,
-} from '../../model/inventory';
+import { type Entry, type Inventory, isManaged, mayBeOf, type PlatformIdentity } from '../../model/inventory';
 import type { Observed } from '../../model/observed';
 import { error } from '../../model/problem';
 import { type DeleteStep, isDeleteStep, type Step } from '../../model/step';
@@ -70,7 +63,7 @@ export function blockMassDeletion(steps: readonly Step[], input: MassDeleteInput
 }
 
 export function isDisabled(entry: Entry, { disabled }: Removals): boolean {
-  return disabled.includes(addonOf(entry)) || disabled.includes(baseGroup(entry.addonId));
+  return disabled.includes(entry.addon) || disabled.includes(entry.addonId);
 }
 
 /** Strangers declare the same namespaces and CRDs, so these say little about whose config it is. */
@@ -81,9 +74,11 @@ export function isShareable(key: ObjectKey): boolean {
 const fromEmptyFiles: Check = (steps, { addons, removals, chartRoles }) => {
   const emptyFiles = new Map(removals.emptyFiles.map(({ addon, paths }) => [addon, paths]));
   const affected = addons.filter(({ name }) => emptyFiles.has(name));
-  const suspects = steps.filter((step) => !chartRoles[step.key]?.isRun && affected.some((addon) => isOf(step, addon)));
+  const suspects = steps.filter(
+    (step) => !chartRoles[step.key]?.isRun && affected.some((addon) => mayBeOf(step.entry, addon)),
+  );
   const files = affected
-    .filter((addon) => suspects.some((step) => isOf(step, addon)))
+    .filter((addon) => suspects.some((step) => mayBeOf(step.entry, addon)))
     .flatMap(({ name }) => emptyFiles.get(name) ?? []);
   return {
     steps: suspects,
@@ -99,7 +94,7 @@ const ofCutOffList: Check = (steps, input) => {
 };
 
 const ofTakenOver: Check = (steps, { takenOver, addons }) => {
-  const present = new Set(addons.map(({ addonId }) => baseGroup(addonId)));
+  const present = new Set(addons.map(({ addonId }) => addonId));
   const suspects = steps.filter(
     ({ entry: { addonId } }) => lookUp(takenOver, addonId) !== undefined && !present.has(addonId),
   );
@@ -117,7 +112,9 @@ const ofEmptyAddons: Check = (steps, { addons, declarations, removals, chartRole
   const empty = addons.filter(
     ({ name, action }) => action === 'install' && (!withObjects.has(name) || removals.withEmptySource.includes(name)),
   );
-  const suspects = steps.filter((step) => !chartRoles[step.key]?.isRun && empty.some((addon) => isOf(step, addon)));
+  const suspects = steps.filter(
+    (step) => !chartRoles[step.key]?.isRun && empty.some((addon) => mayBeOf(step.entry, addon)),
+  );
   if (suspects.length < MANY) return undefined;
   return {
     steps: suspects,
@@ -138,10 +135,6 @@ const ofAllThatIsListed: Check = (steps, { stored, declarations, platform }) => 
   };
 };
 
-function isOf({ entry }: DeleteStep, { name, addonId }: Pick<AddonOutcome, 'name' | 'addonId'>): boolean {
-  return entry.addon === undefined ? entry.addonId === addonId : entry.addon === name;
-}
-
 function isOfDeclaredAddon(step: DeleteStep, { addons }: MassDeleteInput): boolean {
-  return addons.some((addon) => isOf(step, addon));
+  return addons.some((addon) => mayBeOf(step.entry, addon));
 }

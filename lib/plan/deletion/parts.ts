@@ -2,27 +2,29 @@ import { type Cluster, unlessUnknown } from '../../cluster/snapshot/cluster';
 import { describeObject } from '../../kubernetes/objects/identity';
 import type { AddonOutcome } from '../../model/declaration';
 import type { DesiredAddon } from '../../model/desired';
-import type { Inventory, Parts } from '../../model/inventory';
+import { type AddonIdentity, type Inventory, isSameAddon, type Parts, sharedRecordOf } from '../../model/inventory';
 import { about, error, type Problem } from '../../model/problem';
 import { lookUp } from '../../support/collections';
 import { listOf } from '../../support/text';
 
-export function partsById(addons: readonly DesiredAddon[]): Map<string, Parts> {
-  const byId = new Map<string, Parts>();
-  for (const { outcome, parts } of addons) byId.set(outcome.addonId, { ...byId.get(outcome.addonId), ...parts });
-  return byId;
+/** Those that the addons of one id include and install. */
+export function partsOf(identity: AddonIdentity, addons: readonly DesiredAddon[]): Parts {
+  return Object.fromEntries(
+    addons.filter(({ outcome }) => isSameAddon(outcome, identity)).flatMap(({ parts }) => Object.entries(parts)),
+  );
 }
 
 /** Holds back a part that is no longer included. The steps ask about `heldBy` only when a whole addon goes. */
 export function partsInUse(
-  { name, place, addonId, action }: AddonOutcome,
-  installed: ReadonlyMap<string, Parts>,
+  outcome: AddonOutcome,
+  addons: readonly DesiredAddon[],
   inventory: Inventory,
   cluster: Cluster,
 ): Problem[] {
+  const { name, place, action } = outcome;
   if (action === 'blocked') return [];
-  const dropped = Object.entries(lookUp(inventory.parts, addonId) ?? {}).filter(
-    ([part]) => !installed.get(addonId)?.[part],
+  const dropped = Object.entries(sharedRecordOf(inventory, outcome).parts).filter(
+    ([part]) => !lookUp(partsOf(outcome, addons), part),
   );
   return dropped.flatMap(([part, heldBy]) => {
     const subject = `The addon ${name} no longer includes ${part}`;

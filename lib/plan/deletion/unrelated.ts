@@ -5,12 +5,13 @@ import { CRD, keyOf, type ObjectKey, parseKey } from '../../kubernetes/objects/i
 import type { AddonOutcome, Declaration } from '../../model/declaration';
 import type { Removals } from '../../model/desired';
 import {
-  addonOf,
-  baseGroup,
   type Entry,
+  hasInstance,
   type Inventory,
   isManaged,
+  mayBeOf,
   type PlatformIdentity,
+  recordOf,
 } from '../../model/inventory';
 import { error, type Problem } from '../../model/problem';
 import { groupBy, unique } from '../../support/collections';
@@ -38,7 +39,7 @@ type Listed = readonly [ObjectKey, Entry];
 export function unrelatedConfig(input: UnrelatedInput): Problem | undefined {
   const lost = [...allThatTells(input), ...replacedFromElsewhere(input)];
   if (lost.length === 0) return undefined;
-  const names = listOf(unique(lost.map(([, entry]) => addonOf(entry))).sort(), 5);
+  const names = listOf(unique(lost.map(([, entry]) => entry.addon)).sort(), 5);
   return error(
     'mass-delete',
     `Platform ${input.platform.name} in this cluster has ${names}, of which this config declares nothing. It may be another team's config with the same name.`,
@@ -61,17 +62,15 @@ function replacedFromElsewhere(input: UnrelatedInput): Listed[] {
   const declared = new Set(declarations.map(({ object }) => keyOf(object)));
   const live = new Set(cluster.snapshot.objects.map(keyOf));
   const crds = Object.entries(stored.objects).filter(([key]) => parseKey(key).kind === CRD && declared.has(key));
-  const movedOperators = new Set(crds.map(([, entry]) => addonOf(entry)));
+  const movedOperators = new Set(crds.map(([, entry]) => entry.addon));
   const isLost = ([key, entry]: Listed): boolean => {
-    const namesake = addons.find(
-      ({ name, addonId }) => name === addonOf(entry) || (!entry.addon && addonId === entry.addonId),
-    );
+    const namesake = addons.find((addon) => addon.name === entry.addon || mayBeOf(entry, addon));
     if (!live.has(key) || (namesake && namesake.action !== 'install')) return false;
     // With no record, a swap is as likely as a stranger, so only what costs most to lose stops the run.
-    const goesOn = namesake !== undefined || movedOperators.has(addonOf(entry));
+    const goesOn = namesake !== undefined || movedOperators.has(entry.addon);
     return stored.home !== undefined || (!goesOn && (isController(key) || parseKey(key).kind === 'Secret'));
   };
-  return [...groupBy(own, ([, entry]) => addonOf(entry)).values()]
+  return [...groupBy(own, ([, entry]) => entry.addon).values()]
     .filter((listed) => !listed.some(([key, entry]) => declared.has(key) || isDisabled(entry, removals)))
     .flatMap((listed) => listed.filter(isLost));
 }
@@ -89,8 +88,8 @@ function allThatTells(input: UnrelatedInput): Listed[] {
   const bringsAddon = addons.some(
     ({ name, action }) =>
       action !== 'install' &&
-      !Object.hasOwn(stored.summaries, name) &&
-      !Object.values(stored.objects).some((entry) => addonOf(entry) === name),
+      !recordOf(stored, name).summary &&
+      !Object.values(stored.objects).some((entry) => entry.addon === name),
   );
   if (removals.isDestroy || (brought.length === 0 && !bringsAddon && !setsId)) return [];
 
@@ -100,21 +99,21 @@ function allThatTells(input: UnrelatedInput): Listed[] {
   // Any two teams may both ask for an ingress controller.
   const providers = new Set(addons.filter(({ provides }) => provides.length > 0).map(({ name }) => name));
   const bringsApp = brought.some(({ addon, object }) => !providers.has(addon) && !isShareable(keyOf(object)));
-  const apps = telling.filter(([, entry]) => !providers.has(addonOf(entry)));
+  const apps = telling.filter(([, entry]) => !providers.has(entry.addon));
   if (!isSameConfig && bringsApp && apps.length > 0) telling = apps;
 
   const declared = new Set(declarations.map(({ object }) => keyOf(object)));
   if (telling.some(([key, entry]) => declared.has(key) || isDisabled(entry, removals))) return [];
-  const isSameAddon = ([key, entry]: Listed): boolean => {
+  const isDeclaredAgain = ([key, entry]: Listed): boolean => {
     const isIt = (addon: string, addonId: string): boolean =>
-      baseGroup(addonId) === baseGroup(entry.addonId) && (hasInstance(addonId) || addon === (entry.addon ?? addon));
+      addonId === entry.addonId && (hasInstance(addonId) || entry.unnamed !== undefined || addon === entry.addon);
     const objects = declarations.filter(({ addon, addonId }) => isIt(addon, addonId)).map(({ object }) => object);
     if (objects.length === 0) return addons.some(({ name, addonId }) => isIt(name, addonId));
-    if (isSameConfig || hasInstance(entry.addonId) || providers.has(addonOf(entry))) return true;
+    if (isSameConfig || hasInstance(entry.addonId) || providers.has(entry.addon)) return true;
     return !setsId && objects.some(({ metadata }) => metadata.namespace === parseKey(key).namespace);
   };
   const live = new Set(cluster.snapshot.objects.map(keyOf));
-  return telling.some(([key]) => live.has(key)) && !telling.some(isSameAddon) ? telling : [];
+  return telling.some(([key]) => live.has(key)) && !telling.some(isDeclaredAgain) ? telling : [];
 }
 
 /** Whether a config is plainly the inventory's, with no id to say so: it has most of each addon that is listed. */
@@ -122,7 +121,7 @@ export function declaresEachAddon({ stored, declarations, removals }: UnrelatedI
   const declared = new Set(declarations.map(({ object }) => keyOf(object)));
   const own = Object.entries(stored.objects).filter(([key, entry]) => isManaged(entry) && !isShareable(key));
   const isKnown = ([key, entry]: Listed): boolean => declared.has(key) || isDisabled(entry, removals);
-  const addons = [...groupBy(own, ([, entry]) => addonOf(entry)).values()];
+  const addons = [...groupBy(own, ([, entry]) => entry.addon).values()];
   return (
     own.some(([key]) => declared.has(key)) &&
     addons.every((listed) => listed.filter(isKnown).length > listed.length / 2)
@@ -131,9 +130,4 @@ export function declaresEachAddon({ stored, declarations, removals }: UnrelatedI
 
 function isAtHome({ stored, home }: UnrelatedInput): boolean {
   return home !== undefined && home === stored.home;
-}
-
-/** Such an id names one release, whatever the addon is called. */
-function hasInstance(addonId: string): boolean {
-  return addonId.includes(':');
 }

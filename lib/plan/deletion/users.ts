@@ -6,11 +6,11 @@ import { describeKey, keyOf, type KindId, kindOf, type ObjectKey, parseKey } fro
 import { INGRESS_CLASS, isDefaultClass, STORAGE_CLASS } from '../../kubernetes/objects/kinds';
 import { type KubeObject, textAt } from '../../kubernetes/objects/object';
 import { admitsOtherNamespaces, GATEWAY, NO_INGRESS_CLASS, usedBy } from '../../kubernetes/objects/uses';
-import { isManaged } from '../../model/inventory';
+import { isManaged, recordOf } from '../../model/inventory';
 import { FORBIDDEN } from '../../model/snapshot';
 import { type DeleteStep, isManagedStep, type Step } from '../../model/step';
 import type { Ties } from '../../model/survey';
-import { groupBy, lookUp, unique } from '../../support/collections';
+import { groupBy, unique } from '../../support/collections';
 import type { AddonMembership } from './addon-membership';
 import { classesLostWith } from './class-controllers';
 import type { DeletionContext } from './context';
@@ -143,7 +143,7 @@ export class Users {
     const isExcused = others.unread === FORBIDDEN && parseKey(key).namespace !== undefined;
     if (others.unread !== undefined && !isExcused) throw cannotList('ConfigMap', undefined, others.unread, cluster);
     return others.found
-      .filter(({ inventory }) => Object.values(inventory.reuses).some((keys) => keys.includes(key)))
+      .filter(({ inventory }) => Object.values(inventory.addons).some(({ reuses }) => reuses?.includes(key)))
       .map((other) => describePlatform(other, platform));
   }
 
@@ -174,7 +174,7 @@ function kindsLosingTheirController(addon: string, context: DeletionContext): Ki
       cluster,
     ),
     ...ofRunning.filter(isManagedStep).flatMap(({ write }) => controlledBy(write.body, cluster.snapshot.served)),
-    ...[...running].flatMap((name) => lookUp(inventory.links, name)?.serves ?? []),
+    ...[...running].flatMap((name) => recordOf(inventory, name).links?.serves ?? []),
   ]);
 
   const dropped = crdAddonsOf(addon, inventory).filter((provider) => !staying.some((step) => step.addon === provider));

@@ -39,8 +39,8 @@ function placesOf(steps: readonly DeleteStep[], finalized: ReadonlySet<DeleteSte
   for (const { addon, entry } of steps)
     lastOrder.set(addon, Math.max(entry.order, lastOrder.get(addon) ?? entry.order));
   return steps.map((step) => {
-    // Version 1 of the inventory has no links, so its objects go tier by tier, as if they were one addon's.
-    const place = { ...placeOf(step), addon: step.entry.addon ?? '' };
+    // Unnamed entries have no links, so they go tier by tier, as if they were one addon's.
+    const place = { ...placeOf(step), addon: step.entry.unnamed ? '' : step.entry.addon };
     const { tier } = place;
     if (!finalized.has(step)) return place;
     return {

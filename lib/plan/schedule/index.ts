@@ -2,7 +2,7 @@ import { keyOf } from '../../kubernetes/objects/identity';
 import { STAGES } from '../../kubernetes/objects/kinds';
 import type { Consumer } from '../../model/consumer';
 import type { Dependency } from '../../model/declaration';
-import { type AddonLinks, type Entry, type Inventory, PLATFORM_ADDON_ID } from '../../model/inventory';
+import { type AddonLinks, type Entry, type Inventory, PLATFORM_ADDON_ID, recorded } from '../../model/inventory';
 import type { Problem } from '../../model/problem';
 import type { Schedule } from '../../model/schedule';
 import { isDeleteStep, isManagedStep, isWritingStep, stageOfStep, type Step } from '../../model/step';
@@ -41,7 +41,7 @@ export function scheduleSteps(steps: readonly Step[], input: ScheduleInput): Sch
   );
   const { graph: writes, cyclic } = withEdges(byKind, asked);
   // The inventory tells how the objects were written. Where it has no links for an addon, the config may.
-  const stored = new Map([...links, ...Object.entries(previous.links)]);
+  const stored = new Map([...links, ...Object.entries(recorded(previous, 'links'))]);
   const reversed = deletingGraph(
     steps.filter(isDeleteStep),
     relationsOf(previous.objects, stored, plannedCluster, guards),

@@ -1,6 +1,6 @@
 import type { AddonOutcome } from '../../model/declaration';
 import type { AddonLinks } from '../../model/inventory';
-import { groupBy, type Table, unique } from '../../support/collections';
+import { groupBy, unique } from '../../support/collections';
 import { kindOfCapability } from '../capabilities/api-capability';
 
 /** Each addon's links, in the order of the addons. */
@@ -29,12 +29,4 @@ export function providersAmong(
   const reached = new Set(links.get(addon)?.after);
   for (const name of reached) if (!names.has(name)) links.get(name)?.after.forEach((next) => reached.add(next));
   return [...reached].filter((name) => names.has(name) && name !== addon).sort();
-}
-
-/** The links that matter to a set of addons. */
-export function linksAmong(names: ReadonlySet<string>, links: ReadonlyMap<string, AddonLinks>): Table<AddonLinks> {
-  const kept = [...names].map(
-    (name) => [name, { after: providersAmong(names, name, links), serves: links.get(name)?.serves ?? [] }] as const,
-  );
-  return Object.fromEntries(kept.filter(([, { after, serves }]) => after.length + serves.length > 0));
 }

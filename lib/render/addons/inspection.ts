@@ -14,7 +14,6 @@ import {
 } from '../../kubernetes/objects/identity';
 import { fieldsAt, type KubeObject } from '../../kubernetes/objects/object';
 import type { Inheritance } from '../../model/inheritance';
-import { baseGroup } from '../../model/inventory';
 import type { LiveObject, Need } from '../../model/snapshot';
 import type { KnownAddon } from '../../plan/capabilities/knowledge';
 import { Managers } from '../../plan/diff/managers';
@@ -83,9 +82,7 @@ export class Inspection {
         object,
         isOurs,
         isOwn:
-          isOurs &&
-          ownership.originOf(live) === 'created' &&
-          baseGroup(ownership.entryOf(live)?.addonId ?? addonId) === addonId,
+          isOurs && ownership.originOf(live) === 'created' && (ownership.entryOf(live)?.addonId ?? addonId) === addonId,
         isWithheld: object.metadata.withheld === true,
         othersKeys: Object.keys(fieldsAt(object, 'data')).filter((key) => managers.takerOf(['f:data', `f:${key}`])),
       };

@@ -1,6 +1,6 @@
 import type { ClusterFacts } from '../../constructs/contract';
 import { CRD, type KindId, NAMESPACE, parseKey } from '../../kubernetes/objects/identity';
-import { baseGroup, type Entry, type Inventory, isManaged, reusedGroup } from '../../model/inventory';
+import { type Entry, type Inventory, isManaged, isSameAddon } from '../../model/inventory';
 import { lookUp } from '../../support/collections';
 import type { AddonUse } from './use';
 
@@ -16,7 +16,7 @@ export function isInstalledByUs(
 ): boolean {
   const isItsEntry = includer
     ? mayBeOfPart(use, includer, inventory)
-    : ({ addonId }: Entry): boolean => addonId === use.addonId;
+    : (entry: Entry): boolean => isSameAddon(entry, use);
   const listed = Object.entries(inventory.objects).filter(([, entry]) => isManaged(entry) && isItsEntry(entry));
   const isOurs = ({ kind, name, namespace }: { kind: KindId; name: string; namespace?: string }): boolean => {
     if (kind === NAMESPACE || kind === CRD || kind.startsWith('PersistentVolume')) return false;
@@ -27,10 +27,8 @@ export function isInstalledByUs(
   return [...(use.witness ? [use.witness] : []), ...listed.map(([key]) => parseKey(key))].some(isOurs);
 }
 
-function mayBeOfPart(part: AddonUse, includer: AddonUse, { parts }: Inventory): (entry: Entry) => boolean {
-  const isRecorded = [includer.addonId, reusedGroup(includer.addonId)].some(
-    (addonId) => lookUp(parts, addonId)?.[part.addonId],
-  );
-  // An entry with no addon's name is from version 1 of the inventory, when every part was installed.
-  return ({ addonId, addon }) => baseGroup(addonId) === includer.addonId && (isRecorded || addon === undefined);
+function mayBeOfPart(part: AddonUse, includer: AddonUse, { shared }: Inventory): (entry: Entry) => boolean {
+  const isRecorded = shared.some(({ addonId, parts }) => addonId === includer.addonId && lookUp(parts, part.addonId));
+  // When entries had no names, every part was installed.
+  return ({ addonId, unnamed }) => addonId === includer.addonId && (isRecorded || unnamed !== undefined);
 }

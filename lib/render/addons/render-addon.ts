@@ -12,7 +12,7 @@ import { keyOf, type KindId } from '../../kubernetes/objects/identity';
 import { fieldsAt, filterEntries, type KubeObject, textAt } from '../../kubernetes/objects/object';
 import type { AddonOutcome, OnExisting } from '../../model/declaration';
 import type { DesiredAddon } from '../../model/desired';
-import { type Inventory, isManaged, reusedGroup } from '../../model/inventory';
+import { type Inventory, isManaged } from '../../model/inventory';
 import { about, error, isError, warning } from '../../model/problem';
 import { midSentence, type Provision } from '../../plan/capabilities/provision';
 import { unique } from '../../support/collections';
@@ -27,8 +27,6 @@ import { type AddonUse, type Capabilities, definitionWarnings, describeUse, need
 
 export interface RenderedAddon extends Omit<DesiredAddon, 'declarations'> {
   readonly addon: Addon;
-  /** Its id when it is installed. The outcome's differs when it is reused. */
-  readonly addonId: string;
   readonly added: readonly Added[];
   readonly offered?: OfferedRelease;
   readonly emptyFiles: readonly string[];
@@ -43,7 +41,7 @@ export interface AddonInputs extends RenderInputs {
   readonly isTakenOver: (key: string) => boolean;
 }
 
-type Verdict = Pick<AddonOutcome, 'action' | 'reason' | 'addonId' | 'owner'>;
+type Verdict = Pick<AddonOutcome, 'action' | 'reason' | 'addonId' | 'isAddonReused' | 'owner'>;
 
 /** Far past any real addon. One that includes itself would otherwise never end. */
 const DEEPEST_INCLUDE = 32;
@@ -124,7 +122,6 @@ export class AddonRun {
     );
     return {
       addon,
-      addonId,
       outcome: {
         name,
         place,
@@ -299,7 +296,7 @@ export class AddonRun {
     for (const capability of provides) setting.provided.set(capability, found.facts);
     await rendering.run({ ...frame, provider: found.provider }, (context) => definition.reuse?.(context, found));
     if (use === this.declared) await this.readOutputs(frame, found);
-    return { action: 'reuse', reason, addonId: reusedGroup(addonId), owner: owner?.name };
+    return { action: 'reuse', reason, addonId, isAddonReused: true, owner: owner?.name };
   }
 }
 

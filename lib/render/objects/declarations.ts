@@ -7,6 +7,7 @@ import { normalize } from '../../kubernetes/objects/normalize';
 import { withoutNulls } from '../../kubernetes/objects/nulls';
 import { type KubeObject, omit, withMetadata } from '../../kubernetes/objects/object';
 import { type Declaration, ON_EXISTING, type OnExisting } from '../../model/declaration';
+import { type AddonIdentity, addonIdentityOf } from '../../model/inventory';
 import { OUR_ANNOTATIONS, PLATFORM_LABEL } from '../../model/marks';
 import { type Problem, warning } from '../../model/problem';
 import { BrownfieldError } from '../../support/errors';
@@ -19,9 +20,8 @@ const ON_EXISTING_ANNOTATION = 'brownfield/on-existing';
 type Rule = PlatformRoot['settings']['objects'][string];
 
 /** The objects of one addon, or those placed directly under the platform. */
-export interface Batch {
+export interface Batch extends AddonIdentity {
   readonly addon: string;
-  readonly addonId: string;
   readonly onExisting?: OnExisting;
   readonly added: readonly Added[];
 }
@@ -51,7 +51,7 @@ export function declare(
     return {
       object,
       addon: batch.addon,
-      addonId: batch.addonId,
+      ...addonIdentityOf(batch),
       place,
       onExisting:
         own ??

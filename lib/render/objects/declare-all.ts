@@ -6,7 +6,7 @@ import { keyOf, type KindId, kindOf, type ObjectKey } from '../../kubernetes/obj
 import { type KubeObject, omit } from '../../kubernetes/objects/object';
 import type { Declaration } from '../../model/declaration';
 import type { Declared, Desired, DesiredAddon } from '../../model/desired';
-import { PLATFORM_ADDON_ID } from '../../model/inventory';
+import { addonIdentityOf, PLATFORM_ADDON_ID } from '../../model/inventory';
 import { apiCapability } from '../../plan/capabilities/api-capability';
 import { BrownfieldError } from '../../support/errors';
 import { LIMITS } from '../../support/limits';
@@ -63,7 +63,7 @@ export function declareAll(
   };
 
   const addons = rendered.map(({ addon: { common }, outcome, added, ...one }): DesiredAddon => {
-    const batch = { addon: outcome.name, addonId: outcome.addonId, onExisting: common.onExisting, added };
+    const batch = { addon: outcome.name, ...addonIdentityOf(outcome), onExisting: common.onExisting, added };
     const declared = declareBatch(batch, (declarations) =>
       customize(declarations, outputs.fill(common, `Addon ${outcome.name}`), outcome, crds),
     );

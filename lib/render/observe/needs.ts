@@ -11,9 +11,9 @@ import { MUTATING_ADMISSION } from '../../plan/diff/answers';
 
 const SCALABLE = ['Deployment.apps', 'StatefulSet.apps'];
 
-export function needsOfInventory({ objects, heldBy }: Inventory = EMPTY_INVENTORY): Need[] {
+export function needsOfInventory({ objects, shared }: Inventory = EMPTY_INVENTORY): Need[] {
   const listed = Object.entries(objects).filter(([, { flags }]) => !flags.includes('released'));
-  const holders = Object.values(heldBy).flat();
+  const holders = shared.flatMap(({ heldBy }) => heldBy);
   return [...listed.map(([key]) => parseKey(key)), ...holders.map((kind) => ({ kind }))];
 }
 

@@ -1,13 +1,21 @@
 import {
-  formatEntry,
+  firstVersionData,
   inventoryConfigMap,
-  isFirstVersion,
   OPTIONAL_FIELDS,
   withAnswers,
   withHome,
 } from '../../cluster/inventory/format';
+import { isFirstVersion } from '../../cluster/inventory/migrate';
 import { keyOf, NAMESPACE } from '../../kubernetes/objects/identity';
-import { at, fieldsAt, type KubeObject, omit, sameJson } from '../../kubernetes/objects/object';
+import {
+  at,
+  fieldsAt,
+  filterEntries,
+  type KubeObject,
+  omit,
+  sameJson,
+  type StringMap,
+} from '../../kubernetes/objects/object';
 import type { Manage } from '../../model/decision';
 import type { Declaration } from '../../model/declaration';
 import type { Entry, Inventory } from '../../model/inventory';
@@ -15,7 +23,7 @@ import { error } from '../../model/problem';
 import { INVENTORY_ADDON_ID, isManagedStep, type ManagedStep, type Step } from '../../model/step';
 import { compareWithLive, type ComparisonContext } from '../diff';
 import { mismatches } from '../diff/compare';
-import { createWrite, updateWrite } from '.';
+import { createWrite, updateWrite } from '../write';
 
 const CONFIG_MAP_BYTES = 1024 * 1024;
 
@@ -34,7 +42,13 @@ export function inventoryStep(
   const { platform, inventory: stored } = ownership;
   const object: KubeObject = inventoryConfigMap(platform, inventory);
   const key = keyOf(object);
-  const entry: Entry = { addonId: INVENTORY_ADDON_ID, order: 0, origin: 'created', flags: ['retained'] };
+  const entry: Entry = {
+    addonId: INVENTORY_ADDON_ID,
+    addon: platform.name,
+    order: 0,
+    origin: 'created',
+    flags: ['retained'],
+  };
   const declaration: Declaration = {
     object,
     addon: platform.name,
@@ -104,11 +118,9 @@ export function inventoryStep(
 }
 
 /** What every version of the inventory records. */
-function listingOf({ objects, labels, heldBy, imported }: Inventory): unknown[] {
-  const entries = Object.entries(objects)
-    .filter(([, { flags }]) => !flags.includes('deleted'))
-    .map(([key, entry]) => [key, [entry.addonId, formatEntry({ ...entry, order: 0 })]] as const);
-  return [Object.fromEntries(entries), labels, heldBy, imported];
+function listingOf(inventory: Inventory): StringMap {
+  const objects = filterEntries(inventory.objects, (_, { flags }) => !flags.includes('deleted'));
+  return firstVersionData({ ...inventory, objects });
 }
 
 /** An earlier brownfield did not record these. An id comes from an edit of the config, so it is a change. */
