@@ -1,9 +1,10 @@
-import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ROOT } from '../support/scratch';
+import { ROOT, scratch } from '../support/scratch';
 import { ControlPlane } from './support/control-plane';
-import { succeed } from './support/exec';
+import { eventually, succeed } from './support/exec';
 import { Project } from './support/project';
+import { start } from './support/running';
 import { describeWithShared } from './support/shared';
 import { witness } from './support/witness';
 
@@ -263,6 +264,23 @@ describeWithShared("adopting the user's own Terraform", () => {
       expect((await k3s.get('namespace', name)).metadata.labels).toMatchObject({ ours: '1', theirs: '1' });
     for (const name of ['new-called', 'new-each'])
       expect((await k3s.get('namespace', name)).metadata.labels.ours).toBe('1');
+  });
+
+  test('a signal stops Terraform, and leaves neither files nor the plan with its secrets', async () => {
+    const slow = new Project(empty, { name: 'unused' }, { 'infra/main.tf': '', 'infra/.terraform/environment': '' });
+    slow.env.TMPDIR = scratch();
+    slow.terraformProgram = join(slow.folder, 'slow-terraform');
+    writeFileSync(slow.terraformProgram, `#!/bin/sh\ntouch "${slow.folder}/started"; exec sleep 60`, { mode: 0o700 });
+    const run = start(slow, 'adopt', 'infra');
+    await eventually(() => expect(existsSync(join(slow.folder, 'started'))).toBe(true));
+    expect(readdirSync(slow.env.TMPDIR)).toHaveLength(1);
+    process.kill(run.pid, 'SIGTERM');
+    const { status, said } = await run.ended;
+    expect([status, said.slice(said.indexOf('error'))]).toEqual([1, 'error: Interrupted.\nNothing was written.\n']);
+    expect([readdirSync(slow.env.TMPDIR), readdirSync(join(slow.folder, 'infra'))]).toEqual([
+      [],
+      ['.terraform', 'main.tf'],
+    ]);
   });
 
   test('a cdktf stack applies at the first try, and harms nothing', async () => {

@@ -1,6 +1,8 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { main } from '../../lib/cli/main';
+import { apply } from '../../lib/commands/apply';
+import { loadFleet } from '../../lib/config/load';
 import { configMap } from '../support/objects';
 import { ControlPlane } from './support/control-plane';
 import { eventually } from './support/exec';
@@ -111,6 +113,29 @@ describe('with a Lease', () => {
     process.kill(-run.pid, signal);
     expect(await run.ended).toMatchObject({ signal });
     expect(await leaseOf(project)).toBeUndefined();
+  });
+
+  test('a caller that aborts during the question gets its reason back, and a late yes writes nothing', async () => {
+    const project = manifestProject(cluster, [configMap('aborted')]);
+    const [{ platform }] = await loadFleet(join(project.folder, 'brownfield.yaml'));
+    const [stopping, reason] = [new AbortController(), new Error('The roll-out was called off.')];
+    const [listeners, show] = [process.listenerCount('SIGINT'), jest.fn()];
+    let sayYes: () => void;
+    const confirm = async () => {
+      expect([await leaseOf(project), process.listenerCount('SIGINT')]).toEqual([expect.anything(), listeners]);
+      stopping.abort(reason);
+      await new Promise<void>((resolve) => (sayYes = resolve));
+    };
+    const connection = { kubeconfig: cluster.env.KUBECONFIG };
+    const context = { connection, signal: stopping.signal, progress: () => undefined, show, confirm };
+
+    await expect(apply(platform, { outdir: project.folder }, context)).rejects.toBe(reason);
+    expect(show.mock.calls).toEqual([[expect.objectContaining({ hasChanges: true })]]);
+    expect(await leaseOf(project)).toBeUndefined();
+    const before = cluster.writes();
+    sayYes();
+    expect((await project.plan()).object('ConfigMap', 'aborted').action).toBe('create');
+    expect(cluster.writes()).toEqual(before);
   });
 
   // These each take a Lease's time, so they share it.
