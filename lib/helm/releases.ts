@@ -1,8 +1,7 @@
 import type { Owner } from '../cluster/owners/owners';
 import { unlessUnknown } from '../cluster/snapshot/cluster';
 import type { InheritedRelease } from '../constructs/contract';
-import { type Fields, fieldsAt } from '../kubernetes/objects/object';
-import type { PlacedObject } from '../kubernetes/yaml/manifest';
+import { type Fields, fieldsAt, type KubeObject } from '../kubernetes/objects/object';
 import type { AddonSource } from '../model/desired';
 import { type Problem, warning } from '../model/problem';
 import type { HelmRelease } from '../model/snapshot';
@@ -81,7 +80,7 @@ export function notAdoptedWarnings(addon: string, product: string, owner: Owner 
 /** What Helm needs to manage a rendered chart. */
 export interface OfferedRelease {
   /** The objects that Helm lists in a release's manifest: no hooks, and nothing from `crds/`. */
-  readonly objects: readonly PlacedObject[];
+  readonly objects: readonly { readonly object: KubeObject; readonly template: string }[];
   /** The record that Helm would store for an install. It holds the user's values. */
   record(): Promise<Fields>;
 }

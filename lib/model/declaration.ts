@@ -85,9 +85,13 @@ export interface Declaration extends AddonIdentity {
   readonly addon: string;
   /** The file and line, or construct path, to name in a message. */
   readonly place: string;
+  /** The addon's code made it, so it has no file or construct, and `place` only names the addon. */
+  readonly isMadeInCode?: boolean;
   readonly onExisting: OnExisting;
   /** The policy was set on this very object, as taking it from another owner requires. */
   readonly isPolicyOnObject?: boolean;
+  /** There is no config, so remedies name the flags of `brownfield adopt`. */
+  readonly isPolicyByFlag?: boolean;
   /** The fingerprint of CRD changes that the user has accepted. */
   readonly acceptChanges?: string;
   /** Paths that are written at creation, and never again. */
@@ -145,6 +149,8 @@ export interface AddonOutcome extends AddonIdentity {
   readonly place?: string;
   readonly action: 'install' | 'reuse' | 'blocked';
   readonly reason: string;
+  /** If it is installed, the reason says no more than that it is declared. */
+  readonly isOnlyDeclared?: boolean;
   readonly owner?: string;
   readonly provides: readonly string[];
   readonly requires: readonly string[];

@@ -51,8 +51,7 @@ export function about({ key, addon, place }: ProblemSubject, problem: Problem): 
     ...problem,
     object: problem.object ?? (key === undefined ? undefined : objectAt(key)),
     addon: problem.addon ?? addon,
-    // An object that it names itself may be declared elsewhere, or nowhere.
-    place: problem.object ? problem.place : (problem.place ?? place),
+    place: problem.place ?? place,
   };
 }
 

@@ -105,7 +105,7 @@ export function makePlan(given: PlanInput): Plan {
       ...inputProblems(input),
       ...requirements.problems,
       ...meetRequirements(selection.losingAProvider(present), present, plannedCluster, mode).problems,
-      ...problemsOfSteps(scheduled.steps, declarations),
+      ...problemsOfSteps(scheduled.steps, declarations, addons),
       ...scheduled.problems,
       ...deletionProblems,
       ...outside.problems,

@@ -37,7 +37,13 @@ export interface ReportedObject {
   readonly wave?: number;
 }
 
-export type ReportedAddon = Pick<AddonOutcome, 'name' | 'action' | 'reason' | 'owner' | 'provides' | 'requires'>;
+export interface ReportedAddon extends Pick<
+  AddonOutcome,
+  'name' | 'action' | 'reason' | 'owner' | 'provides' | 'requires'
+> {
+  /** Its reason says no more than that it is declared. */
+  readonly onlyDeclared?: true;
+}
 
 export type ReportedWave = Omit<Wave, 'keys'>;
 
@@ -93,10 +99,11 @@ export function reportOf(plan: Plan, withWaves: boolean = true): PlanReport {
         wave: waveOf.get(key),
       };
     }),
-    addons: plan.addons.map(({ name, action, reason, owner, provides, requires }) => ({
+    addons: plan.addons.map(({ name, action, reason, isOnlyDeclared, owner, provides, requires }) => ({
       name,
       action,
       reason,
+      onlyDeclared: action === 'install' && isOnlyDeclared ? true : undefined,
       owner,
       provides,
       requires,

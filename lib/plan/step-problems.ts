@@ -1,15 +1,22 @@
 import { keyOf } from '../kubernetes/objects/identity';
-import type { Declaration } from '../model/declaration';
+import type { AddonOutcome, Declaration } from '../model/declaration';
 import { about, type Problem } from '../model/problem';
 import type { Step } from '../model/step';
 
 /** The problems of these steps, each with its step's object and addon, and the place that declares the object. */
-export function problemsOfSteps(steps: readonly Step[], declarations: readonly Declaration[]): Problem[] {
+export function problemsOfSteps(
+  steps: readonly Step[],
+  declarations: readonly Declaration[],
+  addons: readonly AddonOutcome[],
+): Problem[] {
   const troubled = steps.filter(({ problems }) => problems?.length);
   if (troubled.length === 0) return [];
   // Of two declarations of one object, the step is made from the first that is not skipped.
   const wanted = declarations.filter(({ skip }) => skip === undefined).reverse();
-  const places = new Map(wanted.map(({ object, place }) => [keyOf(object), place]));
+  const ofAddons = new Map(addons.map(({ name, place }) => [name, place]));
+  const places = new Map(
+    wanted.map(({ object, addon, place, isMadeInCode }) => [keyOf(object), isMadeInCode ? ofAddons.get(addon) : place]),
+  );
   return troubled.flatMap(({ key, addon, problems = [] }) =>
     problems.map((problem) => about({ key, addon, place: places.get(key) }, problem)),
   );

@@ -54,7 +54,7 @@ function formatSection({ name, addon, repeats, rows }: Section, verbose: boolean
   });
   return [
     `### ${escapeMarkdown(name)}${addon ? `: ${addon.action}` : ''}`,
-    ...(addon && addon.reason !== 'declared' ? [`${escapeMarkdown(addon.reason)}.`] : []),
+    ...(addon && !addon.onlyDeclared ? [`${escapeMarkdown(addon.reason)}.`] : []),
     ...table(
       ['Repeated change', 'In'],
       repeats.map(({ where, difference }) => [describe(difference), where]),

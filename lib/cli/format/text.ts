@@ -46,7 +46,7 @@ export function formatPlan(report: PlanReport, { colour = false, verbose = false
   const paint = painter(colour);
   const most = verbose ? Infinity : MOST_LISTED;
   const sections = sectionsOf(report, !verbose).map(({ name, addon, repeats, rows }) => {
-    const why = addon && addon.reason !== 'declared' ? `: ${addon.reason}` : '';
+    const why = addon && !addon.onlyDeclared ? `: ${addon.reason}` : '';
     const heading = `${paint('bold', name)}${addon ? printable(` (${addon.action})${why}`) : ''}`;
     return [
       heading,

@@ -54,7 +54,7 @@ function format(report: DirectoryReport, directory: string, colour: boolean): st
   return `${sections.filter(Boolean).join('\n\n')}\n`;
 }
 
-function formatResource({ address, object, action, reason, owner, treatment }: AdoptedResource): string {
-  const details = [reason, owner && !reason.includes(owner) && `owner: ${owner}`, treatment && TREATMENTS[treatment]];
+function formatResource({ address, object, action, reason, owner, ownerInReason, treatment }: AdoptedResource): string {
+  const details = [reason, owner && !ownerInReason && `owner: ${owner}`, treatment && TREATMENTS[treatment]];
   return `${action.padEnd(9)} ${address}${object ? ` (${object})` : ''}: ${details.filter(Boolean).join('; ')}`;
 }

@@ -1,6 +1,5 @@
 import { connectOptions, type RunContext } from '../../apply/context';
 import type { OnExisting } from '../../model/declaration';
-import type { Problem } from '../../model/problem';
 import { adoptDirectory, type DirectoryOptions, type DirectoryReport } from '../../terraform/adopt/directory';
 
 export interface AdoptRequest extends Pick<DirectoryOptions, 'variables' | 'variableFiles'> {
@@ -12,12 +11,12 @@ export interface AdoptRequest extends Pick<DirectoryOptions, 'variables' | 'vari
 }
 
 /** Makes a Terraform root module import or reuse what exists. It only adds files. */
-export async function adopt(directory: string, request: AdoptRequest, context: RunContext): Promise<DirectoryReport> {
+export function adopt(directory: string, request: AdoptRequest, context: RunContext): Promise<DirectoryReport> {
   const { variables, variableFiles } = request;
   const rules = (['adopt', 'reuse'] as const).flatMap((onExisting) =>
     (request[onExisting] ?? []).map((object) => [object, { onExisting }] as const),
   );
-  const report = await adoptDirectory(directory, {
+  return adoptDirectory(directory, {
     ...connectOptions(context),
     signal: context.signal,
     variables,
@@ -25,14 +24,4 @@ export async function adopt(directory: string, request: AdoptRequest, context: R
     onExisting: request.onExisting,
     objects: Object.fromEntries(rules),
   });
-  return { ...report, problems: report.problems.map(withFlagsInRemedy) };
-}
-
-/** The planner's remedies speak of a config, and this command has none. */
-function withFlagsInRemedy(problem: Problem): Problem {
-  const remedy = problem.remedy
-    .replace(/objects: \{ "([^"]+)": \{ onExisting: (\w+) \} \}/g, '--$2 $1')
-    .replace('with "reuse"', 'with --reuse')
-    .replace(/ To adopt it, declare the values.*/, '');
-  return { ...problem, remedy };
 }

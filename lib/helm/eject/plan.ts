@@ -182,18 +182,18 @@ async function newRecord(
       .map((one) => [keyOf(one.object), one]),
   );
   const managed = new Set(steps.filter(isManagedStep).map(({ key }) => key));
-  const places = new Map(
-    offered.objects.map(({ object, place }) => [keyOf(inScope(object, release.namespace)), place]),
+  const templates = new Map(
+    offered.objects.map(({ object, template }) => [keyOf(inScope(object, release.namespace)), template]),
   );
   const documents: string[] = [];
   const foreign: string[] = [];
-  for (const [key, place] of places) {
+  for (const [key, template] of templates) {
     const { object } = declared.get(key) ?? {};
     const { kind, name, namespace } = parseKey(key);
     const live = object && cluster.get(kind, name, namespace);
     if (!object || !live) continue;
     if (managed.has(key) || isOfRelease(live, release))
-      documents.push(`---\n# Source: ${place.replace(/ \(rendered\).*/, '')}\n${toYaml(withoutOurKeys(object))}`);
+      documents.push(`---\n# Source: ${template}\n${toYaml(withoutOurKeys(object))}`);
     else foreign.push(describeKey(key));
   }
   const warnings =

@@ -13,7 +13,7 @@ import { listOf } from '../../support/text';
 import { type Mismatch, mismatches } from '../diff/compare';
 import { listPaths, showMismatch } from '../diff/difference';
 import { decideOurs } from './object';
-import { block, managedEntry, objectRule, type Subject, takeOverWarnings } from './subject';
+import { block, managedEntry, policyRule, type Subject, takeOverWarnings } from './subject';
 
 /** Which of a namespace's labels are ours to set and to remove. One that someone else set first stays theirs. */
 export function labelChanges(declared: StringMap, live: LiveObject, ownership: Ownership): LabelChanges {
@@ -108,7 +108,7 @@ function blockOverwrite(subject: Subject, clashes: readonly Mismatch[], owner?: 
   const reason = listOf(differences.map(({ path, from = '', to = '' }) => `${path} is ${from}, not ${to}`));
   const overwrite = isSystemNamespace(subject.live.metadata.name)
     ? ''
-    : `, or overwrite it with ${objectRule(subject, 'onExisting: adopt')}`;
+    : `, or overwrite it with ${policyRule(subject, 'adopt')}`;
   return {
     ...block(subject, 'label-conflict', reason, `Declare the live value or change it by hand${overwrite}.`, owner),
     differences,

@@ -18,7 +18,7 @@ import { changedImmutableFields, immutableMismatches } from '../diff/immutable';
 import { isRedeclared, isUncompared, lacksMarks, whyWrittenAgain } from '../write/marks';
 import { fieldWarnings, notesOnOthersFields } from './field-notes';
 import { immutableRemedy } from './immutable-remedy';
-import { block, managedEntry, objectRule, type Subject, takeOverWarnings } from './subject';
+import { block, managedEntry, policyRule, type Subject, takeOverWarnings } from './subject';
 
 export function decideOurs(subject: Subject): Manage | Block {
   const { declaration, live, ownership } = subject;
@@ -146,7 +146,10 @@ export function decideForeign(subject: Subject): Decision {
     const hasNoValues = isEmpty(fieldsAt(subject.comparison().desired, 'data')) && !declaration.object.stringData;
     if (hasNoValues && found.length === 0)
       return { action: 'reuse', reason: 'it already exists, and your config gives it no values', owner: owner?.name };
-    const remedy = `Use it as it is with ${objectRule(subject, 'onExisting: reuse')}, or give your object another name. To adopt it, declare the values that it has, set "adopt", and run "brownfield apply".`;
+    const toAdopt = declaration.isPolicyByFlag
+      ? ''
+      : ' To adopt it, declare the values that it has, set "adopt", and run "brownfield apply".';
+    const remedy = `Use it as it is with ${policyRule(subject, 'reuse')}, or give your object another name.${toAdopt}`;
     return blockAsTheirs('foreign-secret', "brownfield never overwrites the values of someone else's Secret", remedy);
   }
   if (mayAdopt) {
@@ -170,7 +173,7 @@ export function decideForeign(subject: Subject): Decision {
 
   const remedy = handling.yieldToEdits
     ? 'Someone else wrote to it, so make the change there by hand.'
-    : `Take it over with ${objectRule(subject, 'onExisting: adopt')}, use it as it is with "reuse", or give your object another name.`;
+    : `Take it over with ${policyRule(subject, 'adopt')}, use it as it is with ${declaration.isPolicyByFlag ? '--reuse' : '"reuse"'}, or give your object another name.`;
   return blockAsTheirs(owner ? 'owned-by-another' : 'exists-and-differs', `it differs in ${listPaths(found)}`, remedy);
 }
 

@@ -7,7 +7,7 @@ import { isAnotherCluster, isTakeOver } from '../../model/declaration';
 import type { FieldMismatch } from '../diff/compare';
 import { listShownPaths, showMismatch } from '../diff/difference';
 import { describeEdits, type HandEdit, handEditsTo } from '../diff/hand-edits';
-import { block, objectRule, type Subject } from './subject';
+import { block, objectRule, policyRule, type Subject } from './subject';
 
 /** Blocks an adoption that would overwrite what the config cannot know of. `adopt` on the object itself goes ahead. */
 export function unlessOverwriting(decision: Decision, subject: Subject, cluster: Cluster): Decision {
@@ -27,7 +27,7 @@ function blockIfEditedByHand(subject: Subject, cluster: Cluster): Block | undefi
   if (undone.length === 0) return undefined;
   const undoing = written.filter((one) => undone.some((edit) => overlaps(one, edit)));
   const reason = `since its release last wrote it, ${describeEdits(undone)}. The take-over would undo that`;
-  const remedy = `To keep it, put the same change in the chart's values, or ${howToKeep(subject, undone, undoing)}. To undo it, set ${objectRule(subject, 'onExisting: adopt')}.`;
+  const remedy = `To keep it, put the same change in the chart's values, or ${howToKeep(subject, undone, undoing)}. To undo it, set ${policyRule(subject, 'adopt')}.`;
   return { ...block(subject, 'changed-by-hand', reason, remedy), differences: undoing.map(showMismatch) };
 }
 
@@ -67,6 +67,6 @@ function blockIfNotAsImported({ differences = [] }: Decision, subject: Subject, 
   const isWrittenSince = Number(live.metadata.resourceVersion) > Number(from.resourceVersion);
   if (!isWrittenSince || differences.length === 0) return undefined;
   const reason = `it has changed since it was imported, and adopting it would overwrite ${listShownPaths(differences)}`;
-  const remedy = `If your file is right, set ${objectRule(subject, 'onExisting: adopt')}. Otherwise bring it up to date: ${command}`;
+  const remedy = `If your file is right, set ${policyRule(subject, 'adopt')}. Otherwise bring it up to date: ${command}`;
   return { ...block(subject, 'import-outdated', reason, remedy), differences };
 }

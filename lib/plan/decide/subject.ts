@@ -4,6 +4,7 @@ import { howToRelease } from '../../cluster/owners/remedies';
 import { describeObject, keyOf, kindOf } from '../../kubernetes/objects/identity';
 import { holdsData } from '../../kubernetes/objects/kinds';
 import { isNamespaceDefault } from '../../kubernetes/objects/namespace-defaults';
+import type { KubeObject } from '../../kubernetes/objects/object';
 import type { Consumer } from '../../model/consumer';
 import { type Block, blocked } from '../../model/decision';
 import type { Declaration } from '../../model/declaration';
@@ -63,11 +64,19 @@ export function block(
   return blocked(describeObject(declaration.object), code, reason, remedy, owner?.name);
 }
 
+function typedName({ kind, metadata }: KubeObject): string {
+  return [kind, metadata.namespace, metadata.name].filter(Boolean).join('/');
+}
+
 /** The line of `objects` that sets something on this very object. */
 export function objectRule({ declaration }: Pick<Subject, 'declaration'>, setting: string): string {
-  const { kind, metadata } = declaration.object;
-  const name = [kind, metadata.namespace, metadata.name].filter(Boolean).join('/');
-  return `objects: { "${name}": { ${setting} } }`;
+  return `objects: { "${typedName(declaration.object)}": { ${setting} } }`;
+}
+
+/** The line of `objects`, or the flag, that sets the policy on this very object. */
+export function policyRule(subject: Pick<Subject, 'declaration'>, policy: 'adopt' | 'reuse'): string {
+  const { object, isPolicyByFlag } = subject.declaration;
+  return isPolicyByFlag ? `--${policy} ${typedName(object)}` : objectRule(subject, `onExisting: ${policy}`);
 }
 
 export function takeOverWarnings({ live }: Subject, owner: Owner | undefined): Problem[] {

@@ -5,7 +5,7 @@ import type { Decision, Manage } from '../../model/decision';
 import { isError, type Problem, warning } from '../../model/problem';
 import { groupBy } from '../../support/collections';
 import { listPaths } from '../diff/difference';
-import { objectRule, type Subject } from './subject';
+import { policyRule, type Subject } from './subject';
 import { trafficMove } from './traffic';
 
 /** Adds to a decision what it takes, or would take, from someone else: their traffic, and their fields. */
@@ -37,7 +37,7 @@ function withForcedManagers(decision: Decision, subject: Subject): Decision {
       warning(
         'fields-forced',
         `${describeObject(subject.live)}: ${listPaths(fields.map(({ change }) => change))} will be taken from the field manager ${manager}, which may change it back.`,
-        `If that program still manages the object, make the change there, and set ${objectRule(subject, 'onExisting: reuse')}.`,
+        `If that program still manages the object, make the change there, and set ${policyRule(subject, 'reuse')}.`,
       ),
     ),
   );
@@ -52,7 +52,7 @@ function withTraffic(decision: Decision, subject: Subject, isOurs: boolean): Dec
   const wouldMove = `Taking it would move ${traffic} from ${from} to ${to}.`;
   if (isWritten(decision)) {
     const message = `${describeObject(live)}: this moves ${traffic} from ${from} to ${to}.`;
-    const remedy = `Check that nobody depends on ${move.from} for that. To leave it, set ${objectRule(subject, 'onExisting: reuse')}.`;
+    const remedy = `Check that nobody depends on ${move.from} for that. To leave it, set ${policyRule(subject, 'reuse')}.`;
     return withProblems(decision, [warning('traffic-moves', message, remedy)]);
   }
   const { problems = [] } = decision;

@@ -1,6 +1,7 @@
 import type { IConstruct } from 'constructs';
 import { Unknown, unlessUnknown } from '../../cluster/snapshot/cluster';
 import { type Addon, asErrorOfAddon } from '../../constructs/addon';
+import { placeOfAddon } from '../../constructs/addon-source';
 import { checkDefinition } from '../../constructs/check-definition';
 import type { AddonDefinition } from '../../constructs/contract';
 import { parseOptions } from '../../constructs/options';
@@ -41,7 +42,7 @@ export interface AddonInputs extends RenderInputs {
   readonly isTakenOver: (key: string) => boolean;
 }
 
-type Verdict = Pick<AddonOutcome, 'action' | 'reason' | 'addonId' | 'isAddonReused' | 'owner'>;
+type Verdict = Pick<AddonOutcome, 'action' | 'reason' | 'isOnlyDeclared' | 'addonId' | 'isAddonReused' | 'owner'>;
 
 /** Far past any real addon. One that includes itself would otherwise never end. */
 const DEEPEST_INCLUDE = 32;
@@ -94,7 +95,7 @@ export class AddonRun {
     const { addon, name, addonId, definition, witness } = this.declared;
     const { added, expected, terraform, files, problems } = this.rendering;
     const providedBefore = new Map(this.setting.provided);
-    const place = addon.node.path;
+    const place = placeOfAddon(addon);
     let verdict: Verdict;
     try {
       verdict = await this.installOrReuse(this.declared, 0, 0);
@@ -127,6 +128,7 @@ export class AddonRun {
         place,
         ...verdict,
         reason: [verdict.reason, ...this.reusedParts].join('; '),
+        isOnlyDeclared: verdict.isOnlyDeclared && this.reusedParts.length === 0,
         ...this.capabilities(),
         heldBy: unique(this.installed.flatMap(heldByOf)),
         equivalents: this.equivalents,
@@ -188,7 +190,8 @@ export class AddonRun {
     for (const capability of provides) if (!setting.provided.has(capability)) setting.provided.set(capability, {});
     if (!includer) await this.readOutputs(frame);
     const isTakeOver = found !== undefined || rendering.releases.isTakingOver;
-    return { action: 'install', reason: whyInstalled(use, isInstalled, isTakeOver), addonId };
+    const why = whyInstalled(use, isInstalled, isTakeOver);
+    return { action: 'install', reason: why ?? 'declared', isOnlyDeclared: why === undefined, addonId };
   }
 
   /** Someone who may not read the whole cluster has it read one namespace at a time, as questions name them. */
@@ -300,8 +303,8 @@ export class AddonRun {
   }
 }
 
-function whyInstalled(use: AddonUse, isInstalled: boolean, isTakeOver: boolean): string {
+function whyInstalled(use: AddonUse, isInstalled: boolean, isTakeOver: boolean): string | undefined {
   if (isTakeOver) return 'it takes over the existing installation';
   if (isInstalled) return 'this platform already manages it';
-  return use.detect ? 'no working installation was found in the cluster' : 'declared';
+  return use.detect ? 'no working installation was found in the cluster' : undefined;
 }

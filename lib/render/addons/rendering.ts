@@ -8,7 +8,7 @@ import { formatKey, type ObjectKey } from '../../kubernetes/objects/identity';
 import type { Fields, KubeObject } from '../../kubernetes/objects/object';
 import { asObject, parseManifests } from '../../kubernetes/yaml/manifest';
 import { type Consumer, targetOf } from '../../model/consumer';
-import type { ImportedFrom, TerraformExtras } from '../../model/declaration';
+import type { Declaration, ImportedFrom, TerraformExtras } from '../../model/declaration';
 import type { AddonSource } from '../../model/desired';
 import { error, type Problem, warning } from '../../model/problem';
 import { midSentence } from '../../plan/capabilities/provision';
@@ -19,7 +19,7 @@ import { decodeText } from '../../support/text-file';
 import type { Inspection } from './inspection';
 import { apisRequiredBy, type Definer } from './required-apis';
 
-export interface Added extends TreeObject {
+export interface Added extends TreeObject, Pick<Declaration, 'isMadeInCode'> {
   readonly options: AddOptions;
 }
 
@@ -108,7 +108,8 @@ export class Rendering {
     const add: AddonContext<unknown>['add'] = (objects, handling = {}) => {
       const shifted = { ...handling, order: (handling.order ?? 0) + shift };
       for (const item of objects) {
-        const placed = 'kind' in item || !('object' in item) ? { object: item, place: `addon ${name}` } : item;
+        const placed =
+          'kind' in item || !('object' in item) ? { object: item, place: `addon ${name}`, isMadeInCode: true } : item;
         this.added.push({ ...placed, object: asObject(placed.object, placed.place), options: shifted });
       }
     };

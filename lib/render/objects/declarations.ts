@@ -53,6 +53,7 @@ export function declare(
       addon: batch.addon,
       ...addonIdentityOf(batch),
       place,
+      isMadeInCode: added.isMadeInCode,
       onExisting:
         own ??
         (handling.merge ? preferred : undefined) ??

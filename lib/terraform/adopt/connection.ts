@@ -3,24 +3,21 @@ import { homedir } from 'node:os';
 import { delimiter, resolve } from 'node:path';
 import type { LiveOptions } from '../../cluster/snapshot/inspect';
 import { type ClusterSource, snapshotSource } from '../../cluster/snapshot/source';
-import type { PlatformRoot } from '../../constructs/platform-root';
 import { type Fields, listAt } from '../../kubernetes/objects/object';
 import { asText } from '../../kubernetes/views/tolerant';
 import { warning } from '../../model/problem';
 import { emptyCluster, type Snapshot } from '../../model/snapshot';
 import { groupBy } from '../../support/collections';
-import { decideInstances } from './decide';
+import { type Adoption, decideInstances } from './decide';
 import type { Decided } from './decided';
 import type { Instance, Provider } from './model';
 import { bareObjectOf } from './objects';
 import { firstBlock, providerNameOf } from './writers';
 
-interface Run extends LiveOptions {
+interface Run extends LiveOptions, Adoption {
   readonly cluster?: Snapshot;
   /** Where Terraform runs. */
   readonly directory: string;
-  readonly platform: PlatformRoot;
-  readonly guarded: ReadonlySet<string>;
 }
 
 /** Decides about each instance, on the cluster that its provider names. The cluster check proves that it is that one. */
@@ -31,8 +28,7 @@ export async function decideOnClusters(instances: readonly Instance[], run: Run)
   const providers = groupBy(instances, (instance) => instance.provider);
   const main = [...providers.keys()].find(({ reference }) => reference === 'kubernetes');
   for (const [provider, own] of providers) {
-    const decide = (source: ClusterSource): Promise<Decided[]> =>
-      decideInstances(own, source, run.platform, run.guarded);
+    const decide = (source: ClusterSource): Promise<Decided[]> => decideInstances(own, source, run);
     const isChecked = own.some(({ block }) => providerNameOf(block.type) === 'kubernetes');
     const snapshot =
       run.cluster ?? (isChecked || own.some((one) => needsCluster(one, run)) ? undefined : emptyCluster());

@@ -17,6 +17,7 @@ export interface Subject {
   readonly instance: Instance;
   readonly object: KubeObject;
   readonly onExisting: OnExisting;
+  readonly isPolicyByFlag?: boolean;
 }
 
 export function decideRelease(subject: Subject, cluster: Cluster): Decision {
@@ -53,12 +54,17 @@ export function takenAs(intent: Intent, declared: KubeObject, live: LiveObject, 
   return { intent, declared, live, crd: undefined, isImported, isForced: intent === 'write' };
 }
 
-function byPolicy({ instance, object, onExisting }: Subject, live: LiveObject, reason: string): Decision {
+function byPolicy(
+  { instance, object, onExisting, isPolicyByFlag }: Subject,
+  live: LiveObject,
+  reason: string,
+): Decision {
   if (onExisting === 'reuse' || onExisting === 'adopt') {
     const taken = takenAs(onExisting === 'reuse' ? 'reuse' : 'write', object, live, false);
     return { action: onExisting, reason, problems: [], taken };
   }
-  const rule = (policy: string): string => `objects: { "${keyOf(object)}": { onExisting: ${policy} } }`;
+  const rule = (policy: string): string =>
+    isPolicyByFlag ? `--${policy} ${keyOf(object)}` : `objects: { "${keyOf(object)}": { onExisting: ${policy} } }`;
   const message = `${instance.address} (${describeObject(object)}): ${reason}.`;
   const remedy = `Leave it as it is with ${rule('reuse')}, or let Terraform change it with ${rule('adopt')}.`;
   return { action: 'blocked', reason, problems: [error('already-exists', message, remedy)] };

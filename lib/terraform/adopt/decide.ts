@@ -29,15 +29,19 @@ export function platformFor({ onExisting, objects }: Policy): PlatformRoot {
   return new AddonPlatform('terraform-adoption', { onExisting, objects });
 }
 
-/**
- * Has the planner decide about each instance's object.
- * @param guarded The guard's keys from earlier runs.
- */
+export interface Adoption {
+  readonly platform: PlatformRoot;
+  /** The guard's keys from earlier runs. */
+  readonly guarded: ReadonlySet<string>;
+  /** Remedies name the flags of `brownfield adopt`, and not `objects`. */
+  readonly isPolicyByFlag?: boolean;
+}
+
+/** Has the planner decide about each instance's object. */
 export async function decideInstances(
   instances: readonly Instance[],
   source: ClusterSource,
-  platform: PlatformRoot,
-  guarded: ReadonlySet<string>,
+  { platform, guarded, isPolicyByFlag }: Adoption,
 ): Promise<Decided[]> {
   const basics = clusterOf(await source.cover([]));
   const crds = crdsByKind(basics, []);
@@ -85,7 +89,10 @@ export async function decideInstances(
     const onExisting = ruleFor(platform, keyOf(object))?.onExisting ?? platform.settings.onExisting;
     const live = isRelease ? undefined : liveOf(object, cluster);
     if (live && mayBeInState(instance, live, onExisting)) return { object, ...assumedInState(instance, live) };
-    return { object, ...(isRelease ? decideRelease : decidePatch)({ instance, object, onExisting }, cluster) };
+    return {
+      object,
+      ...(isRelease ? decideRelease : decidePatch)({ instance, object, onExisting, isPolicyByFlag }, cluster),
+    };
   };
 
   return instances.map((instance): Decided => {
@@ -117,11 +124,11 @@ export async function decideInstances(
       if (live) return { ...about, action: 'unchanged', reason: 'imported earlier', taken: taken(intent, true) };
     }
     if (live && mayBeInState(instance, live, onExisting)) return { ...about, ...assumedInState(instance, live) };
-    const step = declaredStep(keyOf(object), { declaration }, context);
-    const { reason, owner, problems = [] } = step;
+    const step = declaredStep(keyOf(object), { declaration: { ...declaration, isPolicyByFlag } }, context);
+    const { reason, owner, isOwnerInReason, problems = [] } = step;
     const intent = intentOf(step, object);
     const action = step.action as Decided['action'];
-    return { ...about, action, reason, owner, problems, taken: intent && taken(intent, false) };
+    return { ...about, action, reason, owner, isOwnerInReason, problems, taken: intent && taken(intent, false) };
   });
 }
 

@@ -24,6 +24,7 @@ export interface Decided {
   readonly action: 'create' | 'unchanged' | 'adopt' | 'patch' | 'reuse' | 'blocked' | 'manual';
   readonly reason: string;
   readonly owner?: string;
+  readonly isOwnerInReason?: boolean;
   readonly problems: readonly Problem[];
   readonly taken?: Taken;
 }

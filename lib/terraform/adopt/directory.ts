@@ -49,7 +49,7 @@ export async function adoptDirectory(directory: string, options: DirectoryOption
   const guarded = new Set([...applied, ...tree.guardKeys()]);
   const instances = instancesIn(bare.plan, tree);
   const decisions = await unlessAborted(
-    decideOnClusters(instances, { ...options, directory: tree.root, platform, guarded }),
+    decideOnClusters(instances, { ...options, directory: tree.root, platform, guarded, isPolicyByFlag: true }),
     options.signal,
   );
 

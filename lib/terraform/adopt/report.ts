@@ -20,12 +20,13 @@ export function reportOn(
   const report: AdoptionReport = {
     version: 1,
     blocked: problems.some(isError),
-    resources: carried.map(({ instance: { address }, object, action, reason, owner, treatment }) => ({
+    resources: carried.map(({ instance: { address }, object, action, reason, owner, isOwnerInReason, treatment }) => ({
       address,
       object: object && describeObject(object),
       action,
       reason,
       owner,
+      ownerInReason: isOwnerInReason ? true : undefined,
       treatment,
     })),
     problems: distinctProblems(problems),

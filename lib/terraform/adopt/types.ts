@@ -31,6 +31,8 @@ export interface AdoptedResource {
   readonly action: 'create' | 'unchanged' | 'adopt' | 'patch' | 'reuse' | 'blocked' | 'manual';
   readonly reason: string;
   readonly owner?: string;
+  /** The reason names the owner too. */
+  readonly ownerInReason?: true;
   /** `off`: its count is 0. `frozen`: imported, and never changed. `applied`: imported, and applied. */
   readonly treatment?: 'off' | 'frozen' | 'applied';
 }
