@@ -7,9 +7,9 @@ import { withSecretsOf } from '../constructs/platform-secrets';
 import type { OutputTarget } from '../model/declaration';
 import { DEFAULT_OUTPUT } from '../model/default-output';
 import type { DeletionOptions } from '../model/plan';
+import type { TerraformSettings } from '../model/terraform-settings';
 import { unlessAborted } from '../support/abort';
 import { BrownfieldError } from '../support/errors';
-import type { TerraformSettings } from '../terraform/emit/settings';
 import { connectOptions, type RunContext } from './context';
 
 /** How long an aborted run waits for Terraform to stop and the Lease to go. */

@@ -2,6 +2,7 @@ import { isAbsolute, join, resolve as resolvePath } from 'node:path';
 import { type Stage, STAGES } from '../../kubernetes/objects/kinds';
 import type { Fields } from '../../kubernetes/objects/object';
 import type { Plan } from '../../model/plan';
+import type { TerraformSettings } from '../../model/terraform-settings';
 import { type Output, signatureOf } from '../../outputs/files/output';
 import { sideFiles, sideFolder } from '../../outputs/files/side-files';
 import { holdsSecretInput, refuseMissingInputs } from '../../secrets/inputs/stand-ins';
@@ -10,7 +11,7 @@ import { stackName } from './address';
 import type { ResolveReference } from './expression';
 import { fillPlannedStack } from './planned-stack';
 import { PortableStack } from './portable-stack';
-import { backendFor, type TerraformSettings } from './settings';
+import { backendFor } from './settings';
 import { Stack } from './stack';
 import { closeStackFolder, closeState, localStateOf, ruleForStack, ruleForState, secrecyOf } from './state-files';
 
