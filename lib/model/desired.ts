@@ -27,6 +27,8 @@ export interface Desired {
   readonly inheritances: readonly Inheritance[];
   /** What the addons asked to see of the cluster, beside their own objects. */
   readonly reads: readonly Need[];
+  /** How addons from other packages, also disabled ones, recognise their products. */
+  readonly knowledge: readonly StoredKnowledge[];
   /** Those that belong to no one addon. */
   readonly problems: readonly Problem[];
 }
@@ -50,6 +52,22 @@ export interface DesiredAddon extends Declared {
 export type AddonSource =
   | { readonly type: 'download'; readonly url: string; readonly sha256: string }
   | { readonly type: 'chart'; readonly name: string; readonly version?: string; readonly digest?: string };
+
+export interface StoredKnowledge {
+  readonly addon: string;
+  readonly signs: readonly StoredSign[];
+}
+
+/** A `Sign` without its functions. */
+export interface StoredSign {
+  readonly product: string;
+  readonly image?: { readonly source: string; readonly flags: string };
+  readonly crds?: readonly string[];
+  readonly provides?: readonly string[];
+  readonly ingressController?: string;
+  readonly storageDriver?: string;
+  readonly lacksFinder: boolean;
+}
 
 /** What the config says of addons that it lacks on purpose. */
 export interface Removals {

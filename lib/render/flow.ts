@@ -1,4 +1,3 @@
-import { BUILT_IN_KNOWLEDGE } from '../addons/knowledge';
 import { type Cluster, clusterOf } from '../cluster/snapshot/cluster';
 import type { ClusterSource } from '../cluster/snapshot/source';
 import type { PlatformRoot } from '../constructs/platform-root';
@@ -10,6 +9,7 @@ import type { KnownAddons } from '../plan/capabilities/knowledge';
 import { lossesIn } from '../plan/deletion/losses';
 import type { PlanInput } from '../plan/input';
 import { makePlan } from '../plan/planner';
+import { knowledgeIn } from './addons/stored-knowledge';
 import { observe } from './observe';
 import { withDependants } from './observe/dependants';
 import { withLateScopes } from './observe/late-scopes';
@@ -41,13 +41,13 @@ export function planPlatform(
 
 /**
  * The same for what was rendered earlier.
- * @param knownAddons The checks and finders of addons are code, which a `Desired` cannot hold.
+ * @param knownAddons Where the config is still loaded. A `Desired` cannot hold the code of its addons' checks.
  */
 export async function planDesired(
   stored: Desired,
   source: ClusterSource,
   mode: PlanMode,
-  knownAddons: KnownAddons = BUILT_IN_KNOWLEDGE,
+  knownAddons: KnownAddons = knowledgeIn(stored),
 ): Promise<Planned> {
   const desired = await withLateScopes(stored, source);
   const observed = await observe(desired, source, { consumer: mode.consumer, knownAddons });
@@ -55,7 +55,7 @@ export async function planDesired(
 }
 
 /** The same plan, after reading again what depends on the objects that it deletes. */
-export async function checkDeletionsAgain(planned: Planned): Promise<Plan> {
+export async function checkDeletionsAgain(planned: Omit<Planned, 'cluster'>): Promise<Plan> {
   const losses = planned.observed.dependants?.of;
   return losses ? makePlan(await withDependants(planned, losses, planned.source)) : planned.plan;
 }

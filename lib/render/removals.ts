@@ -49,6 +49,7 @@ export function nothingOf(platform: PlatformRoot, id: string | undefined = platf
     },
     inheritances: [],
     reads: [],
+    knowledge: [],
     problems: [],
   };
 }

@@ -18,6 +18,7 @@ import { PlanOutputs } from './addons/plan-outputs';
 import type { AddonInputs, RenderedAddon } from './addons/render-addon';
 import { renderInOrder } from './addons/render-all';
 import type { EarlierOutput } from './addons/rendering';
+import { storedKnowledge } from './addons/stored-knowledge';
 import { needsOfUse } from './addons/use';
 import { homeOf } from './config-home';
 import type { CreatedElsewhere } from './objects/created-elsewhere';
@@ -98,6 +99,7 @@ export async function render(
     removals: removalsIn(platform, rendered),
     inheritances: inspection.ownership.inheritances,
     reads: inspection.needsBeside(reads),
+    knowledge: storedKnowledge(knownAddons),
     problems: [...outputs.problems.values(), ...unusedRules(platform, keys)],
   };
   return { desired, tree: { sources, rendered }, knownAddons, installation };

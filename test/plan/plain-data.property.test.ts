@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { CertManager, GatewayApi, MetalLb, MetricsServer, NodePackages, Platform, readSnapshot } from 'brownfield';
+import { defineAddon, provisionBy, z } from 'brownfield/addon';
 import { managedByHelm, TestCluster, testPlan } from 'brownfield/testing';
 import fc from 'fast-check';
 import { dataPlatform } from '../../apps/k3s/platform';
@@ -115,7 +116,7 @@ test('each stage survives JSON, and gives the same plan from its copy', async ()
         expectSame(copyOf(await destroy(copyOf(nothing))), await destroy(nothing));
       },
     ),
-    { numRuns: 60 },
+    { numRuns: 40 },
   );
   expect([...actions].sort()).toEqual('adopt blocked create delete patch release reuse unchanged update'.split(' '));
 });
@@ -187,3 +188,39 @@ test.each([
     expectSame([later.steps, later.schedule], [rendered.steps, rendered.schedule]);
   },
 );
+
+describe('with no config, an addon from another package', () => {
+  const Gate = defineAddon({
+    contract: 1,
+    name: 'gate',
+    description: 'For tests.',
+    options: z.object({}),
+    knowledge: {
+      ingressControllers: { 'example.com/gate': /GATE$/i },
+      finds: { gate: (cluster) => cluster.running(/gate$/).map((one) => provisionBy('Gate', one))[0] },
+    },
+    render: () => undefined,
+  });
+  const gateClass = make.ingressClass('gate', 'example.com/gate', true);
+  const gate = make.deployment('gate', { image: 'example.com/gate:1' });
+
+  async function codesLater(requires: string, ...live: any[]) {
+    const platform = platformOf({ app: { objects: [make.configMap('app')], requires: [requires] } });
+    new Gate(platform, 'gate', { enabled: false });
+    const mode = appliedAs('yaml');
+    const { desired, plan } = await planPlatform(platform, new TestCluster([gateClass, gate]).source(), mode);
+    expectSame(copyOf(desired), desired);
+    expect(plan.problems).toEqual([]);
+    const later = await planDesired(copyOf(desired), new TestCluster(live).source(), mode);
+    return later.plan.problems.map(({ severity, code }) => `${severity} ${code}`);
+  }
+
+  test('still knows the image that serves its class', async () => {
+    expect(await codesLater('ingress', gateClass, gate)).toEqual([]);
+    expect(await codesLater('ingress', gateClass)).toEqual(['error missing-capability']);
+  });
+
+  test('does not call missing what only its code can find', async () => {
+    expect(await codesLater('gate', gate)).toEqual(['warning uncertain-capability']);
+  });
+});

@@ -6,6 +6,7 @@ import { groupBy } from '../../support/collections';
 import type { PlannedCluster } from '../planned-cluster';
 import { findableCapabilities, findCapability, remedyForMissing } from '.';
 import { kindOfCapability } from './api-capability';
+import { type KnownAddons, signsIn } from './knowledge';
 
 export interface Requirements {
   readonly addons: readonly AddonOutcome[];
@@ -49,6 +50,14 @@ export function meetRequirements(
     }
     const findInCluster = (): Problem[] => {
       const found = findCapability(capability, plannedCluster);
+      if (!found && cannotLookFor(capability, plannedCluster.knownAddons))
+        return [
+          warning(
+            'uncertain-capability',
+            `${needs}, which cannot be checked without the config.`,
+            'Check that it works.',
+          ),
+        ];
       if (!found)
         return [
           error(
@@ -82,4 +91,8 @@ export function meetRequirements(
     return unmet.length > 0 ? { ...addon, action: 'blocked', reason: `it requires ${unmet.join(', ')}` } : addon;
   });
   return { addons: outcomes, supplies: [...supplies.values()], problems };
+}
+
+function cannotLookFor(capability: string, knownAddons: KnownAddons): boolean {
+  return signsIn(knownAddons).some(({ lacksFinder, provides }) => lacksFinder && provides?.includes(capability));
 }

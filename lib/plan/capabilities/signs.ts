@@ -20,6 +20,8 @@ export interface Sign {
   readonly factsOf?: (evidence: KubeObject) => Fields;
   /** Looks for the installation, where the image and the CRDs are not enough to tell. */
   readonly find?: (cluster: ClusterView) => Provision | undefined;
+  /** It had `find`, and was stored without it. What it does not show may be there all the same. */
+  readonly lacksFinder?: boolean;
 }
 
 /** @throws Unknown */
