@@ -53,7 +53,7 @@ export interface Handling {
   readonly writeOnce?: boolean;
   /** For a Secret with values that exist nowhere else. It stays for as long as its addon's claims do. */
   readonly isGenerated?: boolean;
-  /** For a hook: `apply` deletes it once the addon no longer declares it, even within the run that creates it. */
+  /** For a hook: `apply` deletes it in the run that creates it, once the addon's hooks have succeeded. */
   readonly isTransient?: boolean;
   /** For a Job or a Pod: `apply` deletes it if it fails. */
   readonly deleteIfFailed?: boolean;

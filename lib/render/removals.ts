@@ -1,6 +1,6 @@
 import { identityOf, type PlatformRoot, whyMaybeCutOff } from '../constructs/platform-root';
 import { addonsUnder, allAddonsUnder } from '../constructs/tree';
-import { at } from '../kubernetes/objects/object';
+import { deleteHookChoices } from '../helm/uninstall';
 import { type Desired, DESIRED_VERSION, type Removals } from '../model/desired';
 import { describeAddon, nameOf } from './addons/order';
 import type { RenderedAddon } from './addons/render-addon';
@@ -26,7 +26,7 @@ export function removalsIn(platform: PlatformRoot, rendered: readonly RenderedAd
       .filter(({ emptyFiles }) => emptyFiles.length > 0)
       .map(({ outcome, emptyFiles }) => ({ addon: outcome.name, paths: emptyFiles })),
     cutOff,
-    deleteHooks: deleteHookChoices(platform),
+    deleteHooks: deleteHookChoices(optionsByName(platform)),
   };
 }
 
@@ -45,7 +45,7 @@ export function nothingOf(platform: PlatformRoot, id: string | undefined = platf
       isDestroy: true,
       withEmptySource: [],
       emptyFiles: [],
-      deleteHooks: deleteHookChoices(platform),
+      deleteHooks: deleteHookChoices(optionsByName(platform)),
     },
     inheritances: [],
     reads: [],
@@ -54,11 +54,6 @@ export function nothingOf(platform: PlatformRoot, id: string | undefined = platf
   };
 }
 
-function deleteHookChoices(platform: PlatformRoot): Record<string, boolean> {
-  return Object.fromEntries(
-    allAddonsUnder(platform).flatMap((addon) => {
-      const choice = at(addon.options, 'deleteHooks');
-      return typeof choice === 'boolean' ? [[nameOf(addon), choice]] : [];
-    }),
-  );
+function optionsByName(platform: PlatformRoot): [string, unknown][] {
+  return allAddonsUnder(platform).map((addon) => [nameOf(addon), addon.options]);
 }

@@ -22,10 +22,10 @@ import { applyingStacks } from '../../terraform/run/operations';
 
 /** The operations of a plan that the user has agreed to. It writes the run's files, and nothing to the cluster. */
 export async function applying(agreed: Planned, run: Run): Promise<ExecutablePlan> {
-  const { plan, source } = agreed;
+  const { plan } = agreed;
   await writeFiles(plan, run);
   const operations = run.target === 'terraform' ? await throughTerraform(plan, run) : directly(plan);
-  return executableOn(agreed, [...hidingReleases(plan), ...operations], await beforeUninstalling(agreed, source));
+  return executableOn(agreed, [...hidingReleases(plan), ...operations], await beforeUninstalling(agreed, run.api));
 }
 
 /**

@@ -44,7 +44,7 @@ export async function destroying(agreed: Planned, run: Run): Promise<Destroying>
     { kind: 'close-inventory' },
   ];
   return {
-    executable: executableOn(fresh, operations, await beforeUninstalling(agreed, fresh.source)),
+    executable: executableOn(fresh, operations, await beforeUninstalling(agreed, run.api)),
     fresh,
     leftOutside: stacks.flatMap(({ left }) => left),
   };

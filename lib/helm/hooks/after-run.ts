@@ -1,8 +1,8 @@
-import { kindOf } from '../../kubernetes/objects/identity';
 import type { Transient, WriteSteps } from '../../model/operation';
 import type { Plan } from '../../model/plan';
 import { isManagedStep, type ManagedStep } from '../../model/step';
 import { groupBy } from '../../support/collections';
+import { isHookRun } from './roles';
 import { isRun } from './schedule';
 
 // What becomes of hooks within the run that creates them. `dueHooks` marks them.
@@ -17,11 +17,10 @@ export function hooksToDeleteIfFailed({ steps }: Plan): WriteSteps['deleteIfFail
 export function transientHooks({ steps }: Plan): Transient[] {
   return [...groupBy(steps.filter(isManagedStep), ({ addon }) => addon).values()].flatMap((ofAddon) => {
     const keys = ofAddon.filter(({ declaration }) => declaration.handling.isTransient).map(({ key }) => key);
-    return keys.length > 0 ? { keys, onceSucceeded: ofAddon.filter(mayBeRunningHook).map(({ key }) => key) } : [];
+    return keys.length > 0 ? { keys, onceSucceeded: ofAddon.filter(isRunningHook).map(({ key }) => key) } : [];
   });
 }
 
-/** A chart's ordinary Pod may run for ever. */
-function mayBeRunningHook({ declaration: { object, handling }, entry }: ManagedStep): boolean {
-  return isRun(object) && (kindOf(object) !== 'Pod' || entry.order !== 0 || handling.isTransient === true);
+function isRunningHook({ key, entry, declaration: { object, handling } }: ManagedStep): boolean {
+  return isHookRun(key, entry) || (isRun(object) && handling.isTransient === true);
 }
