@@ -21,8 +21,6 @@ export interface ManagerSummary {
   readonly content?: boolean;
   /** It set the platform label, so it is what applied our output. */
   readonly marked?: boolean;
-  /** Older snapshots have this in place of `fieldSets`: the fields that a marked writer holds alone. */
-  readonly alone?: Fields;
   /** For a platform's label patch: the labels that it holds. */
   readonly labels?: readonly string[];
 }
@@ -46,6 +44,8 @@ export interface LiveMetadata extends ObjectMetadata {
   readonly writers?: readonly ManagerSummary[];
   /** For a declared object. Empty if it was restored without them. */
   readonly fieldSets?: readonly FieldSet[];
+  /** Where those are unknown: the fields that whatever applied our output holds, and nobody else. */
+  readonly heldAlone?: readonly FieldSet[];
   /** For a declared object: the shape of what kubectl last applied, without any value that the object no longer has. */
   readonly lastApplied?: Fields;
   /** Values that might be secret were left out, so the content cannot be compared. */
@@ -73,6 +73,7 @@ export interface HelmRelease {
 /** What a cluster held at one moment. Plain JSON, with no secrets. */
 export interface Snapshot {
   readonly kind: typeof SNAPSHOT_KIND;
+  /** `snapshotSource` migrates an earlier one. */
   readonly version: 1 | typeof SNAPSHOT_VERSION;
   readonly cluster: {
     /** The UID of `kube-system`. */

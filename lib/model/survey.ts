@@ -22,8 +22,8 @@ export interface OwnerLink {
 
 export interface OwnedObjects {
   readonly found: readonly OwnedObject[];
-  /** The kinds that could not be listed. */
-  readonly unread: readonly KindId[];
+  /** The kinds that could not be listed. In a snapshot that is too old, none was. */
+  readonly unread: readonly KindId[] | 'everything';
 }
 
 /** How one object is tied to others. It holds names and UIDs, and no values. */
@@ -52,6 +52,6 @@ export interface Survey {
   /** Why a kind could not be listed. */
   readonly unread: Readonly<Record<KindId, string>>;
   readonly ties: readonly Ties[];
-  /** Of every kind. An older snapshot lacks it. */
-  readonly owned?: OwnedObjects;
+  /** Of every kind. */
+  readonly owned: OwnedObjects;
 }

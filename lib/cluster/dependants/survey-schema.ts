@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import type { Survey } from '../../model/survey';
+import type { StoredSurvey } from '../snapshot/migrate';
 
 /** For the survey in a snapshot file. */
-export function surveySchema(): z.ZodType<Survey> {
+export function surveySchema(): z.ZodType<StoredSurvey> {
   const texts = z.array(z.string());
   const ties = z.object({
     key: z.string(),

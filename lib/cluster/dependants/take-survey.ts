@@ -156,7 +156,7 @@ class SurveyReader {
     return this.answers.get(`${kind}/${isReadEverywhere ? '' : namespace}`) ?? this.list(query);
   };
 
-  surveyOf(ties: readonly Ties[]): Survey {
+  surveyOf(ties: readonly Ties[]): Omit<Survey, 'owned'> {
     const sorted = <Value>(map: ReadonlyMap<KindId, Value>): Record<KindId, Value> =>
       Object.fromEntries([...map].sort(([left], [right]) => byText(left, right)));
     return {

@@ -8,10 +8,11 @@ import { BrownfieldError, messageOf } from '../../support/errors';
 import { LIMITS } from '../../support/limits';
 import { lineAt, readTextFile } from '../../support/text-file';
 import { surveySchema } from '../dependants/survey-schema';
+import type { StoredSnapshot } from './migrate';
 
 const TAKE_AGAIN = 'Take a new snapshot with: brownfield inspect -o FILE';
 
-function snapshotSchema(): z.ZodType<Snapshot> {
+function snapshotSchema(): z.ZodType<StoredSnapshot> {
   const text = z.string().optional();
   const flag = z.boolean().optional();
   const textMap = z.record(z.string(), z.string());
@@ -66,7 +67,7 @@ function snapshotSchema(): z.ZodType<Snapshot> {
   });
 }
 
-let schema: z.ZodType<Snapshot> | undefined;
+let schema: z.ZodType<StoredSnapshot> | undefined;
 
 /** Reads a file that `brownfield inspect` wrote. */
 export function readSnapshot(file: string): Snapshot {

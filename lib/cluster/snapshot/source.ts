@@ -1,7 +1,7 @@
 import { type KindId, kindOf, type ObjectKey } from '../../kubernetes/objects/identity';
 import type { KubeObject } from '../../kubernetes/objects/object';
 import type { LiveObject, Need, Snapshot } from '../../model/snapshot';
-import { migrateSnapshot } from './migrate';
+import { migrateSnapshot, type StoredSnapshot } from './migrate';
 
 /** The resources of one kind with their real values, or why they could not be listed. */
 export type Listing = { readonly resources: readonly KubeObject[] } | { readonly unread: string };
@@ -44,7 +44,7 @@ export interface ClusterSource {
   readSecrets?(wanted: WantedSecrets): Promise<ReadonlyMap<ObjectKey, LiveObject>>;
 }
 
-export function snapshotSource(stored: Snapshot): ClusterSource {
+export function snapshotSource(stored: StoredSnapshot): ClusterSource {
   const snapshot = migrateSnapshot(stored);
   // An assumed cluster has nothing but what it lists.
   return { cover: () => Promise.resolve(snapshot), list: snapshot.assumed ? listerOver(snapshot.objects) : undefined };

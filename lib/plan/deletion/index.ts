@@ -52,7 +52,7 @@ export function checkDeletions(
   const membership = new AddonMembership(context, ownership);
   const cascade = new Cascade(context);
   const users = new Users(context, membership);
-  const collector = new GarbageCollector(context, survey.owned?.found ?? []);
+  const collector = new GarbageCollector(context, survey.owned.found);
 
   const check = (step: DeleteStep): Step => {
     const owned = cascade.ownedBy(step);
@@ -122,7 +122,7 @@ function ownsOthers(step: DeleteStep, others: readonly ObjectKey[]): Step {
 /** Hardly anyone may list every kind, and the kinds that hold data have been read, so this blocks nothing. */
 function gapsIn({ owned }: Survey, deletions: number): Problem[] {
   if (deletions === 0) return [];
-  if (!owned) return [uncheckedWarning(deletions)];
+  if (owned.unread === 'everything') return [uncheckedWarning(deletions)];
   if (owned.unread.length === 0) return [];
   const message = `brownfield could not list ${listOf(owned.unread, 5)}, so it cannot tell whether a deletion takes any of those along.`;
   return [

@@ -14,10 +14,9 @@ export class Managers {
   readonly others: readonly FieldSet[];
 
   /** @param isInherited From a release that is taken over, whose entries then count as ours. */
-  constructor({ metadata: { fieldSets, writers = [] } }: LiveObject, platform: string, isInherited: boolean = false) {
+  constructor({ metadata: { fieldSets, heldAlone = [] } }: LiveObject, platform: string, isInherited: boolean = false) {
     const { objects, yaml } = fieldManagers(platform);
-    const all =
-      fieldSets ?? writers.flatMap(({ manager, alone }) => (alone ? { manager, applied: true, fields: alone } : []));
+    const all = fieldSets ?? heldAlone;
     const named = all.filter(
       (set) => set.manager === objects || set.manager === yaml || (isInherited && isReleaseManager(set)),
     );
