@@ -32,7 +32,10 @@ export function migrateSnapshot({ version, survey, crdVerdicts, objects, ...rest
 function migrateVerdict(verdict: CrdVerdict): CrdVerdict {
   const migrateFault = (fault: ResourceFault): ResourceFault =>
     fault.why === STORED_MAY_BE_DEFAULT ? { ...fault, mayBeDefault: true } : fault;
-  return { ...verdict, affected: verdict.affected.map(({ key, faults }) => ({ key, faults: faults.map(migrateFault) })) };
+  return {
+    ...verdict,
+    affected: verdict.affected.map(({ key, faults }) => ({ key, faults: faults.map(migrateFault) })),
+  };
 }
 
 function migrateObject(object: LiveObject): LiveObject {

@@ -1,6 +1,6 @@
-import { planAfresh } from '../../apply/plan-afresh';
 import type { Run } from '../../apply/run';
 import { readInventory } from '../../cluster/inventory/format';
+import { requireMatch } from '../../cluster/inventory/identity';
 import { clusterOf } from '../../cluster/snapshot/cluster';
 import { Inspector } from '../../cluster/snapshot/inspector';
 import { identityOf, type PlatformRoot } from '../../constructs/platform-root';
@@ -8,10 +8,9 @@ import { givingToHelm } from '../../helm/eject/operations';
 import { type Ejection, planEjection } from '../../helm/eject/plan';
 import { keyOf } from '../../kubernetes/objects/identity';
 import type { ExecutablePlan } from '../../model/operation';
-import type { PlannedPlatform } from '../../render/flow';
 import { forgetting } from '../forget/operations';
 import { planForget } from '../forget/plan';
-import { requireOwnInventory } from '../own-inventory';
+import { ConfigClaim } from '../own-inventory';
 
 /** Checks that an addon can go to Helm, and works out how. It only reads. */
 export async function planEject(root: PlatformRoot, addon: string, run: Run): Promise<Ejection> {
@@ -19,10 +18,9 @@ export async function planEject(root: PlatformRoot, addon: string, run: Run): Pr
   const inspector = new Inspector(run.api);
   const first = clusterOf(await inspector.cover([{ kind: 'ConfigMap', namespace: platform.inventoryNamespace }]));
   const stored = readInventory(first, platform);
-  await requireOwnInventory(root, stored, run);
-  let planning: Promise<PlannedPlatform> | undefined;
-  const planConfig = (): Promise<PlannedPlatform> => (planning ??= planAfresh(root, { ...run, addons: undefined }));
-  return planEjection({ platform, addon, stored, inspector, planConfig });
+  const claim = new ConfigClaim(root, stored, run);
+  requireMatch(await claim.identity(), stored);
+  return planEjection({ platform, addon, stored, inspector, planConfig: () => claim.plan() });
 }
 
 /** The inventory is written last, so that a run that is cut short can go on. */

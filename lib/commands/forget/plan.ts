@@ -1,5 +1,6 @@
 import type { Run } from '../../apply/run';
 import { readInventory } from '../../cluster/inventory/format';
+import { requireMatch } from '../../cluster/inventory/identity';
 import { clusterOf } from '../../cluster/snapshot/cluster';
 import { Inspector } from '../../cluster/snapshot/inspector';
 import type { PlatformRoot } from '../../constructs/platform-root';
@@ -17,7 +18,7 @@ import { listOf, suggest } from '../../support/text';
 import { LABELS, MANIFEST } from '../../terraform/emit/address';
 import { type OpenStack, openStacks } from '../../terraform/run/operations';
 import { TerraformStack } from '../../terraform/run/stack';
-import { requireOwnInventory } from '../own-inventory';
+import { ConfigClaim } from '../own-inventory';
 
 export interface ForgetRequest {
   /** Each as `Kind/name`, `Kind/namespace/name`, or the address of a resource outside the cluster. */
@@ -61,7 +62,7 @@ export async function planForget(
   const inspector = new Inspector(run.api);
   const first = clusterOf(await inspector.cover([{ kind: 'ConfigMap', namespace: platform.inventoryNamespace }]));
   const inventory = readInventory(first, platform);
-  if (request.config) await requireOwnInventory(request.config, inventory, run);
+  if (request.config) requireMatch(await new ConfigClaim(request.config, inventory, run).identity(), inventory);
   const stacks = await openStacks(TerraformStack.written(run, platform.name), first.snapshot.cluster.id);
 
   const known = unique([

@@ -16,7 +16,7 @@ import {
 import { error, type Problem } from '../../model/problem';
 import { groupBy, unique } from '../../support/collections';
 import { listOf } from '../../support/text';
-import { isDisabled, isShareable } from './mass-delete';
+import { isDisabled, isShareable } from '../deletion/mass-delete';
 
 export interface UnrelatedInput {
   readonly platform: PlatformIdentity;

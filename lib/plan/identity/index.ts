@@ -5,7 +5,7 @@ import { error, isError, type Problem, warning } from '../../model/problem';
 import { isChange, type Step } from '../../model/step';
 import { listOf } from '../../support/text';
 import { blockedDeletion } from '../deletion/outcome';
-import { declaresEachAddon, unrelatedConfig, type UnrelatedInput } from '../deletion/unrelated';
+import { declaresEachAddon, unrelatedConfig, type UnrelatedInput } from './unrelated';
 
 export interface IdentityInput extends UnrelatedInput {
   readonly mode: PlanMode;
