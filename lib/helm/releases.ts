@@ -1,13 +1,13 @@
 import type { Owner } from '../cluster/owners/owners';
 import { unlessUnknown } from '../cluster/snapshot/cluster';
 import type { InheritedRelease } from '../constructs/contract';
-import { type Fields, fieldsAt, type KubeObject } from '../kubernetes/objects/object';
+import type { Fields, KubeObject } from '../kubernetes/objects/object';
 import type { AddonSource } from '../model/desired';
 import { type Problem, warning } from '../model/problem';
 import type { HelmRelease } from '../model/snapshot';
 import type { Provision } from '../plan/capabilities/provision';
 import type { ReleaseInspection } from './inspection';
-import { findRecords, isUninstalled, readRelease } from './records/read';
+import { findRecords, isUninstalled, readRelease, type StoredRelease } from './records/read';
 import { takeOver, type Taker } from './take-over';
 import { emptyReleaseWarning } from './take-over/empty-release';
 
@@ -41,14 +41,13 @@ export class Releases {
   }
 
   /** Helm's newest record of a release, also one that was taken over. Undefined if there is none, or it cannot be read. */
-  async recorded(release: HelmRelease): Promise<{ manifest: string; values: Fields } | undefined> {
+  async recorded(release: HelmRelease): Promise<StoredRelease | undefined> {
     const { list } = this.inspection.source;
     if (!list) return undefined;
     return unlessUnknown(async () => {
       const newest = (await findRecords(release, list)).at(-1);
       if (!newest || isUninstalled(newest)) return undefined;
-      const { manifest, body } = await readRelease(newest, list);
-      return { manifest, values: fieldsAt(body.config) };
+      return readRelease(newest, list);
     });
   }
 

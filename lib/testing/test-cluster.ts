@@ -136,15 +136,3 @@ export function isNamed(object: KubeObject, kind: string, name: string, namespac
     isOfKind && object.metadata.name === name && (namespace === undefined || object.metadata.namespace === namespace)
   );
 }
-
-/** The objects as a live Helm release would have installed them, and that release's record. */
-export function managedByHelm(release: string, namespace: string, objects: readonly KubeObject[]): KubeObject[] {
-  const marks = { 'meta.helm.sh/release-name': release, 'meta.helm.sh/release-namespace': namespace };
-  const labels = { owner: 'helm', name: release, status: 'deployed' };
-  return [
-    ...objects
-      .map((object) => asJson(withMetadata(object, { annotations: { ...object.metadata.annotations, ...marks } })))
-      .map((object) => afterUpdate(undefined, object, 'helm', schemaFor(object))),
-    { apiVersion: 'v1', kind: 'Secret', metadata: { name: `sh.helm.release.v1.${release}.v1`, namespace, labels } },
-  ];
-}

@@ -1,6 +1,7 @@
 import { CertManager } from 'brownfield';
-import { managedByHelm, TestCluster, testPlan } from 'brownfield/testing';
+import { TestCluster, testPlan } from 'brownfield/testing';
 import { certManagerCrds } from '../support/charts';
+import { managedByHelm } from '../support/managed-by-helm';
 import { deployment, ingressClass } from '../support/objects';
 
 const controller = deployment('cert-manager', { image: 'example.com/cert-manager-controller:v1.15.3' });

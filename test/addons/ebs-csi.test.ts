@@ -1,9 +1,10 @@
 import { join, relative } from 'node:path';
 import { EbsCsi, emptyCluster, loadConfig, Platform, readSnapshot, terraformRef } from 'brownfield';
 import { mount } from 'brownfield/cdktf';
-import { managedByHelm, TestCluster, testPlan } from 'brownfield/testing';
+import { TestCluster, testPlan } from 'brownfield/testing';
 import { App, TerraformResource, TerraformStack } from 'cdktf';
 import { Objects, writtenBy } from '../support/declare';
+import { managedByHelm } from '../support/managed-by-helm';
 import { deployment } from '../support/objects';
 import { readFiles, ROOT, scratch } from '../support/scratch';
 

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { Eck, loadConfig, Namespaces, Platform, readSnapshot } from 'brownfield';
-import { managedByHelm, TestCluster, testPlan } from 'brownfield/testing';
+import { TestCluster, testPlan } from 'brownfield/testing';
+import { managedByHelm } from '../support/managed-by-helm';
 import { deployment, namespace, objectOf, widgetCrd } from '../support/objects';
 import { ROOT } from '../support/scratch';
 

@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import { Helm, MetricsServer, Traefik } from 'brownfield';
 import { defineAddon, defineChartAddon, provisionBy, z } from 'brownfield/addon';
-import { managedByHelm, TestCluster, testPlan } from 'brownfield/testing';
+import { TestCluster, testPlan } from 'brownfield/testing';
 import { cli } from '../support/cli';
+import { managedByHelm } from '../support/managed-by-helm';
 import { configMap, deployment, theirTraefik } from '../support/objects';
 import { scratch } from '../support/scratch';
 

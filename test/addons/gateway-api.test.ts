@@ -1,6 +1,7 @@
 import { GatewayApi } from 'brownfield';
-import { managedByHelm, TestCluster, testPlan } from 'brownfield/testing';
+import { TestCluster, testPlan } from 'brownfield/testing';
 import { writtenBy } from '../support/declare';
+import { managedByHelm } from '../support/managed-by-helm';
 import { objectOf } from '../support/objects';
 
 const GROUP = 'gateway.networking.k8s.io';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { loadConfig, Longhorn, readSnapshot } from 'brownfield';
 import { parseYaml } from 'brownfield/addon';
-import { managedByHelm, TestCluster, testPlan } from 'brownfield/testing';
+import { TestCluster, testPlan } from 'brownfield/testing';
 import { Objects } from '../support/declare';
 import {
   CONTROL_PLANE,
@@ -12,6 +12,7 @@ import {
   node,
   storageClass,
 } from '../support/longhorn';
+import { managedByHelm } from '../support/managed-by-helm';
 import { deployment, namespace } from '../support/objects';
 import { ROOT } from '../support/scratch';
 

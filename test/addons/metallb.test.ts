@@ -1,5 +1,6 @@
 import { MetalLb } from 'brownfield';
-import { managedByHelm, TestCluster, testPlan } from 'brownfield/testing';
+import { TestCluster, testPlan } from 'brownfield/testing';
+import { managedByHelm } from '../support/managed-by-helm';
 import { deployment, namespace, objectOf } from '../support/objects';
 import { listOf } from '../support/scratch';
 

@@ -1,9 +1,10 @@
 import { join } from 'node:path';
 import { HttpRoute, readSnapshot, Traefik } from 'brownfield';
-import { managedByHelm, TestCluster, testPlan } from 'brownfield/testing';
+import { TestCluster, testPlan } from 'brownfield/testing';
 import { compareVersions } from '../../lib/addon';
 import { builtInCrds } from '../../lib/addons/traefik/crds';
 import { Objects, writtenBy } from '../support/declare';
+import { managedByHelm } from '../support/managed-by-helm';
 import { deployment, ingressClass, namespace, theirTraefik } from '../support/objects';
 import { ROOT } from '../support/scratch';
 

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
-import { managedByHelm, TestCluster, testPlan } from 'brownfield/testing';
+import { TestCluster, testPlan } from 'brownfield/testing';
 import { Whoami } from '../../apps/addon-package';
 import { cli } from '../support/cli';
+import { managedByHelm } from '../support/managed-by-helm';
 import { deployment, ingressClass, theirTraefik } from '../support/objects';
 import { scratch } from '../support/scratch';
 

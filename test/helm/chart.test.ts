@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { Helm } from 'brownfield';
-import { managedByHelm, TestCluster, testPlan } from 'brownfield/testing';
+import { TestCluster, testPlan } from 'brownfield/testing';
 import fc from 'fast-check';
 import { defineAddon } from '../../lib/addon';
 import { apiVersionsWithoutUs } from '../../lib/helm/chart/api-versions';
@@ -8,6 +8,7 @@ import { options, releaseOf } from '../../lib/helm/chart/options';
 import { readOutput } from '../../lib/helm/chart/output';
 import { declareRelease } from '../../lib/helm/chart/release';
 import { redactQuoted } from '../../lib/secrets/text/mask';
+import { managedByHelm } from '../support/managed-by-helm';
 import { configMap, deployment, namespace, widget, widgetCrd } from '../support/objects';
 import { scratch } from '../support/scratch';
 

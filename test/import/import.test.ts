@@ -2,7 +2,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { load } from 'js-yaml';
-import { rebuiltChart } from '../../lib/import/helm/stored-chart';
+import { rebuiltChart } from '../../lib/import/helm/rebuilt-chart';
 import { splitDefaults, splitValues } from '../../lib/import/helm/values';
 import { cleanManifest } from '../../lib/import/namespace/clean';
 import { withEntry } from '../../lib/import/project/config-text';

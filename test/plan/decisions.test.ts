@@ -1,6 +1,7 @@
 import { formatPlan, Platform } from 'brownfield';
-import { managedByHelm, TestCluster, testPlan } from 'brownfield/testing';
+import { TestCluster, testPlan } from 'brownfield/testing';
 import { clusterWithOurs, Objects, planObjects } from '../support/declare';
+import { managedByHelm } from '../support/managed-by-helm';
 import { configMap, deployment, ingressClass, namespace, objectOf, widget, widgetCrd } from '../support/objects';
 
 const helm = (...objects: any[]) => managedByHelm('theirs', 'default', objects);

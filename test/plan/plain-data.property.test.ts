@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { CertManager, GatewayApi, MetalLb, MetricsServer, NodePackages, Platform, readSnapshot } from 'brownfield';
 import { defineAddon, provisionBy, z } from 'brownfield/addon';
-import { managedByHelm, TestCluster, testPlan } from 'brownfield/testing';
+import { TestCluster, testPlan } from 'brownfield/testing';
 import fc from 'fast-check';
 import { dataPlatform } from '../../apps/k3s/platform';
 import { snapshotSource } from '../../lib/cluster/snapshot/source';
@@ -17,6 +17,7 @@ import { terraformOutput } from '../../lib/terraform/emit';
 import { certManagerCrds } from '../support/charts';
 import { platformOf } from '../support/declare';
 import { longhornRelease } from '../support/longhorn';
+import { managedByHelm } from '../support/managed-by-helm';
 import * as make from '../support/objects';
 
 const APPS = join(__dirname, '../../apps');

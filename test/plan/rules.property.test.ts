@@ -1,6 +1,7 @@
-import { managedByHelm, TestCluster } from 'brownfield/testing';
+import { TestCluster } from 'brownfield/testing';
 import fc from 'fast-check';
 import { planObjects } from '../support/declare';
+import { managedByHelm } from '../support/managed-by-helm';
 import { configMap, namespace, objectOf, widget, widgetCrd } from '../support/objects';
 
 const FIELDS = [{ a: { type: 'string' } }, { a: { type: 'string' }, b: { type: 'string' } }, { c: { type: 'string' } }];

@@ -1,6 +1,7 @@
 import { Platform, type PlatformProps } from 'brownfield';
 import { type AddOptions, defineAddon, z } from 'brownfield/addon';
-import { TestCluster, testPlan, type TestPlanOptions } from 'brownfield/testing';
+import { TestCluster, testPlan } from 'brownfield/testing';
+import type { TestPlanOptions } from '../../lib/testing/test-plan';
 
 /** An addon that declares the objects it is given. */
 export const Objects = defineAddon({

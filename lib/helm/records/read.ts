@@ -65,7 +65,9 @@ export interface StoredRelease extends HelmRelease {
   readonly manifest: string;
   /** What `helm get hooks` prints. */
   readonly hooks: string;
-  /** All that Helm stored, such as `config` and `chart`. */
+  /** What Helm was given. */
+  readonly values: Fields;
+  /** All that Helm stored. */
   readonly body: ReleaseBody & Fields;
 }
 
@@ -142,6 +144,7 @@ export async function readRelease({ object, revision }: HelmRecord, list: Lister
     status: asText(body.info?.status) ?? 'unknown',
     manifest: asText(body.manifest) ?? '',
     hooks: hooks.join(''),
+    values: fieldsAt(body.config),
     body,
   };
 }

@@ -47,5 +47,5 @@ export async function importMismatch(
 }
 
 function isSameRelease(one: StoredRelease, other: StoredRelease): boolean {
-  return one.manifest === other.manifest && sameJson(one.body.config ?? {}, other.body.config ?? {});
+  return one.manifest === other.manifest && sameJson(one.values, other.values);
 }

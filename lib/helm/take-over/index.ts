@@ -3,7 +3,7 @@ import { unlessUnknown } from '../../cluster/snapshot/cluster';
 import type { Lister } from '../../cluster/snapshot/source';
 import type { InheritedRelease } from '../../constructs/contract';
 import { keyOf, parseKey } from '../../kubernetes/objects/identity';
-import { fieldsAt, type KubeObject } from '../../kubernetes/objects/object';
+import type { KubeObject } from '../../kubernetes/objects/object';
 import type { ImportedFrom } from '../../model/declaration';
 import { error, type Problem, warning } from '../../model/problem';
 import type { HelmRelease } from '../../model/snapshot';
@@ -154,14 +154,14 @@ async function historyOf(request: TakeOverRequest, inspection: ReleaseInspection
 }
 
 function inheritedRelease(
-  { revision, manifest, body }: StoredRelease,
+  { revision, manifest, values }: StoredRelease,
   history: readonly HelmRecord[],
   isVouchedFor: boolean,
   list: Lister,
 ): InheritedRelease {
   const earlier = history.slice(0, -1).filter(({ takenOverBy }) => takenOverBy === undefined);
   const unconfirmed = {
-    values: fieldsAt(body.config),
+    values,
     earlier: (): Promise<StoredRelease[]> => Promise.all(earlier.map((record) => readRelease(record, list))),
   };
   return { revision, manifest, ...(isVouchedFor ? {} : { unconfirmed }) };

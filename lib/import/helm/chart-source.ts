@@ -4,13 +4,13 @@ import { join, relative, resolve, sep } from 'node:path';
 import { pullChart, type RemoteChart } from '../../helm/program/pull';
 import { helmRepositories, type HelmRepository } from '../../helm/program/repositories';
 import { complaintIn, inPrivateFolder, runHelm } from '../../helm/program/run';
+import type { StoredChart } from '../../helm/records/stored-chart';
 import { at, listAt, textAt } from '../../kubernetes/objects/object';
 import { parseYaml } from '../../kubernetes/yaml/read';
 import { redactQuoted } from '../../secrets/text/mask';
 import { download } from '../../sources/download';
 import type { Pin } from '../../sources/pinned';
 import { BrownfieldError, messageOf } from '../../support/errors';
-import type { StoredChart } from './stored-chart';
 
 /** The options of the helm addon that say where a chart is. */
 export type ChartSource = RemoteChart | { readonly chart: string | Pin };

@@ -1,6 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import type { StoredRelease } from '../../helm/records/read';
+import { hasSameChart, storedChartOf } from '../../helm/records/stored-chart';
 import {
   at,
   type FieldPath,
@@ -13,7 +14,7 @@ import {
   sameJson,
   withValueAt,
 } from '../../kubernetes/objects/object';
-import { asMap, asText } from '../../kubernetes/views/tolerant';
+import { asText } from '../../kubernetes/views/tolerant';
 import { toYaml } from '../../kubernetes/yaml/write';
 import { PRIVATE_DEFAULTS, PRIVATE_VALUES } from '../../secrets/inputs/private-files';
 import { filledKeys } from '../../secrets/inputs/value-keys';
@@ -34,7 +35,6 @@ import {
   type ReleaseFiles,
 } from './release-files';
 import { lackingIn, listedKeys, withKeysFrom } from './required-keys';
-import { storedChartOf } from './stored-chart';
 
 /** An entry that `import` wrote, and the revisions between which it moves. */
 export interface Reimport {
@@ -125,12 +125,7 @@ async function chartFor(reimport: Reimport, project: ImportProject, choice: Char
   const source = pick(fieldsAt(entry.with), SOURCE_OPTIONS) as ChartSource;
   if (folder.isChartOf(entry.with)) return chart.hasSubcharts ? findChart(latest, project, choice) : { notes: [] };
 
-  const before = earlier && storedChartOf(earlier);
-  if (
-    before &&
-    sameJson([before.metadata, earlier.body.chart?.templates], [chart.metadata, latest.body.chart?.templates])
-  )
-    return { source, notes: [] };
+  if (earlier && hasSameChart(earlier, latest)) return { source, notes: [] };
   if ('version' in source && asText(source.chart)?.split('/').at(-1) === chart.name) {
     const notes = source.version === chart.version ? [] : [`The chart's version is now ${chart.version}.`];
     return { source: { ...source, version: chart.version }, notes };
@@ -155,7 +150,7 @@ async function updatedValues(
   revisions: Revisions,
   lacking: readonly string[],
 ): Promise<UpdatedValues> {
-  const [before, after] = [asMap(earlier?.body.config), asMap(latest.body.config)];
+  const [before, after] = [earlier?.values ?? {}, latest.values];
   const imported = revisions.before ?? revisions.after;
   const isNamed = folder.within(listAt(entry.with, 'valueFiles')).includes(PRIVATE_VALUES);
   const present = {

@@ -1,6 +1,5 @@
 import type { StoredRelease } from '../../helm/records/read';
 import { type Fields, listAt, mapValues } from '../../kubernetes/objects/object';
-import { asMap } from '../../kubernetes/views/tolerant';
 import { PRIVATE_DEFAULTS, PRIVATE_VALUES } from '../../secrets/inputs/private-files';
 import { filledKeys } from '../../secrets/inputs/value-keys';
 import { unique } from '../../support/collections';
@@ -53,7 +52,7 @@ export async function lossesOf(
   const imported = filesOf(stored, folder.isChartOf(entry.with) || named.includes(PRIVATE_DEFAULTS));
   const { own, defaults, keysOf } = imported;
   const recorded: Losses['recorded'] = {
-    [PRIVATE_VALUES]: asMap(stored.body.config),
+    [PRIVATE_VALUES]: stored.values,
     [PRIVATE_DEFAULTS]: defaults.secret,
   };
   const present: Record<string, Fields | undefined> = {};

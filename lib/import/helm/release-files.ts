@@ -1,8 +1,8 @@
 import { dirname } from 'node:path';
 import type { StoredRelease } from '../../helm/records/read';
+import { storedChartOf } from '../../helm/records/stored-chart';
 import { printedObjectsOf } from '../../helm/records/stored-objects';
 import { at, type Fields, formatPath, isEmpty } from '../../kubernetes/objects/object';
-import { asMap } from '../../kubernetes/views/tolerant';
 import { toYaml } from '../../kubernetes/yaml/write';
 import { forEachValue } from '../../secrets/classifier';
 import { asPrivateYaml, PRIVATE_DEFAULTS, PRIVATE_VALUES } from '../../secrets/inputs/private-files';
@@ -12,8 +12,8 @@ import type { ImportedFile } from '../project/imported-file';
 import { Passwords } from '../project/passwords';
 import type { ImportProject } from '../project/project';
 import { CHART_FORMS, type ChartSource, findInRepositories, givenChart } from './chart-source';
+import { rebuiltChart } from './rebuilt-chart';
 import { requiredKeysOf } from './required-keys';
-import { rebuiltChart, storedChartOf } from './stored-chart';
 import { splitDefaults, type SplitValues, splitValues } from './values';
 
 export const OPEN_VALUES = 'values.yaml';
@@ -61,11 +61,7 @@ export async function findChart(
 }
 
 /** @param values In place of those that Helm was given. */
-export function filesOf(
-  stored: StoredRelease,
-  isRebuilt: boolean,
-  values: Fields = asMap(stored.body.config),
-): ReleaseFiles {
+export function filesOf(stored: StoredRelease, isRebuilt: boolean, values: Fields = stored.values): ReleaseFiles {
   const chart = storedChartOf(stored);
   const passwords = new Passwords(printedObjectsOf(stored), values);
   const own = splitValues(values, passwords);

@@ -4,6 +4,7 @@ import { clusterOf } from '../../cluster/snapshot/cluster';
 import type { Inspector } from '../../cluster/snapshot/inspector';
 import { isOwnObject } from '../../helm/records/own-objects';
 import type { StoredRelease } from '../../helm/records/read';
+import { storedChartOf } from '../../helm/records/stored-chart';
 import { describeKey, keyOf, parseKey } from '../../kubernetes/objects/identity';
 import { at, type Fields, fieldsAt, formatPath, mapValues } from '../../kubernetes/objects/object';
 import { isManaged } from '../../model/inventory';
@@ -22,7 +23,6 @@ import { leafPaths, only } from './merge-values';
 import { privateFile } from './release-files';
 import { listedKeys, remainingValues, withKeysFrom } from './required-keys';
 import { rotationOf, withRotated } from './rotated-values';
-import { storedChartOf } from './stored-chart';
 
 /** What Helm's record and the live objects give back. */
 interface Recovery {

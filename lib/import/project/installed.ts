@@ -5,13 +5,13 @@ import type { Inspector } from '../../cluster/snapshot/inspector';
 import { redact } from '../../cluster/snapshot/redact';
 import type { Lister, Listing } from '../../cluster/snapshot/source';
 import { readRelease, recordsOf } from '../../helm/records/read';
+import { storedChartOf } from '../../helm/records/stored-chart';
 import { ejectionIn, obstacleTo } from '../../helm/take-over/obstacles';
 import type { KubeObject } from '../../kubernetes/objects/object';
 import { HELM_RELEASES, type HelmRelease } from '../../model/snapshot';
 import { groupBy, memoized, unique } from '../../support/collections';
 import { BrownfieldError } from '../../support/errors';
 import { byText } from '../../support/text';
-import { storedChartOf } from '../helm/stored-chart';
 import { FORGET_FIRST, importStatusOf, readContents } from '../namespace/contents';
 import { withReleasedUnmarked } from '../namespace/released';
 

@@ -1,10 +1,6 @@
-import type { StoredFile, StoredRelease } from '../../helm/records/read';
-import { type Fields, listAt } from '../../kubernetes/objects/object';
+import { type Fields, listAt, sameJson } from '../../kubernetes/objects/object';
 import { asMap, asText, items } from '../../kubernetes/views/tolerant';
-import { toYaml } from '../../kubernetes/yaml/write';
-import { BrownfieldError } from '../../support/errors';
-import type { ImportedFile } from '../project/imported-file';
-import type { Passwords } from '../project/passwords';
+import type { StoredFile, StoredRelease } from './read';
 
 export interface ChartFile {
   readonly path: string;
@@ -43,23 +39,10 @@ export function storedChartOf({ body, manifest, hooks }: StoredRelease): StoredC
   };
 }
 
-/** The chart as a folder named `chart`. */
-export function rebuiltChart(chart: StoredChart, defaults: Fields, passwords: Passwords): ImportedFile[] {
-  // A .gitignore of the chart's own could take back what ours says.
-  const stored = [...chart.templates, ...chart.otherFiles].filter(({ path }) => !/(^|\/)\.gitignore$/.test(path));
-  if (stored.some(({ path }) => /[\\\p{Cc}]|(^|\/)\.{0,2}(\/|$)/u.test(path))) {
-    throw new BrownfieldError(
-      `The record of the chart ${chart.name} names a file outside the chart, so it was not rebuilt.`,
-      'Say where the chart is with --chart.',
-    );
-  }
-  return [
-    { path: 'chart/Chart.yaml', content: toYaml(chart.metadata) },
-    { path: 'chart/values.yaml', content: toYaml(defaults) },
-    ...stored.map(({ path, content }) => ({
-      path: `chart/${path}`,
-      content,
-      holdsSecrets: passwords.areInFile(path, content.toString()),
-    })),
-  ];
+/** By their metadata and templates. */
+export function hasSameChart({ body: one }: StoredRelease, { body: other }: StoredRelease): boolean {
+  return sameJson(
+    [asMap(one.chart?.metadata), one.chart?.templates],
+    [asMap(other.chart?.metadata), other.chart?.templates],
+  );
 }

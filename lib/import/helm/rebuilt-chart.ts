@@ -1,0 +1,27 @@
+import type { StoredChart } from '../../helm/records/stored-chart';
+import type { Fields } from '../../kubernetes/objects/object';
+import { toYaml } from '../../kubernetes/yaml/write';
+import { BrownfieldError } from '../../support/errors';
+import type { ImportedFile } from '../project/imported-file';
+import type { Passwords } from '../project/passwords';
+
+/** The chart as a folder named `chart`. */
+export function rebuiltChart(chart: StoredChart, defaults: Fields, passwords: Passwords): ImportedFile[] {
+  // A .gitignore of the chart's own could take back what ours says.
+  const stored = [...chart.templates, ...chart.otherFiles].filter(({ path }) => !/(^|\/)\.gitignore$/.test(path));
+  if (stored.some(({ path }) => /[\\\p{Cc}]|(^|\/)\.{0,2}(\/|$)/u.test(path))) {
+    throw new BrownfieldError(
+      `The record of the chart ${chart.name} names a file outside the chart, so it was not rebuilt.`,
+      'Say where the chart is with --chart.',
+    );
+  }
+  return [
+    { path: 'chart/Chart.yaml', content: toYaml(chart.metadata) },
+    { path: 'chart/values.yaml', content: toYaml(defaults) },
+    ...stored.map(({ path, content }) => ({
+      path: `chart/${path}`,
+      content,
+      holdsSecrets: passwords.areInFile(path, content.toString()),
+    })),
+  ];
+}
