@@ -2,8 +2,8 @@ import { spawnSync } from 'node:child_process';
 import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { load } from 'js-yaml';
-import { cli } from './support/cli';
-import { ROOT, scratch } from './support/scratch';
+import { cli } from '../support/cli';
+import { ROOT, scratch } from '../support/scratch';
 
 const workflow = readFileSync(join(ROOT, 'docs/examples/plan-workflow.yaml'), 'utf8');
 const steps: { name?: string; run: string; env: Record<string, string> }[] = (load(workflow) as any).jobs.plan.steps;
@@ -65,8 +65,12 @@ test('no script holds an expression', () => {
   expect(steps.filter(({ run }) => run?.includes('${{'))).toEqual([]);
 });
 
-const hasTools = ['bash', 'jq'].every((program) => spawnSync(program, ['--version']).status === 0);
-(hasTools ? describe : describe.skip)('the shell steps, where bash and jq are installed', () => {
+describe('the shell steps', () => {
+  beforeAll(() => {
+    for (const program of ['bash', 'jq'])
+      if (spawnSync(program, ['--version']).status !== 0) throw new Error(`These tests need ${program} on PATH.`);
+  });
+
   test.each([
     ['k3s/brownfield.yaml', 'k3s', 0],
     ['eks-wordpress/without-storage.yaml', 'eks-wordpress', 2],
