@@ -11,8 +11,8 @@ import type { PlanInput } from '../plan/input';
 import { makePlan } from '../plan/planner';
 import { knowledgeIn } from './addons/stored-knowledge';
 import { observe } from './observe';
+import { catchUp } from './observe/catch-up';
 import { withDependants } from './observe/dependants';
-import { withLateScopes } from './observe/late-scopes';
 import { render, type RenderedTree, type RenderOptions } from './render';
 
 /** A plan, with what it was made from. */
@@ -34,7 +34,7 @@ export function planPlatform(
 ): Promise<PlannedPlatform> {
   return withSecretsOf(platform, async () => {
     const { desired, tree, knownAddons, installation } = await render(platform, source, mode, options);
-    const observed = await observe(desired, source, { consumer: mode.consumer, knownAddons, installation });
+    const observed = await observe(desired, source, mode.consumer, installation);
     return { ...tree, ...(await planObserved({ desired, observed, mode, knownAddons }, source)) };
   });
 }
@@ -49,8 +49,8 @@ export async function planDesired(
   mode: PlanMode,
   knownAddons: KnownAddons = knowledgeIn(stored),
 ): Promise<Planned> {
-  const desired = await withLateScopes(stored, source);
-  const observed = await observe(desired, source, { consumer: mode.consumer, knownAddons });
+  const { desired, installation } = await catchUp(stored, source);
+  const observed = await observe(desired, source, mode.consumer, installation);
   return planObserved({ desired, observed, mode, knownAddons }, source);
 }
 

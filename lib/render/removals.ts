@@ -1,7 +1,9 @@
+import { BUILT_IN_KNOWLEDGE } from '../addons/knowledge';
 import { identityOf, type PlatformRoot, whyMaybeCutOff } from '../constructs/platform-root';
 import { addonsUnder, allAddonsUnder } from '../constructs/tree';
 import { deleteHookChoices } from '../helm/uninstall';
 import { type Desired, DESIRED_VERSION, type Removals } from '../model/desired';
+import { needsOfKnowledge } from './addons/known-addons';
 import { describeAddon, nameOf } from './addons/order';
 import type { RenderedAddon } from './addons/render-addon';
 import { homeOf } from './config-home';
@@ -48,7 +50,7 @@ export function nothingOf(platform: PlatformRoot, id: string | undefined = platf
       deleteHooks: deleteHookChoices(optionsByName(platform)),
     },
     inheritances: [],
-    reads: [],
+    reads: needsOfKnowledge(BUILT_IN_KNOWLEDGE),
     knowledge: [],
     problems: [],
   };

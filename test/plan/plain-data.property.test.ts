@@ -6,12 +6,15 @@ import fc from 'fast-check';
 import { dataPlatform } from '../../apps/k3s/platform';
 import { snapshotSource } from '../../lib/cluster/snapshot/source';
 import { loadConfig } from '../../lib/config/load-platform';
+import { encodeRecord, HIDDEN_OWNER, TAKEN_OVER_BY } from '../../lib/helm/records/read';
 import { appliedAs, emittedAs, isBlocked } from '../../lib/model/plan';
+import { isWritingStep } from '../../lib/model/step';
 import { sideFiles } from '../../lib/outputs/files/side-files';
 import { yamlOutput } from '../../lib/outputs/yaml';
 import { makePlan } from '../../lib/plan/planner';
 import { reportOf } from '../../lib/plan/report';
 import { planDesired, planPlatform } from '../../lib/render/flow';
+import { observe } from '../../lib/render/observe';
 import { nothingOf } from '../../lib/render/removals';
 import { terraformOutput } from '../../lib/terraform/emit';
 import { certManagerCrds } from '../support/charts';
@@ -45,6 +48,8 @@ async function checkStages(platform, sourceOf, mode, fetch?) {
   for (const stage of [desired, observed, plan, mode]) expectSame(copyOf(stage), stage);
 
   expectSame((await planDesired(copyOf(desired), sourceOf(), copyOf(mode))).plan, plan);
+  const { snapshot } = await observe(copyOf(desired), sourceOf(), mode.consumer);
+  expectSame(snapshot, observed.snapshot);
   expectSame(makePlan({ ...copyOf({ desired, observed, mode }), knownAddons }), plan);
   expectSame(reportOf(copyOf(plan)), reportOf(plan));
   if (!isBlocked(plan)) {
@@ -224,4 +229,54 @@ describe('with no config, an addon from another package', () => {
   test('does not call missing what only its code can find', async () => {
     expect(await codesLater('gate', gate)).toEqual(['warning uncertain-capability']);
   });
+});
+
+test('a stored take-over is planned as far as it is still to do', async () => {
+  const objects = [make.configMap('settings')];
+  const Heir = defineAddon({
+    contract: 1,
+    name: 'heir',
+    description: 'For tests.',
+    options: z.object({}),
+    async render(context) {
+      await context.takeOverRelease('shop', 'default');
+      context.add([...objects, make.configMap('brownfield.helm.shop')]);
+    },
+  });
+  const platform = new Platform('test');
+  new Heir(platform, 'shop');
+  const released = [...objects, make.configMap('dropped')];
+  const manifest = released
+    .map(
+      (one) => `---
+# Source: shop/one.yaml
+${JSON.stringify(one)}
+`,
+    )
+    .join('');
+  const body = { name: 'shop', namespace: 'default', version: 1, info: { status: 'deployed' }, manifest };
+  const cluster = new TestCluster(managedByHelm('shop', 'default', released));
+  const label = (labels) => {
+    const record: any = cluster.get('Secret', 'sh.helm.release.v1.shop.v1');
+    const metadata = { ...record.metadata, labels: { ...record.metadata.labels, ...labels } };
+    cluster.put({ ...record, metadata, data: { release: encodeRecord(body, 'Secret') } });
+  };
+  label({ version: '1' });
+
+  const mode = appliedAs('yaml');
+  const { desired, plan } = await checkStages(platform, () => cluster.source(), mode);
+  expect(plan.inheritances).toMatchObject([{ name: 'shop', records: [{ kind: 'Secret' }] }]);
+  expect(plan.steps.find(({ key }) => key.endsWith('/dropped'))?.action).toBe('delete');
+  const restNow = async () => {
+    const later = (await planDesired(copyOf(desired), cluster.source(), mode)).plan;
+    const rendered = (await planPlatform(platform, cluster.source(), mode)).plan;
+    expectSame([later.inheritances, later.steps], [rendered.inheritances, rendered.steps]);
+    return later.inheritances.map(({ records, manifests }) => [records.length, Object.keys(manifests).length]);
+  };
+
+  label({ owner: HIDDEN_OWNER, [TAKEN_OVER_BY]: 'test' });
+  expect(await restNow()).toEqual([[0, 2]]);
+  for (const { write } of plan.steps.filter(isWritingStep))
+    cluster.apply('brownfield-test', write.body, { force: true });
+  expect(await restNow()).toEqual([[0, 0]]);
 });

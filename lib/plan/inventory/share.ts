@@ -6,7 +6,7 @@ import { type Inventory, isManaged, labelledBy } from '../../model/inventory';
 import { groupBy, lookUp, type Table } from '../../support/collections';
 import { BrownfieldError } from '../../support/errors';
 import { listOf } from '../../support/text';
-import { checkAddonNames, isAskedOnlyBy } from '../selection';
+import { checkAddonNames, isAskedOnlyBy } from '../scope/selection';
 import { tidied } from './records';
 import { type Config, renamesIn, underPresentNames } from './renames';
 

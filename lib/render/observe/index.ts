@@ -7,29 +7,28 @@ import type { Consumer } from '../../model/consumer';
 import type { Declaration } from '../../model/declaration';
 import { declarationsOf, type Desired, wantedIn } from '../../model/desired';
 import type { Installation, Observed } from '../../model/observed';
-import type { KnownAddons } from '../../plan/capabilities/knowledge';
 import { registerSecretsOf } from '../../secrets/classifier';
 import { unique } from '../../support/collections';
-import { needsOfKnowledge } from '../addons/known-addons';
 import { withCrdVerdicts } from './crd-verdicts';
 import { readInstallation } from './installation';
 import { needsOfAdmission, needsOfDeclaration, needsOfInventory } from './needs';
 
-export interface ObserveOptions {
-  readonly consumer: Consumer;
-  readonly knownAddons: KnownAddons;
-  /** If rendering has read it from this very source. */
-  readonly installation?: Installation;
-}
-
-/** Reads all that planning needs of the cluster. What depends on a deletion is read once one is planned. */
-export async function observe(desired: Desired, source: ClusterSource, options: ObserveOptions): Promise<Observed> {
-  const installation = options.installation ?? (await readAsRenderingDid(desired, source, options.knownAddons));
+/**
+ * Reads all that planning needs of the cluster. What depends on a deletion is read once one is planned.
+ * @param known If it has been read from this very source.
+ */
+export async function observe(
+  desired: Desired,
+  source: ClusterSource,
+  consumer: Consumer,
+  known?: Installation,
+): Promise<Observed> {
+  const installation = known ?? (await readInstallation(desired.platform, source, desired.reads)).installation;
   const wanted = wantedIn(desired);
   const needs = [
     ...wanted.flatMap(needsOfDeclaration),
     ...needsOfInventory(installation.inventory),
-    ...needsOfAdmission(desired, installation.inventory, options.consumer),
+    ...needsOfAdmission(desired, installation.inventory, consumer),
   ];
   const wantedKeys = new Set(wanted.map(({ object }) => keyOf(object)));
   const [covered, secrets = []] = await Promise.all([
@@ -44,11 +43,6 @@ export async function observe(desired: Desired, source: ClusterSource, options: 
   const ownership = ownershipIn(cluster, desired, installation);
   const { snapshot } = await withCrdVerdicts(cluster, source, wanted, ownership);
   return { snapshot, installation, secrets: values, chartRoles: chartRolesOf(ownership, cluster, wantedKeys) };
-}
-
-async function readAsRenderingDid(desired: Desired, source: ClusterSource, known: KnownAddons): Promise<Installation> {
-  const reads = [...desired.reads, ...needsOfKnowledge(known)];
-  return (await readInstallation(desired.platform, source, reads)).installation;
 }
 
 function secretsAmong(wanted: readonly Declaration[], { platform, inheritances }: Desired): WantedSecrets {

@@ -13,7 +13,7 @@ import { warning } from '../../model/problem';
 import type { LiveObject } from '../../model/snapshot';
 import type { Step } from '../../model/step';
 import { crdDirections } from '../../plan/crd/direction';
-import { declaredStep, type StepContext } from '../../plan/steps';
+import { declaredStep, type StepContext } from '../../plan/steps/step';
 import { declare, ruleFor } from '../../render/objects/declarations';
 import { registerSecretsOf } from '../../secrets/classifier';
 import { decidePatch, decideRelease, takenAs } from './decide-others';

@@ -1,14 +1,29 @@
-import { clusterOf, unlessUnknown } from '../../cluster/snapshot/cluster';
+import { ownershipIn } from '../../cluster/owners/ownership';
+import { type Cluster, unlessUnknown } from '../../cluster/snapshot/cluster';
 import type { ClusterSource } from '../../cluster/snapshot/source';
+import { restOfTakeOver } from '../../helm/take-over/progress';
 import { keyOf, kindOf, type ObjectKey } from '../../kubernetes/objects/identity';
-import { isEmpty } from '../../kubernetes/objects/object';
 import type { Declaration } from '../../model/declaration';
 import type { Declared, Desired } from '../../model/desired';
+import type { Installation } from '../../model/observed';
+import { readInstallation } from './installation';
+
+/** Brings what was rendered earlier up to date with what has happened in the cluster since, as rendering again would. */
+export async function catchUp(
+  stored: Desired,
+  source: ClusterSource,
+): Promise<{ desired: Desired; installation: Installation }> {
+  const { platform } = stored;
+  const { installation, cluster } = await readInstallation(platform, source, stored.reads);
+  const ownership = ownershipIn(cluster, { platform, inheritances: [] }, installation);
+  const inheritances = await Promise.all(
+    stored.inheritances.map((one) => restOfTakeOver(one, cluster, ownership, source.list)),
+  );
+  return { desired: { ...withLateScopes(stored, cluster), inheritances }, installation };
+}
 
 /** Puts each object whose kind was not served when it was rendered into the scope that the kind turns out to have. */
-export async function withLateScopes(desired: Desired, source: ClusterSource): Promise<Desired> {
-  if ([...desired.addons, desired.own].every(({ inOtherScope = {} }) => isEmpty(inOtherScope))) return desired;
-  const cluster = clusterOf(await source.cover([]));
+function withLateScopes(desired: Desired, cluster: Cluster): Desired {
   const moved = new Map<ObjectKey, ObjectKey>();
   const isInScope = ({ object }: Declaration): boolean =>
     unlessUnknown(() => cluster.served(kindOf(object)))?.namespaced === (object.metadata.namespace !== undefined);

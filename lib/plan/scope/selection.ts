@@ -1,9 +1,9 @@
-import { addonWithId, certainAddonOf } from '../cluster/inventory/migrate';
-import type { Cluster } from '../cluster/snapshot/cluster';
-import { keyOf, NAMESPACE, type ObjectKey, parseKey } from '../kubernetes/objects/identity';
-import { normalize } from '../kubernetes/objects/normalize';
-import { filterEntries, type StringMap, withMetadata } from '../kubernetes/objects/object';
-import type { AddonOutcome, Declaration } from '../model/declaration';
+import { addonWithId, certainAddonOf } from '../../cluster/inventory/migrate';
+import type { Cluster } from '../../cluster/snapshot/cluster';
+import { keyOf, NAMESPACE, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
+import { normalize } from '../../kubernetes/objects/normalize';
+import { filterEntries, type StringMap, withMetadata } from '../../kubernetes/objects/object';
+import type { AddonOutcome, Declaration } from '../../model/declaration';
 import {
   type Inventory,
   isManaged,
@@ -11,12 +11,12 @@ import {
   labelledBy,
   type NamespaceLabel,
   recordOf,
-} from '../model/inventory';
-import { groupBy, lookUp, unique } from '../support/collections';
-import { BrownfieldError } from '../support/errors';
-import { suggest } from '../support/text';
-import type { Distinct } from './decide/duplicates';
-import type { Config } from './inventory/renames';
+} from '../../model/inventory';
+import { groupBy, lookUp, unique } from '../../support/collections';
+import { BrownfieldError } from '../../support/errors';
+import { suggest } from '../../support/text';
+import type { Distinct } from '../decide/duplicates';
+import type { Config } from '../inventory/renames';
 
 /** The whole platform, to choose from. */
 interface Whole extends Config {

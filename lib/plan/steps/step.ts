@@ -1,27 +1,34 @@
-import { type Unknown, unlessUnknown } from '../cluster/snapshot/cluster';
-import { forObject } from '../kubernetes/objects/failure';
-import { describeKey, kindOf, NAMESPACE, type ObjectKey, parseKey } from '../kubernetes/objects/identity';
-import { isSystemNamespace, podSpecPath } from '../kubernetes/objects/kinds';
-import { isNamespaceDefault } from '../kubernetes/objects/namespace-defaults';
-import { hasFinalizers, type KubeObject } from '../kubernetes/objects/object';
-import type { Consumer } from '../model/consumer';
-import type { Block } from '../model/decision';
-import type { Declaration } from '../model/declaration';
-import { type AddonIdentity, addonIdentityOf, type Entry } from '../model/inventory';
-import type { LiveObject } from '../model/snapshot';
-import { isDeleteStep, isManagedStep, type ManagedStep, type ReusedStep, type Step, type Write } from '../model/step';
-import { decide, decideAbsent } from './decide';
-import type { DecisionContext } from './decide/context';
-import type { Distinct } from './decide/duplicates';
-import { withIgnoredAsLive } from './decide/namespace';
-import { decideUndeclared } from './decide/prune';
-import { compareWithLive, type ComparisonContext } from './diff';
-import type { Comparison } from './diff/comparison';
-import type { PlannedCluster } from './planned-cluster';
-import { createWrite, labelWrite, preconditionOn, updateWrite } from './write';
-import { keepingWrite } from './write/last-written';
-import { mutationOf } from './write/mutation';
-import { waitFor } from './write/wait';
+import { type Unknown, unlessUnknown } from '../../cluster/snapshot/cluster';
+import { forObject } from '../../kubernetes/objects/failure';
+import { describeKey, kindOf, NAMESPACE, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
+import { isSystemNamespace, podSpecPath } from '../../kubernetes/objects/kinds';
+import { isNamespaceDefault } from '../../kubernetes/objects/namespace-defaults';
+import { hasFinalizers, type KubeObject } from '../../kubernetes/objects/object';
+import type { Consumer } from '../../model/consumer';
+import type { Block } from '../../model/decision';
+import type { Declaration } from '../../model/declaration';
+import { type AddonIdentity, addonIdentityOf, type Entry } from '../../model/inventory';
+import type { LiveObject } from '../../model/snapshot';
+import {
+  isDeleteStep,
+  isManagedStep,
+  type ManagedStep,
+  type ReusedStep,
+  type Step,
+  type Write,
+} from '../../model/step';
+import { decide, decideAbsent } from '../decide';
+import type { DecisionContext } from '../decide/context';
+import type { Distinct } from '../decide/duplicates';
+import { withIgnoredAsLive } from '../decide/namespace';
+import { decideUndeclared } from '../decide/prune';
+import { compareWithLive, type ComparisonContext } from '../diff';
+import type { Comparison } from '../diff/comparison';
+import type { PlannedCluster } from '../planned-cluster';
+import { createWrite, labelWrite, preconditionOn, updateWrite } from '../write';
+import { keepingWrite } from '../write/last-written';
+import { mutationOf } from '../write/mutation';
+import { waitFor } from '../write/wait';
 
 export interface StepContext extends DecisionContext, ComparisonContext {
   /** On a live run: our own Secrets and those to adopt, with their values. */
