@@ -68,6 +68,8 @@ export interface Entry extends AddonIdentity {
   readonly nodeNeeds?: readonly string[];
 }
 
+export type Listed = readonly [ObjectKey, Entry];
+
 /** All that is kept under an addon's name. A field with no content is left out. */
 export interface AddonRecord {
   readonly links?: AddonLinks;
@@ -173,6 +175,19 @@ export function isSameAddon(left: AddonIdentity, right: AddonIdentity): boolean 
 /** Such an id names one release, whatever the addon is called. */
 export function hasInstance(addonId: string): boolean {
   return addonId.includes(':');
+}
+
+const indexes = new WeakMap<Table<Entry>, Map<string, Listed[]>>();
+
+/** By the addon's name. It is made once, since listing a table of thousands for each addon or step would be slow. */
+export function entriesByAddon({ objects }: Inventory): ReadonlyMap<string, readonly Listed[]> {
+  const index = indexes.get(objects) ?? groupBy(Object.entries(objects), ([, { addon }]) => addon);
+  indexes.set(objects, index);
+  return index;
+}
+
+export function entriesOf(inventory: Inventory, addon: string): readonly Listed[] {
+  return entriesByAddon(inventory).get(addon) ?? [];
 }
 
 export function recordOf({ addons }: Inventory, name: string): AddonRecord {

@@ -2,7 +2,7 @@ import { CRD, type KindId, NAMESPACE, type ObjectKey, parseKey } from '../../kub
 import { CONTROLLERS, CSI_DRIVER, INGRESS_CLASS, STORAGE_CLASS } from '../../kubernetes/objects/kinds';
 import type { KubeObject } from '../../kubernetes/objects/object';
 import { CLAIM } from '../../kubernetes/objects/uses';
-import { type Inventory, isManaged, recordOf } from '../../model/inventory';
+import { entriesOf, type Inventory, isManaged, recordOf } from '../../model/inventory';
 import { unique } from '../../support/collections';
 import { type Cluster, kindDefinedBy } from '../snapshot/cluster';
 
@@ -34,9 +34,7 @@ export function classesIn(cluster: Cluster): KubeObject[] {
 /** The kinds that an addon brought along: by a CRD that it created, adopted or reused, or at run time. */
 export function kindsDefinedBy(addon: string, inventory: Inventory, cluster: Cluster): KindId[] {
   const { links, reuses = [] } = recordOf(inventory, addon);
-  const listed = Object.entries(inventory.objects)
-    .filter(([, entry]) => entry.addon === addon)
-    .map(([key]) => key);
+  const listed = entriesOf(inventory, addon).map(([key]) => key);
   return unique([...kindsOfCrds([...listed, ...reuses], cluster), ...(links?.serves ?? [])]);
 }
 
@@ -51,10 +49,6 @@ export function kindsOfCrds(keys: readonly ObjectKey[], cluster: Cluster): KindI
 
 /** The addons that one requires and that have no workload, such as a chart of CRDs alone. */
 export function crdAddonsOf(addon: string, inventory: Inventory): string[] {
-  const running = new Set(
-    Object.entries(inventory.objects)
-      .filter(([key]) => isController(key))
-      .map(([, entry]) => entry.addon),
-  );
-  return (recordOf(inventory, addon).links?.after ?? []).filter((provider) => !running.has(provider));
+  const isRunning = (name: string): boolean => entriesOf(inventory, name).some(([key]) => isController(key));
+  return (recordOf(inventory, addon).links?.after ?? []).filter((provider) => !isRunning(provider));
 }

@@ -1,5 +1,6 @@
 import { describeKey, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
 import { CLAIM } from '../../kubernetes/objects/uses';
+import { entriesOf } from '../../model/inventory';
 import { DIGEST_ANNOTATION } from '../../model/marks';
 import type { LiveObject } from '../../model/snapshot';
 import type { DeleteStep } from '../../model/step';
@@ -58,7 +59,7 @@ function claimsNeeding(
 ): string | undefined {
   if (!isGenerated(live)) return undefined;
   const { instance } = surveyed.get(key) ?? {};
-  const ofAddon = Object.entries(inventory.objects).filter(([, entry]) => entry.addon === addon);
+  const ofAddon = entriesOf(inventory, addon);
   const mounted = new Set(ofAddon.flatMap(([listed]) => surveyed.known(listed)?.uses ?? []));
   const isAddons = (claim: Ties): boolean =>
     mounted.has(claim.key) ||

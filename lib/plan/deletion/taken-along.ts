@@ -3,6 +3,7 @@ import { kindOfManager, type ManagerKind } from '../../cluster/owners/managed-fi
 import { CONTROL_PLANE } from '../../cluster/snapshot/redact';
 import { type KindId, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
 import { CONTROLLERS, isBuiltIn, podSpecPath } from '../../kubernetes/objects/kinds';
+import { entriesOf } from '../../model/inventory';
 import { fieldManagers } from '../../model/marks';
 import type { DeleteStep } from '../../model/step';
 import type { OwnedObject, OwnerLink } from '../../model/survey';
@@ -87,7 +88,7 @@ export class GarbageCollector {
   private isOfOperator({ kind }: OwnerLink, { addon }: DeleteStep): boolean {
     const isRbac = (one: KindId): boolean => one.endsWith('.rbac.authorization.k8s.io');
     if (!CONTROLLERS.includes(kind) && !isRbac(kind)) return false;
-    const keys = Object.entries(this.context.inventory.objects).filter(([, entry]) => entry.addon === addon);
+    const keys = entriesOf(this.context.inventory, addon);
     return keys.some(([key]) => isController(key)) && keys.some(([key]) => isRbac(parseKey(key).kind));
   }
 }

@@ -24,6 +24,7 @@ export class Users {
   private readonly context: DeletionContext;
   private readonly membership: AddonMembership;
   private readonly resourcesByAddon = new Map<string, string[]>();
+  private workloadNamespaces?: ReadonlySet<string | undefined>;
   private declaredUses?: ReadonlyMap<ObjectKey, (readonly [used: ObjectKey, user: ObjectKey])[]>;
   private steps?: ReadonlyMap<ObjectKey, Step>;
 
@@ -150,8 +151,12 @@ export class Users {
   /** Whether an object is where an operator of ours keeps its own: in its namespace, or in none. */
   private isBesideOurWorkloads({ key }: Ties): boolean {
     const { namespace } = parseKey(key);
-    const listed = Object.keys(this.context.inventory.objects);
-    return namespace === undefined || listed.some((one) => isController(one) && parseKey(one).namespace === namespace);
+    this.workloadNamespaces ??= new Set(
+      Object.keys(this.context.inventory.objects)
+        .filter(isController)
+        .map((one) => parseKey(one).namespace),
+    );
+    return namespace === undefined || this.workloadNamespaces.has(namespace);
   }
 }
 

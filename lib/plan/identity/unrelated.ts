@@ -1,14 +1,15 @@
 import { isController } from '../../cluster/dependants/kinds';
 import { ANOTHER_NAME } from '../../cluster/inventory/identity';
 import type { Cluster } from '../../cluster/snapshot/cluster';
-import { CRD, keyOf, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
+import { CRD, keyOf, parseKey } from '../../kubernetes/objects/identity';
 import type { AddonOutcome, Declaration } from '../../model/declaration';
 import type { Removals } from '../../model/desired';
 import {
-  type Entry,
+  entriesOf,
   hasInstance,
   type Inventory,
   isManaged,
+  type Listed,
   mayBeOf,
   type PlatformIdentity,
   recordOf,
@@ -29,8 +30,6 @@ export interface UnrelatedInput {
   readonly addons: readonly AddonOutcome[];
   readonly removals: Removals;
 }
-
-type Listed = readonly [ObjectKey, Entry];
 
 /**
  * Tells another team's config by its content, where ids are missing or were copied: it brings objects of its own, and
@@ -87,9 +86,7 @@ function allThatTells(input: UnrelatedInput): Listed[] {
   // An addon that is reused or blocked may declare nothing.
   const bringsAddon = addons.some(
     ({ name, action }) =>
-      action !== 'install' &&
-      !recordOf(stored, name).summary &&
-      !Object.values(stored.objects).some((entry) => entry.addon === name),
+      action !== 'install' && !recordOf(stored, name).summary && entriesOf(stored, name).length === 0,
   );
   if (removals.isDestroy || (brought.length === 0 && !bringsAddon && !setsId)) return [];
 

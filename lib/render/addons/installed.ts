@@ -1,6 +1,6 @@
 import type { ClusterFacts } from '../../constructs/contract';
 import { CRD, type KindId, NAMESPACE, parseKey } from '../../kubernetes/objects/identity';
-import { type Entry, type Inventory, isManaged, isSameAddon } from '../../model/inventory';
+import { entriesByAddon, type Entry, type Inventory, isManaged, isSameAddon } from '../../model/inventory';
 import { lookUp } from '../../support/collections';
 import type { AddonUse } from './use';
 
@@ -17,7 +17,9 @@ export function isInstalledByUs(
   const isItsEntry = includer
     ? mayBeOfPart(use, includer, inventory)
     : (entry: Entry): boolean => isSameAddon(entry, use);
-  const listed = Object.entries(inventory.objects).filter(([, entry]) => isManaged(entry) && isItsEntry(entry));
+  const listed = [...entriesByAddon(inventory).values()].flatMap((entries) =>
+    entries.filter(([, entry]) => isItsEntry(entry) && isManaged(entry)),
+  );
   const isOurs = ({ kind, name, namespace }: { kind: KindId; name: string; namespace?: string }): boolean => {
     if (kind === NAMESPACE || kind === CRD || kind.startsWith('PersistentVolume')) return false;
     const live = cluster.get(kind, name, namespace);

@@ -13,7 +13,7 @@ import { keyOf, type KindId } from '../../kubernetes/objects/identity';
 import { fieldsAt, filterEntries, type KubeObject, textAt } from '../../kubernetes/objects/object';
 import type { AddonOutcome, OnExisting } from '../../model/declaration';
 import type { DesiredAddon } from '../../model/desired';
-import { type Inventory, isManaged } from '../../model/inventory';
+import { entriesOf, type Inventory, isManaged } from '../../model/inventory';
 import { about, error, isError, warning } from '../../model/problem';
 import { midSentence, type Provision } from '../../plan/capabilities/provision';
 import { unique } from '../../support/collections';
@@ -153,7 +153,7 @@ export class AddonRun {
     const { name, addon } = this.declared;
     const { importedFrom } = addon.common;
     if (importedFrom?.resourceVersion === undefined) return added;
-    const isApplied = Object.values(this.setting.inventory.objects).some((one) => one.addon === name && isManaged(one));
+    const isApplied = entriesOf(this.setting.inventory, name).some(([, entry]) => isManaged(entry));
     return isApplied ? added : added.map((one) => ({ ...one, options: { ...one.options, importedFrom } }));
   }
 
