@@ -73,7 +73,7 @@ export interface Recogniser {
   /** For `doctor`, for others' `requires` and for the classes that it serves. They count even if it is disabled. */
   readonly signs: readonly Sign[];
   /** Chooses the installation to reuse. Without it, the addon always installs. */
-  readonly detect?: (context: AddonContext<unknown>) => Provision | undefined;
+  readonly detect?: (context: AddonContext<unknown>) => Provision | undefined | Promise<Provision | undefined>;
   /** The one object to go by where no code can run, as in portable Terraform. */
   readonly witness: (options: unknown) => Witness | undefined;
 }

@@ -1,4 +1,3 @@
-import type { Witness } from '../model/declaration';
 import type { Provision } from '../plan/capabilities/provision';
 import { findBy, type Sign } from '../plan/capabilities/signs';
 import { checkProvision } from './check-definition';
@@ -39,13 +38,12 @@ export function recogniserOf(definition: AddonDefinition, { image, provides = []
       storageDriver,
     })),
   ];
-  const detect: Recogniser['detect'] = definition.detect
-    ? // eslint-disable-next-line @typescript-eslint/prefer-nullish-coalescing -- "runs && provision" gives false
-      (context): Provision | undefined => checked(definition.detect?.(context) || undefined, 'detect')
-    : byImage && (({ cluster }): Provision | undefined => findBy(byImage, cluster));
-  return {
-    signs,
-    detect: detect ?? undefined,
-    witness: (options): Witness | undefined => definition.witness?.(options),
-  };
+  const witness: Recogniser['witness'] = (options) => definition.witness?.(options);
+  if (definition.detect) {
+    // It may be async, to use `lookUp`. And "runs && provision" gives false.
+    const detect: Recogniser['detect'] = async (context) =>
+      checked((await Promise.resolve(definition.detect?.(context))) || undefined, 'detect');
+    return { signs, witness, detect };
+  }
+  return byImage ? { signs, witness, detect: ({ cluster }) => findBy(byImage, cluster) } : { signs, witness };
 }

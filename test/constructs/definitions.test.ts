@@ -3,6 +3,7 @@ import { defineAddon, defineChartAddon, z } from 'brownfield/addon';
 import { TestCluster, testPlan } from 'brownfield/testing';
 import { BUILT_IN_NAMES, loadBuiltIn } from '../../lib/addons/catalogue';
 import { checkDefinition } from '../../lib/constructs/check-definition';
+import { omit } from '../../lib/kubernetes/objects/object';
 import { cli } from '../support/cli';
 import { configMap, deployment } from '../support/objects';
 import { scratch } from '../support/scratch';
@@ -17,8 +18,11 @@ const plan = (Class: any, live: any[] = [], props = {}) =>
 const THIS_FILE = '(./test/constructs/definitions.test.ts)';
 
 test.each(BUILT_IN_NAMES)('%s would pass the check that built-in addons skip', async (name) => {
-  const { isBuiltIn, knowledge: { signs: _, ...knowledge } = {}, ...definition } = (await loadBuiltIn(name))!;
-  expect([isBuiltIn, checkDefinition({ ...definition, knowledge })]).toEqual([true, []]);
+  const { isBuiltIn, knowledge, ...definition } = (await loadBuiltIn(name))!;
+  expect([isBuiltIn, checkDefinition({ ...definition, knowledge: omit({ ...knowledge }, ['signs']) })]).toEqual([
+    true,
+    [],
+  ]);
 });
 
 describe('defineChartAddon', () => {
@@ -112,6 +116,11 @@ describe('defineAddon', () => {
     [{ detect: () => true }, 'detect: it must return undefined or { provider, facts }'],
     [{ detect: () => ({ facts: {} }) }, 'result.provider: expected text, but it is missing.'],
   ])('refuses what %p returns', (fields, fault) => expect(plan(addon(fields))).rejects.toThrow(fault));
+
+  test('detect may be async', async () => {
+    const result = await plan(addon({ detect: async () => ({ provider: 'Theirs', facts: {} }) }));
+    expect(result).toMatchObject({ codes: [], addons: [{ action: 'reuse', reason: 'Theirs is already installed' }] });
+  });
 
   test('null leaves a field out', async () => {
     const fields = ['instance', 'provides', 'kubernetes', 'heldBy', 'witness', 'knowledge', 'detect', 'reuse'];

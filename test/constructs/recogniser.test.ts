@@ -62,7 +62,7 @@ describe('a sign', () => {
   });
 });
 
-test('every documented way to describe a product ends up in one recogniser', () => {
+test('every documented way to describe a product ends up in one recogniser', async () => {
   const witness = { kind: 'Service', name: 'queue' };
   const { definition } = defineChartAddon({
     ...base,
@@ -84,5 +84,7 @@ test('every documented way to describe a product ends up in one recogniser', () 
     { product: 'queue', storageDriver: 'disk.example.com', image: /\/disk$/ },
   ]);
   expect(recogniser.witness({})).toBe(witness);
-  expect(recogniser.detect!({ cluster: clusterWith([controller()]) } as any)?.provider).toBe('queue 2.1 in default');
+  expect((await recogniser.detect!({ cluster: clusterWith([controller()]) } as any))?.provider).toBe(
+    'queue 2.1 in default',
+  );
 });

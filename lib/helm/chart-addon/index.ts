@@ -90,8 +90,8 @@ export function defineChartAddon<Own extends z.ZodRawShape = {}, Output extends 
     ...definition,
     recogniser: {
       ...recogniser,
-      detect: (context) =>
-        recogniser.detect?.(context) ??
+      detect: async (context) =>
+        (await recogniser.detect?.(context)) ??
         findRelease(context.cluster, name, (context.options as CommonOptions).namespace, Boolean(recogniser.detect)),
     },
     options: z.strictObject(shape) as unknown as SchemaOf<Own>,
