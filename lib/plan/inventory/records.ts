@@ -36,9 +36,10 @@ export function unreleasedIn({ objects }: Pick<Inventory, 'objects'>): Entry[] {
   return Object.values(objects).filter(({ flags }) => !flags.includes('released'));
 }
 
-/** As they will be read back. An inferred name is not stored, so nothing else that is stored may lead to it. */
+/** Those that are stored. An unnamed entry counts for an installed addon that is named after its id. */
 export function namesOf(entries: readonly Entry[]): Set<string> {
-  return new Set(entries.map(({ addon, addonId, unnamed }) => (unnamed ? addonId : addon)));
+  const told = entries.filter(({ unnamed, isAddonReused }) => !(unnamed && isAddonReused));
+  return new Set(told.map(({ addon, addonId, unnamed }) => (unnamed ? addonId : addon)));
 }
 
 export function withContent(record: AddonRecord): AddonRecord {
