@@ -64,10 +64,11 @@ test('each generated props type is what its schema takes', () => {
   const source = `
     import type * as b from './lib/index';
     import type { z } from './lib/addon';
+    import type { CommonProps } from './lib/constructs/props.generated';
     ${modules.map(([, name, folder]) => `import type { ${name} as Defined${name} } from './lib/addons/${folder}';`).join('\n')}
     type Deep<T> = T extends unknown[] ? Deep<T[number]>[] : T extends object ? (string extends keyof T ? T : { [K in keyof T]-?: Deep<T[K]> }) : T;
     type Same<A, B> = [A, B, Deep<A>, Deep<B>] extends [B, A, Deep<B>, Deep<A>] ? true : false;
-    ${classes.map(([, name]) => `export const ${name}: Same<Omit<b.${name}Props, keyof b.CommonProps>, z.input<typeof Defined${name}.definition.options>> = true;`).join('\n')}`;
+    ${classes.map(([, name]) => `export const ${name}: Same<Omit<b.${name}Props, keyof CommonProps>, z.input<typeof Defined${name}.definition.options>> = true;`).join('\n')}`;
   const options = { strict: true, module: ts.ModuleKind.Node16 };
   const host = ts.createCompilerHost(options);
   host.readFile = (name) => (name === path ? source : ts.sys.readFile(name));
