@@ -22,6 +22,7 @@ import {
   inventoryName,
   isManaged,
   labelledBy,
+  type Listed,
   type PlatformIdentity,
   recorded,
 } from '../../model/inventory';
@@ -93,15 +94,18 @@ export function inventoryConfigMap(platform: PlatformIdentity, inventory: Invent
 
 export function inventoryData(inventory: Inventory): StringMap {
   const { id, fleetEntry, objects, created, dependencies } = inventory;
-  const sections = Object.values(objects)
-    .filter((entry) => entry.unnamed !== undefined || entry.addon !== formatGroup(entry))
+  const entries = Object.entries(objects);
+  const sections = groupBy(entries, ([, entry]) => sectionOf(entry));
+  const meanings = [...sections.values()]
+    .flatMap((listed) => listed[0]?.[1] ?? [])
+    .filter((entry) => sectionOf(entry) !== formatGroup(entry))
     .map((entry): [string, Section] => [
       sectionOf(entry),
       { group: formatGroup(entry), addon: entry.unnamed ? undefined : entry.addon },
     ]);
-  const nodeNeeds = Object.entries(objects).flatMap(([key, entry]) =>
-    entry.nodeNeeds?.length && isManaged(entry) ? [[key, entry.nodeNeeds] as const] : [],
-  );
+  const nodeNeeds = entries
+    .filter(([, entry]) => entry.nodeNeeds?.length && isManaged(entry))
+    .map(([key, entry]) => [key, entry.nodeNeeds] as const);
   const optional: Record<(typeof OPTIONAL_FIELDS)[number], string | undefined> = {
     created: unlessEmpty(created),
     dependencies: dependencies.length > 0 ? formatDependencies(dependencies) : undefined,
@@ -112,8 +116,8 @@ export function inventoryData(inventory: Inventory): StringMap {
     summaries: unlessEmpty(mapValues(recorded(inventory, 'summary'), (summary) => sorted({ ...summary }))),
   };
   return sorted({
-    ...commonData(inventory, sectionOf),
-    addons: format(Object.fromEntries(sections)),
+    ...commonData(inventory, sections),
+    addons: format(Object.fromEntries(meanings)),
     labelledBy: format(mapValues(labelledBy(inventory), sorted)),
     links: format(recorded(inventory, 'links')),
     parts: format(mapValues(byGroup(inventory, 'parts'), sorted)),
@@ -124,8 +128,11 @@ export function inventoryData(inventory: Inventory): StringMap {
 
 /** What version 1 would store. It tells whether a plan changes more than the version. */
 export function firstVersionData(inventory: Inventory): StringMap {
-  const objects = mapValues(inventory.objects, (entry) => ({ ...entry, order: 0 }));
-  return commonData({ ...inventory, objects }, formatGroup);
+  const entries = Object.entries(inventory.objects).map(([key, entry]): Listed => [key, { ...entry, order: 0 }]);
+  return commonData(
+    inventory,
+    groupBy(entries, ([, entry]) => formatGroup(entry)),
+  );
 }
 
 /** The data for a patch of the stored inventory, in the version that it has: only a plan knows enough to migrate it. */
@@ -184,18 +191,24 @@ function parseGroup(group: string): AddonIdentity {
 
 function parseObjects(configMap: KubeObject): Table<Entry> {
   const sections = readField(configMap, 'addons');
-  const nodeNeeds = readOptional(configMap, 'nodeNeeds');
-  const entries = Object.entries(readField(configMap, 'objects')).flatMap(([section, texts]) => {
+  const objects: Record<ObjectKey, Entry> = {};
+  for (const [section, texts] of Object.entries(readField(configMap, 'objects'))) {
     const { group, addon } = lookUp(sections, section) ?? { group: section, addon: section };
     const identity = parseGroup(group);
     const name = addon === undefined ? ({ addon: identity.addonId, unnamed: 'unknown' } as const) : { addon };
-    return Object.entries(texts).map(([key, text]): [ObjectKey, Entry] => {
+    // Most of an addon's entries are alike.
+    const entryOf = memoized((text): Entry => {
       const words = parseEntry(text);
       if (!words) throw corrupt(configMap, 'objects');
-      return [key, { ...identity, ...name, ...words, nodeNeeds: lookUp(nodeNeeds, key) }];
+      return { ...identity, ...name, ...words };
     });
-  });
-  return Object.fromEntries(entries);
+    for (const [key, text] of Object.entries(texts)) objects[key] = entryOf(text);
+  }
+  for (const [key, nodeNeeds] of Object.entries(readOptional(configMap, 'nodeNeeds') ?? {})) {
+    const entry = lookUp(objects, key);
+    if (entry) objects[key] = { ...entry, nodeNeeds };
+  }
+  return objects;
 }
 
 function parseAddons(configMap: KubeObject): Table<AddonRecord> {
@@ -214,14 +227,15 @@ function parseAddons(configMap: KubeObject): Table<AddonRecord> {
 }
 
 /** The fields that every version has. */
-function commonData(inventory: Inventory, section: (entry: Entry) => string): StringMap {
-  const sections = Object.fromEntries(groupBy(Object.entries(inventory.objects), ([, entry]) => section(entry)));
+function commonData(inventory: Inventory, sections: ReadonlyMap<string, readonly Listed[]>): StringMap {
   return {
     heldBy: format(byGroup(inventory, 'heldBy')),
     imported: format(mapValues(inventory.imported, formatGroup)),
     labels: format(mapValues(inventory.labels, sorted)),
     objects: format(
-      mapValues(sections, (entries) => inOrder(entries.map(([key, entry]) => [key, formatEntry(entry)]))),
+      mapValues(Object.fromEntries(sections), (entries) =>
+        inOrder(entries.map(([key, entry]) => [key, formatEntry(entry)])),
+      ),
     ),
   };
 }
