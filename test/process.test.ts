@@ -3,9 +3,10 @@ import { once } from 'node:events';
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Interrupted } from '../lib/apply/context';
 import { isOnPath, run } from '../lib/support/process';
 import { TerraformWatchdog } from '../lib/terraform/run/watchdog';
-import { scratch } from './support/scratch';
+import { later, scratch } from './support/scratch';
 
 const { platform } = process;
 const setPlatform = (value: string) => Object.defineProperty(process, 'platform', { value });
@@ -35,16 +36,16 @@ describe('as on Windows', () => {
   test('after Ctrl-C, Terraform is left to stop by itself for as long as the lock holds', async () => {
     const terraform = spawn('sleep', ['30']);
     const stopping = new AbortController();
-    const lock = { signal: stopping.signal, hasLease: true, safeForMs: 60_000 };
-    const listen = jest.spyOn(process, 'prependListener').mockReturnThis();
+    const timeLeft = jest.fn(() => 60_000);
+    const lock = Object.defineProperty({ signal: stopping.signal, hasLease: true }, 'safeForMs', { get: timeLeft });
     const watchdog = new TerraformWatchdog(lock as any);
     watchdog.attach(terraform.pid!);
-    (listen.mock.calls[0][1] as () => void)();
-    stopping.abort();
-    await sleep(1500);
+    later(() => watchdog.detach());
+    stopping.abort(new Interrupted('SIGINT', 'Run it again.'));
+    // It goes on granting the time that is left.
+    while (timeLeft.mock.calls.length < 4) await sleep(50);
     expect(watchdog.hasInterrupted).toBe(false);
-    lock.safeForMs = 0;
+    timeLeft.mockReturnValue(0);
     expect(await once(terraform, 'exit')).toEqual([null, 'SIGINT']);
-    watchdog.detach();
   }, 20_000);
 });
