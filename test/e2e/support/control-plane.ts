@@ -154,12 +154,14 @@ export class ControlPlane {
     const { items } = await this.read(crds, 'application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadataList');
     await eventually(async () => {
       const { items: groups } = await this.read('/apis', DISCOVERY);
-      const discovered = groups.flatMap(({ metadata, versions = [] }) =>
-        versions.flatMap(({ resources = [] }) => resources.map(({ resource }) => `${resource}.${metadata.name}`)),
+      const discovered = groups.flatMap(({ metadata, versions = [] }: any) =>
+        versions.flatMap(({ resources = [] }: any) =>
+          resources.map(({ resource }: any) => `${resource}.${metadata.name}`),
+        ),
       );
-      for (const { metadata } of items.filter(({ metadata }) => !discovered.includes(metadata.name))) {
+      for (const { metadata } of items.filter(({ metadata }: any) => !discovered.includes(metadata.name))) {
         const crd = await this.call('GET', `${crds}/${metadata.name}`);
-        if (crd?.spec.versions.some(({ served }) => served)) throw new Error(`${metadata.name} is not served yet`);
+        if (crd?.spec.versions.some(({ served }: any) => served)) throw new Error(`${metadata.name} is not served yet`);
       }
     });
   }
