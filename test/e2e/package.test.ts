@@ -100,7 +100,7 @@ async function expectWorking(cwd: string) {
 
   const debugging = { cwd, env: { BROWNFIELD_DEBUG: '1' } };
   const { stderr } = await exec('npx', ['--no', '--', 'brownfield', 'plan', '-f', 'absent.yaml'], debugging);
-  expect(stderr).toMatch(/at .*lib\/kubernetes\/text-file\.ts:\d+[^]*at .*lib\/cli\/program\.ts:\d+/);
+  expect(stderr).toMatch(/at .*lib\/support\/text-file\.ts:\d+[^]*at .*lib\/cli\/program\.ts:\d+/);
 
   await npm(cwd, 'install', 'cdktf@0.21');
   const names = 'Platform, readSnapshot, synthYaml, Traefik';

@@ -30,8 +30,10 @@ export async function inspectFleet(
       ? await (await import('../../config/load.js')).loadFleet(request.file)
       : [{ labels: {} }];
   return forEachCluster(clusters, request, context, async (cluster, own) => {
-    if (cluster.snapshot !== undefined)
-      return void own.progress('Not inspected: the fleet gives it a snapshot, not a context');
+    if (cluster.snapshot !== undefined) {
+      own.progress('Not inspected: the fleet gives it a snapshot, not a context');
+      return undefined;
+    }
     const snapshot = await snapshotOf(cluster, reaching(cluster, own));
     for (const [what, why] of Object.entries(snapshot.unread))
       own.progress(`warning: ${what} could not be read: ${why}`);
