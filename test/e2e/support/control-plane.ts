@@ -159,7 +159,8 @@ export class ControlPlane {
           resources.map(({ resource }: any) => `${resource}.${metadata.name}`),
         ),
       );
-      for (const { metadata } of items.filter(({ metadata }: any) => !discovered.includes(metadata.name))) {
+      // An empty list of metadata has null for its items.
+      for (const { metadata } of (items ?? []).filter(({ metadata }: any) => !discovered.includes(metadata.name))) {
         const crd = await this.call('GET', `${crds}/${metadata.name}`);
         if (crd?.spec.versions.some(({ served }: any) => served)) throw new Error(`${metadata.name} is not served yet`);
       }
