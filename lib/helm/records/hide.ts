@@ -1,4 +1,4 @@
-import { Unknown } from '../../cluster/snapshot/cluster';
+import { unlessUnknown } from '../../cluster/snapshot/cluster';
 import type { Lister } from '../../cluster/snapshot/source';
 import type { Inheritance } from '../../model/inheritance';
 import { fieldManagers } from '../../model/marks';
@@ -53,11 +53,11 @@ function hiding({ name, namespace, records, hasFirstRecord }: Inheritance, platf
 /** The history of a release that was taken over goes when that is uninstalled, so that Helm can use its name again. */
 export async function discardingHiddenRecords(release: HelmRelease, platform: string, list: Lister): Promise<Delete[]> {
   const isOurs = ({ takenOverBy }: HelmRecord): boolean => takenOverBy === platform;
-  const records = await findRecords(release, list, isOurs).catch((cause: unknown) => {
-    // Whoever took a release over could read its records.
-    if (Unknown.is(cause)) return [];
-    throw cause;
-  });
+  // Whoever took a release over could read its records.
+  const records = await unlessUnknown(
+    () => findRecords(release, list, isOurs),
+    () => [],
+  );
   return records.filter(isOurs).map(({ object }) => ({
     kind: 'delete',
     target: targetFor(object, object),

@@ -36,7 +36,7 @@ const fault =
   (path: FieldPath, why: string): ResourceFault => ({ kind, path: formatPath(path) || '(root)', why });
 const [pruned, invalid, unproven] = [fault('pruned'), fault('invalid'), fault('unproven')];
 
-export const WOULD_BE_PRUNED = 'would be pruned';
+const WOULD_BE_PRUNED = 'would be pruned';
 
 export function asResourceFault(found: Omit<FieldFault, 'value'>): ResourceFault {
   return found.kind === 'unknown' ? pruned(found.path, WOULD_BE_PRUNED) : invalid(found.path, describeFault(found));
