@@ -231,7 +231,7 @@ test('one process renders a steady chart only twice, and never hands out a passw
     const { spawn } = processes;
     let runs = 0;
     processes.spawn = (...args) => (runs++, spawn(...args));
-    const { renderChart } = require(${JSON.stringify(join(ROOT, 'build/lib/addon.js'))});
+    const { renderChart } = require(${JSON.stringify(join(ROOT, 'build/lib/helm/program/render.js'))});
     const request = { release: 'a', namespace: 'a', values: {}, valueFiles: [], apiVersions: [] };
     const distinct = async (chart) =>
       new Set((await Promise.all([1, 2, 3].map(() => renderChart({ ...request, chart })))).map(([first]) => first)).size;
