@@ -1,7 +1,14 @@
 import { spawnSync } from 'node:child_process';
-import { chmodSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { bundle } from './bundle.mjs';
+
+// After a file has moved, what it was compiled to could still be found first. The bundles have no declarations.
+for (const file of existsSync('build') ? readdirSync('build', { recursive: true }) : []) {
+  const name = file.replace(/\.d\.ts$/, '');
+  if (name === file || existsSync(`${name}.ts`)) continue;
+  for (const ending of ['.d.ts', '.js']) rmSync(`build/${name}${ending}`, { force: true });
+}
 
 const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
 // "npm run typecheck" checks the types.
