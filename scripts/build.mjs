@@ -4,13 +4,6 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { bundle } from './bundle.mjs';
 
-// After a file has moved, what it was compiled to could still be found first. The bundles have no declarations.
-for (const file of existsSync('build') ? readdirSync('build', { recursive: true }) : []) {
-  const name = file.replace(/\.d\.ts$/, '');
-  if (name === file || existsSync(`${name}.ts`)) continue;
-  for (const ending of ['.d.ts', '.js']) rmSync(`build/${name}${ending}`, { force: true });
-}
-
 // tsc leaves the output of a file that has moved, and an old x.js would hide a new x/index.js.
 for (const file of existsSync('build') ? readdirSync('build', { recursive: true }) : []) {
   const source = file.replace(/\.(js|d\.ts)$/, '.ts');

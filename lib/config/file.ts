@@ -2,15 +2,8 @@ import { existsSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
 import type { z } from 'zod';
 import { OptionsError, parseOptions } from '../constructs/options';
-import {
-  at,
-  type FieldPath,
-  filterEntries,
-  formatPath,
-  isFields,
-  isList,
-  mapValues,
-} from '../kubernetes/objects/object';
+import { formatPath } from '../kubernetes/objects/field-path';
+import { at, type FieldPath, filterEntries, isFields, isList, mapValues } from '../kubernetes/objects/object';
 import { terraformRef } from '../kubernetes/objects/reference';
 import { lineOfMap, parseYaml } from '../kubernetes/yaml/read';
 import { standInFor } from '../secrets/inputs/stand-ins';

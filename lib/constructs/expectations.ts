@@ -1,7 +1,8 @@
 // Schemas for what an addon's author wrote, which nothing has type-checked. Each fault says what was expected.
 import { types } from 'node:util';
 import { z } from 'zod';
-import { type FieldPath, formatPath, isFields, isList } from '../kubernetes/objects/object';
+import { formatPath } from '../kubernetes/objects/field-path';
+import { type FieldPath, isFields, isList } from '../kubernetes/objects/object';
 import { faultsIn, type OptionFault } from './options';
 
 /** @param expected Continues "expected". */

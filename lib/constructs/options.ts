@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { formatPath } from '../kubernetes/objects/field-path';
 import { DNS_LABEL, DNS_SUBDOMAIN, LABEL_KEY, LABEL_VALUE, type NameRule } from '../kubernetes/objects/names';
-import { at, type FieldPath, formatPath, withValueAt } from '../kubernetes/objects/object';
+import { at, type FieldPath, withValueAt } from '../kubernetes/objects/object';
 import { QUANTITY } from '../kubernetes/objects/quantity';
 import { hasReference, isReference } from '../kubernetes/objects/reference';
 import { credentialsIn, isSecret } from '../secrets/classifier';

@@ -1,5 +1,6 @@
 import type { IResolver } from 'cdk8s';
-import { type FieldPath, fieldsAt, formatPath, isFields, isList, setField } from '../kubernetes/objects/object';
+import { formatPath } from '../kubernetes/objects/field-path';
+import { type FieldPath, fieldsAt, isFields, isList, setField } from '../kubernetes/objects/object';
 import { bareReference, mayHoldInBase64 } from '../kubernetes/objects/reference';
 import { BrownfieldError } from '../support/errors';
 

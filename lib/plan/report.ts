@@ -1,5 +1,6 @@
+import { formatPath } from '../kubernetes/objects/field-path';
 import { parseKey, splitKindId } from '../kubernetes/objects/identity';
-import { formatPath, mapStrings } from '../kubernetes/objects/object';
+import { mapStrings } from '../kubernetes/objects/object';
 import type { Difference } from '../model/decision';
 import type { AddonOutcome } from '../model/declaration';
 import { isBlocked, type Plan, type Supply } from '../model/plan';

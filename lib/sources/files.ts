@@ -15,11 +15,6 @@ export interface ManifestSource {
 }
 
 /** The objects in a file, in a kustomize folder, or in the .yaml, .yml and .json files of a folder and those below it. */
-export async function readManifests(path: string): Promise<PlacedObject[]> {
-  return (await readManifestSource(path)).objects;
-}
-
-/** The same, with what `context.noteEmptyFiles` should be told. */
 export async function readManifestSource(path: string): Promise<ManifestSource> {
   const source =
     kustomizationIn(path) === undefined

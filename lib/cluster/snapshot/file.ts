@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { at, type FieldPath, fieldsAt, formatPath, listAt, textAt } from '../../kubernetes/objects/object';
+import { formatPath } from '../../kubernetes/objects/field-path';
+import { at, type FieldPath, fieldsAt, listAt, textAt } from '../../kubernetes/objects/object';
 import { outlineOf } from '../../kubernetes/yaml/json';
 import { tooManyNodes } from '../../kubernetes/yaml/read';
 import { FAULT_KINDS } from '../../model/crd-verdict';

@@ -1,5 +1,6 @@
 import { digestOf } from '../../kubernetes/objects/digest';
-import { at, fieldsAt, formatPath, mapStrings, withValueAt } from '../../kubernetes/objects/object';
+import { formatPath } from '../../kubernetes/objects/field-path';
+import { at, fieldsAt, mapStrings, withValueAt } from '../../kubernetes/objects/object';
 import { hasBareReference, hasReference, splitReferences, terraformRef } from '../../kubernetes/objects/reference';
 import { BrownfieldError } from '../../support/errors';
 import { generatedPaths, isSecret } from '../generated/paths';

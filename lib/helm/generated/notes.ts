@@ -1,7 +1,8 @@
 // What the plan says of the values that a chart generates.
 
+import { formatPath } from '../../kubernetes/objects/field-path';
 import { describeObject } from '../../kubernetes/objects/identity';
-import { formatPath, sameJson } from '../../kubernetes/objects/object';
+import { sameJson } from '../../kubernetes/objects/object';
 import { withEncodedData } from '../../kubernetes/objects/secret';
 import { listOf } from '../../support/text';
 import type { HelmContext } from '../chart/context';

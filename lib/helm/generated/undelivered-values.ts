@@ -1,8 +1,9 @@
 // A Secret with a generated part is not written while its live values cannot be seen. Nothing else tells whether a value
 // that the user gives it has changed, since no hash of one is stored.
 
+import { formatPath } from '../../kubernetes/objects/field-path';
 import { describeObject } from '../../kubernetes/objects/identity';
-import { formatPath, textAt } from '../../kubernetes/objects/object';
+import { textAt } from '../../kubernetes/objects/object';
 import { withEncodedData } from '../../kubernetes/objects/secret';
 import { listOf } from '../../support/text';
 import type { HelmContext } from '../chart/context';

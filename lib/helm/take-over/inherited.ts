@@ -1,5 +1,6 @@
 import type { InheritedRelease } from '../../constructs/contract';
-import { at, type FieldPath, fieldsAt, formatPath, type KubeObject, mapStrings } from '../../kubernetes/objects/object';
+import { formatPath } from '../../kubernetes/objects/field-path';
+import { at, type FieldPath, fieldsAt, type KubeObject, mapStrings } from '../../kubernetes/objects/object';
 import { withEncodedData } from '../../kubernetes/objects/secret';
 import { listOf } from '../../support/text';
 import type { HelmContext } from '../chart/context';

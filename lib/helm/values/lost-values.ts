@@ -1,5 +1,6 @@
+import { formatPath } from '../../kubernetes/objects/field-path';
 import { describeObject } from '../../kubernetes/objects/identity';
-import { formatPath, sameJson } from '../../kubernetes/objects/object';
+import { sameJson } from '../../kubernetes/objects/object';
 import { blankedSecrets, emptiesOnPurpose } from '../../secrets/inputs/blanked';
 import { isPrivateFile, mayLackValues } from '../../secrets/inputs/private-files';
 import { lackingKeys } from '../../secrets/inputs/value-keys';

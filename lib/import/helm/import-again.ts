@@ -2,12 +2,12 @@ import { existsSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import type { StoredRelease } from '../../helm/records/read';
 import { hasSameChart, storedChartOf } from '../../helm/records/stored-chart';
+import { formatPath } from '../../kubernetes/objects/field-path';
 import {
   at,
   type FieldPath,
   type Fields,
   fieldsAt,
-  formatPath,
   isEmpty,
   listAt,
   pick,

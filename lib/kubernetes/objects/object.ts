@@ -140,16 +140,6 @@ export function sameJson(left: unknown, right: unknown): boolean {
   return keys.length === Object.keys(right).length && keys.every((key) => sameJson(left[key], at(right, key)));
 }
 
-/** `spec.ports[0].name`, or `metadata.labels["a.b/c"]` where a key is no identifier. */
-export function formatPath(path: FieldPath): string {
-  return path
-    .map((step, index) => {
-      if (typeof step === 'number' || !/^[A-Za-z_][\w-]*$/.test(step)) return `[${JSON.stringify(step)}]`;
-      return index === 0 ? step : `.${step}`;
-    })
-    .join('');
-}
-
 export function hasFinalizers(object: KubeObject): boolean {
   return listAt(object, 'metadata', 'finalizers').length > 0;
 }

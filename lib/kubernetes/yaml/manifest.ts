@@ -1,10 +1,11 @@
 import { BrownfieldError } from '../../support/errors';
 import { suggest } from '../../support/text';
+import { formatPath } from '../objects/field-path';
 import { CRD, kindOf } from '../objects/identity';
 import { isBuiltIn, properSpellingOf } from '../objects/kinds';
 import { SERVER_METADATA } from '../objects/normalize';
 import { withoutNulls } from '../objects/nulls';
-import { at, type FieldPath, fieldsAt, formatPath, isFields, isList, type KubeObject, textAt } from '../objects/object';
+import { at, type FieldPath, fieldsAt, isFields, isList, type KubeObject, textAt } from '../objects/object';
 import { hasBareReference, hasReference } from '../objects/reference';
 import { parseYaml } from './read';
 

@@ -1,7 +1,8 @@
 import { loadAll, type LoadOptions, YAMLException } from 'js-yaml';
 import { BrownfieldError } from '../../support/errors';
 import { LIMITS } from '../../support/limits';
-import { forEachChild, formatPath, isFields } from '../objects/object';
+import { formatPath } from '../objects/field-path';
+import { forEachChild, isFields } from '../objects/object';
 import { parseStrictJson } from './json';
 import { SCALARS } from './scalars';
 

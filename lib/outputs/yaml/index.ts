@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { lostEntries } from '../../cluster/owners/shared-keys';
+import { formatPath } from '../../kubernetes/objects/field-path';
 import { describeKey, type ObjectKey } from '../../kubernetes/objects/identity';
 import { STAGES } from '../../kubernetes/objects/kinds';
-import { formatPath } from '../../kubernetes/objects/object';
 import type { Plan } from '../../model/plan';
 import { isWritingStep } from '../../model/step';
 import { unique } from '../../support/collections';

@@ -1,5 +1,6 @@
+import { formatPath } from '../../kubernetes/objects/field-path';
 import { isBuiltIn } from '../../kubernetes/objects/kinds';
-import { formatPath, isFields, isList } from '../../kubernetes/objects/object';
+import { isFields, isList } from '../../kubernetes/objects/object';
 import { builtInSchema, schemasVersion } from '../../kubernetes/schemas/built-in';
 import { INT_OR_STRING } from '../../kubernetes/schemas/schema';
 import { BUILT_IN, describeFault, faultsIn, type FieldFault } from '../../kubernetes/schemas/validate';

@@ -1,7 +1,8 @@
 import type { Cluster } from '../../cluster/snapshot/cluster';
+import { formatPath } from '../../kubernetes/objects/field-path';
 import { formatKey, keyOf, type KindId, kindOf, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
 import { AUTOSCALER } from '../../kubernetes/objects/kinds';
-import { at, type FieldPath, formatPath, type KubeObject, listAt, textAt } from '../../kubernetes/objects/object';
+import { at, type FieldPath, type KubeObject, listAt, textAt } from '../../kubernetes/objects/object';
 import { CLAIM } from '../../kubernetes/objects/uses';
 import type { Declaration } from '../../model/declaration';
 import { error, type Problem, warning } from '../../model/problem';

@@ -1,13 +1,5 @@
-import {
-  at,
-  type FieldPath,
-  formatPath,
-  isFields,
-  isList,
-  listAt,
-  sameJson,
-  textAt,
-} from '../../kubernetes/objects/object';
+import { formatPath } from '../../kubernetes/objects/field-path';
+import { at, type FieldPath, isFields, isList, listAt, sameJson, textAt } from '../../kubernetes/objects/object';
 import { fieldSchema, INT_OR_STRING, type Schema } from '../../kubernetes/schemas/schema';
 import {
   CUSTOM,

@@ -1,6 +1,7 @@
 import { servedBy } from '../../cluster/snapshot/cluster';
+import { formatPath } from '../../kubernetes/objects/field-path';
 import { describeObject, splitApiVersion } from '../../kubernetes/objects/identity';
-import { formatPath, type KubeObject } from '../../kubernetes/objects/object';
+import type { KubeObject } from '../../kubernetes/objects/object';
 import { keepsField, servedSchema } from '../../kubernetes/schemas/schema';
 import { CUSTOM, describeFault, faultsIn } from '../../kubernetes/schemas/validate';
 import { type CustomResourceDefinition, preservesUnknownFields } from '../../kubernetes/views/extensions';

@@ -1,6 +1,6 @@
 import { kindOfManager } from '../../cluster/owners/managed-fields';
 import { Unknown } from '../../cluster/snapshot/cluster';
-import { isWithin, pathsMatching } from '../../kubernetes/objects/field-path';
+import { formatPath, isWithin, pathsMatching } from '../../kubernetes/objects/field-path';
 import { CRD, type KindId, kindOf } from '../../kubernetes/objects/identity';
 import { controllerFilledPaths } from '../../kubernetes/objects/normalize';
 import {
@@ -8,7 +8,6 @@ import {
   type FieldPath,
   fieldsAt,
   filterEntries,
-  formatPath,
   isList,
   type KubeObject,
   startsWithPath,

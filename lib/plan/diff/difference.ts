@@ -1,5 +1,5 @@
 import { withheldIn } from '../../cluster/snapshot/withheld';
-import { formatPath } from '../../kubernetes/objects/object';
+import { formatPath } from '../../kubernetes/objects/field-path';
 import { showReferences } from '../../kubernetes/objects/reference';
 import type { Difference, Rationale } from '../../model/decision';
 import { type Naming, shownLines } from '../../secrets/classifier';

@@ -1,5 +1,6 @@
 import { RELEASE_MARKS } from '../../cluster/owners/inheritance';
 import { kindOfManager, LAST_APPLIED } from '../../cluster/owners/managed-fields';
+import { formatPath } from '../../kubernetes/objects/field-path';
 import { kindOf } from '../../kubernetes/objects/identity';
 import { isBuiltIn } from '../../kubernetes/objects/kinds';
 import {
@@ -7,7 +8,6 @@ import {
   type Fields,
   fieldsAt,
   filterEntries,
-  formatPath,
   isList,
   type KubeObject,
   listAt,

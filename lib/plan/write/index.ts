@@ -1,6 +1,7 @@
 import { Withheld, withheldIn } from '../../cluster/snapshot/withheld';
+import { formatPath } from '../../kubernetes/objects/field-path';
 import { CRD, kindOf, NAMESPACE } from '../../kubernetes/objects/identity';
-import { formatPath, type KubeObject, omit, withValueAt } from '../../kubernetes/objects/object';
+import { type KubeObject, omit, withValueAt } from '../../kubernetes/objects/object';
 import { withEncodedData } from '../../kubernetes/objects/secret';
 import type { LabelChanges, Manage } from '../../model/decision';
 import type { Declaration } from '../../model/declaration';

@@ -1,6 +1,7 @@
 import { lostEntries, sharedMapsOf } from '../../cluster/owners/shared-keys';
 import { isWithheld, Withheld } from '../../cluster/snapshot/withheld';
-import { fieldsAt, filterEntries, formatPath, type KubeObject, omit } from '../../kubernetes/objects/object';
+import { formatPath } from '../../kubernetes/objects/field-path';
+import { fieldsAt, filterEntries, type KubeObject, omit } from '../../kubernetes/objects/object';
 import type { Consumer } from '../../model/consumer';
 import type { LiveObject } from '../../model/snapshot';
 import type { Preserved } from '../../model/step';

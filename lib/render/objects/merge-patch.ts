@@ -1,7 +1,7 @@
+import { formatPath } from '../../kubernetes/objects/field-path';
 import {
   at,
   type FieldPath,
-  formatPath,
   isFields,
   isList,
   mapValues,

@@ -1,9 +1,9 @@
+import { formatPath } from '../../kubernetes/objects/field-path';
 import {
   at,
   type FieldPath,
   type Fields,
   fieldsAt,
-  formatPath,
   isList,
   listAt,
   sameJson,

@@ -1,3 +1,4 @@
+import { formatPath } from '../../kubernetes/objects/field-path';
 import { kindOf } from '../../kubernetes/objects/identity';
 import { isBuiltIn, podSpecPath } from '../../kubernetes/objects/kinds';
 import { controllerFilledPaths } from '../../kubernetes/objects/normalize';
@@ -6,7 +7,6 @@ import {
   type FieldPath,
   fieldsAt,
   forEachChild,
-  formatPath,
   isFields,
   isList,
   isZero,

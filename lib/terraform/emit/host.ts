@@ -2,17 +2,9 @@ import { chmodSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve as resolvePath, sep } from 'node:path';
 import type { ISynthesisSession, TerraformResource } from 'cdktf';
 import type { Construct } from 'constructs';
+import { formatPath } from '../../kubernetes/objects/field-path';
 import { type Stage, STAGES } from '../../kubernetes/objects/kinds';
-import {
-  at,
-  type FieldPath,
-  type Fields,
-  fieldsAt,
-  formatPath,
-  isFields,
-  isList,
-  setField,
-} from '../../kubernetes/objects/object';
+import { at, type FieldPath, type Fields, fieldsAt, isFields, isList, setField } from '../../kubernetes/objects/object';
 import type { Plan } from '../../model/plan';
 import { keepOutOfGit } from '../../outputs/files/output';
 import { groupBy } from '../../support/collections';

@@ -1,13 +1,6 @@
+import { formatPath } from '../../kubernetes/objects/field-path';
 import { CRD, kindOf } from '../../kubernetes/objects/identity';
-import {
-  type Fields,
-  fieldsAt,
-  formatPath,
-  type KubeObject,
-  mapValues,
-  omit,
-  withValueAt,
-} from '../../kubernetes/objects/object';
+import { type Fields, fieldsAt, type KubeObject, mapValues, omit, withValueAt } from '../../kubernetes/objects/object';
 import { fieldManagers } from '../../model/marks';
 import type { ManagedStep, Write } from '../../model/step';
 import { LABELS, MANIFEST, manifestName, resourceName } from './address';
