@@ -1,8 +1,9 @@
 // The only code that listens to the process's signals. Commands see an AbortSignal.
 
 import { Interrupted, type RunContext } from '../apply/context';
-import { RUN_AGAIN } from '../apply/write/writer';
 import { EXIT } from './terminal';
+
+const TO_CONTINUE = 'Changes that were already made are kept. Run the command again to continue.';
 
 type Command<Proposal, Result> = (context: RunContext<Proposal>) => Promise<Result>;
 
@@ -14,7 +15,7 @@ export function stoppingOnSignals<Proposal, Result>(
   return listening(['SIGINT', 'SIGTERM', 'SIGHUP'], context, command, {
     received(signal) {
       // After SIGHUP there may be no terminal to write to.
-      if (signal !== 'SIGHUP') context.progress(`Stopping on ${signal}. ${RUN_AGAIN}`);
+      if (signal !== 'SIGHUP') context.progress(`Stopping on ${signal}. ${TO_CONTINUE}`);
     },
     // Windows raises SIGHUP when its console closes, and cannot send it.
     stopped: (signal) => process.kill(process.pid, process.platform === 'win32' ? 'SIGTERM' : signal),
@@ -48,7 +49,7 @@ async function listening<Proposal, Result>(
   const stopping = new AbortController();
   const onSignal = (signal: NodeJS.Signals): void => {
     if (stopping.signal.aborted) return;
-    stopping.abort(new Interrupted(signal, RUN_AGAIN));
+    stopping.abort(new Interrupted(signal, TO_CONTINUE));
     received?.(signal);
   };
   for (const signal of signals) process.on(signal, onSignal);

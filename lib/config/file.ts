@@ -14,6 +14,7 @@ import { lineAt, readTextFile } from '../support/text-file';
 import { DEFAULT_CONFIG } from './default-path';
 import { faultOfInput, isInput, readInput } from './inputs';
 import { locate } from './locate';
+import { adviceOnNearbyConfig } from './nearby';
 
 /** `{ $terraform: aws_iam_role.app.arn }` stands for a value that only Terraform knows. */
 const REFERENCE_KEY = '$terraform';
@@ -128,7 +129,7 @@ export function openConfig(path: string): ConfigFile {
   if (path === DEFAULT_CONFIG && !existsSync(path)) {
     throw new BrownfieldError(
       `There is no ${DEFAULT_CONFIG} here.`,
-      'Name a config with -f, or start one with: brownfield init',
+      adviceOnNearbyConfig() ?? 'Name a config with -f, or start one with: brownfield init',
     );
   }
   return new ConfigFile(path);

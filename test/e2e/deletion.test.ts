@@ -197,6 +197,26 @@ test('a generated password stays with its claim, and the chart finds it again', 
   await project.expectSettled();
 });
 
+test('destroy names the claims that a deleted StatefulSet leaves', async () => {
+  const volumeClaimTemplates = [{ metadata: { name: 'spool' }, spec: claim('').spec }];
+  const set = {
+    ...deployment('mail'),
+    kind: 'StatefulSet',
+    spec: { ...deployment('mail').spec, volumeClaimTemplates },
+  };
+  const project = manifestProject(cluster, [set]);
+  await project.run(...APPLY);
+  // One of an earlier scale-down, and two that only look alike.
+  for (const name of ['spool-mail-7', 'spool-mail-relay-0', 'other-mail-0']) await cluster.create(claim(name));
+  await eventually(async () => expect(await uidOf('pvc', 'spool-mail-0')).toBeDefined());
+  const [, left] = (await project.run(...DESTROY)).split('Left in place:');
+  expect(left.match(/PersistentVolumeClaim \S+/g)).toEqual([
+    'PersistentVolumeClaim default/spool-mail-0',
+    'PersistentVolumeClaim default/spool-mail-7',
+  ]);
+  expect(await uidsOf('statefulset mail', 'pvc spool-mail-0')).toEqual([undefined, expect.any(String)]);
+});
+
 test('the check is made again after a wait', async () => {
   const held = { finalizers: ['example.com/hold'] };
   const addons = [manifests('base', { provides: ['base'] }), manifests('top', { requires: ['base'] })];

@@ -98,7 +98,7 @@ test('eject: what brownfield installed goes to Helm with its patches, once appli
   const { metadata } = await cluster.get('deployment', 'web', '-n', 'ours', '--show-managed-fields');
   expect(JSON.stringify(metadata.managedFields)).not.toContain('brownfield');
   expect(await helm(project, 'get', 'manifest', 'wiki', '-n', 'ours')).toContain('minReadySeconds: 7');
-  expect(await refusal('wiki', '--yes')).toContain('Helm still manages');
+  expect(await refusal('wiki', '--yes')).toContain('already ejected: Helm manages the release ours/wiki');
 
   await helm(project, 'upgrade', 'wiki', './wiki', '-n', 'ours', ...LESS);
   const after = await releaseState(cluster, 'ours');
@@ -188,4 +188,30 @@ test('eject: it says once what an uninstall keeps, and import names the step tha
   await helm(project, 'uninstall', 'wiki', '-n', 'again');
   expect(await cluster.get('configmap', 'kept', '-n', 'again')).toBeDefined();
   expect(await cluster.get('configmap', 'plain', '-n', 'again')).toBeUndefined();
+});
+
+test('eject: before the take-over and after an eject, it says that Helm has the release', async () => {
+  const addons = [wiki('twice', { takeOver: true })];
+  const project = await helmProject(cluster, 4, { name: 'twice', addons }, KEPT_CHART);
+  const expectRefusal = async (message: RegExp) =>
+    expect(await project.try('eject', 'wiki', '--yes')).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(message),
+    });
+  await helm(project, 'install', 'wiki', './wiki', '-n', 'twice', '--create-namespace');
+  await expectRefusal(/Helm still has the release twice\/wiki.*nothing to eject.\n.*remove the entry/);
+  await project.run('inspect', '-o', 'snapshot.json');
+  await project.run(...WAITING);
+
+  const { problems } = await project.plan('--cluster', 'snapshot.json');
+  expect(problems).toMatchObject([{ remedy: expect.stringContaining('take the snapshot again') }]);
+  await project.run('inspect', '-o', 'snapshot.json');
+  await project.run('plan', '--cluster', 'snapshot.json');
+
+  await project.run('eject', 'wiki', '--yes');
+  await expectRefusal(/already ejected.*\nRemove its entry/);
+  await helm(project, 'upgrade', 'wiki', './wiki', '-n', 'twice');
+  await expectRefusal(/already ejected/);
+  project.declare([wiki('twice')]);
+  await expectRefusal(/already ejected/);
 });

@@ -128,6 +128,17 @@ describe('the decision table', () => {
     ]);
   });
 
+  test.each([
+    ['Deployment/web', 'Deployment/default/web'],
+    ['deployment.apps/other/web', 'deployment.apps/default/web'],
+    ['Secret/web', 'ConfigMap/default/web'],
+  ])('a rule for %s suggests %s', async (typed, meant) => {
+    const platform = new Platform('test', { objects: { [typed]: {} } });
+    new Objects(platform, 'objects', { objects: [configMap('web'), deployment('web')] });
+    const { problems } = await testPlan(platform, new TestCluster([]));
+    expect(problems).toMatchObject([{ code: 'unused-object-rule', remedy: `Did you mean "${meant}"?` }]);
+  });
+
   test("another platform's object is reused, and is nobody's once that platform has released it", async () => {
     const cluster = await clusterWithOurs([namespace('x')], [], { name: 'first' });
     expect((await planObjects([namespace('x')], cluster)).object('Namespace', 'x')).toMatchObject({
@@ -266,9 +277,9 @@ describe('faults', () => {
     expect(
       formatPlan(await planObjects([binding('alice')], [binding('bob', 'alice')], { onExisting: 'adopt' })),
     ).toContain('bob');
-    expect(formatPlan(await planObjects([secret('new')], await clusterWithOurs([secret('old')])))).toContain(
-      'cannot tell whether 1 Secret changed',
-    );
+    const plan = await planObjects([secret('new')], await clusterWithOurs([secret('old')]));
+    expect(formatPlan(plan)).toContain('cannot tell whether 1 Secret changed');
+    expect(plan.object('Secret', 'x')?.reason).toContain('its values could not be compared, so it is written anyway');
   });
 
   test("no mark depends on a Secret's value", async () => {

@@ -30,11 +30,14 @@ export function destroy(
     context.show(report);
     if (report.blocked) return { outcome: 'blocked' };
     await context.confirm(`Destroy platform ${platform.name} in context ${run.api.target.context}?`);
-    const { executable, fresh, leftOutside } = await destroying(agreed, run);
+    const { executable, fresh, leftClaims, leftOutside } = await destroying(agreed, run);
     const { leftBehind, keptInventory: kept } = await carryOut(executable, run, fresh);
     const listed = kept
       ? [...kept.released.map(describeKey), `${describeKey(kept.key)} (the inventory, which lists these)`]
       : [];
-    return { outcome: 'destroyed', left: [...leftBehind.map(describeKey), ...leftOutside, ...listed] };
+    const claims = leftClaims
+      .filter((key) => !kept?.released.includes(key))
+      .map((key) => `${describeKey(key)} (made by a StatefulSet that was deleted)`);
+    return { outcome: 'destroyed', left: [...leftBehind.map(describeKey), ...claims, ...leftOutside, ...listed] };
   });
 }

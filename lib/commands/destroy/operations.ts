@@ -1,6 +1,7 @@
 import { planAfresh } from '../../apply/plan-afresh';
 import type { Run } from '../../apply/run';
 import { beforeUninstalling } from '../../helm/uninstall';
+import type { ObjectKey } from '../../kubernetes/objects/identity';
 import {
   earlyWavesOf,
   executableOn,
@@ -13,6 +14,7 @@ import type { Plan } from '../../model/plan';
 import { isDeleteStep, isInventoryStep, type Step } from '../../model/step';
 import { writeOutput } from '../../outputs/files/output';
 import { unlessBlocked } from '../../plan/blocked';
+import { claimsLeftBy } from '../../plan/deletion/claims';
 import type { Planned } from '../../render/flow';
 import { terraformOutput } from '../../terraform/emit';
 import { LABELS, MANIFEST } from '../../terraform/emit/address';
@@ -23,6 +25,8 @@ export interface Destroying {
   readonly executable: ExecutablePlan;
   /** What it was made from. */
   readonly fresh: Planned;
+  /** The claims that the deleted StatefulSets made. */
+  readonly leftClaims: readonly ObjectKey[];
   /** The addresses of what stays outside the cluster. */
   readonly leftOutside: readonly string[];
 }
@@ -46,6 +50,7 @@ export async function destroying(agreed: Planned, run: Run): Promise<Destroying>
   return {
     executable: executableOn(fresh, operations, await beforeUninstalling(agreed, run.api)),
     fresh,
+    leftClaims: claimsLeftBy(plan.steps.filter(isDeleteStep).filter(isAgreed), fresh.cluster.snapshot.survey),
     leftOutside: stacks.flatMap(({ left }) => left),
   };
 }

@@ -5,6 +5,7 @@ import { inspecting } from '../../cluster/snapshot/inspect';
 import { snapshotSource } from '../../cluster/snapshot/source';
 import { DEFAULT_CONFIG } from '../../config/default-path';
 import { loadFleet } from '../../config/load';
+import { warnOfNearbyConfig } from '../../config/nearby';
 import type { PlatformRoot } from '../../constructs/platform-root';
 import type { Diagnosis } from '../../plan/capabilities/diagnosis';
 import { diagnoseCluster } from '../../render/addons/diagnose';
@@ -27,7 +28,10 @@ export async function doctor({ file, cluster }: DoctorRequest, context: RunConte
 
 /** A config only adds what its addons know, so one that was not asked for may be missing or broken. */
 async function platformsIn(file: string | undefined, { progress }: RunContext): Promise<PlatformRoot[]> {
-  if (file === undefined && !existsSync(DEFAULT_CONFIG)) return [];
+  if (file === undefined && !existsSync(DEFAULT_CONFIG)) {
+    warnOfNearbyConfig(progress);
+    return [];
+  }
   try {
     return (await loadFleet(file)).map(({ platform }) => platform);
   } catch (cause) {

@@ -3,6 +3,7 @@ import { connectOptions, type RunContext } from '../../apply/context';
 import { takeSnapshot } from '../../cluster/snapshot/inspect';
 import { DEFAULT_CONFIG } from '../../config/default-path';
 import type { Member } from '../../config/load';
+import { warnOfNearbyConfig } from '../../config/nearby';
 import type { ConfiguredCluster } from '../../config/read';
 import { formatSnapshot, type Snapshot } from '../../model/snapshot';
 import { countOf } from '../../support/text';
@@ -24,11 +25,12 @@ export async function inspectFleet(
   request: InspectRequest,
   context: RunContext,
 ): Promise<Outcome<Snapshot | undefined>[]> {
+  const hasConfig = request.file !== undefined || existsSync(DEFAULT_CONFIG);
+  if (!hasConfig) warnOfNearbyConfig(context.progress);
   // The constructs and their schemas are slow to load, and only a config needs them.
-  const clusters: readonly Inspected[] =
-    request.file !== undefined || existsSync(DEFAULT_CONFIG)
-      ? await (await import('../../config/load.js')).loadFleet(request.file)
-      : [{ labels: {} }];
+  const clusters: readonly Inspected[] = hasConfig
+    ? await (await import('../../config/load.js')).loadFleet(request.file)
+    : [{ labels: {} }];
   return forEachCluster(clusters, request, context, async (cluster, own) => {
     if (cluster.snapshot !== undefined) {
       own.progress('Not inspected: the fleet gives it a snapshot, not a context');

@@ -18,11 +18,13 @@ import { unlessBlocked } from '../../plan/blocked';
 import { unique } from '../../support/collections';
 import { BrownfieldError } from '../../support/errors';
 import { listOf, suggest } from '../../support/text';
+import { options, releaseOf } from '../chart/options';
 import { isHookRun } from '../hooks/roles';
 import { isOwnObject, releaseRecordedIn } from '../records/own-objects';
 import { EJECTED_FROM, findRecords, type HelmRecord, isUninstalled, readRelease } from '../records/read';
 import { objectsOf } from '../records/stored-objects';
 import type { OfferedRelease } from '../releases';
+import { ejectionIn } from '../take-over/obstacles';
 import { withoutOurKeys } from './objects';
 
 /** What giving an addon to Helm will do. It holds secrets, so it must stay in memory. */
@@ -72,7 +74,7 @@ interface PlannedConfig {
   readonly plan: Plan;
   readonly cluster: Cluster;
   readonly rendered: readonly {
-    readonly addon: { readonly definition: { readonly name: string } };
+    readonly addon: { readonly definition: { readonly name: string }; readonly options: unknown };
     readonly outcome: AddonOutcome;
     readonly offered?: OfferedRelease;
   }[];
@@ -85,6 +87,7 @@ export async function planEjection({ platform, addon, stored, inspector, planCon
   const inventory = isListed ? stored : (await planConfig()).plan.inventory;
   const keys = keysOf(addon, inventory);
   const [release] = keys.flatMap((key) => releaseRecordedIn(key) ?? []);
+  if (!isListed) await refuseIfHelms(await planConfig(), { platform, addon, inspector }, release !== undefined);
   const history = release ? await findRecords(release, inspector.list) : [];
   const newest = history.at(-1);
   const isLive = newest !== undefined && newest.takenOverBy === undefined && !isUninstalled(newest);
@@ -135,6 +138,36 @@ export async function planEjection({ platform, addon, stored, inspector, planCon
       ),
     ],
   };
+}
+
+/**
+ * For an addon that the inventory does not list: its release may be Helm's again, or still.
+ * @param isPlanned The plan would list the release.
+ */
+async function refuseIfHelms(
+  { rendered }: PlannedConfig,
+  { platform, addon, inspector }: Pick<EjectInput, 'platform' | 'addon' | 'inspector'>,
+  isPlanned: boolean,
+): Promise<void> {
+  const declared = rendered.find(({ outcome }) => outcome.name === addon)?.addon;
+  const given = declared?.definition.name === 'helm' ? options.safeParse(declared.options).data : undefined;
+  if (!given) return;
+  const release = { name: releaseOf(given), namespace: given.namespace };
+  const history = await findRecords(release, inspector.list);
+  const newest = history.at(-1);
+  if (!newest || newest.takenOverBy !== undefined || isUninstalled(newest)) return;
+  const subject = `the release ${release.namespace}/${release.name}`;
+  const isEjected = ejectionIn(history, platform.name) !== undefined;
+  if (isEjected && !isPlanned)
+    throw new BrownfieldError(
+      `The addon ${addon} is already ejected: Helm manages ${subject}.`,
+      `Remove its entry from the config. ${NOTHING_CHANGED}`,
+    );
+  if (!isEjected && given.takeOver)
+    throw new BrownfieldError(
+      `Helm still has ${subject}: the addon ${addon} has not taken it over, so there is nothing to eject.`,
+      `To leave the release with Helm, remove the entry from the config. ${NOTHING_CHANGED}`,
+    );
 }
 
 function keysOf(addon: string, { objects }: Inventory): ObjectKey[] {

@@ -53,6 +53,8 @@ export class TakeOverRefused extends Error {
 }
 
 const EJECT_THERE = 'Run "brownfield eject" there first.';
+const INSPECT_AGAIN =
+  'Then take the snapshot again with "brownfield inspect": this one shows the release as Helm\'s, even if you have applied since.';
 const NOTHING_TO_TAKE: TakeOver = { problems: [] };
 
 /**
@@ -66,15 +68,17 @@ export async function takeOver(request: TakeOverRequest, inspection: ReleaseInsp
   const subject = `The Helm release ${namespace}/${name}`;
   const refused = (reason: string, remedy: string): Problem =>
     error('cannot-take-over', `${subject} cannot be taken over: ${reason}.`, remedy);
-  const needsApply = refused(
-    "Helm's release records must change too, which takes a connection to the cluster",
-    'Run "brownfield plan" and "brownfield apply" against the cluster once. Every output works from then on.',
-  );
+  const needsApply = (afterwards: string): Problem =>
+    refused(
+      "Helm's release records must change too, which takes a connection to the cluster",
+      `Run "brownfield plan" and "brownfield apply" against the cluster once. ${afterwards}`,
+    );
   // Our record of the release is there. If the inventory lists it, it has been read.
   if (!hasOurRecord(request, inspection)) await inspection.cover([{ kind: 'ConfigMap', namespace }]);
   if (!request.isChosen) return NOTHING_TO_TAKE;
   if (!list) {
-    if (!request.onlyIfBegun && inspection.facts.hasHelmRelease(name, namespace)) throw new TakeOverRefused(needsApply);
+    if (!request.onlyIfBegun && inspection.facts.hasHelmRelease(name, namespace))
+      throw new TakeOverRefused(needsApply(INSPECT_AGAIN));
     return NOTHING_TO_TAKE;
   }
 
@@ -121,7 +125,7 @@ export async function takeOver(request: TakeOverRequest, inspection: ReleaseInsp
   const problems = [
     ...(obstacle ? [refused(obstacle.reason, obstacle.steps)] : []),
     ...(isOthers ? [refused(`platform ${newest.takenOverBy} has taken it over`, EJECT_THERE)] : []),
-    ...(request.isEmitted ? [needsApply] : []),
+    ...(request.isEmitted ? [needsApply('Every output works from then on.')] : []),
   ];
   const isVouchedFor = newest.takenOverBy === platform || isOfImport(request.importedFrom, newest);
   return {

@@ -77,6 +77,19 @@ export function describeObject(object: KubeObject): string {
 export function matchesKey(typed: string, key: ObjectKey): boolean {
   const wanted = parseKey(typed);
   const { kind, namespace, name } = parseKey(key);
-  if (wanted.name !== name || wanted.namespace !== namespace) return false;
-  return [kind, splitKindId(kind).kind].some((spelling) => spelling.toLowerCase() === wanted.kind.toLowerCase());
+  return wanted.name === name && wanted.namespace === namespace && matchesKind(wanted.kind, kind);
+}
+
+function matchesKind(typed: string, kind: KindId): boolean {
+  return [kind, splitKindId(kind).kind].some((spelling) => spelling.toLowerCase() === typed.toLowerCase());
+}
+
+/** What a user may have meant by a key that matches none: a namesake of that kind, or else in that namespace, or else any. */
+export function namesakeOf(typed: string, keys: readonly ObjectKey[]): string | undefined {
+  const wanted = parseKey(typed);
+  const namesakes = keys.map(parseKey).filter(({ name }) => name === wanted.name);
+  const ofKind = namesakes.find(({ kind }) => matchesKind(wanted.kind, kind));
+  if (ofKind) return formatKey({ ...ofKind, kind: wanted.kind });
+  const other = namesakes.find(({ namespace }) => namespace === wanted.namespace) ?? namesakes[0];
+  return other && formatKey(other);
 }

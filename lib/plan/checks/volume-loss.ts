@@ -2,11 +2,12 @@ import type { Cluster } from '../../cluster/snapshot/cluster';
 import { formatPath } from '../../kubernetes/objects/field-path';
 import { formatKey, keyOf, type KindId, kindOf, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
 import { AUTOSCALER } from '../../kubernetes/objects/kinds';
-import { at, type FieldPath, type KubeObject, listAt, textAt } from '../../kubernetes/objects/object';
+import { at, type FieldPath, type KubeObject, textAt } from '../../kubernetes/objects/object';
 import { CLAIM } from '../../kubernetes/objects/uses';
 import type { Declaration } from '../../model/declaration';
 import { error, type Problem, warning } from '../../model/problem';
 import { unique } from '../../support/collections';
+import { claimStemsOf } from '../deletion/claims';
 import { listKeys } from '../deletion/data';
 import { valueAfter } from '../diff/value-after';
 import type { Check, Checked } from './check';
@@ -61,9 +62,7 @@ function claimsLostByScaling(checked: Checked): Loss | undefined {
   if (!set || !after?.deletesClaims || isSameScale(before, after)) return undefined;
   const { cluster } = checked.plannedCluster;
   const { name, namespace } = set.metadata;
-  const stems = listAt(set, 'spec', 'volumeClaimTemplates').map(
-    (template) => `${textAt(template, 'metadata', 'name') ?? ''}-${name}`,
-  );
+  const stems = claimStemsOf(set);
   // The controller deletes the claims of each pod that it removes. Those of an earlier scale-down have no pod.
   const pods = (namesOf('Pod', namespace, cluster) ?? []).flatMap((pod) =>
     /^(.+)-\d+$/.exec(pod)?.[1] === name ? Number(pod.slice(name.length + 1)) : [],

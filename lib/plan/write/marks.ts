@@ -38,8 +38,7 @@ export function lacksMarks(live: LiveObject): boolean {
 
 /** Why an object is written although nothing in it is seen to differ; undefined if it is not. */
 export function whyWrittenAgain({ object }: Declaration, live: LiveObject): string | undefined {
-  if (isUncompared(object, live))
-    return 'without its values the plan cannot tell whether it changed, so it is written again';
+  if (isUncompared(object, live)) return 'its values could not be compared, so it is written anyway';
   if (isRedeclared(object, live))
     return "the change to your config has no effect on it, so only brownfield's annotations are updated";
   const isRestored = live.metadata.fieldSets?.length === 0 && kindOf(live) !== NAMESPACE;

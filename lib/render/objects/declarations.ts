@@ -2,7 +2,7 @@ import { unlessUnknown } from '../../cluster/snapshot/cluster';
 import type { PlatformRoot } from '../../constructs/platform-root';
 import type { Adapter } from '../../constructs/tree';
 import { forObject } from '../../kubernetes/objects/failure';
-import { keyOf, matchesKey, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
+import { keyOf, matchesKey, namesakeOf, type ObjectKey } from '../../kubernetes/objects/identity';
 import { normalize } from '../../kubernetes/objects/normalize';
 import { withoutNulls } from '../../kubernetes/objects/nulls';
 import { type KubeObject, omit, withMetadata } from '../../kubernetes/objects/object';
@@ -106,8 +106,8 @@ export function unusedRules({ settings }: PlatformRoot, keys: readonly ObjectKey
   return Object.keys(settings.objects)
     .filter((typed) => !keys.some((key) => matchesKey(typed, key)))
     .map((typed) => {
-      const namesakes = keys.filter((key) => parseKey(key).name === parseKey(typed).name);
-      const remedy = namesakes.length > 0 ? `Did you mean "${namesakes[0] ?? ''}"?` : 'Correct it, or remove it.';
+      const meant = namesakeOf(typed, keys);
+      const remedy = meant ? `Did you mean "${meant}"?` : 'Correct it, or remove it.';
       return warning('unused-object-rule', `"objects" names ${typed}, which nothing declares.`, remedy);
     });
 }
