@@ -50,7 +50,7 @@ export async function destroying(agreed: Planned, run: Run): Promise<Destroying>
   return {
     executable: executableOn(fresh, operations, await beforeUninstalling(agreed, run.api)),
     fresh,
-    leftClaims: claimsLeftBy(plan.steps.filter(isDeleteStep).filter(isAgreed), fresh.cluster.snapshot.survey),
+    leftClaims: claimsLeftBy(plan.steps.filter(isDeleteStep).filter(isAgreed), fresh.observed.dependants?.survey),
     leftOutside: stacks.flatMap(({ left }) => left),
   };
 }
