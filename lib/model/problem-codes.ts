@@ -20,6 +20,7 @@ export const PROBLEM_CODES = {
     'changed-by-hand': ['error', 'A take-over would undo a change made since Helm last wrote the object.'],
     'imported-elsewhere': ['error', 'The addon was imported from another cluster, and would overwrite objects here.'],
     'import-outdated': ['error', 'The release or the object has changed since it was imported.'],
+    'import-not-found': ['warning', 'The imported release is not where the entry says, so the chart is installed.'],
     'release-empty': ['warning', 'Helm records the release, but none of its objects exists.'],
     'release-not-adopted': ['warning', '`onExisting: adopt` does not take over a Helm release, so it is reused.'],
     'fields-forced': ['warning', 'Fields are taken from another field manager, which may change them back.'],

@@ -3,11 +3,11 @@ import type { ClusterFacts } from '../../constructs/contract';
 import { defineAddon } from '../../constructs/define-addon';
 import type { KubeObject } from '../../kubernetes/objects/object';
 import type { HelmRelease } from '../../model/snapshot';
-import { requirePrivateFiles } from '../../secrets/inputs/private-files';
 import { emptyInChart } from '../../sources/empty-files';
 import { requireValues } from '../values/lost-values';
 import type { HelmContext } from './context';
 import { options, releaseOf } from './options';
+import { requireWholeChart } from './private-files';
 import { declareRelease } from './release';
 import { rendererFor } from './renderer';
 
@@ -35,10 +35,10 @@ export const Helm = defineAddon({
   },
   async render(given) {
     const context = given as HelmContext;
-    const { chart, version, privateFiles, valueFiles } = context.options;
+    const { chart, version, valueFiles } = context.options;
     const resolve = (path: string): string => context.resolvePath(path);
     const local = typeof chart === 'string' && version === undefined ? resolve(chart) : undefined;
-    requirePrivateFiles(privateFiles?.map(resolve), local === undefined ? [] : [local]);
+    if (local !== undefined) await requireWholeChart(context, local);
     context.noteEmptyFiles(emptyInChart(local, valueFiles.map(resolve)));
     await requireValues(context);
     await declareRelease(context, await rendererFor(context));

@@ -1,9 +1,18 @@
 import type { Cluster } from '../../cluster/snapshot/cluster';
 import type { Lister } from '../../cluster/snapshot/source';
-import { sameJson } from '../../kubernetes/objects/object';
+import { type KubeObject, sameJson } from '../../kubernetes/objects/object';
 import { type ImportedFrom, isAnotherCluster } from '../../model/declaration';
-import { error, type Problem } from '../../model/problem';
-import { EJECTED, type HelmRecord, readRelease, type StoredRelease } from '../records/read';
+import { error, type Problem, warning } from '../../model/problem';
+import type { HelmRelease } from '../../model/snapshot';
+import { unique } from '../../support/collections';
+import { listOf } from '../../support/text';
+import { EJECTED, type HelmRecord, isUninstalled, readRelease, recordsOf, type StoredRelease } from '../records/read';
+
+/** An addon, and the release that its options name. */
+interface Entry extends HelmRelease {
+  readonly addon: string;
+  readonly importedFrom?: ImportedFrom;
+}
 
 /** Whether a record is the one that was imported. Its UID tells it from that of a release that was installed again. */
 export function isOfImport(from: ImportedFrom | undefined, { revision, object }: HelmRecord): boolean {
@@ -44,6 +53,66 @@ export async function importMismatch(
     `The Helm release ${release} ${since}. Taking it over would undo what changed since.`,
     `Bring the files up to date: brownfield import helm ${release}`,
   );
+}
+
+/**
+ * Why an entry would not take over the release that was imported, which is still there: it names another.
+ * @param history Of the release that it names.
+ * @throws Unknown
+ */
+export async function misnamedImport(
+  entry: Entry,
+  history: readonly HelmRecord[],
+  platform: string,
+  cluster: Cluster,
+  list: Lister,
+): Promise<Problem | undefined> {
+  const { addon, importedFrom: from } = entry;
+  if (from?.record === undefined || isAnotherCluster(from, cluster.snapshot.cluster.id)) return undefined;
+  if (history.some((record) => isOfImport(from, record))) return undefined;
+  const records = await recordsOfRevision(entry, cluster, list);
+  const { namespace, labels } = records.find(({ metadata }) => metadata.uid === from.record)?.metadata ?? {};
+  if (namespace === undefined || labels?.name === undefined) return undefined;
+  const newest = (await recordsOf({ name: labels.name, namespace }, list)).at(-1);
+  if (!newest || isUninstalled(newest) || newest.takenOverBy === platform) return undefined;
+  const imported = await readRelease(newest, list);
+  return error(
+    'cannot-take-over',
+    `The addon ${addon} names the Helm release ${entry.namespace}/${entry.name}, but was imported from ${imported.namespace}/${imported.name}, which is still there. It would make a second copy.`,
+    `Set "release: ${imported.name}" and "namespace: ${imported.namespace}" in its options. If you want a second copy, remove its "importedFrom" and "takeOver".`,
+  );
+}
+
+/** For where the imported record cannot tell: a snapshot has none, and Helm drops old ones. */
+export function lookAlikeWarnings(
+  { addon, name, namespace, importedFrom: from }: Entry,
+  { snapshot }: Cluster,
+): Problem[] {
+  if (from?.cluster === undefined || from.cluster !== snapshot.cluster.id) return [];
+  const alike = snapshot.helmReleases.filter((one) => (one.name === name) !== (one.namespace === namespace));
+  if (alike.length === 0) return [];
+  return [
+    warning(
+      'import-not-found',
+      `The addon ${addon} was imported from this cluster, which has no Helm release ${namespace}/${name}, so the chart is installed anew.`,
+      `If you meant a release that is there (${listOf(alike.map((one) => `${one.namespace}/${one.name}`))}), correct "release" and "namespace" in its options.`,
+    ),
+  ];
+}
+
+/** The records of all releases that have the imported revision's number, as far as they may be listed. */
+async function recordsOfRevision(entry: Entry, { snapshot }: Cluster, list: Lister): Promise<KubeObject[]> {
+  const query = { label: `version=${entry.importedFrom?.revision}`, isMetadataOnly: true };
+  const known = unique([entry, ...snapshot.helmReleases].map(({ namespace }) => namespace));
+  const ofKind = async (kind: string): Promise<KubeObject[]> => {
+    const everywhere = await list({ ...query, kind });
+    const listings =
+      'resources' in everywhere
+        ? [everywhere]
+        : await Promise.all(known.map((namespace) => list({ ...query, kind, namespace })));
+    return listings.flatMap((listing) => ('resources' in listing ? listing.resources : []));
+  };
+  return (await Promise.all(['Secret', 'ConfigMap'].map(ofKind))).flat();
 }
 
 function isSameRelease(one: StoredRelease, other: StoredRelease): boolean {

@@ -18,7 +18,7 @@ import {
   type StoredRelease,
 } from '../records/read';
 import { storedObjectsOf } from '../records/stored-objects';
-import { importMismatch, isOfImport } from './imported-from';
+import { importMismatch, isOfImport, lookAlikeWarnings, misnamedImport } from './imported-from';
 import { ejectionIn, obstacleTo } from './obstacles';
 
 /** The addon that would take a release over. */
@@ -76,15 +76,21 @@ export async function takeOver(request: TakeOverRequest, inspection: ReleaseInsp
   // Our record of the release is there. If the inventory lists it, it has been read.
   if (!hasOurRecord(request, inspection)) await inspection.cover([{ kind: 'ConfigMap', namespace }]);
   if (!request.isChosen) return NOTHING_TO_TAKE;
+  // Once the addon has installed its release, it no longer matters what was imported.
+  const isNew = !request.onlyIfBegun && !hasOurRecord(request, inspection);
+  const installing = { problems: isNew ? lookAlikeWarnings(request, inspection.cluster) : [] };
   if (!list) {
     if (!request.onlyIfBegun && inspection.facts.hasHelmRelease(name, namespace))
       throw new TakeOverRefused(needsApply(INSPECT_AGAIN));
-    return NOTHING_TO_TAKE;
+    return installing;
   }
 
   const all = await historyOf(request, inspection, list);
   const newest = all.at(-1);
-  if (!newest || isUninstalled(newest)) return NOTHING_TO_TAKE;
+  const misnamed = isNew && (await misnamedImport(request, all, platform, inspection.cluster, list));
+  if (misnamed) throw new TakeOverRefused(misnamed);
+  if (!newest) return installing;
+  if (isUninstalled(newest)) return NOTHING_TO_TAKE;
   const ejected = ejectionIn(all, platform);
   if (ejected) {
     const remedy = `Remove the addon ${addon}, or its "takeOver". If the eject was interrupted, run it again. To take the release over once more, run: ${ejected.undo}`;

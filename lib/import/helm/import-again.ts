@@ -71,7 +71,7 @@ export async function updateOf(reimport: Reimport, project: ImportProject, choic
   const lacking = await lackingIn(entry, project, listed ?? importedKeys);
   const values = await updatedValues(reimport, revisions, lacking);
   const chart = source
-    ? { written: [], removed: [], edited: [], privateFiles: [] }
+    ? { written: [], removed: [], edited: [], privateFiles: undefined }
     : updatedChart(reimport, revisions, lacking);
 
   const isWritten = (file: string): boolean => [...chart.written, ...values.written].some(({ path }) => path === file);
@@ -82,7 +82,7 @@ export async function updateOf(reimport: Reimport, project: ImportProject, choic
   const valueFiles = [...added(PRIVATE_DEFAULTS), ...present]
     .flatMap((file) => (folder.within([file])[0] === OPEN_VALUES ? [file, ...added(PRIVATE_VALUES)] : [file]))
     .filter((file) => !removed.includes(folder.within([file])[0] ?? ''));
-  const privateFiles = chart.privateFiles.map((file) => folder.spell(file));
+  const privateFiles = chart.privateFiles?.map((file) => folder.spell(file));
   const { defaults, keysOf } = revisions.after;
   const keptDefaults = removed.includes(PRIVATE_DEFAULTS) ? undefined : await folder.values(PRIVATE_DEFAULTS);
   // A key that Helm no longer has goes. One that Helm never had is the user's, unless nothing tells.
@@ -103,7 +103,7 @@ export async function updateOf(reimport: Reimport, project: ImportProject, choic
       ...entry.with,
       ...Object.fromEntries(SOURCE_OPTIONS.map((option) => [option, undefined])),
       ...(source ?? { chart: folder.spell('chart') }),
-      ...(isSameSource ? {} : { privateFiles: privateFiles.length > 0 ? privateFiles : undefined }),
+      ...(isSameSource ? {} : { privateFiles }),
       namespace: latest.namespace,
       valueFiles,
       ...(isSameList ? {} : { requiredValues }),
@@ -204,7 +204,7 @@ function updatedChart(
   { entry, folder }: Reimport,
   revisions: Revisions,
   lacking: readonly string[],
-): FolderChange & { privateFiles: string[] } {
+): FolderChange & { privateFiles: string[] | undefined } {
   const filesIn = ({ chartFiles, valueFiles }: ReleaseFiles): Map<string, ImportedFile> => {
     const files = [...chartFiles, ...valueFiles.filter(({ path }) => path === PRIVATE_DEFAULTS)];
     return new Map(files.map((file) => [file.path, file]));
@@ -228,13 +228,18 @@ function updatedChart(
   const removed = (before ? [...before.keys()] : [...folder.filesUnder('chart'), ...named]).filter(
     (file) => !after.has(file),
   );
-  const nowPrivate = [...listed, ...written.flatMap(({ path, holdsSecrets }) => (holdsSecrets ? path : []))];
+  const hidden = unique([
+    ...listed,
+    ...written.flatMap(({ path, holdsSecrets }) => (holdsSecrets ? path : [])),
+    // A template may have begun to read one.
+    ...folder.ignored().filter((path) => after.has(path)),
+  ]).filter((file) => file.startsWith('chart/') && !removed.includes(file));
   return {
     written,
     removed,
     edited: [...written.map(({ path }) => path), ...removed].filter(
       (file) => folder.read(file)?.length && !folder.holds(file, before?.get(file)?.content),
     ),
-    privateFiles: unique(nowPrivate).filter((file) => file.startsWith('chart/') && !removed.includes(file)),
+    privateFiles: hidden.length > 0 ? hidden.filter((file) => !after.get(file)?.isOptional) : undefined,
   };
 }

@@ -44,13 +44,14 @@ export async function lossesOf(
   stored: StoredRelease,
   project: ImportProject,
 ): Promise<Losses | undefined> {
-  const gone = lostFilesOf(entry, folder);
+  const lost = lostFilesOf(entry, folder);
   const named = folder.within(listAt(entry.with, 'valueFiles'));
   const valueFiles = [PRIVATE_DEFAULTS, PRIVATE_VALUES].filter((file) => named.includes(file));
-  if (gone.length === 0 && valueFiles.length === 0) return undefined;
+  if (lost.length === 0 && valueFiles.length === 0) return undefined;
 
   const imported = filesOf(stored, folder.isChartOf(entry.with) || named.includes(PRIVATE_DEFAULTS));
-  const { own, defaults, keysOf } = imported;
+  const { own, defaults, keysOf, chartFiles } = imported;
+  const gone = lost.filter((file) => !chartFiles.some(({ path, isOptional }) => path === file && isOptional));
   const recorded: Losses['recorded'] = {
     [PRIVATE_VALUES]: stored.values,
     [PRIVATE_DEFAULTS]: defaults.secret,

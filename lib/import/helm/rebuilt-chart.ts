@@ -1,3 +1,4 @@
+import { neededForRendering } from '../../helm/chart/needed-files';
 import type { StoredChart } from '../../helm/records/stored-chart';
 import type { Fields } from '../../kubernetes/objects/object';
 import { toYaml } from '../../kubernetes/yaml/write';
@@ -5,8 +6,16 @@ import { BrownfieldError } from '../../support/errors';
 import type { ImportedFile } from '../project/imported-file';
 import type { Passwords } from '../project/passwords';
 
-/** The chart as a folder named `chart`. */
-export function rebuiltChart(chart: StoredChart, defaults: Fields, passwords: Passwords): ImportedFile[] {
+/**
+ * The chart as a folder named `chart`.
+ * @param values The release's, which may name a file of the chart.
+ */
+export function rebuiltChart(
+  chart: StoredChart,
+  defaults: Fields,
+  passwords: Passwords,
+  values: Fields = {},
+): ImportedFile[] {
   // A .gitignore of the chart's own could take back what ours says.
   const stored = [...chart.templates, ...chart.otherFiles].filter(({ path }) => !/(^|\/)\.gitignore$/.test(path));
   if (stored.some(({ path }) => /[\\\p{Cc}]|(^|\/)\.{0,2}(\/|$)/u.test(path))) {
@@ -15,6 +24,8 @@ export function rebuiltChart(chart: StoredChart, defaults: Fields, passwords: Pa
       'Say where the chart is with --chart.',
     );
   }
+  const texts = new Map(stored.map(({ path, content }) => [path, content.toString()]));
+  const isNeeded = neededForRendering(texts, JSON.stringify([chart.defaults, values]));
   return [
     { path: 'chart/Chart.yaml', content: toYaml(chart.metadata) },
     { path: 'chart/values.yaml', content: toYaml(defaults) },
@@ -22,6 +33,7 @@ export function rebuiltChart(chart: StoredChart, defaults: Fields, passwords: Pa
       path: `chart/${path}`,
       content,
       holdsSecrets: passwords.areInFile(path, content.toString()),
+      isOptional: !isNeeded(path),
     })),
   ];
 }

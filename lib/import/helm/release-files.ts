@@ -68,6 +68,8 @@ export function filesOf(stored: StoredRelease, isRebuilt: boolean, values: Field
   const own = splitValues(values, passwords);
   const defaults = splitDefaults(isRebuilt ? chart.defaults : {}, values, own.secretPaths, passwords);
   const [moved = [], movedDefaults = []] = [own, defaults].map(({ secretPaths }) => secretPaths.map(formatPath));
+  const chartFiles = isRebuilt ? rebuiltChart(chart, defaults.open, passwords, values) : [];
+  const optional = chartFiles.flatMap(({ path, holdsSecrets, isOptional }) => (holdsSecrets && isOptional ? path : []));
   return {
     own,
     defaults,
@@ -77,12 +79,17 @@ export function filesOf(stored: StoredRelease, isRebuilt: boolean, values: Field
       { path: OPEN_VALUES, content: toYaml(own.open) },
       ...(isEmpty(own.secret) ? [] : [privateFile(PRIVATE_VALUES, own.secret)]),
     ],
-    chartFiles: isRebuilt ? rebuiltChart(chart, defaults.open, passwords) : [],
+    chartFiles,
     notes: [
       ...(moved.length > 0 ? [`Treated as passwords, or as containing one: ${listOf(moved, 12)}.`] : []),
       ...(movedDefaults.length > 0
         ? [
             `These defaults of the chart look like passwords, so they moved to ${PRIVATE_DEFAULTS}, which your values override: ${listOf(movedDefaults, 12)}.`,
+          ]
+        : []),
+      ...(optional.length > 0
+        ? [
+            `These have text that looks like a password, so Git ignores them, but a clone can plan without them: ${listOf(optional, 8)}.`,
           ]
         : []),
       ...notesOnNumbers(values, stored),

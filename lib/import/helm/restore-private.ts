@@ -74,12 +74,11 @@ export async function restorePrivateFiles(
   );
   const chartVersion = String((await folder.values('chart/Chart.yaml'))?.version);
   const isOtherChart = damaged.some((path) => !values[path]) && chartVersion !== storedChartOf(stored).version;
-  const doubts = [
-    ...unexplained,
-    ...(await secretsAddedSince(entry, objects, project, inspector)),
-    ...(isOtherChart ? ["the chart's version"] : []),
-  ];
-  if (doubts.length > 0) setAside(written, doubts, folder);
+  const changed = [...unexplained, ...(await secretsAddedSince(entry, objects, project, inspector))];
+  if (changed.length > 0 || isOtherChart) {
+    const versions = { recorded: storedChartOf(stored).version, present: chartVersion };
+    setAside(written, changed, isOtherChart ? versions : undefined, folder);
+  }
 
   const edited = damaged.filter((file) => folder.read(file)?.toString().trim());
   return project.revise(entry, requiringAllKeys(entry, losses, values), folder, { written, removed: [], edited }, [
@@ -152,13 +151,44 @@ function requiringAllKeys(
   return requiredValues.length > listed.length ? { ...entry, with: { ...entry.with, requiredValues } } : entry;
 }
 
-function setAside(files: readonly ImportedFile[], doubts: readonly string[], folder: AddonFolder): never {
+/**
+ * @param changed What is not in the cluster as it is in the record.
+ * @param versions Of the chart, if it has been replaced.
+ */
+function setAside(
+  files: readonly ImportedFile[],
+  changed: readonly string[],
+  versions: { readonly recorded: string; readonly present: string } | undefined,
+  folder: AddonFolder,
+): never {
   const aside = folder.setAside(files);
   writeAtomically(...aside.files.map((file) => ({ ...file, path: join(folder.path, file.path) })));
   const names = listOf(files.map(({ path }) => path));
+  const since = [
+    ...changed,
+    ...(versions ? [`the chart's version, from ${versions.recorded} to ${versions.present}`] : []),
+  ];
+  const ofChart = listOf(files.flatMap(({ path }) => (path.startsWith('chart/') ? path : [])));
+  const steps = [
+    ...(versions
+      ? [
+          `Replace ${ofChart} there with the same from version ${versions.present} of the chart, and put back any password that you had written in.`,
+        ]
+      : []),
+    ...(changed.length > 0
+      ? [
+          'Compare each password there with the one in use, and put in those that differ or are missing. "kubectl get -o yaml" shows the objects named above, with the values of a Secret in base64.',
+        ]
+      : []),
+    `Copy each file to the same place under ${folder.path}.`,
+    'Run "brownfield plan". If it would change a password, do not apply: a file still has an old one.',
+  ];
   throw new BrownfieldError(
-    `Helm's record is from before the take-over, and may have old passwords. This has changed since: ${listOf(doubts, 8)}. So its copy of ${names} was written to ${aside.folder}, where no plan reads it.`,
-    `Correct the copy from the live objects, and copy each of its files to the same place under ${folder.path}. Then read the plan before you apply.`,
+    `Did not restore ${names}: Helm's record is from before the take-over, and this has changed since: ${listOf(since, 8)}. What the record has was written to ${aside.folder}, where no plan reads it.`,
+    [
+      `If a colleague or a backup has today's ${names}, use that. Otherwise, start from ${aside.folder}:`,
+      ...steps.map((step, index) => `${index + 1}. ${step}`),
+    ].join('\n'),
   );
 }
 

@@ -20,6 +20,7 @@ import {
 import { isDefaultAt } from '../../kubernetes/schemas/defaults';
 import { type Schema, versionsOf } from '../../kubernetes/schemas/schema';
 import { asText } from '../../kubernetes/views/tolerant';
+import { declaredIn, isAutoscaled, type IsDeclared } from './declared';
 
 /** Labels and annotations that Kubernetes writes. */
 const SERVER_KEYS =
@@ -40,10 +41,11 @@ const isInUsersMap = anyField(
 );
 
 /**
- * A live object as someone would write it. Applying that changes nothing.
+ * A live object as someone would write it. Applying that changes nothing. A default stays only if it was declared.
  * @param crd Of a custom resource, for its defaults.
+ * @param autoscalers Those of its namespace.
  */
-export function cleanManifest(live: KubeObject, crd?: KubeObject): KubeObject {
+export function cleanManifest(live: KubeObject, crd?: KubeObject, autoscalers: readonly KubeObject[] = []): KubeObject {
   const { apiVersion, kind } = live;
   const { name, namespace, finalizers } = live.metadata;
   const written = (map: unknown): Fields =>
@@ -56,33 +58,48 @@ export function cleanManifest(live: KubeObject, crd?: KubeObject): KubeObject {
     ...(isSetByUser(live, 'finalizers') && finalizers ? { finalizers } : {}),
   };
   const content = omit(live, ['apiVersion', 'kind', 'metadata', 'status']);
-  return { apiVersion, kind, metadata, ...(kindOf(live) === NAMESPACE ? {} : cleanContent(content, live, crd)) };
+  return {
+    apiVersion,
+    kind,
+    metadata,
+    ...(kindOf(live) === NAMESPACE ? {} : cleanContent(content, live, crd, declaredIn(live, crd, autoscalers))),
+  };
 }
 
-function cleanContent(content: Fields, live: KubeObject, crd: KubeObject | undefined): Fields {
+function cleanContent(content: Fields, live: KubeObject, crd: KubeObject | undefined, isDeclared: IsDeclared): Fields {
   if (isBuiltIn(kindOf(live)))
-    return content.spec ? { ...content, spec: withoutDefaults(content.spec, ['spec'], live) } : content;
+    return content.spec ? { ...content, spec: withoutDefaults(content.spec, ['spec'], live, isDeclared) } : content;
   const { version } = splitApiVersion(live.apiVersion);
   const served = crd && versionsOf(crd).find(({ name }) => name === version);
-  return fieldsAt(withoutSchemaDefaults(content, served?.schema?.openAPIV3Schema));
+  return fieldsAt(withoutSchemaDefaults(content, served?.schema?.openAPIV3Schema, [], isDeclared));
 }
 
-function withoutDefaults(value: unknown, path: FieldPath, live: KubeObject): unknown {
-  if (isList(value)) return value.map((item, index) => withoutDefaults(item, [...path, index], live));
+function withoutDefaults(value: unknown, path: FieldPath, live: KubeObject, isDeclared: IsDeclared): unknown {
+  if (isList(value)) return value.map((item, index) => withoutDefaults(item, [...path, index], live, isDeclared));
   if (!isFields(value)) return value;
-  const cleaned = mapValues(value, (child, key) => withoutDefaults(child, [...path, key], live));
-  return filterEntries(cleaned, (key, child) => !isSetByServer([...path, key], child, value, live));
+  const cleaned = mapValues(value, (child, key) => withoutDefaults(child, [...path, key], live, isDeclared));
+  return filterEntries(cleaned, (key, child) => !isSetByServer([...path, key], child, value, live, isDeclared));
 }
 
-function isSetByServer(path: FieldPath, value: unknown, parent: Fields, live: KubeObject): boolean {
+function isSetByServer(
+  path: FieldPath,
+  value: unknown,
+  parent: Fields,
+  live: KubeObject,
+  isDeclared: IsDeclared,
+): boolean {
   const text = formatPath(path);
-  const field = String(path.at(-1));
   if (isInUsersMap(path.slice(0, -1))) return false;
   if (isFields(value)) return isEmpty(value) && meansNothing(path);
   // A claim that was bound to a volume made by hand needs that very volume.
   if (text === 'spec.volumeName' && !isProvisioned(live)) return false;
-  if (isAssigned(path)) return value !== 'None' && !isSetByUser(live, field);
+  if (isAssigned(path)) return value !== 'None' && !isSetByUser(live, String(path.at(-1)));
   if (text === 'spec.replicas' && isAutoscaled(live)) return true;
+  return isDefault(path, value, parent, live) && !isDeclared(path);
+}
+
+function isDefault(path: FieldPath, value: unknown, parent: Fields, live: KubeObject): boolean {
+  const field = String(path.at(-1));
   switch (field) {
     case 'imagePullPolicy':
       return value === defaultPullPolicy(asText(parent.image) ?? '');
@@ -117,15 +134,22 @@ function isProvisioned({ metadata }: KubeObject): boolean {
   return Object.keys(metadata.annotations ?? {}).some((key) => key.endsWith('/storage-provisioner'));
 }
 
-function isAutoscaled(live: KubeObject): boolean {
-  return fieldSetsIn(live).some((set) => set.subresource === 'scale' && kindOfManager(set) === 'controller');
-}
-
-function withoutSchemaDefaults(value: unknown, schema: Schema | undefined): unknown {
-  if (isList(value)) return value.map((item) => withoutSchemaDefaults(item, schema?.items));
+function withoutSchemaDefaults(
+  value: unknown,
+  schema: Schema | undefined,
+  path: FieldPath,
+  isDeclared: IsDeclared,
+): unknown {
+  if (isList(value))
+    return value.map((item, index) => withoutSchemaDefaults(item, schema?.items, [...path, index], isDeclared));
   if (!isFields(value)) return value;
   const propertyOf = (key: string): Schema | undefined => at(schema?.properties, key) as Schema | undefined;
   const ofOtherKeys = typeof schema?.additionalProperties === 'object' ? schema.additionalProperties : undefined;
-  const given = filterEntries(value, (key, child) => !sameJson(child, propertyOf(key)?.default));
-  return mapValues(given, (child, key) => withoutSchemaDefaults(child, propertyOf(key) ?? ofOtherKeys));
+  const given = filterEntries(
+    value,
+    (key, child) => !sameJson(child, propertyOf(key)?.default) || isDeclared([...path, key]),
+  );
+  return mapValues(given, (child, key) =>
+    withoutSchemaDefaults(child, propertyOf(key) ?? ofOtherKeys, [...path, key], isDeclared),
+  );
 }

@@ -18,6 +18,7 @@ import { privateFilesOption } from '../project/private-files';
 import { type AddonEntry, type ImportProject, type ImportReport, nameOf } from '../project/project';
 import { cleanManifest } from './clean';
 import { FORGET_FIRST, type ImportStatus, importStatusOf, readContents } from './contents';
+import { isAutoscaler } from './declared';
 import { type CurrentFile, updateManifests } from './import-again';
 import { withReleasedUnmarked } from './released';
 
@@ -79,7 +80,8 @@ export async function importNamespace(
   project.requireFreeName(addon);
 
   const passwords = new Passwords(objects);
-  const files = loose.map((object, index) => fileOf(object, index, cluster, passwords));
+  const autoscalers = objects.filter(isAutoscaler);
+  const files = loose.map((object, index) => fileOf(object, index, cluster, autoscalers, passwords));
   const paths = [OPEN, PRIVATE_MANIFESTS]
     .filter((folder) => files.some(({ path }) => path.startsWith(`${folder}/`)))
     .map((folder) => project.pathIn(addon, folder));
@@ -100,14 +102,15 @@ function importAgain(
 ): ImportReport {
   project.requireSameCluster(entry, importedFrom.cluster);
   const passwords = new Passwords(objects.filter((object) => kindOf(object) !== NAMESPACE));
+  const autoscalers = objects.filter(isAutoscaler);
   const current = objects.flatMap((live, index): CurrentFile[] => {
     const isOurs = live.metadata.labels?.[PLATFORM_LABEL] === project.platform;
     if (kindOf(live) === 'Secret' || (!isOurs && importStatusOf(live, cluster) !== 'loose')) return [];
     const { labels, annotations } = ejectedMetadata(live, project.platform);
     const unmarked = withMetadata(live, { labels, annotations });
     const isWrittenSince = Number(at(live.metadata, 'resourceVersion')) > Number(entry.importedFrom?.resourceVersion);
-    const file = fileOf(unmarked, index, cluster, passwords);
-    return [{ file, asPrivate: fileOf(unmarked, index, cluster), isOutdated: !isOurs && isWrittenSince }];
+    const file = fileOf(unmarked, index, cluster, autoscalers, passwords);
+    return [{ file, asPrivate: fileOf(unmarked, index, cluster, autoscalers), isOutdated: !isOurs && isWrittenSince }];
   });
   const folder = project.folderOf(listAt(entry.with, 'paths'), OPEN, PRIVATE_MANIFESTS);
   const more = 'To import objects that were added since, run apply, and then import again with another --name.';
@@ -121,9 +124,15 @@ function besideRelease(namespace: string): string {
 }
 
 /** @param passwords Without them, the file is private. */
-function fileOf(live: KubeObject, index: number, cluster: Cluster, passwords?: Passwords): ImportedFile {
+function fileOf(
+  live: KubeObject,
+  index: number,
+  cluster: Cluster,
+  autoscalers: readonly KubeObject[],
+  passwords?: Passwords,
+): ImportedFile {
   const kind = kindOf(live);
-  const manifest = cleanManifest(live, cluster.knownCrdOf(kind));
+  const manifest = cleanManifest(live, cluster.knownCrdOf(kind), autoscalers);
   const holdsSecrets = passwords?.areInObject(manifest) ?? true;
   const { name } = live.metadata;
   const safe = name.replace(/[^a-z\d.-]/g, '_').slice(0, LONGEST_NAME);

@@ -1,4 +1,5 @@
 import { secretsInText } from '../../secrets/classifier';
+import { standsForCredential } from '../../secrets/text/names';
 import { looksRandom } from '../../secrets/text/random';
 
 // A chart shows where credentials go, with placeholders, examples and templates. These are told from real ones here.
@@ -36,5 +37,11 @@ export function literalSecretsIn(template: string): ReturnType<typeof secretsInT
     for (const [, literal = ''] of action.matchAll(/"([^"\s%]{12,})"/g)) quoted.push(literal);
     return '$';
   });
-  return [text, ...quoted].flatMap((part) => secretsInText(part, 'free'));
+  // A path, or a Secret's name, is still one with an action in its middle.
+  return [text, ...quoted]
+    .flatMap((part) => secretsInText(part, 'free'))
+    .filter(
+      ({ name, value }) =>
+        !value.includes('$') || template.includes(value) || !standsForCredential(name, value.replaceAll('$', 'x')),
+    );
 }

@@ -4,4 +4,6 @@ export interface ImportedFile {
   readonly content: string | Buffer;
   /** Only the user may read it, and Git ignores it. */
   readonly holdsSecrets?: boolean;
+  /** Nothing is rendered from it, so a clone can do without it. */
+  readonly isOptional?: boolean;
 }

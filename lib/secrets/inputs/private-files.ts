@@ -41,24 +41,49 @@ export function asPrivateYaml(yaml: string): string {
 }
 
 /**
- * Refuses a checkout that lacks private files within a chart or a folder of manifests, whose objects would be pruned.
+ * Refuses a checkout that lacks private files within a folder of manifests, whose objects would be pruned.
  * The passwords in them become secret inputs.
  * @param named By the config. Where it has no such list, the .gitignore beside the folders tells.
  */
 export function requirePrivateFiles(named: readonly string[] | undefined, folders: readonly string[]): void {
   const faults = folders.flatMap((folder) => {
-    const list = named ? '"privateFiles"' : join(dirname(folder), '.gitignore');
-    const remedy = `Git does not have it. ${RESTORE} To do without what it declares, delete it and its line in ${list}.`;
-    return (named ?? privateFilesListedIn(dirname(folder)))
-      .filter((file) => resolve(file).startsWith(resolve(folder) + sep))
-      .flatMap((file) => {
-        const fault = !existsSync(file) ? 'does not exist' : isBlank(file) ? 'is blank' : undefined;
-        if (fault) return new BrownfieldError(`The private file ${file} ${fault}.`, remedy);
+    const listed = (named ?? privateFilesListedIn(dirname(folder))).filter((file) =>
+      resolve(file).startsWith(resolve(folder) + sep),
+    );
+    return listed.flatMap((file) => {
+      const fault = faultOfPrivateFile(file);
+      if (!fault) {
         registerPrivateText(readFileSync(file, 'utf8'));
         return [];
-      });
+      }
+      // Git keeps no empty folder.
+      const isAlone = !existsSync(folder) || readdirSync(folder).every((name) => name === basename(file));
+      const without = isAlone
+        ? `take ${folder} out of "paths"`
+        : `delete the file and ${linesNaming(file, folder, named !== undefined)}`;
+      const remedy = `Git does not have it. ${RESTORE} To stop declaring its objects instead, ${without}.`;
+      return new BrownfieldError(`The private file ${file} ${fault}.`, remedy);
+    });
   });
   throwTogether([...faults, ...(named ? folders.flatMap((folder) => unnamedIn(folder, named)) : [])]);
+}
+
+export function faultOfPrivateFile(file: string): 'does not exist' | 'is blank' | undefined {
+  if (!existsSync(file)) return 'does not exist';
+  return isBlank(file) ? 'is blank' : undefined;
+}
+
+/**
+ * For a remedy: every line that makes a file in a folder private, since one that is left would be the next error.
+ * @param isNamed By the config.
+ */
+export function linesNaming(file: string, folder: string, isNamed: boolean): string {
+  const isIgnored = privateFilesListedIn(dirname(folder)).includes(resolve(file));
+  const lists = [
+    ...(isNamed ? ['"privateFiles" (write [] if none is left)'] : []),
+    ...(isIgnored ? [join(dirname(folder), '.gitignore')] : []),
+  ];
+  return `its line in ${lists.join(' and in ')}`;
 }
 
 /** Git ignores a new file among private manifests. Unless the config names it, a clone would not miss it. */
@@ -86,7 +111,7 @@ export function requireWholeIfPrivate(file: string, text: string, documents: rea
   if (documents.some(({ value }) => hasValue(value)) || !isPrivateFile(file) || isEmptyOnPurpose(file, text)) return;
   throw new BrownfieldError(
     `The private file ${file} is blank: it holds no value.`,
-    `${RESTORE} If it is no longer needed, delete it, and take it out of the config.`,
+    `${RESTORE} If it is no longer needed, delete it, and take it out of the config, with any of its keys under "requiredValues".`,
   );
 }
 
