@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import * as yaml from 'yaml';
 import { z } from 'zod';
 import { ConfigFile } from '../lib/config/file';
-import { Passwords } from '../lib/import/project/passwords';
+import { Passwords } from '../lib/secrets/passwords';
 import { configMap } from './support/objects';
 import { scratch } from './support/scratch';
 

@@ -1,7 +1,7 @@
 import { neededForRendering } from '../../lib/helm/chart/needed-files';
 import { rebuiltChart } from '../../lib/import/helm/rebuilt-chart';
-import { Passwords } from '../../lib/import/project/passwords';
 import { privateFilesOption } from '../../lib/import/project/private-files';
+import { Passwords } from '../../lib/secrets/passwords';
 
 const rebuild = (files: Record<string, string>) => {
   const templates = Object.entries(files).map(([path, text]) => ({ path, content: Buffer.from(text) }));

@@ -1,6 +1,6 @@
 import { requiredKeysOf, withKeysFrom } from '../../lib/import/helm/required-keys';
-import { Passwords } from '../../lib/import/project/passwords';
 import { lackingKeys } from '../../lib/secrets/inputs/value-keys';
+import { Passwords } from '../../lib/secrets/passwords';
 
 const VALUES = {
   db: { password: 'Walrus-1' },

@@ -2,9 +2,9 @@ import { neededForRendering } from '../../helm/chart/needed-files';
 import type { StoredChart } from '../../helm/records/stored-chart';
 import type { Fields } from '../../kubernetes/objects/object';
 import { toYaml } from '../../kubernetes/yaml/write';
+import type { Passwords } from '../../secrets/passwords';
 import { BrownfieldError } from '../../support/errors';
 import type { ImportedFile } from '../project/imported-file';
-import type { Passwords } from '../project/passwords';
 
 /**
  * The chart as a folder named `chart`.

@@ -13,8 +13,8 @@ import {
 import { isLostPrivateFile, PRIVATE_DEFAULTS } from '../../secrets/inputs/private-files';
 import { readDocuments } from '../../secrets/inputs/sops';
 import { filledKeys, filledPaths, keyAt, lackingKeys, printablePart } from '../../secrets/inputs/value-keys';
+import type { Passwords } from '../../secrets/passwords';
 import { unique } from '../../support/collections';
-import type { Passwords } from '../project/passwords';
 import type { AddonEntry, ImportProject } from '../project/project';
 import { overlaid } from './merge-values';
 

@@ -1,5 +1,5 @@
 import { at, type FieldPath, type Fields, isFields, isList, withValueAt } from '../../kubernetes/objects/object';
-import type { Passwords } from '../project/passwords';
+import type { Passwords } from '../../secrets/passwords';
 import { only } from './merge-values';
 
 export interface SplitValues {

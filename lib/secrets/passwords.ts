@@ -1,11 +1,11 @@
-import { type FieldPath, fieldsAt, type KubeObject } from '../../kubernetes/objects/object';
-import { forEachValue, isSecret, type Naming, namingOf, secretsInText, valuesOfSecret } from '../../secrets/classifier';
-import { isPlainWord } from '../../secrets/text/known';
-import { namesSetting, standsForCredential } from '../../secrets/text/names';
-import { looksRandom } from '../../secrets/text/random';
-import { unique } from '../../support/collections';
-import { TextSearch } from '../../support/text-search';
+import { type FieldPath, fieldsAt, type KubeObject } from '../kubernetes/objects/object';
+import { unique } from '../support/collections';
+import { TextSearch } from '../support/text-search';
+import { forEachValue, isSecret, type Naming, namingOf, secretsInText, valuesOfSecret } from './classifier';
 import { isPlaceholder, literalSecretsIn, looksGenerated, looksReal } from './examples';
+import { isPlainWord } from './text/known';
+import { namesSetting, standsForCredential } from './text/names';
+import { looksRandom } from './text/random';
 
 /** Shorter text turns up inside other text by chance. */
 const SHORTEST = 4;

@@ -1,6 +1,6 @@
-import { secretsInText } from '../../secrets/classifier';
-import { standsForCredential } from '../../secrets/text/names';
-import { looksRandom } from '../../secrets/text/random';
+import { secretsInText } from './classifier';
+import { standsForCredential } from './text/names';
+import { looksRandom } from './text/random';
 
 // A chart shows where credentials go, with placeholders, examples and templates. These are told from real ones here.
 
