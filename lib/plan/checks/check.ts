@@ -1,4 +1,4 @@
-import { unlessUnknown } from '../../cluster/snapshot/cluster';
+import { Unknown } from '../../cluster/snapshot/cluster';
 import type { KindId } from '../../kubernetes/objects/identity';
 import type { KubeObject } from '../../kubernetes/objects/object';
 import type { PlanMode } from '../../model/plan';
@@ -26,15 +26,23 @@ export type Check = (checked: Checked) => readonly Problem[];
  * @param question Continues "it was not checked whether". Without it, nothing is said.
  */
 export function advisory(check: Check, question?: string): Check {
-  return (checked) =>
-    unlessUnknown(
-      () => check(checked),
-      (unknown) => {
-        if (question === undefined || checked.step.action === 'unchanged') return [];
-        const message = `brownfield could not check whether ${question}, because ${unknown.message}`;
-        return [warning('not-checked', message, `No change is needed. To have it checked: ${unknown.remedy}`)];
-      },
-    );
+  return orElse(check, (unknown, { step }) => {
+    if (question === undefined || step.action === 'unchanged') return [];
+    const message = `brownfield could not check whether ${question}, because ${unknown.message}`;
+    return [warning('not-checked', message, `No change is needed. To have it checked: ${unknown.remedy}`)];
+  });
+}
+
+/** `unlessUnknown` for a check. Each check runs for each object, so this makes no closure for a call. */
+export function orElse(check: Check, otherwise: (unknown: Unknown, checked: Checked) => Problem[]): Check {
+  return (checked) => {
+    try {
+      return check(checked);
+    } catch (cause) {
+      if (!Unknown.is(cause)) throw cause;
+      return otherwise(cause, checked);
+    }
+  };
 }
 
 /** For a need that the cluster can lose later. Then the object is already there, and an error would only stop every later apply. */

@@ -1,4 +1,3 @@
-import { unlessUnknown } from '../../cluster/snapshot/cluster';
 import { forObject } from '../../kubernetes/objects/failure';
 import { describeKey, kindOf } from '../../kubernetes/objects/identity';
 import type { PlanMode } from '../../model/plan';
@@ -6,7 +5,7 @@ import { isError, type Problem } from '../../model/problem';
 import { isWritingStep, type Step } from '../../model/step';
 import type { PlannedCluster } from '../planned-cluster';
 import { addonChecks } from './addon-checks';
-import { advisory, type Check, type Checked } from './check';
+import { advisory, type Check, type Checked, orElse } from './check';
 import { fieldsAreValid } from './fields';
 import { nodePortsAreFree } from './node-ports';
 import { namespaceExists, servedApi } from './placement';
@@ -42,11 +41,13 @@ export function checkStep(step: Step, plannedCluster: PlannedCluster, mode: Plan
   const { object, place } = step.declaration;
   const checked: Checked = { object, kind: kindOf(object), place, step, plannedCluster, mode };
   const checks = mode.consumer.knowsCluster
-    ? plannedCluster.remember('checks', () => [...OF_DECLARATION, ...OF_CLUSTER, ...addonChecks(plannedCluster)])
+    ? plannedCluster.remember('checks', () =>
+        [...OF_DECLARATION, ...OF_CLUSTER, ...addonChecks(plannedCluster)].map(blockingIfUnknown),
+      )
     : OF_DECLARATION;
   const found: Problem[] = [];
   forObject(step.key, place, () => {
-    for (const check of checks) found.push(...runCheck(check, checked));
+    for (const check of checks) found.push(...check(checked));
   });
   // The plan shows a problem once, however many steps have it.
   const general = mode.consumer.usesTerraform ? terraformRightsProblems(plannedCluster.cluster) : [];
@@ -64,9 +65,6 @@ export function checkStep(step: Step, plannedCluster: PlannedCluster, mode: Plan
   return { key, apiVersion, addon, action: 'blocked', reason: cause.message, owner, differences, problems, missing };
 }
 
-function runCheck(check: Check, checked: Checked): readonly Problem[] {
-  return unlessUnknown(
-    () => check(checked),
-    (unknown) => [unknown.asProblem((why) => `it cannot be checked, because ${why}`)],
-  );
+function blockingIfUnknown(check: Check): Check {
+  return orElse(check, (unknown) => [unknown.asProblem((why) => `it cannot be checked, because ${why}`)]);
 }

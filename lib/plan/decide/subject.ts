@@ -8,7 +8,7 @@ import type { KubeObject } from '../../kubernetes/objects/object';
 import type { Consumer } from '../../model/consumer';
 import { type Block, blocked } from '../../model/decision';
 import type { Declaration } from '../../model/declaration';
-import { addonIdentityOf, type Entry, type Flag, withFlags } from '../../model/inventory';
+import { type Entry, withFlags } from '../../model/inventory';
 import type { Origin } from '../../model/marks';
 import { type Problem, warning } from '../../model/problem';
 import type { ErrorCode } from '../../model/problem-codes';
@@ -33,20 +33,21 @@ export interface Subject extends Existing {
 export function managedEntry(
   { declaration, ownership }: Pick<Subject, 'declaration' | 'ownership'>,
   origin: Origin,
-  flags: Partial<Record<Flag, boolean>> = {},
+  flags: Partial<Record<'schema-kept' | 'forced', boolean>> = {},
 ): Entry {
-  const { object, addon, handling } = declaration;
-  const before = ownership.inventory.objects[keyOf(object)]?.flags ?? [];
+  const { object, addon, addonId, isAddonReused, handling } = declaration;
+  const key = keyOf(object);
+  const before = ownership.inventory.objects[key]?.flags ?? [];
   const nodeNeeds = kindOf(object) === 'DaemonSet.apps' ? handling.nodeNeeds : undefined;
   return withFlags(
-    { ...addonIdentityOf(declaration), addon, order: handling.order ?? 0, origin, flags: [], nodeNeeds },
+    { addonId, isAddonReused, addon, order: handling.order ?? 0, origin, flags: [], nodeNeeds },
     {
-      ...flags,
+      'schema-kept': flags['schema-kept'],
       retained:
         before.includes('retained') ||
         origin === 'adopted' ||
         handling.retain === true ||
-        isNamespaceDefault(keyOf(object)) ||
+        isNamespaceDefault(key) ||
         holdsData(kindOf(object), object),
       forced: origin === 'created' && (before.includes('forced') || flags.forced),
       'ours-until-edited': handling.yieldToEdits,

@@ -21,8 +21,9 @@ export function underPresentNames(stored: Inventory, platform: string, config: C
 
 /** From each stored name that the config has replaced, to the new one. */
 export function renamesIn({ objects }: Inventory, { addons, wanted }: Config): Map<string, string> {
-  const present = new Set([...wanted.map(({ addon }) => addon), ...addons.map(({ name }) => name)]);
   const named = Object.entries(objects).filter(([, { unnamed }]) => !unnamed);
+  if (named.length === 0) return new Map();
+  const present = new Set([...wanted.map(({ addon }) => addon), ...addons.map(({ name }) => name)]);
   // An addon that the inventory knows has not been renamed: it has only taken in another's objects.
   const known = new Set(named.map(([, { addon }]) => addon));
   // Strangers share namespaces, so one tells of a rename only if the addon has nothing else.

@@ -76,8 +76,9 @@ export class Selection {
 
   /** Addons share namespaces. The labels of those that were not chosen stay as they are in the cluster. */
   narrowed(key: ObjectKey, distinct: Distinct): Distinct {
+    if (!this.chosen) return distinct;
     const { kind, name } = parseKey(key);
-    if (!this.chosen || kind !== NAMESPACE) return distinct;
+    if (kind !== NAMESPACE) return distinct;
     const { cluster, inventory } = this.whole;
     const { declaration } = distinct;
     const declared = declaration.object.metadata.labels ?? {};

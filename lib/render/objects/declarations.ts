@@ -7,7 +7,7 @@ import { normalize } from '../../kubernetes/objects/normalize';
 import { withoutNulls } from '../../kubernetes/objects/nulls';
 import { type KubeObject, omit, withMetadata } from '../../kubernetes/objects/object';
 import { type Declaration, ON_EXISTING, type OnExisting } from '../../model/declaration';
-import { type AddonIdentity, addonIdentityOf } from '../../model/inventory';
+import type { AddonIdentity } from '../../model/inventory';
 import { OUR_ANNOTATIONS, PLATFORM_LABEL } from '../../model/marks';
 import { type Problem, warning } from '../../model/problem';
 import { BrownfieldError } from '../../support/errors';
@@ -51,7 +51,8 @@ export function declare(
     return {
       object,
       addon: batch.addon,
-      ...addonIdentityOf(batch),
+      addonId: batch.addonId,
+      isAddonReused: batch.isAddonReused,
       place,
       isMadeInCode: added.isMadeInCode,
       onExisting:
