@@ -3,6 +3,9 @@ import { BrownfieldError } from '../support/errors';
 import type { ConnectionFlags } from './flags';
 import type { Terminal } from './terminal';
 
+/** The user was asked, and did not agree. */
+export class Cancelled extends BrownfieldError {}
+
 /** @param format For a command that shows what it is about to do. */
 export function contextOf<Proposal = never>(
   { kubeconfig, context, requestTimeout, yes }: ConnectionFlags & { readonly yes?: boolean },
@@ -24,5 +27,5 @@ async function confirm(question: string, terminal: Terminal): Promise<void> {
       'Cannot ask for confirmation without a terminal, so nothing was changed.',
       'Pass --yes to go ahead.',
     );
-  if (!/^y(es)?$/i.test(answer.trim())) throw new BrownfieldError('Cancelled.', 'Nothing was changed.');
+  if (!/^y(es)?$/i.test(answer.trim())) throw new Cancelled('Cancelled.', 'Nothing was changed.');
 }

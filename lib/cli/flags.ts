@@ -56,6 +56,15 @@ const inUseOption = (): Option =>
 export const massDeleteOption = (): Option =>
   new Option('--allow-mass-delete', "delete objects even if the config looks incomplete, outdated or another team's");
 
+function codes(text: string, earlier: readonly string[] = []): string[] {
+  const all = [...new Set([...earlier, ...notBlank(text).split(/[\s,]+/)])].filter(Boolean);
+  if (all.length === 0) throw new InvalidArgumentError('Give the code of a warning.');
+  return all;
+}
+
+export const failOnOption = (): Option =>
+  new Option('--fail-on <code...>', 'count a warning with one of these codes as an error').argParser(codes);
+
 export const onlyOption = (): Option =>
   new Option('--only <clusters>', 'in a fleet: these clusters, separated by commas').argParser(
     (names, earlier: string[] | undefined) => [...(earlier ?? []), ...names.split(',')],
@@ -100,6 +109,7 @@ export const planningOptions = (): Option[] => [
   verboseOption(),
   inUseOption(),
   massDeleteOption(),
+  failOnOption(),
   ...sourceOptions(),
   ...fleetOptions(),
 ];

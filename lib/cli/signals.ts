@@ -61,6 +61,10 @@ async function listening<Proposal, Result>(
   } finally {
     for (const signal of signals) process.off(signal, onSignal);
     const reason: unknown = stopping.signal.reason;
-    if (reason instanceof Interrupted) stopped(reason.signal, hasFinished);
+    if (reason instanceof Interrupted) {
+      // Ending the process would cut off what a pipe has not taken yet.
+      if (process.stdout.writableLength > 0) await new Promise((resolve) => process.stdout.write('', resolve));
+      stopped(reason.signal, hasFinished);
+    }
   }
 }

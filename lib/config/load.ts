@@ -1,12 +1,20 @@
 import { dirname } from 'node:path';
+import { BUILT_IN_NAMES } from '../addons/catalogue';
 import { needInputsIn } from '../constructs/needed-inputs';
-import { AddonPlatform, markAsMaybeCutOff, type PlatformProps, type PlatformRoot } from '../constructs/platform-root';
+import {
+  AddonPlatform,
+  markAsMaybeCutOff,
+  markAsOnlyBuiltIn,
+  type PlatformProps,
+  type PlatformRoot,
+} from '../constructs/platform-root';
 import { addSecretInputs } from '../constructs/platform-secrets';
 import type { FleetEntry } from '../model/inventory';
-import { throwTogether } from '../support/errors';
+import { SEE_THE_CODES, whyMisspelt } from '../model/warning-codes';
+import { BrownfieldError, throwTogether } from '../support/errors';
 import { DEFAULT_CONFIG } from './default-path';
 import { addEntries } from './entries';
-import { isModule, openConfig } from './file';
+import { type ConfigFile, isModule, openConfig } from './file';
 import { checkOverrides, type Layer, layerOf } from './layers';
 import { importPlatform } from './modules';
 import { type Config, type ConfiguredCluster, readConfig } from './read';
@@ -27,7 +35,7 @@ export async function membersOf<Root extends PlatformRoot>(
   { file, common, clusters }: Config,
   createRoot: (name: string, props: PlatformProps, entry?: FleetEntry) => Root,
 ): Promise<Member<Root>[]> {
-  const { name, id, onExisting, inventoryNamespace } = common;
+  const { name, id, onExisting, inventoryNamespace, quiet } = common;
   const shared = layerOf({ addons: common.addons }, file, []);
   const profiles = common.profiles.map((profile, index) => ({
     selector: Object.entries(profile.selector),
@@ -40,7 +48,7 @@ export async function membersOf<Root extends PlatformRoot>(
     const matching = profiles.filter(({ selector }) => selector.every(([key, value]) => cluster.labels[key] === value));
     const layers = [shared, ...matching.map(({ layer }) => layer), layerOf(own, file, path)];
     const objects = { ...common.objects, ...own.objects };
-    const props = { id, onExisting, inventoryNamespace, objects, directory: dirname(file.path) };
+    const props = { id, onExisting, inventoryNamespace, quiet, objects, directory: dirname(file.path) };
     const platform = createRoot(name, props, cluster.entry);
     needInputsIn(platform, common.terraform, 'terraform');
     addSecretInputs(platform, file.inputsUnder(['terraform']));
@@ -60,5 +68,24 @@ export async function membersOf<Root extends PlatformRoot>(
   }
   throwTogether(errors);
   checkOverrides(built);
+  if (built.every(({ layers }) => layers.every(hasOnlyBuiltIns))) {
+    // A program may add addons of its own to a platform that it has loaded.
+    const closed = built.map(({ member }) => member.platform).filter((platform) => platform instanceof AddonPlatform);
+    if (closed.length > 0) refuseUnlisted(quiet, file);
+    closed.forEach(markAsOnlyBuiltIn);
+  }
   return built.map(({ member }) => member);
+}
+
+function hasOnlyBuiltIns({ entries }: Layer): boolean {
+  return entries.every(({ value }) => BUILT_IN_NAMES.includes(value.use));
+}
+
+function refuseUnlisted(quiet: readonly string[] | undefined, file: ConfigFile): void {
+  throwTogether(
+    (quiet ?? []).flatMap((code, index) => {
+      const fault = whyMisspelt(code, false);
+      return fault === undefined ? [] : [file.placed(['quiet', index], new BrownfieldError(fault, SEE_THE_CODES))];
+    }),
+  );
 }

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { FIELD_PATTERN } from '../kubernetes/objects/field-path';
 import { omit } from '../kubernetes/objects/object';
 import { DEFAULT_INVENTORY_NAMESPACE, type FleetEntry, type PlatformIdentity } from '../model/inventory';
+import { isAlwaysAnError, whyMisspelt } from '../model/warning-codes';
 import { onExistingSchema } from './addon';
 import { parseOptions, schemas } from './options';
 import { PLATFORM } from './platform-scope';
@@ -36,6 +37,13 @@ const objectRule = z.strictObject({
     .describe('For a CRD: the fingerprint of the schema changes that the plan listed.'),
 });
 
+const quietCode = z.string().superRefine((code, context) => {
+  const message = isAlwaysAnError(code)
+    ? `"${code}" is always an error, and only warnings can be quiet.`
+    : whyMisspelt(code, true);
+  if (message !== undefined) context.addIssue({ code: 'custom', message });
+});
+
 /** @internal */
 export const platformProps = z.strictObject({
   id: z
@@ -53,6 +61,7 @@ export const platformProps = z.strictObject({
   inventoryNamespace: schemas.dnsLabel
     .default(DEFAULT_INVENTORY_NAMESPACE)
     .describe('Where the inventory is kept. It must exist, and is permanent.'),
+  quiet: z.array(quietCode).optional().describe('The codes of warnings that are not shown. It never hides an error.'),
 });
 
 export interface PlatformProps extends PlatformSettings {
@@ -127,4 +136,15 @@ export function markAsMaybeCutOff(platform: PlatformRoot, cause: string = 'a lis
 
 export function whyMaybeCutOff(platform: PlatformRoot): string | undefined {
   return platform.node.metadata.find(({ type }) => type === CUT_OFF)?.data as string | undefined;
+}
+
+const ONLY_BUILT_IN = 'brownfield.only-built-in-addons';
+
+/** For a config that names no addon from a package or a module, so that the catalogue has all its problem codes. */
+export function markAsOnlyBuiltIn(platform: PlatformRoot): void {
+  platform.node.addMetadata(ONLY_BUILT_IN, true);
+}
+
+export function mayHaveOwnCodes(platform: PlatformRoot): boolean {
+  return !platform.node.metadata.some(({ type }) => type === ONLY_BUILT_IN);
 }

@@ -93,4 +93,6 @@ export interface PlatformSettings {
    * @default "kube-system"
    */
   readonly inventoryNamespace?: string | undefined;
+  /** The codes of warnings that are not shown. It never hides an error. */
+  readonly quiet?: string[] | undefined;
 }

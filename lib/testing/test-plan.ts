@@ -10,6 +10,7 @@ import { manifestToApply } from '../outputs/yaml/manifest';
 import { unlessBlocked } from '../plan/blocked';
 import { type PlanReport, type ReportedAddon, type ReportedObject, reportOf } from '../plan/report';
 import { planPlatform } from '../render/flow';
+import { withWarningRules } from '../render/warnings';
 import { terraformOutput } from '../terraform/emit';
 import { isNamed, TestCluster } from './test-cluster';
 
@@ -49,7 +50,7 @@ export async function testPlan(
   const { plan } = await planPlatform(platform, cluster.source(), emittedAs(target), {
     fetch: fetch && ((pin): Promise<Buffer> => Promise.resolve(Buffer.from(fetch(pin)))),
   });
-  const report = reportOf(plan);
+  const report = reportOf(withWarningRules(plan, platform));
   const manifests = plan.steps.flatMap((step) => manifestToApply(step) ?? []);
   const output = (): Output =>
     target === 'yaml' ? yamlOutput(unlessBlocked(plan)) : terraformOutput(unlessBlocked(plan), false);

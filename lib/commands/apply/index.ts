@@ -8,6 +8,7 @@ import type { PlatformRoot } from '../../constructs/platform-root';
 import { needsWrite } from '../../model/step';
 import { type PlanReport, reportOf } from '../../plan/report';
 import type { Planned } from '../../render/flow';
+import { type FailOn, withWarningRules } from '../../render/warnings';
 import { BrownfieldError } from '../../support/errors';
 import { carryOut } from '../carry-out';
 import { applying, restoringConversion } from './plan';
@@ -15,7 +16,7 @@ import { applying, restoringConversion } from './plan';
 /** Plans, shows the plan, asks, and carries it out. Returns the last plan that it showed: a blocked one was not applied. */
 export async function apply(
   platform: PlatformRoot,
-  settings: RunSettings,
+  settings: RunSettings & FailOn,
   context: RunContext<PlanReport>,
 ): Promise<PlanReport> {
   if (settings.addons && settings.target === 'terraform') {
@@ -29,7 +30,7 @@ export async function apply(
   return withLock(platform, 'apply', settings, context, async (run) => {
     const propose = async (): Promise<{ resolved: Planned; report: PlanReport }> => {
       const resolved = await withDryRun(await planAfresh(platform, run), run);
-      const report = reportOf(resolved.plan);
+      const report = reportOf(withWarningRules(resolved.plan, platform, { ...settings, progress: run.progress }));
       context.show(report);
       // Terraform may change resources outside the cluster, of which the plan knows nothing.
       const mayWrite = report.hasChanges || run.target === 'terraform' || resolved.plan.steps.some(needsWrite);

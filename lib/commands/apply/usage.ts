@@ -1,4 +1,4 @@
-import { addonOption, deployingOptions, massDeleteOption } from '../../cli/flags';
+import { addonOption, deployingOptions, failOnOption, jsonOption, massDeleteOption } from '../../cli/flags';
 import type { Usage } from '../../cli/usage';
 
 export const applyUsage: Usage = {
@@ -8,6 +8,8 @@ export const applyUsage: Usage = {
     ...deployingOptions(),
     massDeleteOption(),
     addonOption('apply these addons alone, and prune only within them'),
+    failOnOption(),
+    jsonOption('the plan and the result'),
   ],
   examples: ['apply --context prod', 'apply --addon traefik', 'apply --target terraform --yes --timeout 10m'],
   load: () => import('./cli.js'),

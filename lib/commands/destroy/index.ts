@@ -4,6 +4,7 @@ import type { PlatformRoot } from '../../constructs/platform-root';
 import { describeKey } from '../../kubernetes/objects/identity';
 import { isInventoryStep, isManagedStep } from '../../model/step';
 import { type PlanReport, reportOf } from '../../plan/report';
+import { withWarningRules } from '../../render/warnings';
 import { carryOut } from '../carry-out';
 import { destroying } from './operations';
 import { planDestroy } from './plan';
@@ -22,7 +23,7 @@ export function destroy(
 ): Promise<Destruction> {
   return withLock(platform, 'destroy', settings, context, async (run): Promise<Destruction> => {
     const agreed = await planDestroy(platform, run);
-    const { plan } = agreed;
+    const plan = withWarningRules(agreed.plan, platform);
     const report = reportOf({ ...plan, steps: plan.steps.filter((step) => !isInventoryStep(step)) });
     const hasInventory = plan.steps.filter(isManagedStep).find(isInventoryStep)?.live !== undefined;
     if (!report.blocked && !hasInventory && run.target === 'yaml')

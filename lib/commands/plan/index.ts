@@ -1,26 +1,34 @@
 import type { RunContext } from '../../apply/context';
 import { loadFleet } from '../../config/load';
+import { appliedAs, type Plan } from '../../model/plan';
 import { type PlanReport, reportOf } from '../../plan/report';
-import type { PlanOptions } from '../../render/on-cluster';
+import { planOnCluster, type PlanOptions } from '../../render/on-cluster';
+import { type FailOn, withWarningRules } from '../../render/warnings';
 import { type FleetRequest, forEachCluster, type Outcome, requireReachable } from '../fleet';
 import { sourceOf, type SourceRequest } from '../source';
-import { plan } from './platform';
 
 export interface PlanRequest
-  extends FleetRequest, SourceRequest, Pick<PlanOptions, 'target' | 'addons' | 'evenIfInUse' | 'allowMassDelete'> {
+  extends
+    FleetRequest,
+    SourceRequest,
+    FailOn,
+    Pick<PlanOptions, 'target' | 'addons' | 'evenIfInUse' | 'allowMassDelete'> {
   /** Also have the server dry-run each change, as `apply` does. */
   readonly serverDryRun?: boolean;
 }
 
 /** Compares each cluster of a config with what it should have. */
 export async function planFleet(request: PlanRequest, context: RunContext): Promise<Outcome<PlanReport>[]> {
-  const { target, addons, evenIfInUse, allowMassDelete } = request;
+  const { target = 'yaml', addons, evenIfInUse, allowMassDelete, failOn } = request;
   return forEachCluster(await loadFleet(request.file), request, context, async (member, own) => {
     const options = { ...sourceOf(member, request, own), target, addons, evenIfInUse, allowMassDelete };
-    if (!request.serverDryRun) return plan(member.platform, options);
+    const report = (plan: Plan): PlanReport =>
+      reportOf(withWarningRules(plan, member.platform, { failOn, progress: own.progress }));
+    if (!request.serverDryRun)
+      return report((await planOnCluster(member.platform, options, appliedAs(target, addons))).plan);
     requireReachable(member, '--server-dry-run');
     // Loaded late, so that an offline run starts without the HTTP client.
     const { planOnServer } = await import('../../apply/dry-run/index.js');
-    return reportOf(await planOnServer(member.platform, { ...options, offlineFlags: undefined }));
+    return report(await planOnServer(member.platform, { ...options, offlineFlags: undefined }));
   });
 }

@@ -7,12 +7,13 @@ import type { DeletionOptions } from '../../model/plan';
 import { writeOutput } from '../../outputs/files/output';
 import { argoCdOutput } from '../../outputs/gitops/delivery';
 import { type PlanReport, reportOf } from '../../plan/report';
+import type { FailOn } from '../../render/warnings';
 import { BrownfieldError } from '../../support/errors';
 import { type FleetRequest, forEachCluster, namesOf, type Outcome, pathFor } from '../fleet';
 import { sourceOf, type SourceRequest } from '../source';
 import { synthPlatform } from './platform';
 
-export interface SynthRequest extends FleetRequest, SourceRequest, DeletionOptions {
+export interface SynthRequest extends FleetRequest, SourceRequest, DeletionOptions, FailOn {
   readonly target: OutputTarget;
   /** Write Terraform for any cluster, which decides while it plans. */
   readonly portable?: boolean;
@@ -24,7 +25,7 @@ export interface SynthRequest extends FleetRequest, SourceRequest, DeletionOptio
 
 /** Plans for each cluster of a config, and writes the output of each plan that is not blocked. */
 export async function synthFleet(request: SynthRequest, context: RunContext): Promise<Outcome<PlanReport>[]> {
-  const { target, portable, outdir = DEFAULT_OUTPUT[target], evenIfInUse, allowMassDelete } = request;
+  const { target, portable, outdir = DEFAULT_OUTPUT[target], evenIfInUse, allowMassDelete, failOn } = request;
   if (portable && target === 'yaml')
     throw new BrownfieldError(
       '--portable needs Terraform, because plain YAML cannot check what a cluster already has.',
@@ -34,7 +35,15 @@ export async function synthFleet(request: SynthRequest, context: RunContext): Pr
   const outcomes = await forEachCluster(members, request, context, async (member, own) => {
     // Portable output reads neither a cluster nor its snapshot.
     const source = sourceOf(portable ? { labels: member.labels } : member, request, own);
-    const options = { ...source, evenIfInUse, allowMassDelete, target, portable, outdir: pathFor(member, outdir) };
+    const options = {
+      ...source,
+      evenIfInUse,
+      allowMassDelete,
+      failOn,
+      target,
+      portable,
+      outdir: pathFor(member, outdir),
+    };
     return withSecretsOf(member.platform, async () =>
       reportOf(await synthPlatform(member, options, own.progress), request.verbose),
     );

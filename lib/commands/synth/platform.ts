@@ -13,6 +13,7 @@ import { scannedManifestsOf } from '../../outputs/yaml/stages';
 import { unlessBlocked } from '../../plan/blocked';
 import { type PlanReport, reportOf } from '../../plan/report';
 import { type ClusterOptions, planOnCluster } from '../../render/on-cluster';
+import { type FailOn, withWarningRules } from '../../render/warnings';
 import { countOf } from '../../support/text';
 import { stackReader } from '../../terraform/emit/read-back';
 
@@ -34,7 +35,7 @@ export function synthYaml(platform: PlatformRoot, options: SynthYamlOptions = {}
   );
 }
 
-interface SynthOptions extends ClusterOptions {
+interface SynthOptions extends ClusterOptions, FailOn {
   readonly target: OutputTarget;
   readonly portable?: boolean;
   readonly outdir: string;
@@ -50,7 +51,7 @@ export async function synthPlatform(
   progress?: (message: string) => void,
 ): Promise<Plan> {
   const { platform } = member;
-  const { target, portable = false, outdir } = options;
+  const { target, portable = false, outdir, failOn } = options;
   const delivery = target === 'yaml' ? member.delivery : undefined;
   const mode = emittedAs(target, portable);
   const lastOutput = new LastOutput(
@@ -61,7 +62,7 @@ export async function synthPlatform(
   const { plan: planned } = await planOnCluster(platform, options, mode, { lastOutput });
   const manifests =
     target === 'yaml' && !isBlocked(planned) ? scannedManifestsOf(planned, controllersOf(delivery)) : [];
-  const plan = withDeliveryProblems(planned, manifests, delivery);
+  const plan = withWarningRules(withDeliveryProblems(planned, manifests, delivery), platform, { failOn, progress });
   if (isBlocked(plan)) return plan;
 
   if (delivery) lastOutput.refuseAnotherCluster(plan);

@@ -14,6 +14,7 @@ import { emittedAs } from '../../model/plan';
 import { unlessBlocked } from '../../plan/blocked';
 import { type PlanReport, reportOf } from '../../plan/report';
 import { type ClusterOptions, planOnCluster } from '../../render/on-cluster';
+import { withWarningRules } from '../../render/warnings';
 import { BrownfieldError } from '../../support/errors';
 import { LastOutput } from '../yaml/last-output';
 import { PlannedCharts } from './planned-charts';
@@ -109,10 +110,10 @@ export class Platform extends Chart implements PlatformRoot {
     try {
       const lastOutput = new LastOutput(this.name, App.of(this).outdir);
       const planned = await planOnCluster(this, options, emittedAs('yaml'), { lastOutput });
-      unlessBlocked(planned.plan);
+      const plan = unlessBlocked(withWarningRules(planned.plan, this));
       this.state = withSecretsOf(this, () => new PlannedCharts(this, planned, options.delivery?.secrets === 'plain'));
-      lastOutput.remember(planned.plan);
-      return reportOf(planned.plan);
+      lastOutput.remember(plan);
+      return reportOf(plan);
     } catch (cause) {
       this.state = 'declaring';
       throw cause;

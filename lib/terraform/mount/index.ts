@@ -14,6 +14,7 @@ import { LastOutput } from '../../outputs/yaml/last-output';
 import { unlessBlocked } from '../../plan/blocked';
 import { reportOf } from '../../plan/report';
 import { planOnCluster } from '../../render/on-cluster';
+import { withWarningRules } from '../../render/warnings';
 import { BrownfieldError } from '../../support/errors';
 import { suggest } from '../../support/text';
 import { MANIFEST, manifestName } from '../emit/address';
@@ -46,7 +47,7 @@ async function planAndMount(
     lastOutput,
     createdElsewhere: others.objects(),
   });
-  const plan = unlessBlocked(others.explain(made));
+  const plan = unlessBlocked(withWarningRules(others.explain(made), platform));
   others.checkForClashes(plan);
 
   fillOutputsInStacks(host.TerraformStack);
