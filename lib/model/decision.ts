@@ -29,6 +29,8 @@ export interface Manage extends Rationale {
   readonly action: 'create' | 'update' | 'unchanged' | 'adopt';
   /** What the inventory will say of the object. */
   readonly entry: Entry;
+  /** It is to be created, though the inventory lists it as managed. */
+  readonly isMissing?: boolean;
   /** The field managers whose changes it sets back. The reason names them. */
   readonly changedBy?: readonly string[];
   /** For a namespace. */

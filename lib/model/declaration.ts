@@ -53,6 +53,11 @@ export interface Handling {
   readonly writeOnce?: boolean;
   /** For a Secret with values that exist nowhere else. It stays for as long as its addon's claims do. */
   readonly isGenerated?: boolean;
+  /**
+   * For any other object: the values in it that its chart made up, each as JSON. They may be passwords.
+   * @internal
+   */
+  readonly generatedValues?: readonly string[];
   /** For a hook: `apply` deletes it in the run that creates it, once the addon's hooks have succeeded. */
   readonly isTransient?: boolean;
   /** For a Job or a Pod: `apply` deletes it if it fails. */

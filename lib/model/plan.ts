@@ -1,5 +1,6 @@
 import type { KindId, ObjectKey } from '../kubernetes/objects/identity';
 import type { KubeObject } from '../kubernetes/objects/object';
+import type { Table } from '../support/collections';
 import {
   type Consumer,
   EXECUTOR,
@@ -10,6 +11,7 @@ import {
   YAML_FILES,
 } from './consumer';
 import type { AddonOutcome, OutputTarget } from './declaration';
+import type { AddonSource } from './desired';
 import type { Inheritance } from './inheritance';
 import type { Inventory, PlatformIdentity } from './inventory';
 import { isError, type Problem } from './problem';
@@ -85,6 +87,8 @@ export interface Plan {
   /** If set, the plan is not whole. `apply` ends the outage, and plans again. */
   readonly outage?: ConversionOutage;
   readonly addons: readonly AddonOutcome[];
+  /** What each addon was rendered from, by its name. */
+  readonly sources: Table<readonly AddonSource[]>;
   /** The releases that `apply` takes over before all else. */
   readonly inheritances: readonly Inheritance[];
   readonly supplies: readonly Supply[];

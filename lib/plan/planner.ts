@@ -80,6 +80,7 @@ export function makePlan(input: PlanInput): Plan {
     lateKinds: managedKinds.filter((kind) => plannedCluster.isLateKind(kind)),
     outage,
     addons: blockedBy(steps, requirements.addons),
+    sources: Object.fromEntries(desired.addons.map(({ outcome, sources }) => [outcome.name, sources])),
     inheritances: desired.inheritances.filter(({ addonId }) => chosen.some((addon) => addon.addonId === addonId)),
     supplies: requirements.supplies,
     problems: distinctProblems([

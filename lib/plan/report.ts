@@ -1,6 +1,6 @@
 import { formatPath } from '../kubernetes/objects/field-path';
 import { parseKey, splitKindId } from '../kubernetes/objects/identity';
-import { mapStrings } from '../kubernetes/objects/object';
+import { type Fields, mapStrings } from '../kubernetes/objects/object';
 import type { Difference } from '../model/decision';
 import type { AddonOutcome } from '../model/declaration';
 import { isBlocked, type Plan, type Supply } from '../model/plan';
@@ -8,6 +8,7 @@ import type { Problem } from '../model/problem';
 import { type Action, isChange, isWritingStep, type Step } from '../model/step';
 import { redactText } from '../secrets/text/mask';
 import { memoized } from '../support/collections';
+import { type AddonChange, addonChangesOf, type RemovedAddon, removedAddonsOf } from './addon-change';
 import { listShownPaths } from './diff/difference';
 import { type Repeat, repeatsOf } from './diff/repeats';
 import { type Rollout, rolloutOf } from './diff/rollout';
@@ -28,6 +29,10 @@ export interface ReportedObject {
   readonly ownReason?: string;
   /** It counts as unchanged, but the snapshot withholds values that would show a change. */
   readonly uncompared?: true;
+  /** It is to be created, though the inventory lists it: it was deleted, or an earlier run did not get to it. */
+  readonly missing?: true;
+  /** With `--show-created`: the new object, masked, and without a CRD's schemas. */
+  readonly object?: Fields;
   readonly addon: string;
   readonly differences?: readonly Difference[];
   /** For a workload whose pod template changes: what becomes of its pods. */
@@ -38,17 +43,15 @@ export interface ReportedObject {
   readonly wave?: number;
 }
 
-export interface ReportedAddon extends Pick<
-  AddonOutcome,
-  'name' | 'action' | 'reason' | 'owner' | 'provides' | 'requires'
-> {
+export interface ReportedAddon
+  extends Pick<AddonOutcome, 'name' | 'action' | 'reason' | 'owner' | 'provides' | 'requires'>, Partial<AddonChange> {
   /** Its reason says no more than that it is declared. */
   readonly onlyDeclared?: true;
 }
 
 export type ReportedWave = Omit<Wave, 'keys'>;
 
-/** A plan as `brownfield plan --json` prints it. It holds no manifests and no secrets. */
+/** A plan as `brownfield plan --json` prints it. It holds no secrets. */
 export interface PlanReport {
   readonly version: 1;
   readonly platform: string;
@@ -57,6 +60,8 @@ export interface PlanReport {
   readonly hasChanges: boolean;
   readonly objects: readonly ReportedObject[];
   readonly addons: readonly ReportedAddon[];
+  /** Those that the inventory lists, and the config no longer does. Left out if there are none. */
+  readonly removedAddons?: readonly RemovedAddon[];
   /** What meets each requirement. */
   readonly capabilities: readonly Supply[];
   readonly problems: readonly Problem[];
@@ -72,6 +77,7 @@ export function reportOf(plan: Plan, withWaves: boolean = true): PlanReport {
   const waveOf = new Map(waves.flatMap(({ keys }, index) => keys.map((key) => [key, index + 1] as const)));
   const repeats = repeatsOf(plan.steps);
   const repeated = new Set(repeats.flatMap(({ differences }) => differences));
+  const [changes, removedAddons] = [addonChangesOf(plan), removedAddonsOf(plan)];
   const report: PlanReport = {
     version: 1,
     platform: plan.platform.name,
@@ -93,6 +99,7 @@ export function reportOf(plan: Plan, withWaves: boolean = true): PlanReport {
         ownerInReason: step.isOwnerInReason ? true : undefined,
         ownReason: reasonWithout(repeated, step),
         uncompared: step.isUncompared ? true : undefined,
+        missing: 'isMissing' in step && step.isMissing ? true : undefined,
         addon,
         differences: shown,
         rollout: rolloutOf(step),
@@ -103,12 +110,14 @@ export function reportOf(plan: Plan, withWaves: boolean = true): PlanReport {
     addons: plan.addons.map(({ name, action, reason, isOnlyDeclared, owner, provides, requires }) => ({
       name,
       action,
+      ...changes.get(name),
       reason,
       onlyDeclared: action === 'install' && isOnlyDeclared ? true : undefined,
       owner,
       provides,
       requires,
     })),
+    removedAddons: removedAddons.length > 0 ? removedAddons : undefined,
     capabilities: plan.supplies,
     problems: plan.problems,
     waves: waves.map(({ does, waitsFor, reason }) => ({ does, waitsFor, reason })),

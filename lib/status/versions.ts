@@ -2,19 +2,10 @@ import { kindOf } from '../kubernetes/objects/identity';
 import { parseImage } from '../kubernetes/objects/image';
 import { CONTROLLERS } from '../kubernetes/objects/kinds';
 import type { KubeObject } from '../kubernetes/objects/object';
+import { BUNDLE_ANNOTATION, CHART_LABEL, CHART_VERSION, VERSION_LABEL } from '../kubernetes/objects/version-labels';
 import type { Workload } from '../kubernetes/views/workloads';
 import { groupBy, unique } from '../support/collections';
 import type { AddonStatus } from './report';
-
-type Source = (object: KubeObject) => string | undefined;
-
-const CHART_VERSION = /-v?\d+\.\d+\.\d+.*$/;
-
-const VERSION_LABEL: Source = ({ metadata }) => metadata.labels?.['app.kubernetes.io/version'];
-const CHART_LABEL: Source = ({ metadata }) => metadata.labels?.['helm.sh/chart'] ?? metadata.labels?.chart;
-/** An addon that is only CRDs has no other. */
-const BUNDLE_ANNOTATION: Source = ({ metadata }) =>
-  Object.entries(metadata.annotations ?? {}).find(([key]) => key.endsWith('/bundle-version'))?.[1];
 
 /** What an addon's live objects say of its version. Those that are named like the addon are believed first. */
 export function versionsOf(addon: string, all: readonly KubeObject[]): Pick<AddonStatus, 'version' | 'chart'> {

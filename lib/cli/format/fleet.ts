@@ -2,7 +2,8 @@ import type { StringMap } from '../../kubernetes/objects/object';
 import type { PlanReport } from '../../plan/report';
 import { unique } from '../../support/collections';
 import { countOf } from '../../support/text';
-import { escapeMarkdown, formatMarkdown, markdownTable } from './markdown';
+import { escapeHappening, escapeMarkdown, formatMarkdown, markdownTable } from './markdown';
+import { happeningsOf } from './rows';
 import { alignColumns } from './table';
 import { type FormatOptions, formatPlan, painter } from './text';
 
@@ -23,11 +24,12 @@ function changesOf(plan: PlanReport | undefined): string {
 
 /** Clusters down, addons across. */
 function tableOf(outcomes: readonly ClusterPlan[]): string[][] {
-  const addons = unique(outcomes.flatMap(({ plan }) => plan?.addons.map(({ name }) => name) ?? []));
-  const rows = outcomes.map(({ name, status, plan }) => [
+  const happenings = outcomes.map(({ plan }) => plan && happeningsOf(plan));
+  const addons = unique(happenings.flatMap((ofCluster) => [...(ofCluster?.keys() ?? [])]));
+  const rows = outcomes.map(({ name, status, plan }, index) => [
     name,
     status === 'fine' ? changesOf(plan) : status,
-    ...addons.map((addon) => (plan ? (plan.addons.find((one) => one.name === addon)?.action ?? '-') : '?')),
+    ...addons.map((addon) => (plan ? (happenings[index]?.get(addon) ?? '-') : '?')),
   ]);
   return [['cluster', 'status', ...addons], ...rows];
 }
@@ -45,5 +47,5 @@ export function formatFleetAsMarkdown(outcomes: readonly ClusterPlan[], options:
     const body = plan ? formatMarkdown(plan, options) : `${escapeMarkdown(error)}\n`;
     return `<details${status === 'fine' ? '' : ' open'}><summary>${name}</summary>\n\n${body}\n</details>\n\n`;
   });
-  return `${details.join('')}${markdownTable(tableOf(outcomes).map((row) => row.map(escapeMarkdown)))}\n`;
+  return `${details.join('')}${markdownTable(tableOf(outcomes).map((row) => row.map(escapeHappening)))}\n`;
 }

@@ -2,8 +2,11 @@ import type { Difference } from '../../model/decision';
 import type { PlanReport } from '../../plan/report';
 import { printable } from '../../support/text';
 import { atMost, describeDifference, linesOf, listedOf, MOST_LISTED } from './differences';
-import { problemGroups, rolloutsOf, type Section, sectionsOf, summaryOf } from './rows';
+import { happeningsOf, problemGroups, rolloutsOf, type Row, type Section, sectionsOf, summaryOf } from './rows';
 import type { FormatOptions } from './text';
+
+/** In bytes. GitHub takes 65,536 characters, and a workflow adds lines of its own. */
+const LONGEST_COMMENT = 60_000;
 
 /** Text from a cluster or a file stays text on the page: no markup, no mention, no break in a table. */
 export function escapeMarkdown(text: string): string {
@@ -43,7 +46,7 @@ export function formatMarkdown(report: PlanReport, { verbose = false }: FormatOp
   return `${[title, `**${summaryOf(report)}**`, ...problems, ...rollouts, ...graphOf(report), ...sections].join('\n\n')}\n`;
 }
 
-function formatSection({ name, addon, repeats, rows }: Section, verbose: boolean): string[] {
+function formatSection({ name, addon, happening, repeats, rows }: Section, verbose: boolean): string[] {
   const describe = (difference: Difference): string =>
     `${describeDifference(difference)}${difference.lines ? ': see below' : ''}`;
   const table = (header: readonly string[], body: readonly string[][]): string[] =>
@@ -53,7 +56,7 @@ function formatSection({ name, addon, repeats, rows }: Section, verbose: boolean
     return [row.action, row.subject, row.owner ?? '', [row.reason, ...listed.map(describe), ...rest].join('\n')];
   });
   return [
-    `### ${escapeMarkdown(name)}${addon ? `: ${addon.action}` : ''}`,
+    `### ${escapeMarkdown(name)}${happening ? `: ${escapeHappening(happening)}` : ''}`,
     ...(addon && !addon.onlyDeclared ? [`${escapeMarkdown(addon.reason)}.`] : []),
     ...table(
       ['Repeated change', 'In'],
@@ -62,24 +65,50 @@ function formatSection({ name, addon, repeats, rows }: Section, verbose: boolean
     ...table(['Action', 'Object', 'Owner', 'Why'], objects),
     ...repeats.flatMap(({ where, difference }) => formatLines(where, difference, verbose)),
     ...rows.flatMap((row) => row.differences.flatMap((difference) => formatLines(row.subject, difference, verbose))),
+    ...rows.flatMap(({ created }) => created.map(formatCreated)),
   ];
+}
+
+/** Our arrow is no markup, and stays legible in the source. */
+export function escapeHappening(happening: string): string {
+  return happening.split(' -> ').map(escapeMarkdown).join(' -> ');
+}
+
+function formatCreated({ subject, yaml }: Row['created'][number]): string {
+  // A summary is HTML, where a backslash escapes nothing.
+  const summary = printable(subject)
+    .replaceAll('@', '@\u200B')
+    .replace(/[^\w ./:@\u200B-]/gu, (character) => `&#${character.codePointAt(0) ?? 0};`);
+  return `<details><summary>${summary}</summary>\n\n${fenced('yaml', yaml)}\n\n</details>`;
+}
+
+/** The page, without the new objects if they would make it too long for a pull request's comment. */
+export function fittingComment(page: string, withoutCreated: () => string): string {
+  if (Buffer.byteLength(page) <= LONGEST_COMMENT) return page;
+  const shorter = withoutCreated();
+  return shorter === page ? page : `${shorter}\nThe new objects are too long to show here. See \`--show-created\`.\n`;
+}
+
+function fenced(language: string, text: string): string {
+  // Only a fence at least as long closes the block.
+  const longest = (text.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}${language}\n${printable(text)}\n${fence}`;
 }
 
 /** A table cannot hold a code block, so line diffs follow it. */
 function formatLines(subject: string, difference: Difference, verbose: boolean): string[] {
   if (!difference.lines) return [];
-  const text = printable(linesOf(difference, verbose).join('\n'));
-  // Only a fence at least as long closes the block.
-  const longest = (text.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length), 2);
-  const fence = '`'.repeat(longest + 1);
   return [
     `**${escapeMarkdown(subject)}**: ${escapeMarkdown(describeDifference(difference))}`,
-    `${fence}diff\n${text}\n${fence}`,
+    fenced('diff', linesOf(difference, verbose).join('\n')),
   ];
 }
 
 /** Addons, what they require, and what provides it. */
-function graphOf({ addons, capabilities }: PlanReport): string[] {
+function graphOf(report: PlanReport): string[] {
+  const { addons, capabilities } = report;
+  const happenings = happeningsOf(report);
   if (addons.length === 0) return [];
   const label = (text: string): string =>
     `"${text.replace(/[^\w .,:/()'-]/gu, (character) => `#${character.codePointAt(0) ?? 0};`)}"`;
@@ -100,7 +129,9 @@ function graphOf({ addons, capabilities }: PlanReport): string[] {
     }),
   ]);
   const nodes = [
-    ...addons.map(({ name, action }) => `${ids.get(name) ?? ''}[${label(`${name}: ${action}`)}]`),
+    ...addons.map(
+      ({ name, action }) => `${ids.get(name) ?? ''}[${label(`${name}: ${happenings.get(name) ?? action}`)}]`,
+    ),
     ...[...outside].map(([text, id]) => `${id}([${label(text)}])`),
   ];
   return [['```mermaid', 'flowchart LR', ...[...nodes, ...edges].map((line) => `  ${line}`), '```'].join('\n')];

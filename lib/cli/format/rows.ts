@@ -1,3 +1,4 @@
+import { toYaml } from '../../kubernetes/yaml/write';
 import type { Difference } from '../../model/decision';
 import type { Problem } from '../../model/problem';
 import type { Action } from '../../model/step';
@@ -16,11 +17,16 @@ export interface Row {
   readonly ownerInReason?: boolean;
   readonly differences: readonly Difference[];
   readonly wave?: number;
+  readonly missing?: boolean;
+  /** The new objects, where the report has them. */
+  readonly created: readonly { readonly subject: string; readonly yaml: string }[];
 }
 
 export interface Section {
   readonly name: string;
   readonly addon?: ReportedAddon;
+  /** Undefined for the platform's own objects. */
+  readonly happening?: string;
   /** The changes that are said once, and left out of the rows. */
   readonly repeats: readonly { readonly where: string; readonly difference: Difference }[];
   readonly rows: readonly Row[];
@@ -33,7 +39,23 @@ const NEVER_FOLDED: readonly Action[] = ['delete', 'update', 'blocked'];
 /** Nothing happens to these, so even different kinds share a line. */
 const QUIET: readonly Action[] = ['skip', 'unchanged'];
 
-export function sectionsOf({ objects, addons }: PlanReport, fold: boolean): Section[] {
+/** What happens to each addon, by its name, such as `upgrade, chart 9.5.18 -> 10.1.1`. */
+export function happeningsOf({ addons, removedAddons = [] }: PlanReport): Map<string, string> {
+  return new Map([
+    ...addons.map((addon) => [addon.name, happeningOf(addon)] as const),
+    ...removedAddons.map(({ name, blocked }) => [name, blocked ? 'blocked' : 'remove'] as const),
+  ]);
+}
+
+function happeningOf({ action, change, versions }: ReportedAddon): string {
+  const what = change?.replace('-', ' ') ?? action;
+  if (!versions) return what;
+  return `${what}, ${versions.of} ${versions.from === undefined ? '' : `${versions.from} -> `}${versions.to}`;
+}
+
+export function sectionsOf(report: PlanReport, fold: boolean): Section[] {
+  const { objects, addons } = report;
+  const happenings = happeningsOf(report);
   const byAddon = groupBy(objects, ({ addon }) => addon);
   const named = new Map(addons.map((addon) => [addon.name, addon]));
   return [...new Set([...named.keys(), ...byAddon.keys()])].map((name) => {
@@ -47,6 +69,7 @@ export function sectionsOf({ objects, addons }: PlanReport, fold: boolean): Sect
     return {
       name,
       addon: named.get(name),
+      happening: happenings.get(name),
       repeats: repeats.map(({ repeat, holders }) => ({ where: whereOf(repeat, holders), difference: repeat })),
       rows: [...alike.values()].flatMap((group) => rowsOf(group.map(([, object]) => object))),
     };
@@ -94,10 +117,13 @@ export function rolloutsOf({ objects }: PlanReport): { readonly heading: string;
 }
 
 function rowsOf(alike: readonly ReportedObject[]): Row[] {
-  const rowOf = (object: ReportedObject, subject: string): Row => ({
+  const rowOf = (object: ReportedObject, subject: string, members: readonly ReportedObject[] = [object]): Row => ({
     ...object,
     subject,
     differences: object.differences ?? [],
+    created: members.flatMap((one) =>
+      one.object ? { subject: subjectOf(one), yaml: toYaml(one.object).replace(/\n$/, '') } : [],
+    ),
   });
   const [first] = alike;
   if (!first || alike.length < FOLD_FROM) return alike.map((object) => rowOf(object, subjectOf(object)));
@@ -107,6 +133,7 @@ function rowsOf(alike: readonly ReportedObject[]): Row[] {
     rowOf(
       first,
       kinds.length > 1 ? countOf(alike.length, 'object') : `${kinds.join('')} (${listOf(alike.map(nameOf), 2)})`,
+      alike,
     ),
   ];
 }

@@ -45,9 +45,9 @@ export function painter(colour: boolean): Paint {
 export function formatPlan(report: PlanReport, { colour = false, verbose = false }: FormatOptions = {}): string {
   const paint = painter(colour);
   const most = verbose ? Infinity : MOST_LISTED;
-  const sections = sectionsOf(report, !verbose).map(({ name, addon, repeats, rows }) => {
+  const sections = sectionsOf(report, !verbose).map(({ name, addon, happening, repeats, rows }) => {
     const why = addon && !addon.onlyDeclared ? `: ${addon.reason}` : '';
-    const heading = `${paint('bold', name)}${addon ? printable(` (${addon.action})${why}`) : ''}`;
+    const heading = `${paint('bold', name)}${happening ? printable(` (${happening})${why}`) : ''}`;
     return [
       heading,
       ...[...groupBy(repeats, ({ where }) => where)].flatMap(([where, group]) => [
@@ -78,17 +78,20 @@ function formatWaves({ waves, objects }: PlanReport, paint: Paint): string[] {
 }
 
 function formatRow(row: Row, paint: Paint, verbose: boolean): string[] {
-  const { action, subject, reason, owner, ownerInReason, wave } = row;
+  const { action, subject, reason, owner, ownerInReason, wave, missing, created } = row;
   const { listed, rest } = listedOf(row, verbose);
   const [sign, style] = LOOKS[action];
   const details = [
-    ...(action === 'create' ? [] : [reason]),
+    ...(action === 'create' && !missing ? [] : [reason]),
     ...(owner && !ownerInReason ? [`owner: ${owner}`] : []),
   ].join('; ');
   return [
     `  ${paint(style, `${sign} ${action.padEnd(9)}`)} ${printable(subject)}${details ? paint('dim', `: ${details}`) : ''}${wave ? paint('dim', ` (wave ${wave})`) : ''}`,
     ...listed.flatMap((difference) => formatDifference(difference, paint, verbose)),
     ...rest.map((line) => `${DETAIL_INDENT}  ${line}`),
+    ...created.map(({ yaml }, index) =>
+      printable(index > 0 ? `---\n${yaml}` : yaml).replace(/^(?=.)/gm, `${DETAIL_INDENT}  `),
+    ),
   ];
 }
 

@@ -1,7 +1,7 @@
 import { isKeptByHelm, keepMarksOn } from '../../cluster/owners/keep-marks';
 import type { AddOptions } from '../../constructs/contract';
 import { kindOf } from '../../kubernetes/objects/identity';
-import type { KubeObject } from '../../kubernetes/objects/object';
+import { at, type KubeObject } from '../../kubernetes/objects/object';
 import { checksumPaths, withSteadyChecksums } from '../generated/checksums';
 import { noteGenerated, noteTroubles } from '../generated/notes';
 import { isSecret, withLiveValues } from '../generated/paths';
@@ -90,7 +90,8 @@ function declare(context: HelmContext, { item, order, handling }: DueHook, relea
   };
   const declared = [{ object: toDeclare(context, item, release), place }];
   if (!isSecret(object)) {
-    context.add(declared, options);
+    const generatedValues = release.everGenerated(item).flatMap((path) => scalarsIn(at(object, ...path)));
+    context.add(declared, generatedValues.length > 0 ? { ...options, generatedValues } : options);
     return;
   }
 
@@ -98,6 +99,11 @@ function declare(context: HelmContext, { item, order, handling }: DueHook, relea
   const writeOnce = item.generated.length > 0 && (release.secrets.isHidden(item) || context.cluster.assumed);
   const isGenerated = release.everGenerated(item).length > 0;
   context.add(declared, { ...options, writeOnce, isGenerated });
+}
+
+function scalarsIn(value: unknown): string[] {
+  if (value === undefined || value === null) return [];
+  return typeof value === 'object' ? Object.values(value).flatMap(scalarsIn) : [JSON.stringify(value)];
 }
 
 function isRetained(context: HelmContext, item: Item, { isApplied, everGenerated }: Release): boolean {

@@ -1,9 +1,11 @@
 import { Unknown } from '../../cluster/snapshot/cluster';
-import { CRD, describeObject, kindOf, NAMESPACE } from '../../kubernetes/objects/identity';
+import { CRD, describeObject, keyOf, kindOf, NAMESPACE } from '../../kubernetes/objects/identity';
+import { runsToCompletion } from '../../kubernetes/objects/kinds';
 import { conditionsOf, type ObjectView } from '../../kubernetes/views/common';
 import { asList, asText } from '../../kubernetes/views/tolerant';
 import type { Decision, Manage } from '../../model/decision';
 import type { Declaration } from '../../model/declaration';
+import { isManaged } from '../../model/inventory';
 import { listOf } from '../../support/text';
 import { decideCrd } from '../crd/decide';
 import { showMismatch } from '../diff/difference';
@@ -14,15 +16,26 @@ import { unlessOverwriting } from './overwriting';
 import { block, managedEntry, type Subject } from './subject';
 import { withWhatIsTaken } from './taking';
 
+/** The inventory is written before the objects, so it cannot tell the two causes apart. */
+const MISSING = 'in the inventory, but missing from the cluster: it was deleted, or an earlier run did not get to it';
+
 export function decideAbsent(declaration: Declaration, { ownership }: DecisionContext): Manage {
   const { object } = declaration;
   const labels = kindOf(object) === NAMESPACE ? { ours: object.metadata.labels ?? {}, dropped: [] } : undefined;
+  const listed = ownership.inventory.objects[keyOf(object)];
+  const isMissing = listed !== undefined && isManaged(listed) && !isShortLived(declaration);
   return {
     action: 'create',
-    reason: 'not in the cluster',
+    reason: isMissing ? MISSING : 'not in the cluster',
+    isMissing,
     entry: managedEntry({ declaration, ownership }, 'created'),
     labels,
   };
+}
+
+/** Hooks are cleaned up after they have run. A Job or a Pod with an order is one. */
+function isShortLived({ object, handling: { isTransient = false, order = 0 } }: Declaration): boolean {
+  return isTransient || (order !== 0 && runsToCompletion(kindOf(object)));
 }
 
 /**

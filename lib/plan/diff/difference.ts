@@ -1,5 +1,6 @@
 import { withheldIn } from '../../cluster/snapshot/withheld';
 import { formatPath } from '../../kubernetes/objects/field-path';
+import type { FieldPath } from '../../kubernetes/objects/object';
 import { showReferences } from '../../kubernetes/objects/reference';
 import type { Difference, Rationale } from '../../model/decision';
 import { type Naming, shownLines } from '../../secrets/classifier';
@@ -22,9 +23,7 @@ export function showMismatch({ path, keyedPath, declared, live, isSensitive, nam
   const [from, to] = values.map((value) => (value === undefined ? undefined : showReferences(JSON.stringify(value))));
   // What a secret input replaces is most likely its last value, which nothing else would mask.
   const masked = { ...where, from: from && MASKED, to: to && MASKED };
-  // A password such as "postgres" is in images and labels by chance.
-  const isPublic = (path.at(-1) === 'image' || path.at(-2) === 'labels') && path[0] !== 'data';
-  if (isSensitive || (!isPublic && holdsSecretInput(values)) || withheldIn(live)) return masked;
+  if (isSensitive || showsSecretInput(values, path) || withheldIn(live)) return masked;
 
   const [before, after] = linesOf(live, declared, naming);
   // The same holds for any value that is a secret as a whole.
@@ -38,6 +37,12 @@ export function showMismatch({ path, keyedPath, declared, live, isSensitive, nam
   };
   const lines = isMasked || !values.every(fitsOneLine) ? lineDiff(before, after) : [];
   return { ...where, from: show(from), to: show(to), ...(lines.length > 0 ? { lines } : {}) };
+}
+
+export function showsSecretInput(value: unknown, path: FieldPath): boolean {
+  // A password such as "postgres" is in images and labels by chance.
+  const isPublic = (path.at(-1) === 'image' || path.at(-2) === 'labels') && path[0] !== 'data';
+  return !isPublic && holdsSecretInput(value);
 }
 
 export function listPaths(found: readonly Mismatch[]): string {

@@ -86,7 +86,7 @@ function decideStep(key: ObjectKey, { declaration: given, clash }: Distinct, con
 }
 
 function createStep(key: ObjectKey, declaration: Declaration, context: StepContext): ManagedStep {
-  const { action, reason, entry, labels } = decideAbsent(declaration, context);
+  const { action, reason, isMissing, entry, labels } = decideAbsent(declaration, context);
   const { object, addon } = declaration;
   const creating = createWrite(declaration, entry, context);
   const write: Write = mayBeMadeByController(key, context)
@@ -98,6 +98,7 @@ function createStep(key: ObjectKey, declaration: Declaration, context: StepConte
     addon,
     action,
     reason,
+    isMissing,
     entry,
     labels,
     declaration,
