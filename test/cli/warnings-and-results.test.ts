@@ -8,7 +8,7 @@ import { emptyCluster } from '../../lib/model/snapshot';
 import { Platform } from '../../lib/outputs/cdk8s/platform';
 import { cli } from '../support/cli';
 import { FakeApi } from '../support/fake-api';
-import { configMap } from '../support/objects';
+import { configMap, namespace } from '../support/objects';
 import { listOf, readFiles, scratch } from '../support/scratch';
 
 // The fake server has no Leases.
@@ -139,6 +139,17 @@ describe('quiet', () => {
     appendFileSync(loud.file, `\n${QUIET}`);
     expect(await loud.run('apply', '--yes')).toMatchObject({ status: 0, stdout: expect.not.stringContaining(WARNING) });
     expect(JSON.stringify(api.objects)).toBe(applied);
+  });
+
+  test('holds for doctor', async () => {
+    const codesWith = async (...lines: string[]) =>
+      JSON.parse((await project([ADDONS, ...lines]).run('doctor', '--json')).stdout).problems.map(({ code }) => code);
+    api.put({
+      ...namespace('old', undefined, { deletionTimestamp: '2020-01-01T00:00:00Z' }),
+      status: { phase: 'Terminating' },
+    });
+    expect(await codesWith()).toContain('being-deleted');
+    expect(await codesWith('quiet: [being-deleted]')).not.toContain('being-deleted');
   });
 
   test('holds in the library, and for an outside addon', async () => {

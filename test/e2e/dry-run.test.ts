@@ -1,7 +1,10 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { text as readText } from 'node:stream/consumers';
 import { configMap, deployment, namespace, service } from '../support/objects';
 import { ControlPlane } from './support/control-plane';
 import { eventually } from './support/exec';
-import { APPLY, DESTROY, manifestProject, Project, redeclare } from './support/project';
+import { APPLY, BIN, DESTROY, manifestProject, Project, redeclare } from './support/project';
 
 let cluster: ControlPlane;
 beforeAll(async () => void (cluster = await ControlPlane.start()));
@@ -140,4 +143,38 @@ test('plan --server-dry-run asks each cluster of a fleet with its own credential
     ['server-forbidden'],
   ]);
   expect((await project.try('plan', '--server-dry-run', '--assume-empty')).stderr).toContain('cannot be used with');
+});
+
+test('a pipeline can stop on a warning, hide it, and read the result of apply', async () => {
+  const keys = { ...secret('Opaque'), metadata: { name: 'piped' } };
+  const project = manifestProject(cluster, [configMap('piped'), keys]);
+  const warning = 'unused-object-rule';
+  project.declare([{ use: 'manifests', with: { paths: ['objects.json'] } }], {
+    objects: { 'ConfigMap/default/gone': { ignore: ['data.a'] } },
+    quiet: [warning],
+  });
+  expect(await blocked(project, 'plan', '--server-dry-run', '--fail-on', warning)).toContain(warning);
+  expect(JSON.parse(await blocked(project, ...APPLY, '--json', '--fail-on', warning)).result).toBe('blocked');
+  for (const result of ['applied', 'nothing-to-do']) {
+    const { status, stdout, stderr } = await project.try(...APPLY, '--json');
+    expect([status, JSON.parse(stdout)]).toMatchObject([0, { version: 1, result, problems: [] }]);
+    expect(stdout + stderr).not.toMatch(/hunter2|aHVudGVy/);
+  }
+
+  // Nothing removes this finalizer, so the run waits until it is stopped.
+  await cluster.kubectl('patch', 'configmap', 'piped', '-p', '{"metadata":{"finalizers":["example.com/hold"]}}');
+  redeclare(project, keys);
+  const env = { ...process.env, ...project.environment };
+  const run = spawn('node', [BIN, 'apply', '--yes', '--json'], {
+    cwd: project.folder,
+    env,
+    stdio: ['ignore', 'pipe', 'ignore'],
+  });
+  const [printed, ended] = [readText(run.stdout), once(run, 'close')];
+  await eventually(async () =>
+    expect(await cluster.kubectl('get', 'configmap', 'piped', '-o', 'json')).toContain('deletionTimestamp'),
+  );
+  run.kill('SIGTERM');
+  expect(await ended).toEqual([null, 'SIGTERM']);
+  expect(JSON.parse(await printed)).toMatchObject({ result: 'failed', error: { message: 'Stopped by SIGTERM.' } });
 });
