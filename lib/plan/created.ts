@@ -28,12 +28,19 @@ export function withCreated(report: PlanReport, { steps }: Plan, show: ShowCreat
   return { ...report, objects };
 }
 
+export function withoutCreated(report: PlanReport): PlanReport {
+  return { ...report, objects: report.objects.map((reported) => ({ ...reported, object: undefined })) };
+}
+
 function isCreation(step: Step): step is ManagedStep {
   return step.action === 'create' && isManagedStep(step) && !isInventoryStep(step);
 }
 
 /** The object as declared, masked as its differences would be. A CRD is without its schemas. */
-function maskedObject({ object, handling: { generatedValues = [] } }: Declaration): Fields {
+export function maskedObject({
+  object,
+  handling: { generatedValues = [] },
+}: Pick<Declaration, 'object' | 'handling'>): Fields {
   const kind = kindOf(object);
   const isHidden = (value: unknown, path: FieldPath): boolean =>
     (kind === 'Secret' && !OPEN_IN_SECRET.includes(path[0])) ||

@@ -165,6 +165,8 @@ describe('a platform with credentials, among others with theirs', () => {
       },
     );
     declare('first');
+    for (const format of ['text', 'markdown', 'json'])
+      expect(await clean(project, 0, 'plan', '--show-created', '--format', format)).toContain('host = db');
     await clean(project, 0, ...APPLY, '--verbose');
   });
 

@@ -3,6 +3,7 @@ import { emptyCluster, formatPlan } from 'brownfield';
 import { forSaving } from '../../lib/cluster/snapshot/saving';
 import { WITHHELD } from '../../lib/cluster/snapshot/withheld';
 import { splitValues } from '../../lib/import/helm/values';
+import { maskedObject } from '../../lib/plan/created';
 import { mismatches } from '../../lib/plan/diff/compare';
 import { showMismatch } from '../../lib/plan/diff/difference';
 import { isSecret, secretsIn, shownLines } from '../../lib/secrets/classifier';
@@ -34,6 +35,7 @@ function placesOf(name: string, value: unknown): any[][] {
 const saved = (object) =>
   JSON.stringify(forSaving({ snapshot: { ...emptyCluster(), objects: [object] }, declared: [object] }).objects);
 const shown = (declared, live) => JSON.stringify(mismatches(declared, live, { isExact: true }).map(showMismatch));
+const created = (object) => JSON.stringify(maskedObject({ object, handling: {} }));
 
 // Nothing here is registered as a known secret, so each form is found by itself.
 test.each(SECRET_FORMS)('the secret in %s reaches neither Git, nor a plan, nor a snapshot', (name, value, hidden) => {
@@ -43,6 +45,7 @@ test.each(SECRET_FORMS)('the secret in %s reaches neither Git, nor a plan, nor a
   for (const [object, other, without] of placesOf(name, value)) {
     expect(new Passwords([]).areInObject(object)).toBe(true);
     expect(saved(object)).not.toContain(hidden);
+    expect(created(object)).not.toContain(hidden);
     for (const difference of [shown(object, other), shown(other, object), shown(object, without)]) {
       expect(difference).toContain('(masked)');
       expect(difference).not.toContain(hidden);
@@ -56,6 +59,8 @@ test.each(ORDINARY_FORMS)('%s: %j is there for a reviewer to see', (name, value)
   for (const [object, , without] of placesOf(name, value)) {
     expect(new Passwords([object]).areInObject(object)).toBe(false);
     expect(saved(object)).not.toContain(WITHHELD);
+    // A changed checksum explains a restart. A new one tells nothing, and may be a Secret's hash.
+    if (!name.startsWith('checksum/')) expect(created(object)).toBe(JSON.stringify(object));
     expect(shown(object, without)).toMatch(/"to":/);
     expect(shown(object, without)).not.toMatch(/\(masked\)|\*\*\*/);
   }
@@ -91,6 +96,7 @@ test('a map whose keys are tokens moves whole, so that no path gives one away', 
     secretPaths: [['tenants']],
   });
   expect(shown(resource(values), resource({}))).not.toContain(token);
+  expect(created(resource(values))).not.toContain(token);
 });
 
 test.each([

@@ -3,9 +3,12 @@ import type { ConnectionFlags } from '../../cli/flags';
 import { clusterPlansOf, exitStatusOf, formatOutcomes } from '../../cli/fleet';
 import { formatFleet, formatFleetAsMarkdown } from '../../cli/format/fleet';
 import { formatJson } from '../../cli/format/json';
-import { formatMarkdown } from '../../cli/format/markdown';
+import { fittingComment, formatMarkdown } from '../../cli/format/markdown';
 import { formatPlan } from '../../cli/format/text';
 import { EXIT, type Terminal } from '../../cli/terminal';
+import { withoutCreated } from '../../plan/created';
+import type { PlanReport } from '../../plan/report';
+import type { Outcome } from '../fleet';
 import { planFleet, type PlanRequest } from '.';
 
 interface PlanFlags extends PlanRequest, ConnectionFlags {
@@ -22,16 +25,19 @@ const FORMATS = {
 };
 
 export async function run(flags: PlanFlags, terminal: Terminal): Promise<number> {
-  const outcomes = await planFleet({ ...flags, addons: flags.addon }, contextOf(flags, terminal));
+  const showCreated = flags.showCreated ?? (flags.format === 'markdown' && 'if-few');
+  const outcomes = await planFleet({ ...flags, addons: flags.addon, showCreated }, contextOf(flags, terminal));
   const { one, fleet } = FORMATS[flags.format];
   const options = { colour: terminal.hasColour(), verbose: flags.verbose };
-  terminal.out(
+  const pageOf = (shown: readonly Outcome<PlanReport>[]): string =>
     formatOutcomes(
-      outcomes,
+      shown,
       (plan) => one(plan, options),
       (named) => fleet(clusterPlansOf(named), options),
-    ),
-  );
+    );
+  const shorter = (): string =>
+    pageOf(outcomes.map((one) => (one.result ? { ...one, result: withoutCreated(one.result) } : one)));
+  terminal.out(showCreated === 'if-few' ? fittingComment(pageOf(outcomes), shorter) : pageOf(outcomes));
   const hasChanges = flags.detailedExitcode && outcomes.some(({ result }) => result?.hasChanges);
   return exitStatusOf(outcomes, ({ blocked }) => blocked && EXIT.blocked) || (hasChanges ? EXIT.changes : EXIT.fine);
 }

@@ -1,6 +1,7 @@
 import type { RunContext } from '../../apply/context';
 import { loadFleet } from '../../config/load';
 import { appliedAs, type Plan } from '../../model/plan';
+import { type ShowCreated, withCreated } from '../../plan/created';
 import { type PlanReport, reportOf } from '../../plan/report';
 import { planOnCluster, type PlanOptions } from '../../render/on-cluster';
 import { type FailOn, withWarningRules } from '../../render/warnings';
@@ -15,6 +16,8 @@ export interface PlanRequest
     Pick<PlanOptions, 'target' | 'addons' | 'evenIfInUse' | 'allowMassDelete'> {
   /** Also have the server dry-run each change, as `apply` does. */
   readonly serverDryRun?: boolean;
+  /** Add each new object to the report, masked. */
+  readonly showCreated?: ShowCreated;
 }
 
 /** Compares each cluster of a config with what it should have. */
@@ -22,8 +25,10 @@ export async function planFleet(request: PlanRequest, context: RunContext): Prom
   const { target = 'yaml', addons, evenIfInUse, allowMassDelete, failOn } = request;
   return forEachCluster(await loadFleet(request.file), request, context, async (member, own) => {
     const options = { ...sourceOf(member, request, own), target, addons, evenIfInUse, allowMassDelete };
-    const report = (plan: Plan): PlanReport =>
-      reportOf(withWarningRules(plan, member.platform, { failOn, progress: own.progress }));
+    const report = (plan: Plan): PlanReport => {
+      const ruled = withWarningRules(plan, member.platform, { failOn, progress: own.progress });
+      return withCreated(reportOf(ruled), ruled, request.showCreated);
+    };
     if (!request.serverDryRun)
       return report((await planOnCluster(member.platform, options, appliedAs(target, addons))).plan);
     requireReachable(member, '--server-dry-run');

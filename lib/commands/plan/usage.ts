@@ -10,6 +10,7 @@ export const planUsage: Usage = {
     addonOption('plan for these addons alone'),
     new Option('--format <format>', 'how to print it').choices(['text', 'markdown', 'json']).default('text'),
     jsonOption('it').implies({ format: 'json' }),
+    new Option('--show-created', 'also print each new object, with its secrets masked'),
     new Option('--server-dry-run', 'also have the server dry-run each change, as apply does').conflicts([
       'cluster',
       'assumeEmpty',
