@@ -31,6 +31,7 @@ jobs:
           trap 'rm -f "$KUBECONFIG"' EXIT
           (umask 077 && printf '%s\n' "$PLAN_KUBECONFIG" > "$KUBECONFIG")
           status=0
+          npx --no -- brownfield plan --json > "$RUNNER_TEMP/plan.json" || status=$?
           npx --no -- brownfield plan --format markdown > "$RUNNER_TEMP/plan.md" || status=$?
           echo "status=$status" >> "$GITHUB_OUTPUT"
 
@@ -75,3 +76,7 @@ jobs:
           cat "$RUNNER_TEMP/plan.md"
           echo "::$token::"
           exit "$STATUS"
+
+      # For apply-workflow.yaml. The file holds no secret.
+      - uses: actions/upload-artifact@v4
+        with: { name: plan, path: '${{ runner.temp }}/plan.json', overwrite: true }

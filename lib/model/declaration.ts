@@ -1,5 +1,5 @@
 import type { KindId, ObjectKey } from '../kubernetes/objects/identity';
-import type { KubeObject } from '../kubernetes/objects/object';
+import type { FieldPath, KubeObject } from '../kubernetes/objects/object';
 import type { AddonIdentity } from './inventory';
 
 export const ON_EXISTING = ['auto', 'adopt', 'reuse', 'fail'] as const;
@@ -38,6 +38,18 @@ export function isAnotherCluster(from: ImportedFrom | undefined, clusterId: stri
   return from?.cluster !== undefined && clusterId !== undefined && from.cluster !== clusterId;
 }
 
+/**
+ * A field that a chart fills anew at each render.
+ * @internal
+ */
+export interface GeneratedField {
+  readonly path: FieldPath;
+  /** What it is now, if that is text. */
+  readonly text?: string;
+  /** What every render says, with a placeholder for the rest. */
+  readonly wording: string;
+}
+
 /** How an addon wants an object treated, where the default is wrong for it. */
 export interface Handling {
   /** A default that the user's `onExisting`, on the addon or the object, overrides. */
@@ -58,6 +70,8 @@ export interface Handling {
    * @internal
    */
   readonly generatedValues?: readonly string[];
+  /** @internal */
+  readonly generated?: readonly GeneratedField[];
   /** For a hook: `apply` deletes it in the run that creates it, once the addon's hooks have succeeded. */
   readonly isTransient?: boolean;
   /** For a Job or a Pod: `apply` deletes it if it fails. */

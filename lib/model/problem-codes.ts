@@ -56,6 +56,8 @@ export const PROBLEM_CODES = {
   'Changes that others made': {
     'drift-kept': ['warning', "Someone's change stays, because setting it back could delete data."],
     'field-added': ['warning', 'A person added a field that you do not declare. It stays.'],
+    'plan-changed': ['error', 'The plan is no longer the one in the file that `--expect` names.'],
+    'plan-applied': ['error', 'The plan in the file that `--expect` names has been applied already.'],
   },
   'What the cluster lacks': {
     'missing-capability': ['error', 'An addon requires a capability that nothing provides.'],

@@ -5,6 +5,7 @@ import type { Difference } from '../model/decision';
 import type { AddonOutcome } from '../model/declaration';
 import { isBlocked, type Plan, type Supply } from '../model/plan';
 import type { Problem } from '../model/problem';
+import type { Review } from '../model/review';
 import { type Action, isChange, isWritingStep, type Step } from '../model/step';
 import { redactText } from '../secrets/text/mask';
 import { memoized } from '../support/collections';
@@ -69,6 +70,8 @@ export interface PlanReport {
   readonly waves: readonly ReportedWave[];
   /** The changes that several objects of an addon share. Each is also among those objects' `differences`. */
   readonly repeats: readonly Repeat[];
+  /** What `apply --expect` compares. Only JSON output has it, and only if the plan is not blocked. */
+  readonly review?: Review;
 }
 
 /** @param withWaves They take time to work out, and only JSON and `--verbose` show them. */

@@ -5,14 +5,20 @@ import { load } from 'js-yaml';
 import { cli } from '../support/cli';
 import { ROOT, scratch } from '../support/scratch';
 
-const workflow = readFileSync(join(ROOT, 'docs/examples/plan-workflow.yaml'), 'utf8');
-const steps: { name?: string; run: string; env: Record<string, string> }[] = (load(workflow) as any).jobs.plan.steps;
+const stepsOf = (job: string): { name?: string; run: string; env: Record<string, string> }[] =>
+  (load(readFileSync(join(ROOT, `docs/examples/${job}-workflow.yaml`), 'utf8')) as any).jobs[job].steps;
+const steps = stepsOf('plan');
 const MARKER = '<!-- brownfield-plan -->';
 
 /** Prints a prepared plan, if it is called as brownfield would need. */
 const NPX = `#!/bin/sh
-[ "$*" = '--no -- brownfield plan --format markdown' ] && [ "$(cat "$KUBECONFIG")" = 'the kubeconfig' ] || exit 99
-cat "$FAKES/plan"
+[ "$(cat "$KUBECONFIG")" = 'the kubeconfig' ] || exit 99
+case "$*" in
+  '--no -- brownfield plan --format markdown') cat "$FAKES/plan" ;;
+  '--no -- brownfield plan --json') echo 'the saved plan' ;;
+  '--no -- brownfield apply --yes --expect '*) cat "$7" ;;
+  *) exit 99 ;;
+esac
 exit "$PLAN_STATUS"
 `;
 /** Lists prepared comments, and records a write. */
@@ -47,22 +53,25 @@ function runWorkflow(plan: string, planStatus: number, comments: object[] = []) 
     GITHUB_REPOSITORY: 'shop/platform',
     GITHUB_RUN_ID: '1',
   };
-  const results = steps.slice(-3).map(({ run, env }) => {
-    const own = Object.fromEntries(Object.entries(env).map(([name, value]) => [name, evaluate(value)]));
-    return spawnSync('bash', ['--norc', '-e', '-c', run], {
-      cwd: scratch(),
-      env: { ...runner, ...own },
-      encoding: 'utf8',
+  const results = steps
+    .filter(({ name }) => name)
+    .map(({ run, env }) => {
+      const own = Object.fromEntries(Object.entries(env).map(([name, value]) => [name, evaluate(value)]));
+      return spawnSync('bash', ['--norc', '-e', '-c', run], {
+        cwd: scratch(),
+        env: { ...runner, ...own },
+        encoding: 'utf8',
+      });
     });
-  });
   expect(results.map(({ stderr }) => stderr).join('')).toBe('');
   expect(existsSync(join(temporary, 'kubeconfig'))).toBe(false);
+  expect(readFileSync(join(temporary, 'plan.json'), 'utf8')).toBe('the saved plan\n');
   const statuses = results.map(({ status }) => status);
   return { statuses, log: results[2].stdout, requests: read('requests'), body: read('body') };
 }
 
 test('no script holds an expression', () => {
-  expect(steps.filter(({ run }) => run?.includes('${{'))).toEqual([]);
+  expect([...steps, ...stepsOf('apply')].filter(({ run }) => run?.includes('${{'))).toEqual([]);
 });
 
 describe('the shell steps', () => {
@@ -93,6 +102,36 @@ describe('the shell steps', () => {
       { id: 4, user: { login: 'github-actions[bot]' }, body },
     ];
     expect(runWorkflow('second', 0, comments).requests).toBe('PATCH repos/shop/platform/issues/comments/3\n');
+  });
+
+  test.each([
+    [[{ head: { sha: 'abc123' } }], [{ databaseId: 9 }], 0, 'the plan of run 9'],
+    [[{ head: { sha: 'abc123' } }], [], 1, 'No plan has succeeded for abc123'],
+    [[], [], 1, 'came from no pull request'],
+  ])('apply the saved plan of the pull request %j, with the runs %j', (pulls, runs, status, printed) => {
+    const gh = `#!/bin/sh
+case "$1 $2" in
+  'api repos/shop/platform/commits/merged/pulls') jq -r "$4" "$FAKES/pulls.json" ;;
+  'run list') [ "$6" = abc123 ] && jq -r "\${12}" "$FAKES/runs.json" ;;
+  'run download') echo "the $5 of run $3" > "$7/plan.json" ;;
+  *) exit 99 ;;
+esac
+`;
+    const fakes = scratch({ npx: NPX, gh, 'pulls.json': JSON.stringify(pulls), 'runs.json': JSON.stringify(runs) });
+    for (const program of ['npx', 'gh']) chmodSync(join(fakes, program), 0o755);
+    const env = {
+      PATH: fakes + delimiter + process.env.PATH,
+      FAKES: fakes,
+      PLAN_STATUS: '0',
+      RUNNER_TEMP: scratch(),
+      GITHUB_REPOSITORY: 'shop/platform',
+      GITHUB_SHA: 'merged',
+      APPLY_KUBECONFIG: 'the kubeconfig',
+    };
+    const script = stepsOf('apply').flatMap(({ name, run }) => (name ? run : []));
+    const result = spawnSync('bash', ['--norc', '-e', '-c', script.join('')], { env, encoding: 'utf8' });
+    expect(result).toMatchObject({ status, stdout: expect.stringContaining(printed), stderr: '' });
+    expect(existsSync(join(env.RUNNER_TEMP, 'kubeconfig'))).toBe(false);
   });
 
   test('say so when planning fails', () => {

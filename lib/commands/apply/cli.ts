@@ -8,9 +8,9 @@ import type { PlanReport } from '../../plan/report';
 import type { FailOn } from '../../render/warnings';
 import { loadDestination } from '../destination';
 import { JsonResult } from './format';
-import { apply } from '.';
+import { apply, type Reviewing } from '.';
 
-interface ApplyFlags extends WritingFlags, JsonFlag, FailOn {}
+interface ApplyFlags extends WritingFlags, JsonFlag, FailOn, Pick<Reviewing, 'expect'> {}
 
 export async function run(flags: ApplyFlags, terminal: Terminal): Promise<number> {
   const json = flags.json ? new JsonResult(terminal, flags) : undefined;
@@ -27,7 +27,8 @@ export async function run(flags: ApplyFlags, terminal: Terminal): Promise<number
   ).catch(fail);
   // The result is printed in here, because a signal ends the process right after.
   return stoppingOnSignals(json?.watch(context, platform.name) ?? context, async (own) => {
-    const { blocked } = await apply(platform, { ...settings, failOn: flags.failOn }, own).catch(fail);
+    const { failOn, expect, json: forReview } = flags;
+    const { blocked } = await apply(platform, { ...settings, failOn, expect, forReview }, own).catch(fail);
     if (json) json.print(blocked);
     else if (!blocked) terminal.out('Applied.\n');
     return blocked ? EXIT.blocked : EXIT.fine;

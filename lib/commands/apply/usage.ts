@@ -1,3 +1,4 @@
+import { Option } from 'commander';
 import { addonOption, deployingOptions, failOnOption, jsonOption, massDeleteOption } from '../../cli/flags';
 import type { Usage } from '../../cli/usage';
 
@@ -8,6 +9,7 @@ export const applyUsage: Usage = {
     ...deployingOptions(),
     massDeleteOption(),
     addonOption('apply these addons alone, and prune only within them'),
+    new Option('--expect <file>', 'apply only if the plan is still the one that plan --json wrote to this file'),
     failOnOption(),
     jsonOption('the plan and the result'),
   ],

@@ -26,7 +26,8 @@ const FORMATS = {
 
 export async function run(flags: PlanFlags, terminal: Terminal): Promise<number> {
   const showCreated = flags.showCreated ?? (flags.format === 'markdown' && 'if-few');
-  const outcomes = await planFleet({ ...flags, addons: flags.addon, showCreated }, contextOf(flags, terminal));
+  const request = { ...flags, addons: flags.addon, showCreated, forReview: flags.format === 'json' };
+  const outcomes = await planFleet(request, contextOf(flags, terminal));
   const { one, fleet } = FORMATS[flags.format];
   const options = { colour: terminal.hasColour(), verbose: flags.verbose };
   const pageOf = (shown: readonly Outcome<PlanReport>[]): string =>

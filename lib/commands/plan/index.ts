@@ -1,5 +1,7 @@
 import type { RunContext } from '../../apply/context';
+import { sourceKindOf, withReview } from '../../apply/review';
 import { loadFleet } from '../../config/load';
+import { withSecretsOf } from '../../constructs/platform-secrets';
 import { appliedAs, type Plan } from '../../model/plan';
 import { type ShowCreated, withCreated } from '../../plan/created';
 import { type PlanReport, reportOf } from '../../plan/report';
@@ -18,6 +20,8 @@ export interface PlanRequest
   readonly serverDryRun?: boolean;
   /** Add each new object to the report, masked. */
   readonly showCreated?: ShowCreated;
+  /** Add what `apply --expect` compares. */
+  readonly forReview?: boolean;
 }
 
 /** Compares each cluster of a config with what it should have. */
@@ -27,7 +31,10 @@ export async function planFleet(request: PlanRequest, context: RunContext): Prom
     const options = { ...sourceOf(member, request, own), target, addons, evenIfInUse, allowMassDelete };
     const report = (plan: Plan): PlanReport => {
       const ruled = withWarningRules(plan, member.platform, { failOn, progress: own.progress });
-      return withCreated(reportOf(ruled), ruled, request.showCreated);
+      const shown = withCreated(reportOf(ruled), ruled, request.showCreated);
+      if (!request.forReview) return shown;
+      const source = sourceKindOf(options.cluster);
+      return withSecretsOf(member.platform, () => withReview(shown, ruled, { source, target, addons }));
     };
     if (!request.serverDryRun)
       return report((await planOnCluster(member.platform, options, appliedAs(target, addons))).plan);

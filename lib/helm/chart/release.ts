@@ -6,6 +6,7 @@ import { checksumPaths, withSteadyChecksums } from '../generated/checksums';
 import { noteGenerated, noteTroubles } from '../generated/notes';
 import { isSecret, withLiveValues } from '../generated/paths';
 import { blockUndeliveredValues } from '../generated/undelivered-values';
+import { generatedFields } from '../generated/wording';
 import { type DueHook, dueHooks } from '../hooks/cleanup';
 import { declareDeleteHooks } from '../hooks/declare-delete-hooks';
 import { isDataHookKind, TRANSIENT_ANNOTATION } from '../hooks/marks';
@@ -81,14 +82,16 @@ export async function declareRelease(context: HelmContext, renderer: Renderer): 
 
 function declare(context: HelmContext, { item, order, handling }: DueHook, release: Release): void {
   const { object, place } = item;
+  const final = toDeclare(context, item, release);
   const options: AddOptions = {
     ...handling,
     namespace: context.options.namespace,
     order,
     merge: kindOf(object) === 'Namespace',
     retain: isRetained(context, item, release),
+    generated: generatedFields(item, final),
   };
-  const declared = [{ object: toDeclare(context, item, release), place }];
+  const declared = [{ object: final, place }];
   if (!isSecret(object)) {
     const generatedValues = release.everGenerated(item).flatMap((path) => scalarsIn(at(object, ...path)));
     context.add(declared, generatedValues.length > 0 ? { ...options, generatedValues } : options);

@@ -1,0 +1,153 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { cli } from '../support/cli';
+import { DATABASE_CHART, WEBHOOK_CHART } from '../support/generating-charts';
+import { documentedRoles } from '../support/manual';
+import { configMap, deployment, namespace } from '../support/objects';
+import { scratch } from '../support/scratch';
+import { ControlPlane } from './support/control-plane';
+import { manifestProject, Project, redeclare } from './support/project';
+
+let cluster: ControlPlane;
+let planner: string;
+beforeAll(async () => {
+  cluster = await ControlPlane.start();
+  await cluster.create(...['shop', 'ci'].map((name) => namespace(name)), ...documentedRoles());
+  await cluster.kubectl('create', 'serviceaccount', 'planner', '-n', 'ci');
+  const token = (await cluster.kubectl('create', 'token', 'planner', '-n', 'ci')).trim();
+  planner = cluster.kubeconfigFor('planner', { token });
+});
+
+const run = ({ folder }: Project, kubeconfig: string | undefined, ...args: string[]) =>
+  cli(...args, '-f', join(folder, 'brownfield.yaml'), ...(kubeconfig ? ['--kubeconfig', kubeconfig] : []));
+const apply = (project: Project, ...args: string[]) =>
+  run(project, cluster.env.KUBECONFIG, 'apply', '--yes', '--no-wait', ...args);
+
+/** Plans with the role that may only read, and returns the saved file. */
+async function review(project: Project, ...args: string[]) {
+  const { status, stdout, stderr } = await run(
+    project,
+    args.includes('--cluster') ? undefined : planner,
+    ...['plan', '--json', ...args],
+  );
+  if (status !== 0) throw new Error(stdout + stderr);
+  return join(scratch({ 'plan.json': stdout }), 'plan.json');
+}
+
+async function expectApplied(project: Project, file: string) {
+  expect(await apply(project, '--expect', file)).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining('Applied.'),
+  });
+}
+
+async function expectRefused(project: Project, file: string, cause: string, ...args: string[]) {
+  const { status, stdout, stderr } = await apply(project, '--expect', file, ...args);
+  expect((stdout + stderr).replace(/\s+/g, ' ')).toContain(cause);
+  expect(status).toBe(2);
+}
+
+test('a chart that generates passwords and certificates is applied as reviewed, from another checkout', async () => {
+  const addons = (values = {}) => [
+    { use: 'helm', name: 'database', with: { chart: './database', namespace: 'charts', values } },
+    { use: 'helm', name: 'webhook', with: { chart: './webhook', namespace: 'charts' } },
+  ];
+  const files = { ...DATABASE_CHART, ...WEBHOOK_CHART };
+  const project = new Project(cluster, { name: 'charts', addons: addons() }, files);
+  const file = await review(project);
+
+  const edited = project.copy();
+  edited.declare(addons({ level: 'debug' }));
+  const template = String(DATABASE_CHART['database/templates/all.yaml']);
+  edited.write({ 'database/templates/all.yaml': template.replace('web:1', 'web:2').replace('url:', 'uri:') });
+  const { status, stdout } = await apply(edited, '--expect', file);
+  expect(status).toBe(2);
+  expect(stdout.match(/\S+ \S+(?= is not as reviewed)/g)?.sort()).toEqual([
+    'ConfigMap charts/settings',
+    'Deployment charts/web',
+    'Secret charts/client',
+  ]);
+  expect(stdout).toContain('it gains the key uri');
+  expect(await cluster.kubectl('get', 'namespaces')).not.toContain('charts');
+
+  await expectApplied(project.copy(), file);
+  await expectRefused(project, file, 'has been applied already');
+
+  project.declare(addons({ mail: 'second-mail-password', level: 'debug' }));
+  const upgrade = await review(project);
+  await expectApplied(project, upgrade);
+  const { data } = await cluster.get('secret', 'server', '-n', 'charts');
+  const record = await cluster.get('configmap', 'brownfield.helm.database', '-n', 'charts');
+  for (const hidden of [atob(data.password), data.password, 'second-mail-password', record.data.revision])
+    expect(readFileSync(upgrade, 'utf8')).not.toContain(hidden);
+});
+
+test("a scale by hand stops it, and controllers' writes do not", async () => {
+  const app = (name: string, image: string) => {
+    const object = deployment(name, { image });
+    return { ...object, spec: { ...object.spec, replicas: 2 } };
+  };
+  const autoscaler = {
+    apiVersion: 'autoscaling/v2',
+    kind: 'HorizontalPodAutoscaler',
+    metadata: { name: 'scaled', namespace: app('scaled', '').metadata.namespace },
+    spec: { maxReplicas: 9, scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'scaled' } },
+  };
+  const objects = (image: string) => [app('web', image), app('scaled', image), autoscaler];
+  const kubectl = (...args: string[]) => cluster.kubectl('-n', autoscaler.metadata.namespace ?? 'default', ...args);
+  const byController = (...args: string[]) => kubectl(...args, '--field-manager=kube-controller-manager');
+  const project = manifestProject(cluster, objects('example.com/web:1'));
+  expect((await apply(project)).status).toBe(0);
+  redeclare(project, ...objects('example.com/web:2'));
+
+  const first = await review(project);
+  await kubectl('scale', 'deployment/web', '--replicas=5');
+  await expectRefused(project, first, 'it now also changes in spec.replicas (5 in the cluster)');
+  const second = await review(project);
+  await kubectl('scale', 'deployment/web', '--replicas=7');
+  await expectRefused(project, second, 'spec.replicas was 5 in the cluster, and is now 7');
+  expect(await kubectl('get', 'deployment/web', '-o', 'json')).toContain('web:1');
+
+  const third = await review(project);
+  await byController('patch', 'deployment/scaled', '--subresource=scale', '--type=merge', '-p={"spec":{"replicas":6}}');
+  await byController('patch', 'deployment/web', '--subresource=status', '--type=merge', '-p={"status":{"replicas":7}}');
+  await byController('annotate', 'deployment/web', 'deployment.kubernetes.io/revision=4');
+  await expectApplied(project, third);
+  expect(await kubectl('get', 'deployment/web', '-o', 'json')).toContain('web:2');
+});
+
+test('other flags, another cluster and a run that was cut short stop it, and a new plan goes on', async () => {
+  const objects = [configMap('first'), configMap('second')];
+  const project = manifestProject(cluster, objects);
+  const file = await review(project);
+  await expectRefused(project, file, 'without --addon, and this run is with --addon manifests', '--addon', 'manifests');
+  const saved = JSON.parse(readFileSync(file, 'utf8'));
+  expect(saved.review.clusterId).toBe((await cluster.get('namespace', 'kube-system')).metadata.uid);
+  project.write({ 'other.json': { ...saved, review: { ...saved.review, clusterId: 'another' } } });
+  await expectRefused(project, join(project.folder, 'other.json'), 'was planned for the cluster another');
+
+  redeclare(project, objects[0]);
+  await apply(project);
+  redeclare(project, ...objects);
+  await expectRefused(project, file, 'first is not as reviewed: the plan was to create it, and that has been done');
+  await expectApplied(project, await review(project));
+});
+
+test('a plan from a snapshot is applied where it is the same, and otherwise refused with the cause', async () => {
+  const login = (password: string) => ({
+    apiVersion: 'v1',
+    kind: 'Secret',
+    metadata: { name: 'login', namespace: 'shop' },
+    stringData: { password },
+  });
+  const objects = (level: string, password: string) => [{ ...configMap('levels'), data: { level } }, login(password)];
+  const project = manifestProject(cluster, objects('info', 'first-password'));
+  await apply(project);
+  const snapshot = join(project.folder, 'snapshot.json');
+  await run(project, planner, 'inspect', '-o', snapshot);
+
+  redeclare(project, ...objects('debug', 'second-password'));
+  await expectRefused(project, await review(project, '--cluster', snapshot), 'was made from a snapshot');
+  redeclare(project, ...objects('debug', 'first-password'));
+  await expectApplied(project, await review(project, '--cluster', snapshot));
+});
