@@ -93,7 +93,20 @@ test("a scale by hand stops it, and controllers' writes do not", async () => {
     metadata: { name: 'scaled', namespace: app('scaled', '').metadata.namespace },
     spec: { maxReplicas: 9, scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'scaled' } },
   };
-  const objects = (image: string) => [app('web', image), app('scaled', image), autoscaler];
+  const webhook = (image: string) => ({
+    apiVersion: 'admissionregistration.k8s.io/v1',
+    kind: 'ValidatingWebhookConfiguration',
+    metadata: { name: 'injected', annotations: { image } },
+    webhooks: [
+      {
+        name: 'injected.example.com',
+        admissionReviewVersions: ['v1'],
+        sideEffects: 'None',
+        clientConfig: { url: 'https://127.0.0.1:1/', caBundle: 'Cg==' },
+      },
+    ],
+  });
+  const objects = (image: string) => [app('web', image), app('scaled', image), autoscaler, webhook(image)];
   const kubectl = (...args: string[]) => cluster.kubectl('-n', autoscaler.metadata.namespace ?? 'default', ...args);
   const byController = (...args: string[]) => kubectl(...args, '--field-manager=kube-controller-manager');
   const project = manifestProject(cluster, objects('example.com/web:1'));
@@ -112,6 +125,14 @@ test("a scale by hand stops it, and controllers' writes do not", async () => {
   await byController('patch', 'deployment/scaled', '--subresource=scale', '--type=merge', '-p={"spec":{"replicas":6}}');
   await byController('patch', 'deployment/web', '--subresource=status', '--type=merge', '-p={"status":{"replicas":7}}');
   await byController('annotate', 'deployment/web', 'deployment.kubernetes.io/revision=4');
+  const injection = [{ op: 'add', path: '/webhooks/0/clientConfig/caBundle', value: btoa('an authority') }];
+  await kubectl(
+    'patch',
+    'validatingwebhookconfiguration/injected',
+    '--type=json',
+    `-p=${JSON.stringify(injection)}`,
+    '--field-manager=cert-manager-cainjector',
+  );
   await expectApplied(project, third);
   expect(await kubectl('get', 'deployment/web', '-o', 'json')).toContain('web:2');
 });
