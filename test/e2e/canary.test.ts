@@ -195,7 +195,7 @@ describe('a platform with credentials, among others with theirs', () => {
       const plan = await project.plan('--cluster', file);
       expect(plan.object('Deployment', 'ours')).toMatchObject({
         action: 'unchanged',
-        reason: expect.stringContaining('cannot tell'),
+        reason: expect.stringContaining('could not be compared'),
       });
     }
   });

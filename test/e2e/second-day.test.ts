@@ -379,7 +379,9 @@ test('our own Secret is compared on a live run: the plan names keys and no value
 
   redeclare(project, secret('keys', { stringData: { same: 'canary-1', rotated: 'canary-4', dropped: 'canary-3' } }));
   expect((await project.try('plan', '--detailed-exitcode')).status).toBe(3);
-  expect((await project.plan('--cluster', 'snapshot.json')).object('Secret', 'keys').reason).toContain('cannot tell');
+  expect((await project.plan('--cluster', 'snapshot.json')).object('Secret', 'keys').reason).toContain(
+    'could not be compared',
+  );
   redeclare(project, secret('keys', { stringData: { same: 'canary-1', rotated: 'canary-4' } }));
   const plan = await project.plan();
   expect(pathsIn(plan, 'Secret', 'keys')).toEqual(['data.rotated', 'data.dropped']);
