@@ -47,6 +47,15 @@ describe('comparing', () => {
     expect(compare(now)).toEqual([expect.stringContaining(message)]);
   });
 
+  test('a hook that now has another name is not said to have run', () => {
+    const withHook = (name: string) => ({
+      ...BASE,
+      objects: [{ key: `Job.batch/shop/${name}`, action: 'create', transient: true }],
+    });
+    const [first] = departuresFrom({ file: 'plan.json', review: withHook('seed-1') }, withHook('seed-2'));
+    expect(first.message).toContain('the plan was to create it, and the plan no longer has it');
+  });
+
   test('the same plan passes, also if the cluster cannot be identified, or this run has done a part', () => {
     expect(compare({})).toEqual([]);
     expect(compare({ clusterId: undefined })).toEqual([]);

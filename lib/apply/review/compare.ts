@@ -106,6 +106,8 @@ function departuresOf(reviewed: ReviewedObject | undefined, planned: ReviewedObj
       : [];
   }
   const was = `the plan was to ${reviewed.action} it`;
+  // A hook's name follows its chart, so one that the plan lacks need not have run.
+  if (!planned && reviewed.transient) return [`${was}, and the plan no longer has it`];
   if (isDone(reviewed, planned)) return [`${was}, and that has been done already`];
   if (!planned || planned.action === 'unchanged') return [`${was}, and is now to leave it alone`];
   if (planned.action !== reviewed.action) return [`${was}, and is now to ${planned.action} it`];

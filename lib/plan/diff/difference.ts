@@ -9,6 +9,7 @@ import { MASK } from '../../secrets/text/shapes';
 import type { Line } from '../../secrets/text/text-lines';
 import { listOf } from '../../support/text';
 import type { Mismatch } from './compare';
+import { withoutFormerSecrets } from './former-secrets';
 import { hasInvisible, lineDiff } from './line-diff';
 import { yamlLines } from './yaml-lines';
 
@@ -86,5 +87,6 @@ function linesOf(live: unknown, declared: unknown, naming: Naming): [Line[], Lin
     if (value.endsWith('\n')) return lines.slice(0, -1);
     return marksEnd ? [...lines, NO_NEWLINE] : lines;
   };
-  return [split(live), split(declared)];
+  const after = split(declared);
+  return [withoutFormerSecrets(split(live), after), after];
 }
