@@ -19,12 +19,13 @@ export interface PlanInput {
 export interface Facts extends PlanInput, Pick<Desired, 'platform' | 'home' | 'dependencies' | 'removals'> {
   readonly cluster: Cluster;
   readonly ownership: Ownership;
-  /** The inventory as it is in the cluster. */
+  /** The inventory as it is in the cluster, without the objects that this plan takes over. */
   readonly stored: Inventory;
   readonly declarations: readonly Declaration[];
   readonly addons: readonly AddonOutcome[];
   readonly others: OtherPlatforms;
   readonly chartRoles: Observed['chartRoles'];
+  /** By addon id, who had its objects before this platform. */
   readonly takenOver?: Table<string>;
 }
 

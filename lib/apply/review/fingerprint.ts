@@ -1,5 +1,8 @@
+import { LAST_APPLIED } from '../../cluster/owners/managed-fields';
+import { CHANGES_ANNOTATION, WORDING_ANNOTATION } from '../../helm/chart/marks';
+import { releaseRecordedIn } from '../../helm/records/own-objects';
 import { digestOf } from '../../kubernetes/objects/digest';
-import { kindOf } from '../../kubernetes/objects/identity';
+import { keyOf, kindOf } from '../../kubernetes/objects/identity';
 import {
   at,
   type FieldPath,
@@ -23,11 +26,8 @@ const LENGTH = 32;
 const CHECKSUM_NAME = /checksum|hash|digest|sha-?(?:1|256|512)|md5/i;
 /** Where it follows `sha256:`, it pins an image. */
 const SHA256 = /(?<![\da-f]|sha256:)[\da-f]{64}(?![\da-f])/g;
-/** A chart's revision, and what counts the changes to it, follow the secrets that the chart prints. */
-const RELEASE_RECORD = /^brownfield\.helm\./;
-const RELEASE_MARKS = ['brownfield/value-changes', 'brownfield/wording'];
-/** It repeats a Secret's values. */
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+/** These follow the secrets that a chart prints, as the revision in its record does. */
+const RELEASE_MARKS = [CHANGES_ANNOTATION, WORDING_ANNOTATION];
 
 /** The same whatever the order of keys. Give it only what has lost its secrets. */
 export function fingerprintOf(value: unknown): string {
@@ -46,10 +46,6 @@ export function keysOfSecret(object: KubeObject): string[] | undefined {
   return Object.keys({ ...fieldsAt(object, 'data'), ...fieldsAt(object, 'stringData') }).sort();
 }
 
-export function isReleaseRecord(kind: string, name: string): boolean {
-  return kind === 'ConfigMap' && RELEASE_RECORD.test(name);
-}
-
 export function isChecksum(name: string, text: string): boolean {
   return text.search(SHA256) >= 0 || (CHECKSUM_NAME.test(name) && /^"?[\da-f]{8,}"?$/.test(text));
 }
@@ -58,12 +54,13 @@ export function isChecksum(name: string, text: string): boolean {
 export function publicPartOf(object: KubeObject, generated: readonly GeneratedField[] = []): unknown {
   const keys = keysOfSecret(object);
   let rest = withValueAt(withoutGenerated(object, generated), ['metadata', 'fieldSets'], undefined);
+  // The last applied configuration repeats a Secret's values.
   rest = withValueAt(
     rest,
     ['metadata', 'annotations'],
     omit(rest.metadata.annotations, [...RELEASE_MARKS, LAST_APPLIED]),
   );
-  if (isReleaseRecord(object.kind, object.metadata.name)) rest = { ...rest, data: undefined };
+  if (releaseRecordedIn(keyOf(object))) rest = { ...rest, data: undefined };
   if (keys) rest = { ...rest, data: undefined, stringData: undefined };
   const masked = withoutSecrets(rest, namingOf(object));
   return keys ? { ...masked, data: keys } : masked;

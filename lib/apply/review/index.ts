@@ -1,5 +1,6 @@
+import { releaseRecordedIn } from '../../helm/records/own-objects';
 import { pathsMatching } from '../../kubernetes/objects/field-path';
-import { type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
+import { formatKey, type ObjectKey } from '../../kubernetes/objects/identity';
 import { at, mapStrings } from '../../kubernetes/objects/object';
 import type { Difference } from '../../model/decision';
 import { isBlocked, type Plan } from '../../model/plan';
@@ -11,7 +12,7 @@ import type { PlanReport } from '../../plan/report';
 import { redactText } from '../../secrets/text/mask';
 import { amongOwnSecrets } from '../../secrets/text/scope';
 import { memoized, unique } from '../../support/collections';
-import { fingerprintOf, isChecksum, isReleaseRecord, keysOfSecret, publicPartOf, withoutSecrets } from './fingerprint';
+import { fingerprintOf, isChecksum, keysOfSecret, publicPartOf, withoutSecrets } from './fingerprint';
 
 type Circumstances = Pick<Review, 'source' | 'target' | 'addons'>;
 
@@ -72,11 +73,10 @@ function reviewedObject(step: Step): ReviewedObject {
 
 function fieldsOf({ key, live, differences = [] }: WritingStep): ReviewedField[] | undefined {
   if (!live || differences.length === 0) return undefined;
-  const { kind, name } = parseKey(key);
   const masked = publicPartOf(live);
   return differences.map((difference) => {
     const [path, { from }] = [shownPath(difference), difference];
-    if (from === MASKED || isReleaseRecord(kind, name) || showsChecksum(difference)) return { path };
+    if (from === MASKED || releaseRecordedIn(key) || showsChecksum(difference)) return { path };
     const values = from === undefined ? [] : pathsMatching(path, masked).map((found) => at(masked, ...found));
     return { path, from, fingerprint: fingerprintOf([from, values]) };
   });
@@ -97,7 +97,7 @@ export function withReview(report: PlanReport, plan: Plan, circumstances: Circum
     objects: report.objects.map((object) => ({
       ...object,
       differences: object.differences?.map((one) =>
-        masked(one, isReleaseRecord(object.kind, object.name) && one.path === 'data.revision'),
+        masked(one, one.path === 'data.revision' && releaseRecordedIn(formatKey(object)) !== undefined),
       ),
     })),
     repeats: report.repeats.map((repeat) => masked(repeat)),

@@ -5,13 +5,10 @@ import { asFormerlyHashed, holdsSecretInput, withoutSecretInputs } from '../../s
 import { isSecret, liveAt } from '../generated/paths';
 import type { HelmContext } from './context';
 import { type Item, liveOf } from './items';
-import { CHANGES_ANNOTATION } from './secrets';
+import { CHANGES_ANNOTATION, WORDING_ANNOTATION } from './marks';
 
 // A revision's digest covers no secret input, and no text with a generated part. Outside a Secret, changes to those are
 // counted as a Secret's are.
-
-/** The wording that was counted last. A patch or a controller may keep the live text different, which is no new change. */
-const WORDING_ANNOTATION = 'brownfield/wording';
 
 /** A chart that was given no input keeps its revision, even if it happens to print another addon's. */
 export function hashable(context: HelmContext, stable: unknown): unknown {

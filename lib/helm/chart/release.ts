@@ -15,11 +15,11 @@ import { refuseLostValues } from '../values/lost-values';
 import type { HelmContext } from './context';
 import { withInputChanges } from './inputs';
 import { identify, type Item, liveOf } from './items';
+import { CHANGES_ANNOTATION } from './marks';
 import { noteHooks, refusePlaceholders } from './notes';
 import { hasRecord, recordConfigMap, splitRevisionId } from './record';
 import type { Renderer } from './renderer';
 import { currentRelease, type Release } from './revision';
-import { CHANGES_ANNOTATION } from './secrets';
 
 /** Declares a chart's objects, its hooks, and the record of its revision. */
 export async function declareRelease(context: HelmContext, renderer: Renderer): Promise<void> {

@@ -3,14 +3,9 @@ import { withEncodedData } from '../../kubernetes/objects/secret';
 import { isSecret } from '../generated/paths';
 import type { HelmContext } from './context';
 import { identify, type Item, namespaceOf } from './items';
+import { CHANGES_ANNOTATION } from './marks';
 
 type Live = Awaited<ReturnType<HelmContext['lookUp']>>[number];
-
-/**
- * No digest may cover a Secret's values, so their changes are counted. The count is written together with the values,
- * and a run that is cut short after that still sees that the release has changed.
- */
-export const CHANGES_ANNOTATION = 'brownfield/value-changes';
 
 /** The chart's Secrets as they are in the cluster. */
 export class LiveSecrets {

@@ -1,28 +1,21 @@
 import { keyOf, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
 import { stageOf } from '../../kubernetes/objects/kinds';
-import type { AddonOutcome, Declaration } from '../../model/declaration';
 import type { Removals } from '../../model/desired';
-import { type Entry, type Inventory, isManaged, mayBeOf, type PlatformIdentity } from '../../model/inventory';
-import type { Observed } from '../../model/observed';
+import { type Entry, type Inventory, isManaged, mayBeOf } from '../../model/inventory';
 import { error } from '../../model/problem';
 import { type DeleteStep, isDeleteStep, type Step } from '../../model/step';
-import { lookUp, type Table, unique } from '../../support/collections';
+import { lookUp, unique } from '../../support/collections';
 import { countOf, listOf } from '../../support/text';
+import type { Facts } from '../input';
 import { listKeys } from './data';
 import { blockedDeletion } from './outcome';
 
-export interface MassDeleteInput {
-  readonly platform: PlatformIdentity;
+export interface MassDeleteInput extends Pick<
+  Facts,
+  'platform' | 'stored' | 'declarations' | 'addons' | 'removals' | 'chartRoles' | 'takenOver'
+> {
   /** Under the addons' present names. */
   readonly inventory: Inventory;
-  /** Without the objects that this plan takes over. */
-  readonly stored: Inventory;
-  readonly declarations: readonly Declaration[];
-  readonly addons: readonly AddonOutcome[];
-  readonly removals: Removals;
-  readonly chartRoles: Observed['chartRoles'];
-  /** By addon id, who had its objects before this platform. */
-  readonly takenOver?: Table<string>;
 }
 
 /** Deletions that a mishap would explain better than the user's will. */
