@@ -9,7 +9,8 @@ import { StepRunner, type Tools } from './steps';
 import { Waits } from './wait/waiting';
 
 /** What a plan cannot hold, because it is not data. */
-export interface ExecutionContext extends PlanningContext, Pick<Run, 'progress' | 'wait' | 'timeoutSeconds'> {
+export interface ExecutionContext
+  extends PlanningContext, Pick<Run, 'progress' | 'wait' | 'timeoutSeconds' | 'recorder'> {
   readonly terraformRunner?: TerraformRunner;
 }
 
@@ -27,12 +28,25 @@ export interface Outcome {
 }
 
 /**
- * Carries out a plan. All that brownfield writes to a cluster, but for the lock's Lease, starts here. Every operation
+ * Stores a revision, and carries out a plan. All that brownfield writes to a cluster, but for the lock's Lease, starts here. Every operation
  * can be repeated, so a run that was cut short can be too.
  */
 export async function execute(plan: ExecutablePlan, context: ExecutionContext): Promise<Outcome> {
   // The question may have stood for long.
   await context.lock?.confirm();
+  const finish = await context.recorder?.begin(plan);
+  try {
+    const outcome = await performAll(plan, context);
+    await finish?.('succeeded');
+    return outcome;
+  } catch (cause) {
+    // A run that was stopped may write no more, and stays on record as unfinished.
+    if (!context.lock?.signal.aborted) await finish?.('failed');
+    throw cause;
+  }
+}
+
+async function performAll(plan: ExecutablePlan, context: ExecutionContext): Promise<Outcome> {
   const waits = new Waits(context);
   const objects = new ObjectRunner(plan, context, waits);
   const tools: Tools = { run: context, waits, objects, replanner: new Replanner(context), leftBehind: new Set() };

@@ -1,16 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Api, type WritingClient } from '../cluster/client/api';
+import { Api, type ApiClient, type WritingClient } from '../cluster/client/api';
 import { describeTarget } from '../cluster/client/kubeconfig';
 import { Lock } from '../cluster/lock';
-import type { PlatformRoot } from '../constructs/platform-root';
+import { identityOf, isWithoutConfig, type PlatformRoot } from '../constructs/platform-root';
 import { withSecretsOf } from '../constructs/platform-secrets';
 import type { OutputTarget } from '../model/declaration';
 import { DEFAULT_OUTPUT } from '../model/default-output';
 import type { DeletionOptions } from '../model/plan';
+import { DEFAULT_REVISIONS_KEPT, type WritingCommand } from '../model/revision';
 import type { TerraformSettings } from '../model/terraform-settings';
 import { unlessAborted } from '../support/abort';
 import { BrownfieldError } from '../support/errors';
 import { connectOptions, type RunContext } from './context';
+import { Recorder } from './history';
 
 /** How long an aborted run waits for Terraform to stop and the Lease to go. */
 const LONGEST_STOP_MS = 25_000;
@@ -37,6 +39,11 @@ export interface RunSettings extends DeletionOptions {
    * @default 300
    */
   readonly timeoutSeconds?: number;
+  /**
+   * Store a revision before the first write.
+   * @default true
+   */
+  readonly history?: boolean;
 }
 
 type Caller = Pick<RunContext, 'connection' | 'progress' | 'signal'>;
@@ -50,6 +57,12 @@ export interface Run extends RunSettings, Pick<RunContext, 'connection' | 'progr
   readonly api: WritingClient;
   /** `api` checks it by itself. It is here for what writes in other ways, as Terraform does. */
   readonly lock?: Lock;
+  readonly recorder?: Recorder;
+}
+
+export interface LockedRun extends Run {
+  readonly lock: Lock;
+  readonly recorder: Recorder;
 }
 
 /** A run without the lock, which is enough for a dry run. */
@@ -71,22 +84,29 @@ export async function withConnection<Result>(
   }
 }
 
-/** A run that holds the platform's lock from before its first plan to its end. All its writes check that lock. */
+/**
+ * A run that holds the platform's lock from before its first plan to its end. All its writes check that lock.
+ * @param subject A function, where only the cluster can tell which platform is meant.
+ */
 export function withLock<Result>(
-  platform: PlatformRoot,
-  command: string,
+  subject: PlatformRoot | ((api: ApiClient) => Promise<PlatformRoot>),
+  command: WritingCommand,
   settings: RunSettings,
   context: Caller,
-  use: (run: Run) => Promise<Result>,
+  use: (run: LockedRun) => Promise<Result>,
 ): Promise<Result> {
   const { signal } = context;
-  const identity = { name: platform.name, inventoryNamespace: platform.settings.inventoryNamespace };
   return withConnection(settings, context, async (run) => {
+    const platform = typeof subject === 'function' ? await unlessAborted(subject(run.api), signal) : subject;
+    const identity = identityOf(platform);
+    const keep = platform.settings.history?.keep ?? DEFAULT_REVISIONS_KEPT;
+    const directory = isWithoutConfig(platform) ? undefined : platform.directory;
     const lock = new Lock(run.api, identity, command, run.progress);
+    const recorder = new Recorder({ ...run, api: lock.api, platform: identity, command, keep, directory });
     const work = async (): Promise<Result> => {
       try {
         await lock.acquire();
-        return await withSecretsOf(platform, () => use({ ...run, api: lock.api, lock }));
+        return await withSecretsOf(platform, () => use({ ...run, api: lock.api, lock, recorder }));
       } finally {
         if (!signal?.aborted) await lock.release(() => Promise.resolve(run.api));
       }

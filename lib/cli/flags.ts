@@ -95,6 +95,7 @@ export const deployingOptions = (): Option[] => [
   inUseOption(),
   new Option('-y, --yes', 'do not ask'),
   new Option('--no-wait', 'do not wait for rollouts or deletions'),
+  new Option('--no-history', 'store no revision, so that this run cannot be undone'),
   new Option('--timeout <seconds>', 'how long each wait may take (default: 300)').argParser(seconds),
   new Option(
     '-o, --output <folder>',

@@ -12,10 +12,11 @@ export interface WritingFlags extends FleetRequest, ConnectionFlags, DeletionOpt
   readonly yes?: boolean;
   readonly wait?: boolean;
   readonly timeout?: number;
+  readonly history?: boolean;
   readonly verbose?: boolean;
 }
 
 export function settingsOf(flags: WritingFlags): RunSettings {
   const { target, output: outdir, addon: addons, wait, timeout: timeoutSeconds, evenIfInUse, allowMassDelete } = flags;
-  return { target, outdir, addons, wait, timeoutSeconds, evenIfInUse, allowMassDelete };
+  return { target, outdir, addons, wait, timeoutSeconds, evenIfInUse, allowMassDelete, history: flags.history };
 }

@@ -3,8 +3,10 @@
 import { join } from 'node:path';
 import pMap from 'p-map';
 import type { RunContext } from '../apply/context';
+import type { RunSettings } from '../apply/run';
 import type { ConfiguredCluster } from '../config/read';
 import type { StringMap } from '../kubernetes/objects/object';
+import { DEFAULT_OUTPUT } from '../model/default-output';
 import { BrownfieldError } from '../support/errors';
 import { listOf, suggest } from '../support/text';
 import { describeFailure } from './failure';
@@ -84,6 +86,30 @@ export function chooseClusters<Cluster extends ConfiguredCluster>(
   const chosen = clusters.filter(({ entry }) => !only || only.some((name) => name === entry?.name));
   if (connection.kubeconfig !== undefined) checkKubeconfigIsUsed(chosen);
   return chosen;
+}
+
+/** The one cluster that is to be changed, with the settings and the context fitted to it. */
+export function chooseDestination<Cluster extends ConfiguredCluster, Proposal>(
+  clusters: readonly Cluster[],
+  request: FleetRequest,
+  settings: RunSettings,
+  context: RunContext<Proposal>,
+): { cluster: Cluster; settings: RunSettings; context: RunContext<Proposal> } {
+  const [cluster, ...others] = chooseClusters(clusters, request, context);
+  if (!cluster || others.length > 0 || (cluster.entry && !request.only)) {
+    throw new BrownfieldError(
+      'This command changes one cluster at a time.',
+      'Name it with --only. For a whole fleet, synthesize for Flux or Argo CD.',
+    );
+  }
+  const { entry, snapshot, terraform } = cluster;
+  if (entry && snapshot !== undefined)
+    throw new BrownfieldError(
+      `The fleet gives ${entry.name} a snapshot, not a cluster to reach.`,
+      'Give it a "context".',
+    );
+  const outdir = pathFor(cluster, settings.outdir ?? DEFAULT_OUTPUT[settings.target ?? 'yaml']);
+  return { cluster, settings: { ...settings, outdir, terraform }, context: reaching(cluster, context) };
 }
 
 function checkKubeconfigIsUsed(clusters: readonly ConfiguredCluster[]): void {

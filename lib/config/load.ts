@@ -35,7 +35,7 @@ export async function membersOf<Root extends PlatformRoot>(
   { file, common, clusters }: Config,
   createRoot: (name: string, props: PlatformProps, entry?: FleetEntry) => Root,
 ): Promise<Member<Root>[]> {
-  const { name, id, onExisting, inventoryNamespace, quiet } = common;
+  const { name, id, onExisting, inventoryNamespace, quiet, history } = common;
   const shared = layerOf({ addons: common.addons }, file, []);
   const profiles = common.profiles.map((profile, index) => ({
     selector: Object.entries(profile.selector),
@@ -48,7 +48,7 @@ export async function membersOf<Root extends PlatformRoot>(
     const matching = profiles.filter(({ selector }) => selector.every(([key, value]) => cluster.labels[key] === value));
     const layers = [shared, ...matching.map(({ layer }) => layer), layerOf(own, file, path)];
     const objects = { ...common.objects, ...own.objects };
-    const props = { id, onExisting, inventoryNamespace, quiet, objects, directory: dirname(file.path) };
+    const props = { id, onExisting, inventoryNamespace, quiet, history, objects, directory: dirname(file.path) };
     const platform = createRoot(name, props, cluster.entry);
     needInputsIn(platform, common.terraform, 'terraform');
     addSecretInputs(platform, file.inputsUnder(['terraform']));

@@ -59,11 +59,15 @@ export function readSingleConfig(file: ConfigFile): Config {
 /** Where a platform's inventories are. It loads no addon, so it needs none of their packages or files. A module is run. */
 export async function readClusters(
   path: string = DEFAULT_CONFIG,
-): Promise<{ readonly platform: PlatformIdentity; readonly clusters: readonly ConfiguredCluster[] }> {
-  if (isModule(path)) return { platform: identityOf(await importPlatform(path)), clusters: [{ labels: {} }] };
+): Promise<{ platform: PlatformIdentity & { readonly keep?: number }; clusters: readonly ConfiguredCluster[] }> {
+  if (isModule(path)) {
+    const root = await importPlatform(path);
+    return { platform: { ...identityOf(root), keep: root.settings.history?.keep }, clusters: [{ labels: {} }] };
+  }
   const { common, clusters } = await readConfig(openConfig(path));
-  const { name, id, inventoryNamespace } = common;
-  return { platform: { name, id, inventoryNamespace }, clusters: clusters.map(({ cluster }) => cluster) };
+  const { name, id, inventoryNamespace, history } = common;
+  const platform = { name, id, inventoryNamespace, keep: history?.keep };
+  return { platform, clusters: clusters.map(({ cluster }) => cluster) };
 }
 
 function fleetCluster(

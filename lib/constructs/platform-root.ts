@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { FIELD_PATTERN } from '../kubernetes/objects/field-path';
 import { omit } from '../kubernetes/objects/object';
 import { DEFAULT_INVENTORY_NAMESPACE, type FleetEntry, type PlatformIdentity } from '../model/inventory';
+import { DEFAULT_REVISIONS_KEPT } from '../model/revision';
 import { isAlwaysAnError, whyMisspelt } from '../model/warning-codes';
 import { onExistingSchema } from './addon';
 import { parseOptions, schemas } from './options';
@@ -61,6 +62,18 @@ export const platformProps = z.strictObject({
   inventoryNamespace: schemas.dnsLabel
     .default(DEFAULT_INVENTORY_NAMESPACE)
     .describe('Where the inventory is kept. It must exist, and is permanent.'),
+  history: z
+    .strictObject({
+      keep: z
+        .int()
+        .min(0)
+        .default(DEFAULT_REVISIONS_KEPT)
+        .describe(
+          'How many revisions stay, beside the destructive ones of the last seven days. With 0, none is stored.',
+        ),
+    })
+    .optional()
+    .describe('The revisions that "rollback" and "restore" go back to.'),
   quiet: z.array(quietCode).optional().describe('The codes of warnings that are not shown. It never hides an error.'),
 });
 
@@ -125,6 +138,19 @@ export class AddonPlatform extends Construct implements PlatformRoot {
     this.directory = props.directory ?? '.';
     this.settings = checkedSettings(name, props);
   }
+}
+
+const WITHOUT_CONFIG = 'brownfield.without-config';
+
+/** For a command that was given only a platform's name. */
+export function platformWithoutConfig(name: string, props: PlatformProps = {}): PlatformRoot {
+  const platform = new AddonPlatform(name, props);
+  platform.node.addMetadata(WITHOUT_CONFIG, true);
+  return platform;
+}
+
+export function isWithoutConfig(platform: PlatformRoot): boolean {
+  return platform.node.metadata.some(({ type }) => type === WITHOUT_CONFIG);
 }
 
 const CUT_OFF = 'brownfield.may-be-cut-off';

@@ -93,6 +93,16 @@ export interface PlatformSettings {
    * @default "kube-system"
    */
   readonly inventoryNamespace?: string | undefined;
+  /** The revisions that "rollback" and "restore" go back to. */
+  readonly history?:
+    | {
+        /**
+         * How many revisions stay, beside the destructive ones of the last seven days. With 0, none is stored.
+         * @default 10
+         */
+        readonly keep?: number | undefined;
+      }
+    | undefined;
   /** The codes of warnings that are not shown. It never hides an error. */
   readonly quiet?: string[] | undefined;
 }

@@ -1,9 +1,10 @@
-import type { Fields } from '../kubernetes/objects/object';
+import type { Fields, KubeObject } from '../kubernetes/objects/object';
 import type { Table } from '../support/collections';
 import type { AddonOutcome, Declaration, Dependency } from './declaration';
 import type { Inheritance } from './inheritance';
 import type { Parts, PlatformIdentity } from './inventory';
 import type { Problem } from './problem';
+import type { RollbackMark } from './revision';
 import type { Need } from './snapshot';
 
 export const DESIRED_VERSION = 1;
@@ -29,6 +30,8 @@ export interface Desired {
   readonly reads: readonly Need[];
   /** How addons from other packages, also disabled ones, recognise their products. */
   readonly knowledge: readonly StoredKnowledge[];
+  /** Set if it comes from an earlier revision. */
+  readonly rollback?: RollbackMark;
   /** Those that belong to no one addon. */
   readonly problems: readonly Problem[];
 }
@@ -46,6 +49,14 @@ export interface DesiredAddon extends Declared {
   /** The facts of each capability that it provides. */
   readonly provided: Table<Fields>;
   readonly sources: readonly AddonSource[];
+  /** In the order in which they run. */
+  readonly rollbackHooks?: readonly RollbackHook[];
+}
+
+/** What a chart wants run when a later rollback comes back to this revision. */
+export interface RollbackHook {
+  readonly event: 'pre-rollback' | 'post-rollback';
+  readonly object: KubeObject;
 }
 
 /** What an addon was rendered from, beside its options. */

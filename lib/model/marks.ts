@@ -8,6 +8,8 @@ export const ORIGIN_ANNOTATION = 'brownfield/origin';
 /** A fingerprint of what was declared, which shows a field that was dropped since. Secret values are no part of it. */
 export const DIGEST_ANNOTATION = 'brownfield/digest';
 export const INVENTORY_LABEL = 'brownfield/inventory';
+/** On each Secret that holds a part of a revision: the platform's name. */
+export const REVISION_LABEL = 'brownfield/revision-of';
 /** On an object that is ours only until someone edits it: a fingerprint of each spec field as we wrote it. */
 export const WRITTEN_ANNOTATION = 'brownfield/written';
 /** Fingerprints of the items that a controller added to atomic lists of ours, and that we send along. */

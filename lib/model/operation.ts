@@ -5,6 +5,7 @@ import type { Table } from '../support/collections';
 import type { Desired } from './desired';
 import type { Observed } from './observed';
 import type { Plan, PlanMode } from './plan';
+import type { GivenUp, RevisionNotes } from './revision';
 import type { LiveObject, Snapshot } from './snapshot';
 import type { Precondition, Step } from './step';
 
@@ -21,6 +22,9 @@ export interface ExecutablePlan {
   /** Carried out in turn, until one fails. */
   readonly operations: readonly Operation[];
   readonly beforeDeleting?: readonly Prerequisite[];
+  /** For the run's revision. */
+  readonly notes?: RevisionNotes;
+  readonly givenUp?: GivenUp;
 }
 
 /** The steps that operations name by key, and what to plan them again from. */

@@ -105,6 +105,15 @@ export const PROBLEM_CODES = {
     'server-forbidden': ['error', 'RBAC forbids the request.'],
     'server-conflict': ['error', 'Another field manager owns a field that the plan did not expect to take.'],
   },
+  'History, rollback and restore': {
+    'history-not-stored': [
+      'error',
+      'The run would delete something or change a Secret, and cannot store its revision.',
+    ],
+    'revision-incomplete': ['error', "A namespace's part of the revision is gone, or may not be read."],
+    'rollback-in-force': ['warning', 'The platform was rolled back, and applying this plan ends that.'],
+    'not-rolled-back': ['warning', 'The rollback leaves something as it is now.'],
+  },
   'Webhooks, YAML and GitOps': {
     'webhook-guards-itself': ['warning', 'A webhook intercepts writes that its own server needs.'],
     'dependency-not-kept': ['warning', "The output's stages cannot keep an order that `addDependency()` asks for."],

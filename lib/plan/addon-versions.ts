@@ -38,14 +38,26 @@ export function versionsIn(
   steps: readonly ManagedStep[],
   sources: readonly AddonSource[],
 ): AddonVersions | undefined {
-  const all = steps.map((step): Transition => {
-    const isWritten = isChange(step) && step.write.method === 'apply';
-    return { before: step.live, after: isWritten ? step.write.body : (step.live ?? step.write.body) };
-  });
+  const all = steps.map(transitionOf);
   const chart = chartVersions(addon, all, sources);
   if (chart?.from !== undefined) return chart;
   const software = softwareVersions(addon, all);
   return software?.from === undefined ? chart : software;
+}
+
+/** The version that an addon has once its steps are carried out: its chart's, or else its software's. */
+export function versionAfter(
+  addon: string,
+  steps: readonly ManagedStep[],
+  sources: readonly AddonSource[],
+): string | undefined {
+  const all = steps.map(transitionOf);
+  return (chartVersions(addon, all, sources) ?? softwareVersions(addon, all))?.to;
+}
+
+function transitionOf(step: ManagedStep): Transition {
+  const isWritten = isChange(step) && step.write.method === 'apply';
+  return { before: step.live, after: isWritten ? step.write.body : (step.live ?? step.write.body) };
 }
 
 function chartVersions(

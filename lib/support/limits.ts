@@ -4,6 +4,8 @@ const MIB = 1024 * 1024;
 export const LIMITS = {
   yamlBytes: 32 * MIB,
   snapshotBytes: 128 * MIB,
+  /** One namespace's share of a revision, unpacked. */
+  revisionBytes: 500 * MIB,
   /** Keys and values in one text. A value costs far more memory than the two characters that it may take. */
   nodes: 3_000_000,
   configNodes: 500_000,

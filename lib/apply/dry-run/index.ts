@@ -35,7 +35,10 @@ export async function withDryRun(
 
   run.progress(`Asking the server to dry-run ${countOf(steps.length, 'change')}`);
   const runner = new DryRunner(resolved, run, changes);
-  const answers = await pMap(steps, (step) => runner.refusalOf(step), { concurrency: PARALLEL_REQUESTS });
+  const [answers, unstorable = []] = await Promise.all([
+    pMap(steps, (step) => runner.refusalOf(step), { concurrency: PARALLEL_REQUESTS }),
+    run.recorder?.check(resolved),
+  ]);
   const refusals = answers.filter((refusal) => refusal !== undefined);
   const blocked = await pMap(
     refusals,
@@ -45,7 +48,7 @@ export async function withDryRun(
     },
     { concurrency: PARALLEL_REQUESTS },
   );
-  return { ...resolved, plan: withBlocked(plan, blocked.flat()) };
+  return { ...resolved, plan: withBlocked({ ...plan, problems: [...plan.problems, ...unstorable] }, blocked.flat()) };
 }
 
 /** The plan that `apply` would show. A dry run needs the same rights as the write, so the connection is writable. */

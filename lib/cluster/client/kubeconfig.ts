@@ -21,6 +21,8 @@ export interface KubeconfigOptions {
 export interface Target {
   readonly context: string;
   readonly server: string;
+  /** The context's own, if it names one. */
+  readonly namespace?: string;
   /** The exec plugin that supplies the credentials. */
   readonly loginProgram?: string;
   /** There is no kubeconfig, and the credentials are those of the pod that we run in. */
@@ -46,7 +48,8 @@ export async function resolveTarget(options: KubeconfigOptions): Promise<Target>
   const context = textAt(config, 'contexts', 0, 'name');
   const server = textAt(config, 'clusters', 0, 'cluster', 'server');
   const loginProgram = textAt(config, 'users', 0, 'user', 'exec', 'command');
-  if (context && server) return { context, server: server.replace(/\/\/[^/]*@/, '//'), loginProgram };
+  const namespace = textAt(config, 'contexts', 0, 'context', 'namespace');
+  if (context && server) return { context, server: server.replace(/\/\/[^/]*@/, '//'), namespace, loginProgram };
 
   const hasNoContext = stderr.includes('current-context must exist');
   const namesNothing = ok ? !server && listAt(config, 'users').length === 0 : hasNoContext;

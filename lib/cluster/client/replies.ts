@@ -35,7 +35,8 @@ export function isWhatWasAsked(method: string, path: string, body: unknown): boo
     return [body, ...groups].some((one) => listAt(one, 'versions').length > 0);
   }
   if (plural === undefined) return hasList(body, 'resources');
-  if (method === 'POST') return nameOf(body) !== undefined;
+  // A review is not stored, and has no name.
+  if (method === 'POST') return nameOf(body) !== undefined || isFields(at(body, 'status', 'userInfo'));
   if (name !== undefined) return nameOf(body) === name || (method === 'DELETE' && at(body, 'status') === 'Success');
   return (
     isFields(at(body, 'metadata')) &&

@@ -1,6 +1,6 @@
 import type { RunContext } from '../../apply/context';
 import { type RunSettings, withLock } from '../../apply/run';
-import { AddonPlatform, identityOf, type PlatformRoot } from '../../constructs/platform-root';
+import { identityOf, type PlatformRoot, platformWithoutConfig } from '../../constructs/platform-root';
 import { carryOut } from '../carry-out';
 import { forgetting } from './operations';
 import { type Forgetting, planForget } from './plan';
@@ -19,7 +19,7 @@ export function forget(
   settings: RunSettings,
   context: RunContext<Forgetting>,
 ): Promise<string[]> {
-  const root = typeof platform === 'string' ? new AddonPlatform(platform) : platform;
+  const root = typeof platform === 'string' ? platformWithoutConfig(platform) : platform;
   const config = typeof platform === 'string' ? undefined : platform;
   // Whatever the target, any stacks that are there must forget too.
   return withLock(root, 'forget', { ...settings, target: 'terraform' }, context, async (run) => {

@@ -2,11 +2,12 @@ import { inventoryPatch } from '../../cluster/inventory/format';
 import { Ownership } from '../../cluster/owners/ownership';
 import { clusterOf } from '../../cluster/snapshot/cluster';
 import { type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
-import { inventoryName } from '../../model/inventory';
+import { entriesByAddon, type Inventory, inventoryName } from '../../model/inventory';
 import { fieldManagers, OUR_ANNOTATIONS, PLATFORM_LABEL } from '../../model/marks';
 import { type ExecutablePlan, type Operation, OPERATIONS_VERSION, type Patch, targetFor } from '../../model/operation';
 import type { LiveObject } from '../../model/snapshot';
 import { preconditionOn } from '../../plan/write';
+import { unique } from '../../support/collections';
 import { LABELS, manifestNames, resourceName } from '../../terraform/emit/address';
 import { onResources } from '../../terraform/run/operations';
 import type { StateEntry } from '../../terraform/run/stack';
@@ -46,7 +47,10 @@ export async function forgetting(
     ...marked.map((live) => patching(live, { metadata: UNMARKED })),
     ...(stored ? [patching(stored, { data: inventoryPatch(inventory, stored) })] : []),
   ];
-  return { version: OPERATIONS_VERSION, platform: platform.name, served: cluster.snapshot.served, operations };
+  const addonsOf = (one: Inventory): string[] => [...entriesByAddon(one).keys(), ...Object.keys(one.addons)];
+  const staying = new Set(addonsOf(inventory));
+  const givenUp = { keys, addons: unique(addonsOf(previousInventory)).filter((name) => !staying.has(name)) };
+  return { version: OPERATIONS_VERSION, platform: platform.name, served: cluster.snapshot.served, operations, givenUp };
 }
 
 function forgottenIn({ keys, unlabelled }: PlannedForgetting): (entry: StateEntry) => boolean {

@@ -53,7 +53,14 @@ export function secretInputMask(): ((text: string) => string) | undefined {
   return maskOf(scope?.addonInputs ?? scope?.inputs ?? everyInput);
 }
 
-/** The same as release 0.1 had it, to recognise the digests that it stored. */
+/** The secret inputs of the platform at hand that some JSON holds. It is not asked for if there are none. */
+export function secretInputsIn(json: () => unknown): string[] {
+  const inputs = [...(currentScope()?.inputs ?? everyInput).values];
+  const text = inputs.length > 0 ? JSON.stringify(json()) : '';
+  return inputs.filter((input) => formsOf(input).some((form) => text.includes(form)));
+}
+
+/** The mask as release 0.1 had it, to recognise the digests that it stored. */
 export function formerInputMask(): ((text: string) => string) | undefined {
   return maskOf(formerInputs);
 }

@@ -1,0 +1,228 @@
+import { randomBytes } from 'node:crypto';
+import { ApiError, hasStatus, type WritingClient } from '../../cluster/client/api';
+import type { StoredRevision } from '../../cluster/history/head';
+import { type History, readHistory } from '../../cluster/history/read';
+import { splitByNamespace } from '../../cluster/history/split';
+import { clusterOf, unlessUnknown } from '../../cluster/snapshot/cluster';
+import { describeKey, formatKey, NAMESPACE, parseKey } from '../../kubernetes/objects/identity';
+import type { OutputTarget } from '../../model/declaration';
+import { inventoryName, type PlatformIdentity } from '../../model/inventory';
+import type { Basis, ExecutablePlan } from '../../model/operation';
+import { error, type Problem } from '../../model/problem';
+import type { Commit, RevisionResult, WritingCommand } from '../../model/revision';
+import { isChange } from '../../model/step';
+import { unique } from '../../support/collections';
+import { BrownfieldError, messageOf } from '../../support/errors';
+import { describeRefusal } from '../dry-run/message';
+import { commitAt, whoAmI } from './author';
+import { type Change, changesIn, changesOfSteps } from './changes';
+import { addonsIn, toStore } from './content';
+import { readPriorObjects } from './prior-objects';
+import { expiredAmong } from './retention';
+import { piecesOf, RevisionStore } from './store';
+
+export interface RecorderProps {
+  readonly api: WritingClient;
+  readonly progress: (message: string) => void;
+  readonly platform: PlatformIdentity;
+  readonly command: WritingCommand;
+  readonly target: OutputTarget;
+  /** With 0, none is stored. */
+  readonly keep: number;
+  /** False stores none for this run, and leaves the others alone. */
+  readonly history?: boolean;
+  /** The config's folder, if there is a config. */
+  readonly directory?: string;
+}
+
+/** Records how the run ended. It never throws, since the run's own outcome matters more. */
+export type Finish = (result: RevisionResult) => Promise<void>;
+
+const OPT_OUT = 'To go on without a way back, pass --no-history, or set "history: { keep: 0 }".';
+
+/** Stores a run's revisions. */
+export class Recorder {
+  /** The number of the first revision that this run has stored. */
+  first?: number;
+  private readonly props: RecorderProps;
+  private readonly store: RevisionStore;
+  private author?: Promise<[string | undefined, Commit | undefined]>;
+
+  constructor(props: RecorderProps) {
+    this.props = props;
+    this.store = new RevisionStore(props.api, props.platform);
+  }
+
+  async user(): Promise<string | undefined> {
+    return (await this.readAuthor())[0];
+  }
+
+  /** The errors of a plan that destroys something, if its revision could not be stored. Nothing is written. */
+  async check(basis: Basis): Promise<Problem[]> {
+    const { keep, history, platform } = this.props;
+    if (keep === 0 || history === false || !basis.plan.steps.some(isChange)) return [];
+    // Now, while the dry run is under way. If this fails, so does `begin`.
+    this.readAuthor().catch(() => undefined);
+    const needed = neededNamespaces(changesOfSteps(basis), platform);
+    const refusals = await Promise.all(
+      needed.map(async (namespace) => {
+        const refusal = await this.store.dryRun(namespace);
+        return refusal && !isGone(refusal) ? [notStored(namespace, refusal)] : [];
+      }),
+    );
+    return refusals.flat().map(({ fault, remedy }) => error('history-not-stored', fault, remedy));
+  }
+
+  /** @throws BrownfieldError if the run would destroy something that cannot be stored */
+  async begin(plan: ExecutablePlan): Promise<Finish> {
+    const { api, platform, keep, progress } = this.props;
+    const inventory = { kind: 'ConfigMap', namespace: platform.inventoryNamespace, name: inventoryName(platform.name) };
+    const changes = changesIn(plan, formatKey(inventory));
+    const changesSomething = changes.length > 0 || plan.givenUp !== undefined || plan.basis?.plan.steps.some(isChange);
+    if (!changesSomething || this.props.history === false) return () => Promise.resolve();
+    if (keep === 0) return () => this.quietly('Old revisions were not removed', () => this.removeExpired());
+
+    const [history, { before, unread }] = await Promise.all([this.list(), readPriorObjects(changes, plan, api)]);
+    const lost = unread.find(({ change }) => change.isDestructive);
+    if (lost) {
+      const fault = `Nothing was changed, because ${describeKey(lost.change.key)} cannot be read for this run's revision: ${lost.why}.`;
+      throw new BrownfieldError(fault, `Grant "get" on it. ${OPT_OUT}`);
+    }
+    const created = changes.filter(({ fate }) => fate === 'created').map(({ key }) => key);
+    const content = { desired: plan.basis && toStore(plan.basis), before, created, givenUp: plan.givenUp };
+    const exists = (namespace: string): boolean => namespaceExists(namespace, plan);
+    const shares = [...splitByNamespace(content, platform.inventoryNamespace, exists)];
+    const pieces = new Map(await Promise.all(shares.map(async ([at, share]) => [at, await piecesOf(share)] as const)));
+
+    const needed = neededNamespaces(changes, platform);
+    const refuse = (namespace: string, refusal: ApiError): void => {
+      const failure = notStored(namespace, refusal);
+      if (needed.includes(namespace)) throw failure;
+      progress(`warning: ${failure.fault}\n${failure.remedy}`);
+    };
+    const stored = history instanceof ApiError ? history : await this.createHead(plan, changes, pieces, history);
+    if (stored instanceof ApiError) {
+      refuse(platform.inventoryNamespace, stored);
+      return () => Promise.resolve();
+    }
+
+    // A namespace that this run creates has nothing to lose, and gets its part at the end.
+    const later = [...pieces.keys()].filter((namespace) => !exists(namespace));
+    const createParts = async (namespace: string): Promise<void> => {
+      const refusal = await this.store.createParts(stored, namespace, pieces.get(namespace) ?? []);
+      if (refusal && isGone(refusal)) later.push(namespace);
+      else if (refusal) refuse(namespace, refusal);
+    };
+    for (const outcome of await Promise.allSettled([...pieces.keys()].filter(exists).map(createParts))) {
+      if (outcome.status === 'fulfilled') continue;
+      await this.quietly(`Revision ${stored.revision} was not removed again`, () => this.store.remove(stored));
+      throw outcome.reason;
+    }
+    this.first ??= stored.revision;
+    const earlier = history instanceof ApiError ? [] : history.revisions;
+    return async (result) => {
+      const finished = { ...stored, result };
+      await this.quietly(`Revision ${stored.revision} stays on record as unfinished`, async () => {
+        await Promise.all(later.splice(0).map(createParts));
+        await this.store.updateSummary(finished);
+        await this.quietly('Old revisions were not removed', () => this.removeExpired([...earlier, finished]));
+      });
+    };
+  }
+
+  private async createHead(
+    { basis, notes, givenUp }: ExecutablePlan,
+    changes: readonly Change[],
+    pieces: ReadonlyMap<string, readonly Buffer[]>,
+    { revisions, lastNumber }: History,
+  ): Promise<StoredRevision | ApiError> {
+    const { platform, command, target, keep } = this.props;
+    const [user, commit] = await this.readAuthor();
+    // A take-over that was cut short has listed some already.
+    const listed = revisions.flatMap(({ inherited = [] }) => inherited);
+    const inherited = notes?.inherited?.filter(
+      ({ release, revision, time }) =>
+        !listed.some((one) => one.release === release && one.revision === revision && one.time === time),
+    );
+    const count = (fate: Change['fate']): number => changes.filter((change) => change.fate === fate).length;
+    const stored: StoredRevision = {
+      revision: lastNumber + (inherited?.length ?? 0) + 1,
+      time: new Date().toISOString().replace(/\.\d+/, ''),
+      user,
+      commit,
+      command,
+      ...notes,
+      inherited: inherited?.length ? inherited : undefined,
+      result: 'unfinished',
+      id: basis?.plan.platform.id ?? platform.id,
+      target,
+      keep,
+      only: basis?.mode.addons,
+      addons: basis ? addonsIn(basis) : (givenUp?.addons ?? []).map((name) => ({ name, change: command })),
+      counts: { created: count('created'), changed: count('changed'), deleted: count('deleted') },
+      isDestructive: changes.some(({ isDestructive }) => isDestructive),
+      token: randomBytes(3).toString('hex'),
+      parts: Object.fromEntries([...pieces].map(([namespace, { length }]) => [namespace, length])),
+    };
+    const refusal = await this.store.createHead(stored, pieces.get(platform.inventoryNamespace)?.[0] as Buffer);
+    if (!hasStatus(refusal, 409)) return refusal ?? stored;
+    throw new BrownfieldError(
+      `Another run has just stored revision ${stored.revision} of ${platform.name}, so this run has changed nothing.`,
+      'Check that your config is the latest, and run the command again.',
+    );
+  }
+
+  private async removeExpired(known?: readonly StoredRevision[]): Promise<void> {
+    const history = known ? { revisions: known } : await this.list();
+    if (history instanceof ApiError) return;
+    const expired = expiredAmong(history.revisions, this.props.keep, Date.now());
+    await Promise.all(expired.map((one) => this.store.remove(one)));
+  }
+
+  private list(): Promise<History | ApiError> {
+    return readHistory(this.props.api, this.props.platform).catch((cause: unknown) => {
+      if (cause instanceof ApiError) return cause;
+      throw cause;
+    });
+  }
+
+  private readAuthor(): Promise<[string | undefined, Commit | undefined]> {
+    const { api, directory } = this.props;
+    return (this.author ??= Promise.all([whoAmI(api), directory === undefined ? undefined : commitAt(directory)]));
+  }
+
+  private async quietly(consequence: string, work: () => Promise<void>): Promise<void> {
+    try {
+      await work();
+    } catch (cause) {
+      this.props.progress(`warning: ${consequence}: ${BrownfieldError.is(cause) ? cause.fault : messageOf(cause)}`);
+    }
+  }
+}
+
+/** Where a revision must be stored for these changes to be undone. Empty if none of them destroys anything. */
+function neededNamespaces(changes: readonly Change[], { inventoryNamespace }: PlatformIdentity): string[] {
+  const destroyed = changes.filter(({ isDestructive }) => isDestructive);
+  return unique(destroyed.flatMap(({ key }) => [inventoryNamespace, parseKey(key).namespace ?? inventoryNamespace]));
+}
+
+function namespaceExists(name: string, { basis }: ExecutablePlan): boolean {
+  if (!basis) return true;
+  const cluster = clusterOf(basis.observed.snapshot);
+  return unlessUnknown(() => cluster.get(NAMESPACE, name) !== undefined) ?? true;
+}
+
+/** The namespace is missing, or is being deleted with all that is in it. */
+function isGone(refusal: ApiError): boolean {
+  return refusal.status === 404 || refusal.causes.some(({ field }) => field === 'metadata.namespace');
+}
+
+function notStored(namespace: string, refusal: ApiError): BrownfieldError {
+  const remedy = refusal.message.includes(' cannot ')
+    ? `Grant "get", "list", "create", "patch" and "delete" on secrets in the namespace ${namespace}.`
+    : 'Fix that, and run the command again.';
+  return new BrownfieldError(
+    `This run cannot be undone, because its revision cannot be stored in the namespace ${namespace}: ${describeRefusal(refusal)}.`,
+    `${remedy} ${OPT_OUT}`,
+  );
+}
