@@ -5,12 +5,18 @@ import { appliedAs, overruling } from '../model/plan';
 import { planDesired, type Planned, type PlannedPlatform, planPlatform } from '../render/flow';
 import type { Run } from './run';
 
-/** Nothing is ever applied or deleted on the word of a saved snapshot. */
+/**
+ * Nothing is ever applied or deleted on the word of a saved snapshot.
+ * @param source One that this run has only just begun to read from.
+ */
 export function planAfresh(platform: PlatformRoot, run: Run): Promise<PlannedPlatform>;
-export function planAfresh(desired: Desired, run: Run): Promise<Planned>;
-export async function planAfresh(subject: PlatformRoot | Desired, run: Run): Promise<Planned> {
+export function planAfresh(desired: Desired, run: Run, source?: Inspector): Promise<Planned>;
+export async function planAfresh(
+  subject: PlatformRoot | Desired,
+  run: Run,
+  source: Inspector = new Inspector(run.api),
+): Promise<Planned> {
   const mode = overruling(appliedAs(run.target, run.addons), run);
-  const source = new Inspector(run.api);
   const planned = await (isPlatform(subject)
     ? planPlatform(subject, source, mode)
     : planDesired(subject, source, mode));

@@ -1,7 +1,8 @@
 import { healthOf } from '../kubernetes/health';
 import { describeKey, keyOf, type ObjectKey, parseKey } from '../kubernetes/objects/identity';
+import type { KubeObject } from '../kubernetes/objects/object';
 import { PLATFORM_LABEL } from '../model/marks';
-import type { Basis, WaitForSteps, WriteSteps } from '../model/operation';
+import { type Basis, targetFor, type WaitForSteps, type WriteSteps } from '../model/operation';
 import { type Plan, writingDirectly } from '../model/plan';
 import type { Graph } from '../model/schedule';
 import {
@@ -216,7 +217,14 @@ export class StepRunner {
 
   private async writeStep(step: WritingStep): Promise<void> {
     await checkResourcesAgain(step, this.tools.run.api);
-    return this.send(step, async () => this.answers.note(step, await writeAfterControllers(step, this.writer)));
+    let stored: KubeObject | undefined;
+    await this.send(step, async () =>
+      this.answers.note(step, (stored = await writeAfterControllers(step, this.writer))),
+    );
+    const filledIn = step.action === 'create' ? step.declaration.handling.filledIn : undefined;
+    if (!filledIn || !stored) return;
+    const precondition = preconditionOn(stored, false);
+    await this.tools.objects.perform({ kind: 'patch', target: targetFor(stored), precondition, ...filledIn });
   }
 
   /** The run's failure has been explained by now, so this adds no error of its own. */

@@ -35,6 +35,9 @@ export const configOption = (): Option =>
     'a config, a fleet, or a module that exports a Platform (default: brownfield.yaml)',
   );
 
+export const platformOption = (): Option =>
+  new Option('--platform <name>', 'the platform, where there is no config').conflicts(['file', 'only']);
+
 export const targetOption = (): Option =>
   new Option('--target <output>', 'the output').choices(['yaml', 'terraform']).default('yaml');
 

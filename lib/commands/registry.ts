@@ -6,10 +6,12 @@ import { destroyUsage } from './destroy/usage';
 import { doctorUsage } from './doctor/usage';
 import { ejectUsage } from './eject/usage';
 import { forgetUsage } from './forget/usage';
+import { historyUsage } from './history/usage';
 import { importUsage } from './import/usage';
 import { initUsage } from './init/usage';
 import { inspectUsage } from './inspect/usage';
 import { planUsage } from './plan/usage';
+import { rollbackUsage } from './rollback/usage';
 import { statusUsage } from './status/usage';
 import { synthUsage } from './synth/usage';
 import { vendorUsage } from './vendor/usage';
@@ -23,6 +25,8 @@ export const COMMANDS: readonly Usage[] = [
   synthUsage,
   applyUsage,
   statusUsage,
+  historyUsage,
+  rollbackUsage,
   destroyUsage,
   forgetUsage,
   importUsage,

@@ -74,7 +74,15 @@ export async function withHistory<Proposal, Result>(
       platform = await locate(api, { ...named, fleetEntry: cluster.entry });
       const newest = (await revisionsOf(api, platform)).at(-1);
       if (!newest) throw await noHistory(api, platform);
-      const { name, inventoryNamespace, id = newest.id } = platform;
+      // A config with the platform's name and without its id may be another team's.
+      if (request.platform === undefined && platform.id === undefined && newest.id !== undefined) {
+        throw new BrownfieldError(
+          `Platform ${platform.name} in this cluster was applied from a config with the id ${newest.id}, and this config has none.`,
+          `If you mean that platform, update your checkout, or pass --platform ${describeHistory(platform)}.`,
+        );
+      }
+      platform = { ...platform, id: platform.id ?? newest.id };
+      const { name, inventoryNamespace, id } = platform;
       return platformWithoutConfig(name, { inventoryNamespace, id, history: { keep: named.keep ?? newest.keep } });
     },
     command,

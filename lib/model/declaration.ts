@@ -1,5 +1,5 @@
 import type { KindId, ObjectKey } from '../kubernetes/objects/identity';
-import type { FieldPath, KubeObject } from '../kubernetes/objects/object';
+import type { FieldPath, Fields, KubeObject } from '../kubernetes/objects/object';
 import type { AddonIdentity } from './inventory';
 
 export const ON_EXISTING = ['auto', 'adopt', 'reuse', 'fail'] as const;
@@ -72,6 +72,16 @@ export interface Handling {
   readonly generatedValues?: readonly string[];
   /** @internal */
   readonly generated?: readonly GeneratedField[];
+  /**
+   * For a Secret: the keys whose values its chart made up.
+   * @internal
+   */
+  readonly generatedKeys?: readonly string[];
+  /**
+   * For an object that a rollback brings back: a merge patch with what someone else had added. It follows the creation.
+   * @internal
+   */
+  readonly filledIn?: { readonly manager: string; readonly patch: Fields };
   /** For a hook: `apply` deletes it in the run that creates it, once the addon's hooks have succeeded. */
   readonly isTransient?: boolean;
   /** For a Job or a Pod: `apply` deletes it if it fails. */

@@ -2,9 +2,8 @@ import type { Fields, KubeObject } from '../kubernetes/objects/object';
 import type { Table } from '../support/collections';
 import type { AddonOutcome, Declaration, Dependency } from './declaration';
 import type { Inheritance } from './inheritance';
-import type { Parts, PlatformIdentity } from './inventory';
+import type { Parts, PlatformIdentity, RollbackMark } from './inventory';
 import type { Problem } from './problem';
-import type { RollbackMark } from './revision';
 import type { Need } from './snapshot';
 
 export const DESIRED_VERSION = 1;
@@ -87,6 +86,8 @@ export interface Removals {
   /** The platform is declared to be empty, as by `addons: []` or `destroy`. */
   readonly isEverything: boolean;
   readonly isDestroy: boolean;
+  /** It is an earlier revision, and lacks only what came since. */
+  readonly isRollback?: boolean;
   /** The addons that have warned of an `empty-source`. */
   readonly withEmptySource: readonly string[];
   /** The addons with files and folders that hold nothing. */

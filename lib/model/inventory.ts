@@ -29,6 +29,17 @@ export interface Inventory {
   readonly dependencies: readonly { readonly first: readonly ObjectKey[]; readonly next: readonly ObjectKey[] }[];
   /** Per object, fingerprints of the values that admission put in place of ours. Only `brownfield apply` records them. */
   readonly answers?: Table<readonly string[]>;
+  /** Set from a rollback until the next apply. */
+  readonly rollback?: RollbackMark;
+}
+
+export interface RollbackMark {
+  /** The revision that it went back to. */
+  readonly to: number;
+  readonly time: string;
+  readonly user?: string;
+  /** The addons that it was limited to. */
+  readonly only?: readonly string[];
 }
 
 /** An addon by what it is, whatever the user named it. Several addons may be the same one, as two `manifests` are. */

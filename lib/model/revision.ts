@@ -2,7 +2,7 @@ import type { ObjectKey } from '../kubernetes/objects/identity';
 import type { KubeObject } from '../kubernetes/objects/object';
 import type { OutputTarget } from './declaration';
 import type { Desired } from './desired';
-import type { Entry } from './inventory';
+import type { Entry, SharedRecord } from './inventory';
 
 export const REVISION_VERSION = 1;
 export const DEFAULT_REVISIONS_KEPT = 10;
@@ -26,8 +26,8 @@ export interface Revision extends RevisionNotes {
   readonly target: OutputTarget;
   /** The `history.keep` of its config, for the commands that run without one. */
   readonly keep: number;
-  /** The addons that it was limited to. */
-  readonly only?: readonly string[];
+  /** The last revision that had succeeded when it began. That may have been removed since. */
+  readonly previous?: number;
   readonly addons: readonly RevisionAddon[];
   /** How many objects it set out to create, change and delete. */
   readonly counts: Readonly<Record<'created' | 'changed' | 'deleted', number>>;
@@ -39,6 +39,8 @@ export interface Revision extends RevisionNotes {
 export interface RevisionNotes {
   /** The Git commit of the config, if it is in a repository. */
   readonly commit?: Commit;
+  /** The addons that it was limited to. */
+  readonly only?: readonly string[];
   /** For a rollback: the revision that it goes back to. */
   readonly rolledBackTo?: number;
   /** The earlier revisions of the releases that it takes over, oldest first. They are numbered just below it. */
@@ -82,6 +84,8 @@ export interface RevisionContent {
   readonly before: readonly PriorObject[];
   readonly created: readonly ObjectKey[];
   readonly givenUp?: GivenUp;
+  /** The inventory's, as they were. */
+  readonly shared?: readonly SharedRecord[];
 }
 
 /** An object as it was, whole, with its managedFields. */
@@ -101,16 +105,6 @@ export interface GivenUp {
   readonly addons: readonly string[];
 }
 
-/** A rollback that no later apply has ended. */
-export interface RollbackMark {
-  /** The revision that it went back to. */
-  readonly to: number;
-  readonly time: string;
-  readonly user?: string;
-  /** The addons that it was limited to. */
-  readonly only?: readonly string[];
-}
-
 /**
  * Where `rollback` goes by default: to the last revision that succeeded before the newest, or on with a rollback that
  * did not succeed. Undefined if there is none.
@@ -118,6 +112,5 @@ export interface RollbackMark {
  */
 export function defaultRollbackTarget(revisions: readonly Revision[]): number | undefined {
   const newest = revisions.at(-1);
-  if (newest?.rolledBackTo !== undefined && newest.result !== 'succeeded') return newest.rolledBackTo;
-  return revisions.slice(0, -1).findLast(({ result }) => result === 'succeeded')?.revision;
+  return (newest?.result === 'succeeded' ? undefined : newest?.rolledBackTo) ?? newest?.previous;
 }

@@ -15,6 +15,7 @@ import { checkIdentity } from './identity';
 import { type Facts, factsIn, type PlanInput } from './input';
 import { nextInventory } from './inventory/next';
 import { reusesOf } from './inventory/reuses';
+import { rollbackAfter, rollbackInForce } from './inventory/rollback';
 import { inventoryStep } from './inventory/step';
 import { PlannedCluster } from './planned-cluster';
 import { problemsOfInput, problemsOfSteps } from './problems';
@@ -67,7 +68,8 @@ export function makePlan(input: PlanInput): Plan {
     isCovered: (key) => scope.covers(key) && !postponed.has(key),
   });
   const inventory = signedBy(platform, unsigned, facts.stored);
-  const all = [inventoryStep(inventory, previous, steps, context, desired.home), ...steps];
+  const beside = { home: desired.home, rollback: rollbackAfter(steps, facts) };
+  const all = [inventoryStep(inventory, previous, steps, context, beside), ...steps];
   const scheduled = scheduleSteps(all, { ...facts, consumer, plannedCluster, links, previous });
 
   const managedKinds = unique(steps.filter(isManagedStep).map(({ key }) => parseKey(key).kind));
@@ -86,6 +88,7 @@ export function makePlan(input: PlanInput): Plan {
     problems: distinctProblems([
       ...identity.problems,
       ...problemsOfInput(facts),
+      ...rollbackInForce(steps, facts),
       ...requirements.problems,
       ...ofOthers.problems,
       ...problemsOfSteps(scheduled.steps, facts.declarations, chosen),

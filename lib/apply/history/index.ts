@@ -42,8 +42,8 @@ const OPT_OUT = 'To go on without a way back, pass --no-history, or set "history
 
 /** Stores a run's revisions. */
 export class Recorder {
-  /** The number of the first revision that this run has stored. */
-  first?: number;
+  /** A revision is stored, so the run may have written. */
+  hasBegun = false;
   private readonly props: RecorderProps;
   private readonly store: RevisionStore;
   private author?: Promise<[string | undefined, Commit | undefined]>;
@@ -51,6 +51,11 @@ export class Recorder {
   constructor(props: RecorderProps) {
     this.props = props;
     this.store = new RevisionStore(props.api, props.platform);
+  }
+
+  /** For another command within the same run. */
+  for(command: WritingCommand): Recorder {
+    return new Recorder({ ...this.props, command });
   }
 
   async user(): Promise<string | undefined> {
@@ -89,7 +94,14 @@ export class Recorder {
       throw new BrownfieldError(fault, `Grant "get" on it. ${OPT_OUT}`);
     }
     const created = changes.filter(({ fate }) => fate === 'created').map(({ key }) => key);
-    const content = { desired: plan.basis && toStore(plan.basis), before, created, givenUp: plan.givenUp };
+    const { basis, givenUp } = plan;
+    const content = {
+      desired: basis && toStore(basis),
+      before,
+      created,
+      givenUp,
+      shared: basis?.plan.previousInventory.shared,
+    };
     const exists = (namespace: string): boolean => namespaceExists(namespace, plan);
     const shares = [...splitByNamespace(content, platform.inventoryNamespace, exists)];
     const pieces = new Map(await Promise.all(shares.map(async ([at, share]) => [at, await piecesOf(share)] as const)));
@@ -118,7 +130,7 @@ export class Recorder {
       await this.quietly(`Revision ${stored.revision} was not removed again`, () => this.store.remove(stored));
       throw outcome.reason;
     }
-    this.first ??= stored.revision;
+    this.hasBegun = true;
     const earlier = history instanceof ApiError ? [] : history.revisions;
     return async (result) => {
       const finished = { ...stored, result };
@@ -144,6 +156,7 @@ export class Recorder {
       ({ release, revision, time }) =>
         !listed.some((one) => one.release === release && one.revision === revision && one.time === time),
     );
+    const id = basis?.plan.platform.id ?? platform.id ?? basis?.plan.previousInventory.id;
     const count = (fate: Change['fate']): number => changes.filter((change) => change.fate === fate).length;
     const stored: StoredRevision = {
       revision: lastNumber + (inherited?.length ?? 0) + 1,
@@ -151,13 +164,14 @@ export class Recorder {
       user,
       commit,
       command,
+      only: basis?.mode.addons,
       ...notes,
       inherited: inherited?.length ? inherited : undefined,
       result: 'unfinished',
-      id: basis?.plan.platform.id ?? platform.id,
+      id,
       target,
       keep,
-      only: basis?.mode.addons,
+      previous: revisions.findLast((one) => one.result === 'succeeded' && (!one.id || !id || one.id === id))?.revision,
       addons: basis ? addonsIn(basis) : (givenUp?.addons ?? []).map((name) => ({ name, change: command })),
       counts: { created: count('created'), changed: count('changed'), deleted: count('deleted') },
       isDestructive: changes.some(({ isDestructive }) => isDestructive),

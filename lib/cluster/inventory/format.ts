@@ -1,6 +1,7 @@
 import { digestOf } from '../../kubernetes/objects/digest';
 import type { ObjectKey } from '../../kubernetes/objects/identity';
 import {
+  at,
   fieldsAt,
   filterEntries,
   isEmpty,
@@ -11,6 +12,7 @@ import {
   textAt,
   withValueAt,
 } from '../../kubernetes/objects/object';
+import { parseStrictJson } from '../../kubernetes/yaml/json';
 import {
   type AddonIdentity,
   type AddonRecord,
@@ -25,6 +27,7 @@ import {
   type Listed,
   type PlatformIdentity,
   recorded,
+  type RollbackMark,
 } from '../../model/inventory';
 import { INVENTORY_LABEL } from '../../model/marks';
 import { groupBy, lookUp, memoized, type Table, unique } from '../../support/collections';
@@ -76,6 +79,7 @@ export function parseInventory(stored: KubeObject): Inventory {
     created: readOptional(configMap, 'created') ?? {},
     dependencies: parseDependencies(textAt(configMap, 'data', 'dependencies'), objects),
     answers: readOptional(configMap, 'answers'),
+    rollback: parseRollback(textAt(configMap, 'data', 'rollback')),
   };
 }
 
@@ -155,6 +159,17 @@ export function withAnswers(configMap: KubeObject, answers: Table<readonly strin
 /** Like the answers, it stands beside the rest. */
 export function withHome(configMap: KubeObject, home: string | undefined): KubeObject {
   return home === undefined ? configMap : withValueAt(configMap, ['data', 'home'], home);
+}
+
+/** So does this. */
+export function withRollback(configMap: KubeObject, mark: RollbackMark | undefined): KubeObject {
+  return mark === undefined ? configMap : withValueAt(configMap, ['data', 'rollback'], JSON.stringify(mark));
+}
+
+/** Nothing is decided by it, so one that is unreadable is passed over. */
+function parseRollback(text: string | undefined): RollbackMark | undefined {
+  const mark = text === undefined ? undefined : parseStrictJson(text);
+  return typeof at(mark, 'to') === 'number' ? (mark as RollbackMark) : undefined;
 }
 
 /** The key in `data.objects` under which an entry stands. */

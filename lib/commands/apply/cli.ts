@@ -8,9 +8,9 @@ import type { PlanReport } from '../../plan/report';
 import type { FailOn } from '../../render/warnings';
 import { loadDestination } from '../destination';
 import { JsonResult } from './format';
-import { apply, type Reviewing } from '.';
+import { apply, type ApplySettings } from '.';
 
-interface ApplyFlags extends WritingFlags, JsonFlag, FailOn, Pick<Reviewing, 'expect'> {}
+interface ApplyFlags extends WritingFlags, JsonFlag, FailOn, Pick<ApplySettings, 'expect' | 'rollbackOnFailure'> {}
 
 export async function run(flags: ApplyFlags, terminal: Terminal): Promise<number> {
   const json = flags.json ? new JsonResult(terminal, flags) : undefined;
@@ -27,8 +27,9 @@ export async function run(flags: ApplyFlags, terminal: Terminal): Promise<number
   ).catch(fail);
   // The result is printed in here, because a signal ends the process right after.
   return stoppingOnSignals(json?.watch(context, platform.name) ?? context, async (own) => {
-    const { failOn, expect, json: forReview } = flags;
-    const { blocked } = await apply(platform, { ...settings, failOn, expect, forReview }, own).catch(fail);
+    const { failOn, expect, rollbackOnFailure, json: forReview } = flags;
+    const chosen = { ...settings, failOn, expect, rollbackOnFailure, forReview };
+    const { blocked } = await apply(platform, chosen, own).catch(fail);
     if (json) json.print(blocked);
     else if (!blocked) terminal.out('Applied.\n');
     return blocked ? EXIT.blocked : EXIT.fine;

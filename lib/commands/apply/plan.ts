@@ -36,12 +36,13 @@ export function restoringConversion(agreed: Planned, { crds, addons }: Conversio
   const { plan } = agreed;
   const isNeeded = (step: Step): boolean =>
     (addons.includes(step.addon) || isInventoryStep(step)) && isFullyKnown(step) && !isDeleteStep(step);
-  return executableOn(agreed, [
+  const executable = executableOn(agreed, [
     ...hidingReleases(plan),
     ...earlyWavesOf(plan, isNeeded),
     { kind: 'write', keys: keysOf(plan.steps.filter(isNeeded)), wait: true },
     { kind: 'wait', until: 'converting', keys: crds.map(keyOf) },
   ]);
+  return { ...executable, notes: { only: addons } };
 }
 
 function directly(plan: Plan): Operation[] {

@@ -10,6 +10,7 @@ export const applyUsage: Usage = {
     massDeleteOption(),
     addonOption('apply these addons alone, and prune only within them'),
     new Option('--expect <file>', 'apply only if the plan is still the one that plan --json wrote to this file'),
+    new Option('--rollback-on-failure', 'if the run fails or times out, go back to the last revision that succeeded'),
     failOnOption(),
     jsonOption('the plan and the result'),
   ],

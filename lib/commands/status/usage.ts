@@ -1,17 +1,10 @@
-import { Option } from 'commander';
-import { configOption, connectionOptions, fleetOptions, jsonOption } from '../../cli/flags';
+import { configOption, connectionOptions, fleetOptions, jsonOption, platformOption } from '../../cli/flags';
 import type { Usage } from '../../cli/usage';
 
 export const statusUsage: Usage = {
   syntax: 'status',
   summary: 'Show whether each addon is ready, and why not. It only reads. Exit status: 0 if all is ready, else 3.',
-  options: [
-    configOption(),
-    new Option('--platform <name>', 'the platform, where there is no config').conflicts('file'),
-    jsonOption('it'),
-    ...connectionOptions(),
-    ...fleetOptions(),
-  ],
+  options: [configOption(), platformOption(), jsonOption('it'), ...connectionOptions(), ...fleetOptions()],
   examples: ['status', 'status --platform nebari --context prod --json', 'status -f fleet.yaml --only eu-1'],
   load: () => import('./cli.js'),
 };

@@ -2,6 +2,7 @@ import { isKeptByHelm, keepMarksOn } from '../../cluster/owners/keep-marks';
 import type { AddOptions } from '../../constructs/contract';
 import { kindOf } from '../../kubernetes/objects/identity';
 import { at, type KubeObject } from '../../kubernetes/objects/object';
+import { unique } from '../../support/collections';
 import { checksumPaths, withSteadyChecksums } from '../generated/checksums';
 import { noteGenerated, noteTroubles } from '../generated/notes';
 import { isSecret, withLiveValues } from '../generated/paths';
@@ -100,8 +101,11 @@ function declare(context: HelmContext, { item, order, handling }: DueHook, relea
 
   // Without the live values, writing any key would overwrite or drop the generated ones.
   const writeOnce = item.generated.length > 0 && (release.secrets.isHidden(item) || context.cluster.assumed);
-  const isGenerated = release.everGenerated(item).length > 0;
-  context.add(declared, { ...options, writeOnce, isGenerated });
+  const paths = release.everGenerated(item);
+  const generatedKeys = unique(
+    paths.flatMap(([field, key]) => (field === 'data' && key !== undefined ? String(key) : [])),
+  );
+  context.add(declared, { ...options, writeOnce, isGenerated: paths.length > 0, generatedKeys });
 }
 
 function scalarsIn(value: unknown): string[] {

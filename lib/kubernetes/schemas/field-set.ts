@@ -1,6 +1,17 @@
 import { unique } from '../../support/collections';
 import { withStep } from '../objects/field-path';
-import { at, type FieldPath, type Fields, fieldsAt, forEachChild, isEmpty, listAt } from '../objects/object';
+import {
+  at,
+  type FieldPath,
+  type Fields,
+  fieldsAt,
+  forEachChild,
+  isEmpty,
+  isList,
+  listAt,
+  pick,
+  sameJson,
+} from '../objects/object';
 import type { Schema } from './schema';
 import { childSchema, isAtomic, itemId, listKeysOf } from './structure';
 
@@ -67,6 +78,26 @@ export function fieldSetOf(value: unknown, schema: Schema): Fields {
     else set[itemId(child, schema)] = isEmpty(inner) ? inner : { '.': {}, ...inner };
   });
   return set;
+}
+
+/** The part of a value that a field set covers. A list item is found by its keys, so this needs no schema. */
+export function partIn(set: Fields, value: unknown): unknown {
+  const keys = Object.keys(set).filter((key) => key !== '.');
+  if (isEmpty(set) || typeof value !== 'object' || value === null) return value;
+  if (!isList(value)) {
+    const held = Object.entries(value).filter(([name]) => `f:${name}` in set);
+    return Object.fromEntries(held.map(([name, child]) => [name, partIn(fieldsAt(set, `f:${name}`), child)]));
+  }
+  return value.flatMap((item) => {
+    const named = keys.filter((key) => namesItem(key, item));
+    return named.length > 0 ? [partIn(unionOf(named.map((key) => fieldsAt(set, key))), item)] : [];
+  });
+}
+
+function namesItem(key: string, item: unknown): boolean {
+  if (!/^[kv]:/.test(key)) return false;
+  const id: unknown = JSON.parse(key.slice(2));
+  return key.startsWith('v:') ? sameJson(id, item) : sameJson(id, pick(fieldsAt(item), Object.keys(fieldsAt(id))));
 }
 
 export function holds(set: Fields, id: FieldId): boolean {

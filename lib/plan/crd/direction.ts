@@ -22,6 +22,7 @@ export function crdDirections(
   declarations: readonly Declaration[],
   cluster: Cluster,
   ownership: Ownership,
+  isRollback: boolean = false,
 ): (declaration: Declaration) => Direction {
   const known = new Map<string, Replacement[]>();
   const replacementsOf = (name: string): Replacement[] =>
@@ -38,6 +39,7 @@ export function crdDirections(
     const own = ofGroup.filter(({ to }) => to.metadata.name === object.metadata.name);
     // The live CRDs may be of several releases, so the others' upgrade does not excuse this one's downgrade.
     const direction = [own, ofGroup].map(directionOf).find(({ is }) => is === 'older') ?? directionOf(ofAddon);
+    if (isRollback && direction.is === 'unclear') return { is: 'older', sign: 'it is that of an earlier revision' };
     return direction.is === 'older' ? direction : { ...direction, rollback: rollbackOf(addon, declarations, cluster) };
   };
 }

@@ -34,7 +34,7 @@ export function decideAbsent(declaration: Declaration, { ownership }: DecisionCo
 }
 
 /** Hooks are cleaned up after they have run. A Job or a Pod with an order is one. */
-function isShortLived({ object, handling: { isTransient = false, order = 0 } }: Declaration): boolean {
+export function isShortLived({ object, handling: { isTransient = false, order = 0 } }: Declaration): boolean {
   return isTransient || (order !== 0 && runsToCompletion(kindOf(object)));
 }
 

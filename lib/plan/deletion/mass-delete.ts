@@ -40,7 +40,8 @@ export function blockMassDeletion(steps: readonly Step[], input: MassDeleteInput
   if (removals.isEverything || unexplained.length === 0) return steps;
 
   const blocked = new Map<Step, Step>();
-  for (const check of [fromEmptyFiles, ofCutOffList, ofTakenOver, ofEmptyAddons, ofAllThatIsListed]) {
+  const checks = [fromEmptyFiles, ofCutOffList, ofTakenOver, ofEmptyAddons, ofAllThatIsListed];
+  for (const check of removals.isRollback ? [ofTakenOver] : checks) {
     const suspicion = check(unexplained, input);
     if (!suspicion || suspicion.steps.length === 0) continue;
     const { steps: suspects, cause, remedy } = suspicion;

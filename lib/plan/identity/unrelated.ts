@@ -36,6 +36,7 @@ export interface UnrelatedInput {
  * knows nothing of what the inventory lists.
  */
 export function unrelatedConfig(input: UnrelatedInput): Problem | undefined {
+  if (input.removals.isRollback) return undefined;
   const lost = [...allThatTells(input), ...replacedFromElsewhere(input)];
   if (lost.length === 0) return undefined;
   const names = listOf(unique(lost.map(([, entry]) => entry.addon)).sort(), 5);

@@ -4,6 +4,7 @@ import {
   OPTIONAL_FIELDS,
   withAnswers,
   withHome,
+  withRollback,
 } from '../../cluster/inventory/format';
 import { isFirstVersion } from '../../cluster/inventory/migrate';
 import { keyOf, NAMESPACE } from '../../kubernetes/objects/identity';
@@ -18,6 +19,7 @@ import {
 } from '../../kubernetes/objects/object';
 import type { Manage } from '../../model/decision';
 import type { Declaration } from '../../model/declaration';
+import type { Desired } from '../../model/desired';
 import type { Entry, Inventory } from '../../model/inventory';
 import { error } from '../../model/problem';
 import { INVENTORY_ADDON_ID, isManagedStep, type ManagedStep, type Step } from '../../model/step';
@@ -36,7 +38,7 @@ export function inventoryStep(
   previous: Inventory,
   steps: readonly Step[],
   context: ComparisonContext,
-  configHome: string | undefined,
+  { home: configHome, rollback }: Pick<Desired, 'home'> & Pick<Inventory, 'rollback'>,
 ): ManagedStep {
   const { cluster, ownership, consumer } = context;
   const { platform, inventory: stored } = ownership;
@@ -90,7 +92,8 @@ export function inventoryStep(
     ...steps.filter(isManagedStep).map((step) => [step.key, step.answers] as const),
   ]);
   const recorded = withHome(withAnswers(plain.body, answers), inventory.id ? undefined : configHome);
-  const write = consumer.recordsRun ? { ...plain, body: recorded } : plain;
+  const isNeeded = plain.isNeeded || (consumer.runsOperations && !sameJson(rollback, stored.rollback));
+  const write = { ...plain, isNeeded, body: withRollback(consumer.recordsRun ? recorded : plain.body, rollback) };
   // A new format is no change to the cluster, and must not set off the drift checks of those who upgrade brownfield.
   const isMigration =
     live !== undefined &&

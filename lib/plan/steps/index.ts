@@ -10,7 +10,7 @@ import { declaredStep, skippedStep, type StepContext, undeclaredStep } from './s
 
 /** One step for each object that is declared, or that the inventory lists. */
 export function decideSteps(
-  { cluster, ownership, declarations, addons, observed, mode }: Facts,
+  { cluster, ownership, declarations, addons, observed, mode, removals }: Facts,
   { previous, selection, covers }: Scope,
 ): { decided: Step[]; context: StepContext } {
   const distinct = [...distinctDeclarations(declarations)];
@@ -24,7 +24,7 @@ export function decideSteps(
     ownership,
     declaredOfKind: (kind) => byKind.get(kind) ?? [],
     isPlanned: covers,
-    crdDirection: crdDirections(declarations, cluster, ownership),
+    crdDirection: crdDirections(declarations, cluster, ownership, removals.isRollback),
     platform: ownership.platform.name,
     consumer: mode.consumer,
     secrets: new Map(Object.entries(observed.secrets)),

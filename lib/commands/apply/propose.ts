@@ -1,0 +1,55 @@
+import type { RunContext } from '../../apply/context';
+import { withDryRun } from '../../apply/dry-run';
+import type { Run, RunSettings } from '../../apply/run';
+import { RUN_AGAIN } from '../../apply/write/writer';
+import type { ExecutablePlan } from '../../model/operation';
+import type { Plan } from '../../model/plan';
+import { needsWrite } from '../../model/step';
+import type { PlanReport } from '../../plan/report';
+import type { Planned } from '../../render/flow';
+import { BrownfieldError } from '../../support/errors';
+import { carryOut } from '../carry-out';
+import { restoringConversion } from './plan';
+
+/** How `apply` and `rollback` differ. `isUnderWay`: the run has written already, to end a conversion outage. */
+export interface Proposal {
+  readonly question: string;
+  readonly plan: (isUnderWay: boolean) => Promise<Planned>;
+  readonly report: (plan: Plan, isUnderWay: boolean) => PlanReport;
+  readonly operations: (agreed: Planned) => Promise<ExecutablePlan>;
+}
+
+/** Plans, shows the plan, asks, and carries it out. Returns the last plan that it showed: a blocked one was not applied. */
+export async function proposeAndApply(
+  run: Run,
+  context: Pick<RunContext<PlanReport>, 'show' | 'confirm'>,
+  proposal: Proposal,
+): Promise<PlanReport> {
+  const propose = async (isUnderWay: boolean): Promise<{ resolved: Planned; report: PlanReport }> => {
+    const resolved = await withDryRun(await proposal.plan(isUnderWay), run);
+    const report = proposal.report(resolved.plan, isUnderWay);
+    context.show(report);
+    // Terraform may change resources outside the cluster, of which the plan knows nothing.
+    const mayWrite = report.hasChanges || run.target === 'terraform' || resolved.plan.steps.some(needsWrite);
+    if (mayWrite && !report.blocked) await context.confirm(proposal.question);
+    return { resolved, report };
+  };
+  let { resolved, report } = await propose(false);
+  if (!report.blocked && resolved.plan.outage) {
+    await carryOut(restoringConversion(resolved, resolved.plan.outage), run, resolved);
+    ({ resolved, report } = await propose(true));
+  }
+  if (report.blocked) return report;
+  if (resolved.plan.outage) throw new BrownfieldError('The conversion webhook is down again.', RUN_AGAIN);
+  await carryOut(await proposal.operations(resolved), run, resolved);
+  return report;
+}
+
+export function refuseAddonsWithTerraform({ addons, target }: RunSettings): void {
+  if (addons && target === 'terraform') {
+    throw new BrownfieldError(
+      '--addon does not work with --target terraform: each stack holds objects of every addon.',
+      'Leave out --addon.',
+    );
+  }
+}

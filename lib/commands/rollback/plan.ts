@@ -1,0 +1,94 @@
+import type { LockedRun } from '../../apply/run';
+import { parseInventory } from '../../cluster/inventory/format';
+import type { Lister } from '../../cluster/snapshot/source';
+import type { Inspector } from '../../cluster/snapshot/inspector';
+import { withoutHookRuns } from '../../helm/rollback/declarations';
+import { type Declared, type Desired, type Removals } from '../../model/desired';
+import {
+  EMPTY_INVENTORY,
+  entriesByAddon,
+  type Inventory,
+  inventoryName,
+  type PlatformIdentity,
+} from '../../model/inventory';
+import { BrownfieldError } from '../../support/errors';
+import { listOf } from '../../support/text';
+import type { PlatformHistory } from '../with-history';
+import { CarriedOver } from './carried-over';
+import { earlierDesired, type EarlierDesired } from './earlier-desired';
+import { timelineAround } from './target';
+
+/** A rollback says what it means, so what it lacks is no sign of broken input. */
+const REMOVALS: Omit<Removals, 'deleteHooks'> = {
+  disabled: [],
+  isEverything: false,
+  isDestroy: false,
+  isRollback: true,
+  withEmptySource: [],
+  emptyFiles: [],
+};
+
+/** What a rollback plans: the platform as it was at the target, for the cluster as it is now. */
+export async function desiredAt(
+  target: number,
+  history: PlatformHistory,
+  source: Inspector,
+  run: LockedRun,
+): Promise<EarlierDesired> {
+  const { platform, revisions } = history;
+  const [timeline, user, inventory] = await Promise.all([
+    timelineAround(target, history, run.api),
+    run.recorder.user(),
+    inventoryOf(platform, source.list),
+  ]);
+  const earlier = earlierDesired(timeline, inventory);
+  if (!earlier) {
+    throw new BrownfieldError(
+      `No stored revision of ${platform.name} applied a config, so there is nothing to roll back.`,
+      'To put single objects back, use "brownfield restore".',
+    );
+  }
+
+  const wasThroughTerraform = revisions.some((one) => one.target === 'terraform');
+  const carried = new CarriedOver(timeline.later, source.list, wasThroughTerraform && run.target !== 'terraform');
+  const forNow = async <One extends Declared>(declared: One): Promise<One> => ({
+    ...declared,
+    declarations: await Promise.all(withoutHookRuns(declared.declarations).map((one) => carried.into(one))),
+  });
+  const only = chosenAmong(earlier, run.addons, inventory);
+  const desired: Desired = {
+    ...earlier.desired,
+    platform,
+    home: inventory.home,
+    addons: await Promise.all(earlier.desired.addons.map(forNow)),
+    own: await forNow(earlier.desired.own),
+    removals: { ...REMOVALS, deleteHooks: earlier.desired.removals.deleteHooks },
+    rollback: { to: target, time: new Date().toISOString().replace(/\.\d+/, ''), user, only },
+  };
+  return { desired, only };
+}
+
+/** If it cannot be read, the plan says so. */
+async function inventoryOf({ name, inventoryNamespace }: PlatformIdentity, list: Lister): Promise<Inventory> {
+  const listing = await list({ kind: 'ConfigMap', namespace: inventoryNamespace, name: inventoryName(name) });
+  const [stored] = 'resources' in listing ? listing.resources : [];
+  return stored ? parseInventory(stored) : EMPTY_INVENTORY;
+}
+
+function chosenAmong(
+  { desired, only }: EarlierDesired,
+  asked: readonly string[] | undefined,
+  inventory: Inventory,
+): readonly string[] | undefined {
+  if (!only) return asked;
+  const unknown = asked?.filter((name) => !only.includes(name)) ?? [];
+  if (unknown.length > 0) {
+    throw new BrownfieldError(
+      `No stored revision has changed ${listOf(unknown)}.`,
+      `Those that can be rolled back are ${listOf(only)}.`,
+    );
+  }
+  const exists = (name: string): boolean =>
+    entriesByAddon(inventory).has(name) || desired.addons.some(({ outcome }) => outcome.name === name);
+  return asked ?? only.filter(exists);
+}

@@ -1,0 +1,19 @@
+import { keyOf } from '../../kubernetes/objects/identity';
+import type { Declaration } from '../../model/declaration';
+import { isShortLived } from '../../plan/decide';
+import { releaseRecordedIn } from '../records/own-objects';
+
+/** A rollback runs no install or upgrade hook. Those that a later revision ran are pruned. */
+export function withoutHookRuns(declarations: readonly Declaration[]): Declaration[] {
+  return declarations.filter((declaration) => !isShortLived(declaration));
+}
+
+/**
+ * What stays of an object that a take-over created, when that is undone. The release stays ours, so it keeps its record,
+ * of a revision that no config gives. Deleting that would uninstall it.
+ */
+export function afterUndoneTakeOver(declaration: Declaration): Declaration | undefined {
+  const { object } = declaration;
+  if (!releaseRecordedIn(keyOf(object))) return undefined;
+  return { ...declaration, object: { ...object, data: { event: 'upgrade', revision: 'inherited' } } };
+}
