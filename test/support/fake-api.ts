@@ -189,8 +189,13 @@ export class FakeApi {
 }
 
 function isSelected({ metadata: { labels = {} } }: any, selector = '') {
-  return [...selector.matchAll(/([^,= ]+)(?:=([^,]*)| notin \((.*?)\))?/g)].every(([, key, value, excluded]) =>
-    excluded === undefined ? key in labels && labels[key] === (value ?? labels[key]) : labels[key] !== excluded,
+  return [...selector.matchAll(/(!?)([^,= ]+)(?:=([^,]*)| notin \((.*?)\))?/g)].every(
+    ([, not, key, value, excluded]) => {
+      if (not) return !(key in labels);
+      return excluded === undefined
+        ? key in labels && labels[key] === (value ?? labels[key])
+        : labels[key] !== excluded;
+    },
   );
 }
 

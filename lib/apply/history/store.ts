@@ -40,12 +40,12 @@ export class RevisionStore {
   /** Asks whether a revision could be stored in a namespace. */
   dryRun(namespace: string): Promise<ApiError | undefined> {
     const part = { namespace, name: headName(this.platform.name, 0) };
-    return this.create(partSecret(this.platform.name, part, Buffer.alloc(1)), { dryRun: 'All' });
+    return this.create(partSecret(this.platform, part, Buffer.alloc(1)), { dryRun: 'All' });
   }
 
   /** It comes first and names all other parts, so a run that is killed leaves none that is not on record. */
   createHead(stored: StoredRevision, piece: Buffer): Promise<ApiError | undefined> {
-    const secret = partSecret(this.platform.name, this.headOf(stored), piece);
+    const secret = partSecret(this.platform, this.headOf(stored), piece);
     return this.create(
       withMetadata(secret, {
         labels: { ...secret.metadata.labels, [HEAD_LABEL]: String(stored.revision) },
@@ -64,7 +64,7 @@ export class RevisionStore {
       partsIn(namespace, this.platform, stored).map(async (part, index) =>
         part.name === this.headOf(stored).name
           ? undefined
-          : this.create(partSecret(this.platform.name, part, pieces[index] as Buffer)),
+          : this.create(partSecret(this.platform, part, pieces[index] as Buffer)),
       ),
     );
     return refusals.find((refusal) => refusal !== undefined);

@@ -1,5 +1,6 @@
-import { joinApiVersion, splitKindId } from '../../kubernetes/objects/identity';
+import { joinApiVersion, type KindId, splitKindId } from '../../kubernetes/objects/identity';
 import { at, fieldsAt, type KubeObject, type StringMap, textAt, withValueAt } from '../../kubernetes/objects/object';
+import { REVISION_LABEL } from '../../model/marks';
 import { FORBIDDEN, type Snapshot } from '../../model/snapshot';
 import { unique } from '../../support/collections';
 import { LAST_APPLIED } from '../owners/managed-fields';
@@ -13,6 +14,12 @@ const METADATA_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.
  * ConfigMap at once to apply the selector, and can run out of memory.
  */
 export const FROM_WATCH_CACHE: StringMap = { resourceVersion: '0' };
+
+/** The query for a kind's objects, or for those with a label. Stored revisions do not count as Secrets. */
+export function selecting(kind: KindId, label?: string): StringMap {
+  const labelSelector = [label ?? [], kind === 'Secret' ? `!${REVISION_LABEL}` : []].flat().join(',');
+  return labelSelector ? { labelSelector } : {};
+}
 
 /** Lists without the objects' content, and without the copy of it that a client-side apply leaves in an annotation. */
 export function listMetadata(api: ApiClient, path: string, query?: StringMap): Promise<unknown[]> {
@@ -45,7 +52,7 @@ export async function listKind(
   try {
     if (name !== undefined)
       return { resources: [(await api.request(resourcePath(apiVersion, plural, namespace, name))) as KubeObject] };
-    const query: StringMap = label === undefined ? {} : { labelSelector: label };
+    const query = selecting(id, label);
     const listIn = (where?: string): Promise<unknown[]> => {
       const path = resourcePath(apiVersion, plural, where);
       return isMetadataOnly ? listMetadata(api, path, query) : api.list(path, { query });

@@ -10,6 +10,8 @@ import { parseBody } from '../client/replies';
 
 /** On a head: the revision's number. */
 export const HEAD_LABEL = 'brownfield/revision';
+/** On each part: the inventory's namespace, which tells platforms of one name apart. */
+const HOME_LABEL = 'brownfield/revision-home';
 export const SUMMARY_ANNOTATION = 'brownfield/revision-summary';
 export const CONTENT_KEY = 'content.json.gz';
 const SECRET_TYPE = 'brownfield/revision';
@@ -41,11 +43,20 @@ export function partsIn(namespace: string, platform: PlatformIdentity, stored: S
   }));
 }
 
-export function partSecret(platform: string, { namespace, name }: Part, content: Buffer): KubeObject {
+/** Selects all Secrets of a platform's revisions, in any namespace. */
+export function partsSelector({ name, inventoryNamespace }: PlatformIdentity): string {
+  return `${REVISION_LABEL}=${name},${HOME_LABEL}=${inventoryNamespace}`;
+}
+
+export function partSecret(platform: PlatformIdentity, { namespace, name }: Part, content: Buffer): KubeObject {
   return {
     apiVersion: 'v1',
     kind: 'Secret',
-    metadata: { name, namespace, labels: { [REVISION_LABEL]: platform } },
+    metadata: {
+      name,
+      namespace,
+      labels: { [REVISION_LABEL]: platform.name, [HOME_LABEL]: platform.inventoryNamespace },
+    },
     type: SECRET_TYPE,
     immutable: true,
     data: { [CONTENT_KEY]: content.toString('base64') },

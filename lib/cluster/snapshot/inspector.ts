@@ -36,7 +36,7 @@ import { type ApiClient, ApiError, FEW_NAMESPACES, hasStatus, resourcePath } fro
 import { listResources } from '../client/custom-resources';
 import { addEstablishedKinds, discover, type Discovery } from '../client/discovery';
 import { describeTarget } from '../client/kubeconfig';
-import { FROM_WATCH_CACHE, listKind, listMetadata } from '../client/lister';
+import { FROM_WATCH_CACHE, listKind, listMetadata, selecting } from '../client/lister';
 import { kindDefinedBy } from './cluster';
 import { CONFIG_MAP, ConfigMapReader } from './config-maps';
 import { namespacesLackingRecords, releasesAmong } from './helm-releases';
@@ -175,7 +175,9 @@ export class Inspector implements ClusterSource {
       const apiVersion = joinApiVersion(group, version);
       const path = resourcePath(apiVersion, plural, namespace);
       // Values are requested only by readSecrets.
-      for (const item of await (kind === 'Secret' ? listMetadata(this.api, path) : this.api.list(path))) {
+      for (const item of await (kind === 'Secret'
+        ? listMetadata(this.api, path, selecting(kind))
+        : this.api.list(path))) {
         const object = { ...fieldsAt(item), apiVersion, kind: name } as KubeObject;
         this.objects.set(keyOf(object), object);
         if (kind === CRD && hasConversionWebhook(object)) this.converted.set(kindDefinedBy(object), object);

@@ -6,6 +6,7 @@ import { settingsOf, type WritingFlags } from '../../cli/writing';
 import type { PlanReport } from '../../plan/report';
 import { loadDestination } from '../destination';
 import { destroy } from '.';
+import { formatDestruction } from './format';
 
 export async function run(flags: WritingFlags, terminal: Terminal): Promise<number> {
   const format = (plan: PlanReport): string =>
@@ -21,7 +22,6 @@ export async function run(flags: WritingFlags, terminal: Terminal): Promise<numb
     terminal.out(
       `Platform ${platform.name} has no inventory in context ${result.context}, so there is nothing to destroy.\n`,
     );
-  else if (result.left.length === 0) terminal.out('Destroyed. Nothing is left.\n');
-  else terminal.out(`Destroyed. Left in place:\n${result.left.map((name) => `  ${name}\n`).join('')}`);
+  else terminal.out(formatDestruction(result.left, result.history));
   return EXIT.fine;
 }

@@ -1,11 +1,12 @@
 import type { RunContext } from '../../apply/context';
 import { type RunSettings, withLock } from '../../apply/run';
-import type { PlatformRoot } from '../../constructs/platform-root';
+import { identityOf, type PlatformRoot } from '../../constructs/platform-root';
 import { describeKey } from '../../kubernetes/objects/identity';
 import { isInventoryStep, isManagedStep } from '../../model/step';
 import { type PlanReport, reportOf } from '../../plan/report';
 import { withWarningRules } from '../../render/warnings';
 import { carryOut } from '../carry-out';
+import { historyLeftBy, type LeftHistory } from './left-history';
 import { destroying } from './operations';
 import { planDestroy } from './plan';
 
@@ -13,7 +14,7 @@ export type Destruction =
   | { readonly outcome: 'blocked' }
   | { readonly outcome: 'no-inventory'; readonly context: string }
   /** `left` names what stays in place, for people. */
-  | { readonly outcome: 'destroyed'; readonly left: readonly string[] };
+  | { readonly outcome: 'destroyed'; readonly left: readonly string[]; readonly history?: LeftHistory };
 
 /** Shows what removing the platform would do, asks, and does it. */
 export function destroy(
@@ -39,6 +40,7 @@ export function destroy(
     const claims = leftClaims
       .filter((key) => !kept?.released.includes(key))
       .map((key) => `${describeKey(key)} (made by a StatefulSet that was deleted)`);
-    return { outcome: 'destroyed', left: [...leftBehind.map(describeKey), ...claims, ...leftOutside, ...listed] };
+    const left = [...leftBehind.map(describeKey), ...claims, ...leftOutside, ...listed];
+    return { outcome: 'destroyed', left, history: await historyLeftBy(run, identityOf(platform)) };
   });
 }

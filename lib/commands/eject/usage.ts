@@ -10,6 +10,7 @@ export const ejectUsage: Usage = {
     targetOption(),
     onlyOption(),
     new Option('-y, --yes', 'do not ask'),
+    new Option('--no-history', 'store no revision, so that this run cannot be undone'),
     new Option('-o, --output <folder>', 'where the stacks are (default: cdktf.out)'),
     ...connectionOptions(),
   ],

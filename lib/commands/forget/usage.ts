@@ -13,6 +13,7 @@ export const forgetUsage: Usage = {
     ...connectionOptions(),
     onlyOption(),
     new Option('-y, --yes', 'do not ask, as when there is no terminal'),
+    new Option('--no-history', 'store no revision, so that this run cannot be undone'),
     // Scripts may pass the same flags as to apply.
     targetOption().hideHelp(),
   ],
