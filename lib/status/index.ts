@@ -44,7 +44,8 @@ export async function statusOf(api: ApiClient, wanted: WantedPlatform): Promise<
   for (const addon of listed) addons.push(await addonStatus(addon, { api, platform: name, inventory, live }));
   // An inventory outlives a destroy if it lists released objects, and that must not pass for a working platform.
   const ready = addons.length > 0 && addons.every(({ health }) => health === 'ready');
-  return { version: STATUS_VERSION, platform: name, context: api.target.context, ready, addons };
+  const { rollback } = inventory;
+  return { version: STATUS_VERSION, platform: name, context: api.target.context, ready, addons, rollback };
 }
 
 async function addonStatus(addon: ListedAddon, clusterState: ClusterState): Promise<AddonStatus> {

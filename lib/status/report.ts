@@ -1,5 +1,7 @@
 // What `status --json` prints. Fields may be added, and none is removed while `version` is 1.
 
+import type { RollbackMark } from '../model/inventory';
+
 export const STATUS_VERSION = 1;
 
 /** Worst first. `unknown`: it could not be read. */
@@ -52,4 +54,6 @@ export interface StatusReport {
   /** It has addons, and all are ready. */
   readonly ready: boolean;
   readonly addons: readonly AddonStatus[];
+  /** Set from a rollback until the next apply. */
+  readonly rollback?: RollbackMark;
 }

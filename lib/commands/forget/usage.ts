@@ -1,5 +1,12 @@
 import { Option } from 'commander';
-import { addonOption, configOption, connectionOptions, onlyOption, targetOption } from '../../cli/flags';
+import {
+  addonOption,
+  configOption,
+  connectionOptions,
+  onlyOption,
+  platformOption,
+  targetOption,
+} from '../../cli/flags';
 import type { Usage } from '../../cli/usage';
 
 export const forgetUsage: Usage = {
@@ -8,7 +15,7 @@ export const forgetUsage: Usage = {
   options: [
     configOption(),
     addonOption('forget all that the inventory lists under these addons'),
-    new Option('--platform <name>', 'the platform, where there is no config').conflicts(['file', 'only']),
+    platformOption(),
     new Option('-o, --output <folder>', 'where the stacks are (default: cdktf.out)'),
     ...connectionOptions(),
     onlyOption(),

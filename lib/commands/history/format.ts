@@ -62,9 +62,20 @@ function notesOn({ revisions, rollbackTarget }: HistoryReport): string[] {
       'An unfinished run is still under way, or was stopped. It may have made only some of its changes.',
     ],
     [revisions.some(({ dirty }) => dirty), 'A dirty commit had uncommitted changes beside it.'],
-    [revisions.some(({ helm }) => helm), "Helm's revisions are from before the take-over, and are only listed."],
-    [rollbackTarget !== null, `"brownfield rollback" would go back to revision ${rollbackTarget ?? ''}.`],
-    [rollbackTarget === null, 'No earlier revision succeeded, so "brownfield rollback" has none to go back to.'],
+    [
+      revisions.some(({ helm }) => helm),
+      "Helm's revisions are from before the take-over. A rollback can reach only the last of them.",
+    ],
   ];
-  return notes.flatMap(([applies, text]) => (applies ? text : []));
+  return [...notes.flatMap(([applies, text]) => (applies ? text : [])), wayBackIn(revisions, rollbackTarget ?? 0)];
+}
+
+function wayBackIn(revisions: readonly ListedRevision[], target: number): string {
+  const own = revisions.filter(({ helm }) => !helm);
+  const next = own.find(({ revision }) => revision >= target);
+  if (next?.revision === target) return `"brownfield rollback" would go back to revision ${target}.`;
+  const caveat = own.slice(0, -1).some(({ result }) => result === 'succeeded')
+    ? ''
+    : ', if anything was installed then';
+  return `"brownfield rollback" would go back to the state before revision ${next?.revision ?? target + 1}${caveat}.`;
 }

@@ -18,7 +18,7 @@ export async function fleetHistory(request: PlatformRequest, context: RunContext
       const revisions = await revisionsOf(api, platform);
       // A config's platform may be yet to be applied. A name that was typed is more likely wrong.
       if (revisions.length === 0 && request.platform !== undefined) throw await noHistory(api, platform);
-      return historyReportOf(platform.name, api.target.context, revisions);
+      return historyReportOf({ platform, revisions }, api.target.context);
     } finally {
       api.close();
     }

@@ -1,9 +1,6 @@
-import {
-  defaultRollbackTarget,
-  type InheritedRevision,
-  type Revision,
-  type RevisionResult,
-} from '../../model/revision';
+import type { InheritedRevision, Revision, RevisionResult } from '../../model/revision';
+import { targetAmong } from '../rollback/target';
+import type { PlatformHistory } from '../with-history';
 
 export const HISTORY_VERSION = 1;
 
@@ -14,7 +11,7 @@ export interface HistoryReport {
   readonly context: string;
   /** Oldest first. */
   readonly revisions: readonly ListedRevision[];
-  /** Where `rollback` goes without a number. */
+  /** Where `rollback` goes without a number. One that is not listed stands for the state before the next that is. */
   readonly rollbackTarget: number | null;
 }
 
@@ -39,14 +36,13 @@ export interface ListedAddon {
   readonly change?: string;
 }
 
-/** @param revisions Oldest first. */
-export function historyReportOf(platform: string, context: string, revisions: readonly Revision[]): HistoryReport {
+export function historyReportOf({ platform, revisions }: PlatformHistory, context: string): HistoryReport {
   return {
     version: HISTORY_VERSION,
-    platform,
+    platform: platform.name,
     context,
     revisions: revisions.flatMap((one) => [...inheritedBy(one), listed(one)]),
-    rollbackTarget: defaultRollbackTarget(revisions) ?? null,
+    rollbackTarget: revisions.length > 0 ? targetAmong({ platform, revisions }, undefined) : null,
   };
 }
 

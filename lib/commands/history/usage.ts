@@ -1,18 +1,11 @@
-import { Option } from 'commander';
-import { configOption, connectionOptions, fleetOptions, jsonOption } from '../../cli/flags';
+import { configOption, connectionOptions, fleetOptions, jsonOption, platformOption } from '../../cli/flags';
 import type { Usage } from '../../cli/usage';
 
 export const historyUsage: Usage = {
   syntax: 'history',
   summary:
     'List the runs that changed the platform: when, who, which commit and versions, and the result. It only reads.',
-  options: [
-    configOption(),
-    new Option('--platform <name>', 'the platform, where there is no config: NAME or NAMESPACE/NAME').conflicts('file'),
-    jsonOption('it'),
-    ...connectionOptions(),
-    ...fleetOptions(),
-  ],
+  options: [configOption(), platformOption(), jsonOption('it'), ...connectionOptions(), ...fleetOptions()],
   examples: ['history', 'history --platform nebari --context prod --json', 'history -f fleet.yaml --only eu-1'],
   load: () => import('./cli.js'),
 };

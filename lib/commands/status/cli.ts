@@ -28,6 +28,6 @@ export async function run(flags: StatusRequest & ConnectionFlags & JsonFlag, ter
 
 function clusterStatusOf({ name, labels, result, error }: NamedOutcome<StatusReport>): ClusterStatus {
   if (!result) return { name, labels, status: 'error', error };
-  const { platform, context, ready, addons } = result;
-  return { name, labels, status: ready ? 'ready' : 'not ready', platform, context, ready, addons };
+  const { platform, context, ready, addons, rollback } = result;
+  return { name, labels, status: ready ? 'ready' : 'not ready', platform, context, ready, addons, rollback };
 }

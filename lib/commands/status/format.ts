@@ -1,6 +1,7 @@
 import { alignColumns } from '../../cli/format/table';
 import { painter } from '../../cli/format/text';
 import type { StringMap } from '../../kubernetes/objects/object';
+import { describeRollback } from '../../plan/inventory/rollback';
 import type { AddonStatus, NodeStatus, ObjectStatus, StatusReport } from '../../status/report';
 import { unique } from '../../support/collections';
 import { countOf, listOf, printable } from '../../support/text';
@@ -16,7 +17,7 @@ export interface ClusterStatus extends Partial<Omit<StatusReport, 'version'>> {
 
 type Report = Omit<StatusReport, 'version'>;
 
-export function formatStatus({ platform, context, ready, addons }: Report, colour: boolean): string {
+export function formatStatus({ platform, context, ready, addons, rollback }: Report, colour: boolean): string {
   const paint = painter(colour);
   const rows = addons.map((addon) => [addon.name, addon.state, versionOf(addon), healthOf(addon)].map(printable));
   const troubled = addons.filter(({ notReady }) => notReady.length > 0);
@@ -40,7 +41,8 @@ export function formatStatus({ platform, context, ready, addons }: Report, colou
         )} above.`,
       );
   const table = alignColumns([['addon', 'state', 'version', 'health'], ...rows]).join('\n');
-  return `${[table, ...notes, verdict].join('\n\n')}\n`;
+  const inForce = rollback ? [paint('yellow', describeRollback(rollback, platform))] : [];
+  return `${[table, ...notes, ...inForce, verdict].join('\n\n')}\n`;
 }
 
 function versionOf({ version, chart }: AddonStatus): string {

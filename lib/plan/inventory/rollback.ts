@@ -14,15 +14,19 @@ export function rollbackAfter(steps: readonly Step[], { desired, stored, mode }:
 /** Whoever applies next must know that the cluster is behind their config on purpose. */
 export function rollbackInForce(steps: readonly Step[], { desired, stored, mode }: Facts): Problem[] {
   if (!stored.rollback || desired.rollback || desired.removals.isDestroy) return [];
-  const { to, user, time, only } = stored.rollback;
+  const { only } = stored.rollback;
   if (only && mode.addons && !mode.addons.some((addon) => only.includes(addon))) return [];
   return [
     warning(
       'rollback-in-force',
-      `A rollback is in force: ${user ?? 'someone'} rolled ${only ? listOf(only) : desired.platform.name} back to revision ${to} at ${time}.`,
+      describeRollback(stored.rollback, desired.platform.name),
       steps.some(isChange)
         ? 'Applying this plan ends it. First make sure that the config no longer has what went wrong: see "brownfield history".'
         : 'The cluster matches this config. Run "brownfield apply" to end the rollback.',
     ),
   ];
+}
+
+export function describeRollback({ to, user, time, only }: RollbackMark, platform: string): string {
+  return `A rollback is in force: ${user ?? 'someone'} rolled ${only ? listOf(only) : platform} back to revision ${to} at ${time}.`;
 }
