@@ -7,6 +7,10 @@ const LOAD_BALANCER_FINALIZER = 'service.kubernetes.io/load-balancer-cleanup';
 /** Before any `minReadySeconds`. */
 const LONG_AGO = '2020-01-01T00:00:00Z';
 
+/** A pod with this image never becomes ready. */
+export const BROKEN_IMAGE = 'example.com/broken:1';
+const hasBrokenImage = ({ containers }: any) => containers.some(({ image }: any) => image === BROKEN_IMAGE);
+
 const conditions = (...types: string[]) =>
   types.map((type) => ({ type, status: 'True', reason: 'StandIn', lastTransitionTime: LONG_AGO }));
 
@@ -50,8 +54,8 @@ export class StandIn {
     this.stopping.abort();
   }
 
-  private async rollOut({ kind, metadata, spec: { replicas }, status }: any, path: string) {
-    if (status?.observedGeneration === metadata.generation) return;
+  private async rollOut({ kind, metadata, spec: { replicas, template }, status }: any, path: string) {
+    if (status?.observedGeneration === metadata.generation || hasBrokenImage(template.spec)) return;
     const counts = { replicas, readyReplicas: replicas, availableReplicas: replicas };
     await this.setStatus(path, metadata, {
       observedGeneration: metadata.generation,
@@ -87,7 +91,7 @@ export class StandIn {
 
   private async runPod({ metadata, spec, status }: any, path: string) {
     if (metadata.deletionTimestamp) return void (await this.cluster.call('DELETE', path, { gracePeriodSeconds: 0 }));
-    if (status.phase !== 'Pending') return;
+    if (status.phase !== 'Pending' || hasBrokenImage(spec)) return;
     const outcome =
       spec.restartPolicy === 'Always'
         ? { phase: 'Running', conditions: conditions('PodScheduled', 'Initialized', 'ContainersReady', 'Ready') }
