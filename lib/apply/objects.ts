@@ -1,5 +1,6 @@
 import { listKind } from '../cluster/client/lister';
 import { Unknown } from '../cluster/snapshot/cluster';
+import { healthOf } from '../kubernetes/health';
 import { describeKey, keyOf, kindOf, type ObjectKey } from '../kubernetes/objects/identity';
 import { holdsData, runsToCompletion } from '../kubernetes/objects/kinds';
 import { type KubeObject, textAt } from '../kubernetes/objects/object';
@@ -12,9 +13,9 @@ import {
   type RunOnce,
   targetFor,
 } from '../model/operation';
-import { BrownfieldError } from '../support/errors';
+import { BrownfieldError, messageOf } from '../support/errors';
 import type { Run } from './run';
-import { untilFinished } from './wait/readiness';
+import { hasSucceeded, untilFinished } from './wait/readiness';
 import type { Waits } from './wait/waiting';
 import { RUN_AGAIN, Writer } from './write/writer';
 
@@ -74,21 +75,33 @@ export class ObjectRunner {
 
   private async runOnce(operation: RunOnce): Promise<void> {
     const created: KubeObject[] = [];
-    for (const object of operation.objects) created.push(...(await this.start(object, operation)));
-    // A failure leaves them in place, with their logs.
-    for (const object of created.toReversed()) if (!holdsData(kindOf(object), object)) await this.remove(object);
+    try {
+      for (const object of operation.objects) await this.start(object, operation, created);
+    } catch (cause) {
+      await this.removeAfterFailure(operation, created);
+      throw cause;
+    }
+    for (const object of created.toReversed())
+      if (!holdsData(kindOf(object), object) && !operation.staying?.includes(keyOf(object))) await this.remove(object);
   }
 
-  /** Creates an object, and waits if it is a Job or a Pod. Returns it, unless the platform has it anyway. */
-  private async start(object: KubeObject, { role, mark, remedyForNamesake }: RunOnce): Promise<KubeObject[]> {
+  /**
+   * Creates an object, and waits if it is a Job or a Pod.
+   * @param created Gains the object, unless the platform has it anyway.
+   */
+  private async start(
+    object: KubeObject,
+    { role, mark, remedyForNamesake }: RunOnce,
+    created: KubeObject[],
+  ): Promise<void> {
     const { writer, waits, context } = this;
     const target = targetFor(object);
     const subject = `${role} ${describeKey(target.key)}`;
     const isRun = runsToCompletion(kindOf(object));
     const found = await writer.read(target);
     const isEarlierAttempt = found?.metadata.annotations?.[mark] === object.metadata.annotations?.[mark];
-    if (found && !isRun && (isEarlierAttempt || found.metadata.labels?.[PLATFORM_LABEL] === this.plan.platform))
-      return isEarlierAttempt ? [found] : [];
+    if (found && !isRun && isEarlierAttempt) created.push(found);
+    if (found && !isRun && (isEarlierAttempt || found.metadata.labels?.[PLATFORM_LABEL] === this.plan.platform)) return;
     if (found && !isEarlierAttempt) {
       const fault = `Cannot run ${subject}: an object of that name exists, and brownfield did not create it.`;
       throw new BrownfieldError(fault, remedyForNamesake);
@@ -96,9 +109,28 @@ export class ObjectRunner {
     if (found) await this.remove(found);
 
     context.progress(`run ${subject}`);
-    const created = await writer.create(object);
+    created.push(await writer.create(object));
     if (isRun) await waits.until(subject, untilFinished(target, subject, writer, context));
-    return [created];
+  }
+
+  /** It never throws, since the failure matters more, and the next attempt replaces what is left. */
+  private async removeAfterFailure({ onFailure }: RunOnce, created: readonly KubeObject[]): Promise<void> {
+    if (!onFailure) return;
+    // The run's own writer has stopped.
+    const cleaner = new Writer(this.context.api, this.plan.platform).learnKinds(this.plan.served);
+    try {
+      for (const object of created.toReversed().filter((one) => !holdsData(kindOf(one), one))) {
+        const target = targetFor(object);
+        const live = runsToCompletion(kindOf(object)) ? await cleaner.read(target) : undefined;
+        const hasFailed = live !== undefined && !hasSucceeded(live);
+        // One that is still under way needs the others.
+        if (hasFailed && healthOf(live).state !== 'failed') return;
+        if (onFailure[hasFailed ? 'failed' : 'earlier'].includes(target.key))
+          await cleaner.delete(target, { expects: 'same-object', uid: textAt(object, 'metadata', 'uid') });
+      }
+    } catch (cause) {
+      this.context.progress(`warning: Not all that has run was deleted again: ${messageOf(cause)}`);
+    }
   }
 
   private async remove(object: KubeObject): Promise<void> {

@@ -2,7 +2,7 @@ import type { Owner } from '../cluster/owners/owners';
 import { unlessUnknown } from '../cluster/snapshot/cluster';
 import type { InheritedRelease } from '../constructs/contract';
 import type { Fields, KubeObject } from '../kubernetes/objects/object';
-import type { AddonSource } from '../model/desired';
+import type { AddonSource, RollbackHook } from '../model/desired';
 import { type Problem, warning } from '../model/problem';
 import type { HelmRelease } from '../model/snapshot';
 import type { Provision } from '../plan/capabilities/provision';
@@ -17,11 +17,21 @@ interface Collected {
   readonly sources: AddonSource[];
 }
 
+/** A rollback hook as its chart renders it. */
+export interface RenderedHook extends RollbackHook {
+  readonly place: string;
+  /** For an object that names none. */
+  readonly namespace: string;
+  /** It is an install or upgrade hook too. */
+  readonly isShared: boolean;
+}
+
 /** All that the rendering of one addon has to do with Helm's releases. */
 export class Releases {
   isTakingOver = false;
   /** Lets `brownfield eject` give the addon to Helm. */
   offered?: OfferedRelease;
+  readonly rollbackHooks: RenderedHook[] = [];
   private readonly taker: Taker;
   private readonly inspection: ReleaseInspection;
   private readonly collected: Collected;
@@ -30,6 +40,11 @@ export class Releases {
     this.taker = taker;
     this.inspection = inspection;
     this.collected = collected;
+  }
+
+  /** The plan is written as files, for another program to apply. */
+  get isEmitted(): boolean {
+    return this.taker.isEmitted;
   }
 
   /** As `AddonContext.takeOverRelease`. */

@@ -56,6 +56,10 @@ export interface DesiredAddon extends Declared {
 export interface RollbackHook {
   readonly event: 'pre-rollback' | 'post-rollback';
   readonly object: KubeObject;
+  readonly deleteIfSucceeded?: boolean;
+  readonly deleteIfFailed?: boolean;
+  /** An install or an upgrade declares this object too, so one that no step manages must not be left in its way. */
+  readonly isDeclaredLater?: boolean;
 }
 
 /** What an addon was rendered from, beside its options. */

@@ -193,6 +193,15 @@ export interface RunOnce {
   /** An annotation that all of them carry. It tells what an earlier attempt left from someone else's namesake. */
   readonly mark: string;
   readonly remedyForNamesake: string;
+  /** These are not deleted once all have succeeded. */
+  readonly staying?: readonly ObjectKey[];
+  /** What a failure deletes. Without it, all stays in place, with its logs. */
+  readonly onFailure?: {
+    /** The one that has failed, if it is among these. */
+    readonly failed: readonly ObjectKey[];
+    /** Those of these that came before it. */
+    readonly earlier: readonly ObjectKey[];
+  };
 }
 
 /** Stops the run if an object matches. */

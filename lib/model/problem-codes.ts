@@ -113,6 +113,7 @@ export const PROBLEM_CODES = {
     'revision-incomplete': ['error', "A namespace's part of the revision is gone, or may not be read."],
     'rollback-in-force': ['warning', 'The platform was rolled back, and applying this plan ends that.'],
     'not-rolled-back': ['warning', 'The rollback leaves something as it is now.'],
+    'rollback-hooks-run': ['warning', "The rollback runs a chart's rollback hooks."],
   },
   'Webhooks, YAML and GitOps': {
     'webhook-guards-itself': ['warning', 'A webhook intercepts writes that its own server needs.'],

@@ -43,6 +43,8 @@ export interface RevisionNotes {
   readonly only?: readonly string[];
   /** For a rollback: the revision that it goes back to. */
   readonly rolledBackTo?: number;
+  /** For a rollback: the addons whose hooks it runs. If it fails, the next attempt runs them again. */
+  readonly hooksOf?: readonly string[];
   /** The earlier revisions of the releases that it takes over, oldest first. They are numbered just below it. */
   readonly inherited?: readonly InheritedRevision[];
 }

@@ -83,7 +83,10 @@ export class Recorder {
     const { api, platform, keep, progress } = this.props;
     const inventory = { kind: 'ConfigMap', namespace: platform.inventoryNamespace, name: inventoryName(platform.name) };
     const changes = changesIn(plan, formatKey(inventory));
-    const changesSomething = changes.length > 0 || plan.givenUp !== undefined || plan.basis?.plan.steps.some(isChange);
+    const changesSomething =
+      changes.length > 0 ||
+      (plan.givenUp ?? plan.notes?.hooksOf) !== undefined ||
+      plan.basis?.plan.steps.some(isChange);
     if (!changesSomething || this.props.history === false) return () => Promise.resolve();
     if (keep === 0) return () => this.quietly('Old revisions were not removed', () => this.removeExpired());
 

@@ -1,6 +1,7 @@
 import type { Run } from '../../apply/run';
 import { hooksToDeleteIfFailed, transientHooks } from '../../helm/hooks/after-run';
 import { hidingReleases } from '../../helm/records/hide';
+import { inheritedRevisions } from '../../helm/records/history';
 import { beforeUninstalling } from '../../helm/uninstall';
 import { keyOf, parseKey } from '../../kubernetes/objects/identity';
 import { runsToCompletion } from '../../kubernetes/objects/kinds';
@@ -10,6 +11,7 @@ import {
   type ExecutablePlan,
   keysOf,
   type Operation,
+  type Prerequisite,
   writing,
 } from '../../model/operation';
 import type { ConversionOutage, Plan } from '../../model/plan';
@@ -25,24 +27,39 @@ export async function applying(agreed: Planned, run: Run): Promise<ExecutablePla
   const { plan } = agreed;
   await writeFiles(plan, run);
   const operations = run.target === 'terraform' ? await throughTerraform(plan, run) : directly(plan);
-  return executableOn(agreed, [...hidingReleases(plan), ...operations], await beforeUninstalling(agreed, run.api));
+  return takingOver(agreed, operations, await beforeUninstalling(agreed, run.api));
 }
 
 /**
  * Applies the addons that serve a conversion webhook, and waits until it answers. It deletes nothing. Terraform could
  * not even plan before that, so this writes directly with either target.
  */
-export function restoringConversion(agreed: Planned, { crds, addons }: ConversionOutage): ExecutablePlan {
+export async function restoringConversion(
+  agreed: Planned,
+  { crds, addons }: ConversionOutage,
+): Promise<ExecutablePlan> {
   const { plan } = agreed;
   const isNeeded = (step: Step): boolean =>
     (addons.includes(step.addon) || isInventoryStep(step)) && isFullyKnown(step) && !isDeleteStep(step);
-  const executable = executableOn(agreed, [
-    ...hidingReleases(plan),
+  const executable = await takingOver(agreed, [
     ...earlyWavesOf(plan, isNeeded),
     { kind: 'write', keys: keysOf(plan.steps.filter(isNeeded)), wait: true },
     { kind: 'wait', until: 'converting', keys: crds.map(keyOf) },
   ]);
-  return { ...executable, notes: { only: addons } };
+  return { ...executable, notes: { ...executable.notes, only: addons } };
+}
+
+/** Helm's releases are hidden before anything is written, and their revisions join ours. */
+async function takingOver(
+  agreed: Planned,
+  operations: readonly Operation[],
+  beforeDeleting?: readonly Prerequisite[],
+): Promise<ExecutablePlan> {
+  const { plan, source } = agreed;
+  return {
+    ...executableOn(agreed, [...hidingReleases(plan), ...operations], beforeDeleting),
+    notes: { inherited: await inheritedRevisions(plan, source.list) },
+  };
 }
 
 function directly(plan: Plan): Operation[] {

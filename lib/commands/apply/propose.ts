@@ -16,6 +16,8 @@ export interface Proposal {
   readonly question: string;
   readonly plan: (isUnderWay: boolean) => Promise<Planned>;
   readonly report: (plan: Plan, isUnderWay: boolean) => PlanReport;
+  /** It does something even if no step does. */
+  readonly doesMore?: (planned: Planned) => boolean;
   readonly operations: (agreed: Planned) => Promise<ExecutablePlan>;
 }
 
@@ -31,12 +33,12 @@ export async function proposeAndApply(
     context.show(report);
     // Terraform may change resources outside the cluster, of which the plan knows nothing.
     const mayWrite = report.hasChanges || run.target === 'terraform' || resolved.plan.steps.some(needsWrite);
-    if (mayWrite && !report.blocked) await context.confirm(proposal.question);
+    if ((mayWrite || proposal.doesMore?.(resolved)) && !report.blocked) await context.confirm(proposal.question);
     return { resolved, report };
   };
   let { resolved, report } = await propose(false);
   if (!report.blocked && resolved.plan.outage) {
-    await carryOut(restoringConversion(resolved, resolved.plan.outage), run, resolved);
+    await carryOut(await restoringConversion(resolved, resolved.plan.outage), run, resolved);
     ({ resolved, report } = await propose(true));
   }
   if (report.blocked) return report;

@@ -19,9 +19,13 @@ export async function run(flags: RollbackFlags, terminal: Terminal, [typed]: rea
   // The result is printed in here, because a signal ends the process right after.
   return stoppingOnSignals(json?.watch(context, flags.platform) ?? context, async (own) => {
     try {
-      const { report, to, target } = await rollback({ ...flags, revision: numberIn(typed) }, settingsOf(flags), own);
+      const { report, to, target, hasActed } = await rollback(
+        { ...flags, revision: numberIn(typed) },
+        settingsOf(flags),
+        own,
+      );
       if (json) json.print(report.blocked, to);
-      else if (!report.blocked) terminal.out(report.hasChanges ? rolledBack(target) : `Already as in ${target}.\n`);
+      else if (!report.blocked) terminal.out(hasActed ? rolledBack(target) : `Already as in ${target}.\n`);
       return report.blocked ? EXIT.blocked : EXIT.fine;
     } catch (error) {
       json?.printFailure(error);

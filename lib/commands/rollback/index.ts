@@ -4,6 +4,7 @@ import type { LockedRun, RunSettings } from '../../apply/run';
 import { revisionsOf } from '../../cluster/history/find';
 import { Inspector } from '../../cluster/snapshot/inspector';
 import { platformWithoutConfig } from '../../constructs/platform-root';
+import { RollbackHooks } from '../../helm/hooks/plan-rollback-hooks';
 import { keyOf } from '../../kubernetes/objects/identity';
 import { wantedIn } from '../../model/desired';
 import type { PlatformIdentity } from '../../model/inventory';
@@ -18,17 +19,21 @@ import { applying } from '../apply/plan';
 import { proposeAndApply, refuseAddonsWithTerraform } from '../apply/propose';
 import { type PlatformHistory, type PlatformRequest, withHistory } from '../with-history';
 import { desiredAt } from './plan';
-import { describeTarget, targetAmong } from './target';
+import { describeTarget, inheritedTarget, targetAmong } from './target';
 
 export interface RollbackRequest extends PlatformRequest, FailOn {
   /** @default the last one that succeeded before the newest */
   readonly revision?: number;
+  /** False skips the charts' rollback hooks. */
+  readonly hooks?: boolean;
 }
 
 export interface RolledBack {
   /** The last plan that was shown: a blocked one was not applied. */
   readonly report: PlanReport;
   readonly to: number;
+  /** It has changed something, or run hooks. */
+  readonly hasActed: boolean;
   /** The same for people. */
   readonly target: string;
 }
@@ -64,10 +69,12 @@ async function goBack(
   const { platform, revisions } = history;
   const to = targetAmong(history, request.revision);
   const stored = revisions.find(({ revision }) => revision === to);
-  const target = describeTarget(to, revisions);
+  const inherited = inheritedTarget(to, revisions, request.revision !== undefined);
+  const target = describeTarget(to, revisions, inherited);
   const source = new Inspector(locked.api);
-  const { desired, only } = await desiredAt(to, history, source, locked);
-  if (refusesToUninstall && !stored && wantedIn(desired).every(({ object }) => isShareable(keyOf(object)))) {
+  const { desired, only } = await desiredAt(to, history, source, locked, inherited);
+  const isEmpty = desired.problems.length === 0 && wantedIn(desired).every(({ object }) => isShareable(keyOf(object)));
+  if (refusesToUninstall && !stored && isEmpty) {
     throw new BrownfieldError(
       `Platform ${platform.name} has no earlier state to go back to: nothing of it was installed in ${target}.`,
       `Correct the config and apply it. To remove what was installed, run: brownfield rollback ${to}`,
@@ -78,14 +85,16 @@ async function goBack(
   run.progress(`Planning a rollback to ${target}`);
 
   const root = platformWithoutConfig(platform.name);
+  const hooks = new RollbackHooks(to, revisions, request.hooks);
   const report = await proposeAndApply(run, context, {
     question: `Roll context ${run.api.target.context} back to ${target}?`,
-    plan: (isUnderWay) => planAfresh(desired, run, isUnderWay ? undefined : source),
+    plan: async (isUnderWay) => hooks.noteIn(await planAfresh(desired, run, isUnderWay ? undefined : source)),
+    doesMore: () => hooks.addons !== undefined,
     report: (plan) => reportOf(withWarningRules(plan, root, { failOn: request.failOn, progress: run.progress })),
     operations: async (agreed: Planned): Promise<ExecutablePlan> => ({
-      ...(await applying(agreed, run)),
-      notes: { rolledBackTo: to, commit: stored?.commit },
+      ...(await hooks.around(await applying(agreed, run), agreed)),
+      notes: { rolledBackTo: to, commit: stored?.commit, hooksOf: hooks.addons },
     }),
   });
-  return { report, to, target };
+  return { report, to, target, hasActed: report.hasChanges || hooks.addons !== undefined };
 }

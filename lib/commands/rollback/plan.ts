@@ -3,6 +3,7 @@ import { parseInventory } from '../../cluster/inventory/format';
 import type { Lister } from '../../cluster/snapshot/source';
 import type { Inspector } from '../../cluster/snapshot/inspector';
 import { withoutHookRuns } from '../../helm/rollback/declarations';
+import { withReleases } from '../../helm/rollback/releases';
 import { type Declared, type Desired, type Removals } from '../../model/desired';
 import {
   EMPTY_INVENTORY,
@@ -11,6 +12,7 @@ import {
   inventoryName,
   type PlatformIdentity,
 } from '../../model/inventory';
+import type { InheritedRevision } from '../../model/revision';
 import { BrownfieldError } from '../../support/errors';
 import { listOf } from '../../support/text';
 import type { PlatformHistory } from '../with-history';
@@ -28,12 +30,16 @@ const REMOVALS: Omit<Removals, 'deleteHooks'> = {
   emptyFiles: [],
 };
 
-/** What a rollback plans: the platform as it was at the target, for the cluster as it is now. */
+/**
+ * What a rollback plans: the platform as it was at the target, for the cluster as it is now.
+ * @param inherited The target, if it is a revision of one Helm release.
+ */
 export async function desiredAt(
   target: number,
   history: PlatformHistory,
   source: Inspector,
   run: LockedRun,
+  inherited?: InheritedRevision,
 ): Promise<EarlierDesired> {
   const { platform, revisions } = history;
   const [timeline, user, inventory] = await Promise.all([
@@ -41,13 +47,16 @@ export async function desiredAt(
     run.recorder.user(),
     inventoryOf(platform, source.list),
   ]);
-  const earlier = earlierDesired(timeline, inventory);
-  if (!earlier) {
+  const stored = earlierDesired(timeline, inventory);
+  if (!stored) {
     throw new BrownfieldError(
       `No stored revision of ${platform.name} applied a config, so there is nothing to roll back.`,
       'To put single objects back, use "brownfield restore".',
     );
   }
+
+  const ofReleases = await withReleases({ ...stored.desired, platform }, inventory, source, inherited);
+  const earlier = { desired: ofReleases, only: inherited ? [inherited.addon] : stored.only };
 
   const wasThroughTerraform = revisions.some((one) => one.target === 'terraform');
   const carried = new CarriedOver(timeline.later, source.list, wasThroughTerraform && run.target !== 'terraform');

@@ -1,7 +1,7 @@
 import type { ApiClient } from '../../cluster/client/api';
 import type { StoredRevision } from '../../cluster/history/head';
 import { openRevision } from '../../cluster/history/read';
-import { defaultRollbackTarget, type Revision } from '../../model/revision';
+import { defaultRollbackTarget, type InheritedRevision, type Revision } from '../../model/revision';
 import { BrownfieldError } from '../../support/errors';
 import { listOf } from '../../support/text';
 import type { PlatformHistory } from '../with-history';
@@ -14,11 +14,27 @@ import type { Timeline } from './earlier-desired';
 export function targetAmong({ platform, revisions }: PlatformHistory, asked: number | undefined): number {
   if (asked === undefined) return defaultRollbackTarget(revisions) ?? beforeFailuresIn(revisions);
   const numbers = revisions.map(({ revision }) => revision);
-  if (numbers.includes(asked) || numbers.includes(asked + 1)) return asked;
+  if (numbers.includes(asked) || numbers.includes(asked + 1) || inheritedTarget(asked, revisions, true)) return asked;
   throw new BrownfieldError(
     `Platform ${platform.name} has no revision ${asked}.`,
     `It has ${listOf(numbers.map(String))}. "brownfield history" says what each did.`,
   );
+}
+
+/**
+ * The revision of a Helm release that has this number. The last one's also stands for the whole platform as it was before
+ * the take-over, which is what the default means, unless it goes on with a rollback of that addon alone.
+ */
+export function inheritedTarget(
+  target: number,
+  revisions: readonly Revision[],
+  isAsked: boolean,
+): InheritedRevision | undefined {
+  const takeOver = revisions.find(({ revision }) => revision > target);
+  const found = takeOver?.inherited?.at(target - takeOver.revision);
+  const newest = revisions.at(-1);
+  const isResumed = newest?.rolledBackTo === target && newest.only?.every((addon) => addon === found?.addon);
+  return isAsked || isResumed ? found : undefined;
 }
 
 /** Where no earlier run has succeeded: the moment before the first. */
@@ -46,7 +62,8 @@ export async function timelineAround(
 }
 
 /** For people. */
-export function describeTarget(target: number, revisions: readonly Revision[]): string {
+export function describeTarget(target: number, revisions: readonly Revision[], inherited?: InheritedRevision): string {
+  if (inherited) return `revision ${target} (revision ${inherited.revision} of the Helm release ${inherited.release})`;
   const found = revisions.find(({ revision }) => revision === target);
   if (!found) return `the state before revision ${revisions.find(({ revision }) => revision > target)?.revision ?? 1}`;
   const { command, user, time, commit, result } = found;

@@ -1,3 +1,4 @@
+import { Option } from 'commander';
 import {
   addonOption,
   deployingOptions,
@@ -16,6 +17,7 @@ export const rollbackUsage: Usage = {
     platformOption(),
     massDeleteOption(),
     addonOption('roll back these addons alone'),
+    new Option('--no-hooks', "do not run the charts' rollback hooks"),
     failOnOption(),
     jsonOption('the plan and the result'),
   ],

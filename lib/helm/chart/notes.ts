@@ -5,8 +5,9 @@ import { describeObject } from '../../kubernetes/objects/identity';
 import type { KubeObject } from '../../kubernetes/objects/object';
 import { listOf } from '../../support/text';
 import { isRun } from '../hooks/schedule';
+import type { HelmContext } from './context';
 import type { Item } from './items';
-import type { ChartObject, HelmEvent } from './output';
+import type { ChartObject, ChartOutput, HelmEvent } from './output';
 
 type Context = AddonContext<unknown>;
 
@@ -27,16 +28,18 @@ export function refuseUnstable(context: Context, unstable: readonly ChartObject[
 }
 
 export function noteHooks(
-  context: Context,
+  context: HelmContext,
   hooks: readonly KubeObject[],
   event: HelmEvent,
-  ignored: readonly string[],
+  { ignored, neverRun }: ChartOutput,
 ): void {
   const { name, target, cluster } = context;
-  if (ignored.length > 0) {
+  // Whatever applies the emitted files stores no revision to go back to.
+  const [kinds, templates] = context.releases.isEmitted ? ['rollback and test', ignored] : ['test', neverRun];
+  if (templates.length > 0) {
     context.warn(
       'hooks-not-run',
-      `The rollback and test hooks of ${name} are never run: ${listOf(ignored, MOST_NAMED)}.`,
+      `The ${kinds} hooks of ${name} are never run: ${listOf(templates, MOST_NAMED)}.`,
       'If you need one, render it with "helm template" and apply it yourself.',
     );
   }

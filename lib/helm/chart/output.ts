@@ -1,8 +1,9 @@
 import { at, fieldsAt, textAt, withValueAt } from '../../kubernetes/objects/object';
 import { parseManifests, type PlacedObject } from '../../kubernetes/yaml/manifest';
 import { parseYaml } from '../../kubernetes/yaml/read';
+import { BrownfieldError } from '../../support/errors';
 import { DELETE_EVENTS } from '../hooks/delete-hooks-secret';
-import { HOOK_ANNOTATION } from '../hooks/marks';
+import { HOOK_ANNOTATION, ROLLBACK_EVENTS } from '../hooks/marks';
 
 export type HelmEvent = 'install' | 'upgrade';
 
@@ -25,8 +26,12 @@ export interface ChartOutput {
   readonly objects: readonly ChartObject[];
   /** They are no part of a revision. One may also be among `objects`, for another event. */
   readonly deleteHooks: readonly ChartObject[];
-  /** The templates of rollback and test hooks. */
+  /** Nor are these. Each has its other events too. */
+  readonly rollbackHooks: readonly ChartObject[];
+  /** The templates of the hooks that no install, upgrade or removal runs. */
   readonly ignored: readonly string[];
+  /** Those of them that no rollback runs either. */
+  readonly neverRun: readonly string[];
 }
 
 const APPLIED_HOOK = /^(pre|post)-(install|upgrade)$/;
@@ -36,7 +41,8 @@ const SOURCE = /^---\n# Source: (.*)\n/m;
 export function readOutput(text: string): ChartOutput {
   const objects: ChartObject[] = [];
   const deleteHooks: ChartObject[] = [];
-  const ignored = new Set<string>();
+  const rollbackHooks: ChartObject[] = [];
+  const [ignored, neverRun] = [new Set<string>(), new Set<string>()];
   const parts = text.split(SOURCE);
   for (let index = 1; index < parts.length; index += 2) {
     const [source = '', body = ''] = parts.slice(index, index + 2);
@@ -49,8 +55,11 @@ export function readOutput(text: string): ChartOutput {
         .map((event) => event.trim());
       const hooks = events?.filter((event) => APPLIED_HOOK.test(event)) ?? [];
       const onDelete = DELETE_EVENTS.filter((event) => events?.includes(event));
-      if (events && hooks.length === 0 && onDelete.length === 0) {
-        ignored.add(source);
+      const onRollback = ROLLBACK_EVENTS.filter((event) => events?.includes(event));
+      const isIgnored = events !== undefined && hooks.length === 0 && onDelete.length === 0;
+      if (isIgnored) ignored.add(source);
+      if (isIgnored && onRollback.length === 0) {
+        neverRun.add(source);
         continue;
       }
       const plain = Object.keys(annotations)
@@ -62,14 +71,31 @@ export function readOutput(text: string): ChartOutput {
         .split(',')
         .map((policy) => policy.trim());
       const isBundledCrd = /^[^/]+(\/charts\/[^/]+)*\/crds\//.test(source);
-      for (const { object, verbatim } of parseManifests(JSON.stringify(events ? named(plain) : plain), place)) {
+      const parsed = parseObjects(events ? named(plain) : plain, place, isIgnored);
+      if (!parsed) neverRun.add(source);
+      for (const { object, verbatim } of parsed ?? []) {
         const item = { object, verbatim, place, template: source, isBundledCrd, hooks, weight, deletePolicies };
         if (!events || hooks.length > 0) objects.push(item);
         if (onDelete.length > 0) deleteHooks.push({ ...item, hooks: onDelete });
+        if (onRollback.length > 0) rollbackHooks.push({ ...item, hooks: [...hooks, ...onRollback] });
       }
     }
   }
-  return { objects, deleteHooks, ignored: [...ignored] };
+  return { objects, deleteHooks, rollbackHooks, ignored: [...ignored], neverRun: [...neverRun] };
+}
+
+/** @param isOptional Helm installs a chart whose rollback hook is malformed. The result is then undefined. */
+function parseObjects(
+  value: unknown,
+  place: string,
+  isOptional: boolean,
+): ReturnType<typeof parseManifests> | undefined {
+  try {
+    return parseManifests(JSON.stringify(value), place);
+  } catch (cause) {
+    if (isOptional && BrownfieldError.is(cause)) return undefined;
+    throw cause;
+  }
 }
 
 /** A hook may leave its name to the server, but what is planned needs one. */

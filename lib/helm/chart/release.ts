@@ -10,6 +10,7 @@ import { blockUndeliveredValues } from '../generated/undelivered-values';
 import { generatedFields } from '../generated/wording';
 import { type DueHook, dueHooks } from '../hooks/cleanup';
 import { declareDeleteHooks } from '../hooks/declare-delete-hooks';
+import { declareRollbackHooks } from '../hooks/declare-rollback-hooks';
 import { isDataHookKind, TRANSIENT_ANNOTATION } from '../hooks/marks';
 import { scheduleHooks } from '../hooks/schedule';
 import { refuseLostValues } from '../values/lost-values';
@@ -57,6 +58,7 @@ export async function declareRelease(context: HelmContext, renderer: Renderer): 
   context.add([recordConfigMap(context, record)], { order: last + 1 });
 
   await declareDeleteHooks(context, release, holders, first - 1);
+  await declareRollbackHooks(context, release, holders);
 
   context.releases.offered = {
     objects: renders.outputs[0].objects.filter((item) => item.hooks.length === 0 && !item.isBundledCrd),
@@ -73,7 +75,7 @@ export async function declareRelease(context: HelmContext, renderer: Renderer): 
     context,
     due.map(({ item }) => item.object),
     record.event,
-    renders.outputs[0].ignored,
+    renders.outputs[0],
   );
   noteGenerated(context, declared, exists, (item) => secrets.isHidden(item));
   noteTroubles(context, troubles);

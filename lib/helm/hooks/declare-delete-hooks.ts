@@ -1,16 +1,14 @@
 import { type KubeObject, withValueAt } from '../../kubernetes/objects/object';
-import { withEncodedData } from '../../kubernetes/objects/secret';
 import { listOf } from '../../support/text';
 import type { HelmContext } from '../chart/context';
 import { namespaceOf } from '../chart/items';
 import { releaseOf } from '../chart/options';
-import type { ChartObject, ChartOutput } from '../chart/output';
+import type { ChartOutput } from '../chart/output';
 import { hasRecord } from '../chart/record';
 import type { Release } from '../chart/revision';
 import type { Holder } from '../generated/kept-values';
-import { generatedPaths } from '../generated/paths';
 import { DELETE_EVENTS, deleteHooksIn, deleteHooksSecret } from './delete-hooks-secret';
-import { inTurns } from './schedule';
+import { hooksOn, type LaterHook, withKeptValues } from './later-hooks';
 
 type DeleteHook = Parameters<typeof deleteHooksSecret>[1][number];
 
@@ -44,36 +42,24 @@ export async function declareDeleteHooks(
   if (!live && !deleteHooks && release.isApplied && hasRecord(context)) return;
   const stored = live?.isOurs ? deleteHooksIn(live.object) : undefined;
   // What the chart makes up anew at each render stays as it was stored, or every plan would show a change.
-  const ofHooks = hooks.map(({ item }, index): Holder => {
-    const samples = renders.map((render) => withEncodedData(render[index]?.object ?? item.object));
-    const before = stored?.length === hooks.length ? stored[index]?.object : undefined;
-    const generated = generatedPaths(samples[0], samples[1]);
-    return {
-      item: { ...item, generated, samples, stable: undefined },
-      live: before && withEncodedData(before),
-      isCopy: true,
-    };
-  });
-  const isGenerated = ofHooks.some(({ item }) => item.generated.length > 0);
-  const { items = [] } = isGenerated ? await release.keptValues.keep([...ofHooks, ...holders]) : {};
-  const kept = hooks.map((hook, index) => ({ ...hook, object: items[index]?.object ?? hook.object }));
+  const { hooks: kept, isGenerated } = await withKeptValues(
+    renders,
+    release,
+    holders,
+    stored?.length === hooks.length ? stored : [],
+  );
   const writeOnce = live?.isWithheld === true && isGenerated;
   context.add([secretOf(kept)], { order, writeOnce });
 }
 
-function hooksOf(context: HelmContext, { deleteHooks }: ChartOutput): (DeleteHook & { item: ChartObject })[] {
+function hooksOf(context: HelmContext, { deleteHooks }: ChartOutput): LaterHook<DeleteHook['event']>[] {
   const resources = deleteHooks.length > 0 ? context.cluster.apiResources() : [];
   const inScope = (object: KubeObject): KubeObject => {
     const resource = resources.find(({ apiVersion, kind }) => apiVersion === object.apiVersion && kind === object.kind);
     const namespace = resource?.namespaced === false ? undefined : namespaceOf(context, object);
     return withValueAt(object, ['metadata', 'namespace'], namespace);
   };
-  return DELETE_EVENTS.flatMap((event) =>
-    inTurns(deleteHooks.filter(({ hooks }) => hooks.includes(event))).map(({ item }) => {
-      const object = inScope(item.object);
-      return { event, object, item: { ...item, object } };
-    }),
-  );
+  return hooksOn(DELETE_EVENTS, deleteHooks).map((hook) => ({ ...hook, object: inScope(hook.object) }));
 }
 
 function warnNotRun(context: HelmContext, { deleteHooks }: ChartOutput): void {

@@ -4,6 +4,8 @@ import { isBuiltIn } from '../../kubernetes/objects/kinds';
 /** The events of a hook. Its other annotations start with this too. */
 export const HOOK_ANNOTATION = 'helm.sh/hook';
 
+export const ROLLBACK_EVENTS = ['pre-rollback', 'post-rollback'] as const;
+
 /**
  * On a hook with the policy `hook-succeeded`. "true": `apply` created it, and deletes it once the hooks have run.
  * "with-addon": another tool did, and it goes once it is no longer declared.

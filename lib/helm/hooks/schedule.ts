@@ -115,7 +115,7 @@ export function outcomeOf(live: ObjectView | undefined): 'succeeded' | 'failed' 
   return states.includes('Complete') || states.includes('Succeeded') ? 'succeeded' : undefined;
 }
 
-function renamed(object: KubeObject, seed: unknown): KubeObject {
+export function renamed(object: KubeObject, seed: unknown): KubeObject {
   const stem = object.metadata.name.slice(0, LONGEST_JOB_NAME - SUFFIX_LENGTH - 1).replace(/[-.]+$/, '');
   return { ...object, metadata: { ...object.metadata, name: `${stem}-${digestOf(seed, SUFFIX_LENGTH)}` } };
 }

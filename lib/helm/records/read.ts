@@ -34,7 +34,7 @@ export interface HelmRecord {
 
 /** The fields that we read of what Helm stores in a record. */
 export interface ReleaseBody {
-  readonly info?: { readonly status?: string; readonly description?: string };
+  readonly info?: { readonly status?: string; readonly description?: string; readonly last_deployed?: string };
   /** Where it runs. Flux may keep its records in another. */
   readonly namespace?: string;
   readonly manifest?: string;

@@ -7,7 +7,7 @@ import type { AddonDefinition } from '../../constructs/contract';
 import { parseOptions } from '../../constructs/options';
 import type { OutputValue, OutputValues } from '../../constructs/outputs';
 import { objectsUnder } from '../../constructs/tree';
-import { notAdoptedWarnings, type OfferedRelease } from '../../helm/releases';
+import { notAdoptedWarnings, type OfferedRelease, type RenderedHook } from '../../helm/releases';
 import { TakeOverRefused } from '../../helm/take-over';
 import { keyOf, type KindId } from '../../kubernetes/objects/identity';
 import { fieldsAt, filterEntries, type KubeObject, textAt } from '../../kubernetes/objects/object';
@@ -30,6 +30,7 @@ export interface RenderedAddon extends Omit<DesiredAddon, 'declarations'> {
   readonly addon: Addon;
   readonly added: readonly Added[];
   readonly offered?: OfferedRelease;
+  readonly rollbackHooks: readonly RenderedHook[];
   readonly emptyFiles: readonly string[];
   readonly scopes: readonly IConstruct[];
 }
@@ -142,6 +143,7 @@ export class AddonRun {
       sources: this.rendering.sources,
       scopes: this.rendering.scopes,
       offered: this.rendering.releases.offered,
+      rollbackHooks: this.rendering.releases.rollbackHooks,
       emptyFiles: this.rendering.emptyFiles,
       added: [...this.withOrigin(added), ...objectsUnder(addon).map((placed) => ({ ...placed, options: {} }))],
       problems: problems.map((problem) => about({ addon: name, place }, problem)),

@@ -16,15 +16,19 @@ export interface Customized {
   readonly problems: readonly Problem[];
 }
 
-/** Applies the user's `patches` and `registry` to what an addon declares. */
+/**
+ * Applies the user's `patches` and `registry` to what an addon declares.
+ * @param others What else of the addon a patch may be meant for.
+ */
 export function customize(
   declarations: readonly Declaration[],
   { patches = [], registry }: Addon['common'],
   outcome: AddonOutcome,
   crds: ReadonlyMap<KindId, KubeObject>,
+  others: readonly KubeObject[] = [],
 ): Customized {
   if (patches.length === 0 && registry === undefined) return { declarations, problems: [] };
-  const used = new Set<Patch>();
+  const used = new Set(patches.filter((patch) => others.some((object) => isTargetOf(patch, object))));
   const customizeOne = (declaration: Declaration): Declaration | [] => {
     let object: KubeObject | undefined = declaration.object;
     for (const [index, patch] of patches.entries()) {

@@ -18,6 +18,7 @@ import { type Batch, declare } from './declarations';
 import type { Source } from './dependencies';
 import { keepFinishedJobs } from './finished-jobs';
 import { mergeRepeatedItems } from './repeated-items';
+import { finishRollbackHooks } from './rollback-hooks';
 
 /** Gives the addons' objects, and the platform's own, their final form. */
 export function declareAll(
@@ -64,11 +65,17 @@ export function declareAll(
 
   const addons = rendered.map(({ addon: { common }, outcome, added, ...one }): DesiredAddon => {
     const batch = { addon: outcome.name, ...addonIdentityOf(outcome), onExisting: common.onExisting, added };
-    const declared = declareBatch(batch, (declarations) =>
-      customize(declarations, outputs.fill(common, `Addon ${outcome.name}`), outcome, crds),
+    const custom = (declarations: Declaration[], others?: KubeObject[]): Customized =>
+      customize(declarations, outputs.fill(common, `Addon ${outcome.name}`), outcome, crds, others);
+    const forRollback = one.rollbackHooks
+      .filter(({ isShared }) => !isShared)
+      .map(({ object, namespace }) => inScope(object, namespace));
+    const declared = declareBatch(batch, (declarations) => custom(declarations, forRollback));
+    const hooks = finishRollbackHooks(one.rollbackHooks, outcome, (hook) =>
+      mergeRepeatedItems(custom(declareIn(inScope, { ...batch, added: [hook] }))),
     );
-    const problems = [...one.problems, ...declared.problems];
-    return { ...declared, outcome, parts: one.parts, provided: one.provided, sources: one.sources, problems };
+    const problems = [...one.problems, ...declared.problems, ...hooks.problems];
+    return { ...declared, ...hooks, outcome, parts: one.parts, provided: one.provided, sources: one.sources, problems };
   });
   const ownBatch = { addon: platform.name, addonId: PLATFORM_ADDON_ID, added: own };
   return { addons, own: declareBatch(ownBatch, (declarations) => ({ declarations, problems: [] })), sources };
