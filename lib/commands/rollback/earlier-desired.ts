@@ -1,9 +1,10 @@
 import type { OpenRevision } from '../../cluster/history/read';
-import { keyOf } from '../../kubernetes/objects/identity';
+import { keyOf, type ObjectKey } from '../../kubernetes/objects/identity';
 import type { Declaration } from '../../model/declaration';
-import type { Declared, Desired, DesiredAddon } from '../../model/desired';
+import { type Declared, type Desired, type DesiredAddon, wantedIn } from '../../model/desired';
 import { type Inventory, isManaged } from '../../model/inventory';
 import { about, type Problem, warning } from '../../model/problem';
+import { isShareable } from '../../plan/deletion/mass-delete';
 import { lookUp, unique } from '../../support/collections';
 import { type Applied, undone } from './undone';
 
@@ -24,15 +25,21 @@ export interface EarlierDesired {
 /** What one revision says of the addons that it was for. */
 interface Statement extends EarlierDesired {
   readonly revision: number;
+  /** For one after the target: the objects that it wrote, and of which still later ones therefore know nothing. */
+  readonly written?: readonly ObjectKey[];
 }
 
 const NOTHING: Declared = { declarations: [], problems: [] };
 
 /** The platform as it was at the target. Undefined if no revision applied anything. */
 export function earlierDesired(timeline: Timeline, inventory: Inventory): EarlierDesired | undefined {
-  const later = timeline.later.filter(isApplied).map((revision) => ({ ...revision, ...undone(revision) }));
+  const later = timeline.later.filter(isApplied).map((revision, index, all) => ({
+    ...revision,
+    ...undone(revision, all.slice(index + 1)),
+    written: [...revision.created, ...revision.before.map(({ object }) => keyOf(object))],
+  }));
   // Each addon is as the last run before the target left it or, failing that, as the first run after it found it.
-  const statements: Statement[] = [...timeline.earlier.filter(isApplied), ...later];
+  const statements = withoutRepeats([...timeline.earlier.filter(isApplied), ...later]);
   const [first] = statements;
   if (!first) return undefined;
   const whole = statements.find(({ only }) => only === undefined);
@@ -74,12 +81,19 @@ export function earlierDesired(timeline: Timeline, inventory: Inventory): Earlie
   const ofOwn = sourceOf(name);
   const own = (ofOwn && stillOurs(ofOwn.desired.own, name, ofOwn.revision)) ?? NOTHING;
 
-  const takenOver = later.flatMap((one) => one.takenOver);
+  // A later run may have moved objects to an addon that a nearer revision speaks for.
+  const moved = statements.flatMap((one) =>
+    one.desired.addons
+      .filter((addon) => one.written && addon.declarations.length > 0 && sourceOf(nameOf(addon)) !== one)
+      .flatMap((addon) => stillOurs(addon, nameOf(addon), one.revision) ?? []),
+  );
+  // What a later run took over was there at the target too. It stays managed, with the content that it had.
+  const takenOver = later.flatMap((one) => one.takenOver).filter(({ declarations }) => declarations.some(isListed));
   const desired: Desired = {
     ...(whole ?? first).desired,
-    addons: withTakenOver(addons, own, takenOver, isListed),
+    addons: withMissing(addons, own, [...moved, ...takenOver]),
     own,
-    reads: statements.flatMap((one) => one.desired.reads),
+    reads: [...timeline.earlier, ...later].flatMap((one) => one.desired?.reads ?? []),
     // A take-over that failed has left objects that are listed, and still have the release's marks.
     inheritances: later.flatMap((one) => one.desired.inheritances),
     problems,
@@ -87,19 +101,32 @@ export function earlierDesired(timeline: Timeline, inventory: Inventory): Earlie
   return { desired, only: whole ? undefined : unique(statements.flatMap(({ only = [] }) => only)) };
 }
 
-/** What a later run took over was there at the target too. It stays managed, with the content that it had. */
-function withTakenOver(
-  addons: readonly DesiredAddon[],
-  own: Declared,
-  takenOver: readonly DesiredAddon[],
-  isListed: (declaration: Declaration) => boolean,
-): DesiredAddon[] {
+/** Those up to the first that is for all addons. Objects move between addons, so each is left to the first that knows it. */
+function withoutRepeats(statements: readonly Statement[]): Statement[] {
+  const known = new Set<ObjectKey>();
+  const rest = <One extends Declared>(declared: One): One => ({
+    ...declared,
+    declarations: declared.declarations.filter(({ object }) => !known.has(keyOf(object))),
+  });
+  const result: Statement[] = [];
+  for (const one of statements) {
+    const { desired, only, written = [] } = one;
+    result.push({ ...one, desired: { ...desired, addons: desired.addons.map(rest), own: rest(desired.own) } });
+    if (!only) break;
+    const keys = [...wantedIn(desired).map(({ object }) => keyOf(object)), ...written];
+    for (const key of keys.filter((key) => !isShareable(key))) known.add(key);
+  }
+  return result;
+}
+
+/** Adds those objects of `more` that nothing declares yet. */
+function withMissing(addons: readonly DesiredAddon[], own: Declared, more: readonly DesiredAddon[]): DesiredAddon[] {
   const byName = new Map(addons.map((addon) => [nameOf(addon), addon]));
   const wanted = [...addons, own].flatMap(({ declarations }) => declarations).filter(({ skip }) => skip === undefined);
   const declared = new Set(
     wanted.filter(({ onExisting }) => onExisting !== 'reuse').map(({ object }) => keyOf(object)),
   );
-  for (const addon of takenOver.filter(({ declarations }) => declarations.some(isListed))) {
+  for (const addon of more) {
     const missing = addon.declarations.filter(({ object }) => !declared.has(keyOf(object)));
     const keys = new Set(missing.map(({ object }) => keyOf(object)));
     if (keys.size === 0) continue;

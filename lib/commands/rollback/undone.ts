@@ -25,11 +25,15 @@ export interface Undone {
 /**
  * Works out what a revision started from, by the objects that it stored. No earlier revision need have recorded that:
  * it may be the work of Helm, of kubectl or of an earlier brownfield.
+ * @param since The revisions after it.
  */
-export function undone(revision: Applied): Undone {
+export function undone(revision: Applied, since: readonly OpenRevision[] = []): Undone {
   const { desired, before, addons: summaries } = revision;
   const priors = new Map(before.map((prior) => [keyOf(prior.object), prior]));
   const created = new Set(revision.created);
+  const changedSince = new Set(
+    since.flatMap((one) => one.before.flatMap(({ object, fate }) => (fate === 'changed' ? keyOf(object) : []))),
+  );
   const taken = new Set<Declaration>();
 
   const earlier = (declaration: Declaration, isTakeOver: boolean): Declaration[] => {
@@ -39,7 +43,7 @@ export function undone(revision: Applied): Undone {
     if (!prior || declaration.skip !== undefined) return [declaration];
     const object = asDeclared(prior.object, desired.platform.name, declaration.object);
     const result = { ...declaration, object };
-    const isOverwritten = !sameJson(object, withEncodedData(declaration.object));
+    const isOverwritten = changedSince.has(key) || !sameJson(object, withEncodedData(declaration.object));
     return isInherited(prior) || (isTaken(prior) && isOverwritten) ? take(result) : [result];
   };
   const take = (declaration: Declaration | undefined): Declaration[] => {
