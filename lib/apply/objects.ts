@@ -3,16 +3,18 @@ import { Unknown } from '../cluster/snapshot/cluster';
 import { healthOf } from '../kubernetes/health';
 import { describeKey, keyOf, kindOf, type ObjectKey } from '../kubernetes/objects/identity';
 import { holdsData, runsToCompletion } from '../kubernetes/objects/kinds';
-import { type KubeObject, textAt } from '../kubernetes/objects/object';
+import { fieldsAt, type KubeObject, listAt, textAt, withMetadata } from '../kubernetes/objects/object';
 import { PLATFORM_LABEL } from '../model/marks';
 import {
   type ExecutablePlan,
   type ExpectNone,
   type ObjectOperation,
   type Prerequisite,
+  type Restore,
   type RunOnce,
   targetFor,
 } from '../model/operation';
+import { lookUp } from '../support/collections';
 import { BrownfieldError, messageOf } from '../support/errors';
 import type { Run } from './run';
 import { hasSucceeded, untilFinished } from './wait/readiness';
@@ -28,6 +30,7 @@ export class ObjectRunner {
   private readonly waits: Waits;
   private readonly writer: Writer;
   private readonly started = new Map<Prerequisite, Promise<void>>();
+  private readonly restored = new Map<ObjectKey, KubeObject>();
 
   constructor(plan: ExecutablePlan, context: Context, waits: Waits) {
     this.plan = plan;
@@ -49,6 +52,8 @@ export class ObjectRunner {
         return this.retry(operation.target.key, () => writer.delete(operation.target, operation.precondition));
       case 'transfer':
         return this.retry(operation.target.key, () => writer.transfer(operation));
+      case 'restore':
+        return this.restore(operation);
       case 'run':
         return this.runOnce(operation);
       case 'expect-none':
@@ -71,6 +76,24 @@ export class ObjectRunner {
 
   private async performAll(operations: readonly ObjectOperation[]): Promise<void> {
     for (const operation of operations) await this.perform(operation);
+  }
+
+  private async restore({ target, object, newOwners }: Restore): Promise<void> {
+    const { writer, context, restored } = this;
+    const ownerReferences = listAt(object.metadata.ownerReferences).flatMap((reference) => {
+      const key = lookUp(newOwners, textAt(reference, 'uid') ?? '');
+      if (key === undefined) return [reference];
+      // Of objects that own each other, the first has no owner yet.
+      const uid = restored.get(key)?.metadata.uid;
+      return uid === undefined ? [] : [{ ...fieldsAt(reference), uid }];
+    });
+    const subject = describeKey(target.key);
+    const note = (text: string): void => context.progress(`warning: ${subject}: ${text}`);
+    context.progress(`restore ${subject}`);
+    await this.retry(target.key, async () =>
+      restored.set(target.key, await writer.restore(target, withMetadata(object, { ownerReferences }), note)),
+    );
+    await this.retry(target.key, () => writer.restoreManagers(object, restored.get(target.key) as KubeObject));
   }
 
   private async runOnce(operation: RunOnce): Promise<void> {

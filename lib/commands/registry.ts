@@ -11,6 +11,7 @@ import { importUsage } from './import/usage';
 import { initUsage } from './init/usage';
 import { inspectUsage } from './inspect/usage';
 import { planUsage } from './plan/usage';
+import { restoreUsage } from './restore/usage';
 import { rollbackUsage } from './rollback/usage';
 import { statusUsage } from './status/usage';
 import { synthUsage } from './synth/usage';
@@ -27,6 +28,7 @@ export const COMMANDS: readonly Usage[] = [
   statusUsage,
   historyUsage,
   rollbackUsage,
+  restoreUsage,
   destroyUsage,
   forgetUsage,
   importUsage,

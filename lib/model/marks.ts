@@ -66,6 +66,11 @@ export function fieldManagers(platform: string): Record<'objects' | 'marks' | 'l
   return { objects, marks: `${objects}.marks`, labels: `${objects}.labels`, yaml: `${objects}.yaml` };
 }
 
+/** It holds a restored object's fields only until they are given back to their former managers. */
+export function restoringManager(platform: string): string {
+  return `${fieldManagers(platform).objects}.restore`;
+}
+
 export function writtenMark(object: KubeObject): string {
   return Object.entries(fieldsAt(object, 'spec'))
     .map(([field, value]) => `${field}=${digestOf(value)}`)

@@ -3,6 +3,7 @@ import type { Stage } from '../kubernetes/objects/kinds';
 import type { Fields, KubeObject } from '../kubernetes/objects/object';
 import type { Table } from '../support/collections';
 import type { Desired } from './desired';
+import type { Entry } from './inventory';
 import type { Observed } from './observed';
 import type { Plan, PlanMode } from './plan';
 import type { GivenUp, RevisionNotes } from './revision';
@@ -132,7 +133,7 @@ export interface Transient {
 
 // Operations on objects that no step writes.
 
-export type ObjectOperation = Create | Patch | Delete | Transfer | RunOnce | ExpectNone;
+export type ObjectOperation = Create | Patch | Delete | Transfer | Restore | RunOnce | ExpectNone;
 
 export interface Target {
   readonly key: ObjectKey;
@@ -182,6 +183,18 @@ export interface Transfer {
 export interface FieldOwner {
   readonly manager: string;
   readonly operation: string;
+}
+
+/** Makes an object what it once was, with its managedFields. The target must still be as it was read, or absent. */
+export interface Restore {
+  readonly kind: 'restore';
+  readonly target: Target;
+  readonly object: KubeObject;
+  /** By the UID that the object has for them, the owners that earlier operations create. */
+  readonly newOwners: Table<ObjectKey>;
+  /** For the run's revision. */
+  readonly entry?: Entry;
+  readonly overwritesSecret: boolean;
 }
 
 /** Creates objects in turn, waiting for each Job and Pod to succeed. Then it deletes those that hold no data. */

@@ -111,6 +111,7 @@ export const PROBLEM_CODES = {
       'The run would delete something or change a Secret, and cannot store its revision.',
     ],
     'revision-incomplete': ['error', "A namespace's part of the revision is gone, or may not be read."],
+    'not-restorable': ['error', 'The stored object cannot be put back safely.'],
     'rollback-in-force': ['warning', 'The platform was rolled back, and applying this plan ends that.'],
     'not-rolled-back': ['warning', 'The rollback leaves something as it is now.'],
     'rollback-hooks-run': ['warning', "The rollback runs a chart's rollback hooks."],

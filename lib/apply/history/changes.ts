@@ -54,6 +54,10 @@ function changeOfOperation(operation: Operation): Change[] {
   }
   if (!('target' in operation)) return [];
   const { key, apiVersion } = operation.target;
+  if (operation.kind === 'restore') {
+    const { target, entry, overwritesSecret } = operation;
+    return [{ key, apiVersion, fate: target.live ? 'changed' : 'created', entry, isDestructive: overwritesSecret }];
+  }
   const isDeleted = operation.kind === 'delete';
   return [{ key, apiVersion, fate: isDeleted ? 'deleted' : 'changed', isDestructive: isDeleted }];
 }

@@ -44,6 +44,8 @@ const OPT_OUT = 'To go on without a way back, pass --no-history, or set "history
 export class Recorder {
   /** A revision is stored, so the run may have written. */
   hasBegun = false;
+  /** Its number. */
+  revision?: number;
   private readonly props: RecorderProps;
   private readonly store: RevisionStore;
   private author?: Promise<[string | undefined, Commit | undefined]>;
@@ -64,11 +66,20 @@ export class Recorder {
 
   /** The errors of a plan that destroys something, if its revision could not be stored. Nothing is written. */
   async check(basis: Basis): Promise<Problem[]> {
+    return basis.plan.steps.some(isChange) ? this.checkChanges(changesOfSteps(basis)) : [];
+  }
+
+  /** The same for a plan without steps. */
+  async checkPlan(plan: ExecutablePlan): Promise<Problem[]> {
+    return plan.operations.length > 0 ? this.checkChanges(changesIn(plan, '')) : [];
+  }
+
+  private async checkChanges(changes: readonly Change[]): Promise<Problem[]> {
     const { keep, history, platform } = this.props;
-    if (keep === 0 || history === false || !basis.plan.steps.some(isChange)) return [];
+    if (keep === 0 || history === false) return [];
     // Now, while the dry run is under way. If this fails, so does `begin`.
     this.readAuthor().catch(() => undefined);
-    const needed = neededNamespaces(changesOfSteps(basis), platform);
+    const needed = neededNamespaces(changes, platform);
     const refusals = await Promise.all(
       needed.map(async (namespace) => {
         const refusal = await this.store.dryRun(namespace);
@@ -134,6 +145,7 @@ export class Recorder {
       throw outcome.reason;
     }
     this.hasBegun = true;
+    this.revision = stored.revision;
     const earlier = history instanceof ApiError ? [] : history.revisions;
     return async (result) => {
       const finished = { ...stored, result };

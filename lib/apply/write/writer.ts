@@ -7,7 +7,7 @@ import { describeKey, type KindId, NAMESPACE, type ObjectKey, parseKey } from '.
 import { isBuiltIn, WEBHOOKS } from '../../kubernetes/objects/kinds';
 import { type Fields, type KubeObject, sameJson, textAt, withMetadata } from '../../kubernetes/objects/object';
 import type { Declaration } from '../../model/declaration';
-import { DIGEST_ANNOTATION, fieldManagers, PLATFORM_LABEL } from '../../model/marks';
+import { DIGEST_ANNOTATION, fieldManagers, PLATFORM_LABEL, restoringManager } from '../../model/marks';
 import { type Target, targetFor, type Transfer } from '../../model/operation';
 import type { LiveObject, Snapshot } from '../../model/snapshot';
 import {
@@ -22,6 +22,7 @@ import { preconditionOn } from '../../plan/write';
 import { BrownfieldError } from '../../support/errors';
 import { describeRefusal } from '../dry-run/message';
 import { handedOver, isHandedOver } from './handover';
+import { managersRequest, restoreRequest, withoutRefusedAddresses } from './restore';
 import { transferred } from './transfer';
 
 export interface ObjectTarget extends Target {
@@ -64,6 +65,7 @@ export function isWebhookFailure(message: string): boolean {
 export class Writer {
   private readonly api: WritingClient;
   private readonly managers: ReturnType<typeof fieldManagers>;
+  private readonly restorer: string;
   private readonly signal?: AbortSignal;
   private readonly plurals = new Map<KindId, string>();
   /** Each object as it was once its fields had moved. */
@@ -74,6 +76,7 @@ export class Writer {
   constructor(api: WritingClient, platform: string, signal?: AbortSignal) {
     this.api = api;
     this.managers = fieldManagers(platform);
+    this.restorer = restoringManager(platform);
     this.signal = signal;
   }
 
@@ -184,6 +187,49 @@ export class Writer {
         if (!hasStatus(error, 409) || attempt === ATTEMPTS) throw refusal('stop managing', target, error);
       }
     }
+  }
+
+  /**
+   * Creates an object, or replaces all of its content.
+   * @param note Told what the object had to give up.
+   * @throws NotAvailableYet
+   */
+  async restore(target: ObjectTarget, wanted: KubeObject, note: (text: string) => void): Promise<KubeObject> {
+    let object = wanted;
+    for (let attempt = 1; ; attempt++) {
+      const found = await this.read(target);
+      const live = found || target.live ? this.requireUntouched(target, found) : undefined;
+      try {
+        return (await this.request(target, restoreRequest(object, live, this.restorer))) as KubeObject;
+      } catch (error) {
+        const other = error instanceof ApiError ? withoutRefusedAddresses(object, error) : undefined;
+        const mayPass = [409, ...PASSING_FAILURES].some((status) => hasStatus(error, status));
+        if (other) {
+          object = other.object;
+          note(other.note);
+        } else if (attempt < ATTEMPTS && mayPass && !isUnavailable(target, error)) await sleep(100 * attempt);
+        else throw refusal('restore', target, error);
+      }
+    }
+  }
+
+  /** @param written What `restore` returned. */
+  async restoreManagers(object: KubeObject, written: KubeObject): Promise<void> {
+    const target = targetFor(object);
+    let now: KubeObject | undefined = written;
+    for (let attempt = 1; now && now.metadata.uid === written.metadata.uid; attempt++) {
+      try {
+        return void (await this.request(target, managersRequest(object, written, now, this.restorer)));
+      } catch (error) {
+        if (!(hasStatus(error, 409) || hasStatus(error, 404)) || attempt === ATTEMPTS)
+          throw refusal('restore the field managers of', target, error);
+      }
+      now = await this.read(target);
+    }
+    throw new BrownfieldError(
+      `${describeKey(target.key)} was deleted by someone else as soon as it was restored.`,
+      RUN_AGAIN,
+    );
   }
 
   private apply(
@@ -306,7 +352,8 @@ export class Writer {
     const { kind, namespace, name } = parseKey(key);
     return this.limit(() => {
       this.signal?.throwIfAborted();
-      return this.api.request(resourcePath(apiVersion, this.plurals.get(kind) ?? kind, namespace, name), request);
+      const item = request?.method === 'POST' ? undefined : name;
+      return this.api.request(resourcePath(apiVersion, this.plurals.get(kind) ?? kind, namespace, item), request);
     });
   }
 }

@@ -146,7 +146,11 @@ export function problemGroups(problems: readonly Problem[]): Problem[][] {
   return [...groupBy(ordered, ({ severity, code, remedy }) => `${severity} ${code} ${remedy}`).values()];
 }
 
-export function summaryOf({ objects, problems, blocked, hasChanges }: PlanReport): string {
+interface Summarized extends Pick<PlanReport, 'problems' | 'blocked' | 'hasChanges'> {
+  readonly objects: readonly (Pick<ReportedObject, 'action'> & Partial<Pick<ReportedObject, 'kind' | 'uncompared'>>)[];
+}
+
+export function summaryOf({ objects, problems, blocked, hasChanges }: Summarized): string {
   if (blocked)
     return `Blocked by ${countOf(problems.filter(({ severity }) => severity === 'error').length, 'error')}. Nothing is written.`;
   const counts = [...groupBy(objects, ({ action }) => action)].map(([action, { length }]) => `${length} ${action}`);

@@ -35,7 +35,7 @@ const LOOKS: Readonly<Record<Action, readonly [sign: string, style: Style]>> = {
 };
 
 const LINE_STYLES: Readonly<Record<string, Style>> = { '+': 'green', '-': 'red', '@': 'cyan' };
-const DETAIL_INDENT = ' '.repeat(14);
+export const DETAIL_INDENT = ' '.repeat(14);
 
 export function painter(colour: boolean): Paint {
   return (style, text) => (colour ? styleText(style, printable(text), { validateStream: false }) : printable(text));
@@ -77,7 +77,7 @@ function formatWaves({ waves, objects }: PlanReport, paint: Paint): string[] {
   return lines.length > 0 ? [[paint('bold', 'Order'), ...lines].join('\n')] : [];
 }
 
-function formatRow(row: Row, paint: Paint, verbose: boolean): string[] {
+export function formatRow(row: Row, paint: Paint, verbose: boolean): string[] {
   const { action, subject, reason, owner, ownerInReason, wave, missing, created } = row;
   const { listed, rest } = listedOf(row, verbose);
   const [sign, style] = LOOKS[action];

@@ -25,6 +25,10 @@ import { isPlanningAnnotation, planningFlag } from './allow-list';
 const COPIES =
   /last-applied|^objectset\.rio\.cattle\.io\/applied$|^kapp\.k14s\.io\/original|^(k3s|rke2)\.io\/node-(args|env)$/;
 
+export function isCopyOfObject(annotation: string): boolean {
+  return COPIES.test(annotation);
+}
+
 /** Field managers whose writes say nothing of who owns or has edited an object. */
 export const CONTROL_PLANE: readonly string[] = [
   'kube-apiserver',

@@ -5,7 +5,7 @@ import { clusterOf } from '../../cluster/snapshot/cluster';
 import { Inspector } from '../../cluster/snapshot/inspector';
 import type { PlatformRoot } from '../../constructs/platform-root';
 import { releaseRecordedIn } from '../../helm/records/own-objects';
-import { matchesKey, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
+import type { ObjectKey } from '../../kubernetes/objects/identity';
 import { wantedIn } from '../../model/desired';
 import { type Inventory, labelledBy, type PlatformIdentity } from '../../model/inventory';
 import { appliedAs } from '../../model/plan';
@@ -14,11 +14,12 @@ import { namespaceKey, resourcesOf, shareOf, without } from '../../plan/inventor
 import { planPlatform } from '../../render/flow';
 import { lookUp, unique } from '../../support/collections';
 import { BrownfieldError } from '../../support/errors';
-import { listOf, suggest } from '../../support/text';
+import { listOf } from '../../support/text';
 import { LABELS, MANIFEST } from '../../terraform/emit/address';
 import { type OpenStack, openStacks } from '../../terraform/run/operations';
 import { TerraformStack } from '../../terraform/run/stack';
 import { ConfigClaim } from '../own-inventory';
+import { keyNamed, suggestKey } from '../typed-key';
 
 export interface ForgetRequest {
   /** Each as `Kind/name`, `Kind/namespace/name`, or the address of a resource outside the cluster. */
@@ -136,16 +137,9 @@ function keysIn({ objects, labels, imported }: Inventory): string[] {
 }
 
 function findKey(typed: string, known: readonly string[], { name }: PlatformIdentity): string {
-  const spelled = typed.replace(/^crd\//i, 'CustomResourceDefinition/').replace(/^ns\//i, 'Namespace/');
-  const matches = known.filter((key) => key === spelled || matchesKey(spelled, key));
-  const [only] = matches;
-  if (only !== undefined && matches.length === 1) return only;
-  if (only !== undefined)
-    throw new BrownfieldError(`${typed} could be ${matches.join(' or ')}.`, 'Give the kind with its API group.');
-  const remedy =
-    known.length > 0
-      ? suggest(typed, known.length > 20 ? known.filter((key) => key.endsWith(`/${parseKey(typed).name}`)) : known)
-      : 'It lists nothing.';
+  const key = keyNamed(typed, known);
+  if (key !== undefined) return key;
+  const remedy = known.length > 0 ? suggestKey(typed, known) : 'It lists nothing.';
   throw new BrownfieldError(
     `Platform ${name} does not list ${typed}.`,
     `Write Kind/name or Kind/namespace/name. ${remedy}`,
