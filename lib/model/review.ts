@@ -22,6 +22,7 @@ export interface Review {
 }
 
 export interface ReviewedObject {
+  /** That of a hook's Job lacks the end of its name. */
   readonly key: ObjectKey;
   readonly action: string;
   /** Of what is declared. */
@@ -38,6 +39,6 @@ export interface ReviewedField {
   readonly path: string;
   /** The live value, as the plan shows it. */
   readonly from?: string;
-  /** Of the whole live value. */
+  /** Of the whole live value, or of the lines that the plan shows of a masked one. */
   readonly fingerprint?: string;
 }

@@ -1,13 +1,14 @@
-import { CRD, kindOf } from '../kubernetes/objects/identity';
-import { type FieldPath, type Fields, isFields, isList, mapStrings } from '../kubernetes/objects/object';
-import { showReferences } from '../kubernetes/objects/reference';
+import { LAST_APPLIED } from '../cluster/owners/managed-fields';
+import { kindOf } from '../kubernetes/objects/identity';
+import type { FieldPath, Fields } from '../kubernetes/objects/object';
 import type { Declaration } from '../model/declaration';
 import type { Plan } from '../model/plan';
 import { isInventoryStep, isManagedStep, type ManagedStep, type Step } from '../model/step';
-import { isSecret, type Naming, namingOf, namingOfChild, shownLines } from '../secrets/classifier';
+import { namingOf } from '../secrets/classifier';
 import { redactText } from '../secrets/text/mask';
 import { MASK } from '../secrets/text/shapes';
 import { MASKED, showsSecretInput } from './diff/difference';
+import { hasInputsWithinLines, masking, publicLines } from './masking';
 import type { PlanReport } from './report';
 
 /** `if-few` spares the work where there are more than a pull request's comment could hold. */
@@ -15,8 +16,6 @@ export type ShowCreated = boolean | 'if-few';
 
 const FEW = 400;
 const OPEN_IN_SECRET: readonly unknown[] = ['apiVersion', 'kind', 'metadata', 'type', 'immutable'];
-/** They may repeat a Secret's values, or be a hash of them. */
-const REVEALING_ANNOTATION = /checksum|last-applied-configuration$/i;
 
 /** The plan's report, with each new object as people may see it. */
 export function withCreated(report: PlanReport, { steps }: Plan, show: ShowCreated = false): PlanReport {
@@ -26,6 +25,11 @@ export function withCreated(report: PlanReport, { steps }: Plan, show: ShowCreat
     return step && isCreation(step) ? { ...reported, object: maskedObject(step.declaration) } : reported;
   });
   return { ...report, objects };
+}
+
+/** Whether `if-few` found too many new objects to show. */
+export function leavesOutCreated({ objects }: PlanReport): boolean {
+  return objects.filter(({ action, object }) => action === 'create' && !object).length > FEW;
 }
 
 export function withoutCreated(report: PlanReport): PlanReport {
@@ -41,32 +45,22 @@ export function maskedObject({
   object,
   handling: { generatedValues = [] },
 }: Pick<Declaration, 'object' | 'handling'>): Fields {
-  const kind = kindOf(object);
   const isHidden = (value: unknown, path: FieldPath): boolean =>
-    (kind === 'Secret' && !OPEN_IN_SECRET.includes(path[0])) ||
-    (path.at(-2) === 'annotations' && REVEALING_ANNOTATION.test(String(path.at(-1)))) ||
+    (kindOf(object) === 'Secret' && !OPEN_IN_SECRET.includes(path[0])) ||
+    // It repeats a Secret's values.
+    path.at(-1) === LAST_APPLIED ||
     generatedValues.includes(JSON.stringify(value)) ||
-    showsSecretInput(value, path);
+    (showsSecretInput(value, path) && !hasInputsWithinLines(value));
 
-  const masked = (value: unknown, path: FieldPath, naming: Naming): unknown => {
-    const child = (item: unknown, step: string | number): unknown =>
-      kind === CRD && step === 'openAPIV3Schema'
-        ? '(left out)'
-        : masked(item, [...path, step], namingOfChild(value, step, naming));
-    if (isList(value)) return value.map(child);
-    if (!isFields(value)) return isHidden(value, path) ? MASKED : maskedScalar(value, naming);
-    const entries = Object.entries(value).filter(([, item]) => item !== undefined);
-    // A map of tokens may have them as its keys.
-    const shown = (key: string, index: number): string =>
-      naming !== 'fixed' && isSecret(key, 'free') ? `${MASK} (${index + 1})` : key;
-    return Object.fromEntries(entries.map(([key, item], index) => [shown(key, index), child(item, key)]));
-  };
-  return mapStrings(masked(object, [], namingOf(object)), redactText, redactText) as Fields;
-}
-
-function maskedScalar(value: unknown, naming: Naming): unknown {
-  if (typeof value === 'number') return isSecret(String(value), naming) ? MASKED : value;
-  if (typeof value !== 'string') return value;
-  const lines = shownLines(showReferences(value), naming).map(({ shown }) => shown);
-  return lines.length === 1 && lines[0] === MASK ? MASKED : lines.join('\n');
+  const masked = masking({
+    scalar: (value, naming, name, path) => {
+      if (isHidden(value, path)) return MASKED;
+      const lines = publicLines(String(value), naming, name).map(({ shown }) => shown);
+      const text = redactText(lines.join('\n'));
+      if (typeof value === 'number') return text === String(value) ? value : MASKED;
+      return text === MASK ? MASKED : text;
+    },
+    schema: () => '(left out)',
+  });
+  return masked(object, namingOf(object)) as Fields;
 }

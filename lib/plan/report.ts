@@ -7,9 +7,11 @@ import { isBlocked, type Plan, type Supply } from '../model/plan';
 import type { Problem } from '../model/problem';
 import type { Review } from '../model/review';
 import { type Action, isChange, isWritingStep, type Step } from '../model/step';
+import { registerHashes } from '../secrets/text/hashes';
 import { redactText } from '../secrets/text/mask';
 import { memoized } from '../support/collections';
 import { type AddonChange, addonChangesOf, type RemovedAddon, removedAddonsOf } from './addon-change';
+import { chartHashesIn } from './chart-hashes';
 import { listShownPaths } from './diff/difference';
 import { type Repeat, repeatsOf } from './diff/repeats';
 import { type Rollout, rolloutOf } from './diff/rollout';
@@ -76,6 +78,8 @@ export interface PlanReport {
 
 /** @param withWaves They take time to work out, and only JSON and `--verbose` show them. */
 export function reportOf(plan: Plan, withWaves: boolean = true): PlanReport {
+  // Also for the progress and the errors that follow the report.
+  registerHashes(chartHashesIn(plan));
   const waves = withWaves && !isBlocked(plan) ? describeWaves(plan) : [];
   const waveOf = new Map(waves.flatMap(({ keys }, index) => keys.map((key) => [key, index + 1] as const)));
   const repeats = repeatsOf(plan.steps);

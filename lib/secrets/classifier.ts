@@ -161,7 +161,7 @@ function hasFormat(text: string): boolean {
 }
 
 /** What a container's `args` are given to. Without a `command`, that is most likely what its image is named after. */
-function commandOf(container: unknown): readonly unknown[] {
+export function commandOf(container: unknown): readonly unknown[] {
   const command = listAt(container, 'command');
   return command.length > 0 ? command : [textAt(container, 'image')?.replace(/^.*\/|[:@][^/]*$/g, '')];
 }

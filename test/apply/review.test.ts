@@ -160,6 +160,45 @@ describe('fingerprints', () => {
     expect(await reviewWith(FIRST, 'debug')).not.toEqual(await reviewWith(FIRST));
   });
 
+  async function fingerprintOf(name: string, value: string, input = 'an-input1') {
+    const object = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'web', namespace: 'default' } };
+    const folder = scratch({
+      input,
+      'objects.json': listOf({ ...object, data: { [name]: value.replace('§', input) } }),
+      'brownfield.yaml': {
+        name: 'shop',
+        addons: [
+          { use: 'manifests', with: { paths: ['objects.json'] } },
+          { use: 'namespaces', with: { names: ['team'], annotations: { note: { $file: './input' } } } },
+        ],
+      },
+    });
+    const { stdout } = await cli('plan', '--json', '--assume-empty', '-f', join(folder, 'brownfield.yaml'));
+    return JSON.parse(stdout).review.objects.find(({ key }) => key === 'ConfigMap/default/web').fingerprint;
+  }
+
+  test.each([
+    ['DATABASE_DSN', 'postgres://shop:PASS@HOST:5432/shop'],
+    ['DATABASE_DSN', 'postgres://shop:a@PASS/x@db/HOST?sslmode=require'],
+    ['DATABASE_DSN', 'postgres://HOST/shop?password=a@PASS'],
+    ['DATABASE_DSN', 'shop:PASS@tcp(HOST:3306)/shop'],
+    ['DATABASE_DSN', 'host=HOST password=PASS dbname=shop'],
+    ['DATABASE_DSN', 'postgres://shop:§@HOST/shop'],
+    ['CONNECTION_STRING', 'Server=HOST;Password=PASS;Database=shop'],
+    ['settings', 'Password=PASS;Server=HOST'],
+    ['app.yaml', 'level: info\ndsn: mongodb://shop:PASS@a:1,HOST:2/shop\n'],
+    ['WEBHOOK_URL', 'https://HOST/hooks/PASS'],
+    ['run.sh', 'register §\nping HOST\n'],
+    ['run.sh', 'set -e\nPGPASSWORD=§ psql -h HOST\n'],
+    ['password', 'register §\nping HOST\n'],
+  ])('of %s: %j cover all but the secret', async (name, form) => {
+    const of = (password: string, host: string) =>
+      fingerprintOf(name, form.replace(/\bPASS\b/, password).replace('HOST', host), `in-${password}`);
+    const first = await of('Plum4tree', 'alpha');
+    expect(await of('Figs7bush', 'alpha')).toBe(first);
+    expect(await of('Plum4tree', 'beta')).not.toBe(first);
+  });
+
   test('keep the words around a generated value, whatever two draws share', () => {
     const text = (drawn: string) => `level: info\nurl: postgres://shop:${drawn}@db/shop\nid=${drawn}`;
     const drawn = fc.stringMatching(/^[ab-]{4}$/);

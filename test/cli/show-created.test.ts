@@ -44,3 +44,14 @@ test('Markdown leaves out what a comment could not hold, unless it is asked for'
   expect(page).not.toContain('a line');
   expect(await planOf(objects, '--format', 'markdown', '--show-created')).toContain('a line');
 });
+
+test('Markdown says so when it leaves out new objects for their number', async () => {
+  const page = await planOf(
+    Array.from({ length: 401 }, (_, index) => configMap(`c${index}`)),
+    '--format',
+    'markdown',
+  );
+  expect(page).not.toContain('<details>');
+  expect(page).toContain('The new objects are too many to show here. See `--show-created`.');
+  expect(await planOf([configMap('a')], '--format', 'markdown')).not.toContain('to show here');
+});

@@ -1,12 +1,15 @@
+import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { cli } from '../support/cli';
 import { DATABASE_CHART, WEBHOOK_CHART } from '../support/generating-charts';
 import { documentedRoles } from '../support/manual';
-import { configMap, deployment, namespace } from '../support/objects';
+import { configMap, deployment, namespace, objectOf, service, widget, widgetCrd } from '../support/objects';
 import { scratch } from '../support/scratch';
 import { ControlPlane } from './support/control-plane';
-import { manifestProject, Project, redeclare } from './support/project';
+import { eventually } from './support/exec';
+import { APPLY, manifestProject, Project, redeclare } from './support/project';
+import { WebhookServer } from './support/webhook-server';
 
 let cluster: ControlPlane;
 let planner: string;
@@ -142,10 +145,17 @@ test('other flags, another cluster and a run that was cut short stop it, and a n
   const project = manifestProject(cluster, objects);
   const file = await review(project);
   await expectRefused(project, file, 'without --addon, and this run is with --addon manifests', '--addon', 'manifests');
-  const saved = JSON.parse(readFileSync(file, 'utf8'));
-  expect(saved.review.clusterId).toBe((await cluster.get('namespace', 'kube-system')).metadata.uid);
-  project.write({ 'other.json': { ...saved, review: { ...saved.review, clusterId: 'another' } } });
-  await expectRefused(project, join(project.folder, 'other.json'), 'was planned for the cluster another');
+  const other = await ControlPlane.start();
+  const [ours, theirs] = await Promise.all([cluster, other].map((one) => one.get('namespace', 'kube-system')));
+  const elsewhere = await run(project, other.env.KUBECONFIG, ...APPLY, '--expect', file);
+  expect(elsewhere).toMatchObject({
+    status: 2,
+    stdout: expect.stringContaining(
+      `the cluster ${ours.metadata.uid}, and this run is for the cluster ${theirs.metadata.uid}`,
+    ),
+  });
+  expect(await other.kubectl('get', 'configmaps,secrets,leases', '-A')).not.toMatch(/first|brownfield/);
+  await other.stop();
 
   redeclare(project, objects[0]);
   await apply(project);
@@ -171,4 +181,129 @@ test('a plan from a snapshot is applied where it is the same, and otherwise refu
   await expectRefused(project, await review(project, '--cluster', snapshot), 'was made from a snapshot');
   redeclare(project, ...objects('debug', 'first-password'));
   await expectApplied(project, await review(project, '--cluster', snapshot));
+});
+
+test("no plan or log holds a chart's checksum of a password, or what derives from it", async () => {
+  const pod = (spec: string) =>
+    `template: { metadata: { labels: { app: sums }, annotations: { checksum/secret: {{ sha256sum .Values.password | quote }} } }, spec: { ${spec} containers: [{ name: main, image: example.com/web:1 }] } }`;
+  const files = {
+    'sums/Chart.yaml': { apiVersion: 'v2', name: 'sums', version: '1.0.0' },
+    'sums/templates/all.yaml': [
+      '{ apiVersion: v1, kind: Secret, metadata: { name: login }, stringData: { password: {{ .Values.password }} } }',
+      '{ apiVersion: v1, kind: ConfigMap, metadata: { name: setup }, data: { run.sh: "register {{ .Values.password }}\\nping {{ .Values.host }}\\n" } }',
+      `{ apiVersion: apps/v1, kind: Deployment, metadata: { name: web }, spec: { selector: { matchLabels: { app: sums } }, ${pod('')} } }`,
+      `{ apiVersion: batch/v1, kind: Job, metadata: { name: migrate, annotations: { helm.sh/hook: "pre-install,pre-upgrade" } }, spec: { ${pod('restartPolicy: Never,')} } }`,
+    ].join('\n---\n'),
+    password: 'first-Plum4',
+  };
+  const addons = (host: string) => [
+    {
+      use: 'helm',
+      name: 'sums',
+      with: { chart: './sums', namespace: 'sums', values: { host, password: { $file: './password' } } },
+    },
+  ];
+  const project = new Project(cluster, { name: 'sums', addons: addons('alpha') }, files);
+  const hidden = ['first-Plum4', 'second-Figs7'].flatMap((one) => [
+    one,
+    createHash('sha256').update(one).digest('hex').slice(0, 12),
+  ]);
+  let printed = '';
+  // Each in a process of its own, which knows only its own secrets.
+  const print = async (...args: string[]) => {
+    const { status, stdout, stderr } = await project.try(...args);
+    expect([status, stdout + stderr]).toEqual([0, expect.anything()]);
+    printed += stdout + stderr;
+    return stdout;
+  };
+  const reviewAndApply = async () => {
+    for (const format of ['text', 'markdown']) await print('plan', '--verbose', '--format', format);
+    project.write({ 'plan.json': await print('plan', '--json', '--show-created') });
+    await print(...APPLY, '--json', '--expect', 'plan.json');
+    const { items } = await cluster.get('jobs', '-n', 'sums');
+    const record = await cluster.get('configmap', 'brownfield.helm.sums', '-n', 'sums');
+    hidden.push(/^migrate-(\w{8})$/.exec(items[0].metadata.name)![1], record.data.revision.split('-')[0]);
+  };
+  await reviewAndApply();
+  project.write({ password: 'second-Figs7' });
+  project.declare(addons('beta'));
+  await reviewAndApply();
+  expect(printed).toMatch(/-ping alpha\n.*\+register \*\*\*\n.*\+ping beta/);
+  await expectRefused(project, join(project.folder, 'plan.json'), 'has been applied already');
+
+  project.declare(addons('gamma'));
+  const file = await review(project);
+  project.declare(addons('delta'));
+  await expectRefused(project, file, 'ConfigMap sums/setup is not as reviewed');
+  await print('destroy', '--yes');
+  expect(printed).toContain('migrate-***');
+  expect(hidden.filter((text) => printed.includes(text))).toEqual([]);
+});
+
+test("across a conversion webhook's outage, only what was reviewed is applied", async () => {
+  const schema = objectOf({ size: { type: 'integer' } });
+  const crd = widgetCrd({ v2: schema, v1: schema });
+  const clientConfig = { service: { name: 'converter', namespace: 'default', port: 9443 } };
+  const conversion = { strategy: 'Webhook', webhook: { conversionReviewVersions: ['v1'], clientConfig } };
+  const server = [
+    { ...crd, spec: { ...crd.spec, conversion } },
+    deployment('converter'),
+    service('converter', {}, { ports: [{ port: 9443 }] }),
+  ];
+  const webhooks = new WebhookServer(cluster);
+  const project = manifestProject(cluster, server);
+  const declare = (size: number, ...more: object[]) =>
+    redeclare(project, ...server, { ...widget('one', { size }), apiVersion: 'example.com/v2' }, ...more);
+  await project.run(...APPLY);
+  await webhooks.standIn();
+  declare(1);
+  await project.run(...APPLY);
+
+  const removeServer = () => cluster.kubectl('delete', 'deployment', 'converter');
+  const save = async () => project.write({ 'plan.json': (await project.plan()).text });
+  const applyAndRestore = async () => {
+    const applying = project.try(...APPLY, '--json', '--expect', 'plan.json');
+    await eventually(async () => expect(await cluster.get('deployment', 'converter')).toBeDefined(), 30);
+    await webhooks.standIn();
+    const { result, problems } = JSON.parse((await applying).stdout);
+    return { result, problems, size: (await cluster.get('widgets.v1.example.com', 'one')).spec.size };
+  };
+
+  // The outage begins after the review.
+  await removeServer();
+  declare(2);
+  await save();
+  await webhooks.stop();
+  expect(await applyAndRestore()).toMatchObject({ result: 'applied', size: 2 });
+
+  await Promise.all([webhooks.stop(), removeServer()]);
+  declare(2, configMap('beside'));
+  await save();
+  expect(await applyAndRestore()).toMatchObject({ result: 'applied', size: 2 });
+
+  // The review could not show this change.
+  await Promise.all([webhooks.stop(), removeServer()]);
+  declare(3, configMap('beside'));
+  await save();
+  expect(await applyAndRestore()).toMatchObject({
+    result: 'blocked',
+    size: 2,
+    problems: [{ message: expect.stringContaining('spec.size'), remedy: expect.stringContaining('webhook back') }],
+  });
+  await save();
+  await project.run(...APPLY, '--expect', 'plan.json');
+  await project.run('destroy', '--yes');
+  await webhooks.stop();
+});
+
+test('through Terraform, standard output is one JSON document', async () => {
+  const project = manifestProject(cluster, [configMap('through-terraform')]);
+  project.write({ 'plan.json': (await project.plan('--target', 'terraform')).text });
+  const applyAsJson = async () => {
+    const { status, stdout } = await project.try(...APPLY, '--json', '--target', 'terraform', '--expect', 'plan.json');
+    return [status, JSON.parse(stdout).result];
+  };
+  expect(await applyAsJson()).toEqual([0, 'applied']);
+  expect(await cluster.get('configmap', 'through-terraform')).toBeDefined();
+  expect(await applyAsJson()).toEqual([2, 'blocked']);
 });

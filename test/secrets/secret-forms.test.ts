@@ -59,9 +59,13 @@ test.each(ORDINARY_FORMS)('%s: %j is there for a reviewer to see', (name, value)
   for (const [object, , without] of placesOf(name, value)) {
     expect(new Passwords([object]).areInObject(object)).toBe(false);
     expect(saved(object)).not.toContain(WITHHELD);
-    // A changed checksum explains a restart. A new one tells nothing, and may be a Secret's hash.
-    if (!name.startsWith('checksum/')) expect(created(object)).toBe(JSON.stringify(object));
     expect(shown(object, without)).toMatch(/"to":/);
+    if (name.startsWith('checksum/')) {
+      // It may be a Secret's hash, so a reviewer sees only that it changes.
+      expect(created(object) + shown(object, without)).not.toContain(value);
+      continue;
+    }
+    expect(created(object)).toBe(JSON.stringify(object));
     expect(shown(object, without)).not.toMatch(/\(masked\)|\*\*\*/);
   }
 });

@@ -11,7 +11,10 @@ export function heldTo(
   isUnderWay: boolean,
 ): Plan {
   if (isBlocked(plan)) return plan;
-  const reviewed = new Set(expected.review.objects.map(({ key }) => key));
-  const now = reviewOf(plan, { source: 'cluster', target, addons }, reviewed);
-  return { ...plan, problems: [...plan.problems, ...departuresFrom(expected, now, isUnderWay)] };
+  // What a conversion webhook's outage hides is compared in the second plan.
+  const postponed = new Set(plan.outage?.postponed);
+  const objects = expected.review.objects.filter(({ key }) => !postponed.has(key));
+  const now = reviewOf(plan, { source: 'cluster', target, addons }, new Set(objects.map(({ key }) => key)));
+  const departures = departuresFrom({ ...expected, review: { ...expected.review, objects } }, now, isUnderWay);
+  return { ...plan, problems: [...plan.problems, ...departures] };
 }

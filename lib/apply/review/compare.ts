@@ -13,20 +13,22 @@ export interface Expected {
 
 const MOST_NAMED = 5;
 const PLAN_AGAIN = 'Save a new plan with "brownfield plan --json", review it, and pass that file to --expect.';
+const RESTORED = 'This run has brought the conversion webhook back, as reviewed, and has changed nothing else.';
 const FROM_SNAPSHOT =
   'The reviewed plan was made from a snapshot, which may be out of date and withholds secret values. Save a new plan with "brownfield plan --json" against the live cluster, review it, and pass that file to --expect.';
 
 /**
  * How the plan that was just made departs from the reviewed one.
  * @param now It also lists, as unchanged, the reviewed objects that no longer change.
- * @param isUnderWay This run has carried out a part of the plan itself.
+ * @param isUnderWay This run has carried out the part of the plan that ends a conversion webhook's outage.
  */
 export function departuresFrom({ file, review }: Expected, now: Review, isUnderWay: boolean = false): Problem[] {
   const elsewhere = otherCircumstances(review, now);
   if (elsewhere.length > 0)
     return elsewhere.map(([what, remedy]) => error('plan-changed', `${file} was planned ${what}.`, remedy));
 
-  const remedy = review.source === 'snapshot' ? FROM_SNAPSHOT : PLAN_AGAIN;
+  const advice = review.source === 'snapshot' ? FROM_SNAPSHOT : PLAN_AGAIN;
+  const remedy = isUnderWay ? `${RESTORED} ${PLAN_AGAIN}` : advice;
   const [before, after] = [byKey(review), byKey(now)];
   const outside = unique([...review.outside, ...now.outside].map(({ addon }) => addon))
     .filter((name) => !sameJson(...bothOf(review, now, ({ outside: all }) => all.find(({ addon }) => addon === name))))
@@ -129,11 +131,11 @@ function otherFields(reviewed: readonly ReviewedField[], planned: readonly Revie
   const after = new Set(planned.map(({ path }) => path));
   const added = planned.filter(({ path }) => !before.has(path)).map(describeField);
   const gone = [...before.keys()].filter((path) => !after.has(path));
-  const edited = planned.flatMap(({ path, from = 'not set', fingerprint }) => {
+  const edited = planned.flatMap(({ path, from, fingerprint }) => {
     const was = before.get(path);
     if (!fingerprint || !was?.fingerprint || was.fingerprint === fingerprint) return [];
     if (was.from === from) return `${path} has been edited in the cluster`;
-    return `${path} was ${was.from ?? 'not set'} in the cluster, and is now ${from}`;
+    return `${path} was ${was.from ?? 'not set'} in the cluster, and is now ${from ?? 'not set'}`;
   });
   return [
     ...(added.length > 0 ? [`it now also changes in ${listOf(added, MOST_NAMED)}`] : []),

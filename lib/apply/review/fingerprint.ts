@@ -2,36 +2,35 @@ import { LAST_APPLIED } from '../../cluster/owners/managed-fields';
 import { CHANGES_ANNOTATION, WORDING_ANNOTATION } from '../../helm/chart/marks';
 import { releaseRecordedIn } from '../../helm/records/own-objects';
 import { digestOf } from '../../kubernetes/objects/digest';
-import { keyOf, kindOf } from '../../kubernetes/objects/identity';
+import { kindOf, type ObjectKey } from '../../kubernetes/objects/identity';
 import {
   at,
-  type FieldPath,
   fieldsAt,
   isFields,
   isList,
   type KubeObject,
   mapStrings,
   omit,
-  textAt,
   withValueAt,
 } from '../../kubernetes/objects/object';
-import { showReferences } from '../../kubernetes/objects/reference';
+import { hasReference, showReferences, splitReferences } from '../../kubernetes/objects/reference';
 import type { GeneratedField } from '../../model/declaration';
-import { forEachValue, type Naming, namingOf, shownLines } from '../../secrets/classifier';
+import { hasInputsWithinLines, masking, publicLines } from '../../plan/masking';
+import { isBelowCredential, type Naming, namingOf } from '../../secrets/classifier';
 import { withoutSecretInputs } from '../../secrets/inputs/stand-ins';
-import { redactText } from '../../secrets/text/mask';
+import { addressesIn } from '../../secrets/text/addresses';
 import { MASK } from '../../secrets/text/shapes';
+import { memoized } from '../../support/collections';
 
 const LENGTH = 32;
-const CHECKSUM_NAME = /checksum|hash|digest|sha-?(?:1|256|512)|md5/i;
-/** Where it follows `sha256:`, it pins an image. */
-const SHA256 = /(?<![\da-f]|sha256:)[\da-f]{64}(?![\da-f])/g;
+/** `PGPASSWORD=*** psql`: a plan masks all after such a name, but here the secret is known to end. */
+const INPUT_FOR_COMMAND = /^([ \t]*)(?:export )?\w+=(["']?)\*{3}\2;? +/gm;
 /** These follow the secrets that a chart prints, as the revision in its record does. */
 const RELEASE_MARKS = [CHANGES_ANNOTATION, WORDING_ANNOTATION];
 
-/** The same whatever the order of keys. Give it only what has lost its secrets. */
+/** Give it only what has lost its secrets, which also puts keys in order. */
 export function fingerprintOf(value: unknown): string {
-  return digestOf(withSortedKeys(value), LENGTH);
+  return digestOf(value, LENGTH);
 }
 
 function withSortedKeys(value: unknown): unknown {
@@ -46,24 +45,51 @@ export function keysOfSecret(object: KubeObject): string[] | undefined {
   return Object.keys({ ...fieldsAt(object, 'data'), ...fieldsAt(object, 'stringData') }).sort();
 }
 
-export function isChecksum(name: string, text: string): boolean {
-  return text.search(SHA256) >= 0 || (CHECKSUM_NAME.test(name) && /^"?[\da-f]{8,}"?$/.test(text));
+export type WithoutSecrets = (value: unknown, naming: Naming) => unknown;
+
+/** What takes the secrets and checksums out of values, and no more than those. Make one for each review. */
+export function withoutSecrets(): WithoutSecrets {
+  const known = memoized((naming) => memoized((name) => memoized((text) => publicText(text, naming as Naming, name))));
+  return masking({
+    scalar: (value, naming, name) => {
+      const text = known(naming)(name)(String(value));
+      return text === String(value) ? value : text;
+    },
+    schema: (schema) => withSortedKeys(withoutSecretInputs(schema)),
+    isSorted: true,
+  });
 }
 
-/** The object without secrets, checksums and what a chart draws anew for each render. */
-export function publicPartOf(object: KubeObject, generated: readonly GeneratedField[] = []): unknown {
-  const keys = keysOfSecret(object);
-  let rest = withValueAt(withoutGenerated(object, generated), ['metadata', 'fieldSets'], undefined);
+function publicText(text: string, naming: Naming, name: string): string {
+  const rest = withoutSecretInputs(text);
+  // A script is not a secret for having a credential's name.
+  const judged = isBelowCredential(naming) && rest !== text && hasInputsWithinLines(text) ? 'free' : naming;
+  const lines = publicLines(rest === text ? text : rest.replace(INPUT_FOR_COMMAND, '$1'), judged, name);
+  if (rest === text && lines.every(({ shown, actual }) => shown === actual)) return showReferences(text);
+  const shown = lines
+    .map((line) => (line.shown === line.actual ? line.shown : [line.shown, ...addressesIn(line.actual)].join(' ')))
+    // Masked lines in a row count as one, so that the length of a key does not show.
+    .filter((line, row, all) => line.trim() !== MASK || all[row - 1]?.trim() !== MASK);
+  const references = hasReference(text) ? splitReferences(text).filter((part) => 'expression' in part) : [];
+  return [...shown, ...references.map(({ expression }) => expression)].join('\n');
+}
+
+/** The object without its name, which its key has, and without secrets and what a chart draws anew for each render. */
+export function publicPartOf(
+  key: ObjectKey,
+  object: KubeObject,
+  masked: WithoutSecrets,
+  generated: readonly GeneratedField[] = [],
+): unknown {
+  const whole = withoutGenerated(object, generated);
   // The last applied configuration repeats a Secret's values.
-  rest = withValueAt(
-    rest,
-    ['metadata', 'annotations'],
-    omit(rest.metadata.annotations, [...RELEASE_MARKS, LAST_APPLIED]),
-  );
-  if (releaseRecordedIn(keyOf(object))) rest = { ...rest, data: undefined };
-  if (keys) rest = { ...rest, data: undefined, stringData: undefined };
-  const masked = withoutSecrets(rest, namingOf(object));
-  return keys ? { ...masked, data: keys } : masked;
+  const annotations = omit(whole.metadata.annotations, [...RELEASE_MARKS, LAST_APPLIED]);
+  const metadata = omit(whole.metadata, ['name', 'fieldSets']);
+  metadata.annotations = annotations;
+  const rest = { ...whole, metadata };
+  const keys = keysOfSecret(object);
+  if (!keys && !releaseRecordedIn(key)) return masked(rest, namingOf(object));
+  return { ...fieldsAt(masked(omit(rest, ['data', 'stringData']), namingOf(object))), data: keys };
 }
 
 /** A text is found by its value, because a patch may have moved it to another place in its list. */
@@ -74,31 +100,4 @@ function withoutGenerated(object: KubeObject, generated: readonly GeneratedField
       return mapStrings(rest, (one) => (one === text ? wording : one)) as KubeObject;
     return present === undefined ? rest : withValueAt(rest, path, wording);
   }, object);
-}
-
-export function withoutSecrets<Value>(value: Value, start: Naming): Value {
-  const withoutInputs = withoutSecretInputs(mapStrings(value, showReferences) as Value);
-  let result = withoutInputs;
-  forEachValue(withoutInputs, start, (text, naming, path) => {
-    const shown = isChecksum(nameAt(withoutInputs, path), text) ? withoutChecksum(text) : text;
-    const masked = maskedText(withoutSecretInputs(shown), naming);
-    if (masked !== text) result = withValueAt(result, path, masked);
-  });
-  // A map of tokens may have them as its keys.
-  return mapStrings(result, String, redactText) as Value;
-}
-
-function nameAt(value: unknown, path: FieldPath): string {
-  const last = String(path.at(-1));
-  return last === 'value' ? (textAt(value, ...path.slice(0, -1), 'name') ?? last) : last;
-}
-
-function withoutChecksum(text: string): string {
-  return text.search(SHA256) >= 0 ? text.replace(SHA256, MASK) : MASK;
-}
-
-/** Masked lines in a row count as one, so that the length of a key does not show. */
-function maskedText(text: string, naming: Naming): string {
-  const lines = shownLines(text, naming).map(({ shown }) => shown);
-  return lines.filter((line, index) => line.trim() !== MASK || lines[index - 1]?.trim() !== MASK).join('\n');
 }

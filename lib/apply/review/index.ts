@@ -1,18 +1,18 @@
 import { releaseRecordedIn } from '../../helm/records/own-objects';
 import { pathsMatching } from '../../kubernetes/objects/field-path';
-import { formatKey, type ObjectKey } from '../../kubernetes/objects/identity';
+import { type ObjectKey } from '../../kubernetes/objects/identity';
 import { at, mapStrings } from '../../kubernetes/objects/object';
-import type { Difference } from '../../model/decision';
 import { isBlocked, type Plan } from '../../model/plan';
 import { type Review, REVIEW_VERSION, type ReviewedField, type ReviewedObject } from '../../model/review';
 import type { Snapshot } from '../../model/snapshot';
 import { isChange, isInventoryStep, isManagedStep, isWritingStep, type Step, type WritingStep } from '../../model/step';
+import { steadyHookKeys } from '../../plan/chart-hashes';
 import { MASKED, shownPath } from '../../plan/diff/difference';
 import type { PlanReport } from '../../plan/report';
 import { redactText } from '../../secrets/text/mask';
 import { amongOwnSecrets } from '../../secrets/text/scope';
 import { memoized, unique } from '../../support/collections';
-import { fingerprintOf, isChecksum, keysOfSecret, publicPartOf, withoutSecrets } from './fingerprint';
+import { fingerprintOf, keysOfSecret, publicPartOf, type WithoutSecrets, withoutSecrets } from './fingerprint';
 
 type Circumstances = Pick<Review, 'source' | 'target' | 'addons'>;
 
@@ -31,6 +31,8 @@ export function reviewOf(
   also: ReadonlySet<ObjectKey> = new Set(),
 ): Review {
   return amongOwnSecrets(() => {
+    const [masked, hookKeys] = [withoutSecrets(), steadyHookKeys(plan)];
+    const keyFor = ({ key }: Step): ObjectKey => hookKeys.get(key) ?? key;
     const review: Review = {
       version: REVIEW_VERSION,
       platform: plan.platform.name,
@@ -41,66 +43,59 @@ export function reviewOf(
       target,
       addons: addons && unique(addons).sort(),
       objects: plan.steps
-        .filter((step) => !isInventoryStep(step) && (isChange(step) || also.has(step.key)))
-        .map(reviewedObject),
+        .filter((step) => !isInventoryStep(step) && (isChange(step) || also.has(keyFor(step))))
+        .map((step) => reviewedObject(keyFor(step), step, masked)),
       outside: plan.addons
         .filter(({ terraform }) => target === 'terraform' && terraform.length > 0)
-        .map(({ name, terraform }) => ({ addon: name, fingerprint: fingerprintOf(withoutSecrets(terraform, 'free')) })),
+        .map(({ name, terraform }) => ({ addon: name, fingerprint: fingerprintOf(masked(terraform, 'free')) })),
     };
     // Printing does the same, and the two sides of a comparison must agree.
     return mapStrings(review, memoized(redactText)) as Review;
   });
 }
 
-function reviewedObject(step: Step): ReviewedObject {
-  const { key } = step;
+function reviewedObject(key: ObjectKey, step: Step, masked: WithoutSecrets): ReviewedObject {
   const action = isChange(step) ? step.action : 'unchanged';
   if (!isWritingStep(step)) return { key, action };
-  const fields = fieldsOf(step);
+  const fields = fieldsOf(step, masked);
   if (!isManagedStep(step))
-    return { key, action, fingerprint: fingerprintOf(withoutSecrets(step.labels.ours, 'fixed')), fields };
+    return { key, action, fingerprint: fingerprintOf(masked(step.labels.ours, 'fixed')), fields };
   const { object, handling } = step.declaration;
   return {
     key,
     action,
     // Not of the write's body, which also has what controllers have added.
-    fingerprint: fingerprintOf(publicPartOf(object, handling.generated)),
+    fingerprint: fingerprintOf(publicPartOf(key, object, masked, handling.generated)),
     keys: keysOfSecret(object),
     fields,
     transient: handling.isTransient ? true : undefined,
   };
 }
 
-function fieldsOf({ key, live, differences = [] }: WritingStep): ReviewedField[] | undefined {
+function fieldsOf(step: WritingStep, masked: WithoutSecrets): ReviewedField[] | undefined {
+  const { key, live, differences = [] } = step;
   if (!live || differences.length === 0) return undefined;
-  const masked = publicPartOf(live);
+  const publicPart = publicPartOf(key, live, masked);
   return differences.map((difference) => {
-    const [path, { from }] = [shownPath(difference), difference];
-    if (from === MASKED || releaseRecordedIn(key) || showsChecksum(difference)) return { path };
-    const values = from === undefined ? [] : pathsMatching(path, masked).map((found) => at(masked, ...found));
+    const [path, { from, lines }] = [shownPath(difference), difference];
+    if (releaseRecordedIn(key)) return { path };
+    if (from === MASKED) {
+      // The live text may hold a secret that is no longer known, so only what the plan shows of it counts.
+      const isSteady = lines && !step.declaration?.handling.generated;
+      return { path, fingerprint: isSteady ? fingerprintOf(goingIn(lines)) : undefined };
+    }
+    const values = from === undefined ? [] : pathsMatching(path, publicPart).map((found) => at(publicPart, ...found));
     return { path, from, fingerprint: fingerprintOf([from, values]) };
   });
 }
 
-function showsChecksum({ path, keyedPath = path, from, to }: Difference): boolean {
-  return [from, to].some((text) => text !== undefined && isChecksum(keyedPath, text));
+/** The lines that a diff takes out, but for those that it puts back with another secret. */
+function goingIn(lines: readonly string[]): string[] {
+  const all = new Set(lines);
+  return lines.filter((line) => line.startsWith('-') && !all.has(`+${line.slice(1)}`));
 }
 
-/** The report as a file to keep. A chart's checksums and its revision may be hashes of passwords, so they are masked. */
+/** The report as a file to keep. */
 export function withReview(report: PlanReport, plan: Plan, circumstances: Circumstances): PlanReport {
-  const masked = <Shown extends Difference>(difference: Shown, isRevision: boolean = false): Shown =>
-    isRevision || showsChecksum(difference)
-      ? { ...difference, from: difference.from && MASKED, to: difference.to && MASKED, lines: undefined }
-      : difference;
-  return {
-    ...report,
-    objects: report.objects.map((object) => ({
-      ...object,
-      differences: object.differences?.map((one) =>
-        masked(one, one.path === 'data.revision' && releaseRecordedIn(formatKey(object)) !== undefined),
-      ),
-    })),
-    repeats: report.repeats.map((repeat) => masked(repeat)),
-    review: isBlocked(plan) ? undefined : reviewOf(plan, circumstances),
-  };
+  return { ...report, review: isBlocked(plan) ? undefined : reviewOf(plan, circumstances) };
 }

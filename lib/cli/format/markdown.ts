@@ -82,11 +82,14 @@ function formatCreated({ subject, yaml }: Row['created'][number]): string {
   return `<details><summary>${summary}</summary>\n\n${fenced('yaml', yaml)}\n\n</details>`;
 }
 
-/** The page, without the new objects if they would make it too long for a pull request's comment. */
-export function fittingComment(page: string, withoutCreated: () => string): string {
-  if (Buffer.byteLength(page) <= LONGEST_COMMENT) return page;
-  const shorter = withoutCreated();
-  return shorter === page ? page : `${shorter}\nThe new objects are too long to show here. See \`--show-created\`.\n`;
+/**
+ * The page, without the new objects if they would make it too long for a pull request's comment.
+ * @param lacksSome It has left some out already, for their number.
+ */
+export function fittingComment(page: string, withoutCreated: () => string, lacksSome: boolean): string {
+  const fitting = Buffer.byteLength(page) <= LONGEST_COMMENT ? page : withoutCreated();
+  if (fitting === page && !lacksSome) return page;
+  return `${fitting}\nThe new objects are too ${lacksSome ? 'many' : 'long'} to show here. See \`--show-created\`.\n`;
 }
 
 function fenced(language: string, text: string): string {

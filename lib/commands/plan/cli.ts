@@ -6,7 +6,7 @@ import { formatJson } from '../../cli/format/json';
 import { fittingComment, formatMarkdown } from '../../cli/format/markdown';
 import { formatPlan } from '../../cli/format/text';
 import { EXIT, type Terminal } from '../../cli/terminal';
-import { withoutCreated } from '../../plan/created';
+import { leavesOutCreated, withoutCreated } from '../../plan/created';
 import type { PlanReport } from '../../plan/report';
 import type { Outcome } from '../fleet';
 import { planFleet, type PlanRequest } from '.';
@@ -38,7 +38,8 @@ export async function run(flags: PlanFlags, terminal: Terminal): Promise<number>
     );
   const shorter = (): string =>
     pageOf(outcomes.map((one) => (one.result ? { ...one, result: withoutCreated(one.result) } : one)));
-  terminal.out(showCreated === 'if-few' ? fittingComment(pageOf(outcomes), shorter) : pageOf(outcomes));
+  const lacksSome = (): boolean => outcomes.some(({ result }) => result && leavesOutCreated(result));
+  terminal.out(showCreated === 'if-few' ? fittingComment(pageOf(outcomes), shorter, lacksSome()) : pageOf(outcomes));
   const hasChanges = flags.detailedExitcode && outcomes.some(({ result }) => result?.hasChanges);
   return exitStatusOf(outcomes, ({ blocked }) => blocked && EXIT.blocked) || (hasChanges ? EXIT.changes : EXIT.fine);
 }

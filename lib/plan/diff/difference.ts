@@ -3,13 +3,15 @@ import { formatPath } from '../../kubernetes/objects/field-path';
 import type { FieldPath } from '../../kubernetes/objects/object';
 import { showReferences } from '../../kubernetes/objects/reference';
 import type { Difference, Rationale } from '../../model/decision';
-import { type Naming, shownLines } from '../../secrets/classifier';
+import type { Naming } from '../../secrets/classifier';
 import { holdsSecretInput } from '../../secrets/inputs/stand-ins';
+import { withoutChecksums } from '../../secrets/text/hashes';
 import { MASK } from '../../secrets/text/shapes';
 import type { Line } from '../../secrets/text/text-lines';
 import { listOf } from '../../support/text';
+import { hasInputsWithinLines, publicLines } from '../masking';
 import type { Mismatch } from './compare';
-import { withoutFormerSecrets } from './former-secrets';
+import { withoutFormerInputs, withoutFormerSecrets } from './former-secrets';
 import { hasInvisible, lineDiff } from './line-diff';
 import { yamlLines } from './yaml-lines';
 
@@ -24,9 +26,13 @@ export function showMismatch({ path, keyedPath, declared, live, isSensitive, nam
   const [from, to] = values.map((value) => (value === undefined ? undefined : showReferences(JSON.stringify(value))));
   // What a secret input replaces is most likely its last value, which nothing else would mask.
   const masked = { ...where, from: from && MASKED, to: to && MASKED };
-  if (isSensitive || showsSecretInput(values, path) || withheldIn(live)) return masked;
+  const hasInput = showsSecretInput(values, path);
+  const isScript = hasInput && hasInputsWithinLines(declared) && (live === undefined || typeof live === 'string');
+  if (isSensitive || (hasInput && !isScript) || withheldIn(live)) return masked;
 
-  const [before, after] = linesOf(live, declared, naming);
+  const name = path.at(-1) === 'value' ? (/\[([^[]*)\]\.value$/.exec(keyedPath ?? '')?.[1] ?? '') : String(path.at(-1));
+  const [old, after] = linesOf(live, declared, naming, name);
+  const before = withoutFormerSecrets(isScript ? withoutFormerInputs(old, after) : old, after);
   // The same holds for any value that is a secret as a whole.
   if ([before, after].some((lines) => lines.length === 1 && lines[0]?.shown === MASK)) return masked;
   const hasMask = (line: Line): boolean => line !== NO_NEWLINE && line.actual !== line.shown;
@@ -73,20 +79,29 @@ function fitsOneLine(value: unknown): boolean {
   return typeof value !== 'string' || (JSON.stringify(value).length <= LONGEST_SHOWN && !hasInvisible(value));
 }
 
-function linesOf(live: unknown, declared: unknown, naming: Naming): [Line[], Line[]] {
+function linesOf(live: unknown, declared: unknown, naming: Naming, name: string): [Line[], Line[]] {
   const present = [live, declared].filter((value) => value !== undefined);
   const texts = present.filter((value) => typeof value === 'string');
   // The final newline is worth a word only where it is what changed.
   const marksEnd = new Set(texts.filter(Boolean).map((text) => text.endsWith('\n'))).size > 1;
   const split = (value: unknown): Line[] => {
     if (value === undefined) return [];
-    if (typeof value !== 'string' || texts.length < present.length) return yamlLines(value, naming);
+    if (typeof value !== 'string' || texts.length < present.length)
+      return withoutChecksumLines(yamlLines(value, naming), name);
     if (value === '') return [];
-    const lines = shownLines(showReferences(value), naming);
+    const lines = publicLines(value, naming, name);
     if (lines.length === 1 && lines[0]?.shown === MASK) return lines;
     if (value.endsWith('\n')) return lines.slice(0, -1);
     return marksEnd ? [...lines, NO_NEWLINE] : lines;
   };
-  const after = split(declared);
-  return [withoutFormerSecrets(split(live), after), after];
+  return [split(live), split(declared)];
+}
+
+/** A variable's name is in the line above its value. */
+function withoutChecksumLines(lines: readonly Line[], name: string): Line[] {
+  return lines.map(({ actual, shown }, row) => {
+    const [, head = '', value = shown] = /^(\s*value: )["']?([^"']*)["']?$/.exec(shown) ?? [];
+    const hidden = withoutChecksums(value, head ? lines[row - 1]?.shown : lines.length === 1 ? name : '');
+    return { actual, shown: hidden === value ? shown : head + hidden };
+  });
 }

@@ -1,4 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
+import { memoized } from '../../support/collections';
+import { withoutKnownHashes } from './hashes';
 import { withoutDistinctSecrets, withoutKnownSecrets, withoutValues } from './known';
 import { randomSpans } from './random-text';
 import { MASK, withoutCredentials, withoutPasswordsInCode, withoutShapes } from './shapes';
@@ -14,22 +16,31 @@ const JSON_STRING = /"[^"\\]*(?:\\.[^"\\]*)*"(:?)/g;
 
 /** Our own text, without the known secrets and what has the shape of one. All that we print or throw passes here. */
 export function redactText(text: string): string {
-  return withoutShapes(withoutDistinctSecrets(text));
+  return withoutShapes(withoutKnownHashes(withoutDistinctSecrets(text)));
 }
 
 /** The same for a whole output. In JSON only the values change, so it stays valid and keeps its fields. */
 export function redactOutput(text: string): string {
-  if (!isJson(text)) return redactText(text);
+  const document = documentIn(text);
+  if (document === undefined) return redactText(text);
+  const redacted = memoized(redactText);
+  const needsMask = (value: unknown): boolean =>
+    typeof value === 'string'
+      ? redacted(value) !== value
+      : typeof value === 'object' && value !== null && Object.values(value).some(needsMask);
+  // A report is masked already, and rewriting one of 10,000 objects takes long.
+  if (!needsMask(document)) return text;
   return text.replace(JSON_STRING, (literal: string, colon: string) =>
-    colon ? literal : JSON.stringify(redactText(JSON.parse(literal) as string)),
+    colon ? literal : JSON.stringify(redacted(JSON.parse(literal) as string)),
   );
 }
 
-function isJson(text: string): boolean {
+function documentIn(text: string): unknown {
   try {
-    return typeof JSON.parse(text) === 'object';
+    const value: unknown = JSON.parse(text);
+    return typeof value === 'object' ? value : undefined;
   } catch {
-    return false;
+    return undefined;
   }
 }
 

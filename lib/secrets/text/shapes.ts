@@ -28,6 +28,8 @@ const CREDENTIALS = [
   // The end of a log may begin in the middle of a key.
   /^(?:[A-Za-z\d+/=]+\n)+-----END [A-Z ]*PRIVATE KEY(?: BLOCK)?-----/g,
 ];
+/** Each of those has one of these, and most texts have none. */
+const SIGN_OF_CREDENTIAL = /:\/\/|jdbc:|[?&$]|\.com\/|earer |Basic |eyJ|-----/;
 /** `name=`, `name: `, `"name":` or `--name `. A name after a slash is part of a path or an image. */
 const NAME = /(?<![\w./-])(?:([\w.-]+)\\?["']?\]?[ \t]*(?:={1,3}>?|:=?)[ \t]*|(--[\w.-]+) +(?!-))/g;
 const VALUE =
@@ -38,6 +40,7 @@ const STAND_IN = /^[$%{[(<|>/*]/;
 export const MASK = '***';
 
 export function withoutShapes(text: string): string {
+  if (!SIGN_OF_CREDENTIAL.test(text)) return text;
   return CREDENTIALS.reduce((rest, pattern) => rest.replace(pattern, MASK), text);
 }
 
