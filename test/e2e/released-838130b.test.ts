@@ -5,6 +5,7 @@ import { configMap, deployment, namespace, secret } from '../support/objects';
 import { ControlPlane } from './support/control-plane';
 import { succeed } from './support/exec';
 import { helm, helmProject } from './support/helm';
+import { contentOf, onCall } from './support/on-call';
 import { DESTROY, Project } from './support/project';
 import { describeReleased } from './support/released';
 import { releaseState } from './support/round-trip';
@@ -88,6 +89,41 @@ describeReleased('838130b', (released) => {
     await project.run(...APPLY);
     expect(cluster.standIn.jobsStartedIn('shop')).toEqual(['migrate', 'seed', 'wipe']);
     expect(await cluster.get('deployment', 'web', '-n', 'shop')).toBeUndefined();
+  });
+
+  test('the first run that changes it can be rolled back, and restarts only what it changes', async () => {
+    const blog = (site: string) => ({
+      use: 'helm',
+      name: 'blog',
+      with: { chart: './blog', namespace: 'earlier', values: { password: { $env: 'PASSWORD' }, site } },
+    });
+    const plain = { use: 'manifests', name: 'plain', with: { paths: ['plain.json'] } };
+    const dropped = {
+      use: 'helm',
+      name: 'registry',
+      with: { chart: './registry', namespace: 'dropped', values: { password: { $env: 'PASSWORD' }, level: 'info' } },
+    };
+    const files = { ...BLOG_CHART, ...REGISTRY_CHART, 'plain.json': deployment('untouched') };
+    const project = new Project(cluster, { name: 'earlier', addons: [blog('one'), plain, dropped] }, files);
+    project.env = { PASSWORD: 'correct-horse-battery' };
+    await released(project, ...APPLY);
+    const original = project.copy();
+    const before = await contentOf(cluster, 'earlier');
+
+    project.env = { PASSWORD: 'incorrect-horse-staple' };
+    project.declare([blog('two'), plain, { ...dropped, enabled: false }]);
+    await project.run(...APPLY);
+    expect(await onCall(project).history()).toMatchObject([{ revision: 1, result: 'succeeded' }]);
+    const jobs = cluster.standIn.jobsStartedIn('earlier');
+
+    const said = await onCall(project).tryRollback();
+    expect(said).toMatchObject({ status: 0, stdout: expect.stringContaining('the state before revision 1') });
+    expect(said.stdout + said.stderr).not.toContain('horse');
+    expect(await contentOf(cluster, 'earlier')).toEqual(before);
+    await original.expectSettled();
+    await original.run(...APPLY);
+    expect(cluster.standIn.jobsStartedIn('earlier')).toEqual(jobs);
+    expect((await cluster.get('deployment', 'untouched')).metadata.generation).toBe(1);
   });
 
   test('only the image of an addon whose pin has moved changes', async () => {

@@ -1,6 +1,7 @@
 // What only a real kubelet can show. The tests share one node, which takes minutes to boot.
-import { APPLY, DESTROY, manifestProject, Project } from '../e2e/support/project';
-import { deployment, service } from '../support/objects';
+import { contentOf, onCall } from '../e2e/support/on-call';
+import { APPLY, DESTROY, manifestProject, Project, redeclare } from '../e2e/support/project';
+import { deployment, secret, service } from '../support/objects';
 import { listOf } from '../support/scratch';
 import { BUSYBOX, NODE, patiently, RealNode } from './real-node';
 
@@ -205,4 +206,32 @@ describe('node-packages', () => {
     const lack = new RegExp(`Node ${NODE} is not set up. It needs kernel module absent.\\n.*Module absent not found`);
     await patiently(() => expectStatus(project, 3, lack));
   });
+});
+
+test('an upgrade whose pod crashes is rolled back, and the pod that was running never stops', async () => {
+  const version = (script: string, password: string) => {
+    const app = running('fragile', script);
+    app.spec.template.spec.containers[0].readinessProbe = { exec: { command: ['ls', '/up'] }, timeoutSeconds: 30 };
+    return [app, secret('fragile', { password })];
+  };
+  const project = manifestProject(node.cluster, version('touch /up; exec sleep inf', 'correct-horse'));
+  await project.run(...APPLY_AND_WAIT);
+  const pods = async () =>
+    (await node.cluster.get('pods', '-l', 'app=fragile')).items.map(({ metadata }) => metadata.uid);
+  const [content, first] = [await contentOf(node.cluster, project.name), await pods()];
+  const expectFirstState = async () => {
+    expect(await contentOf(node.cluster, project.name)).toEqual(content);
+    await patiently(async () => expect(await pods()).toEqual(first));
+  };
+  redeclare(project, ...version('echo cannot open the database; exit 3', 'another-horse'));
+  const upgrade = (...flags: string[]) => project.try('apply', '--yes', '--timeout', '90', ...flags);
+
+  expect(await upgrade()).toMatchObject({ status: 1, stderr: expect.stringContaining('cannot open the database') });
+  await onCall(project).rollback();
+  await expectFirstState();
+
+  const { status, stderr } = await upgrade('--rollback-on-failure');
+  expect(stderr).toMatch(/cannot open the database[^]*Rolled back to revision 3/);
+  expect(status).toBe(1);
+  await expectFirstState();
 });
