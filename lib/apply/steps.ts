@@ -19,7 +19,7 @@ import {
 } from '../model/step';
 import { unlessBlocked } from '../plan/blocked';
 import { preconditionOn } from '../plan/write';
-import { messageOf } from '../support/errors';
+import { BrownfieldError, messageOf } from '../support/errors';
 import { Answers } from './answers';
 import { Bypasses } from './bypass';
 import { checkResourcesAgain } from './crd-check';
@@ -30,6 +30,7 @@ import type { Replanner } from './replanner';
 import type { Run } from './run';
 import { type GraphWork, runGraph } from './run-graph';
 import { hasSucceeded, untilConverting, untilGone, untilReady } from './wait/readiness';
+import { stuckPodsOf } from './wait/stuck-pods';
 import type { Waits, Watch } from './wait/waiting';
 import { madeByController, writeAfterControllers } from './write/made-by-controller';
 import { NotAvailableYet, Writer } from './write/writer';
@@ -243,6 +244,19 @@ export class StepRunner {
     }
   }
 
+  /** They are the ones that a rollback is to replace. If we may not delete them, the wait's error names them. */
+  private async deleteStuckPods(workload: KubeObject): Promise<void> {
+    for (const pod of await stuckPodsOf(workload, this.tools.run.api)) {
+      const target = targetFor(pod);
+      await this.writer.delete(target, preconditionOn(pod, true)).then(
+        () => this.tools.run.progress(`delete ${describeKey(target.key)}, which the failed rollout left`),
+        (cause: unknown) => {
+          if (!BrownfieldError.is(cause)) throw cause;
+        },
+      );
+    }
+  }
+
   private async send(step: Step, request: () => Promise<void>): Promise<void> {
     await this.retry(describeKey(step.key), [step], request);
     this.tools.run.progress(`${step.action === 'unchanged' ? 'apply' : step.action} ${describeKey(step.key)}`);
@@ -268,11 +282,13 @@ export class StepRunner {
     if (!isManagedStep(step) && !isDeleteStep(step)) return undefined;
     if (step.wait === 'never' || (step.wait === 'by-default' && !run.wait)) return undefined;
     const { key } = step;
+    const unstick =
+      this.basis.desired.rollback && ((object: KubeObject): Promise<void> => this.deleteStuckPods(object));
     const watch =
       this.watches.get(key) ??
       waits.watch(
         describeKey(key),
-        isDeleteStep(step) ? untilGone(step, this.writer) : untilReady(step, this.writer, this.plan, run),
+        isDeleteStep(step) ? untilGone(step, this.writer) : untilReady(step, this.writer, this.plan, run, unstick),
       );
     this.watches.set(key, watch);
     return watch;

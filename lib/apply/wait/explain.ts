@@ -13,6 +13,7 @@ import { secretsIn, valuesOfSecret } from '../../secrets/classifier';
 import { redactQuoted } from '../../secrets/text/mask';
 import { unique } from '../../support/collections';
 import { byText, countOf } from '../../support/text';
+import { isStuck } from './stuck-pods';
 
 /** Why an object is not ready. All of it is masked. */
 export interface Explanation {
@@ -85,6 +86,12 @@ export async function explain(
     ...(logLines.length > 0 ? [`End of the log${shown?.trouble.log?.previous ? ' of the last run' : ''}:`] : []),
     ...logLines.map((line) => `  | ${shorten(line)}`),
     ...(troubled.length > 1 ? [`Also not ready: ${countOf(troubled.length - 1, 'other pod')}.`] : []),
+    ...pods
+      .filter((pod) => isStuck(pod, object))
+      .map(
+        ({ metadata: { name, namespace = '' } }) =>
+          `Kubernetes will not replace the pod of the failed rollout by itself. Run: kubectl delete pod ${name} -n ${namespace}`,
+      ),
     ...[...evidence.unread].map(([what, why]) => show([`Could not read ${what}`, why])),
   ];
   return {

@@ -22,12 +22,16 @@ const GRACE_MS = 3000;
 
 const secretsByPlan = new WeakMap<Plan, readonly string[]>();
 
-/** Looks at whether an object is ready. One that has failed ends the wait at once. */
+/**
+ * Looks at whether an object is ready. One that has failed ends the wait at once.
+ * @param meanwhile Called each time that it is not ready yet.
+ */
 export function untilReady(
   step: ManagedStep,
   writer: Writer,
   plan: Plan,
   { api, timeoutSeconds }: Pick<Run, 'api' | 'timeoutSeconds'>,
+  meanwhile?: (object: KubeObject) => Promise<void>,
 ): Attempt {
   // The grace must end well before the time limit, or it would become a failure.
   const graceEnds = expectsStatus(step) ? Date.now() + Math.min(GRACE_MS, timeoutSeconds * 500) : 0;
@@ -36,6 +40,7 @@ export function untilReady(
     if (!object) throw new BrownfieldError(`${describeKey(step.key)} was deleted before it became ready.`, RUN_AGAIN);
     if (healthOf(object).state === 'ready')
       return Date.now() < graceEnds && isEmpty(fieldsAt(object, 'status')) ? { message: 'no status yet' } : undefined;
+    await meanwhile?.(object);
     return pendingOrFailed(object, describeKey(step.key), api, secretsOf(plan));
   };
 }
