@@ -1,4 +1,4 @@
-import { at, isFields, isList, type KubeObject, textAt } from '../../kubernetes/objects/object';
+import { at, isFields, isList, type KubeObject } from '../../kubernetes/objects/object';
 import type { PlatformIdentity } from '../../model/inventory';
 import { REVISION_LABEL } from '../../model/marks';
 import { type Revision, REVISION_VERSION } from '../../model/revision';
@@ -15,6 +15,8 @@ const HOME_LABEL = 'brownfield/revision-home';
 export const SUMMARY_ANNOTATION = 'brownfield/revision-summary';
 export const CONTENT_KEY = 'content.json.gz';
 const SECRET_TYPE = 'brownfield/revision';
+/** In one namespace. No revision that can be read comes near it. */
+const MOST_PARTS = 1000;
 
 /** A revision, and where its content is. */
 export interface StoredRevision extends Revision {
@@ -77,11 +79,50 @@ export function parseSummary(head: KubeObject): StoredRevision | undefined {
       'Upgrade brownfield.',
     );
   }
-  const isWhole =
-    version === REVISION_VERSION &&
-    String(at(summary, 'revision')) === head.metadata.labels?.[HEAD_LABEL] &&
-    ['time', 'command', 'result', 'token'].every((field) => textAt(summary, field) !== undefined) &&
-    ['parts', 'counts'].every((field) => isFields(at(summary, field))) &&
-    isList(at(summary, 'addons'));
-  return isWhole ? (summary as StoredRevision) : undefined;
+  const number = Number(head.metadata.labels?.[HEAD_LABEL]);
+  return version === REVISION_VERSION && isWhole(summary, number) ? (summary as StoredRevision) : undefined;
+}
+
+type Check = (value: unknown) => boolean;
+const isText: Check = (value) => typeof value === 'string';
+const isBelow =
+  (limit: number): Check =>
+  (value) =>
+    Number.isInteger(value) && (value as number) >= 0 && (value as number) < limit;
+const optional =
+  (check: Check): Check =>
+  (value) =>
+    value === undefined || check(value);
+const each =
+  (check: Check): Check =>
+  (value) =>
+    isList(value) && value.every(check);
+const eachValue =
+  (check: Check): Check =>
+  (value) =>
+    isFields(value) && Object.values(value).every(check);
+const has =
+  (checks: Table<Check>): Check =>
+  (value) =>
+    isFields(value) && Object.entries(checks).every(([field, check]) => check(value[field]));
+const isResult: Check = (value) => ['unfinished', 'succeeded', 'failed'].includes(value as string);
+
+/** As far as those who read it depend on. A schema library would slow every run that writes. */
+function isWhole(summary: unknown, number: number): boolean {
+  return has({
+    revision: (value) => value === number,
+    time: isText,
+    user: optional(isText),
+    commit: optional(has({ id: isText })),
+    command: isText,
+    result: isResult,
+    only: optional(each(isText)),
+    // Following it must come to an end.
+    previous: optional(isBelow(number)),
+    addons: each(has({ name: isText })),
+    counts: eachValue(isBelow(Infinity)),
+    inherited: optional(each(has({ addon: isText, command: isText, result: isResult, time: optional(isText) }))),
+    token: isText,
+    parts: eachValue(isBelow(MOST_PARTS)),
+  })(summary);
 }
