@@ -4,14 +4,16 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: { name: brownfield-apply }
 rules:
-  # The inventory, Secrets that are left behind, and explanations.
+  # The inventory, revisions, Secrets that are left behind, and explanations.
   - { apiGroups: [''], resources: [configmaps], verbs: [create, update, patch, delete] }
-  - { apiGroups: [''], resources: [secrets], verbs: [patch] }
+  - { apiGroups: [''], resources: [secrets], verbs: [create, patch, delete] }
   - { apiGroups: [''], resources: [events, pods/log], verbs: [get, list] }
+  # For a rollback to replace a StatefulSet's pod that a failed rollout has left. Optional.
+  - { apiGroups: [''], resources: [pods], verbs: [delete] }
   # What you declare. Namespaces, claims and CRDs are never deleted.
   - { apiGroups: [''], resources: [namespaces, persistentvolumeclaims], verbs: [create, patch] }
   - { apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [create, patch] }
-  - { apiGroups: [''], resources: [secrets, services, serviceaccounts], verbs: [create, patch, delete] }
+  - { apiGroups: [''], resources: [services, serviceaccounts], verbs: [create, patch, delete] }
   - { apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [create, patch, delete] }
   - { apiGroups: [batch], resources: [jobs, cronjobs], verbs: [create, patch, delete] }
   - { apiGroups: [networking.k8s.io], resources: [ingresses, ingressclasses], verbs: [create, patch, delete] }

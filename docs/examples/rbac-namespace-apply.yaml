@@ -7,14 +7,14 @@ rules:
   # The inventory and the lock. Without leases, a run warns and goes on unlocked.
   - { apiGroups: [''], resources: [configmaps], verbs: [create, update, patch, delete] }
   - { apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update, delete] }
-  # To leave a Secret behind when its owner is deleted.
-  - { apiGroups: [''], resources: [secrets], verbs: [patch] }
+  # Revisions, and leaving a Secret behind when its owner is deleted.
+  - { apiGroups: [''], resources: [secrets], verbs: [create, patch, delete] }
   # To explain why something is not ready. Optional.
   - { apiGroups: [''], resources: [events, pods/log], verbs: [get, list] }
+  # For a rollback to replace a StatefulSet's pod that a failed rollout has left. Optional.
+  - { apiGroups: [''], resources: [pods], verbs: [delete] }
   # What you declare.
-  - apiGroups: ['']
-    resources: [secrets, services, serviceaccounts, persistentvolumeclaims]
-    verbs: [create, patch, delete]
+  - { apiGroups: [''], resources: [services, serviceaccounts, persistentvolumeclaims], verbs: [create, patch, delete] }
   - { apiGroups: [apps], resources: [deployments, statefulsets], verbs: [create, patch, delete] }
   - { apiGroups: [batch], resources: [jobs, cronjobs], verbs: [create, patch, delete] }
   - { apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [create, patch, delete] }

@@ -7,13 +7,14 @@ import {
   helmRelease,
   namespace,
   objectOf,
+  secret,
   service,
   widget,
   widgetCrd,
 } from '../support/objects';
 import { listOf } from '../support/scratch';
 import { ControlPlane } from './support/control-plane';
-import { eventually } from './support/exec';
+import { eventually, succeed } from './support/exec';
 import { APPLY, DESTROY, manifestProject, Project, redeclare } from './support/project';
 
 const documented = documentedRoles();
@@ -39,7 +40,7 @@ beforeAll(async () => {
   cluster = await ControlPlane.start({ controllers: true });
   await cluster.create(...['shop', 'team', 'annex', 'ci'].map((name) => namespace(name)), widgetCrd({ v1: WIDGET }));
   await cluster.create(...documented.filter((one) => !isForTerraform(one)));
-  for (const login of ['shop/planner', 'shop/deployer', 'ci/planner', 'ci/deployer', 'team/admin']) {
+  for (const login of ['shop/planner', 'shop/deployer', 'ci/planner', 'ci/deployer', 'team/admin', 'shop/limited']) {
     const [home, name] = login.split('/');
     await cluster.kubectl('create', 'serviceaccount', name, '-n', home);
     const token = (await cluster.kubectl('create', 'token', name, '-n', home)).trim();
@@ -92,6 +93,23 @@ function platformIn(home: string, name: string, chartNamespace = home) {
 const namesOf = async (kinds: string, home: string) =>
   (await cluster.get(kinds, '-n', home)).items.map(({ kind, metadata }) => `${kind}/${metadata.name}`);
 
+/** @param pruned A ConfigMap that the last run deleted. */
+async function expectWayBack(project: Project, planner: string, deployer: string, pruned: string) {
+  const [kind, home, name] = pruned.split('/');
+  const { revisions } = JSON.parse(await as(planner, project).run('history', '--json'));
+  expect(revisions.at(-1)).toMatchObject({ user: `system:serviceaccount:${deployer.replace('/', ':')}` });
+  for (const command of [['restore', pruned], ['rollback', '1', '--no-wait']]) {
+    const { status, stderr } = await as(deployer, project).try(...command, '--yes');
+    expect({ status, stderr }).toEqual({ status: 0, stderr: expect.not.stringContaining('warning') });
+    expect(await namesOf('configmaps', home)).toContain(`${kind}/${name}`);
+  }
+}
+
+/** By the commands that `destroy` has printed. */
+function removeHistory(project: Project, said: string) {
+  return succeed(project.exec('bash', ['-ec', said.match(/^ {2}kubectl .*/gm)!.join('\n')]));
+}
+
 test.each([
   ['the documented roles', 'shop', 'shop/planner', 'shop/deployer', [widgetOf('a', 'b')]],
   ['admin', 'team', 'team/admin', 'team/admin', []],
@@ -112,7 +130,10 @@ test.each([
   expect(JSON.stringify(await cluster.get('deployment', 'web', '-n', home))).toContain('example.com/web:2');
   expect(await namesOf('configmaps,widgets', home)).not.toContain('ConfigMap/old');
 
-  await project.run(...DESTROY);
+  await expectWayBack(project, planner, deployer, `ConfigMap/${home}/old`);
+  expect(JSON.stringify(await cluster.get('deployment', 'web', '-n', home))).toContain('example.com/web:1');
+
+  await removeHistory(project, await project.run(...DESTROY));
   expect(await namesOf('deployments,services,secrets,ingresses,widgets,pvc', home)).toEqual([
     'PersistentVolumeClaim/data',
   ]);
@@ -137,6 +158,47 @@ test('with a Role of *, a custom resource loses what is no longer declared; a sa
   const items = [{ name: 'b', weight: 1 }];
   expect((await cluster.get('widget', 'first', '-n', 'annex')).spec).toEqual({ atomic: items, keyed: items });
   await project.run(...DESTROY);
+});
+
+test('without the right to store a revision, a run that destroys something is blocked, and others warn', async () => {
+  const grant = (role: string) =>
+    cluster.kubectl('create', 'rolebinding', `limited-${role}`, '-n', 'shop', `--role=${role}`, '--serviceaccount=shop:limited');
+  const { rules, ...role } = documented.find(({ kind, metadata }) => kind === 'Role' && metadata.name === 'brownfield-apply');
+  await cluster.create({
+    ...role,
+    metadata: { name: 'no-revisions', namespace: 'shop' },
+    rules: rules.map((rule) => (rule.resources.includes('secrets') ? { ...rule, verbs: ['patch'] } : rule)),
+  });
+  await Promise.all(['brownfield-plan', 'no-revisions'].map(grant));
+  const project = manifestProject(cluster, [], { inventoryNamespace: 'shop' });
+  const declare = (password: string, ...names: string[]) =>
+    redeclare(project, ...[secret('limited', { password }), ...names.map((name) => configMap(name))].map((one) => inside('shop', one)));
+  const state = async () => (await cluster.get('configmaps,secrets', '-n', 'shop')).items;
+  declare('first-value', 'a', 'b');
+  await project.run(...APPLY);
+  as('shop/limited', project);
+
+  const before = await state();
+  const expectBlocked = async (command: string) => {
+    // Without --yes, a question would end it with status 1.
+    const { status, stdout } = await project.try(command);
+    expect({ status, stdout }).toEqual({ status: 2, stdout: expect.stringMatching(/cannot be undone[^]*Grant .* on secrets in the namespace shop/) });
+  };
+  await expectBlocked('destroy');
+  declare('first-value', 'a');
+  await expectBlocked('apply');
+  declare('second-value', 'a', 'b');
+  await expectBlocked('apply');
+  expect(await state()).toEqual(before);
+
+  declare('first-value', 'a', 'b', 'c');
+  expect(await project.try(...APPLY)).toMatchObject({ status: 0, stderr: expect.stringContaining('warning: This run cannot be undone') });
+  declare('second-value', 'a', 'c');
+  expect(await project.try(...APPLY, '--no-history')).toMatchObject({ status: 0, stderr: expect.not.stringContaining('warning') });
+  declare('third-value', 'c');
+  project.declare([{ use: 'manifests', with: { paths: ['objects.json'] } }], { inventoryNamespace: 'shop', history: { keep: 0 } });
+  await project.run(...APPLY);
+  await project.expectSettled();
 });
 
 test('the planning role cannot write', async () => {
@@ -183,11 +245,15 @@ test('Terraform works in one namespace once it has the documented two reads', as
 
 test('the documented cluster roles install and remove an addon with CRDs, roles and a class', async () => {
   const addons = [{ use: 'traefik' }, { use: 'manifests', with: { paths: ['objects.json'] } }];
-  const project = new Project(cluster, { name: 'edge', addons }, { 'objects.json': listOf(widget('edge')) });
+  const project = new Project(cluster, { name: 'edge', addons }, { 'objects.json': listOf(widget('edge'), configMap('edge')) });
   expect((await as('ci/planner', project).plan()).codes).not.toContain('not-checked');
   await as('ci/deployer', project).run(...APPLY);
   await as('ci/planner', project).expectSettled();
   expect(await namesOf('ingressclasses', 'default')).toHaveLength(1);
-  await as('ci/deployer', project).run(...DESTROY);
+  redeclare(project, widget('edge'));
+  await as('ci/deployer', project).run(...APPLY);
+  await expectWayBack(project, 'ci/planner', 'ci/deployer', 'ConfigMap/default/edge');
+  await removeHistory(project, await as('ci/deployer', project).run(...DESTROY));
+  expect((await cluster.get('secrets', '-A', '-l', 'brownfield/revision-of=edge')).items).toEqual([]);
   expect(await namesOf('ingressclasses,widgets', 'default')).toEqual([]);
 });
