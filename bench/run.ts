@@ -2,6 +2,7 @@ import { cpus, totalmem } from 'node:os';
 import { cleanUp } from '../test/support/scratch';
 import { applyGrowth, firstApply, noChangeApply, planGrowth } from './apply';
 import { chartsPlan } from './charts';
+import { chartUpgradeHistory, firstApplyHistory, upgradeHistory } from './history';
 import { fleet, inspect, livePlan, requestCounts, terraformPlan } from './live';
 import { compare, type Comparison } from './measure';
 import { configMapMemory } from './memory';
@@ -15,6 +16,9 @@ const ROWS: Readonly<Record<string, () => Comparison | string | Promise<Comparis
   noChangeApply,
   planGrowth,
   applyGrowth,
+  firstApplyHistory,
+  upgradeHistory,
+  chartUpgradeHistory,
   inspect,
   status,
   synthYaml,

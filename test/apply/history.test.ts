@@ -67,7 +67,14 @@ describe('what a run is about to do', () => {
   test('tells what it destroys from what it only changes', async () => {
     const api = new FakeApi(configMap('theirs', { key: 'value' }));
     const [same, data] = [configMap('same'), { password: 'correct-horse' }];
-    const before = [same, configMap('edited'), configMap('dropped'), secret('new-value'), secret('labelled'), namespace('kept')];
+    const before = [
+      same,
+      configMap('edited'),
+      configMap('dropped'),
+      secret('new-value'),
+      secret('labelled'),
+      namespace('kept'),
+    ];
     await applyTo(api, platformOf({ app: { objects: before } }));
     expect(await changesOf(api, before)).toEqual({});
 

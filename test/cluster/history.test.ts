@@ -44,15 +44,13 @@ const contentOf = (addons: any[], own: any[] = [], before: any[] = []): any => (
   before,
   created: ['ConfigMap/red/new'],
 });
-const contents = fc
-  .tuple(items, items, items, items, items)
-  .map(([first, second, hooks, own, before]) =>
-    contentOf(
-      [addon(ADDONS[0], first, hooks), addon(ADDONS[1], second)],
-      own,
-      before.map((one, index) => ({ ...one, fate: 'changed', entry: { addon: ADDONS[index % 2] } })),
-    ),
-  );
+const contents = fc.tuple(items, items, items, items, items).map(([first, second, hooks, own, before]) =>
+  contentOf(
+    [addon(ADDONS[0], first, hooks), addon(ADDONS[1], second)],
+    own,
+    before.map((one, index) => ({ ...one, fate: 'changed', entry: { addon: ADDONS[index % 2] } })),
+  ),
+);
 
 /** As they come back from the cluster. */
 function sharesOf(content: any, exists: (namespace: string) => boolean = () => true) {

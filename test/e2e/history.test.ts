@@ -296,7 +296,8 @@ data:
   project.env = gateway.env;
   await project.expectSettled();
   expect(await project.run(...APPLY)).toContain('No changes');
-  for (const command of [['status'], ['doctor'], ['inspect', '-o', 'a.json'], ['import']]) await project.run(...command);
+  for (const command of [['status'], ['doctor'], ['inspect', '-o', 'a.json'], ['import']])
+    await project.run(...command);
   await project.run('inspect', '-f', 'brownfield.yaml', '-o', 'b.json');
   await project.run('import', 'namespace', 'quiet', '-f', 'imported/brownfield.yaml');
   project.write({ 'none.yaml': { name: 'quiet', inventoryNamespace: 'quiet', addons: [] } });
@@ -310,7 +311,8 @@ data:
 });
 
 test('a revision that is too large for one Secret is split, and comes back whole', async () => {
-  const large = () => ['a', 'b', 'c'].map((name) => configMap(`large-${name}`, { noise: randomBytes(500_000).toString('base64') }));
+  const large = () =>
+    ['a', 'b', 'c'].map((name) => configMap(`large-${name}`, { noise: randomBytes(500_000).toString('base64') }));
   const first = large();
   const project = manifestProject(cluster, first, { inventoryNamespace: 'default' });
   await project.run(...APPLY);
@@ -378,7 +380,10 @@ describe('where a revision cannot be stored', () => {
 
     const changed = { ...kept, data: { key: 'changed' } };
     redeclare(project, changed, dropped);
-    expect(await project.try(...APPLY)).toMatchObject({ status: 0, stderr: expect.stringMatching(/warning: This run cannot be undone/) });
+    expect(await project.try(...APPLY)).toMatchObject({
+      status: 0,
+      stderr: expect.stringMatching(/warning: This run cannot be undone/),
+    });
     redeclare(project, changed);
     await project.run(...APPLY, '--no-history');
     expect(await cluster.get('configmap', 'dropped', '-n', home)).toBeUndefined();

@@ -98,7 +98,10 @@ async function expectWayBack(project: Project, planner: string, deployer: string
   const [kind, home, name] = pruned.split('/');
   const { revisions } = JSON.parse(await as(planner, project).run('history', '--json'));
   expect(revisions.at(-1)).toMatchObject({ user: `system:serviceaccount:${deployer.replace('/', ':')}` });
-  for (const command of [['restore', pruned], ['rollback', '1', '--no-wait']]) {
+  for (const command of [
+    ['restore', pruned],
+    ['rollback', '1', '--no-wait'],
+  ]) {
     const { status, stderr } = await as(deployer, project).try(...command, '--yes');
     expect({ status, stderr }).toEqual({ status: 0, stderr: expect.not.stringContaining('warning') });
     expect(await namesOf('configmaps', home)).toContain(`${kind}/${name}`);
@@ -162,8 +165,18 @@ test('with a Role of *, a custom resource loses what is no longer declared; a sa
 
 test('without the right to store a revision, a run that destroys something is blocked, and others warn', async () => {
   const grant = (role: string) =>
-    cluster.kubectl('create', 'rolebinding', `limited-${role}`, '-n', 'shop', `--role=${role}`, '--serviceaccount=shop:limited');
-  const { rules, ...role } = documented.find(({ kind, metadata }) => kind === 'Role' && metadata.name === 'brownfield-apply');
+    cluster.kubectl(
+      'create',
+      'rolebinding',
+      `limited-${role}`,
+      '-n',
+      'shop',
+      `--role=${role}`,
+      '--serviceaccount=shop:limited',
+    );
+  const { rules, ...role } = documented.find(
+    ({ kind, metadata }) => kind === 'Role' && metadata.name === 'brownfield-apply',
+  );
   await cluster.create({
     ...role,
     metadata: { name: 'no-revisions', namespace: 'shop' },
@@ -172,7 +185,10 @@ test('without the right to store a revision, a run that destroys something is bl
   await Promise.all(['brownfield-plan', 'no-revisions'].map(grant));
   const project = manifestProject(cluster, [], { inventoryNamespace: 'shop' });
   const declare = (password: string, ...names: string[]) =>
-    redeclare(project, ...[secret('limited', { password }), ...names.map((name) => configMap(name))].map((one) => inside('shop', one)));
+    redeclare(
+      project,
+      ...[secret('limited', { password }), ...names.map((name) => configMap(name))].map((one) => inside('shop', one)),
+    );
   const state = async () => (await cluster.get('configmaps,secrets', '-n', 'shop')).items;
   declare('first-value', 'a', 'b');
   await project.run(...APPLY);
@@ -182,7 +198,10 @@ test('without the right to store a revision, a run that destroys something is bl
   const expectBlocked = async (command: string) => {
     // Without --yes, a question would end it with status 1.
     const { status, stdout } = await project.try(command);
-    expect({ status, stdout }).toEqual({ status: 2, stdout: expect.stringMatching(/cannot be undone[^]*Grant .* on secrets in the namespace shop/) });
+    expect({ status, stdout }).toEqual({
+      status: 2,
+      stdout: expect.stringMatching(/cannot be undone[^]*Grant .* on secrets in the namespace shop/),
+    });
   };
   await expectBlocked('destroy');
   declare('first-value', 'a');
@@ -192,11 +211,20 @@ test('without the right to store a revision, a run that destroys something is bl
   expect(await state()).toEqual(before);
 
   declare('first-value', 'a', 'b', 'c');
-  expect(await project.try(...APPLY)).toMatchObject({ status: 0, stderr: expect.stringContaining('warning: This run cannot be undone') });
+  expect(await project.try(...APPLY)).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining('warning: This run cannot be undone'),
+  });
   declare('second-value', 'a', 'c');
-  expect(await project.try(...APPLY, '--no-history')).toMatchObject({ status: 0, stderr: expect.not.stringContaining('warning') });
+  expect(await project.try(...APPLY, '--no-history')).toMatchObject({
+    status: 0,
+    stderr: expect.not.stringContaining('warning'),
+  });
   declare('third-value', 'c');
-  project.declare([{ use: 'manifests', with: { paths: ['objects.json'] } }], { inventoryNamespace: 'shop', history: { keep: 0 } });
+  project.declare([{ use: 'manifests', with: { paths: ['objects.json'] } }], {
+    inventoryNamespace: 'shop',
+    history: { keep: 0 },
+  });
   await project.run(...APPLY);
   await project.expectSettled();
 });
@@ -245,7 +273,11 @@ test('Terraform works in one namespace once it has the documented two reads', as
 
 test('the documented cluster roles install and remove an addon with CRDs, roles and a class', async () => {
   const addons = [{ use: 'traefik' }, { use: 'manifests', with: { paths: ['objects.json'] } }];
-  const project = new Project(cluster, { name: 'edge', addons }, { 'objects.json': listOf(widget('edge'), configMap('edge')) });
+  const project = new Project(
+    cluster,
+    { name: 'edge', addons },
+    { 'objects.json': listOf(widget('edge'), configMap('edge')) },
+  );
   expect((await as('ci/planner', project).plan()).codes).not.toContain('not-checked');
   await as('ci/deployer', project).run(...APPLY);
   await as('ci/planner', project).expectSettled();
