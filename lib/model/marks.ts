@@ -82,3 +82,6 @@ export function isRewritten(live: KubeObject): boolean {
   const current = writtenMark(live).split(',');
   return live.metadata.annotations?.[WRITTEN_ANNOTATION]?.split(',').some((field) => !current.includes(field)) ?? false;
 }
+
+/** How the names of the objects start that a chart's addon keeps beside the chart's own. */
+export const RELEASE_PREFIX = 'brownfield.helm.';

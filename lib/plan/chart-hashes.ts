@@ -1,7 +1,7 @@
-import { releaseRecordedIn } from '../helm/records/own-objects';
 import { type ObjectKey, parseKey } from '../kubernetes/objects/identity';
 import { runsToCompletion } from '../kubernetes/objects/kinds';
 import { at, type KubeObject, omit, textAt } from '../kubernetes/objects/object';
+import { RELEASE_PREFIX } from '../model/marks';
 import type { Plan } from '../model/plan';
 import { isManagedStep, type Step } from '../model/step';
 import { credentialsIn, forEachValue, namingOf } from '../secrets/classifier';
@@ -20,7 +20,7 @@ const HOOK_SUFFIX = /(?<=-)[\da-f]{8}$/;
 export function chartHashesIn(plan: Plan): string[] {
   return chartsIn(plan).flatMap((steps) => {
     const revisions = steps
-      .filter(({ key }) => releaseRecordedIn(key))
+      .filter(isRecord)
       .flatMap(versionsOf)
       .flatMap((record) => textAt(record, 'data', 'revision')?.split('-', 1) ?? []);
     const suffixes = steps.filter(isHookRun).flatMap(({ key }) => HOOK_SUFFIX.exec(key) ?? []);
@@ -35,14 +35,18 @@ export function steadyHookKeys(plan: Plan): Map<ObjectKey, ObjectKey> {
   );
   return new Map(
     [...alike].flatMap(([steady, steps]) =>
-      steps.map(({ key }, index) => [key, (index === 0 ? steady : `${steady} (${index + 1})`) as ObjectKey] as const),
+      steps.map(({ key }, index) => [key, index === 0 ? steady : `${steady} (${index + 1})`] as const),
     ),
   );
 }
 
 function chartsIn({ steps }: Plan): Step[][] {
-  const charts = new Set(steps.filter(({ key }) => releaseRecordedIn(key)).map(({ addon }) => addon));
+  const charts = new Set(steps.filter(isRecord).map(({ addon }) => addon));
   return [...charts].map((name) => steps.filter(({ addon }) => addon === name));
+}
+
+function isRecord({ key }: Step): boolean {
+  return key.startsWith('ConfigMap/') && parseKey(key).name.startsWith(RELEASE_PREFIX);
 }
 
 function isHookRun({ key }: Step): boolean {
