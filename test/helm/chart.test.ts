@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { Helm } from 'brownfield';
+import { Helm, Platform } from 'brownfield';
 import { TestCluster, testPlan } from 'brownfield/testing';
 import fc from 'fast-check';
 import { defineAddon } from '../../lib/addon';
@@ -7,6 +7,10 @@ import { apiVersionsWithoutUs } from '../../lib/helm/chart/api-versions';
 import { options, releaseOf } from '../../lib/helm/chart/options';
 import { readOutput } from '../../lib/helm/chart/output';
 import { declareRelease } from '../../lib/helm/chart/release';
+import { inheritedRevisions } from '../../lib/helm/records/history';
+import { encodeRecord } from '../../lib/helm/records/read';
+import { appliedAs } from '../../lib/model/plan';
+import { planPlatform } from '../../lib/render/flow';
 import { redactQuoted } from '../../lib/secrets/text/mask';
 import { managedByHelm } from '../support/managed-by-helm';
 import { configMap, deployment, namespace, widget, widgetCrd } from '../support/objects';
@@ -21,9 +25,9 @@ const random = () => `random-${++counter}`;
 const printed = (objects: any[]) =>
   objects.map((one) => `---\n# Source: shop/templates/${one.kind}.yaml\n${JSON.stringify(one)}\n`).join('');
 
-/** Plans the objects as if Helm had printed them. */
-function planRendered(render: () => object[], cluster = new TestCluster()) {
-  const Rendered = defineAddon({
+/** A chart that prints these objects. */
+function printing(render: () => object[]) {
+  return defineAddon({
     ...Helm.definition,
     render(context) {
       const outputs = () => [readOutput(printed(render())), readOutput(printed(render()))] as const;
@@ -31,6 +35,10 @@ function planRendered(render: () => object[], cluster = new TestCluster()) {
       return declareRelease(context, { asIfNew: renders, asItIs: renders, userValues: async () => [] });
     },
   });
+}
+
+function planRendered(render: () => object[], cluster = new TestCluster()) {
+  const Rendered = printing(render);
   return testPlan((platform) => new Rendered(platform, 'shop', { chart: './shop' }), cluster);
 }
 
@@ -100,6 +108,87 @@ test('a live release is reused without a download', async () => {
   const plan = await planChart({ chart: PIN, values: { replicas: 2 } }, cluster);
   expect(plan.addon('shop')).toMatchObject({ action: 'reuse', reason: expect.stringMatching(/managed by Helm/) });
   expect([plan.codes, named(plan, 'create')]).toEqual([['options-ignored'], []]);
+});
+
+describe('rollback hooks', () => {
+  async function stored(render: () => object[], { isIncluded = false, ...common }: any = {}) {
+    const Chart = printing(render);
+    const Including = defineAddon({
+      contract: 1,
+      name: 'including',
+      description: 'Includes a chart.',
+      options: Helm.definition.options,
+      render: (context) => context.include(Chart, { chart: './shop' }),
+    });
+    const platform = new Platform('test');
+    new (isIncluded ? Including : Chart)(platform, 'shop', { chart: './shop', ...common });
+    const { desired, plan } = await planPlatform(platform, new TestCluster().source(), appliedAs('yaml'));
+    return { hooks: desired.addons[0].rollbackHooks as any[], problems: plan.problems };
+  }
+
+  test.each([false, true])("are stored in Helm's order and in their scope (included: %s)", async (isIncluded) => {
+    const role = { apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'ClusterRole' };
+    const chart = () => [
+      deployment('web'),
+      job('late', hookMarks('post-rollback,pre-rollback', 3)),
+      job('early', hookMarks('pre-upgrade,pre-rollback')),
+      { ...role, metadata: { name: 'role', namespace: 'default', ...hookMarks('pre-rollback') } },
+    ];
+    const { hooks, problems } = await stored(chart, { isIncluded });
+    expect(hooks.map(({ event, object: { metadata } }) => [event, metadata.namespace, metadata.name])).toEqual([
+      ['pre-rollback', undefined, 'role'],
+      ['pre-rollback', 'default', 'early'],
+      ['pre-rollback', 'default', 'late'],
+      ['post-rollback', 'default', 'late'],
+    ]);
+    expect(problems).toEqual([]);
+  });
+
+  test('take patches, and a patch or a hook that does not fit blocks no plan', async () => {
+    const chart = () => [
+      job('undo', hookMarks('pre-rollback')),
+      job('odd', hookMarks('pre-rollback')),
+      job(undefined, hookMarks('post-rollback')),
+    ];
+    const patches = [
+      { target: { kind: 'Job', name: 'undo' }, patch: { spec: { backoffLimit: 1 } } },
+      { target: { kind: 'Job', name: 'odd' }, patch: [{ op: 'add', path: '/spec/absent/field', value: 1 }] },
+    ];
+    const { hooks, problems } = await stored(() => [deployment('web'), ...chart()], { patches });
+    expect(hooks.map(({ object }) => [object.metadata.name, object.spec.backoffLimit])).toEqual([['undo', 1]]);
+    expect(problems.map(({ code }) => code)).toEqual(['hooks-not-run', 'hooks-not-run']);
+  });
+});
+
+test("a take-over lists Helm's last ten revisions, with nothing that a record says in words", async () => {
+  const records = Array.from({ length: 12 }, (_, index) => {
+    const info = {
+      description: 'Upgrade "shop" failed: bad hunter2',
+      last_deployed: '2026-03-04T06:06:07.123456789+01:00',
+    };
+    const body = { info, chart: { metadata: { version: index === 11 ? '1.2.3' : 'hunter2 !' } } };
+    const labels = { version: `${index + 1}`, status: 'superseded' };
+    return configMap(
+      `v${index + 1}`,
+      { release: index === 2 ? 'damaged' : encodeRecord(body, 'ConfigMap') },
+      { labels },
+    );
+  });
+  const plan: any = { inheritances: [{ addon: 'shop', namespace: 'default', name: 'shop', records }] };
+  const listed = await inheritedRevisions(plan, async ({ name }) => ({
+    resources: records.filter(({ metadata }) => metadata.name === name),
+  }));
+  expect(listed.map(({ revision }) => revision)).toEqual([3, 4, 5, 6, 7, 8, 9, 10, 11, 12]);
+  expect(listed.at(-1)).toEqual({
+    addon: 'shop',
+    release: 'default/shop',
+    revision: 12,
+    time: '2026-03-04T05:06:07Z',
+    command: 'helm upgrade',
+    result: 'failed',
+    version: '1.2.3',
+  });
+  expect(JSON.stringify(listed)).not.toContain('hunter2');
 });
 
 describe('hooks', () => {

@@ -52,9 +52,11 @@ export async function restoringRecord({ object }: HelmRecord, list: Lister): Pro
     if (at(whole, 'data', 'release') === undefined) return { kind: 'delete', target, precondition };
     const { labels } = whole.metadata;
     const status = labels?.status === 'deployed' ? 'superseded' : labels?.status;
+    // Helm skips a damaged one.
+    const body = decodeRecord(whole);
     const patch = {
       metadata: { labels: { owner: 'helm', status, [TAKEN_OVER_BY]: null } },
-      data: { release: encodeRecord(withValueAt(decodeRecord(whole), ['info', 'status'], status), whole.kind) },
+      ...(body && { data: { release: encodeRecord(withValueAt(body, ['info', 'status'], status), whole.kind) } }),
     };
     return { kind: 'patch', target, patch, precondition, manager: HELM_MANAGER };
   });

@@ -1,11 +1,9 @@
-import { Unknown } from '../../cluster/snapshot/cluster';
 import type { Lister } from '../../cluster/snapshot/source';
 import { type KubeObject, textAt } from '../../kubernetes/objects/object';
 import { asText } from '../../kubernetes/views/tolerant';
 import type { Plan } from '../../model/plan';
 import type { InheritedRevision, RevisionResult } from '../../model/revision';
-import { BrownfieldError } from '../../support/errors';
-import { EJECTED, readRelease, type ReleaseBody } from './read';
+import { EJECTED, readIfPossible, type ReleaseBody } from './read';
 
 const MOST_INHERITED = 10;
 const CHART_VERSION = /^v?\d[\w.+-]{0,63}$/;
@@ -19,19 +17,10 @@ export async function inheritedRevisions(
     records.slice(-MOST_INHERITED).map(async (record) => ({
       addon,
       release: `${namespace}/${name}`,
-      ...summaryOf(record, list && (await bodyOf(record, list))),
+      ...summaryOf(record, list && (await readIfPossible({ object: record, revision: 0 }, list))?.body),
     })),
   );
   return (await Promise.all(all)).filter(({ revision }) => Number.isInteger(revision));
-}
-
-async function bodyOf(object: KubeObject, list: Lister): Promise<ReleaseBody | undefined> {
-  try {
-    return (await readRelease({ object, revision: 0 }, list)).body;
-  } catch (cause) {
-    if (Unknown.is(cause) || BrownfieldError.is(cause)) return undefined;
-    throw cause;
-  }
 }
 
 /** A description may quote the user's values, so none of its text is copied. */

@@ -100,10 +100,7 @@ export async function findRecords(
     const newest = history.at(-1);
     if (!newest || isUninstalled(newest) || !mayBeIt(newest)) continue;
     // Another team's release of that name, which we may not be able to read, must not stop ours.
-    const stored = await readRelease(newest, list).catch((cause: unknown) => {
-      if (Unknown.is(cause) || BrownfieldError.is(cause)) return undefined;
-      throw cause;
-    });
+    const stored = await readIfPossible(newest, list);
     if (stored?.namespace === release.namespace) return history;
   }
   return own;
@@ -134,6 +131,12 @@ export async function readRelease({ object, revision }: HelmRecord, list: Lister
   const { name, namespace = '', labels } = object.metadata;
   const [whole] = resourcesIn(await list({ kind: kindOf(object), namespace, name }), describeObject(object));
   const body = decodeRecord(whole ?? object);
+  if (!body) {
+    throw new BrownfieldError(
+      `${describeObject(object)} is not a Helm release record that can be read.`,
+      'Check that "helm get manifest" works for that release.',
+    );
+  }
   const hooks = items(body.hooks).map(
     (hook) => `---\n# Source: ${asText(hook.path) ?? ''}\n${asText(hook.manifest) ?? ''}\n`,
   );
@@ -149,17 +152,22 @@ export async function readRelease({ object, revision }: HelmRecord, list: Lister
   };
 }
 
-/** Helm stores gzipped JSON as base64, and a Secret encodes that once more. */
-export function decodeRecord(record: KubeObject): ReleaseBody & Fields {
+/** Undefined if the record may not be read, or is damaged. */
+export function readIfPossible(record: HelmRecord, list: Lister): Promise<StoredRelease | undefined> {
+  return readRelease(record, list).catch((cause: unknown) => {
+    if (Unknown.is(cause) || BrownfieldError.is(cause)) return undefined;
+    throw cause;
+  });
+}
+
+/** Helm stores gzipped JSON as base64, and a Secret encodes that once more. Undefined if it is damaged. */
+export function decodeRecord(record: KubeObject): (ReleaseBody & Fields) | undefined {
   const stored = textAt(record, 'data', 'release') ?? '';
   try {
     const bytes = Buffer.from(record.kind === 'Secret' ? Buffer.from(stored, 'base64').toString() : stored, 'base64');
     return fieldsAt(JSON.parse(gunzipSync(bytes, { maxOutputLength: LIMITS.snapshotBytes }).toString()));
   } catch {
-    throw new BrownfieldError(
-      `${describeObject(record)} is not a Helm release record that can be read.`,
-      'Check that "helm get manifest" works for that release.',
-    );
+    return undefined;
   }
 }
 

@@ -16,7 +16,7 @@ import { releaseRecordKey } from '../records/own-objects';
 import { findRecords, type HelmRecord, isUninstalled, readRelease, type StoredRelease } from '../records/read';
 import { storedObjectsOf } from '../records/stored-objects';
 import { INHERITED } from './declarations';
-import { withStoredHooks, withStoredManifest } from './stored-release';
+import { withoutHelmsLabel, withStoredHooks, withStoredManifest } from './stored-release';
 
 /**
  * Completes an earlier `Desired` from Helm's records, where a release has been taken over since.
@@ -71,7 +71,7 @@ export async function withReleases(
     if (record && summaryOf(record.object, stored.body).time === inherited?.time) {
       isFound = true;
       addons.set(first.addon, withStoredManifest(addon, stored, [...hooks], served));
-    } else addons.set(first.addon, withStoredHooks(addon, last, served));
+    } else addons.set(first.addon, withStoredHooks(withoutHelmsLabel(addon, manifests), last, served));
   }
   if (inherited && !isFound) {
     throw new BrownfieldError(

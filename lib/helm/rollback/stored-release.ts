@@ -5,7 +5,7 @@ import { scoper } from '../../cluster/snapshot/scope';
 import { isKeptByHelm } from '../../cluster/owners/keep-marks';
 import { CRD, keyOf, kindOf, NAMESPACE, type ObjectKey } from '../../kubernetes/objects/identity';
 import { normalize } from '../../kubernetes/objects/normalize';
-import type { KubeObject } from '../../kubernetes/objects/object';
+import { at, type KubeObject, withValueAt } from '../../kubernetes/objects/object';
 import type { Declaration } from '../../model/declaration';
 import type { DesiredAddon } from '../../model/desired';
 import { addonIdentityOf } from '../../model/inventory';
@@ -27,6 +27,16 @@ export function withStoredHooks(addon: DesiredAddon, stored: StoredRelease, clus
     asRollbackHook({ ...hook, object: inScope(normalize(hook.object), stored.namespace) }),
   );
   return { ...addon, rollbackHooks, sources: [{ type: 'chart', name, version }] };
+}
+
+/** Helm adds this label as it sends an object. It is no part of what the take-over has changed. */
+export function withoutHelmsLabel(addon: DesiredAddon, manifests: ReadonlyMap<ObjectKey, KubeObject>): DesiredAddon {
+  const path = ['metadata', 'labels', 'app.kubernetes.io/managed-by'];
+  const declarations = addon.declarations.map((one) => {
+    const manifest = manifests.get(keyOf(one.object));
+    return manifest ? { ...one, object: normalize(withValueAt(one.object, path, at(manifest, ...path))) } : one;
+  });
+  return { ...addon, declarations };
 }
 
 /**

@@ -13,6 +13,7 @@ import {
   findRecords,
   type HelmRecord,
   isUninstalled,
+  readIfPossible,
   readRelease,
   recordsOf,
   type StoredRelease,
@@ -172,7 +173,8 @@ function inheritedRelease(
   const earlier = history.slice(0, -1).filter(({ takenOverBy }) => takenOverBy === undefined);
   const unconfirmed = {
     values,
-    earlier: (): Promise<StoredRelease[]> => Promise.all(earlier.map((record) => readRelease(record, list))),
+    earlier: async (): Promise<StoredRelease[]> =>
+      (await Promise.all(earlier.map((record) => readIfPossible(record, list)))).flatMap((one) => one ?? []),
   };
   return { revision, manifest, ...(isVouchedFor ? {} : { unconfirmed }) };
 }

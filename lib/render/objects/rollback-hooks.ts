@@ -1,5 +1,6 @@
 import type { RenderedHook } from '../../helm/releases';
 import { describeObject } from '../../kubernetes/objects/identity';
+import { omit } from '../../kubernetes/objects/object';
 import type { AddonOutcome } from '../../model/declaration';
 import type { DesiredAddon, RollbackHook } from '../../model/desired';
 import { about, type Problem, warning } from '../../model/problem';
@@ -18,10 +19,10 @@ export function finishRollbackHooks(
 ): Pick<DesiredAddon, 'rollbackHooks' | 'problems'> {
   if (hooks.length === 0) return { problems: [] };
   const problems: Problem[] = [];
-  const rollbackHooks = hooks.flatMap(({ place, namespace, isShared: _, ...hook }): RollbackHook[] => {
+  const rollbackHooks = hooks.flatMap(({ place, namespace, ...hook }): RollbackHook[] => {
     try {
       const { declarations } = finish({ object: hook.object, place, options: { namespace } });
-      return declarations.map(({ object }) => ({ ...hook, object }));
+      return declarations.map(({ object }) => ({ ...omit(hook, ['isShared']), event: hook.event, object }));
     } catch (cause) {
       if (!BrownfieldError.is(cause)) throw cause;
       const message = `A rollback of ${outcome.name} will not run its ${hook.event} hook ${describeObject(hook.object)}. ${cause.fault}`;
