@@ -96,7 +96,7 @@ export class DryRunner {
 }
 
 /** A client through which nothing can be written. */
-function dryRunning(api: WritingClient): WritingClient {
+export function dryRunning(api: WritingClient): WritingClient {
   const request = async (path: string, options: ApiRequest = {}): Promise<unknown> => {
     const { method = 'GET', query } = options;
     if (method === 'GET') return api.request(path, options);
@@ -111,7 +111,7 @@ function dryRunning(api: WritingClient): WritingClient {
   return { target: api.target, list: (...args) => api.list(...args), request, isDryRun: true };
 }
 
-async function errorOf(request: Promise<unknown>): Promise<ApiError | undefined> {
+export async function errorOf(request: Promise<unknown>): Promise<ApiError | undefined> {
   try {
     await request;
     return undefined;

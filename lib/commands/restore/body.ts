@@ -1,5 +1,6 @@
 // An image names things that were made for that very object: its owners' UIDs, addresses, selectors and tokens.
 
+import { CHANGES_ANNOTATION } from '../../helm/chart/marks';
 import { describeKey, formatKey, keyOf, kindOf, type ObjectKey } from '../../kubernetes/objects/identity';
 import {
   at,
@@ -57,7 +58,8 @@ export function bodyOf(image: KubeObject, around: Surroundings): Body {
     ...pick(image.metadata, ['namespace', 'labels']),
     annotations: {
       ...filterEntries(annotations, (key) => !isBookkeeping(key)),
-      ...filterEntries(live?.metadata.annotations, isBookkeeping),
+      // If a chart's count went back, its next change would go unnoticed, and restart no pod.
+      ...filterEntries(live?.metadata.annotations, (key) => isBookkeeping(key) || key === CHANGES_ANNOTATION),
     },
     // A controller's finalizer stands for work that it has yet to do.
     finalizers: live
@@ -163,9 +165,13 @@ const claim: Adjust = (object, { live }, note) => {
   return object;
 };
 
+/** A volume that has been bound or released since stays so. */
+const volume: Adjust = (object, { live }) => (live ? withLiveAt(object, live, [['spec', 'claimRef']]) : object);
+
 const BY_KIND: Readonly<Record<string, Adjust>> = {
   Service: service,
   'Job.batch': job,
   Secret: secret,
   [CLAIM]: claim,
+  PersistentVolume: volume,
 };

@@ -2,9 +2,9 @@ import { contextOf } from '../../cli/context';
 import { stoppingOnSignals } from '../../cli/signals';
 import { EXIT, type Terminal } from '../../cli/terminal';
 import type { WritingFlags } from '../../cli/writing';
+import { restore, type RestoreRequest } from '.';
 import { formatOutcome, formatRestoring } from './format';
 import type { RestoreReport } from './report';
-import { restore, type RestoreRequest } from '.';
 
 interface RestoreFlags extends Omit<WritingFlags, 'target'>, Omit<RestoreRequest, 'objects'> {}
 

@@ -55,11 +55,16 @@ export function differencesBetween(live: KubeObject, restored: KubeObject, crd?:
       const namings = holders.map((holder) => namingOfChild(holder, step, naming));
       compare(before, after, childField(field, parent, step), strictestOf(namings));
     };
-    const keys = [from, to].every((one) => one === undefined || isFields(one))
+    // What comes or goes is shown whole, but for the keys of maps such as data and annotations.
+    const isOuter = path.length <= (path[0] === 'metadata' ? 2 : 1);
+    const keys = [from, to].every((one) => isFields(one) || (one === undefined && isOuter))
       ? unique([to, from].flatMap((one) => Object.keys(one ?? {})))
       : [];
+    if (keys.length > 0) {
+      for (const key of keys) descend(to ?? from, key, at(from, key), at(to, key));
+      return;
+    }
     const count = found.length;
-    if (keys.length > 0) return keys.forEach((key) => descend(to ?? from, key, at(from, key), at(to, key)));
     if (isList(from) && isList(to) && !isAtomic(to, schema) && [from, to].every((list) => hasNoRepeats(list, field))) {
       to.forEach((item, index) => descend(to, index, counterpart(from, to, index, schema), item));
       from.forEach((item, index) => {

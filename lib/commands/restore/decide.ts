@@ -11,10 +11,11 @@ import {
   type ObjectKey,
   splitApiVersion,
 } from '../../kubernetes/objects/identity';
-import { at, type KubeObject, listAt } from '../../kubernetes/objects/object';
+import { at, isEmpty, type KubeObject, listAt } from '../../kubernetes/objects/object';
 import { restoringManager } from '../../model/marks';
 import { about, error, type Problem } from '../../model/problem';
 import type { ErrorCode } from '../../model/problem-codes';
+import { volumesLostByReplacing } from '../../plan/checks/volume-loss';
 import { listChanges, lossesIn } from '../../plan/crd/change';
 import { compareCrds } from '../../plan/crd/compare';
 import { accountOf, type Body, bodyOf, relatedTo } from './body';
@@ -32,7 +33,7 @@ export interface Facts {
   readonly subjects: readonly Subject[];
   readonly cluster: Cluster;
   readonly ownership: Ownership;
-  /** The subjects' owners and ServiceAccounts, as far as they exist and can be read. */
+  /** The subjects' owners, ServiceAccounts and scale targets, as far as they exist and can be read. */
   readonly related: ReadonlyMap<ObjectKey, KubeObject>;
 }
 
@@ -53,9 +54,9 @@ export function decideAll(facts: Facts): Restoration[] {
   return inOrder(subjects, around.isNamespaced).map((subject) => {
     const { image, live } = subject;
     const body = bodyOf(image.object, { ...around, live });
-    const isDone = live && !live.metadata.deletionTimestamp && isRestored(live, body.object, facts.ownership);
     const planned: Restoration = { ...subject, ...body, action: live ? 'update' : 'create' };
-    if (isDone && image.doubts.length === 0) return { ...planned, action: 'unchanged', notes: [] };
+    if (isRestored(planned, facts.ownership.platform.name) && image.doubts.length === 0)
+      return { ...planned, action: 'unchanged', notes: [] };
     return unlessUnknown(
       () => {
         const obstacle = OBSTACLES.reduce<Obstacle>((found, find) => found ?? find(planned, facts), undefined);
@@ -67,11 +68,9 @@ export function decideAll(facts: Facts): Restoration[] {
 }
 
 /** A run that was cut short may have written the content, and not yet the managedFields. */
-export function isRestored(live: KubeObject, object: KubeObject, { platform }: Pick<Ownership, 'platform'>): boolean {
-  const manager = restoringManager(platform.name);
-  return (
-    sameContent(live, object) && !listAt(live.metadata.managedFields).some((one) => at(one, 'manager') === manager)
-  );
+export function isRestored({ live, object, newOwners }: Restoration, platform: string): boolean {
+  if (!live || live.metadata.deletionTimestamp || !isEmpty(newOwners) || !sameContent(live, object)) return false;
+  return !listAt(live.metadata.managedFields).some((entry) => at(entry, 'manager') === restoringManager(platform));
 }
 
 export function blocked(planned: Restoration, code: ErrorCode, why: string, remedy: string): Restoration {
@@ -199,6 +198,17 @@ const lossyCrd: Check = ({ object, live }) => {
   ];
 };
 
+const losesVolumes: Check = ({ object, live }, { cluster, related }) => {
+  const loss = volumesLostByReplacing(live, object, related, cluster);
+  return (
+    loss && [
+      'would-delete-volumes',
+      loss.fault,
+      'Choose another revision with --from, or set its other fields back by hand.',
+    ]
+  );
+};
+
 const OBSTACLES = [
   inDoubt,
   beingDeleted,
@@ -208,6 +218,7 @@ const OBSTACLES = [
   withoutAccount,
   managedByAnother,
   lossyCrd,
+  losesVolumes,
 ];
 
 function withNamesakeNote(planned: Restoration, { ownership }: Facts): Restoration {

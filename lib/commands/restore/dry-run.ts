@@ -1,57 +1,52 @@
 import { describeRefusal } from '../../apply/dry-run/message';
-import { restoreRequest, withoutRefusedAddresses } from '../../apply/write/restore';
-import { ApiError, type ApiRequest, hasStatus, resourcePath, type WritingClient } from '../../cluster/client/api';
-import { formatKey, kindOf, NAMESPACE, parseKey } from '../../kubernetes/objects/identity';
+import type { RestoreDryRunner } from '../../apply/dry-run/restore';
+import { withoutRefusedAddresses } from '../../apply/write/restore';
+import type { ApiError } from '../../cluster/client/api';
+import { describeObject, formatKey, keyOf, kindOf, NAMESPACE, parseKey } from '../../kubernetes/objects/identity';
 import { holdsData } from '../../kubernetes/objects/kinds';
 import type { KubeObject } from '../../kubernetes/objects/object';
-import { restoringManager } from '../../model/marks';
+import { about, error, type Problem } from '../../model/problem';
 import type { ErrorCode } from '../../model/problem-codes';
-import { blocked, type Facts, isRestored, type Restoration, restoredCrdOf } from './decide';
+import { blocked, isRestored, type Restoration, restoredCrdOf } from './decide';
+import type { Releasing } from './inventory';
 
 /** Has the server dry-run one write. A refusal that this run cannot lift blocks it. */
 export async function dryRun(
   planned: Restoration,
   all: readonly Restoration[],
-  facts: Facts,
-  api: WritingClient,
+  platform: string,
+  server: RestoreDryRunner,
 ): Promise<Restoration> {
-  const { key, action, object, live } = planned;
-  const { kind, namespace, name } = parseKey(key);
+  const { key, action, object, live, notes } = planned;
+  const { kind, namespace = '' } = parseKey(key);
   const created = all.filter((one) => one.action === 'create');
-  const waitsForNamespace = created.some((one) => one.key === formatKey({ kind: NAMESPACE, name: namespace ?? '' }));
-  const waitsForCrd = restoredCrdOf(
-    kind,
-    all.filter((one) => one.action !== 'unchanged'),
-  );
+  const waitsForNamespace = created.some((one) => one.key === formatKey({ kind: NAMESPACE, name: namespace }));
+  const waitsForCrd = (restoredCrdOf(kind, all)?.action ?? 'unchanged') !== 'unchanged';
   if (action === 'unchanged' || action === 'blocked' || waitsForNamespace || waitsForCrd) return planned;
 
-  const plural = facts.cluster.snapshot.served[kind]?.plural ?? kind;
-  const send = (request: ApiRequest): Promise<unknown> =>
-    api.request(resourcePath(object.apiVersion, plural, namespace, request.method === 'POST' ? undefined : name), {
-      ...request,
-      query: { ...request.query, dryRun: 'All' },
-    });
-  try {
-    const answer = (await send(
-      restoreRequest(object, live, restoringManager(facts.ownership.platform.name)),
-    )) as KubeObject;
-    if (live)
-      return isRestored(live, answer, facts.ownership) ? { ...planned, action: 'unchanged', notes: [] } : planned;
-    // Its managedFields follow in a patch. The server checks the right to that before it looks for the object.
-    await send({ method: 'PATCH', contentType: 'application/merge-patch+json', body: {} }).catch((cause: unknown) => {
-      if (!hasStatus(cause, 404)) throw cause;
-    });
-    return planned;
-  } catch (cause) {
-    if (!(cause instanceof ApiError)) throw cause;
-    const other = withoutRefusedAddresses(object, cause);
-    if (other)
-      return dryRun({ ...planned, object: other.object, notes: [...planned.notes, other.note] }, all, facts, api);
-    const lasting = mayPass(cause, planned, created) ? undefined : remedyFor(cause, planned);
-    if (!lasting) return planned;
-    const why = `the server refuses to ${live ? 'change' : 'create'} it: ${describeRefusal(cause)}`;
-    return blocked(planned, lasting[0], why, lasting[1]);
-  }
+  const { refusal, answer = object } = await server.restore(object, live);
+  // Defaults and admission may turn the image into what is there.
+  if (!refusal)
+    return isRestored({ ...planned, object: answer }, platform)
+      ? { ...planned, action: 'unchanged', notes: [] }
+      : planned;
+  const other = withoutRefusedAddresses(object, refusal);
+  if (other) return dryRun({ ...planned, object: other.object, notes: [...notes, other.note] }, all, platform, server);
+  const lasting = mayPass(refusal, planned, created) ? undefined : remedyFor(refusal, planned);
+  if (!lasting) return planned;
+  const why = `the server refuses to ${live ? 'change' : 'create'} it: ${describeRefusal(refusal)}`;
+  return blocked(planned, lasting[0], why, lasting[1]);
+}
+
+export async function dryRunInventory(
+  { operation, configMap }: Releasing,
+  server: RestoreDryRunner,
+): Promise<Problem[]> {
+  const refusal = await server.refusalOf(operation);
+  const denial = refusal && denialIn(refusal);
+  if (!denial) return [];
+  const message = `The server refuses to write the inventory, ${describeObject(configMap)}: ${describeRefusal(refusal)}.`;
+  return [about({ key: keyOf(configMap) }, error(denial[0], message, denial[1]))];
 }
 
 /** The refusal names something that this run creates first, such as a binding's role. */
@@ -59,11 +54,18 @@ function mayPass({ message }: ApiError, { key }: Restoration, created: readonly 
   return created.some((other) => other.key !== key && message.includes(`"${other.object.metadata.name}" not found`));
 }
 
-/** Undefined for what may pass by itself, such as a webhook that does not answer. */
-function remedyFor({ status, message }: ApiError, planned: Restoration): [ErrorCode, string] | undefined {
+function denialIn({ status, message }: ApiError): [ErrorCode, string] | undefined {
   if (/denied (?:the )?request|violates PodSecurity/.test(message))
     return ['server-denied', 'Do what the policy asks, or have its owner exempt this object.'];
-  if (status === 403) return ['server-forbidden', 'Use credentials that may do this, or lift what forbids it.'];
+  return status === 403
+    ? ['server-forbidden', 'Use credentials that may do this, or lift what forbids it.']
+    : undefined;
+}
+
+/** Undefined for what may pass by itself, such as a webhook that does not answer. */
+function remedyFor(refusal: ApiError, planned: Restoration): [ErrorCode, string] | undefined {
+  const [{ status, message }, denial] = [refusal, denialIn(refusal)];
+  if (denial) return denial;
   if (status === 404 && message.startsWith('namespaces '))
     return ['missing-namespace', 'Create the namespace, and run the command again.'];
   if (status !== 400 && status !== 422) return undefined;

@@ -2,8 +2,8 @@ import { problemGroups, summaryOf } from '../../cli/format/rows';
 import { DETAIL_INDENT, type FormatOptions, formatProblems, formatRow, painter } from '../../cli/format/text';
 import { describeKey, parseKey, splitKindId } from '../../kubernetes/objects/identity';
 import { listOf, printable } from '../../support/text';
-import type { RestoreReport } from './report';
 import type { RestoreResult } from '.';
+import type { RestoreReport } from './report';
 
 export function formatRestoring(report: RestoreReport, { colour = false, verbose = false }: FormatOptions): string {
   const paint = painter(colour);

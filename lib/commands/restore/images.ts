@@ -76,7 +76,10 @@ export async function lastImage(
 /** The image that a revision stored or, if it has none, the next one: until then, no run changed the object. */
 export async function imageFrom(key: ObjectKey, revisions: Revisions, from: number): Promise<Image> {
   const since = revisions.newestFirst.filter(({ revision }) => revision >= from).reverse();
-  if (since[0]?.revision !== from) throw await noImage(`There is no stored revision ${from}.`, key, revisions);
+  const [first] = since;
+  // The last revision of a Helm release is what its take-over found.
+  const isKnown = first?.revision === from || (first?.revision === from + 1 && first.inherited !== undefined);
+  if (!isKnown) throw await noImage(`There is no stored revision ${from}.`, key, revisions);
   const doubts: number[] = [];
   for (const stored of since) {
     const revision = await revisions.open(stored);

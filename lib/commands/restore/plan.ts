@@ -1,4 +1,5 @@
 import pMap from 'p-map';
+import { RestoreDryRunner } from '../../apply/dry-run/restore';
 import type { LockedRun } from '../../apply/run';
 import { describePermission } from '../../cluster/client/permissions';
 import { openRevision } from '../../cluster/history/read';
@@ -17,8 +18,11 @@ import {
   splitApiVersion,
 } from '../../kubernetes/objects/identity';
 import { type KubeObject, mapStrings, pick, sameJson, withMetadata } from '../../kubernetes/objects/object';
+import type { Difference } from '../../model/decision';
 import type { PlatformIdentity } from '../../model/inventory';
 import { type ExecutablePlan, OPERATIONS_VERSION, type Restore, targetFor } from '../../model/operation';
+import { targetOf } from '../../plan/checks/volume-loss';
+import { MASKED } from '../../plan/diff/difference';
 import { readInstallation } from '../../render/observe/installation';
 import { registerSecretsOf } from '../../secrets/classifier';
 import { redactText } from '../../secrets/text/mask';
@@ -29,7 +33,7 @@ import { asRestored } from './as-restored';
 import { relatedTo } from './body';
 import { differencesBetween } from './content';
 import { decideAll, type Facts, namespacedIn, type Restoration, type Subject } from './decide';
-import { dryRun } from './dry-run';
+import { dryRun, dryRunInventory } from './dry-run';
 import { findKey, imageFrom, lastImage } from './images';
 import { releasing, type Releasing } from './inventory';
 import { nextApplyOf } from './next-apply';
@@ -44,6 +48,7 @@ export interface Wanted {
 }
 
 const PARALLEL = { concurrency: 8 };
+const ONLY_MARKS = "Only its field managers or brownfield's own annotations change.";
 const RELEASED = 'The inventory lists it as released, so that no apply deletes it again.';
 
 /** Works out what to write, and has the server dry-run it. It changes nothing. */
@@ -58,11 +63,13 @@ export async function planRestore(
   const inspector = new Inspector(api);
   const facts = await observe(wanted, platform, revisions, inspector);
   const decided = decideAll(facts);
-  const restorations = await pMap(decided, (one) => dryRun(one, decided, facts, api), PARALLEL);
+  const server = new RestoreDryRunner(api, platform.name, facts.cluster.snapshot.served);
+  const restorations = await pMap(decided, (one) => dryRun(one, decided, platform.name, server), PARALLEL);
   const release = releasing(restorations, facts);
   const executable = operationsOf(restorations, release, facts);
   const problems = [
     ...restorations.flatMap(({ problem }) => problem ?? []),
+    ...(release ? await dryRunInventory(release, server) : []),
     ...(await run.recorder.checkPlan(executable)),
   ];
 
@@ -71,21 +78,25 @@ export async function planRestore(
   const inventory = release ? [release.configMap] : [];
   const nextApply =
     problems.length > 0 ? undefined : await nextApplyOf(upcoming, revisions, asRestored(inspector, written, inventory));
-  // Only the run that wrote a secret input knows it for one, and outside a Secret's values nothing else may tell.
-  const showsValues = ({ key, action, live }: Restoration): boolean =>
-    live !== undefined && action !== 'unchanged' && parseKey(key).kind !== 'Secret';
-  if (restorations.some(showsValues)) await revisions.openAll();
+  const differencesOf = ({ action, live, object }: Restoration): Difference[] =>
+    live && action !== 'unchanged' ? differencesBetween(live, object, facts.cluster.knownCrdOf(kindOf(object))) : [];
+  // Only the revision of the run that wrote a secret input knows it for one.
+  if (restorations.flatMap(differencesOf).some(showsValues)) await revisions.openAll();
   await run.lock.confirm();
 
   const objects = restorations.map((one): RestoredObject => {
-    const { key, action, live, object, notes } = one;
-    const crd = facts.cluster.knownCrdOf(kindOf(object));
+    const { key, action } = one;
+    const differences = differencesOf(one);
     return {
       key,
       action,
       reason: reasonFor(one),
-      differences: live && action !== 'unchanged' ? differencesBetween(live, object, crd) : [],
-      notes: release?.keys.includes(key) ? [...notes, RELEASED] : notes,
+      differences,
+      notes: [
+        ...one.notes,
+        ...(action === 'update' && differences.length === 0 ? [ONLY_MARKS] : []),
+        ...(release?.keys.includes(key) ? [RELEASED] : []),
+      ],
       nextApply: nextApply?.get(key),
     };
   });
@@ -118,7 +129,9 @@ async function observe(
   const subjects = await pMap(keys, subjectOf, PARALLEL);
   registerSecretsOf(subjects.flatMap(({ live }) => live ?? []));
   const isNamespaced = namespacedIn(cluster, subjects);
-  const relatedKeys = unique(subjects.flatMap(({ image }) => relatedTo(image.object, isNamespaced)));
+  const relatedKeys = unique(
+    subjects.flatMap(({ image }) => relatedTo(image.object, isNamespaced).concat(targetOf(image.object) ?? [])),
+  );
   const listings = await pMap(relatedKeys, (key) => inspector.list(parseKey(key)), PARALLEL);
   const related = listings.flatMap((listing) => ('resources' in listing ? listing.resources : []));
   return {
@@ -141,6 +154,10 @@ async function liveObject(
     `${describeObject(like)} cannot be read (${listing.unread}), so nothing was changed.`,
     `Check that you have ${describePermission(snapshot, 'get', identity.kind, identity.namespace)}.`,
   );
+}
+
+function showsValues({ from = MASKED, to = MASKED, lines }: Difference): boolean {
+  return from !== MASKED || to !== MASKED || lines !== undefined;
 }
 
 function entryOf({ key, image }: Subject, { ownership }: Facts): Restore['entry'] {

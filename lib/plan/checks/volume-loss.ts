@@ -25,6 +25,12 @@ interface Scale {
   readonly deletesClaims: boolean;
 }
 
+interface Scaling {
+  readonly set: KubeObject;
+  readonly before?: Scale;
+  readonly after: Scale;
+}
+
 interface Loss {
   readonly fault: string;
   /** How to keep the data. */
@@ -33,12 +39,37 @@ interface Loss {
 
 /** A write must not make a controller delete volumes, unless the user says so. */
 export const volumesSurvive: Check = (checked): Problem[] => {
-  const loss = claimsLostByScaling(checked) ?? volumeLostByReclaiming(checked);
+  const { kind, step, plannedCluster } = checked;
+  const loss =
+    kind === 'PersistentVolume'
+      ? volumeLostByReclaiming(step.live, valueAfter(step, RECLAIM_POLICY))
+      : claimsLostByScaling(scalingBy(checked), plannedCluster.cluster);
   if (!loss) return [];
   return checked.mode.evenIfInUse
     ? [warning('would-delete-volumes', loss.fault, loss.remedy)]
     : [error('would-delete-volumes', loss.fault, `${loss.remedy} To go ahead, pass --even-if-in-use.`)];
 };
+
+/**
+ * The same for a write that replaces all of an object.
+ * @param others With the StatefulSet that it scales, if it is an autoscaler.
+ */
+export function volumesLostByReplacing(
+  live: KubeObject | undefined,
+  next: KubeObject,
+  others: ReadonlyMap<ObjectKey, KubeObject>,
+  cluster: Cluster,
+): Loss | undefined {
+  const kind = kindOf(next);
+  if (kind === 'PersistentVolume') return volumeLostByReclaiming(live, at(next, ...RECLAIM_POLICY));
+  if (kind === STATEFUL_SET)
+    return claimsLostByScaling({ set: next, before: live && scaleOf(live), after: scaleOf(next) }, cluster);
+  const set = kind === AUTOSCALER ? others.get(targetOf(next) ?? '') : undefined;
+  if (!set) return undefined;
+  const before = scaleOf(set);
+  const replicas = Math.min(Number(at(next, 'spec', 'maxReplicas')), before.replicas);
+  return claimsLostByScaling({ set, before, after: { ...before, replicas } }, cluster);
+}
 
 /** The namespaces whose claims and pods the check needs. Most plans have none. */
 export function namespacesScaledDown(declarations: readonly Declaration[], cluster: Cluster): string[] {
@@ -57,10 +88,9 @@ export function namespacesScaledDown(declarations: readonly Declaration[], clust
   return unique(declarations.flatMap(({ object }) => (mayScaleDown(object) ? (object.metadata.namespace ?? []) : [])));
 }
 
-function claimsLostByScaling(checked: Checked): Loss | undefined {
-  const { set, before, after } = scalingBy(checked) ?? {};
+function claimsLostByScaling(scaling: Scaling | undefined, cluster: Cluster): Loss | undefined {
+  const { set, before, after } = scaling ?? {};
   if (!set || !after?.deletesClaims || isSameScale(before, after)) return undefined;
-  const { cluster } = checked.plannedCluster;
   const { name, namespace } = set.metadata;
   const stems = claimStemsOf(set);
   // The controller deletes the claims of each pod that it removes. Those of an earlier scale-down have no pod.
@@ -83,12 +113,7 @@ function claimsLostByScaling(checked: Checked): Loss | undefined {
 }
 
 /** The StatefulSet that the step writes, or whose autoscaler it writes. */
-function scalingBy({
-  kind,
-  object,
-  step,
-  plannedCluster,
-}: Checked): { set: KubeObject; before?: Scale; after: Scale } | undefined {
+function scalingBy({ kind, object, step, plannedCluster }: Checked): Scaling | undefined {
   if (kind === STATEFUL_SET)
     return { set: object, before: step.live && scaleOf(step.live), after: scaleIn((path) => valueAfter(step, path)) };
   const key = kind === AUTOSCALER && step.action !== 'unchanged' ? targetOf(object) : undefined;
@@ -101,10 +126,9 @@ function scalingBy({
   return { set, before, after: { ...before, replicas, deletesClaims: policy === 'Delete' } };
 }
 
-function volumeLostByReclaiming({ kind, step }: Checked): Loss | undefined {
-  if (kind !== 'PersistentVolume' || textAt(step.live, 'status', 'phase') !== 'Released') return undefined;
-  const policy = valueAfter(step, RECLAIM_POLICY);
-  if (at(step.live, ...RECLAIM_POLICY) !== 'Retain' || (policy !== 'Delete' && policy !== 'Recycle')) return undefined;
+function volumeLostByReclaiming(live: KubeObject | undefined, policy: unknown): Loss | undefined {
+  if (textAt(live, 'status', 'phase') !== 'Released') return undefined;
+  if (at(live, ...RECLAIM_POLICY) !== 'Retain' || (policy !== 'Delete' && policy !== 'Recycle')) return undefined;
   return {
     fault: `its claim is gone, so with the reclaim policy ${policy} Kubernetes would erase it at once`,
     remedy: `To keep the volume, set ${formatPath(RECLAIM_POLICY)} to Retain.`,
@@ -132,7 +156,8 @@ function keeps({ first, replicas }: Scale, ordinal: number): boolean {
   return ordinal >= first && ordinal < first + replicas;
 }
 
-function targetOf(autoscaler: KubeObject): ObjectKey | undefined {
+/** Undefined unless it scales a StatefulSet. */
+export function targetOf(autoscaler: KubeObject): ObjectKey | undefined {
   const [kind, name] = ['kind', 'name'].map((field) => textAt(autoscaler, 'spec', 'scaleTargetRef', field));
   return kind === 'StatefulSet' && name !== undefined
     ? formatKey({ kind: STATEFUL_SET, namespace: autoscaler.metadata.namespace, name })
