@@ -17,6 +17,14 @@ const decoded = async (name: string, key: string, where = 'default') =>
   atob((await cluster.get('secret', name, '-n', where)).data[key]);
 const valueOf = async (name: string) => (await cluster.get('configmap', name))?.data.key;
 
+async function killAt(line: string, project: Project, ...args: string[]) {
+  const killed = start(project, ...args);
+  await killed.says(line);
+  process.kill(-killed.pid, 'SIGKILL');
+  await killed.ended;
+  await cluster.kubectl('delete', 'lease', '-n', 'kube-system', `brownfield-${project.name}`);
+}
+
 function hookJob(name: string, events: string) {
   const spec = {
     template: { spec: { restartPolicy: 'Never', containers: [{ name: 'main', image: 'example.com/job' }] } },
@@ -268,13 +276,21 @@ test('a rollback that was killed goes on to the same revision', async () => {
   await project.run(...APPLY, '--no-wait');
   redeclare(project, deployment('stuck'));
   await project.run(...APPLY);
-  const killed = start(project, 'rollback', '--yes');
-  await killed.says('update Deployment default/stuck');
-  process.kill(-killed.pid, 'SIGKILL');
-  await killed.ended;
-  await cluster.kubectl('delete', 'lease', '-n', 'kube-system', `brownfield-${project.name}`);
+  await killAt('update Deployment default/stuck', project, 'rollback', '--yes');
 
   expect(await onCall(project).rollback('--no-wait')).toContain('Already as in revision 1');
+});
+
+test('a first revision that was killed in a new namespace can be undone', async () => {
+  const project = manifestProject(cluster, [configMap('unrecorded-start', { key: '1' })]);
+  await project.run(...APPLY, '--no-history');
+  const added = [namespace('brand-new'), deployment('stuck', { image: BROKEN_IMAGE }, { namespace: 'brand-new' })];
+  redeclare(project, configMap('unrecorded-start', { key: '2' }), ...added);
+  await killAt('create Deployment brand-new/stuck', project, ...APPLY);
+
+  await onCall(project).rollback();
+  expect(await valueOf('unrecorded-start')).toBe('1');
+  expect(await cluster.get('deployment', 'stuck', '-n', 'brand-new')).toBeUndefined();
 });
 
 test('a platform that Terraform applies goes back without Terraform, and Terraform goes on from there', async () => {

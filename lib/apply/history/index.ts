@@ -42,9 +42,7 @@ const OPT_OUT = 'To go on without a way back, pass --no-history, or set "history
 
 /** Stores a run's revisions. */
 export class Recorder {
-  /** A revision is stored, so the run may have written. */
-  hasBegun = false;
-  /** Its number. */
+  /** The number of the last that it has stored. Until then, the run has written nothing. */
   revision?: number;
   private readonly props: RecorderProps;
   private readonly store: RevisionStore;
@@ -144,7 +142,6 @@ export class Recorder {
       await this.quietly(`Revision ${stored.revision} was not removed again`, () => this.store.remove(stored));
       throw outcome.reason;
     }
-    this.hasBegun = true;
     this.revision = stored.revision;
     const earlier = history instanceof ApiError ? [] : history.revisions;
     return async (result) => {
@@ -238,7 +235,10 @@ function neededNamespaces(changes: readonly Change[], { inventoryNamespace }: Pl
 function namespaceExists(name: string, { basis }: ExecutablePlan): boolean {
   if (!basis) return true;
   const cluster = clusterOf(basis.observed.snapshot);
-  return unlessUnknown(() => cluster.get(NAMESPACE, name) !== undefined) ?? true;
+  return unlessUnknown(
+    () => cluster.get(NAMESPACE, name) !== undefined,
+    () => true,
+  );
 }
 
 /** The namespace is missing, or is being deleted with all that is in it. */

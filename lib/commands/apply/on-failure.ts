@@ -24,7 +24,7 @@ export function requireHistory(platform: PlatformRoot, { history }: RunSettings)
 /** Undoes a run that has failed, and throws its first cause together with what came of that. */
 export async function rollBackAfter(cause: unknown, platform: PlatformRoot, run: LockedRun): Promise<never> {
   // It has written nothing, or may write no more.
-  if (!run.recorder.hasBegun || run.lock.signal.aborted) throw cause;
+  if (run.recorder.revision === undefined || run.lock.signal.aborted) throw cause;
   const { message } = failureOf(cause);
   run.progress(`The run failed, and is being rolled back: ${message.split('\n')[0] ?? ''}`);
   const { rollBackFailedRun } = await import('../rollback/index.js');

@@ -31,7 +31,7 @@ export async function historyLeftBy(run: LockedRun, platform: PlatformIdentity):
 
   // Where this run stored none, the default would go one revision too far back.
   const last = revisions.findLast(({ command, result }) => command !== 'destroy' && result === 'succeeded');
-  const target = run.recorder.hasBegun ? [] : last && [String(last.revision)];
+  const target = run.recorder.revision !== undefined ? [] : last && [String(last.revision)];
   const namespaces = unique([platform.inventoryNamespace, ...revisions.flatMap(({ parts }) => Object.keys(parts))]);
   // Whoever may work in only a few namespaces cannot list them all.
   const places = namespaces.length > FEW_NAMESPACES ? ['--all-namespaces'] : namespaces.map((one) => `-n ${one}`);

@@ -1,7 +1,7 @@
 import type { OpenRevision } from '../../cluster/history/read';
 import { asDeclared } from '../../cluster/owners/as-declared';
 import { afterUndoneTakeOver } from '../../helm/rollback/declarations';
-import { CRD, describeKey, keyOf, kindOf, NAMESPACE } from '../../kubernetes/objects/identity';
+import { CRD, describeKey, formatKey, keyOf, kindOf, NAMESPACE } from '../../kubernetes/objects/identity';
 import { sameJson } from '../../kubernetes/objects/object';
 import { withEncodedData } from '../../kubernetes/objects/secret';
 import type { Declaration } from '../../model/declaration';
@@ -66,7 +66,7 @@ export function undone(revision: Applied, since: readonly OpenRevision[] = []): 
     return {
       ...declared,
       declarations: [...staying.flatMap((one) => earlier(one, isTakeOver)), ...returning],
-      problems: [...declared.problems, ...lostParts(revision)],
+      problems: lostParts(revision),
     };
   };
 
@@ -137,13 +137,14 @@ function addonOf(entry: Entry, { shared = [], revision }: Applied): DesiredAddon
   };
 }
 
-/** Nothing tells whose objects were in a part that is gone. */
-function lostParts({ revision, unread }: Applied): Problem[] {
-  if (unread.length === 0) return [];
+/** Nothing tells whose objects were in a part that is gone. A new namespace had none, and a killed run leaves it no part. */
+function lostParts({ revision, unread, created }: Applied): Problem[] {
+  const lost = unread.filter((name) => !created.includes(formatKey({ kind: NAMESPACE, name })));
+  if (lost.length === 0) return [];
   return [
     error(
       'revision-incomplete',
-      `What revision ${revision} stored in the namespace ${listOf(unread)} is gone, or cannot be read.`,
+      `What revision ${revision} stored in the namespace ${listOf(lost)} is gone, or cannot be read.`,
       'Check that you may "get" Secrets there. Otherwise put single objects back with "brownfield restore".',
     ),
   ];
