@@ -11,11 +11,13 @@ import type { Change } from './changes';
 
 /** From this many objects of one kind and namespace, one list is quicker than a request for each. */
 const MANY = 10;
+/** But a list also brings those that do not change. A request costs about as much as this many of them. */
+const LISTED_PER_REQUEST = 5;
 
 /** Reads the objects again, whole: the question may have stood for long, and planning keeps only a part of each. */
 export async function readPriorObjects(
   changes: readonly Change[],
-  { platform, served }: ExecutablePlan,
+  { platform, served, basis }: ExecutablePlan,
   api: ApiClient,
 ): Promise<{ before: PriorObject[]; unread: { change: Change; why: string }[] }> {
   const found = new Map<ObjectKey, KubeObject>();
@@ -38,11 +40,16 @@ export async function readPriorObjects(
   };
   const groups = groupBy(
     changes.filter(({ fate }) => fate !== 'created'),
-    ({ key, apiVersion }) => `${apiVersion} ${key.slice(0, -parseKey(key).name.length)}`,
+    ({ key, apiVersion }) => `${apiVersion} ${withoutName(key)}`,
   );
+  const isWorthListing = ({ key }: Change, count: number): boolean => {
+    const start = withoutName(key);
+    const alike = (): number => basis?.plan.steps.filter((step) => step.key.startsWith(start)).length ?? 0;
+    return count >= MANY && count * LISTED_PER_REQUEST >= alike();
+  };
   await Promise.all(
     [...groups.values()].map(async (group) => {
-      if (group[0] && group.length >= MANY) await read(group[0], { label: `${PLATFORM_LABEL}=${platform}` });
+      if (group[0] && isWorthListing(group[0], group.length)) await read(group[0], { label: `${PLATFORM_LABEL}=${platform}` });
       await Promise.all(group.filter(({ key }) => !found.has(key)).map(readOne));
     }),
   );
@@ -51,4 +58,8 @@ export async function readPriorObjects(
     return object && fate !== 'created' ? [{ object, fate, entry, wasForeign }] : [];
   });
   return { before, unread };
+}
+
+function withoutName(key: ObjectKey): string {
+  return key.slice(0, -parseKey(key).name.length);
 }
