@@ -33,8 +33,8 @@ export interface Outcome {
  */
 export async function execute(plan: ExecutablePlan, context: ExecutionContext): Promise<Outcome> {
   // The question may have stood for long.
-  await context.lock?.confirm();
-  const finish = await context.recorder?.begin(plan);
+  const confirming = context.lock?.confirm();
+  const [finish] = await Promise.all([context.recorder?.begin(plan, confirming), confirming]);
   try {
     const outcome = await performAll(plan, context);
     await finish?.('succeeded');

@@ -46,6 +46,8 @@ export class Recorder {
   revision?: number;
   private readonly props: RecorderProps;
   private readonly store: RevisionStore;
+  /** Read while the dry run was under way, for the next revision. */
+  private listing?: Promise<History | ApiError>;
   private author?: Promise<[string | undefined, Commit | undefined]>;
 
   constructor(props: RecorderProps) {
@@ -77,19 +79,27 @@ export class Recorder {
     if (keep === 0 || history === false) return [];
     // Now, while the dry run is under way. If this fails, so does `begin`.
     this.readAuthor().catch(() => undefined);
+    const listing = (this.listing = this.list());
+    listing.catch(() => undefined);
     const needed = neededNamespaces(changes, platform);
     const refusals = await Promise.all(
       needed.map(async (namespace) => {
-        const refusal = await this.store.dryRun(namespace);
-        return refusal && !isGone(refusal) ? [notStored(namespace, refusal)] : [];
+        const isHome = namespace === platform.inventoryNamespace;
+        const refusal = (await this.store.dryRun(namespace)) ?? (isHome ? await listing : undefined);
+        return refusal instanceof ApiError && !isGone(refusal) ? [notStored(namespace, refusal)] : [];
       }),
     );
     return refusals.flat().map(({ fault, remedy }) => error('history-not-stored', fault, remedy));
   }
 
-  /** @throws BrownfieldError if the run would destroy something that cannot be stored */
-  async begin(plan: ExecutablePlan): Promise<Finish> {
+  /**
+   * @param mayWrite It reads meanwhile, and writes only once this is fulfilled.
+   * @throws BrownfieldError if the run would destroy something that cannot be stored
+   */
+  async begin(plan: ExecutablePlan, mayWrite?: Promise<void>): Promise<Finish> {
     const { api, platform, keep, progress } = this.props;
+    const { listing } = this;
+    this.listing = undefined;
     const inventory = { kind: 'ConfigMap', namespace: platform.inventoryNamespace, name: inventoryName(platform.name) };
     const changes = changesIn(plan, formatKey(inventory));
     const changesSomething =
@@ -99,7 +109,11 @@ export class Recorder {
     if (!changesSomething || this.props.history === false) return () => Promise.resolve();
     if (keep === 0) return () => this.quietly('Old revisions were not removed', () => this.removeExpired());
 
-    const [history, { before, unread }] = await Promise.all([this.list(), readPriorObjects(changes, plan, api)]);
+    const [history, { before, unread }] = await Promise.all([
+      listing ?? this.list(),
+      readPriorObjects(changes, plan, api),
+      mayWrite,
+    ]);
     const lost = unread.find(({ change }) => change.isDestructive);
     if (lost) {
       const fault = `Nothing was changed, because ${describeKey(lost.change.key)} cannot be read for this run's revision: ${lost.why}.`;
@@ -144,12 +158,19 @@ export class Recorder {
     }
     this.revision = stored.revision;
     const earlier = history instanceof ApiError ? [] : history.revisions;
+    const expiredIf = (result: RevisionResult): StoredRevision[] =>
+      expiredAmong([...earlier, { ...stored, result }], keep, Date.now());
+    // Those that go however the run ends are removed beside it.
+    const afterFailure = expiredIf('failed');
+    const certain = expiredIf('succeeded').filter((one) => afterFailure.includes(one));
+    const removing = this.remove(certain);
+    removing.catch(() => undefined);
     return async (result) => {
-      const finished = { ...stored, result };
       await this.quietly(`Revision ${stored.revision} stays on record as unfinished`, async () => {
         await Promise.all(later.splice(0).map(createParts));
-        await this.store.updateSummary(finished);
-        await this.quietly('Old revisions were not removed', () => this.removeExpired([...earlier, finished]));
+        await this.store.updateSummary({ ...stored, result });
+        const rest = expiredIf(result).filter((one) => !certain.includes(one));
+        await this.quietly('Old revisions were not removed', () => Promise.all([removing, this.remove(rest)]));
       });
     };
   }
@@ -198,11 +219,13 @@ export class Recorder {
     );
   }
 
-  private async removeExpired(known?: readonly StoredRevision[]): Promise<void> {
-    const history = known ? { revisions: known } : await this.list();
-    if (history instanceof ApiError) return;
-    const expired = expiredAmong(history.revisions, this.props.keep, Date.now());
-    await Promise.all(expired.map((one) => this.store.remove(one)));
+  private async removeExpired(): Promise<void> {
+    const history = await this.list();
+    if (!(history instanceof ApiError)) await this.remove(expiredAmong(history.revisions, this.props.keep, Date.now()));
+  }
+
+  private async remove(revisions: readonly StoredRevision[]): Promise<void> {
+    await Promise.all(revisions.map((one) => this.store.remove(one)));
   }
 
   private list(): Promise<History | ApiError> {
@@ -217,7 +240,7 @@ export class Recorder {
     return (this.author ??= Promise.all([whoAmI(api), directory === undefined ? undefined : commitAt(directory)]));
   }
 
-  private async quietly(consequence: string, work: () => Promise<void>): Promise<void> {
+  private async quietly(consequence: string, work: () => Promise<unknown>): Promise<void> {
     try {
       await work();
     } catch (cause) {

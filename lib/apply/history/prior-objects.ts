@@ -49,7 +49,8 @@ export async function readPriorObjects(
   };
   await Promise.all(
     [...groups.values()].map(async (group) => {
-      if (group[0] && isWorthListing(group[0], group.length)) await read(group[0], { label: `${PLATFORM_LABEL}=${platform}` });
+      if (group[0] && isWorthListing(group[0], group.length))
+        await read(group[0], { label: `${PLATFORM_LABEL}=${platform}` });
       await Promise.all(group.filter(({ key }) => !found.has(key)).map(readOne));
     }),
   );
