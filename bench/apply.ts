@@ -9,7 +9,7 @@ import { brownfield, type Command, type Comparison, type Side } from './measure'
 const APPLY = brownfield('apply', '--yes', '--no-wait');
 
 /** Each run gets an empty cluster, whose start is not timed. */
-export function onEmptyCluster(commands: readonly Command[]): Side {
+function onEmptyCluster(commands: readonly Command[]): Side {
   return async (run) => {
     const cluster = await ControlPlane.start({ standIn: false });
     try {

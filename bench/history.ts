@@ -5,10 +5,9 @@ import { load } from 'js-yaml';
 import { ControlPlane } from '../test/e2e/support/control-plane';
 import { corpusChart, textOf } from '../test/e2e/support/corpus-files';
 import { listOf, scratch, writeFiles } from '../test/support/scratch';
-import { onEmptyCluster } from './apply';
 import { chainedProject, manifestsIn } from './inputs';
 import { envOf, prepare } from './live';
-import { brownfield, type Comparison, type Side, time } from './measure';
+import { brownfield, type Command, type Comparison, type Side, time } from './measure';
 
 const APPLY = brownfield('apply', '--yes', '--no-wait');
 const WITHOUT_HISTORY = [...APPLY, '--no-history'];
@@ -36,14 +35,39 @@ function largeProject(): string {
   return committed(folder);
 }
 
+/** The number of the last revision that succeeded, or 0. A run that stores none exits with 0 too. */
+function lastSuccess(where: Pick<Command, 'cwd' | 'env'>): number {
+  let revision = 0;
+  const check = (stdout: string): void => {
+    const { revisions } = JSON.parse(stdout) as { revisions: { revision: number; result: string }[] };
+    revision = revisions.findLast(({ result }) => result === 'succeeded')?.revision ?? 0;
+  };
+  time({ ...where, argv: brownfield('history', '--json'), check });
+  return revision;
+}
+
+/** Each run gets an empty cluster, whose start is not timed. */
 export function firstApplyHistory(): Comparison {
   const cwd = largeProject();
   const check = (stdout: string): void => assert.match(stdout, /Plan: 5011 create[^]*Applied/);
+  const side =
+    (argv: readonly string[], stored: number): Side =>
+    async (run) => {
+      const cluster = await ControlPlane.start({ standIn: false });
+      try {
+        const env = envOf(cluster);
+        const figure = run([{ cwd, env, argv, check }]);
+        assert.equal(lastSuccess({ cwd, env }), stored);
+        return figure;
+      } finally {
+        await cluster.stop();
+      }
+    };
   return {
     ...STORING,
     work: 'First `apply --no-wait` of 5,000 objects and the ten largest CRDs',
-    ours: onEmptyCluster([{ cwd, argv: APPLY, check }]),
-    theirs: onEmptyCluster([{ cwd, argv: WITHOUT_HISTORY, check }]),
+    ours: side(APPLY, 1),
+    theirs: side(WITHOUT_HISTORY, 0),
     pairs: 3,
   };
 }
@@ -57,22 +81,13 @@ async function upgrades(
 ): Promise<Pick<Comparison, 'ours' | 'theirs'>> {
   const env = envOf(await ControlPlane.start({ standIn: false }));
   let runs = 0;
-  const newest = (): number => {
-    let revision = 0;
-    const check = (stdout: string): void => {
-      const { revisions } = JSON.parse(stdout) as { revisions: { revision: number; result: string }[] };
-      revision = revisions.findLast(({ result }) => result === 'succeeded')?.revision ?? 0;
-    };
-    time({ cwd, env, argv: brownfield('history', '--json'), check });
-    return revision;
-  };
   const side =
     (argv: readonly string[], stored: number): Side =>
     (run) => {
-      const before = newest();
+      const before = lastSuccess({ cwd, env });
       edit(++runs);
       const figure = run([{ cwd, env, argv, check: (stdout) => assert.match(stdout, changes) }]);
-      assert.equal(newest(), before + stored);
+      assert.equal(lastSuccess({ cwd, env }), before + stored);
       return Promise.resolve(figure);
     };
   while (runs < earlierRuns) {
