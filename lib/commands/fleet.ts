@@ -62,7 +62,7 @@ export function forEachCluster<Cluster extends ConfiguredCluster, Result>(
 }
 
 /** Refuses a choice or a connection that would have no effect on these clusters. */
-export function chooseClusters<Cluster extends ConfiguredCluster>(
+function chooseClusters<Cluster extends ConfiguredCluster>(
   clusters: readonly Cluster[],
   { only }: FleetRequest,
   { connection }: RunContext,
