@@ -42,9 +42,11 @@ async function installed(namespace: string, options = {}) {
   await project.run(...APPLY);
   return project;
 }
+/** Revisions outlive their addons. */
 const left = async (namespace: string) =>
   [
-    ...(await cluster.get('configmaps,secrets,jobs,serviceaccounts', '-n', namespace)).items,
+    ...(await cluster.get('configmaps,secrets,jobs,serviceaccounts', '-n', namespace, '-l', '!brownfield/revision-of'))
+      .items,
     ...(await cluster.get('clusterroles', `--field-selector=metadata.name=${namespace}`)).items,
   ]
     .map(({ metadata }) => metadata.name)

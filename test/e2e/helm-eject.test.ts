@@ -16,9 +16,17 @@ const wiki = (where: string, rest = {}) => ({
   with: { chart: './wiki', namespace: where, ...rest },
 });
 const envOf = (state: any) => state['Deployment/web'].spec.template.spec.containers[0].env.map(({ name }) => name);
+/** But for the platform's revisions, which stay. */
 const everything = async (where: string) =>
   JSON.stringify(
-    await cluster.get('configmaps,secrets,services,deployments,jobs', '-n', where, '--show-managed-fields'),
+    await cluster.get(
+      'configmaps,secrets,services,deployments,jobs',
+      '-n',
+      where,
+      '-l',
+      '!brownfield/revision-of',
+      '--show-managed-fields',
+    ),
   );
 
 test.each([3, 4])('eject, Helm %i: a release is taken over, upgraded, given back and rolled back', async (major) => {

@@ -172,7 +172,7 @@ describe('rollback hooks', () => {
     expect(await cluster.get('serviceaccount', 'runner', '-n', 'retried')).toBeUndefined();
 
     cluster.standIn.failingJobs = /retried\/verify/;
-    for (const _ of [1, 2])
+    for (let attempt = 1; attempt <= 2; attempt++)
       expect(await jobsDuring('retried', () => expect(rollBack(project)).rejects.toThrow(/verify/))).toEqual(
         ON_ROLLBACK,
       );
