@@ -12,6 +12,7 @@ import {
   type KubeObject,
   mapValues,
   pick,
+  textAt,
   withValueAt,
 } from '../../kubernetes/objects/object';
 import { hasReference } from '../../kubernetes/objects/reference';
@@ -26,6 +27,17 @@ interface Sighting {
   /** Undefined if it was deleted. */
   readonly declared?: KubeObject;
 }
+
+/** One key of a Secret, in base64. */
+interface GeneratedValue {
+  readonly key: string;
+  readonly stored: string;
+  /** Undefined if someone has removed it. */
+  readonly now?: string;
+}
+
+/** A shorter value may be part of another by chance. */
+const SHORTEST_SHARED = 8;
 
 /** What is known of the objects since the target. */
 export class CarriedOver {
@@ -48,30 +60,42 @@ export class CarriedOver {
     this.resolvesReferences = resolvesReferences;
   }
 
-  async into(declaration: Declaration): Promise<Declaration> {
-    if (declaration.skip !== undefined) return declaration;
-    const known = this.resolvesReferences ? await this.withoutReferences(declaration.object) : declaration.object;
-    const object = kindOf(known) === 'Secret' ? await this.withGeneratedValues(known, declaration) : known;
-    return { ...declaration, object, handling: { ...declaration.handling, filledIn: this.filledInto(object) } };
+  /** @param declarations Those of one addon. */
+  async into(declarations: readonly Declaration[]): Promise<Declaration[]> {
+    const all = await Promise.all(
+      declarations.map(async (declaration) => {
+        if (declaration.skip !== undefined) return { declaration, generated: [] };
+        const object = this.resolvesReferences ? await this.withoutReferences(declaration.object) : declaration.object;
+        const handling = { ...declaration.handling, filledIn: this.filledInto(object) };
+        const known = { ...declaration, object, handling };
+        return { declaration: known, generated: await this.generatedIn(known) };
+      }),
+    );
+    const renewed = all.flatMap(({ generated }) => generated).filter(({ stored, now = stored }) => now !== stored);
+    return all.map(({ declaration, generated }) => {
+      if (generated.length === 0) return declaration;
+      const secret = withEncodedData(declaration.object);
+      const values = generated.map(({ key, stored, now }) => [key, now ?? inStepWith(renewed, stored)] as const);
+      return {
+        ...declaration,
+        object: { ...secret, data: { ...fieldsAt(secret, 'data'), ...Object.fromEntries(values) } },
+      };
+    });
   }
 
   /** A generated password stays as it is now, even if someone has rotated it. One that a later run replaced comes back. */
-  private async withGeneratedValues(secret: KubeObject, { handling }: Declaration): Promise<KubeObject> {
-    const encoded = withEncodedData(secret);
-    const data = fieldsAt(encoded, 'data');
-    const generated = handling.writeOnce ? Object.keys(data) : (handling.generatedKeys ?? []);
-    if (generated.length === 0) return secret;
-    const live = await this.read(secret);
-    const valueOf = (key: string): unknown => {
-      const replaced = this.sightingsOf(secret).find(
+  private async generatedIn({ object, handling }: Declaration): Promise<GeneratedValue[]> {
+    if (kindOf(object) !== 'Secret') return [];
+    const generated = Object.entries(fieldsAt(withEncodedData(object), 'data')).filter(
+      ([key]) => handling.writeOnce === true || handling.generatedKeys?.includes(key),
+    );
+    const live = generated.length > 0 ? await this.read(object) : undefined;
+    return generated.map(([key, stored]) => {
+      const replaced = this.sightingsOf(object).find(
         ({ found, declared }) => at(found, 'data', key) !== at(declared, 'data', key),
       );
-      return at(replaced?.found ?? live, 'data', key);
-    };
-    return {
-      ...encoded,
-      data: mapValues(data, (value, key) => (generated.includes(key) ? valueOf(key) : undefined) ?? value),
-    };
+      return { key, stored: String(stored), now: textAt(replaced?.found ?? live, 'data', key) };
+    });
   }
 
   /** Each text with a Terraform reference gets the value that Terraform gave it. */
@@ -107,4 +131,23 @@ export class CarriedOver {
     const listing = await this.list(parseKey(keyOf(object)));
     return 'resources' in listing ? listing.resources[0] : undefined;
   }
+}
+
+/**
+ * For a value that is gone. Secrets share passwords, as a server's does with its client's URL, so it follows those that
+ * have been rotated since.
+ */
+function inStepWith(renewed: readonly GeneratedValue[], stored: string): string {
+  const decoded = (value: string): string => Buffer.from(value, 'base64').toString('latin1');
+  let text = decoded(stored);
+  for (const other of renewed) {
+    const [then, now] = [decoded(other.stored), decoded(other.now ?? other.stored)];
+    if (Math.min(text.length, then.length) < SHORTEST_SHARED) continue;
+    const start = then.indexOf(text);
+    const [prefix, suffix] = [then.slice(0, start), then.slice(start + text.length)];
+    if (start < 0) text = text.replaceAll(then, () => now);
+    else if (now.startsWith(prefix) && now.endsWith(suffix))
+      text = now.slice(prefix.length, now.length - suffix.length);
+  }
+  return Buffer.from(text, 'latin1').toString('base64');
 }

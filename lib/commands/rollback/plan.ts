@@ -62,7 +62,7 @@ export async function desiredAt(
   const carried = new CarriedOver(timeline.later, source.list, wasThroughTerraform && run.target !== 'terraform');
   const forNow = async <One extends Declared>(declared: One): Promise<One> => ({
     ...declared,
-    declarations: await Promise.all(withoutHookRuns(declared.declarations).map((one) => carried.into(one))),
+    declarations: await carried.into(withoutHookRuns(declared.declarations)),
   });
   const only = chosenAmong(earlier, run.addons, inventory);
   const desired: Desired = {
