@@ -6,7 +6,7 @@ import { ControlPlane, withCluster } from './support/control-plane';
 import { succeed } from './support/exec';
 import { helm } from './support/helm';
 import { APP_CHART, editConfig, errorsOf, installedApp, liveApp, readYaml } from './support/imports';
-import { APPLY, Project } from './support/project';
+import { APPLY, DESTROY, Project } from './support/project';
 
 let cluster: ControlPlane;
 beforeAll(async () => {
@@ -63,6 +63,21 @@ test('a rollback blocks unless it returns to what was imported, and so does a ne
   await importIt();
   await project.run(...APPLY);
   expect(await live()).toEqual(before);
+});
+
+test('a record that a destroy deleted is still the imported one once it is restored', async () => {
+  const { project, importIt, live } = await installedApp(cluster, 'restored');
+  await importIt();
+  await project.run(...APPLY);
+  const { settings } = await live();
+  await project.run(...DESTROY);
+  const restore = ['restore', 'Secret/restored/sh.helm.release.v1.app.v1', '--yes'];
+  await project.run(...restore);
+  expect(await project.run(...restore)).toContain('already as it was');
+
+  await project.run(...APPLY);
+  expect(await live()).toMatchObject({ settings });
+  await project.expectSettled();
 });
 
 test('an entry that does not say where it came from is blocked where it would undo a revision', async () => {

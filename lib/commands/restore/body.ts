@@ -1,6 +1,7 @@
 // An image names things that were made for that very object: its owners' UIDs, addresses, selectors and tokens.
 
 import { CHANGES_ANNOTATION } from '../../helm/chart/marks';
+import { FIRST_UID, firstUidOf, TAKEN_OVER_BY } from '../../helm/records/read';
 import { describeKey, formatKey, keyOf, kindOf, type ObjectKey } from '../../kubernetes/objects/identity';
 import {
   at,
@@ -53,6 +54,7 @@ export function bodyOf(image: KubeObject, around: Surroundings): Body {
   const note = (text: string): void => void notes.push(text);
   const { live } = around;
   const { name, annotations, finalizers, managedFields } = image.metadata;
+  const isNewRecord = image.metadata.labels?.[TAKEN_OVER_BY] !== undefined && live?.metadata.uid !== image.metadata.uid;
   const metadata = {
     name,
     ...pick(image.metadata, ['namespace', 'labels']),
@@ -60,6 +62,7 @@ export function bodyOf(image: KubeObject, around: Surroundings): Body {
       ...filterEntries(annotations, (key) => !isBookkeeping(key)),
       // If a chart's count went back, its next change would go unnoticed, and restart no pod.
       ...filterEntries(live?.metadata.annotations, (key) => isBookkeeping(key) || key === CHANGES_ANNOTATION),
+      ...(isNewRecord ? { [FIRST_UID]: firstUidOf(image) ?? '' } : {}),
     },
     // A controller's finalizer stands for work that it has yet to do.
     finalizers: live

@@ -19,6 +19,8 @@ const RECORD_PREFIX = 'sh.helm.release.';
 export const HIDDEN_OWNER = 'brownfield';
 /** On those records: the platform's name. */
 export const TAKEN_OVER_BY = 'brownfield/taken-over-by';
+/** An annotation on one that was deleted and restored: the UID by which an import knows it. */
+export const FIRST_UID = 'brownfield/first-uid';
 /** On the record that `eject` writes: the platform's name. Helm copies it to later revisions. */
 export const EJECTED_FROM = 'brownfield/ejected-from';
 
@@ -104,6 +106,10 @@ export async function findRecords(
     if (stored?.namespace === release.namespace) return history;
   }
   return own;
+}
+
+export function firstUidOf({ metadata }: KubeObject): string | undefined {
+  return metadata.annotations?.[FIRST_UID] ?? textAt(metadata, 'uid');
 }
 
 export function isUninstalled(record: HelmRecord | undefined): boolean {

@@ -6,7 +6,15 @@ import { error, type Problem, warning } from '../../model/problem';
 import type { HelmRelease } from '../../model/snapshot';
 import { unique } from '../../support/collections';
 import { listOf } from '../../support/text';
-import { EJECTED, type HelmRecord, isUninstalled, readRelease, recordsOf, type StoredRelease } from '../records/read';
+import {
+  EJECTED,
+  firstUidOf,
+  type HelmRecord,
+  isUninstalled,
+  readRelease,
+  recordsOf,
+  type StoredRelease,
+} from '../records/read';
 
 /** An addon, and the release that its options name. */
 interface Entry extends HelmRelease {
@@ -16,7 +24,10 @@ interface Entry extends HelmRelease {
 
 /** Whether a record is the one that was imported. Its UID tells it from that of a release that was installed again. */
 export function isOfImport(from: ImportedFrom | undefined, { revision, object }: HelmRecord): boolean {
-  return from?.revision === revision && (from.record === undefined || from.record === object.metadata.uid);
+  return (
+    from?.revision === revision &&
+    (from.record === undefined || [object.metadata.uid, firstUidOf(object)].includes(from.record))
+  );
 }
 
 /**
