@@ -4,21 +4,20 @@ import { Tenant } from './tenant';
 import type { Move, World } from './world';
 
 /** What the config may declare, by addon. */
-const poolOf = (version: number): Record<string, any[]> => ({
+const poolOf = (version: number, rotation = 0): Record<string, any[]> => ({
   config: [
     ...[0, 1, 2, 3, 4, 5].map((index) => configMap(`map-${index}`, { key: `v${version}` })),
-    secret('login-0'),
-    secret('login-1'),
+    ...[0, 1].map((index) => secret(`login-${index}`, { password: `password-${rotation}-of-login-${index}` })),
   ],
   data: [
     manualClass('class-0'),
     manualClass('class-1'),
     resourceOf('Database', 'db-0'),
-    resourceOf('Database', 'db-1'),
+    { ...resourceOf('Database', 'db-1'), spec: { size: version } },
   ],
   web: [
     deployment('web-0'),
-    deployment('web-1'),
+    deployment('web-1', { image: `example.com/app:${version}`, env: [{ name: `SINCE_${version}`, value: 'yes' }] }),
     ...[0, 1].map((index) => service(`external-${index}`, {}, { selector: undefined })),
   ],
 });
@@ -34,7 +33,10 @@ export class Manifests {
   readonly tenant: Tenant;
   private readonly declared: Set<string>;
   private readonly disabled = new Set<string>();
+  /** What the config says of the objects that it adopts. */
+  private readonly adopted: any[] = [];
   private version = 0;
+  private rotation = 0;
 
   constructor(private readonly world: World) {
     this.tenant = new Tenant(world.cluster);
@@ -52,6 +54,23 @@ export class Manifests {
   edit() {
     this.version++;
     for (const name of [this.world.oneOf(NAMES), this.world.oneOf(NAMES)]) flip(this.declared, name);
+    this.write();
+  }
+
+  changePasswords() {
+    this.rotation++;
+    this.write();
+  }
+
+  /** Someone has made an object with kubectl, and the config adopts it with other content. */
+  async adopt() {
+    const name = `legacy-${this.adopted.length}`;
+    const [theirs, ours] = this.world.oneOf([
+      [configMap(name, { shared: 'theirs', theirs: 'yes' }), configMap(name, { shared: 'ours', ours: 'yes' })],
+      [deployment(name, { args: ['--theirs'] }), deployment(name, { image: 'example.com/ours:1', args: ['--ours'] })],
+    ]);
+    await this.world.cluster.create(theirs);
+    this.adopted.push(ours);
     this.write();
   }
 
@@ -82,6 +101,10 @@ export class Manifests {
       flip(this.disabled, world.oneOf(MANIFEST_ADDONS));
       this.write();
     };
+    const setPassword = ({ metadata: { name } }: any) => {
+      const stringData = { password: `password-${world.below(1000)}-of-a-person` };
+      return world.cluster.kubectl('patch', 'secret', name, '-p', JSON.stringify({ stringData }));
+    };
     // What was released once is kept for good, so without this the platform would soon have nothing to delete.
     const tidyUp = () =>
       world.withOneOf(
@@ -96,6 +119,8 @@ export class Manifests {
     return [
       ['edit', 6, () => this.edit()],
       ['settle disputes', 5, () => this.settleDisputes()],
+      ['change passwords in the config', 2, () => this.changePasswords()],
+      ['set a password by hand', 2, withOurs(['Secret'], setPassword)],
       ['toggle an addon', 1, toggle],
       ['tenant takes a name', 1, () => withFreeName((name) => tenant.create(configMap(name, { key: 'theirs' })))],
       ['tenant copies', 1, withOurs(['ConfigMap'], (original) => withFreeName((name) => tenant.copy(original, name)))],
@@ -112,17 +137,25 @@ export class Manifests {
         withOurs(['StorageClass', 'ConfigMap', 'Secret', 'Service'], (one) => tenant.dependOn(one)),
       ],
       ['tenant adds a key', 1, withOurs(['ConfigMap'], (object) => tenant.addKeyTo(object))],
+      [
+        'tenant leaves a note',
+        2,
+        withOurs(['ConfigMap', 'Secret', 'Deployment', 'Service'], (object) => tenant.leaveNoteOn(object)),
+      ],
       ['tenant removes', 3, () => world.withOneOf([...tenant.own.values()], (object) => tenant.remove(object))],
       ['tidy up', 2, tidyUp],
     ];
   }
 
   private write() {
-    const entries = Object.entries(poolOf(this.version)).map(([name, objects]) => {
+    const entries = Object.entries(poolOf(this.version, this.rotation)).map(([name, objects]) => {
       const declared = objects.filter(({ metadata }) => this.declared.has(metadata.name));
       this.world.project.write({ [`${name}.json`]: listOf(configMap(`anchor-${name}`), ...declared) });
       return { use: 'manifests', name, enabled: !this.disabled.has(name), with: { paths: [`${name}.json`] } };
     });
-    this.world.editAddons((addons) => [...entries, ...addons.filter(({ use }) => use !== 'manifests')]);
+    this.world.project.write({ 'legacy.json': listOf(...this.adopted) });
+    const legacy = { use: 'manifests', name: 'legacy', onExisting: 'adopt', with: { paths: ['legacy.json'] } };
+    const adopting = this.adopted.length > 0 ? [legacy] : [];
+    this.world.editAddons((addons) => [...entries, ...adopting, ...addons.filter(({ use }) => use !== 'manifests')]);
   }
 }

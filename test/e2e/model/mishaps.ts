@@ -45,8 +45,23 @@ export async function applyThroughBadGateway(world: World, gateway: Gateway) {
   await world.breakLock();
 }
 
+/** The server refuses one of the run's writes. Returns whether the run then went back by itself. */
+export async function applyAndRollBackOnFailure(world: World, gateway: Gateway) {
+  const project = world.project.copy();
+  project.env = { ...project.env, ...gateway.env };
+  let toPass = world.below(5);
+  const refusal = { kind: 'Status', apiVersion: 'v1', status: 'Failure', code: 403, message: 'denied by a policy' };
+  const isOfAnObject = ({ isWrite, method, path }: Asked) =>
+    isWrite && method !== 'POST' && !/\/brownfield[.-][^/]*$/.test(path);
+  gateway.reset();
+  const rule = gateway.on((asked) => isOfAnObject(asked) && toPass-- <= 0, answer(403, refusal));
+  const status = await world.run([...APPLY, '--rollback-on-failure'], project);
+  if (rule.hits > 0) expect(status).toBe(1);
+  return rule.hits > 0;
+}
+
 /** A checkout in which one file is missing, blank or cut off. */
-export async function applyIncomplete(world: World) {
+export async function applyIncomplete(world: World, flags: string[] = []) {
   const project = world.project.copy();
   const privateFiles = ['one', 'two']
     .map((release) => `imported/${release}/secret-values.yaml`)
@@ -56,7 +71,15 @@ export async function applyIncomplete(world: World) {
   if (file === 'brownfield.yaml') project.write({ [file]: `name: model\nid: ${world.config.id}\naddons:\n` });
   else if (world.below(3) === 0) rmSync(join(project.folder, file));
   else project.write({ [file]: world.oneOf(['', '\n', '# later\n', '---\n']) });
-  await world.run(APPLY, project);
+  await world.run([...APPLY, ...flags], project);
+}
+
+/** A checkout in which the list of addons, or one addon's list of objects, is empty. */
+export async function applyEmptied(world: World, flags: string[]) {
+  const project = world.project.copy();
+  if (world.below(3) === 0) world.editAddons(() => [], project);
+  else project.write({ [`${world.oneOf(MANIFEST_ADDONS)}.json`]: listOf() });
+  await world.run([...APPLY, ...flags], project);
 }
 
 /** Its config has the first team's name, and another id or none. */

@@ -40,6 +40,10 @@ export class Releases {
   mayLose: (object: any) => boolean = () => false;
   /** This step applies earlier files, and so asks for their passwords. */
   isRevert = false;
+  /** This step may bring back the passwords of these Secrets. */
+  mayReturnTo: any[] = [];
+  /** The UIDs of what a run that was killed had been asked to remove. */
+  readonly doomed = new Set<string>();
   private objects: any[] = [];
   /** By release: the password that its owner last asked for. */
   private readonly passwords = new Map<string, string>();
@@ -65,6 +69,10 @@ export class Releases {
     return this.objects.filter((object) => !recorded.includes(releaseOf(object)));
   }
 
+  get withoutData() {
+    return this.objects.filter((object) => !holdsData(object));
+  }
+
   async helmInstall(release: string) {
     const flags = ['-n', NAMESPACE, '--set', `password=${this.newPassword(release)}`];
     await helm(this.world.project, 'upgrade', '--install', release, this.chart, ...flags);
@@ -85,7 +93,7 @@ export class Releases {
     for (const { object, wasFirstTeams } of before) {
       const { name, uid } = object.metadata;
       const now = this.objects.find(({ metadata }) => metadata.uid === uid);
-      if (!now && wasFirstTeams && this.mayLose(object)) continue;
+      if (!now && wasFirstTeams && (this.mayLose(object) || this.doomed.has(uid))) continue;
       expect({ name, exists: now !== undefined }).toEqual({ name, exists: true });
       if (object.kind === 'Deployment' && !wasFirstTeams) expect(now.spec).toEqual(object.spec);
       if (object.kind !== 'Secret' || isRecord(object)) continue;
@@ -93,7 +101,10 @@ export class Releases {
       const wasAsked = this.isRevert
         ? password.endsWith(`-of-${releaseOf(object)}`)
         : password === this.passwords.get(releaseOf(object));
-      const asked = wasFirstTeams && wasAsked ? { password: now.data.password } : {};
+      const isBack = this.mayReturnTo.some(
+        (one) => one.metadata.name === name && one.data.password === now.data.password,
+      );
+      const asked = wasFirstTeams && (wasAsked || isBack) ? { password: now.data.password } : {};
       expect({ name, ...now.data }).toEqual({ name, ...object.data, ...asked });
     }
     for (const login of this.objects.filter(({ data }) => data?.generated)) {
@@ -101,7 +112,7 @@ export class Releases {
       const generated = Buffer.from(login.data.generated, 'base64').toString();
       if (url) expect(Buffer.from(url, 'base64').toString()).toBe(`db://app:${generated}@db`);
     }
-    [this.mayLose, this.isRevert] = [() => false, false];
+    [this.mayLose, this.isRevert, this.mayReturnTo] = [() => false, false, []];
   }
 
   /** A user who is told that an import is out of date, or was ejected, drops it. They may import it again later. */

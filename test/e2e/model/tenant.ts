@@ -100,6 +100,11 @@ export class Tenant {
     this.keys.set(`ConfigMap/${name}`, uid);
   }
 
+  /** Unlike a key, a note does not keep the object from being deleted. */
+  async leaveNoteOn({ kind, metadata: { name } }: any) {
+    await this.cluster.kubectl('annotate', kind, name, `example.com/note=${++this.made}`, '--overwrite');
+  }
+
   /** Removes one of its own objects, and so frees a name or an object of the platform. */
   async remove(object: any) {
     await this.cluster.kubectl('delete', object.kind, object.metadata.name, '--cascade=foreground');

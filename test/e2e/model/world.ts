@@ -6,6 +6,7 @@ import fc from 'fast-check';
 import { parse } from 'yaml';
 import type { ControlPlane } from '../support/control-plane';
 import { BIN, type Project } from '../support/project';
+import { type State, stateOf } from './state';
 
 export type Move = [name: string, weight: number, act: () => unknown];
 
@@ -14,6 +15,8 @@ export class World {
   readonly tally: Record<string, number> = {};
   /** What the runs of this step printed, to show if it fails. */
   transcript: string[] = [];
+  /** The cluster before the first run of this step, and after the last. What people did around those is not in it. */
+  span: { before?: Promise<State>; after?: State } = {};
   private readonly numbers: number[];
 
   constructor(
@@ -22,7 +25,7 @@ export class World {
     seed: number,
     steps: number,
   ) {
-    this.numbers = fc.sample(fc.noBias(fc.nat()), { seed, numRuns: steps * 30 });
+    this.numbers = fc.sample(fc.noBias(fc.nat()), { seed, numRuns: steps * 50 });
   }
 
   below(count: number) {
@@ -49,9 +52,15 @@ export class World {
     project.write({ 'brownfield.yaml': { ...this.config, addons: edit(this.config.addons) } });
   }
 
+  state() {
+    return stateOf(this.cluster, this.config.id);
+  }
+
   /** Returns the exit status. */
   async run(args: string[], project = this.project) {
+    await (this.span.before ??= this.state());
     const { status, stdout, stderr } = await project.try(...args);
+    this.span.after = await this.state();
     this.transcript.push(`$ brownfield ${args.join(' ')}\n${stdout}${stderr}exit ${status}`);
     expect(stdout + stderr).not.toMatch(/bug in brownfield|\bpassword-\d+-of/);
     this.count(`exit ${status}`);
@@ -61,19 +70,20 @@ export class World {
     return status;
   }
 
-  async runAndKill(args: string[]) {
-    const { folder: cwd, environment } = this.project;
+  async runAndKill(args: string[], { folder: cwd, environment } = this.project) {
+    await (this.span.before ??= this.state());
     const child = spawn('node', [BIN, ...args], { cwd, env: { ...process.env, ...environment } });
     // Counting its progress lines aims the kill between writes, however busy the machine is.
     let lines = 2 + this.below(5);
-    child.stdout.resume();
+    child.stdout.on('data', (text) => this.transcript.push(`${text}`));
     child.stderr.on('data', (text) => {
       this.transcript.push(`${args[0]}: ${text}`.trim());
       if (--lines === 0) child.kill('SIGKILL');
     });
     await once(child, 'close');
-    if (child.signalCode) this.count('killed');
+    if (child.signalCode) this.count(`killed ${args[0]}`);
     await this.breakLock();
+    this.span.after = await this.state();
   }
 
   /** Waiting for the lock to expire has a test of its own. */
