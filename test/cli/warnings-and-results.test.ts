@@ -15,6 +15,7 @@ import { listOf, readFiles, scratch } from '../support/scratch';
 jest.mock('../../lib/cluster/lock', () => ({
   Lock: class {
     api: unknown;
+    signal = new AbortController().signal;
     constructor(api: unknown) {
       this.api = api;
     }
