@@ -32,6 +32,7 @@ import { type GraphWork, runGraph } from './run-graph';
 import { hasSucceeded, untilConverting, untilGone, untilReady } from './wait/readiness';
 import { stuckPodsOf } from './wait/stuck-pods';
 import type { Waits, Watch } from './wait/waiting';
+import { bringBack } from './write/comeback';
 import { madeByController, writeAfterControllers } from './write/made-by-controller';
 import { NotAvailableYet, Writer } from './write/writer';
 
@@ -218,14 +219,11 @@ export class StepRunner {
 
   private async writeStep(step: WritingStep): Promise<void> {
     await checkResourcesAgain(step, this.tools.run.api);
-    let stored: KubeObject | undefined;
-    await this.send(step, async () =>
-      this.answers.note(step, (stored = await writeAfterControllers(step, this.writer))),
-    );
-    const filledIn = step.action === 'create' ? step.declaration.handling.filledIn : undefined;
-    if (!filledIn || !stored) return;
-    const precondition = preconditionOn(stored, false);
-    await this.tools.objects.perform({ kind: 'patch', target: targetFor(stored), precondition, ...filledIn });
+    const comeback = step.action === 'create' ? step.declaration.handling.comeback : undefined;
+    const warn = (message: string): void => this.tools.run.progress(`warning: ${describeKey(step.key)}: ${message}`);
+    const write = (): Promise<KubeObject | undefined> =>
+      comeback ? bringBack(step, comeback, this.writer, warn) : writeAfterControllers(step, this.writer);
+    return this.send(step, async () => this.answers.note(step, await write()));
   }
 
   /** The run's failure has been explained by now, so this adds no error of its own. */

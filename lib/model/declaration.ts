@@ -50,6 +50,17 @@ export interface GeneratedField {
   readonly wording: string;
 }
 
+/**
+ * For an object that a rollback creates again: what others had added to it.
+ * @internal
+ */
+export interface Comeback {
+  /** For a Service: its spec with the address and ports that it had. The first that the server accepts counts. */
+  readonly specs?: readonly Fields[];
+  /** A merge patch that follows the creation. */
+  readonly filledIn?: { readonly manager: string; readonly patch: Fields };
+}
+
 /** How an addon wants an object treated, where the default is wrong for it. */
 export interface Handling {
   /** A default that the user's `onExisting`, on the addon or the object, overrides. */
@@ -77,11 +88,8 @@ export interface Handling {
    * @internal
    */
   readonly generatedKeys?: readonly string[];
-  /**
-   * For an object that a rollback brings back: a merge patch with what someone else had added. It follows the creation.
-   * @internal
-   */
-  readonly filledIn?: { readonly manager: string; readonly patch: Fields };
+  /** @internal */
+  readonly comeback?: Comeback;
   /** For a hook: `apply` deletes it in the run that creates it, once the addon's hooks have succeeded. */
   readonly isTransient?: boolean;
   /** For a Job or a Pod: `apply` deletes it if it fails. */

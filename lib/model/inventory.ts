@@ -29,6 +29,8 @@ export interface Inventory {
   readonly dependencies: readonly { readonly first: readonly ObjectKey[]; readonly next: readonly ObjectKey[] }[];
   /** Per object, fingerprints of the values that admission put in place of ours. Only `brownfield apply` records them. */
   readonly answers?: Table<readonly string[]>;
+  /** By addon name. Only `brownfield apply` records them. */
+  readonly chartVersions?: StringMap;
   /** Set from a rollback until the next apply. */
   readonly rollback?: RollbackMark;
 }

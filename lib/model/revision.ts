@@ -99,6 +99,8 @@ export interface PriorObject {
   readonly entry?: Entry;
   /** The platform did not manage it until this run. */
   readonly wasForeign?: boolean;
+  /** The field managers whose changes to declared fields the run set back. */
+  readonly editors?: readonly string[];
 }
 
 /** What `forget` or `eject` took out of the inventory. */

@@ -30,7 +30,8 @@ export function addonChangesOf(plan: Plan): Map<string, AddonChange> {
 function changeOf(addon: AddonOutcome, steps: readonly Step[], plan: Plan): AddonChange {
   const isInstalled = wasInstalled(addon, steps, plan);
   if (isInstalled && !steps.some(isChange)) return { change: 'unchanged' };
-  const found = versionsIn(addon.name, steps.filter(isManagedStep), lookUp(plan.sources, addon.name) ?? []);
+  const recorded = lookUp(plan.previousInventory.chartVersions, addon.name);
+  const found = versionsIn(addon.name, steps.filter(isManagedStep), lookUp(plan.sources, addon.name) ?? [], recorded);
   const versions = found?.from !== undefined && found.from !== found.to ? found : undefined;
   if (isInstalled) return { change: (versions && directionOf(versions)) ?? 'update', versions };
   if (takesOver(steps)) return { change: 'take-over', versions };

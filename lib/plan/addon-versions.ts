@@ -32,15 +32,20 @@ const ORDERED = /^v?(?:\d{1,4}|\d+(?:\.\d+)+)(?:$|[-+_])/;
 const PRE_RELEASE = /^[^-+]*-([^+]*)/;
 const CHART_ARCHIVE = /\.(?:tgz|tar\.gz)(?:$|\?)/;
 
-/** The versions that an addon's objects show. Undefined where they show none, or several. */
+/**
+ * The versions that an addon's objects show. Undefined where they show none, or several.
+ * @param recorded The chart's version in the inventory.
+ */
 export function versionsIn(
   addon: string,
   steps: readonly ManagedStep[],
   sources: readonly AddonSource[],
+  recorded?: string,
 ): AddonVersions | undefined {
   const all = steps.map(transitionOf);
   const chart = chartVersions(addon, all, sources);
   if (chart?.from !== undefined) return chart;
+  if (chart && recorded !== undefined && recorded !== chart.to) return { ...chart, from: recorded };
   const software = softwareVersions(addon, all);
   return software?.from === undefined ? chart : software;
 }

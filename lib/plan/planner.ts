@@ -13,6 +13,7 @@ import { blockMassDeletion } from './deletion/mass-delete';
 import { partsOf } from './deletion/parts';
 import { checkIdentity } from './identity';
 import { type Facts, factsIn, type PlanInput } from './input';
+import { chartVersionsAfter } from './inventory/chart-versions';
 import { nextInventory } from './inventory/next';
 import { reusesOf } from './inventory/reuses';
 import { rollbackAfter, rollbackInForce } from './inventory/rollback';
@@ -68,7 +69,11 @@ export function makePlan(input: PlanInput): Plan {
     isCovered: (key) => scope.covers(key) && !postponed.has(key),
   });
   const inventory = signedBy(platform, unsigned, facts.stored);
-  const beside = { home: desired.home, rollback: rollbackAfter(steps, facts) };
+  const beside = {
+    home: desired.home,
+    rollback: rollbackAfter(steps, facts),
+    chartVersions: chartVersionsAfter(steps, facts),
+  };
   const all = [inventoryStep(inventory, previous, steps, context, beside), ...steps];
   const scheduled = scheduleSteps(all, { ...facts, consumer, plannedCluster, links, previous });
 

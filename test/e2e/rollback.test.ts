@@ -1,4 +1,14 @@
-import { configMap, deployment, guardOn, namespace, objectOf, secret, widget, widgetCrd } from '../support/objects';
+import {
+  configMap,
+  deployment,
+  guardOn,
+  namespace,
+  objectOf,
+  secret,
+  service,
+  widget,
+  widgetCrd,
+} from '../support/objects';
 import { listOf } from '../support/scratch';
 import { ControlPlane } from './support/control-plane';
 import { succeed } from './support/exec';
@@ -109,6 +119,17 @@ describe('a chart', () => {
     expect(await onCall(project).history()).toHaveLength(3);
   });
 
+  test("has its Chart.yaml's versions in headings and in the history, although no label shows them", async () => {
+    const { project, use } = chartProject('versioned');
+    await project.run(...APPLY);
+    project.write({ 'chart/Chart.yaml': { apiVersion: 'v2', name: 'versioned', version: '1.10.0' } });
+    use('second-Token-0815');
+    expect(await project.run(...APPLY)).toContain('versioned (upgrade, chart 1.0.0 -> 1.10.0)');
+    expect(await onCall(project).rollback()).toContain('versioned (downgrade, chart 1.10.0 -> 1.0.0)');
+    const versions = (await onCall(project).history()).map(({ addons }) => addons[0].version);
+    expect(versions).toEqual(['1.0.0', '1.10.0', '1.0.0']);
+  });
+
   test('keeps a generated password that someone has rotated since', async () => {
     const { project, use } = chartProject('rotated');
     await project.run(...APPLY);
@@ -207,6 +228,68 @@ test('a webhook that comes back has the certificate authority that a hook had gi
   redeclare(project, guardOn('certified', 'example.org/others', { failurePolicy: 'Ignore' }));
   await project.run(...APPLY);
   expect((await cluster.get(guard.kind, 'certified')).webhooks[0].clientConfig.caBundle).toBe(caBundle);
+});
+
+test('a Service that comes back has its address and node port, as far as they are free', async () => {
+  const exposed = (name: string, port = 80) => service(name, {}, { type: 'NodePort', ports: [{ port }] });
+  const addresses = async (name: string) => {
+    const { spec } = await cluster.get('service', name);
+    return { clusterIP: spec.clusterIP, nodePort: spec.ports[0].nodePort };
+  };
+  const project = manifestProject(cluster, [exposed('free'), exposed('taken')]);
+  await project.run(...APPLY);
+  const [free, taken] = [await addresses('free'), await addresses('taken')];
+  await project.run(...DESTROY);
+  await cluster.create(service('squatter', {}, { clusterIP: taken.clusterIP }));
+
+  await onCall(project).rollback();
+  expect(await addresses('free')).toEqual(free);
+  expect((await addresses('taken')).nodePort).toBe(taken.nodePort);
+  await project.expectSettled();
+  redeclare(
+    project,
+    { ...exposed('free'), metadata: { ...exposed('free').metadata, labels: { new: 'label' } } },
+    exposed('taken'),
+  );
+  expect((await project.plan()).object('Service', 'free').differences).toHaveLength(1);
+});
+
+test('a password that was rotated by hand survives a failed run, and a rollback says how to get it back', async () => {
+  const login = secret('by-hand');
+  const project = manifestProject(cluster, [login]);
+  await project.run(...APPLY);
+  const rotate = () =>
+    cluster.kubectl('patch', 'secret', 'by-hand', '-p', '{"stringData":{"password":"rotated-horse"}}');
+  await rotate();
+  redeclare(project, login, deployment('doomed', { image: BROKEN_IMAGE }));
+  expect((await project.try(...APPLY, ...BRIEFLY, '--rollback-on-failure')).status).toBe(1);
+  expect(await decoded('by-hand', 'password')).toBe('rotated-horse');
+
+  redeclare(project, login);
+  await project.run(...APPLY);
+  await rotate();
+  redeclare(project, login, configMap('harmless'));
+  await project.run(...APPLY);
+  const remedy = /run: brownfield (restore .*)/.exec(await onCall(project).rollback())![1];
+  await project.run(...remedy.split(' '), '--yes');
+  expect(await decoded('by-hand', 'password')).toBe('rotated-horse');
+});
+
+test('one addon goes back to before its own last change, also under a new name', async () => {
+  const { project, use, values } = twoAddons('single');
+  for (const [a, b] of ['11', '21', '22']) {
+    use({ a, b });
+    await project.run(...APPLY);
+  }
+  await onCall(project).rollback('--addon', 'a');
+  expect(await values()).toEqual(['1', '2']);
+
+  project.declare(
+    ['a', 'b'].map((one) => ({ use: 'manifests', name: `new-${one}`, with: { paths: [`${one}.json`] } })),
+  );
+  await project.run(...APPLY);
+  await onCall(project).rollback('1', '--addon', 'new-b');
+  expect(await values()).toEqual(['2', '1']);
 });
 
 test('a mass deletion is undone with no flag', async () => {

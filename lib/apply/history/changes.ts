@@ -31,7 +31,9 @@ export function changesOfSteps({ plan, observed }: Basis): Change[] {
     const entry = 'entry' in step ? step.entry : undefined;
     const isDestructive = fate === 'deleted' || (fate === 'changed' && changesSecret(step));
     const wasForeign = entry !== undefined && (step.action === 'adopt' || !listed || listed.flags.includes('released'));
-    return { key, apiVersion, fate, entry: listed && isManaged(listed) ? listed : entry, wasForeign, isDestructive };
+    const editors = isManagedStep(step) && step.changedBy?.length ? step.changedBy : undefined;
+    const former = listed && isManaged(listed) ? listed : entry;
+    return { key, apiVersion, fate, entry: former, wasForeign, editors, isDestructive };
   });
 }
 

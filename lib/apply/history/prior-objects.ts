@@ -54,9 +54,9 @@ export async function readPriorObjects(
       await Promise.all(group.filter(({ key }) => !found.has(key)).map(readOne));
     }),
   );
-  const before = changes.flatMap(({ key, fate, entry, wasForeign }): PriorObject[] => {
+  const before = changes.flatMap(({ key, fate, entry, wasForeign, editors }): PriorObject[] => {
     const object = found.get(key);
-    return object && fate !== 'created' ? [{ object, fate, entry, wasForeign }] : [];
+    return object && fate !== 'created' ? [{ object, fate, entry, wasForeign, editors }] : [];
   });
   return { before, unread };
 }

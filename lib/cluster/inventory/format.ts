@@ -79,6 +79,7 @@ export function parseInventory(stored: KubeObject): Inventory {
     created: readOptional(configMap, 'created') ?? {},
     dependencies: parseDependencies(textAt(configMap, 'data', 'dependencies'), objects),
     answers: readOptional(configMap, 'answers'),
+    chartVersions: readOptional(configMap, 'chartVersions'),
     rollback: parseRollback(textAt(configMap, 'data', 'rollback')),
   };
 }
@@ -161,9 +162,13 @@ export function withHome(configMap: KubeObject, home: string | undefined): KubeO
   return home === undefined ? configMap : withValueAt(configMap, ['data', 'home'], home);
 }
 
-/** So does this. */
-export function withRollback(configMap: KubeObject, mark: RollbackMark | undefined): KubeObject {
-  return mark === undefined ? configMap : withValueAt(configMap, ['data', 'rollback'], JSON.stringify(mark));
+/** So do these. */
+export function withNote(
+  configMap: KubeObject,
+  field: 'rollback' | 'chartVersions',
+  note: object | undefined,
+): KubeObject {
+  return note === undefined ? configMap : withValueAt(configMap, ['data', field], JSON.stringify(note));
 }
 
 /** Nothing is decided by it, so one that is unreadable is passed over. */

@@ -39,6 +39,8 @@ export interface OptionalFields {
   readonly summaries: Table<AddonSummary>;
   /** By object key. */
   readonly answers: Table<readonly string[]>;
+  /** By addon name. */
+  readonly chartVersions: StringMap;
 }
 
 export interface Section {
@@ -65,6 +67,7 @@ const IS_VALID_ITEM: Record<keyof Fields, (item: unknown) => boolean> = {
     isTextList(at(item, 'equivalents')) &&
     isTextList(at(item, 'reusedObjects')),
   answers: isTextList,
+  chartVersions: isText,
 };
 
 export function readField<Field extends keyof Fields>(configMap: KubeObject, field: Field): Fields[Field] {

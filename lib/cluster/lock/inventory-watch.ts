@@ -57,7 +57,7 @@ export class InventoryWatch {
   }
 }
 
-/** The answers say nothing of what is managed, and our Terraform drops them. */
+/** These say nothing of what is managed, and our Terraform drops them. */
 function listingIn(configMap: unknown): unknown {
-  return omit(fieldsAt(configMap, 'data'), ['answers']);
+  return omit(fieldsAt(configMap, 'data'), ['answers', 'chartVersions']);
 }

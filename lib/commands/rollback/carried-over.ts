@@ -1,17 +1,14 @@
 // Values that a stored declaration does not have right, because the config did not decide them.
 
 import type { OpenRevision } from '../../cluster/history/read';
-import { fieldSetsIn } from '../../cluster/owners/managed-fields';
 import type { Lister } from '../../cluster/snapshot/source';
 import { keyOf, kindOf, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
-import { controllerFilledPaths } from '../../kubernetes/objects/normalize';
 import {
   at,
   fieldsAt,
   forEachChild,
   type KubeObject,
   mapValues,
-  pick,
   textAt,
   withValueAt,
 } from '../../kubernetes/objects/object';
@@ -20,6 +17,7 @@ import { withEncodedData } from '../../kubernetes/objects/secret';
 import type { Declaration } from '../../model/declaration';
 import { declarationsOf } from '../../model/desired';
 import { groupBy } from '../../support/collections';
+import { comebackOf } from './comeback';
 
 /** An object as a later revision found it, and as that declared it. */
 interface Sighting {
@@ -66,7 +64,8 @@ export class CarriedOver {
       declarations.map(async (declaration) => {
         if (declaration.skip !== undefined) return { declaration, generated: [] };
         const object = this.resolvesReferences ? await this.withoutReferences(declaration.object) : declaration.object;
-        const handling = { ...declaration.handling, filledIn: this.filledInto(object) };
+        const deleted = this.sightingsOf(object).findLast(({ declared }) => !declared);
+        const handling = { ...declaration.handling, comeback: deleted && comebackOf(object, deleted.found) };
         const known = { ...declaration, object, handling };
         return { declaration: known, generated: await this.generatedIn(known) };
       }),
@@ -110,17 +109,6 @@ export class CarriedOver {
     };
     const text = mapValues(fieldsAt(source, 'data'), (value) => Buffer.from(String(value), 'base64').toString());
     return resolved(object, kindOf(object) === 'Secret' ? { ...source, stringData: text } : source) as KubeObject;
-  }
-
-  /** The install hook that gave a webhook its certificate authority does not run again. */
-  private filledInto(object: KubeObject): Declaration['handling']['filledIn'] {
-    const paths = controllerFilledPaths(object).filter((path) => path.at(-1) === 'caBundle' && !at(object, ...path));
-    const deleted = paths.length > 0 ? this.sightingsOf(object).findLast(({ declared }) => !declared) : undefined;
-    const holder =
-      deleted && fieldSetsIn(deleted.found).find(({ fields }) => JSON.stringify(fields).includes('caBundle'));
-    if (!deleted || !holder) return undefined;
-    const filled = paths.reduce((one, path) => withValueAt(one, path, at(deleted.found, ...path)), object);
-    return { manager: holder.manager, patch: pick(filled, ['spec', 'webhooks']) };
   }
 
   private sightingsOf(object: KubeObject): readonly Sighting[] {

@@ -45,7 +45,7 @@ export function rollback(
   context: RunContext<PlanReport>,
 ): Promise<RolledBack> {
   return withHistory('rollback', request, settings, context, (history, run) =>
-    goBack(history, request, run, context, request.revision === undefined),
+    goBack(history, request, run, context, false),
   );
 }
 
@@ -53,28 +53,32 @@ export function rollback(
 export async function rollBackFailedRun(platform: PlatformIdentity, run: LockedRun): Promise<RolledBack> {
   const history = { platform, revisions: await revisionsOf(run.api, platform) };
   const unattended = { show: (): void => undefined, confirm: (): Promise<void> => Promise.resolve() };
-  const result = await goBack(history, {}, { ...run, recorder: run.recorder.for('rollback') }, unattended, false);
+  const result = await goBack(history, {}, { ...run, recorder: run.recorder.for('rollback') }, unattended, true);
   if (result.report.blocked) throw new BlockedError(result.report);
+  for (const { code, message, remedy } of result.report.problems)
+    if (code === 'not-rolled-back') run.progress(`warning: ${message}\n${remedy}`);
   return result;
 }
 
-/** @param refusesToUninstall Nobody has said that undoing a first installation is what they want. */
 async function goBack(
   history: PlatformHistory,
   request: RollbackRequest,
   locked: LockedRun,
   context: Pick<RunContext<PlanReport>, 'show' | 'confirm'>,
-  refusesToUninstall: boolean,
+  isAfterFailure: boolean,
 ): Promise<RolledBack> {
   const { platform, revisions } = history;
-  const to = targetAmong(history, request.revision);
+  const to = targetAmong(history, request.revision, isAfterFailure ? undefined : locked.addons);
   const stored = revisions.find(({ revision }) => revision === to);
   const inherited = inheritedTarget(to, revisions, request.revision !== undefined);
   const target = describeTarget(to, revisions, inherited);
   const source = new Inspector(locked.api);
-  const { desired, only } = await desiredAt(to, history, source, locked, inherited);
-  const isEmpty = desired.problems.length === 0 && wantedIn(desired).every(({ object }) => isShareable(keyOf(object)));
-  if (refusesToUninstall && !stored && isEmpty) {
+  const { desired, only } = await desiredAt(to, history, source, locked, { inherited, isAfterFailure });
+  const isEmpty =
+    !desired.problems.some(({ addon }) => addon !== undefined) &&
+    wantedIn(desired).every(({ object }) => isShareable(keyOf(object)));
+  // Nobody has said that undoing a first installation is what they want.
+  if (!isAfterFailure && request.revision === undefined && !stored && isEmpty) {
     throw new BrownfieldError(
       `Platform ${platform.name} has no earlier state to go back to: nothing of it was installed in ${target}.`,
       `Correct the config and apply it. To remove what was installed, run: brownfield rollback ${to}`,

@@ -4,10 +4,12 @@ import type { Lister } from '../../cluster/snapshot/source';
 import type { Inspector } from '../../cluster/snapshot/inspector';
 import { withoutHookRuns } from '../../helm/rollback/declarations';
 import { withReleases } from '../../helm/rollback/releases';
-import { type Declared, type Desired, type Removals } from '../../model/desired';
+import { keyOf } from '../../kubernetes/objects/identity';
+import { type Declared, type Desired, type DesiredAddon, type Removals } from '../../model/desired';
 import {
   EMPTY_INVENTORY,
   entriesByAddon,
+  entriesOf,
   type Inventory,
   inventoryName,
   type PlatformIdentity,
@@ -18,6 +20,7 @@ import { listOf } from '../../support/text';
 import type { PlatformHistory } from '../with-history';
 import { CarriedOver } from './carried-over';
 import { earlierDesired, type EarlierDesired } from './earlier-desired';
+import { lostHandEdits, withHandEdits } from './hand-edits';
 import { timelineAround } from './target';
 
 /** A rollback says what it means, so what it lacks is no sign of broken input. */
@@ -30,16 +33,20 @@ const REMOVALS: Omit<Removals, 'deleteHooks'> = {
   emptyFiles: [],
 };
 
-/**
- * What a rollback plans: the platform as it was at the target, for the cluster as it is now.
- * @param inherited The target, if it is a revision of one Helm release.
- */
+interface Occasion {
+  /** The target, if it is a revision of one Helm release. */
+  readonly inherited?: InheritedRevision;
+  /** The run that has just failed undoes itself. */
+  readonly isAfterFailure: boolean;
+}
+
+/** What a rollback plans: the platform as it was at the target, for the cluster as it is now. */
 export async function desiredAt(
   target: number,
   history: PlatformHistory,
   source: Inspector,
   run: LockedRun,
-  inherited?: InheritedRevision,
+  { inherited, isAfterFailure }: Occasion,
 ): Promise<EarlierDesired> {
   const { platform, revisions } = history;
   const [timeline, user, inventory] = await Promise.all([
@@ -60,18 +67,27 @@ export async function desiredAt(
 
   const wasThroughTerraform = revisions.some((one) => one.target === 'terraform');
   const carried = new CarriedOver(timeline.later, source.list, wasThroughTerraform && run.target !== 'terraform');
-  const forNow = async <One extends Declared>(declared: One): Promise<One> => ({
-    ...declared,
-    declarations: await carried.into(withoutHookRuns(declared.declarations)),
-  });
-  const only = chosenAmong(earlier, run.addons, inventory);
+  // After an earlier failure, what this run found is no state to go back to.
+  const failed = isAfterFailure && timeline.later.length === 1 ? timeline.later[0] : undefined;
+  const forNow = async <One extends Declared>(declared: One): Promise<One> => {
+    const lasting = withoutHookRuns(declared.declarations);
+    return { ...declared, declarations: await carried.into(failed ? withHandEdits(lasting, failed) : lasting) };
+  };
+  // Why an addon was installed then says nothing about the cluster now.
+  const addons = earlier.desired.addons.map((addon) => ({
+    ...addon,
+    outcome: { ...addon.outcome, isOnlyDeclared: true },
+  }));
+  const asked = run.addons?.map((name) => formerName(name, earlier.desired, inventory));
+  const only = chosenAmong(earlier, asked, inventory);
   const desired: Desired = {
     ...earlier.desired,
     platform,
     home: inventory.home,
-    addons: await Promise.all(earlier.desired.addons.map(forNow)),
+    addons: await Promise.all(addons.map(forNow)),
     own: await forNow(earlier.desired.own),
     removals: { ...REMOVALS, deleteHooks: earlier.desired.removals.deleteHooks },
+    problems: [...earlier.desired.problems, ...(failed ? [] : lostHandEdits(timeline.later, only))],
     rollback: { to: target, time: new Date().toISOString().replace(/\.\d+/, ''), user, only },
   };
   return { desired, only };
@@ -82,6 +98,17 @@ async function inventoryOf({ name, inventoryNamespace }: PlatformIdentity, list:
   const listing = await list({ kind: 'ConfigMap', namespace: inventoryNamespace, name: inventoryName(name) });
   const [stored] = 'resources' in listing ? listing.resources : [];
   return stored ? parseInventory(stored) : EMPTY_INVENTORY;
+}
+
+/** What the target calls an addon that has been renamed since. */
+function formerName(name: string, { addons }: Desired, inventory: Inventory): string {
+  if (addons.some(({ outcome }) => outcome.name === name)) return name;
+  const keys = new Set(entriesOf(inventory, name).map(([key]) => key));
+  const isGone = ({ outcome }: DesiredAddon): boolean => !entriesByAddon(inventory).has(outcome.name);
+  const former = addons
+    .filter(isGone)
+    .find(({ declarations }) => declarations.some(({ object }) => keys.has(keyOf(object))));
+  return former?.outcome.name ?? name;
 }
 
 function chosenAmong(

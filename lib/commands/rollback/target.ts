@@ -10,9 +10,18 @@ import type { Timeline } from './earlier-desired';
 /**
  * The number to go back to. It need not be stored: what a revision started from can be told from that revision.
  * @param asked Undefined for the default.
+ * @param addons By default, these go back to before the last run that changed one of them.
  */
-export function targetAmong({ platform, revisions }: PlatformHistory, asked: number | undefined): number {
-  if (asked === undefined) return defaultRollbackTarget(revisions) ?? beforeFailuresIn(revisions);
+export function targetAmong(
+  { platform, revisions }: PlatformHistory,
+  asked: number | undefined,
+  addons?: readonly string[],
+): number {
+  const changesOne = (revision: Revision): boolean =>
+    revision.addons.some(({ name, change }) => addons?.includes(name) && !['unchanged', 'reuse'].includes(change));
+  const last = revisions.findLastIndex(changesOne);
+  const relevant = last < 0 ? revisions : revisions.slice(0, last + 1);
+  if (asked === undefined) return defaultRollbackTarget(relevant) ?? beforeFailuresIn(revisions);
   const numbers = revisions.map(({ revision }) => revision);
   if (numbers.includes(asked) || numbers.includes(asked + 1) || inheritedTarget(asked, revisions, true)) return asked;
   throw new BrownfieldError(

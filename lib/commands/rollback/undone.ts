@@ -73,10 +73,11 @@ export function undone(revision: Applied, since: readonly OpenRevision[] = []): 
   const removed = [...dropped]
     .filter(([name]) => name !== desired.platform.name && !desired.addons.some(({ outcome }) => outcome.name === name))
     .flatMap(([, [first]]) => (first ? addonOf(first.entry, revision) : []));
-  // Its rollback hooks are not known.
+  // Its chart and its rollback hooks are not known.
   const all = [...desired.addons, ...removed].map((addon) => ({
     ...asBefore(addon, addon.outcome.name),
     rollbackHooks: [],
+    sources: [],
   }));
   const onlyTaken = (addon: DesiredAddon): DesiredAddon[] => {
     const declarations = addon.declarations.filter((declaration) => taken.has(declaration));

@@ -10,6 +10,7 @@ import { pullChart } from '../program/pull';
 import { recordOfInstall, renderChart, textsInValues } from '../program/render';
 import { apiVersionsOf, apiVersionsWithoutUs } from './api-versions';
 import type { HelmContext } from './context';
+import { describeLocalChart } from './metadata';
 import { releaseOf } from './options';
 import { type ChartOutput, readOutput } from './output';
 import { withReferences } from './references';
@@ -129,8 +130,9 @@ async function locate(context: HelmContext): Promise<string | Buffer> {
   const { chart, repo, version, plainHttp } = context.options;
   if (typeof chart !== 'string') return context.fetch(chart);
   if (version === undefined) {
-    context.releases.noteChart({ name: chart });
-    return context.resolvePath(chart);
+    const path = context.resolvePath(chart);
+    context.releases.noteChart(describeLocalChart(path));
+    return path;
   }
   const archive = await pullChart({ chart, repo, version, plainHttp });
   context.releases.noteChart({ name: chart, version, digest: createHash('sha256').update(archive).digest('hex') });

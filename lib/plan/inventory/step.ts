@@ -4,7 +4,7 @@ import {
   OPTIONAL_FIELDS,
   withAnswers,
   withHome,
-  withRollback,
+  withNote,
 } from '../../cluster/inventory/format';
 import { isFirstVersion } from '../../cluster/inventory/migrate';
 import { keyOf, NAMESPACE } from '../../kubernetes/objects/identity';
@@ -19,7 +19,6 @@ import {
 } from '../../kubernetes/objects/object';
 import type { Manage } from '../../model/decision';
 import type { Declaration } from '../../model/declaration';
-import type { Desired } from '../../model/desired';
 import type { Entry, Inventory } from '../../model/inventory';
 import { error } from '../../model/problem';
 import { INVENTORY_ADDON_ID, isManagedStep, type ManagedStep, type Step } from '../../model/step';
@@ -38,7 +37,7 @@ export function inventoryStep(
   previous: Inventory,
   steps: readonly Step[],
   context: ComparisonContext,
-  { home: configHome, rollback }: Pick<Desired, 'home'> & Pick<Inventory, 'rollback'>,
+  { home: configHome, rollback, chartVersions }: Pick<Inventory, 'home' | 'rollback' | 'chartVersions'>,
 ): ManagedStep {
   const { cluster, ownership, consumer } = context;
   const { platform, inventory: stored } = ownership;
@@ -91,9 +90,13 @@ export function inventoryStep(
     ...Object.entries(stored.answers ?? {}).filter(([listed]) => Object.hasOwn(inventory.objects, listed)),
     ...steps.filter(isManagedStep).map((step) => [step.key, step.answers] as const),
   ]);
-  const recorded = withHome(withAnswers(plain.body, answers), inventory.id ? undefined : configHome);
-  const isNeeded = plain.isNeeded || (consumer.runsOperations && !sameJson(rollback, stored.rollback));
-  const write = { ...plain, isNeeded, body: withRollback(consumer.recordsRun ? recorded : plain.body, rollback) };
+  const answered = withHome(withAnswers(plain.body, answers), inventory.id ? undefined : configHome);
+  const recorded = consumer.recordsRun ? withNote(answered, 'chartVersions', chartVersions) : plain.body;
+  const isNeeded =
+    plain.isNeeded ||
+    (consumer.recordsRun && !sameJson(chartVersions, stored.chartVersions)) ||
+    (consumer.runsOperations && !sameJson(rollback, stored.rollback));
+  const write = { ...plain, isNeeded, body: withNote(recorded, 'rollback', rollback) };
   // A new format is no change to the cluster, and must not set off the drift checks of those who upgrade brownfield.
   const isMigration =
     live !== undefined &&
