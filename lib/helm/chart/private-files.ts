@@ -11,7 +11,6 @@ import { shellWord } from '../../support/shell';
 import { mergedValues } from '../program/render';
 import { storedChartOf } from '../records/stored-chart';
 import type { HelmContext } from './context';
-import { fieldOfChart } from './metadata';
 import { neededForRendering } from './needed-files';
 import { releaseOf } from './options';
 
@@ -73,7 +72,9 @@ function gitAdd(file: string): string {
 async function isImportedVersion(context: HelmContext, chartYaml: string): Promise<boolean> {
   const { options } = context;
   const recorded = await context.releases.recorded({ name: releaseOf(options), namespace: options.namespace });
-  return recorded !== undefined && fieldOfChart('version', chartYaml) === storedChartOf(recorded).version;
+  return (
+    recorded !== undefined && /^version:\s*["']?([^\s"']+)/m.exec(chartYaml)?.[1] === storedChartOf(recorded).version
+  );
 }
 
 function filesIn(chart: string): Map<string, string> {
