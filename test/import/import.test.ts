@@ -35,6 +35,15 @@ test.each([
   expect(withEntry(before, ENTRY)).toBe(after);
 });
 
+test.each([{}, { 'brownfield.yaml': 'name: p\ninventoryNamespace: db\naddons: []\n' }])(
+  "an entry is added to %j by someone who may not read the cluster's id",
+  (files) => {
+    const path = join(scratch(files), 'brownfield.yaml');
+    new ImportProject(path, 'p').add({ ...ENTRY, importedFrom: { cluster: undefined, revision: 2 } }, [], []);
+    expect((load(readFileSync(path, 'utf8')) as any).addons).toStrictEqual([{ ...ENTRY, importedFrom: { revision: 2 } }]);
+  },
+);
+
 test('a byte order mark stays, a password is private, and a clash writes nothing', () => {
   const folder = scratch({ 'brownfield.yaml': '\uFEFFname: p\naddons: []\n', 'imported/db/a.yaml': 'mine' });
   const open = () => new ImportProject(join(folder, 'brownfield.yaml'), 'p');

@@ -118,7 +118,7 @@ export class ImportProject {
   /** Writes the files and the entry, or nothing. It replaces no file but the config. */
   add(entry: Fields, files: readonly ImportedFile[], notes: readonly string[]): ImportReport {
     const addon = nameOf(entry);
-    const edited = withEntry(this.text, entry);
+    const edited = withEntry(this.text, asWritten(entry));
     if (edited === undefined) {
       throw new BrownfieldError(
         `Cannot add to "addons" in ${this.path} without changing something else, so nothing was written.`,
@@ -158,7 +158,7 @@ export class ImportProject {
     const text = withEntryChanged(
       this.text,
       this.entries.indexOf(entry),
-      fieldsAt(JSON.parse(JSON.stringify(revised))),
+      asWritten(revised),
     );
     if (text === undefined) {
       throw new BrownfieldError(
@@ -202,6 +202,11 @@ export class ImportProject {
     const paths = files.flatMap(({ path, holdsSecrets }) => (holdsSecrets ? path : []));
     return excludeFileWith(dirname(this.path), paths);
   }
+}
+
+/** Without its undefined fields, such as the id of a cluster for someone who may not read that. */
+function asWritten(entry: Fields | AddonEntry): Fields {
+  return fieldsAt(JSON.parse(JSON.stringify(entry)));
 }
 
 function isPrivate(path: string): boolean {
