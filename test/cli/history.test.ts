@@ -56,7 +56,7 @@ test('the table names only the addons that changed, and says where a rollback wo
 
    An unfinished run is still under way, or was stopped. It may have made only some of its changes.
    A dirty commit had uncommitted changes beside it.
-   Helm's revisions are from before the take-over. A rollback can reach only the last of them.
+   Helm's revisions are from before the take-over. A rollback to one of them changes only its addon.
    "brownfield rollback" would go back to revision 3.
    "
   `);

@@ -64,7 +64,7 @@ function notesOn({ revisions, rollbackTarget }: HistoryReport): string[] {
     [revisions.some(({ dirty }) => dirty), 'A dirty commit had uncommitted changes beside it.'],
     [
       revisions.some(({ helm }) => helm),
-      "Helm's revisions are from before the take-over. A rollback can reach only the last of them.",
+      "Helm's revisions are from before the take-over. A rollback to one of them changes only its addon.",
     ],
   ];
   return [...notes.flatMap(([applies, text]) => (applies ? text : [])), wayBackIn(revisions, rollbackTarget ?? 0)];
