@@ -6,6 +6,7 @@ import { clusterOf } from '../../lib/cluster/snapshot/cluster';
 import { differencesBetween, sameContent } from '../../lib/commands/restore/content';
 import { decideAll } from '../../lib/commands/restore/decide';
 import { findKey, imageFrom, lastImage } from '../../lib/commands/restore/images';
+import { withLastConfig } from '../../lib/commands/restore/next-apply';
 import { Revisions } from '../../lib/commands/restore/revisions';
 import { keyOf } from '../../lib/kubernetes/objects/identity';
 import { emptyCluster } from '../../lib/model/snapshot';
@@ -136,6 +137,24 @@ describe('--from', () => {
       status: 1,
       stderr: expect.stringContaining('Give a number'),
     });
+  });
+});
+
+describe('the last applied config', () => {
+  const undone = [{}, { result: 'failed' }, { command: 'rollback', rolledBackTo: 1 }];
+  const IN_FORCE = { rollback: { to: 1, time: '' } };
+
+  test.each([
+    ['the last apply while a rollback is in force', undone, IN_FORCE, 2],
+    ['what a rollback went to, once an apply that stored nothing has ended it', undone, {}, 3],
+    ['the same after a restore', [...undone, { command: 'restore' }], {}, 3],
+    ['the same after an apply of another addon', [...undone, { only: ['other'] }], {}, 3],
+    ['a later apply', [...undone, {}], {}, 4],
+    ['the last apply after a rollback of another addon', [{}, {}, { command: 'rollback', only: ['other'] }], {}, 2],
+    ['the last apply after a rollback that was killed', [{}, {}, { command: 'rollback', result: 'unfinished' }], {}, 2],
+    ['the last apply after a destroy, which also ends a rollback', [...undone, { command: 'destroy' }], {}, 2],
+  ])('is %s', (_, runs, inventory, expected) => {
+    expect(withLastConfig('app', history(...runs).revisions.newestFirst, inventory)?.revision).toBe(expected);
   });
 });
 

@@ -6,6 +6,7 @@ import { at, type FieldPath, type KubeObject, sameJson, withValueAt } from '../.
 import { withEncodedData } from '../../kubernetes/objects/secret';
 import type { Declaration } from '../../model/declaration';
 import { type Desired, wantedIn } from '../../model/desired';
+import type { Inventory } from '../../model/inventory';
 import { appliedAs, type Plan } from '../../model/plan';
 import { isError } from '../../model/problem';
 import { isChange, type Step } from '../../model/step';
@@ -27,21 +28,40 @@ export interface Upcoming {
 /**
  * For people: what the next `apply` does to each object, if the config is the one that was last applied.
  * @param source The cluster as it will be.
+ * @param inventory As it is now.
  */
 export async function nextApplyOf(
   objects: readonly Upcoming[],
   revisions: Revisions,
   source: ClusterSource,
+  inventory: Inventory,
 ): Promise<Map<ObjectKey, string>> {
-  // After a rollback or a destroy, the config is still that of the last apply.
   const lastApplyOf = ({ addon = '' }: Upcoming): StoredRevision | undefined =>
-    revisions.newestFirst.find(({ command, only }) => command === 'apply' && (only?.includes(addon) ?? true));
+    withLastConfig(addon, revisions.newestFirst, inventory);
   const said = new Map<ObjectKey, string>();
   for (const [stored, group] of groupBy(objects, lastApplyOf)) {
     const describe = await describerFor(stored, group, revisions, source);
     for (const one of group) said.set(one.key, describe(one));
   }
   return said;
+}
+
+/**
+ * The revision that declares an addon as the last applied config does. After a rollback or a destroy, that is still the last
+ * apply. But an apply that ends a rollback and changes nothing stores no revision: its config is what the rollback went to.
+ */
+export function withLastConfig(
+  addon: string,
+  newestFirst: readonly StoredRevision[],
+  { rollback }: Pick<Inventory, 'rollback'>,
+): StoredRevision | undefined {
+  const runs = newestFirst.filter(
+    ({ command, only }) => ['apply', 'rollback', 'destroy'].includes(command) && (only?.includes(addon) ?? true),
+  );
+  const [last] = runs;
+  // One that was killed may not have recorded itself in the inventory.
+  const hasEnded = last?.command === 'rollback' && last.result !== 'unfinished' && !rollback;
+  return hasEnded ? last : runs.find(({ command }) => command === 'apply');
 }
 
 async function describerFor(
@@ -89,7 +109,12 @@ function asRenderedAgain(desired: Desired, objects: readonly Upcoming[]): Desire
     );
     return { ...declaration, object };
   };
-  return { ...desired, addons: desired.addons.map((one) => ({ ...one, declarations: one.declarations.map(again) })) };
+  return {
+    ...desired,
+    addons: desired.addons.map((one) => ({ ...one, declarations: one.declarations.map(again) })),
+    removals: { ...desired.removals, isRollback: false },
+    rollback: undefined,
+  };
 }
 
 /** The generated fields in which the live object differs from its declaration. */
