@@ -40,7 +40,9 @@ test.each([{}, { 'brownfield.yaml': 'name: p\ninventoryNamespace: db\naddons: []
   (files) => {
     const path = join(scratch(files), 'brownfield.yaml');
     new ImportProject(path, 'p').add({ ...ENTRY, importedFrom: { cluster: undefined, revision: 2 } }, [], []);
-    expect((load(readFileSync(path, 'utf8')) as any).addons).toStrictEqual([{ ...ENTRY, importedFrom: { revision: 2 } }]);
+    expect((load(readFileSync(path, 'utf8')) as any).addons).toStrictEqual([
+      { ...ENTRY, importedFrom: { revision: 2 } },
+    ]);
   },
 );
 

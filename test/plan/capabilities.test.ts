@@ -193,6 +193,14 @@ describe("plain workloads' needs", () => {
     expect(await after(database('db:2', 2))).toBe('error claim-would-not-bind');
     expect(await after(database('db:2'), claim())).toBe('error claim-would-not-bind');
 
+    const volume = (phase: string) => ({ ...cluster.get('PersistentVolume', 'disk'), status: { phase } });
+    const anew = async (replicas: number, ...live: object[]) =>
+      outcome(await planObjects([database('db:1', replicas)], [node(), ...live]));
+    expect(await anew(1, volume('Bound'))).toBe('');
+    expect(await anew(2, volume('Bound'))).toBe('error claim-would-not-bind');
+    expect(await anew(1, volume('Released'))).toBe('error claim-would-not-bind');
+    expect(await anew(0)).toBe('error claim-would-not-bind');
+
     const bound = await clusterWithOurs([claim()], localPath);
     const binding = { ...bound.get('PersistentVolumeClaim', 'data'), spec: { volumeName: 'disk' } };
     bound.delete(localPath[0]).edit('kube-controller-manager', binding);

@@ -77,7 +77,9 @@ export async function planRestore(
   const upcoming = restorations.map((one) => ({ ...one, addon: entryOf(one, facts)?.addon }));
   const inventory = release ? [release.configMap] : [];
   const nextApply =
-    problems.length > 0 ? undefined : await nextApplyOf(upcoming, revisions, asRestored(inspector, written, inventory), facts.ownership.inventory);
+    problems.length > 0
+      ? undefined
+      : await nextApplyOf(upcoming, revisions, asRestored(inspector, written, inventory), facts.ownership.inventory);
   const differencesOf = ({ action, live, object }: Restoration): Difference[] =>
     live && action !== 'unchanged' ? differencesBetween(live, object, facts.cluster.knownCrdOf(kindOf(object))) : [];
   // Only the revision of the run that wrote a secret input knows it for one.

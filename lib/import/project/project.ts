@@ -155,11 +155,7 @@ export class ImportProject {
     { written, removed, edited }: FolderChange,
     notes: readonly string[],
   ): ImportReport {
-    const text = withEntryChanged(
-      this.text,
-      this.entries.indexOf(entry),
-      asWritten(revised),
-    );
+    const text = withEntryChanged(this.text, this.entries.indexOf(entry), asWritten(revised));
     if (text === undefined) {
       throw new BrownfieldError(
         `Cannot update the addon ${nameOf(entry)} in ${this.path} without changing something else, so nothing was written.`,

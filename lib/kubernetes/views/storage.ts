@@ -21,6 +21,7 @@ export interface PersistentVolume extends ObjectView {
     readonly claimRef?: NameReference;
     readonly csi?: { readonly driver?: string };
   };
+  readonly status?: { readonly phase?: string };
 }
 
 export interface StorageClass extends ObjectView {

@@ -38,21 +38,22 @@ export const claimsBind: Check = unlessApplied((checked) =>
   }),
 );
 
-/** Whether each claim that is made from this spec has its volume already. */
+/** Whether each claim that is made from this spec has its volume already. A StatefulSet's claims outlive it. */
 function isBound(claim: ClaimSpec | undefined, { object, kind, step, plannedCluster }: Checked): boolean {
-  if (!step.live) return false;
-  if (kind === CLAIM) return (step.live as PersistentVolumeClaim).spec?.volumeName !== undefined;
+  if (kind === CLAIM) return (step.live as PersistentVolumeClaim | undefined)?.spec?.volumeName !== undefined;
   const { metadata, spec }: Workload = object;
   const template = items(spec?.volumeClaimTemplates).find((one) => one.spec === claim);
   if (!template) return false;
   const bound = plannedCluster
     .list('PersistentVolume')
+    // A volume goes on naming a claim that has been deleted.
+    .filter(({ status }: PersistentVolume) => status?.phase !== 'Released' && status?.phase !== 'Failed')
     .flatMap((volume: PersistentVolume) => volume.spec?.claimRef ?? [])
     .filter(({ namespace }) => namespace === metadata.namespace)
     .map(({ name }) => asText(name)?.replace(/-\d+$/, ''));
   // A StatefulSet names its claims TEMPLATE-SET-ORDINAL.
   const stem = `${asText(template.metadata?.name) ?? ''}-${metadata.name}`;
-  return bound.filter((name) => name === stem).length >= (spec?.replicas ?? 1);
+  return bound.filter((name) => name === stem).length >= Math.max(spec?.replicas ?? 1, step.live ? 0 : 1);
 }
 
 function claimProblems(claim: ClaimSpec | undefined, { plannedCluster }: Checked): Problem[] {
