@@ -24,9 +24,13 @@ export function targetAmong(
   if (asked === undefined) return defaultRollbackTarget(relevant) ?? beforeFailuresIn(revisions);
   const numbers = revisions.map(({ revision }) => revision);
   if (numbers.includes(asked) || numbers.includes(asked + 1) || inheritedTarget(asked, revisions, true)) return asked;
+  const listed = revisions.flatMap(({ revision, inherited = [] }) => [
+    ...inherited.map((_, index) => revision - inherited.length + index),
+    revision,
+  ]);
   throw new BrownfieldError(
     `Platform ${platform.name} has no revision ${asked}.`,
-    `It has ${listOf(numbers.map(String))}. "brownfield history" says what each did.`,
+    `It has ${listOf(listed.map(String))}. "brownfield history" says what each did.`,
   );
 }
 
