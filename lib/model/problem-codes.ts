@@ -60,7 +60,7 @@ export const PROBLEM_CODES = {
     'plan-applied': ['error', 'The plan in the file that `--expect` names has been applied already.'],
   },
   'What the cluster lacks': {
-    'missing-capability': ['error', 'An addon requires a capability that nothing provides.'],
+    'missing-capability': ['either', 'An addon requires a capability that nothing provides.'],
     'uncertain-capability': ['warning', 'A required capability seems to be there, but could not be confirmed.'],
     'kubernetes-version': ['either', "The addon does not support the cluster's version."],
     'claim-would-not-bind': ['either', "A claim's StorageClass is missing or has no driver."],
@@ -114,6 +114,7 @@ export const PROBLEM_CODES = {
     'not-restorable': ['error', 'The stored object cannot be put back safely.'],
     'rollback-in-force': ['warning', 'The platform was rolled back, and applying this plan ends that.'],
     'not-rolled-back': ['warning', 'The rollback leaves something as it is now.'],
+    'records-restored': ['warning', "The rollback brings back Helm's hidden records of a release that was taken over."],
     'rollback-hooks-run': ['warning', "The rollback runs a chart's rollback hooks."],
   },
   'Webhooks, YAML and GitOps': {

@@ -49,6 +49,7 @@ interface AddonPromises {
   /** The facts of each capability that they provide. */
   readonly provided: ReadonlyMap<string, Fields>;
   readonly knownAddons: KnownAddons;
+  readonly isRollback?: boolean;
 }
 
 /** The cluster as it will be once the steps are carried out. */
@@ -59,6 +60,8 @@ export class PlannedCluster implements ClusterState {
   readonly isNotYetCreated: boolean;
   readonly provided: ReadonlyMap<string, Fields>;
   readonly knownAddons: KnownAddons;
+  /** The addons are as they once ran, and there is no config in which to meet their needs. */
+  readonly isRollback: boolean;
   private readonly expected: ReadonlyMap<ObjectKey, KubeObject>;
   private readonly steps: ReadonlyMap<ObjectKey, Step>;
   private readonly written: ReadonlyMap<KindId, KubeObject[]>;
@@ -69,8 +72,9 @@ export class PlannedCluster implements ClusterState {
     cluster: Cluster,
     ownership: Ownership,
     steps: readonly Step[],
-    { expected, provided, knownAddons }: AddonPromises,
+    { expected, provided, knownAddons, isRollback = false }: AddonPromises,
   ) {
+    this.isRollback = isRollback;
     this.knownAddons = knownAddons;
     this.provided = provided;
     this.expected = new Map(expected.map((object) => [keyOf(object), object]));

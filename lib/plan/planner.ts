@@ -113,6 +113,7 @@ function clusterAfter(steps: readonly Step[], facts: Facts, { present }: Scope):
   const provided = desired.addons.flatMap((addon) => Object.entries(addon.provided));
   return new PlannedCluster(cluster, ownership, steps, {
     knownAddons,
+    isRollback: desired.removals.isRollback,
     expected: present.flatMap(({ expected }) => expected),
     provided: new Map(provided.filter(([capability]) => !absent.has(capability))),
   });

@@ -324,6 +324,38 @@ test('a take-over that changed nothing is undone without hooks, and keeps those 
   expect(await jobsDuring('same', () => project.run(...DESTROY))).toEqual(['wipe']);
 });
 
+test('a release that was taken over comes back from its removal with its records, and so with its guard', async () => {
+  const project = await withRelease('back');
+  const other = { use: 'manifests', with: { paths: ['other.json'] } };
+  project.write({ 'other.json': configMap('back') });
+  project.declare([other, wiki('back', UPGRADED)]);
+  await project.run(...WAITING);
+  const HIDDEN = ['brownfield', 'brownfield'];
+
+  await expect(rollBack(project, '99')).rejects.toThrow('It has 1, 2 and 3.');
+
+  await project.run(...DESTROY);
+  expect(await recordOwners('back')).toEqual([]);
+  expect(await rollBack(project)).toContain('records-restored');
+  expect(await recordOwners('back')).toEqual(HIDDEN);
+  project.declare([other]);
+  expect((await project.try('plan')).stdout).toContain('the config lacks what was taken over');
+
+  // A second rollback undoes the first.
+  await rollBack(project);
+  expect(await recordOwners('back')).toEqual([]);
+  await rollBack(project, '1');
+  expect(await recordOwners('back')).toEqual(HIDDEN);
+  expect(await tagsOf('back')).toMatchObject({ tag: 'one' });
+
+  project.declare([other, wiki('back', UPGRADED, { enabled: false })]);
+  await project.run(...WAITING);
+  expect(await recordOwners('back')).toEqual([]);
+  await rollBack(project, '3');
+  expect(await recordOwners('back')).toEqual(HIDDEN);
+  expect(await rollBack(project, '3')).not.toContain('records-restored');
+});
+
 test.each([
   [3, 'configmap'],
   [4, 'secret'],

@@ -2,8 +2,10 @@ import { join } from 'node:path';
 import { Traefik } from 'brownfield';
 import { defineAddon, z } from 'brownfield/addon';
 import { TestCluster, testPlan } from 'brownfield/testing';
+import { appliedAs } from '../../lib/model/plan';
+import { planDesired, planPlatform } from '../../lib/render/flow';
 import { cli } from '../support/cli';
-import { clusterWithOurs, Objects, planObjects } from '../support/declare';
+import { clusterWithOurs, Objects, planObjects, platformOf } from '../support/declare';
 import { configMap, deployment, ingressClass, namespace, theirTraefik } from '../support/objects';
 import { ROOT } from '../support/scratch';
 
@@ -176,6 +178,20 @@ describe("plain workloads' needs", () => {
     expect(outcome(await planObjects([claim(), ...localPath]))).toBe('');
     const cluster = await clusterWithOurs([claim()], localPath);
     expect(outcome(await planObjects([claim()], cluster.delete(localPath[0])))).toBe('warning claim-would-not-bind');
+  });
+
+  test('only warn in a rollback, as do those of an addon', async () => {
+    const platform = platformOf({ app: { objects: [claim(), ingress(), privileged], requires: ['metrics'] } });
+    const source = () => new TestCluster([node(), enforcing('baseline')]).source();
+    const { desired } = await planPlatform(platform, source(), appliedAs('yaml'));
+    const problemsIf = async (isRollback: boolean) => {
+      const removals = { ...desired.removals, isRollback };
+      const { plan } = await planDesired({ ...desired, removals }, source(), appliedAs('yaml'));
+      return plan.problems.map(({ severity, code }) => `${severity} ${code}`).sort();
+    };
+    const codes = ['claim-would-not-bind', 'ingress-not-served', 'missing-capability', 'pods-not-admitted'];
+    expect(await problemsIf(false)).toEqual(codes.map((code) => `error ${code}`));
+    expect(await problemsIf(true)).toEqual(codes.map((code) => `warning ${code}`));
   });
 
   test('block only a change that brings the need, and say nothing of claims that are bound', async () => {

@@ -19,6 +19,7 @@ import { applying } from '../apply/plan';
 import { proposeAndApply, refuseAddonsWithTerraform } from '../apply/propose';
 import { type PlatformHistory, type PlatformRequest, withHistory } from '../with-history';
 import { desiredAt } from './plan';
+import { ReturningRecords } from './returning-records';
 import { describeTarget, inheritedTarget, targetAmong } from './target';
 
 export interface RollbackRequest extends PlatformRequest, FailOn {
@@ -73,7 +74,7 @@ async function goBack(
   const inherited = inheritedTarget(to, revisions, request.revision !== undefined);
   const target = describeTarget(to, revisions, inherited);
   const source = new Inspector(locked.api);
-  const { desired, only } = await desiredAt(to, history, source, locked, { inherited, isAfterFailure });
+  const { desired, only, discarded } = await desiredAt(to, history, source, locked, { inherited, isAfterFailure });
   const isEmpty =
     !desired.problems.some(({ addon }) => addon !== undefined) &&
     wantedIn(desired).every(({ object }) => isShareable(keyOf(object)));
@@ -90,15 +91,18 @@ async function goBack(
 
   const root = platformWithoutConfig(platform.name);
   const hooks = new RollbackHooks(to, revisions, request.hooks);
+  const records = new ReturningRecords(discarded);
+  const doesMore = (): boolean => hooks.addons !== undefined || records.areDue;
   const report = await proposeAndApply(run, context, {
     question: `Roll context ${run.api.target.context} back to ${target}?`,
-    plan: async (isUnderWay) => hooks.noteIn(await planAfresh(desired, run, isUnderWay ? undefined : source)),
-    doesMore: () => hooks.addons !== undefined,
+    plan: async (isUnderWay) =>
+      hooks.noteIn(records.noteIn(await planAfresh(desired, run, isUnderWay ? undefined : source))),
+    doesMore,
     report: (plan) => reportOf(withWarningRules(plan, root, { failOn: request.failOn, progress: run.progress })),
     operations: async (agreed: Planned): Promise<ExecutablePlan> => ({
-      ...(await hooks.around(await applying(agreed, run), agreed)),
+      ...records.before(await hooks.around(await applying(agreed, run), agreed)),
       notes: { rolledBackTo: to, commit: stored?.commit, hooksOf: hooks.addons },
     }),
   });
-  return { report, to, target, hasActed: report.hasChanges || hooks.addons !== undefined };
+  return { report, to, target, hasActed: report.hasChanges || doesMore() };
 }

@@ -2,7 +2,9 @@ import type { LockedRun } from '../../apply/run';
 import { parseInventory } from '../../cluster/inventory/format';
 import type { Lister } from '../../cluster/snapshot/source';
 import type { Inspector } from '../../cluster/snapshot/inspector';
+import { releaseRecordKey } from '../../helm/records/own-objects';
 import { withoutHookRuns } from '../../helm/rollback/declarations';
+import { broughtBack, type Discarded, discardedRecords, listingAlso } from '../../helm/rollback/discarded-records';
 import { withReleases } from '../../helm/rollback/releases';
 import { keyOf } from '../../kubernetes/objects/identity';
 import { type Declared, type Desired, type DesiredAddon, type Removals } from '../../model/desired';
@@ -24,8 +26,7 @@ import { lostHandEdits, withHandEdits } from './hand-edits';
 import { timelineAround } from './target';
 
 /** A rollback says what it means, so what it lacks is no sign of broken input. */
-const REMOVALS: Omit<Removals, 'deleteHooks'> = {
-  disabled: [],
+const REMOVALS: Omit<Removals, 'deleteHooks' | 'disabled'> = {
   isEverything: false,
   isDestroy: false,
   isRollback: true,
@@ -47,7 +48,7 @@ export async function desiredAt(
   source: Inspector,
   run: LockedRun,
   { inherited, isAfterFailure }: Occasion,
-): Promise<EarlierDesired> {
+): Promise<EarlierDesired & { readonly discarded: readonly Discarded[] }> {
   const { platform, revisions } = history;
   const [timeline, user, inventory] = await Promise.all([
     timelineAround(target, history, run.api),
@@ -62,7 +63,9 @@ export async function desiredAt(
     );
   }
 
-  const ofReleases = await withReleases({ ...stored.desired, platform }, inventory, source, inherited);
+  const discarded = await discardedRecords(timeline.later, platform.name, source.list);
+  const withRecords = { list: listingAlso(discarded, source.list), cover: source.cover.bind(source) };
+  const ofReleases = await withReleases({ ...stored.desired, platform }, inventory, withRecords, inherited);
   const earlier = { desired: ofReleases, only: inherited ? [inherited.addon] : stored.only };
 
   const wasThroughTerraform = revisions.some((one) => one.target === 'terraform');
@@ -86,11 +89,21 @@ export async function desiredAt(
     home: inventory.home,
     addons: await Promise.all(addons.map(forNow)),
     own: await forNow(earlier.desired.own),
-    removals: { ...REMOVALS, deleteHooks: earlier.desired.removals.deleteHooks },
+    // Those come back hidden.
+    inheritances: earlier.desired.inheritances.map((one) =>
+      discarded.some(({ release }) => releaseRecordKey(release) === releaseRecordKey(one))
+        ? { ...one, records: [] }
+        : one,
+    ),
+    removals: {
+      ...REMOVALS,
+      disabled: broughtBack(timeline.later, inventory),
+      deleteHooks: earlier.desired.removals.deleteHooks,
+    },
     problems: [...earlier.desired.problems, ...(failed ? [] : lostHandEdits(timeline.later, only))],
     rollback: { to: target, time: new Date().toISOString().replace(/\.\d+/, ''), user, only },
   };
-  return { desired, only };
+  return { desired, only, discarded };
 }
 
 /** If it cannot be read, the plan says so. */

@@ -25,7 +25,7 @@ import { withoutHelmsLabel, withStoredHooks, withStoredManifest } from './stored
 export async function withReleases(
   desired: Desired,
   inventory: Inventory,
-  source: Inspector,
+  source: Pick<Inspector, 'list' | 'cover'>,
   inherited?: InheritedRevision,
 ): Promise<Desired> {
   const addons = new Map(desired.addons.map((addon) => [addon.outcome.name, addon]));
@@ -76,7 +76,7 @@ export async function withReleases(
   if (inherited && !isFound) {
     throw new BrownfieldError(
       `The record of revision ${inherited.revision} of the Helm release ${inherited.release} is gone, or cannot be read.`,
-      'It is deleted with its addon. Choose another revision: "brownfield history" lists them.',
+      'Choose another revision: "brownfield history" lists them.',
     );
   }
   return {

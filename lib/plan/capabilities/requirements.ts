@@ -29,6 +29,8 @@ export function meetRequirements(
     ({ capability }) => capability,
   );
   const supplies = new Map<string, Supply>();
+  // Going back as a whole has no other addon to name.
+  const report = plannedCluster.isRollback && !mode.addons ? warning : error;
   const meet = (addon: AddonOutcome, capability: string): Problem[] => {
     const declared = providers.get(capability)?.find((provider) => provider.addon !== addon)?.addon;
     if (declared) {
@@ -60,7 +62,7 @@ export function meetRequirements(
         ];
       if (!found)
         return [
-          error(
+          report(
             'missing-capability',
             `${needs}, and neither the cluster nor an addon provides it.`,
             mode.addons

@@ -45,10 +45,14 @@ export function orElse(check: Check, otherwise: (unknown: Unknown, checked: Chec
   };
 }
 
-/** For a need that the cluster can lose later. Then the object is already there, and an error would only stop every later apply. */
+/**
+ * For a need that the cluster can lose later. Then the object is already there, and an error would only stop every later
+ * apply. Or it was there, and an error would stop the way back.
+ */
 export function unlessApplied(check: Check): Check {
   return (checked) => {
     const problems = check(checked);
+    if (checked.plannedCluster.isRollback) return problems.map((problem) => ({ ...problem, severity: 'warning' }));
     const { live } = checked.step;
     const existing = live && problems.length > 0 ? check({ ...checked, object: live }).map(idOfProblem) : [];
     const isNew = (problem: Problem): boolean => !isApplied(checked) && !existing.includes(idOfProblem(problem));

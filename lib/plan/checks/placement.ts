@@ -48,7 +48,9 @@ export const namespaceExists: Check = ({ object, plannedCluster }) => {
       error(
         'missing-namespace',
         `the namespace ${name} does not exist`,
-        'Declare it, for example with the "namespaces" addon.',
+        plannedCluster.isRollback
+          ? `Run "kubectl create namespace ${name}", and then this command again.`
+          : 'Declare it, for example with the "namespaces" addon.',
       ),
     ];
   }
