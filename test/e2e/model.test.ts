@@ -80,7 +80,12 @@ test(
       releases.mayLose = (object) => installedByUs.includes(object) && !holdsData(object);
       return act();
     };
-    const applyOutdated = (checkout: Project) => goingBack(() => world.run(APPLY, checkout))();
+    const applyOneOf = (some: Project[], flags: string[] = []) =>
+      world.withOneOf(some, async (checkout) => {
+        await world.run([...APPLY, ...flags], checkout);
+        await releases.expectNothingLost();
+        releases.catchUpWith(checkout);
+      });
     const applyOneAddon = () => {
       manifests.edit();
       toKeep = manifests.wanted;
@@ -117,13 +122,9 @@ test(
       ['kill', 3, () => world.runAndKill(APPLY)],
       ['overlap', 2, overlap],
       ['bad gateway', 5, () => applyThroughBadGateway(world, gateway)],
-      ['outdated checkout', 3, () => world.withOneOf(checkouts.slice(-8), applyOutdated)],
+      ['outdated checkout', 3, goingBack(() => applyOneOf(checkouts.slice(-8)))],
       ['incomplete checkout', 3, () => applyIncomplete(world)],
-      [
-        'outdated checkout, forced',
-        2,
-        removing(reverting(() => world.withOneOf(checkouts, (one) => world.run([...APPLY, ...MASS_DELETE], one)))),
-      ],
+      ['outdated checkout, forced', 2, removing(reverting(() => applyOneOf(checkouts, MASS_DELETE)))],
       ['incomplete checkout, forced', 2, removing(() => applyIncomplete(world, MASS_DELETE))],
       ['emptied list, forced', 2, removing(() => applyEmptied(world, MASS_DELETE))],
       ['second team by hand', 2, byStrangers(() => secondTeamByHand(world))],

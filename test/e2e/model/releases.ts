@@ -1,9 +1,10 @@
-import { existsSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { parse } from 'yaml';
 import { claim, configMap, deployment, secret } from '../../support/objects';
 import { scratch } from '../../support/scratch';
 import { helm } from '../support/helm';
-import { APPLY } from '../support/project';
+import { APPLY, type Project } from '../support/project';
 import type { Move, World } from './world';
 
 export const NAMESPACE = 'apps';
@@ -118,6 +119,22 @@ export class Releases {
   /** A user who is told that an import is out of date, or was ejected, drops it. They may import it again later. */
   settleDisputes() {
     for (const release of INHERITED.filter((one) => this.isHelms(one))) this.dropEntry(release);
+  }
+
+  /** An outdated checkout may take over a release that the config has dropped. The user then gets its entry back. */
+  catchUpWith(source: Project) {
+    const { world } = this;
+    const read = ({ folder }: Project, file: string) => parse(readFileSync(join(folder, file), 'utf8'));
+    for (const release of INHERITED.filter((one) => !this.isHelms(one) && this.find(`${one}-web`))) {
+      const entryIn = (project: Project) =>
+        read(project, 'brownfield.yaml').addons.find(({ name }) => name === release);
+      if (!entryIn(source) || entryIn(world.project)) continue;
+      const files = join('imported', release);
+      cpSync(join(source.folder, files), join(world.project.folder, files), { recursive: true });
+      world.editAddons((addons) => [...addons, entryIn(source)]);
+      this.passwords.set(release, read(source, join(files, 'secret-values.yaml')).password);
+      world.count('taken over by an outdated checkout');
+    }
   }
 
   moves(): Move[] {
