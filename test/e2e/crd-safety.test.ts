@@ -24,7 +24,7 @@ describeWithShared('CRDs from upstream', () => {
       for (const crd of crds)
         expect(crd).toMatchObject({ action: 'reuse', owner: 'k3s (HelmChart kube-system/traefik-crd)' });
       await project.run(...APPLY);
-      expect(cluster.writes()).toEqual(['patch configmaps kube-system/brownfield-gateway']);
+      expect(cluster.objectWrites()).toEqual(['patch configmaps kube-system/brownfield-gateway']);
     }));
 
   test('a CRD that would lose a field is adopted as it stands, and the field survives a later write', () =>

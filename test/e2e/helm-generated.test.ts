@@ -40,7 +40,7 @@ async function projectOf(files: Record<string, unknown>, where: string, options:
       const { items } = await cluster.get('secrets,configmaps', '-n', where);
       return items
         .map(({ metadata }) => metadata.name)
-        .filter((name) => !/^(kube-root|sh\.helm)/.test(name))
+        .filter((name) => !/^(kube-root|sh\.helm|brownfield\.revision)/.test(name))
         .sort();
     },
   });

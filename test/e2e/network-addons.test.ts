@@ -108,7 +108,7 @@ describeWithShared('metrics-server, metallb and gateway-api', () => {
       for (const name of ['metrics-server', 'gateway-api']) expect(plan.addon(name).reason).toContain('k3s');
       expect(
         cluster
-          .writes()
+          .objectWrites()
           .filter((write) => !write.includes('configmaps'))
           .map((write) => write.replace(/^\w+ /, ''))
           .sort(),

@@ -27,11 +27,11 @@ test('apply --addon writes and prunes within that addon, also once it is dropped
   const project = new Project(cluster, { name: 'some', addons: [addon('a'), addon('b')] }, files);
   await project.run(...APPLY);
   project.write({ 'a.json': configMap('x-a', { key: 'new' }), 'b.json': configMap('x-b', { key: 'new' }) });
-  const before = cluster.writes().length;
+  const before = cluster.objectWrites().length;
   await project.run(...APPLY, '--addon', 'a');
   expect(
     cluster
-      .writes()
+      .objectWrites()
       .slice(before)
       .filter((write) => !write.includes('brownfield-some')),
   ).toEqual(['patch configmaps default/x-a', 'delete configmaps default/x-a2']);

@@ -140,9 +140,9 @@ describe.each(['yaml', 'terraform'])('with --target %s', (target) => {
     await exists(kind, 'one');
     await project.expectSettled(...flags);
 
-    const before = cluster.writes().length;
+    const before = cluster.objectWrites().length;
     await project.run(...DESTROY, ...flags);
-    expect(cluster.writes().slice(before, before + 2)).toEqual([
+    expect(cluster.objectWrites().slice(before, before + 2)).toEqual([
       `delete rule${suffix}s default/one`,
       `delete deployments default/${name}`,
     ]);

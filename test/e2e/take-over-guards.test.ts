@@ -254,7 +254,7 @@ test("such a release is reused, refused under its records' namespace, and its re
   project.declare([app('apart', { takeOver: true })]);
   await project.run(...APPLY);
   await project.run(...DESTROY);
-  expect((await cluster.get('secrets', '-n', 'apart-flux')).items).toEqual([]);
+  expect((await cluster.get('secrets', '-n', 'apart-flux', '-l', '!brownfield/revision-of')).items).toEqual([]);
 });
 
 test.each([3, 4])('Helm %i: a history that was kept after a failed upgrade is no installation', async (major) => {

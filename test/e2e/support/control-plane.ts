@@ -205,6 +205,11 @@ export class ControlPlane {
       .map(({ verb, objectRef: { resource, namespace = '', name } }) => `${verb} ${resource} ${namespace}/${name}`);
   }
 
+  /** The same without those that store a run's revision. */
+  objectWrites() {
+    return this.writes().filter((write) => !write.includes('/brownfield.revision.'));
+  }
+
   async stop() {
     this.standIn?.stop();
     for (const child of this.children.splice(0).reverse()) {
