@@ -1,12 +1,7 @@
 import { pick } from '../../kubernetes/objects/object';
 import type { Declared, Desired } from '../../model/desired';
 import type { Basis } from '../../model/operation';
-import type { RevisionAddon } from '../../model/revision';
-import { isManagedStep } from '../../model/step';
-import { addonChangesOf, removedAddonsOf } from '../../plan/addon-change';
-import { versionAfter } from '../../plan/addon-versions';
 import { withoutSecretInputs } from '../../secrets/inputs/stand-ins';
-import { groupBy, lookUp } from '../../support/collections';
 
 /** What a rollback needs of a `Desired`. The rest spoke of one moment, or has copies of others' objects. */
 export function toStore({ desired, mode }: Basis): Desired {
@@ -34,18 +29,4 @@ export function toStore({ desired, mode }: Basis): Desired {
     rollback: undefined,
     problems: [],
   };
-}
-
-/** Each addon that a plan covers, with the version that it will have. */
-export function addonsIn({ plan }: Basis): RevisionAddon[] {
-  const changes = addonChangesOf(plan);
-  const stepsOf = groupBy(plan.steps.filter(isManagedStep), ({ addon }) => addon);
-  return [
-    ...plan.addons.map(({ name, action }) => ({
-      name,
-      version: versionAfter(name, stepsOf.get(name) ?? [], lookUp(plan.sources, name) ?? []),
-      change: changes.get(name)?.change ?? action,
-    })),
-    ...removedAddonsOf(plan).map(({ name }) => ({ name, change: 'remove' })),
-  ];
 }

@@ -4,22 +4,22 @@ import type { StoredRevision } from '../../cluster/history/head';
 import { type History, readHistory } from '../../cluster/history/read';
 import { splitByNamespace } from '../../cluster/history/split';
 import { clusterOf, unlessUnknown } from '../../cluster/snapshot/cluster';
-import { describeKey, formatKey, NAMESPACE, parseKey } from '../../kubernetes/objects/identity';
+import { formatKey, NAMESPACE } from '../../kubernetes/objects/identity';
 import type { OutputTarget } from '../../model/declaration';
 import { inventoryName, type PlatformIdentity } from '../../model/inventory';
 import type { Basis, ExecutablePlan } from '../../model/operation';
 import { error, type Problem } from '../../model/problem';
 import type { Commit, RevisionResult, WritingCommand } from '../../model/revision';
 import { isChange } from '../../model/step';
-import { unique } from '../../support/collections';
 import { BrownfieldError, messageOf } from '../../support/errors';
-import { describeRefusal } from '../dry-run/message';
 import { commitAt, whoAmI } from './author';
 import { type Change, changesIn, changesOfSteps } from './changes';
-import { addonsIn, toStore } from './content';
+import { toStore } from './content';
 import { readPriorObjects } from './prior-objects';
+import { isGone, neededNamespaces, notRead, notStored } from './refusals';
 import { expiredAmong } from './retention';
 import { piecesOf, RevisionStore } from './store';
+import { summaryOf } from './summary';
 
 export interface RecorderProps {
   readonly api: WritingClient;
@@ -37,8 +37,6 @@ export interface RecorderProps {
 
 /** Records how the run ended. It never throws, since the run's own outcome matters more. */
 export type Finish = (result: RevisionResult) => Promise<void>;
-
-const OPT_OUT = 'To go on without a way back, pass --no-history, or set "history: { keep: 0 }".';
 
 /** Stores a run's revisions. */
 export class Recorder {
@@ -115,10 +113,7 @@ export class Recorder {
       mayWrite,
     ]);
     const lost = unread.find(({ change }) => change.isDestructive);
-    if (lost) {
-      const fault = `Nothing was changed, because ${describeKey(lost.change.key)} cannot be read for this run's revision: ${lost.why}.`;
-      throw new BrownfieldError(fault, `Grant "get" on it. ${OPT_OUT}`);
-    }
+    if (lost) throw notRead(lost.change, lost.why);
     const created = changes.filter(({ fate }) => fate === 'created').map(({ key }) => key);
     const { basis, givenUp } = plan;
     const content = {
@@ -176,38 +171,15 @@ export class Recorder {
   }
 
   private async createHead(
-    { basis, notes, givenUp }: ExecutablePlan,
+    plan: ExecutablePlan,
     changes: readonly Change[],
     pieces: ReadonlyMap<string, readonly Buffer[]>,
-    { revisions, lastNumber }: History,
+    history: History,
   ): Promise<StoredRevision | ApiError> {
-    const { platform, command, target, keep } = this.props;
+    const { platform } = this.props;
     const [user, commit] = await this.readAuthor();
-    // A take-over that was cut short has listed some already.
-    const listed = revisions.flatMap(({ inherited = [] }) => inherited);
-    const inherited = notes?.inherited?.filter(
-      ({ release, revision, time }) =>
-        !listed.some((one) => one.release === release && one.revision === revision && one.time === time),
-    );
-    const id = basis?.plan.platform.id ?? platform.id ?? basis?.plan.previousInventory.id;
-    const count = (fate: Change['fate']): number => changes.filter((change) => change.fate === fate).length;
     const stored: StoredRevision = {
-      revision: lastNumber + (inherited?.length ?? 0) + 1,
-      time: new Date().toISOString().replace(/\.\d+/, ''),
-      user,
-      commit,
-      command,
-      only: basis?.mode.addons,
-      ...notes,
-      inherited: inherited?.length ? inherited : undefined,
-      result: 'unfinished',
-      id,
-      target,
-      keep,
-      previous: revisions.findLast((one) => one.result === 'succeeded' && (!one.id || !id || one.id === id))?.revision,
-      addons: basis ? addonsIn(basis) : (givenUp?.addons ?? []).map((name) => ({ name, change: command })),
-      counts: { created: count('created'), changed: count('changed'), deleted: count('deleted') },
-      isDestructive: changes.some(({ isDestructive }) => isDestructive),
+      ...summaryOf(plan, changes, history, { ...this.props, user, commit }),
       token: randomBytes(3).toString('hex'),
       parts: Object.fromEntries([...pieces].map(([namespace, { length }]) => [namespace, length])),
     };
@@ -249,32 +221,11 @@ export class Recorder {
   }
 }
 
-/** Where a revision must be stored for these changes to be undone. Empty if none of them destroys anything. */
-function neededNamespaces(changes: readonly Change[], { inventoryNamespace }: PlatformIdentity): string[] {
-  const destroyed = changes.filter(({ isDestructive }) => isDestructive);
-  return unique(destroyed.flatMap(({ key }) => [inventoryNamespace, parseKey(key).namespace ?? inventoryNamespace]));
-}
-
 function namespaceExists(name: string, { basis }: ExecutablePlan): boolean {
   if (!basis) return true;
   const cluster = clusterOf(basis.observed.snapshot);
   return unlessUnknown(
     () => cluster.get(NAMESPACE, name) !== undefined,
     () => true,
-  );
-}
-
-/** The namespace is missing, or is being deleted with all that is in it. */
-function isGone(refusal: ApiError): boolean {
-  return refusal.status === 404 || refusal.causes.some(({ field }) => field === 'metadata.namespace');
-}
-
-function notStored(namespace: string, refusal: ApiError): BrownfieldError {
-  const remedy = refusal.message.includes(' cannot ')
-    ? `Grant "get", "list", "create", "patch" and "delete" on secrets in the namespace ${namespace}.`
-    : 'Fix that, and run the command again.';
-  return new BrownfieldError(
-    `This run cannot be undone, because its revision cannot be stored in the namespace ${namespace}: ${describeRefusal(refusal)}.`,
-    `${remedy} ${OPT_OUT}`,
   );
 }
