@@ -30,19 +30,23 @@ export async function run(
   const request = { ...flags, variables: flags.var, variableFiles: flags.varFile };
   const report = await failingOnSignals(contextOf(flags, terminal), (context) => adopt(directory, request, context));
   terminal.out(flags.json ? formatJson(report) : format(report, directory, terminal.hasColour()));
-  return report.blocked ? EXIT.blocked : EXIT.fine;
+  if (report.blocked) return EXIT.blocked;
+  return report.outdated?.length ? EXIT.changes : EXIT.fine;
 }
 
 function format(report: DirectoryReport, directory: string, colour: boolean): string {
   const paint = painter(colour);
-  const { resources, problems, written, removed, blocked } = report;
+  const { resources, problems, written, removed, outdated, blocked } = report;
   const files = [
     ...written.map((path) => `Wrote ${join(directory, path)}`),
     ...removed.map((path) => `Removed ${join(directory, path)}`),
+    ...(outdated ?? []).map((path) => `Out of date: ${join(directory, path)}`),
   ];
   const manual = resources.filter(({ action }) => action === 'manual').length;
   let outcome = 'No files were written.';
   if (blocked) outcome = 'Blocked. Nothing was written.';
+  else if (outdated?.length) outcome = 'Run the same command without --check, and commit the files.';
+  else if (outdated) outcome = 'The files are up to date.';
   else if (written.length > 0) outcome = `Commit these files${manual > 0 ? '' : ', then plan and apply as usual'}.`;
   const left =
     manual > 0 ? ` To handle by hand before you apply: ${countOf(manual, 'resource')}, as the warnings say.` : '';

@@ -2,7 +2,7 @@ import { connectOptions, type RunContext } from '../../apply/context';
 import type { OnExisting } from '../../model/declaration';
 import { adoptDirectory, type DirectoryOptions, type DirectoryReport } from '../../terraform/adopt/directory';
 
-export interface AdoptRequest extends Pick<DirectoryOptions, 'variables' | 'variableFiles'> {
+export interface AdoptRequest extends Pick<DirectoryOptions, 'variables' | 'variableFiles' | 'check'> {
   readonly onExisting?: OnExisting;
   /** Objects to use as they are, each as Kind/name or Kind/namespace/name. */
   readonly reuse?: readonly string[];
@@ -12,7 +12,7 @@ export interface AdoptRequest extends Pick<DirectoryOptions, 'variables' | 'vari
 
 /** Makes a Terraform root module import or reuse what exists. It only adds files. */
 export function adopt(directory: string, request: AdoptRequest, context: RunContext): Promise<DirectoryReport> {
-  const { variables, variableFiles } = request;
+  const { variables, variableFiles, check } = request;
   const rules = (['adopt', 'reuse'] as const).flatMap((onExisting) =>
     (request[onExisting] ?? []).map((object) => [object, { onExisting }] as const),
   );
@@ -21,6 +21,7 @@ export function adopt(directory: string, request: AdoptRequest, context: RunCont
     signal: context.signal,
     variables,
     variableFiles,
+    check,
     onExisting: request.onExisting,
     objects: Object.fromEntries(rules),
   });

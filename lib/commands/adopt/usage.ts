@@ -18,6 +18,7 @@ export const adoptUsage: Usage = {
     new Option('--on-existing <policy>', 'what to do about objects that exist (default: auto)').choices(ON_EXISTING),
     repeatable('--reuse <object>', 'use this Kind/name or Kind/namespace/name as it is'),
     repeatable('--adopt <object>', 'take this object over'),
+    new Option('--check', 'write nothing, and exit with 3 if the files are out of date'),
     jsonOption('the decisions'),
     ...connectionOptions(),
   ],

@@ -21,6 +21,8 @@ export interface DirectoryOptions extends LiveOptions, Policy {
   /** `name=value` */
   readonly variables?: readonly string[];
   readonly variableFiles?: readonly string[];
+  /** Writes nothing, and reports the files that are out of date. */
+  readonly check?: boolean;
   /** Stops it, if it has not begun to write. */
   readonly signal?: AbortSignal;
 }
@@ -29,6 +31,8 @@ export interface DirectoryReport extends AdoptionReport {
   /** Paths from the root module. */
   readonly written: readonly string[];
   readonly removed: readonly string[];
+  /** With `check`: what a run without it would write or remove. */
+  readonly outdated?: readonly string[];
 }
 
 /** Makes a root module adopt what exists. Files are written only once Terraform has planned with them. */
@@ -67,8 +71,10 @@ export async function adoptDirectory(directory: string, options: DirectoryOption
   }
   if (report.blocked) return { ...report, written: [], removed: [] };
   if (!isNeeded) files.clear();
-  const movesModules = hasLinkedModules(installed) || (isNeeded && links.size > 0);
-  const removed = tree.replaceFiles(files, isNeeded ? links : new Map());
+  const kept = isNeeded ? links : new Map<string, string>();
+  if (options.check) return { ...report, written: [], removed: [], outdated: tree.outdated(files, kept) };
+  const movesModules = hasLinkedModules(installed) || kept.size > 0;
+  const removed = tree.replaceFiles(files, kept);
   if (movesModules) await findModules(tree, terraform);
   return { ...report, written: [...files.keys()].sort(), removed };
 }

@@ -4,14 +4,16 @@ import {
   mkdirSync,
   readdirSync,
   readFileSync,
+  readlinkSync,
   rmSync,
   statSync,
   symlinkSync,
   unlinkSync,
 } from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
-import { filterEntries, isEmpty, listAt } from '../../kubernetes/objects/object';
+import { filterEntries, isEmpty, listAt, sameJson } from '../../kubernetes/objects/object';
 import { items } from '../../kubernetes/views/tolerant';
+import { unique } from '../../support/collections';
 import { BrownfieldError, messageOf } from '../../support/errors';
 import { removeEmptyFolders, writeAtomically } from '../../support/write-files';
 import type { Additions } from './additions';
@@ -103,6 +105,19 @@ export class ModuleTree {
     return files;
   }
 
+  /** The paths that `replaceFiles` would write, link anew or remove. */
+  outdated(files: ReadonlyMap<string, string>, links: ReadonlyMap<string, string>): string[] {
+    const hasLink = ([path, target]: [string, string]): boolean =>
+      lstatSync(join(this.root, path), { throwIfNoEntry: false })?.isSymbolicLink() === true &&
+      readlinkSync(join(this.root, path)) === target;
+    const earlier = [
+      ...this.local.flatMap((folder) => OUR_FILES.map((name) => join(folder, name))),
+      ...ownEntriesIn(join(this.root, LINKED_MODULES)).map((path) => relative(this.root, path)),
+    ].filter((path) => !links.has(path));
+    const relinked = [...links].filter((link) => !hasLink(link)).map(([path]) => path);
+    return [...outdatedFiles(this.root, files, earlier), ...relinked].sort();
+  }
+
   /** Writes these files and links, and returns those of an earlier run that it then removed. */
   replaceFiles(files: ReadonlyMap<string, string>, links: ReadonlyMap<string, string>): string[] {
     const earlier = ownEntriesIn(join(this.root, LINKED_MODULES)).map((path) => relative(this.root, path));
@@ -148,6 +163,18 @@ export class ModuleTree {
         )
       : new BrownfieldError(`${path} exists, and "brownfield adopt" did not write it.`, 'Give it another name.');
   }
+}
+
+/**
+ * The JSON files that are absent or say something else, however Git or a formatter has laid them out.
+ * @param earlier Where an earlier run may have left a file, which is out of date unless it is among `files`.
+ */
+export function outdatedFiles(root: string, files: ReadonlyMap<string, string>, earlier: readonly string[]): string[] {
+  return unique([...files.keys(), ...earlier]).filter((path) => {
+    const content = files.get(path);
+    if (!lstatSync(join(root, path), { throwIfNoEntry: false })) return content !== undefined;
+    return content === undefined || !sameJson(readJson(join(root, path)), JSON.parse(content));
+  });
 }
 
 export function makeLinks(root: string, links: ReadonlyMap<string, string>): void {
