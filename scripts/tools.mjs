@@ -34,6 +34,8 @@ const OLDEST = [
 const NEWEST_NODE = ['nodejs=26'];
 const SOPS = ['go-sops=3.13.1', 'age=1.3.1'];
 const OTHER_PROVIDERS = ['terraform-provider-helm=3.1.2', 'terraform-provider-kubectl=2.1.3'];
+const KUBERNETES_PROVIDER_3 = ['terraform-provider-kubernetes=3.1.0'];
+const MOTO = ['moto=5.1.22'];
 const PROGRAMS = [
   'etcd',
   'kube-apiserver',
@@ -84,32 +86,20 @@ function prefixOnPath() {
   return prefix && existsSync(join(prefix, 'plugins')) ? prefix : undefined;
 }
 
-/** cdktf-cli is 400 MB, so it stays out of the project's own dependencies. */
-function cdktfFolder() {
-  if (which('cdktf')) return dirname(which('cdktf'));
-  const prefix = join(HOME, 'cdktf-cli');
-  if (!existsSync(join(prefix, 'node_modules/.bin/cdktf'))) {
-    execFileSync(
-      'npm',
-      [
-        'install',
-        '--prefix',
-        prefix,
-        '--ignore-scripts',
-        '--no-audit',
-        '--no-fund',
-        '--loglevel=error',
-        'cdktf-cli@0.21.0',
-      ],
-      { stdio: 'inherit' },
-    );
+/** These command lines are hundreds of megabytes, so they stay out of the project's own dependencies. */
+function cdkFolder(program, version) {
+  if (which(program)) return dirname(which(program));
+  const prefix = join(HOME, `${program}-cli`);
+  if (!existsSync(join(prefix, 'node_modules/.bin', program))) {
+    const quietly = ['--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error'];
+    execFileSync('npm', ['install', '--prefix', prefix, ...quietly, `${program}-cli@${version}`], { stdio: 'inherit' });
   }
   return join(prefix, 'node_modules/.bin');
 }
 
 /** OpenTofu looks for the same provider under its own registry's name, which it tells if asked. */
-function mirrorForTofu(prefix, path) {
-  const mirror = join(HOME, 'tofu-mirror');
+function mirrorForTofu(name, prefix, path) {
+  const mirror = join(HOME, name);
   if (existsSync(mirror)) return mirror;
   const scratch = mkdtempSync(join(tmpdir(), 'brownfield-tofu-'));
   writeFileSync(join(scratch, 'main.tf'), 'provider "kubernetes" {}\n');
@@ -126,6 +116,15 @@ function mirrorForTofu(prefix, path) {
   return mirror;
 }
 
+/** Writes a CLI configuration under which Terraform and OpenTofu find only the providers of one prefix. */
+function terraformConfig(suffix, prefix, path) {
+  const mirrors = [join(prefix, 'plugins'), mirrorForTofu(`tofu-mirror${suffix}`, prefix, path)];
+  const file = join(HOME, `terraformrc${suffix}`);
+  const lines = mirrors.map((mirror) => `  filesystem_mirror { path = ${JSON.stringify(mirror)} }\n`);
+  writeFileSync(file, `provider_installation {\n${lines.join('')}}\n`);
+  return file;
+}
+
 export function newestNodeFolder() {
   return join(condaPrefix('newest-node', NEWEST_NODE), 'bin');
 }
@@ -136,18 +135,17 @@ export function toolEnvironment() {
   const newest = prefixOnPath() ?? condaPrefix('current', NEWEST);
   const oldest = condaPrefix('oldest', OLDEST);
   const sops = ['sops', 'age-keygen'].every(which) ? [] : [join(condaPrefix('sops', SOPS), 'bin')];
-  const path = [join(newest, 'bin'), ...sops, cdktfFolder(), process.env.PATH].join(delimiter);
-  const mirrors = [join(newest, 'plugins'), mirrorForTofu(newest, path)];
-  const terraformrc = join(HOME, 'terraformrc');
-  writeFileSync(
-    terraformrc,
-    `provider_installation {\n${mirrors.map((mirror) => `  filesystem_mirror { path = ${JSON.stringify(mirror)} }\n`).join('')}}\n`,
-  );
+  const cdk = [cdkFolder('cdktf', '0.21.0'), cdkFolder('cdktn', '0.24.0')];
+  const path = [join(newest, 'bin'), ...sops, ...cdk, process.env.PATH].join(delimiter);
+  const provider3 = condaPrefix('kubernetes-provider-3', KUBERNETES_PROVIDER_3);
   return {
     ...process.env,
     ...QUIET,
     PATH: path,
-    TF_CLI_CONFIG_FILE: terraformrc,
+    TF_CLI_CONFIG_FILE: terraformConfig('', newest, path),
+    // As TF_CLI_CONFIG_FILE, this gives the kubernetes provider 3 in place of 2.
+    BROWNFIELD_PROVIDER_3_CONFIG: terraformConfig('-provider-3', provider3, path),
+    BROWNFIELD_MOTO: join(condaPrefix('moto', MOTO), 'bin/moto_server'),
     // cdktf otherwise shares one plugin cache, where a parallel test's init can take the provider from under another.
     CDKTF_DISABLE_PLUGIN_CACHE_ENV: 'true',
     // Each test points this at its own control plane.
