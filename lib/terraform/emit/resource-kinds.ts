@@ -4,6 +4,7 @@ import { MANIFEST } from './address';
 // Source: hashicorp/terraform-provider-kubernetes 2.38 to 3.2, the ResourcesMap of kubernetes/provider.go and
 // internal/framework.
 // Left out are those that patch someone's object (kubernetes_labels, kubernetes_default_service_account and the like).
+// So is kubernetes_certificate_signing_request, which deletes its object as soon as it has the certificate.
 
 /** By apiVersion and kind: the resource types that create one, without their "kubernetes_". */
 const TYPES: Readonly<Record<string, Readonly<Record<string, readonly string[]>>>> = {
@@ -32,8 +33,14 @@ const TYPES: Readonly<Record<string, Readonly<Record<string, readonly string[]>>
     Deployment: ['deployment', 'deployment_v1'],
     StatefulSet: ['stateful_set', 'stateful_set_v1'],
   },
-  'autoscaling/v1': { HorizontalPodAutoscaler: ['horizontal_pod_autoscaler', 'horizontal_pod_autoscaler_v1'] },
-  'autoscaling/v2': { HorizontalPodAutoscaler: ['horizontal_pod_autoscaler_v2'] },
+  // The first two write autoscaling/v1, which hides all metrics but one in annotations.
+  'autoscaling/v2': {
+    HorizontalPodAutoscaler: [
+      'horizontal_pod_autoscaler',
+      'horizontal_pod_autoscaler_v1',
+      'horizontal_pod_autoscaler_v2',
+    ],
+  },
   'autoscaling/v2beta2': { HorizontalPodAutoscaler: ['horizontal_pod_autoscaler_v2beta2'] },
   'batch/v1': { CronJob: ['cron_job_v1'], Job: ['job', 'job_v1'] },
   'batch/v1beta1': { CronJob: ['cron_job'] },
