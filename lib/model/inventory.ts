@@ -2,6 +2,7 @@ import type { KindId, ObjectKey } from '../kubernetes/objects/identity';
 import { mapValues, type StringMap } from '../kubernetes/objects/object';
 import { groupBy, lookUp, type Table, unique } from '../support/collections';
 import type { Origin } from './marks';
+import type { OutsideRecord } from './outside';
 
 export const DEFAULT_INVENTORY_NAMESPACE = 'kube-system';
 
@@ -25,6 +26,8 @@ export interface Inventory {
   readonly imported: Table<AddonIdentity>;
   /** Those that Terraform created, by address. One that is deleted stays, so that a failed run can be repeated. */
   readonly created: Table<'declared' | 'deleted'>;
+  /** What was last declared for each of the two, by address. An earlier brownfield did not record it. */
+  readonly outside?: Table<OutsideRecord>;
   /** What `addDependency` said, so that dropped objects are deleted in the reverse order. */
   readonly dependencies: readonly { readonly first: readonly ObjectKey[]; readonly next: readonly ObjectKey[] }[];
   /** Per object, fingerprints of the values that admission put in place of ours. Only `brownfield apply` records them. */

@@ -14,9 +14,10 @@ import type { AddonOutcome, OutputTarget } from './declaration';
 import type { AddonSource } from './desired';
 import type { Inheritance } from './inheritance';
 import type { Inventory, PlatformIdentity } from './inventory';
+import { isOutsideChange, type OutsideStep } from './outside';
 import { isError, type Problem } from './problem';
 import type { Schedule } from './schedule';
-import type { Step } from './step';
+import { isChange, type Step } from './step';
 
 /** The checks before a deletion that the user overrules. */
 export interface DeletionOptions {
@@ -82,6 +83,8 @@ export interface Plan {
   /** Stage by stage, and within a stage in an order that the schedule allows. */
   readonly steps: readonly Step[];
   readonly schedule: Schedule;
+  /** With Terraform: the resources outside the cluster. */
+  readonly outside: readonly OutsideStep[];
   /** Kinds that nothing serves yet, and that an operator will define once it runs. */
   readonly lateKinds: readonly KindId[];
   /** If set, the plan is not whole. `apply` ends the outage, and plans again. */
@@ -99,6 +102,10 @@ export interface Plan {
 
 export function isBlocked(plan: Pick<Plan, 'problems'>): boolean {
   return plan.problems.some(isError);
+}
+
+export function hasChanges({ steps, outside }: Plan): boolean {
+  return steps.some(isChange) || outside.some(isOutsideChange);
 }
 
 /** Resources cannot be read while their conversion webhook is down, and the plan has the writes that may bring it back. */

@@ -19,6 +19,8 @@ export interface Review {
   readonly objects: readonly ReviewedObject[];
   /** With Terraform: the addons that declare resources outside the cluster. */
   readonly outside: readonly { readonly addon: string; readonly fingerprint: string }[];
+  /** With Terraform: those of the resources that change. An earlier brownfield did not list them. */
+  readonly resources?: readonly { readonly address: string; readonly action: string; readonly fingerprint: string }[];
 }
 
 export interface ReviewedObject {

@@ -1,6 +1,7 @@
 import { CRD, NAMESPACE, parseKey } from '../kubernetes/objects/identity';
 import { isSameAddon } from '../model/inventory';
 import type { AddonOutcome } from '../model/declaration';
+import { isOutsideChange } from '../model/outside';
 import type { Plan } from '../model/plan';
 import { isChange, isManagedStep, type Step } from '../model/step';
 import { groupBy, lookUp } from '../support/collections';
@@ -29,7 +30,8 @@ export function addonChangesOf(plan: Plan): Map<string, AddonChange> {
 
 function changeOf(addon: AddonOutcome, steps: readonly Step[], plan: Plan): AddonChange {
   const isInstalled = wasInstalled(addon, steps, plan);
-  if (isInstalled && !steps.some(isChange)) return { change: 'unchanged' };
+  const changesOutside = plan.outside.some((step) => step.addon === addon.name && isOutsideChange(step));
+  if (isInstalled && !steps.some(isChange) && !changesOutside) return { change: 'unchanged' };
   const recorded = lookUp(plan.previousInventory.chartVersions, addon.name);
   const found = versionsIn(addon.name, steps.filter(isManagedStep), lookUp(plan.sources, addon.name) ?? [], recorded);
   const versions = found?.from !== undefined && found.from !== found.to ? found : undefined;
@@ -57,7 +59,7 @@ function takesOver(steps: readonly Step[]): boolean {
   return steps.some(({ key, action }) => action === 'adopt' && !ignored.includes(parseKey(key).kind));
 }
 
-export function removedAddonsOf({ steps, addons, platform, previousInventory }: Plan): RemovedAddon[] {
+export function removedAddonsOf({ steps, outside, addons, platform, previousInventory }: Plan): RemovedAddon[] {
   const staying = new Set([platform.name, ...addons.map(({ name }) => name)]);
   const leaving = steps.filter(({ key, addon, action }) => {
     if (staying.has(addon) || action === 'patch') return false;
@@ -65,7 +67,8 @@ export function removedAddonsOf({ steps, addons, platform, previousInventory }: 
     // An entry that was stored without a name may be of an addon that stays.
     return entry !== undefined && !(entry.unnamed && addons.some((one) => isSameAddon(entry, one)));
   });
-  return [...groupBy(leaving, ({ addon }) => addon)].map(([name, own]) => ({
+  const leavingOutside = outside.filter(({ addon }) => !staying.has(addon));
+  return [...groupBy([...leaving, ...leavingOutside], ({ addon }) => addon)].map(([name, own]) => ({
     name,
     blocked: own.some(({ action }) => action === 'blocked') ? true : undefined,
   }));

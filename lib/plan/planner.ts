@@ -53,14 +53,14 @@ export function makePlan(input: PlanInput): Plan {
 
   // Record the outcome, and put the steps in order.
   const links = linksOf(facts.addons);
-  const outside = outsideResources(previous, chosen, mode);
+  const outside = outsideResources(previous, chosen, mode, facts);
   const postponed = new Set(outage?.postponed);
   const unsigned = nextInventory({
     steps,
     addons: chosen,
     links,
     partsOf: (addon) => partsOf(addon, desired.addons),
-    created: outside.created,
+    outside: outside.records,
     reuses: reusesOf({ steps, addons: chosen, plannedCluster }),
     coversAddon: (name) => selection.hasAddon(name),
     dependencies: desired.dependencies,
@@ -84,6 +84,7 @@ export function makePlan(input: PlanInput): Plan {
     clusterId: cluster.snapshot.cluster.id,
     steps: scheduled.steps,
     schedule: scheduled.schedule,
+    outside: outside.steps,
     lateKinds: managedKinds.filter((kind) => plannedCluster.isLateKind(kind)),
     outage,
     addons: blockedBy(steps, requirements.addons),

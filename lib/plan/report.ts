@@ -3,7 +3,8 @@ import { parseKey, splitKindId } from '../kubernetes/objects/identity';
 import { type Fields, mapStrings } from '../kubernetes/objects/object';
 import type { Difference } from '../model/decision';
 import type { AddonOutcome } from '../model/declaration';
-import { isBlocked, type Plan, type Supply } from '../model/plan';
+import type { OutsideStep } from '../model/outside';
+import { hasChanges, isBlocked, type Plan, type Supply } from '../model/plan';
 import type { Problem } from '../model/problem';
 import type { Review } from '../model/review';
 import { type Action, isChange, isWritingStep, type Step } from '../model/step';
@@ -59,9 +60,11 @@ export interface PlanReport {
   readonly version: 1;
   readonly platform: string;
   readonly blocked: boolean;
-  /** Whether applying the plan would alter the cluster. */
+  /** Whether applying the plan would alter the cluster, or a resource outside it. */
   readonly hasChanges: boolean;
   readonly objects: readonly ReportedObject[];
+  /** With Terraform: the resources outside the cluster. Left out if there are none. */
+  readonly outside?: readonly OutsideStep[];
   readonly addons: readonly ReportedAddon[];
   /** Those that the inventory lists, and the config no longer does. Left out if there are none. */
   readonly removedAddons?: readonly RemovedAddon[];
@@ -89,7 +92,7 @@ export function reportOf(plan: Plan, withWaves: boolean = true): PlanReport {
     version: 1,
     platform: plan.platform.name,
     blocked: isBlocked(plan),
-    hasChanges: plan.steps.some(isChange),
+    hasChanges: hasChanges(plan),
     objects: plan.steps.map((step) => {
       const { key, apiVersion, action, owner, reason, addon, differences } = step;
       const forced = isWritingStep(step) && isChange(step) ? step.write.forcedFields : [];
@@ -114,6 +117,7 @@ export function reportOf(plan: Plan, withWaves: boolean = true): PlanReport {
         wave: waveOf.get(key),
       };
     }),
+    outside: plan.outside.length > 0 ? plan.outside : undefined,
     addons: plan.addons.map(({ name, action, reason, isOnlyDeclared, owner, provides, requires }) => ({
       name,
       action,

@@ -8,9 +8,9 @@ import { formatKey, NAMESPACE } from '../../kubernetes/objects/identity';
 import type { OutputTarget } from '../../model/declaration';
 import { inventoryName, type PlatformIdentity } from '../../model/inventory';
 import type { Basis, ExecutablePlan } from '../../model/operation';
+import { hasChanges } from '../../model/plan';
 import { error, type Problem } from '../../model/problem';
 import type { Commit, RevisionResult, WritingCommand } from '../../model/revision';
-import { isChange } from '../../model/step';
 import { BrownfieldError, messageOf } from '../../support/errors';
 import { commitAt, whoAmI } from './author';
 import { type Change, changesIn, changesOfSteps } from './changes';
@@ -64,7 +64,7 @@ export class Recorder {
 
   /** The errors of a plan that destroys something, if its revision could not be stored. Nothing is written. */
   async check(basis: Basis): Promise<Problem[]> {
-    return basis.plan.steps.some(isChange) ? this.checkChanges(changesOfSteps(basis)) : [];
+    return hasChanges(basis.plan) ? this.checkChanges(changesOfSteps(basis)) : [];
   }
 
   /** The same for a plan without steps. */
@@ -103,7 +103,7 @@ export class Recorder {
     const changesSomething =
       changes.length > 0 ||
       (plan.givenUp ?? plan.notes?.hooksOf) !== undefined ||
-      plan.basis?.plan.steps.some(isChange);
+      (plan.basis && hasChanges(plan.basis.plan));
     if (!changesSomething || this.props.history === false) return () => Promise.resolve();
     if (keep === 0) return () => this.quietly('Old revisions were not removed', () => this.removeExpired());
 

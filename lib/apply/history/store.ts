@@ -13,6 +13,7 @@ import {
 } from '../../cluster/history/head';
 import type { Share } from '../../cluster/history/split';
 import { type KubeObject, withMetadata } from '../../kubernetes/objects/object';
+import { stringifyWithReferences } from '../../kubernetes/objects/reference';
 import type { PlatformIdentity } from '../../model/inventory';
 import { fieldManagers } from '../../model/marks';
 
@@ -22,7 +23,10 @@ const METADATA_ONLY = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v
 
 /** A namespace's share of a revision, compressed and cut to fit Secrets. */
 export async function piecesOf(share: Share): Promise<Buffer[]> {
-  const bytes = await promisify(gzip)(JSON.stringify(share), { level: constants.Z_BEST_SPEED, chunkSize: PART_BYTES });
+  const bytes = await promisify(gzip)(stringifyWithReferences(share), {
+    level: constants.Z_BEST_SPEED,
+    chunkSize: PART_BYTES,
+  });
   const count = Math.ceil(bytes.length / PART_BYTES);
   return Array.from({ length: count }, (_, index) => bytes.subarray(index * PART_BYTES, (index + 1) * PART_BYTES));
 }

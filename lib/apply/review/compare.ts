@@ -36,7 +36,8 @@ export function departuresFrom({ file, review }: Expected, now: Review, isUnderW
       about({ addon }, error('plan-changed', `The Terraform resources of ${addon} are not the reviewed ones.`, remedy)),
     );
   const isApplied =
-    review.objects.length > 0 &&
+    review.objects.length + (review.resources?.length ?? 0) > 0 &&
+    !now.resources?.length &&
     !now.objects.some(changes) &&
     review.objects.every((one) => isDone(one, after.get(one.key)));
   if (isApplied && outside.length === 0 && !isUnderWay) {
@@ -59,7 +60,21 @@ export function departuresFrom({ file, review }: Expected, now: Review, isUnderW
       error('plan-changed', `${describeKey(key)} is not as reviewed: ${found.join('; ')}.`, remedy),
     );
   });
-  return [...objects, ...outside];
+  const resources = otherResources(review, now).map((message) => error('plan-changed', message, remedy));
+  return [...objects, ...outside, ...resources];
+}
+
+function otherResources({ resources: reviewed }: Review, { resources: planned = [] }: Review): string[] {
+  if (!reviewed) return [];
+  return unique([...reviewed, ...planned].map(({ address }) => address)).flatMap((address) => {
+    const [was, is] = [reviewed, planned].map((all) => all.find((one) => one.address === address));
+    if (sameJson(was, is)) return [];
+    const how =
+      was?.action === is?.action
+        ? 'it now changes in other ways'
+        : `the plan was to ${was?.action ?? 'leave'} it, and is now to ${is?.action ?? 'leave'} it`;
+    return `${address} is not as reviewed: ${how}.`;
+  });
 }
 
 function bothOf<Part>(review: Review, now: Review, partOf: (one: Review) => Part): [Part, Part] {

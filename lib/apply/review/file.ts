@@ -32,6 +32,7 @@ const REVIEW = z.object({
     }),
   ),
   outside: z.array(z.object({ addon: z.string(), fingerprint: z.string() })),
+  resources: z.array(z.object({ address: z.string(), action: z.string(), fingerprint: z.string() })).optional(),
 });
 
 /**

@@ -2,6 +2,7 @@ import { releaseRecordedIn } from '../../helm/records/own-objects';
 import { pathsMatching } from '../../kubernetes/objects/field-path';
 import { type ObjectKey } from '../../kubernetes/objects/identity';
 import { at, mapStrings } from '../../kubernetes/objects/object';
+import { isOutsideChange } from '../../model/outside';
 import { isBlocked, type Plan } from '../../model/plan';
 import { type Review, REVIEW_VERSION, type ReviewedField, type ReviewedObject } from '../../model/review';
 import type { Snapshot } from '../../model/snapshot';
@@ -48,6 +49,16 @@ export function reviewOf(
       outside: plan.addons
         .filter(({ terraform }) => target === 'terraform' && terraform.length > 0)
         .map(({ name, terraform }) => ({ addon: name, fingerprint: fingerprintOf(masked(terraform, 'free')) })),
+      resources:
+        target === 'terraform'
+          ? plan.outside
+              .filter(isOutsideChange)
+              .map(({ address, action, arguments: names = [], differences = [] }) => ({
+                address,
+                action,
+                fingerprint: fingerprintOf([names, differences]),
+              }))
+          : undefined,
     };
     // Printing does the same, and the two sides of a comparison must agree.
     return mapStrings(review, memoized(redactText)) as Review;

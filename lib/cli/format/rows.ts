@@ -1,5 +1,6 @@
 import { toYaml } from '../../kubernetes/yaml/write';
 import type { Difference } from '../../model/decision';
+import type { OutsideAction, OutsideStep } from '../../model/outside';
 import type { Problem } from '../../model/problem';
 import type { Action } from '../../model/step';
 import { type Repeat, repeatsOf } from '../../plan/diff/repeats';
@@ -9,7 +10,7 @@ import { countOf, listOf } from '../../support/text';
 
 /** One line of a plan for people: an object, or several that share an action and a reason. */
 export interface Row {
-  readonly action: Action;
+  readonly action: Action | OutsideAction;
   readonly kind: string;
   readonly subject: string;
   readonly reason: string;
@@ -54,11 +55,11 @@ function happeningOf({ action, change, versions }: ReportedAddon): string {
 }
 
 export function sectionsOf(report: PlanReport, fold: boolean): Section[] {
-  const { objects, addons } = report;
+  const { objects, addons, outside = [] } = report;
   const happenings = happeningsOf(report);
   const byAddon = groupBy(objects, ({ addon }) => addon);
   const named = new Map(addons.map((addon) => [addon.name, addon]));
-  return [...new Set([...named.keys(), ...byAddon.keys()])].map((name) => {
+  return [...new Set([...named.keys(), ...byAddon.keys(), ...outside.map(({ addon }) => addon)])].map((name) => {
     const members = byAddon.get(name) ?? [];
     const repeats = fold ? repeatsOf(members) : [];
     const repeated = new Set(repeats.flatMap(({ differences }) => differences));
@@ -71,9 +72,16 @@ export function sectionsOf(report: PlanReport, fold: boolean): Section[] {
       addon: named.get(name),
       happening: happenings.get(name),
       repeats: repeats.map(({ repeat, holders }) => ({ where: whereOf(repeat, holders), difference: repeat })),
-      rows: [...alike.values()].flatMap((group) => rowsOf(group.map(([, object]) => object))),
+      rows: [
+        ...[...alike.values()].flatMap((group) => rowsOf(group.map(([, object]) => object))),
+        ...outside.filter(({ addon }) => addon === name).map(outsideRow),
+      ],
     };
   });
+}
+
+function outsideRow({ address, action, reason, differences = [] }: OutsideStep): Row {
+  return { action, kind: '', subject: address, reason, differences, created: [] };
 }
 
 /** The object with only the changes that are its own, in its reason too. */
@@ -146,14 +154,18 @@ export function problemGroups(problems: readonly Problem[]): Problem[][] {
   return [...groupBy(ordered, ({ severity, code, remedy }) => `${severity} ${code} ${remedy}`).values()];
 }
 
-interface Summarized extends Pick<PlanReport, 'problems' | 'blocked' | 'hasChanges'> {
+interface Summarized extends Pick<PlanReport, 'problems' | 'blocked' | 'hasChanges' | 'outside'> {
   readonly objects: readonly (Pick<ReportedObject, 'action'> & Partial<Pick<ReportedObject, 'kind' | 'uncompared'>>)[];
 }
 
-export function summaryOf({ objects, problems, blocked, hasChanges }: Summarized): string {
+export function summaryOf({ objects, outside = [], problems, blocked, hasChanges }: Summarized): string {
   if (blocked)
     return `Blocked by ${countOf(problems.filter(({ severity }) => severity === 'error').length, 'error')}. Nothing is written.`;
-  const counts = [...groupBy(objects, ({ action }) => action)].map(([action, { length }]) => `${length} ${action}`);
+  const countsOf = (all: readonly { readonly action: string }[]): string =>
+    [...groupBy(all, ({ action }) => action)].map(([action, { length }]) => `${length} ${action}`).join(', ');
+  const counts = [countsOf(objects), outside.length > 0 ? `outside the cluster: ${countsOf(outside)}` : ''].filter(
+    Boolean,
+  );
   const uncompared = objects.filter((object) => object.uncompared);
   const secrets = uncompared.filter(({ kind }) => kind === 'Secret').length;
   const others = uncompared.length - secrets;
@@ -162,5 +174,5 @@ export function summaryOf({ objects, problems, blocked, hasChanges }: Summarized
     ...(others > 0 ? [`withheld values of ${countOf(others, 'object')}`] : []),
   ];
   const unseen = what.length > 0 ? `; from a snapshot, the plan cannot tell whether ${what.join(' or ')} changed` : '';
-  return `${hasChanges ? 'Plan' : 'No changes'}: ${counts.join(', ') || 'the platform manages nothing'}${unseen}.`;
+  return `${hasChanges ? 'Plan' : 'No changes'}: ${counts.join('; ') || 'the platform manages nothing'}${unseen}.`;
 }

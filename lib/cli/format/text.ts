@@ -1,7 +1,6 @@
 import { styleText } from 'node:util';
 import type { Difference } from '../../model/decision';
 import type { Problem } from '../../model/problem';
-import type { Action } from '../../model/step';
 import type { PlanReport } from '../../plan/report';
 import { groupBy, unique } from '../../support/collections';
 import { countOf, listOf, printable } from '../../support/text';
@@ -21,16 +20,18 @@ export interface FormatOptions {
 type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
 type Paint = (style: Style, text: string) => string;
 
-const LOOKS: Readonly<Record<Action, readonly [sign: string, style: Style]>> = {
+const LOOKS: Readonly<Record<Row['action'], readonly [sign: string, style: Style]>> = {
   create: ['+', 'green'],
   update: ['~', 'yellow'],
   patch: ['~', 'yellow'],
   adopt: ['<', 'cyan'],
+  import: ['<', 'cyan'],
   release: ['>', 'cyan'],
   reuse: ['=', 'dim'],
   unchanged: [' ', 'dim'],
   skip: [' ', 'dim'],
   delete: ['-', 'red'],
+  destroy: ['-', 'red'],
   blocked: ['!', 'red'],
 };
 

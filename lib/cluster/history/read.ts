@@ -1,6 +1,7 @@
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import { type KubeObject, textAt } from '../../kubernetes/objects/object';
+import { parseWithReferences } from '../../kubernetes/objects/reference';
 import { declarationsOf } from '../../model/desired';
 import type { PlatformIdentity } from '../../model/inventory';
 import { REVISION_LABEL } from '../../model/marks';
@@ -11,7 +12,7 @@ import { BrownfieldError } from '../../support/errors';
 import { LIMITS } from '../../support/limits';
 import { type ApiClient, hasStatus, resourcePath } from '../client/api';
 import { listMetadata } from '../client/lister';
-import { CONTENT_KEY, HEAD_LABEL, type Part, parseSummary, partsIn, type StoredRevision } from './head';
+import { CONTENT_KEY, HEAD_LABEL, parseSummary, type Part, partsIn, type StoredRevision } from './head';
 import { joinShares, type Share } from './split';
 
 export interface History {
@@ -74,7 +75,7 @@ async function readShare(api: ApiClient, parts: readonly Part[]): Promise<Share 
   const pieces = await Promise.all(parts.map((part) => readPart(api, part)));
   try {
     const bytes = await promisify(gunzip)(Buffer.concat(pieces), { maxOutputLength: LIMITS.revisionBytes });
-    return JSON.parse(bytes.toString()) as Share;
+    return parseWithReferences(bytes.toString()) as Share;
   } catch {
     return undefined;
   }

@@ -43,6 +43,7 @@ export const OPTIONAL_FIELDS = [
   'fleetEntry',
   'id',
   'nodeNeeds',
+  'outside',
   'reuses',
   'summaries',
 ] as const;
@@ -77,6 +78,7 @@ export function parseInventory(stored: KubeObject): Inventory {
     labels: readField(configMap, 'labels'),
     imported: mapValues(readField(configMap, 'imported'), parseGroup),
     created: readOptional(configMap, 'created') ?? {},
+    outside: readOptional(configMap, 'outside'),
     dependencies: parseDependencies(textAt(configMap, 'data', 'dependencies'), objects),
     answers: readOptional(configMap, 'answers'),
     chartVersions: readOptional(configMap, 'chartVersions'),
@@ -117,6 +119,7 @@ export function inventoryData(inventory: Inventory): StringMap {
     fleetEntry,
     id,
     nodeNeeds: unlessEmpty(Object.fromEntries(nodeNeeds)),
+    outside: unlessEmpty(inventory.outside ?? {}),
     reuses: unlessEmpty(recorded(inventory, 'reuses')),
     summaries: unlessEmpty(mapValues(recorded(inventory, 'summary'), (summary) => sorted({ ...summary }))),
   };

@@ -1,5 +1,6 @@
 import { at, isFields, isList, type KubeObject, type StringMap, textAt } from '../../kubernetes/objects/object';
 import type { AddonLinks, AddonSummary } from '../../model/inventory';
+import type { OutsideRecord } from '../../model/outside';
 import type { Table } from '../../support/collections';
 import { BrownfieldError } from '../../support/errors';
 
@@ -31,6 +32,8 @@ export interface SecondFields {
 
 export interface OptionalFields {
   readonly created: Table<'declared' | 'deleted'>;
+  /** By address. */
+  readonly outside: Table<OutsideRecord>;
   /** By object key. */
   readonly nodeNeeds: Table<readonly string[]>;
   /** By addon name. */
@@ -60,6 +63,7 @@ const IS_VALID_ITEM: Record<keyof Fields, (item: unknown) => boolean> = {
   labelledBy: isListMap,
   parts: isListMap,
   created: (item) => item === 'declared' || item === 'deleted',
+  outside: (item) => isText(at(item, 'addon')) && ['arguments', 'data'].every((key) => isFields(at(item, key) ?? {})),
   nodeNeeds: isTextList,
   reuses: isTextList,
   summaries: (item) =>

@@ -10,6 +10,7 @@ import type { Planned } from '../../render/flow';
 import { BrownfieldError } from '../../support/errors';
 import { carryOut } from '../carry-out';
 import { restoringConversion } from './plan';
+import { TerraformReview } from './terraform-review';
 
 /** How `apply` and `rollback` differ. `isUnderWay`: the run has written already, to end a conversion outage. */
 export interface Proposal {
@@ -27,24 +28,33 @@ export async function proposeAndApply(
   context: Pick<RunContext<PlanReport>, 'show' | 'confirm'>,
   proposal: Proposal,
 ): Promise<PlanReport> {
-  const propose = async (isUnderWay: boolean): Promise<{ resolved: Planned; report: PlanReport }> => {
+  const propose = async (
+    isUnderWay: boolean,
+  ): Promise<{ resolved: Planned; report: PlanReport; isAgreed: boolean }> => {
     const resolved = await withDryRun(await proposal.plan(isUnderWay), run);
     const report = proposal.report(resolved.plan, isUnderWay);
     context.show(report);
-    // Terraform may change resources outside the cluster, of which the plan knows nothing.
-    const mayWrite = report.hasChanges || run.target === 'terraform' || resolved.plan.steps.some(needsWrite);
-    if ((mayWrite || proposal.doesMore?.(resolved)) && !report.blocked) await context.confirm(proposal.question);
-    return { resolved, report };
+    const mayWrite =
+      report.hasChanges || resolved.plan.steps.some(needsWrite) || proposal.doesMore?.(resolved) === true;
+    if (mayWrite && !report.blocked) await context.confirm(proposal.question);
+    return { resolved, report, isAgreed: mayWrite };
   };
-  let { resolved, report } = await propose(false);
+  let { resolved, report, isAgreed } = await propose(false);
+  const first = resolved;
   if (!report.blocked && resolved.plan.outage) {
     await carryOut(await restoringConversion(resolved, resolved.plan.outage), run, resolved);
-    ({ resolved, report } = await propose(true));
+    ({ resolved, report, isAgreed } = await propose(true));
   }
   if (report.blocked) return report;
   if (resolved.plan.outage) throw new BrownfieldError('The conversion webhook is down again.', RUN_AGAIN);
-  await carryOut(await proposal.operations(resolved), run, resolved);
-  return report;
+  const review = new TerraformReview(resolved.plan, isAgreed, {
+    reportOf: (plan) => proposal.report(plan, resolved !== first),
+    show: context.show,
+    confirm: () => context.confirm(proposal.question),
+    progress: run.progress,
+  });
+  await carryOut(await proposal.operations(resolved), run, resolved, review);
+  return review.lastShown ?? report;
 }
 
 export function refuseAddonsWithTerraform({ addons, target }: RunSettings): void {

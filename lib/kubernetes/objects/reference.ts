@@ -65,6 +65,17 @@ export function splitReferences(text: string): TextPart[] {
     );
 }
 
+/** JSON for another process to read. Its delimiter will be another, so ours goes along. */
+export function stringifyWithReferences(value: object): string {
+  const text = JSON.stringify(value);
+  return hasReference(text) ? JSON.stringify({ ...value, referenceDelimiter: DELIMITER }) : text;
+}
+
+export function parseWithReferences(text: string): unknown {
+  const value = JSON.parse(text) as { readonly referenceDelimiter?: string };
+  return value.referenceDelimiter ? JSON.parse(text.replaceAll(value.referenceDelimiter, DELIMITER)) : value;
+}
+
 /** The text with each reference as `${expression}`, for people and for digests. */
 export function showReferences(text: string): string {
   if (!hasReference(text)) return text;

@@ -37,14 +37,14 @@ export interface InventoryInput {
   /** By addon name. */
   readonly reuses: Table<readonly ObjectKey[]>;
   readonly partsOf: (identity: AddonIdentity) => Parts;
-  readonly created: Inventory['created'];
+  readonly outside: Pick<Inventory, 'created' | 'outside'>;
   readonly dependencies: readonly Dependency[];
   readonly declarations: readonly Declaration[];
 }
 
 /** The inventory as it will be once the steps are carried out. */
 export function nextInventory(input: InventoryInput): Inventory {
-  const { previous, declarations, created } = input;
+  const { previous, declarations, outside } = input;
   const { kept, gone } = nextEntries(input);
   const rest = {
     id: previous.id,
@@ -52,7 +52,7 @@ export function nextInventory(input: InventoryInput): Inventory {
     shared: nextSharedRecords(input),
     labels: nextLabels(input),
     imported: nextImported(input),
-    created,
+    ...outside,
   };
   const listing = (objects: Table<Entry>): Inventory => {
     const [addons, dependencies] = [nextRecords(input, objects), nextDependencies(input, objects)];
@@ -64,7 +64,7 @@ export function nextInventory(input: InventoryInput): Inventory {
   const withDeleted = listing({ ...previous.objects, ...kept, ...gone });
   const [before, after] = [inventoryData(previous), inventoryData(withDeleted)];
   // Nor is it a change to gain what an earlier brownfield did not record.
-  const gained = ['summaries', 'nodeNeeds'].filter((field) => before[field] === undefined);
+  const gained = ['summaries', 'nodeNeeds', 'outside'].filter((field) => before[field] === undefined);
   return sameJson(omit(after, gained), before) ? withDeleted : listing(kept);
 }
 

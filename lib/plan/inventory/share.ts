@@ -99,6 +99,7 @@ export function without(share: Share, keys: ReadonlySet<string>, named: readonly
     objects: filterEntries(inventory.objects, stays),
     imported: filterEntries(inventory.imported, stays),
     created: filterEntries(inventory.created, stays),
+    outside: inventory.outside && filterEntries(inventory.outside, stays),
     labels: filterEntries(labels, (namespace, ours) => !isEmpty(ours) && !named.includes(namespaceKey(namespace))),
     // An addon that goes passes its own providers on to those that came after it.
     addons: mapValues(inventory.addons, (record, name) =>

@@ -6,6 +6,7 @@ import type { Fields } from '../../kubernetes/objects/object';
 export interface TerraformPlan {
   readonly variables?: Readonly<Record<string, { readonly value?: unknown }>>;
   readonly resource_changes?: readonly ResourceChange[];
+  readonly resource_drift?: readonly ResourceChange[];
   readonly prior_state?: {
     readonly values?: { readonly root_module?: { readonly resources?: readonly ResourceInstance[] } };
   };
@@ -25,7 +26,7 @@ interface ResourceInstance {
   readonly provider_name?: string;
 }
 
-interface ResourceChange extends ResourceInstance {
+export interface ResourceChange extends ResourceInstance {
   readonly action_reason?: string;
   readonly change?: {
     readonly actions?: readonly string[];
@@ -82,6 +83,7 @@ export interface StateResource {
 export interface TerraformEvent {
   readonly '@message'?: string;
   readonly type?: string;
+  readonly change?: { readonly resource?: { readonly addr?: string } };
   readonly changes?: { readonly remove?: number };
   readonly outputs?: Readonly<Record<string, { readonly action?: string }>>;
   readonly diagnostic?: { readonly severity?: string; readonly detail?: string };

@@ -7,7 +7,7 @@ import { isFullyKnown, isManagedStep, stageOfStep, type Step } from '../../model
 import { isSchemaless } from '../../plan/checks/terraform';
 import { MANIFEST, manifestNames } from '../emit/address';
 import { isPlannedIn, type Removal } from './plan';
-import { TerraformStack } from './stack';
+import { type PlanReview, TerraformStack } from './stack';
 
 /** Carries out the executor's Terraform operations, in the stacks of the output folder. */
 export class StackRunner implements TerraformRunner {
@@ -15,7 +15,10 @@ export class StackRunner implements TerraformRunner {
   private readonly platform: string;
   private readonly writtenFirst = new Set<ObjectKey>();
 
-  constructor(run: Run, platform: string) {
+  private readonly review?: PlanReview;
+
+  constructor(run: Run, platform: string, review?: PlanReview) {
+    this.review = review;
     this.run = run;
     this.platform = platform;
   }
@@ -29,6 +32,7 @@ export class StackRunner implements TerraformRunner {
       switchedOff,
       clusterId: plan.clusterId,
       isPlanned: isPlannedIn(plan),
+      review: this.review,
       writeInstead: (removals: readonly Removal[]) => writeSchemaless(removals, direct),
     };
     const runTerraform = (): Promise<void> =>

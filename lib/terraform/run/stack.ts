@@ -45,9 +45,19 @@ export interface ApplyOptions {
   readonly isPlanned: (removal: Removal) => boolean;
   /** Writes, in place, those of the objects that only a direct write can keep. Returns them. */
   readonly writeInstead: (removals: readonly Removal[]) => Promise<Removal[]>;
+  readonly review?: PlanReview;
+}
+
+/** Stands between Terraform's plan and its apply. */
+export interface PlanReview {
+  /** Whether a change to this resource calls for reading the saved plan. */
+  readonly concerns: (address: string) => boolean;
+  /** If the user must agree first, returns the function that asks. It throws if they do not. */
+  readonly questionOn: (saved: TerraformPlan) => Question | undefined;
 }
 
 type Outcome = 'done' | 'interrupted' | { readonly refused: readonly Removal[] };
+type Question = () => Promise<void>;
 
 const PLAN_FOLDER = 'brownfield-plan-';
 
@@ -117,12 +127,12 @@ export class TerraformStack {
   }
 
   /** @throws NotAvailableYet */
-  async apply({ clusterId, switchedOff, isPlanned, writeInstead }: ApplyOptions): Promise<void> {
+  async apply({ clusterId, switchedOff, isPlanned, writeInstead, review }: ApplyOptions): Promise<void> {
     const args = switchedOff.map((key) => `-var=enable_${resourceName(key)}=false`);
     const seen = new Set<string>();
     let hasWritten = false;
     for (;;) {
-      const outcome = await this.change(args, isPlanned).catch((error: unknown): Outcome => {
+      const outcome = await this.change(args, isPlanned, review).catch((error: unknown): Outcome => {
         // The write has succeeded, and the next run starts from what the server stored.
         const inconsistent = [...messageOf(error).matchAll(UNEXPECTED_VALUE)].map(([, address = '']) => address);
         if (inconsistent.every((address) => seen.has(address))) throw error;
@@ -164,20 +174,30 @@ export class TerraformStack {
   }
 
   /** Saves Terraform's plan, checks it, and applies that very plan. */
-  private change(args: readonly string[], isPlanned: ApplyOptions['isPlanned']): Promise<Outcome> {
+  private async change(
+    args: readonly string[],
+    isPlanned: ApplyOptions['isPlanned'],
+    review?: PlanReview,
+  ): Promise<Outcome> {
     const { lock } = this.run;
-    const work = this.withPlanFile(async (file): Promise<Outcome> => {
+    const work = this.withPlanFile(async (file): Promise<Outcome | Question> => {
       const planned = await this.stream(['plan', ...args, `-out=${file}`]);
       const summary = planned.find((event) => event.type === 'change_summary');
-      // A replacement counts as a removal too. Reading the plan starts every provider again, so it is done only then.
-      if (summary?.changes?.remove !== 0) {
-        const removals = removalsIn(JSON.parse(await this.terraform(['show', '-json', file])) as TerraformPlan);
-        const refused = removals.filter((removal) => !isPlanned(removal));
-        if (refused.length > 0) return { refused };
-      } else if (!planned.some(isChange)) {
+      // A replacement counts as a removal too.
+      const removes = summary?.changes?.remove !== 0;
+      if (!removes && !planned.some(isChange)) {
         this.run.progress(`${this.name}: No changes.`);
         return 'done';
       }
+      // Reading the plan starts every provider again, so it is done only where it may hold something unforeseen.
+      const isRead =
+        removes ||
+        planned.some(({ type, change }) => type === 'planned_change' && review?.concerns(change?.resource?.addr ?? ''));
+      const saved = isRead ? (JSON.parse(await this.terraform(['show', '-json', file])) as TerraformPlan) : {};
+      const refused = removalsIn(saved).filter((removal) => !isPlanned(removal));
+      if (refused.length > 0) return { refused };
+      const question = review?.questionOn(saved);
+      if (question) return question;
       await lock?.confirm();
       const terraformWatchdog = lock && new TerraformWatchdog(lock);
       try {
@@ -195,7 +215,11 @@ export class TerraformStack {
         terraformWatchdog?.detach();
       }
     });
-    return lock?.finishing(work) ?? work;
+    const outcome = await (lock?.finishing(work) ?? work);
+    if (typeof outcome !== 'function') return outcome;
+    // The question may stand for long, so Terraform plans again after it.
+    await outcome();
+    return this.change(args, isPlanned, review);
   }
 
   /** A saved plan holds secrets, so it lies in a private folder. One that a killed run left behind goes first. */
