@@ -5,10 +5,13 @@ import { groupBy, unique } from '../../support/collections';
 import { importId, LABELS, MANIFEST, resourceName } from '../emit/address';
 import { escapeText, evaluated, literal } from '../emit/expression';
 import { condition } from '../emit/stack';
+import type { BlockSource } from './block-source';
+import { type Choices, CHOICES } from './choices';
 import type { Decided, Taken } from './decided';
+import { isUnedited, namesTheSame } from './edit-checks';
 import { GUARD_NAME, guardKey } from './guard';
 import { type Block, type Provider, ROOT_FOLDER } from './model';
-import { FIELD_MANAGER, plain, treat, type Treatment } from './treatment';
+import { FIELD_MANAGER, plain, type Setting, treat, type Treatment } from './treatment';
 import { providerNameOf, writerOf } from './writers';
 
 export const CLUSTER_CHECK = 'brownfield_cluster';
@@ -51,6 +54,20 @@ export class Additions {
       for_each: evaluated(`toset(local.${GUARD_NAME})`),
       lifecycle: { prevent_destroy: true },
     });
+  }
+
+  remember(choices: Choices): void {
+    put(this.of(ROOT_FOLDER).blocks, ['locals', CHOICES], plain(choices));
+  }
+
+  /** For a block whose arguments are not applied: another name stops a plan, and any other edit gets a warning. */
+  noticeEdits(block: Block, members: readonly Decided[], source: BlockSource, toggle: string | undefined): void {
+    const { blocks } = this.of(block.folder);
+    const name = `brownfield_${block.type}_${block.name}`;
+    const names = namesTheSame(block, members, source, { instances: `local.${name}`, toggle });
+    if (block.repetition && names.length > 0) put(blocks, ['locals', name], source.body[block.repetition]);
+    for (const precondition of names) this.check(block.folder, precondition);
+    for (const assertion of isUnedited(block, members, source)) put(blocks, ['check', name, 'assert'], assertion);
   }
 
   override({ folder, type, name }: Block, override: Fields, toggle: string | undefined): void {
@@ -148,52 +165,60 @@ export interface Carried extends Decided {
 export function carryOut(
   decisions: readonly Decided[],
   labelsInState: readonly string[] = [],
+  settingOf: (block: Block) => Setting = () => ({}),
 ): { additions: Additions; carried: Carried[]; keys: string[] } {
   const additions = new Additions();
   const keys: string[] = [];
-  const carried = [...groupBy(decisions, ({ instance }) => instance.block)].flatMap(([block, members]): Carried[] => {
-    if (!members.some(({ taken }) => taken)) return members;
-    const treatment = treat(block, members);
-    if (treatment.is === 'manual') return members.map((member) => leftToUser(member, treatment.why, treatment.step));
-    if (!isEmpty(treatment.override)) additions.override(block, treatment.override, treatment.toggle);
-    const { is } = treatment;
-    if (is === 'allowed') {
-      // Destroying it would remove the fields, and not give them their old values.
-      for (const { instance, taken, clusterId } of members)
-        if (taken) keys.push(guardKey(taken.intent, instance.address, clusterId));
-      return members;
-    }
-    const isOwnKind = writerOf(block.type) === 'object';
-    const caveats = [
-      treatment.caveat,
-      is === 'off' && !members.some(canCheckCluster)
-        ? 'it is switched off on whichever cluster its provider reaches, so adopt again for another'
-        : undefined,
-      members.every(({ taken }) => taken) ? undefined : 'prevent_destroy covers its other instances too',
-    ].filter((caveat) => caveat !== undefined);
-    return members.map((member) => {
-      const { instance, taken, clusterId } = member;
-      if (!taken) return member;
-      if (treatment.is !== 'off') {
-        additions.import(member, taken);
-        keys.push(guardKey(taken.intent, instance.address, clusterId));
+  const carried = [...groupBy(decisions, ({ instance }) => instance.block)].flatMap(
+    ([block, decided]): readonly Carried[] => {
+      if (!decided.some(({ taken }) => taken)) return decided;
+      const setting = settingOf(block);
+      const { treatment, members } = treat(block, decided, setting);
+      if (treatment.is === 'manual') return members.map((member) => leftToUser(member, treatment.why, treatment.step));
+      if (!isEmpty(treatment.override)) additions.override(block, treatment.override, treatment.toggle);
+      const { is } = treatment;
+      if (is === 'allowed') {
+        // Destroying it would remove the fields, and not give them their old values.
+        for (const { instance, taken, clusterId } of members)
+          if (taken) keys.push(guardKey(taken.intent, instance.address, clusterId));
+        return members;
       }
-      const isLabelled = treatment.is !== 'applied' && kindOf(taken.live) === NAMESPACE;
-      if (isLabelled && isOwnKind) additions.label(member, taken);
-      // The namespace's own resource takes over. Destroying the earlier one would remove the labels from under it.
-      else if (isOwnKind && block.type !== MANIFEST && labelsInState.includes(labelsName(instance.provider, taken)))
-        additions.label(member, taken, { ignore_changes: 'all' });
-      const problems = [
-        ...member.problems,
-        ...(isLabelled && isOwnKind ? annotationWarnings(taken) : []),
-        ...(isLabelled && writerOf(block.type) === 'kubectl' ? metadataWarnings(taken) : []),
-        ...caveats.map((caveat) =>
-          warning('block-overridden', `${describeBlock(block)}: ${caveat}.`, 'No action is needed.'),
-        ),
-      ];
-      return { ...member, problems, treatment: is };
-    });
-  });
+      if (is !== 'applied' && setting.source?.file)
+        additions.noticeEdits(block, members, setting.source, treatment.toggle);
+      const isOwnKind = writerOf(block.type) === 'object';
+      const caveats = [
+        treatment.caveat,
+        is === 'off' && !members.some(canCheckCluster)
+          ? 'it is switched off on whichever cluster its provider reaches, so adopt again for another'
+          : undefined,
+        block.isDownloaded || members.every(({ taken }) => taken)
+          ? undefined
+          : 'prevent_destroy covers its other instances too',
+      ].filter((caveat) => caveat !== undefined);
+      return members.map((member) => {
+        const { instance, taken, clusterId } = member;
+        if (!taken) return member;
+        if (treatment.is !== 'off') {
+          additions.import(member, taken);
+          keys.push(guardKey(taken.intent, instance.address, clusterId));
+        }
+        const isLabelled = treatment.is !== 'applied' && kindOf(taken.live) === NAMESPACE;
+        if (isLabelled && isOwnKind) additions.label(member, taken);
+        // The namespace's own resource takes over. Destroying the earlier one would remove the labels from under it.
+        else if (isOwnKind && block.type !== MANIFEST && labelsInState.includes(labelsName(instance.provider, taken)))
+          additions.label(member, taken, { ignore_changes: 'all' });
+        const problems = [
+          ...member.problems,
+          ...(isLabelled && isOwnKind ? annotationWarnings(taken) : []),
+          ...(isLabelled && writerOf(block.type) === 'kubectl' ? metadataWarnings(taken) : []),
+          ...caveats.map((caveat) =>
+            warning('block-overridden', `${describeBlock(block)}: ${caveat}.`, 'No action is needed.'),
+          ),
+        ];
+        return { ...member, problems, treatment: is };
+      });
+    },
+  );
   return { additions, carried, keys };
 }
 
@@ -207,7 +232,7 @@ function leftToUser(member: Decided, why: string, step: string): Carried {
   if (!taken) return member;
   const message = `${instance.address}: ${describeObject(taken.live)} exists, but ${why}.`;
   // Without its override, what is in the state already would be overwritten. Other providers overwrite in any case.
-  return taken.isImported || writerOf(instance.block.type) !== 'object'
+  return taken.isImported || instance.block.isDownloaded || writerOf(instance.block.type) !== 'object'
     ? { ...member, action: 'blocked', reason: why, problems: [error('cannot-adopt', message, step)] }
     : { ...member, action: 'manual', reason: why, problems: [warning('cannot-adopt', message, step)] };
 }

@@ -3,16 +3,26 @@ import { type Cluster, clusterOf, unlessUnknown } from '../../cluster/snapshot/c
 import { crdsByKind, scoper } from '../../cluster/snapshot/scope';
 import type { ClusterSource } from '../../cluster/snapshot/source';
 import { AddonPlatform, type PlatformRoot } from '../../constructs/platform-root';
-import { CRD, describeObject, keyOf, kindOf, NAMESPACE, splitApiVersion } from '../../kubernetes/objects/identity';
+import {
+  CRD,
+  describeObject,
+  keyOf,
+  kindOf,
+  NAMESPACE,
+  type ObjectKey,
+  splitApiVersion,
+} from '../../kubernetes/objects/identity';
 import { AUTOSCALER } from '../../kubernetes/objects/kinds';
-import { type KubeObject, textAt } from '../../kubernetes/objects/object';
+import { fieldsAt, type KubeObject, textAt } from '../../kubernetes/objects/object';
 import { asObject } from '../../kubernetes/yaml/manifest';
 import { TERRAFORM_FILES } from '../../model/consumer';
 import type { Declaration, OnExisting } from '../../model/declaration';
-import { warning } from '../../model/problem';
+import { type Problem, warning } from '../../model/problem';
 import type { LiveObject } from '../../model/snapshot';
 import type { Step } from '../../model/step';
 import { crdDirections } from '../../plan/crd/direction';
+import { mismatches } from '../../plan/diff/compare';
+import { listPaths } from '../../plan/diff/difference';
 import { declaredStep, type StepContext } from '../../plan/steps/step';
 import { declare, ruleFor } from '../../render/objects/declarations';
 import { registerSecretsOf } from '../../secrets/classifier';
@@ -21,6 +31,7 @@ import type { Decided, Taken } from './decided';
 import { guardKey, type Intent, INTENTS } from './guard';
 import type { Instance } from './model';
 import { bareObjectOf, declaredObjectOf } from './objects';
+import { isSameSecret, withEncodedValues } from './secret-values';
 import type { Policy } from './types';
 import { writerOf } from './writers';
 
@@ -63,15 +74,30 @@ export async function decideInstances(
       .filter(({ instance }) => writerOf(instance.block.type) !== 'patch')
       .map(({ instance, bare }) => {
         const live = liveOf(bare, cluster);
-        const object = live ? asObject(declaredObjectOf(instance, bare, live), instance.address) : bare;
+        const given = live ? asObject(declaredObjectOf(instance, bare, live), instance.address) : bare;
+        const object = kindOf(given) === 'Secret' ? withEncodedValues(given) : given;
         // Terraform would go on forcing its schema long after it was checked, over any upgrade by the CRD's users.
         const added = [{ object, place: instance.address, options: { schema: 'keep' as const } }];
         return [instance, declare(platform, { addon: platform.name, addonId: '', added }, inScope, () => undefined)[0]];
       }),
   );
   const all = [...declarations.values()].filter((declaration) => declaration !== undefined);
-  registerSecretsOf([...all.map(({ object }) => object), ...cluster.snapshot.objects]);
-  const context = contextOf(cluster, platform, all);
+  const toCompare = [...declarations].flatMap(([{ address, isInState }, declaration]) => {
+    if (!declaration || kindOf(declaration.object) !== 'Secret' || !liveOf(declaration.object, cluster)) return [];
+    return isInState && !guarded.has(guardKey('write', address, clusterId)) ? [] : keyOf(declaration.object);
+  });
+  const secrets =
+    (await source.readSecrets?.({ platform: platform.name, namespaces: [], toAdopt: toCompare })) ??
+    new Map<ObjectKey, LiveObject>();
+  registerSecretsOf([...all.map(({ object }) => object), ...cluster.snapshot.objects, ...secrets.values()]);
+  const context = { ...contextOf(cluster, platform, all), secrets };
+
+  /** What an earlier run decided, unless the user now chooses otherwise for that very object. */
+  const earlierIntent = ({ address }: Instance, object: KubeObject): Intent | undefined => {
+    const intent = INTENTS.find((one) => guarded.has(guardKey(one, address, clusterId)));
+    const isReused = intent === 'write' && ruleFor(platform, keyOf(object))?.onExisting === 'reuse';
+    return isReused ? 'reuse' : intent;
+  };
 
   const decideOther = (instance: Instance, object: KubeObject): Omit<Decided, 'instance' | 'clusterId'> => {
     const isRelease = writerOf(instance.block.type) === 'release';
@@ -108,8 +134,8 @@ export async function decideInstances(
     if (!declaration) return { instance, clusterId, ...unnamed(instance) };
     const { object, onExisting } = declaration;
     const about = { instance, clusterId, object, problems: [] };
-    const live = liveOf(object, cluster);
-    const taken = (intent: Intent, isImported: boolean): Taken | undefined =>
+    const live = secrets.get(keyOf(object)) ?? liveOf(object, cluster);
+    const taken = (intent: Intent, isImported: boolean, isMatch: boolean = false): Taken | undefined =>
       live && {
         intent,
         declared: object,
@@ -117,22 +143,59 @@ export async function decideInstances(
         crd: crds.get(kindOf(object)),
         isImported,
         isForced: onExisting === 'adopt',
+        isEditable: intent === 'keep' ? onExisting === 'adopt' : isMatch && !NEVER_EDITED.includes(kindOf(live)),
+        isAutoscaled: isAutoscaled(live, context),
       };
     if (instance.isInState) {
-      const intent = INTENTS.find((one) => guarded.has(guardKey(one, instance.address, clusterId)));
+      const intent = earlierIntent(instance, object);
       if (!intent) return { ...about, action: 'unchanged', reason: IN_STATE };
-      if (live) return { ...about, action: 'unchanged', reason: 'imported earlier', taken: taken(intent, true) };
+      const isNowAdopted = intent === 'reuse' && ruleFor(platform, keyOf(object))?.onExisting === 'adopt';
+      if (live && !isNowAdopted) {
+        const problems = intent === 'reuse' ? notApplied(instance, object, live) : [];
+        return { ...about, action: 'unchanged', reason: 'imported earlier', problems, taken: taken(intent, true) };
+      }
     }
     if (live && mayBeInState(instance, live, onExisting)) return { ...about, ...assumedInState(instance, live) };
+    if (onExisting === 'auto' && live && secrets.has(keyOf(live)) && isSameSecret(object, live)) {
+      const reason = 'it already exists, and has exactly the declared values';
+      return { ...about, action: 'reuse', reason, taken: taken('reuse', false) };
+    }
     const step = declaredStep(keyOf(object), { declaration: { ...declaration, isPolicyByFlag } }, context);
     const { reason, owner, isOwnerInReason, problems = [] } = step;
     const intent = intentOf(step, object);
     const action = step.action as Decided['action'];
-    return { ...about, action, reason, owner, isOwnerInReason, problems, taken: intent && taken(intent, false) };
+    const isMatch = action === 'reuse' && onExisting === 'auto' && owner === undefined;
+    const isImported = instance.isInState === true && live !== undefined;
+    return {
+      ...about,
+      action,
+      reason,
+      owner,
+      isOwnerInReason,
+      problems,
+      taken: intent && taken(intent, isImported, isMatch),
+    };
   });
 }
 
 const IN_STATE = "Terraform's state has it";
+
+/** Others rely on these, or their values cannot be seen, so that they match is no leave to change them later. */
+const NEVER_EDITED: readonly string[] = [CRD, NAMESPACE, 'Secret'];
+
+function notApplied({ address }: Instance, declared: KubeObject, live: LiveObject): Problem[] {
+  const found = NEVER_EDITED.includes(kindOf(live)) || live.metadata.withheld ? [] : mismatches(declared, live);
+  if (found.length === 0) return [];
+  const message = `${address}: ${describeObject(live)} is reused, so it still differs in ${listPaths(found)}.`;
+  return [warning('reused-but-different', message, `To have Terraform change it, adopt ${keyOf(live)}.`)];
+}
+
+function isAutoscaled({ kind, metadata: { name, namespace } }: LiveObject, { cluster }: StepContext): boolean {
+  return cluster.listKnown(AUTOSCALER).some((one) => {
+    const target = fieldsAt(one, 'spec', 'scaleTargetRef');
+    return one.metadata.namespace === namespace && target.kind === kind && target.name === name;
+  });
+}
 
 function mayBeInState(instance: Instance, live: LiveObject, onExisting: OnExisting): boolean {
   return instance.isInState === undefined && onExisting === 'auto' && isWrittenByTerraform(live, instance);

@@ -14,6 +14,10 @@ export interface Taken {
   readonly isImported: boolean;
   /** The policy is "adopt", which may overwrite. */
   readonly isForced: boolean;
+  /** If it is imported, its resource may as well be applied: it is nobody's and matches, or the user adopted it. */
+  readonly isEditable?: boolean;
+  /** An autoscaler sets its replicas. */
+  readonly isAutoscaled?: boolean;
 }
 
 export interface Decided {

@@ -4,12 +4,16 @@ import type { LiveOptions } from '../../cluster/snapshot/inspect';
 import { asList, items } from '../../kubernetes/views/tolerant';
 import { redactQuoted } from '../../secrets/text/mask';
 import { unlessAborted } from '../../support/abort';
+import { unique } from '../../support/collections';
 import { BrownfieldError } from '../../support/errors';
 import { run } from '../../support/process';
 import { terraformProgram } from '../run/stack';
 import { Additions, type Carried, carryOut, CLUSTER_CHECK, OTHER_CLUSTER } from './additions';
+import { sourcesOf } from './block-source';
+import { choicesOf, holdFor, withChoices } from './choices';
 import { decideOnClusters } from './connection';
 import { platformFor } from './decide';
+import type { Decided } from './decided';
 import { configurationIn, ModuleTree } from './module-files';
 import { guardKeysIn, instancesIn, labelsIn } from './read-plan';
 import { reportOn } from './report';
@@ -37,7 +41,7 @@ export interface DirectoryReport extends AdoptionReport {
 
 /** Makes a root module adopt what exists. Files are written only once Terraform has planned with them. */
 export async function adoptDirectory(directory: string, options: DirectoryOptions): Promise<DirectoryReport> {
-  const platform = platformFor(options);
+  let platform = platformFor(options);
   const { tree: installed, terraform } = open(directory, options);
   const { program } = terraform;
   options.onProgress?.(`Planning ${directory} with ${program}`);
@@ -52,15 +56,29 @@ export async function adoptDirectory(directory: string, options: DirectoryOption
   const applied = guardKeysIn(bare.plan);
   const guarded = new Set([...applied, ...tree.guardKeys()]);
   const instances = instancesIn(bare.plan, tree);
-  const decisions = await unlessAborted(
-    decideOnClusters(instances, { ...options, directory: tree.root, platform, guarded, isPolicyByFlag: true }),
-    options.signal,
-  );
+  const decide = (): Promise<Decided[]> =>
+    unlessAborted(
+      decideOnClusters(instances, { ...options, directory: tree.root, platform, guarded, isPolicyByFlag: true }),
+      options.signal,
+    );
+  let decisions = await decide();
+  const earlier = tree.choices();
+  if (earlier && holdFor(earlier, decisions)) {
+    platform = platformFor(withChoices(options, earlier, decisions));
+    decisions = await decide();
+  }
 
-  const { additions, carried, keys } = carryOut(decisions, labelsIn(bare.plan));
+  const blocks = unique(decisions.flatMap(({ instance, taken }) => (taken ? instance.block : [])));
+  const sources = await sourcesOf(blocks, tree.root);
+  const { additions, carried, keys } = carryOut(decisions, labelsIn(bare.plan), (block) => ({
+    source: sources.get(block),
+    ignoredEarlier: tree.ignoredIn(block),
+  }));
   // Terraform refuses to drop a key, so one that is in the state stays.
   if (keys.length + applied.length > 0) additions.guard([...keys, ...applied]);
   const isNeeded = additions.modules.size > 0;
+  const choices = choicesOf(platform, decisions);
+  if (isNeeded && choices) additions.remember(choices);
   const report = reportOn(carried, platform, []);
   const checked = (report.blocked ? new Additions() : additions).checkClusters(decisions);
   const links = linkSharedModules(checked, tree);

@@ -31,6 +31,8 @@ export interface Instance {
   readonly provider: Provider;
   /** Its arguments, without the values that are not known yet. */
   readonly values: Fields;
+  /** From a plan: the shape of `values`, with `true` at each that is not known yet. */
+  readonly unknown?: unknown;
   /** A part of the object's kind, name or namespace is not known yet. */
   readonly isComputed: boolean;
   /** Terraform has it, or the user imports it. Undefined if the state cannot be read. */

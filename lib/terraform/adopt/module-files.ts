@@ -10,15 +10,16 @@ import {
   symlinkSync,
   unlinkSync,
 } from 'node:fs';
-import { dirname, join, relative, resolve, sep } from 'node:path';
-import { filterEntries, isEmpty, listAt, sameJson } from '../../kubernetes/objects/object';
+import { basename, dirname, join, relative, resolve, sep } from 'node:path';
+import { at, filterEntries, isEmpty, listAt, sameJson } from '../../kubernetes/objects/object';
 import { items } from '../../kubernetes/views/tolerant';
 import { unique } from '../../support/collections';
 import { BrownfieldError, messageOf } from '../../support/errors';
 import { removeEmptyFolders, writeAtomically } from '../../support/write-files';
 import type { Additions } from './additions';
+import { type Choices, CHOICES, readChoices } from './choices';
 import { GUARD_NAME } from './guard';
-import { ROOT_FOLDER } from './model';
+import { type Block, ROOT_FOLDER } from './model';
 
 const BLOCKS = 'brownfield.tf.json';
 const OVERRIDES = 'brownfield_override.tf.json';
@@ -87,9 +88,21 @@ export class ModuleTree {
 
   /** As the last run wrote them. */
   guardKeys(): string[] {
-    const path = join(this.root, BLOCKS);
-    const keys = listAt(existsSync(path) ? readJson(path) : {}, 'locals', GUARD_NAME);
+    const keys = listAt(this.earlier(BLOCKS), 'locals', GUARD_NAME);
     return keys.map((key) => String(key).replace(/([$%])\1\{/g, '$1{'));
+  }
+
+  /** As the last run wrote them. */
+  choices(): Choices | undefined {
+    return readChoices(at(this.earlier(BLOCKS), 'locals', CHOICES));
+  }
+
+  /** The `ignore_changes` that the last run gave a block, in its folder or in a linked one. */
+  ignoredIn({ folder, type, name }: Block): string[] {
+    const linked = ownEntriesIn(join(this.root, LINKED_MODULES)).filter((path) => basename(path) === OVERRIDES);
+    return [join(folder, OVERRIDES), ...linked].flatMap((path) =>
+      listAt(this.earlier(path), 'resource', type, name, 'lifecycle', 'ignore_changes').map(String),
+    );
   }
 
   /** Contents by path, from the root. */
@@ -143,6 +156,10 @@ export class ModuleTree {
     for (const path of stale) rmSync(join(this.root, path));
     removeEmptyFolders(join(this.root, LINKED_MODULES));
     return stale;
+  }
+
+  private earlier(path: string): unknown {
+    return existsSync(resolve(this.root, path)) ? readJson(resolve(this.root, path)) : undefined;
   }
 
   /** It names the root, because two root modules may share a module and need different overrides. */

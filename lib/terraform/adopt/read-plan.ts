@@ -41,6 +41,7 @@ export function instancesIn(plan: TerraformPlan, tree: ModuleTree): Instance[] {
         block,
         provider: providerOf(configured?.provider_config_key ?? providerNameOf(type)),
         values: change.after,
+        unknown: change.after_unknown,
         isComputed: isMarked(change.after_unknown, namespacePathOf(type)),
         isInState: asList(change.actions).join() !== 'create',
       },

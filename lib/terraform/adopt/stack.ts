@@ -45,8 +45,13 @@ export async function adoptStack(
       'If it creates objects that exist, declare them in the stack instead.',
     ),
   );
-  const complete = (current: readonly Decided[]): { report: AdoptionReport; blocks: Fields; overrides: Fields } => {
-    const { additions, carried, keys } = carryOut(current);
+  const complete = (
+    current: readonly Decided[],
+    { resource }: StackJson,
+  ): { report: AdoptionReport; blocks: Fields; overrides: Fields } => {
+    const { additions, carried, keys } = carryOut(current, [], ({ type, name }) => ({
+      source: { body: asMap(resource?.[type]?.[name]) },
+    }));
     const report = reportOn(carried, platform, unseen);
     if (report.blocked) {
       const errors = report.problems.filter(isError).map(({ message, remedy }) => `\n- ${message}\n  ${remedy}`);
@@ -55,14 +60,14 @@ export async function adoptStack(
     additions.checkClusters(current).guard([...keys, ...guarded]);
     return { report, blocks: {}, overrides: {}, ...additions.modules.get(ROOT_FOLDER) };
   };
-  const { report } = complete(decisions);
+  const { report } = complete(decisions, json);
   for (const { message, remedy } of report.problems) warn(`${message} ${remedy}`);
 
   Object.defineProperty(stack, ADOPTED, { value: true });
   // Only now are all references known, those from other stacks included, and they decide what can be switched off.
   stack.toTerraform = (): unknown => {
     const final = fieldsAt(hostJson());
-    const { blocks, overrides } = complete(withFinalInstances(decisions, instancesOfStack(final, state), id));
+    const { blocks, overrides } = complete(withFinalInstances(decisions, instancesOfStack(final, state), id), final);
     return overridden(merged(final, blocks), overrides);
   };
   stack.toHclTerraform = (): never => {

@@ -1,16 +1,21 @@
+import { isWithin } from '../../kubernetes/objects/field-path';
 import { CRD, keyOf, kindOf, NAMESPACE } from '../../kubernetes/objects/identity';
-import { at, type FieldPath, type Fields, fieldsAt, isFields, listAt, sameJson } from '../../kubernetes/objects/object';
+import { at, type Fields, fieldsAt, isFields, listAt, sameJson } from '../../kubernetes/objects/object';
 import { versionsOf } from '../../kubernetes/schemas/schema';
 import type { CustomResourceDefinition } from '../../kubernetes/views/extensions';
+import { podSpecOf } from '../../kubernetes/views/workloads';
 import { isSchemaless } from '../../plan/checks/terraform';
 import { mismatches } from '../../plan/diff/compare';
 import { unique } from '../../support/collections';
+import { listOf } from '../../support/text';
 import { importId, MANIFEST } from '../emit/address';
 import { computedFields } from '../emit/computed-fields';
-import { countIf, literal, toTerraformValue } from '../emit/expression';
+import { countIf, toTerraformValue } from '../emit/expression';
+import { type BlockSource, ignoredBy } from './block-source';
 import type { Decided, Taken } from './decided';
 import type { Block } from './model';
-import { writerOf } from './writers';
+import { isHidden, othersArguments } from './others-arguments';
+import { firstBlock, writerOf } from './writers';
 
 /** How a block carries out what was decided about its instances. */
 export type Treatment =
@@ -36,16 +41,46 @@ export const FIELD_MANAGER = 'brownfield-adopt';
 
 const PROTECTED = { prevent_destroy: true };
 const FROZEN: Treatment = { is: 'frozen', override: { lifecycle: { ...PROTECTED, ignore_changes: 'all' } } };
-const SHARED_MAPS: readonly (readonly [path: FieldPath, argument: string])[] = [
-  [['metadata', 'labels'], 'metadata[0].labels'],
-  [['metadata', 'annotations'], 'metadata[0].annotations'],
-  [['data'], 'data'],
-  [['binaryData'], 'binary_data'],
-];
+/** Kubernetes or kubectl writes these again. */
+const RESTORED_KEY = /\/(metadata\.name|last-applied-.*|revision)$|^deprecated\.daemonset\./;
 const SPLIT = 'Give the objects that exist a resource of their own, or leave them out, and adopt again.';
 
-/** @param members Every instance of the block. At least one is taken. */
-export function treat(block: Block, members: readonly Decided[]): Treatment {
+/** What else is known of a block. */
+export interface Setting {
+  readonly source?: BlockSource;
+  /** The `ignore_changes` that the last run gave it. */
+  readonly ignoredEarlier?: readonly string[];
+}
+
+/**
+ * What has to be imported anyway is applied where that is safe, so that the user can go on editing it.
+ * @param members Every instance of the block. At least one is taken.
+ * @returns The members too, with the intents that the treatment carries out.
+ */
+export function treat(
+  block: Block,
+  members: readonly Decided[],
+  setting: Setting,
+): { treatment: Treatment; members: readonly Decided[] } {
+  const asDecided = { treatment: treatAsDecided(block, members, setting), members };
+  if (asDecided.treatment.is === 'off' || block.isDownloaded) return asDecided;
+  const written = members.map((member): Decided => {
+    const { taken } = member;
+    return taken?.isEditable && !wouldRestart(block, taken)
+      ? { ...member, taken: { ...taken, intent: 'write' } }
+      : member;
+  });
+  const treatment = treatAsDecided(block, written, setting);
+  return treatment.is === 'applied' ? { treatment, members: written } : asDecided;
+}
+
+/** A typed resource spells out two defaults of a pod template, which makes that a new one. */
+function wouldRestart({ type }: Block, { live }: Taken): boolean {
+  const pod = type !== MANIFEST && writerOf(type) === 'object' ? podSpecOf(live) : undefined;
+  return !!pod && ['automountServiceAccountToken', 'enableServiceLinks'].some((field) => at(pod, field) === undefined);
+}
+
+function treatAsDecided(block: Block, members: readonly Decided[], setting: Setting): Treatment {
   const taken = members.flatMap((member) => member.taken ?? []);
   const areAllTaken = taken.length === members.length;
   const writer = writerOf(block.type);
@@ -58,10 +93,7 @@ export function treat(block: Block, members: readonly Decided[]): Treatment {
       return { is: 'allowed', override: { ...(needsForce && { force: true }), lifecycle: PROTECTED } };
     if (!needsForce) return { is: 'allowed', override: {} };
   }
-  if (block.isDownloaded) {
-    const step = 'Copy the module into a local folder, point "source" at that, run init, and adopt again.';
-    return { is: 'manual', why: 'its module is downloaded, so no file can be added to it', step };
-  }
+  if (block.isDownloaded) return importedAsItIs(block, members, setting);
   if (areAllTaken && block.references.length === 0 && taken.every((one) => one.intent === 'reuse' && !one.isImported))
     return switchedOff(block);
   if (writer === 'kubectl') return importedByKubectl(taken, areAllTaken);
@@ -70,12 +102,12 @@ export function treat(block: Block, members: readonly Decided[]): Treatment {
     const step = areAllTaken ? 'Remove the resource and what reads it, or adopt the object.' : SPLIT;
     return { is: 'manual', why: 'the resource cannot be switched off', step };
   }
-  return block.type === MANIFEST ? importedManifest(block, members, taken) : importedTyped(block, taken, areAllTaken);
+  return block.type === MANIFEST ? importedManifest(block, members, taken) : importedTyped(block, members, setting);
 }
 
 function switchedOff({ type, name, repetition }: Block): Treatment {
   if (repetition) {
-    const caveat = `its ${repetition} is overridden, so an instance that you add is not created until you adopt again`;
+    const caveat = `its ${repetition} is overridden, so adopt again when you add an instance`;
     return { is: 'off', override: { [repetition]: repetition === 'count' ? 0 : {}, lifecycle: PROTECTED }, caveat };
   }
   const toggle = `brownfield_create_${type}_${name}`;
@@ -105,50 +137,123 @@ function hasMoreFields(applied: unknown, declared: unknown): boolean {
   );
 }
 
-/** A typed resource removes whatever it does not declare, so Terraform is told to overlook that. */
-function importedTyped(block: Block, taken: readonly Taken[], areAllTaken: boolean): Treatment {
-  const holdOnlyMaps = taken.every(({ live }) => [NAMESPACE, 'ConfigMap'].includes(kindOf(live)));
-  const isWritten = taken.some((one) => one.intent === 'write' && (holdOnlyMaps || !isAsDeclared(one)));
-  if (areAllTaken && !isWritten) return FROZEN;
+function importedTyped(block: Block, members: readonly Decided[], setting: Setting): Treatment {
+  const taken = members.flatMap((member) => member.taken ?? []);
+  const areAllTaken = taken.length === members.length;
+  if (areAllTaken && taken.every(({ intent }) => intent !== 'write')) return FROZEN;
 
-  const manual = (why: string): Treatment => ({
+  const manual = (
+    why: string,
+    step: string = 'Declare it as a kubernetes_manifest, or reuse it as it is.',
+  ): Treatment => ({
     is: 'manual',
     why,
-    step: areAllTaken ? 'Declare it as a kubernetes_manifest, or reuse it as it is.' : SPLIT,
+    step: areAllTaken ? step : SPLIT,
   });
-  if (!holdOnlyMaps) return manual(`${block.type} would remove whatever others have set in the object`);
-  if (taken.some((one) => one.intent !== 'write' && kindOf(one.live) !== NAMESPACE && !isAsDeclared(one)))
-    return manual('it differs from the object, and shares its block with instances that must be applied');
-  if (block.hasIgnoreChanges) return manual('keeping the keys that others added would replace its own ignore_changes');
+  const isChanged = (one: Taken): boolean => !isAsDeclared(one) || wouldRestart(block, one);
+  if (taken.some((one) => one.intent !== 'write' && kindOf(one.live) !== NAMESPACE && isChanged(one)))
+    return manual('it differs from the object, and shares its block with instances that must be applied', SPLIT);
   if (taken.some(losesHiddenKeys))
     return manual("the provider would drop the object's kubernetes.io labels or annotations to add the declared ones");
-  const othersKeys = taken.flatMap(({ declared, live }) =>
-    SHARED_MAPS.flatMap(([path, argument]) =>
-      Object.keys(fieldsAt(live, ...path))
-        .filter((key) => at(declared, ...path, key) === undefined && !isHidden(path, key))
-        .map((key) => `${argument}[${literal(key)}]`),
-    ),
-  );
+  const { ignored, sharedLists, lost } = othersIn(members, setting);
+  if (lost.length > 0)
+    return manual(
+      `${block.type} would remove ${listOf(lost, 3)}, which others have set`,
+      'Declare that too, or declare the object as a kubernetes_manifest, or reuse it as it is.',
+    );
+  const own = setting.source ? ignoredBy(setting.source) : [];
+  if (own === 'all') return FROZEN;
+  if (ignored.length > 0 && block.hasIgnoreChanges && !setting.source)
+    return manual('keeping what others have set would replace its own ignore_changes, which could not be read');
+  const kept =
+    'what others have set is kept by name, so if they set more, Terraform will plan to remove that until you adopt again';
   return {
     is: 'applied',
-    override: { lifecycle: { ...PROTECTED, ignore_changes: unique(othersKeys).sort() } },
+    override: {
+      lifecycle: { ...PROTECTED, ...(ignored.length > 0 && { ignore_changes: unique([...own, ...ignored]).sort() }) },
+    },
     caveat:
-      'keys that others added are kept by name, so if another is added, Terraform will plan to remove it until you adopt again',
+      sharedLists.length > 0
+        ? `others have entries in ${listOf(sharedLists)}, so your changes there are not applied until you declare theirs too and adopt again`
+        : kept,
   };
 }
 
-/** The provider leaves such keys out of the state. */
-function isHidden([first]: FieldPath, key: string): boolean {
-  return first === 'metadata' && /^(?!(app|service\.beta)\.kubernetes\.io\/)([^/]+\.)?kubernetes\.io\//.test(key);
+function othersIn(members: readonly Decided[], { ignoredEarlier = [] }: Setting): ReturnType<typeof othersArguments> {
+  const found = members.flatMap(({ instance, taken }) =>
+    taken ? othersArguments(instance, taken, ignoredEarlier) : [],
+  );
+  return {
+    ignored: unique(found.flatMap(({ ignored }) => ignored)),
+    sharedLists: unique(found.flatMap(({ sharedLists }) => sharedLists)),
+    lost: unique(found.flatMap(({ lost }) => lost)),
+  };
 }
 
 /** The provider replaces a whole map that looks empty to it. */
 function losesHiddenKeys({ declared, live }: Taken): boolean {
-  return SHARED_MAPS.some(([path]) => {
-    const keys = Object.keys(fieldsAt(live, ...path)).filter((key) => !/\/(metadata\.name|last-applied-.*)$/.test(key));
-    const isAddedTo = Object.keys(fieldsAt(declared, ...path)).some((key) => !keys.includes(key));
-    return isAddedTo && keys.length > 0 && keys.every((key) => isHidden(path, key));
+  return (['labels', 'annotations'] as const).some((map) => {
+    const keys = Object.keys(live.metadata[map] ?? {}).filter((key) => !RESTORED_KEY.test(key));
+    const isAddedTo = Object.keys(declared.metadata[map] ?? {}).some((key) => !keys.includes(key));
+    return isAddedTo && keys.length > 0 && keys.every((key) => isHidden(['metadata'], key));
   });
+}
+
+/** `init` would drop a file that is added to a downloaded module, so its resources are applied as they are written. */
+function importedAsItIs(block: Block, members: readonly Decided[], setting: Setting): Treatment {
+  const need = needForOverride(block, members, setting);
+  if (need === undefined) {
+    const caveat =
+      'no file can be added to its module, so Terraform applies it as written, and would replace the object if its name changed';
+    return { is: 'applied', override: {}, caveat };
+  }
+  return {
+    is: 'manual',
+    why: `${need}, and its module is downloaded, so no override can prevent that`,
+    step: 'Have the module declare the object as it is. Or copy the module into a local folder, point "source" at that, run init, and adopt again.',
+  };
+}
+
+function needForOverride(block: Block, members: readonly Decided[], setting: Setting): string | undefined {
+  const taken = members.flatMap((member) => member.taken ?? []);
+  const writer = writerOf(block.type);
+  if (writer !== 'object' && writer !== 'kubectl') return 'the resource would write to it';
+  const isTyped = writer === 'object' && block.type !== MANIFEST;
+  const isChanged = (one: Taken): boolean =>
+    kindOf(one.live) === NAMESPACE ? changesKeys(one) : !isAsDeclared(one) || wouldRestart(block, one);
+  if (taken.some((one) => one.intent !== 'write' && isChanged(one))) return 'importing it would change it';
+  if (writer === 'kubectl') {
+    const isLossy = taken.some(({ live, declared }) => hasMoreFields(live.metadata.lastApplied, declared));
+    return isLossy ? 'the resource would remove fields that an earlier "kubectl apply" set' : undefined;
+  }
+  if (!isTyped) return manifestsNeed(members, taken);
+  const own = setting.source ? ignoredBy(setting.source) : [];
+  if (own === 'all') return undefined;
+  const { ignored, lost } = othersIn(members, setting);
+  const isOwn = (entry: string): boolean => own.some((outer) => entry === outer || isWithin(entry, outer));
+  const theirs = [...ignored.filter((entry) => !isOwn(entry)), ...lost];
+  if (theirs.length > 0) return `the resource would undo ${listOf(theirs, 3)}, which others have set`;
+  return taken.some(losesHiddenKeys) ? 'the provider would drop its kubernetes.io labels or annotations' : undefined;
+}
+
+function changesKeys({ declared, live }: Taken): boolean {
+  return mismatches(declared, live).some((one) => one.live !== undefined);
+}
+
+function manifestsNeed(members: readonly Decided[], taken: readonly Taken[]): string | undefined {
+  if (taken.some(({ crd, live }) => isSchemaless(crd, live.apiVersion)))
+    return 'Terraform would delete and recreate it to import it, as its CRD has no schema';
+  if (taken.some(({ live }) => importId(live.apiVersion, keyOf(live)) === undefined))
+    return 'Terraform would fail to import a name that holds "," or "="';
+  const values = members.map(({ instance }) => instance.values);
+  const isForced = values.every(({ field_manager: manager }) => firstBlock(manager).force_conflicts === true);
+  if (!isForced && taken.some(changesKeys)) return 'the apply would conflict with its other field managers';
+  const computed = (one: Taken, shared?: Taken['live']): string[] =>
+    computedFields(one.declared, one.crd, { shared, leftToControllers: [] });
+  const shared = taken
+    .flatMap((one) => computed(one, one.live).filter((path) => !computed(one).includes(path)))
+    .filter((path) => !values.every((own) => listAt(own, 'computed_fields').includes(path)));
+  return shared.length > 0 ? `the apply would fail on others' entries in ${listOf(shared, 3)}` : undefined;
 }
 
 function importedManifest(block: Block, members: readonly Decided[], taken: readonly Taken[]): Treatment {
@@ -178,7 +283,12 @@ function importedManifest(block: Block, members: readonly Decided[], taken: read
     return manual('it would take fields from other field managers, and shares its block with other instances');
   const computed = [
     ...declared.flatMap((values) => listAt(values, 'computed_fields')),
-    ...taken.flatMap((one) => computedFields(one.declared, one.crd, { shared: one.live, leftToControllers: [] })),
+    ...taken.flatMap((one) =>
+      computedFields(one.declared, one.crd, {
+        shared: one.live,
+        leftToControllers: one.isAutoscaled ? [['spec', 'replicas']] : [],
+      }),
+    ),
   ];
   return {
     is: 'applied',

@@ -1,0 +1,54 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { at, type Fields, isList } from '../../kubernetes/objects/object';
+import { groupBy } from '../../support/collections';
+import type { Block } from './model';
+import { configurationIn } from './module-files';
+import { firstBlock } from './writers';
+
+/** A `resource` block as the user wrote it. A plan shows neither its expressions nor its lifecycle. */
+export interface BlockSource {
+  /** As Terraform JSON. */
+  readonly body: Fields;
+  /** Undefined in a cdktf stack, which is decided afresh at each synth. */
+  readonly file?: { readonly name: string; readonly text: string };
+}
+
+/** Leaves out a block that cannot be parsed, or that the user's own override files change. */
+export async function sourcesOf(blocks: readonly Block[], root: string): Promise<Map<Block, BlockSource>> {
+  const sources = new Map<Block, BlockSource>();
+  for (const [folder, own] of groupBy(blocks, (block) => block.folder)) {
+    const files = [];
+    for (const name of configurationIn(join(root, folder))) {
+      const text = readFileSync(join(root, folder, name), 'utf8').replace(/^\uFEFF/, '');
+      const isRelevant = own.some(({ type }) => text.includes(type));
+      if (isRelevant) files.push({ file: { name, text }, json: await parsed(name, text) });
+    }
+    for (const block of own) {
+      const [only, ...more] = files.flatMap(({ file, json }) => {
+        const body = at(json, 'resource', block.type, block.name);
+        return body === undefined ? [] : { body: firstBlock(body), file };
+      });
+      if (only && more.length === 0) sources.set(block, only);
+    }
+  }
+  return sources;
+}
+
+async function parsed(name: string, text: string): Promise<unknown> {
+  const { parse } = await import('@cdktn/hcl2json');
+  try {
+    return name.endsWith('.json') ? JSON.parse(text) : await parse(name, text);
+  } catch {
+    // Terraform has planned it, so its syntax is newer than the parser.
+    return undefined;
+  }
+}
+
+/** The user's own `ignore_changes`. */
+export function ignoredBy({ body }: BlockSource): string[] | 'all' {
+  const bare = (entry: unknown): string => String(entry).replace(/^\$\{(.*)\}$/s, '$1');
+  const entries = firstBlock(body.lifecycle).ignore_changes;
+  if (entries === undefined) return [];
+  return isList(entries) ? entries.map(bare) : 'all';
+}
