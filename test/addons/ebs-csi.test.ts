@@ -304,7 +304,9 @@ describe('in AWS', () => {
       expect.stringMatching(/^blog-ebs-csi\/arn:/),
       id,
     ]);
-    expect(Object.values(variable)).toEqual(Array(6).fill({ type: 'bool', default: true }));
+    expect(Object.values(variable)).toEqual(
+      Array(6).fill({ description: expect.any(String), type: 'bool', default: true }),
+    );
     for (const { ebs_csi } of Object.values<any>(resource))
       expect(ebs_csi.lifecycle).toEqual({ prevent_destroy: true });
   });

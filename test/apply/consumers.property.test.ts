@@ -101,7 +101,8 @@ function fromTerraform(plan: any, step: any) {
   const file = terraformOutput(plan, false).files.find(({ path }) => path.includes(`test-${stageOfStep(step)}`))!;
   const { resource, locals } = JSON.parse(file.content);
   const name = resourceName(step.key);
-  const { manifest, field_manager } = resource.kubernetes_manifest[name];
+  const joined = (_, value) => locals[/^\$\{join\("", local\.(\w+)\)\}$/.exec(value)?.[1] ?? '']?.join('') ?? value;
+  const { manifest, field_manager } = JSON.parse(JSON.stringify(resource.kubernetes_manifest[name]), joined);
   const upstream = new Set([`kubernetes_manifest.${name}`]);
   for (const address of upstream) {
     const [type, id] = address.split('.');

@@ -22,6 +22,10 @@ export function escapeText(text: string): string {
   return text.includes('{') ? text.replace(/([$%])\{/g, '$1$1{') : text;
 }
 
+export function unescapeText(text: string): string {
+  return text.replace(/([$%])\1\{/g, '$1{');
+}
+
 /** Text, or a list of texts, as a literal inside an expression. */
 export function literal(value: string | readonly string[]): string {
   return escapeText(JSON.stringify(value));

@@ -1,6 +1,6 @@
 import type { Fields } from '../../kubernetes/objects/object';
 import type { Plan } from '../../model/plan';
-import { countIf, literal } from './expression';
+import { literal } from './expression';
 import type { Stack } from './stack';
 
 export interface GuardKeys {
@@ -20,15 +20,23 @@ export function addExtras(stack: Stack, { addons, inventory: { imported } }: Pla
     }
     for (const { type, name, arguments: body, importId } of resources) {
       const isImported = Object.hasOwn(imported, `${type}.${name}`);
-      const enabled = stack.toggle(`enable_${type}_${name}`, true);
+      const enabled = stack.toggle(
+        `enable_${type}_${name}`,
+        true,
+        `Manage ${type}.${name}. False deletes it, unless it was imported.`,
+      );
       const address = stack.resource(type, name, {
-        count: countIf(enabled),
+        count: stack.countIf(enabled),
         ...(stack.value(body) as Fields),
         lifecycle: isImported ? { prevent_destroy: true } : undefined,
       });
       declared.add(address);
       if (importId === undefined) continue;
-      const importing = stack.toggle(`import_${type}_${name}`, isImported);
+      const importing = stack.toggle(
+        `import_${type}_${name}`,
+        isImported,
+        `Import ${type}.${name}, and guard it against deletion.`,
+      );
       stack.importIf(`${importing} && ${enabled}`, address, importId);
       conditional.push(`${importing} && ${enabled} ? ${literal([address])} : []`);
     }

@@ -14,6 +14,7 @@ import { buildStack } from '.';
 import { stackName } from './address';
 import { type Element, elementClasses, type ElementStack, type Host } from './elements';
 import { HiddenValues } from './hidden-values';
+import type { Stack } from './stack';
 import { closeStackFolder, closeState, localStateOf, ruleForStack, ruleForState, secrecyOf } from './state-files';
 
 export interface MountedStack extends ElementStack {
@@ -53,10 +54,12 @@ export function mountStacks(
     tokenPass?: HiddenValues;
     readonly resources = new Map<string, TerraformResource>();
     private readonly stage: Stage;
+    private readonly contents: Stack;
     private readonly blocks: Fields;
     private readonly elements: Element[] = [];
     private isPrepared = false;
-    private localState?: string;
+    /** What `toTerraform` last returned. */
+    private json?: Fields;
 
     constructor(stage: Stage) {
       super(app, stackName(plan.platform.name, stage, portable));
@@ -71,7 +74,8 @@ export function mountStacks(
         locals.set(expression, name);
         return `local.${name}`;
       };
-      this.blocks = buildStack(plan, stage, portable, resolve).toJson();
+      this.contents = buildStack(plan, stage, portable, resolve);
+      this.blocks = this.contents.toJson();
       this.addElements();
 
       const { synthesizer } = this;
@@ -79,8 +83,9 @@ export function mountStacks(
         synthesize: (session): void => {
           const folder = dirname(join(session.outdir, session.manifest.forStack(this).synthesizedStackPath));
           if (secrecy.isInState) this.guardFolder(folder);
+          this.json = undefined;
           synthesizer.synthesize(session);
-          this.keepInJson(session);
+          this.writeJson(session);
           if (secrecy.isInStacks) chmodSync(join(folder, 'cdk.tf.json'), PRIVATE);
           if (secrecy.isInState) this.guardState(folder);
         },
@@ -93,13 +98,13 @@ export function mountStacks(
       this.isPrepared = true;
     }
 
-    override toTerraform(): unknown {
+    override toTerraform(): Fields {
       if (!this.isPrepared) beforeSynthesis();
       const theirs = this.inTokenPass(() => super.toTerraform());
       const changed = this.elements.filter((element) => element.isChanged()).map(({ blockPath }) => blockPath);
-      const json = merge(without(this.blocks, changed), theirs);
+      const json = merge(without(this.blocks, changed), theirs) as Fields;
       this.checkFixedArguments(json);
-      this.localState = localStateOf(json);
+      this.json = json;
       return json;
     }
 
@@ -158,22 +163,24 @@ export function mountStacks(
 
     /** The host keeps a local state in the project's folder. A test synthesizes elsewhere, and must leave that alone. */
     private guardState(folder: string): void {
-      if (this.localState === undefined) return;
-      const file = resolvePath(folder, this.localState);
+      const localState = localStateOf(this.json);
+      if (localState === undefined) return;
+      const file = resolvePath(folder, localState);
       if (!resolvePath(folder).startsWith(process.cwd() + sep) && dirname(file) === process.cwd()) return;
       keepOutOfGit(plan.platform.name, [ruleForState(file, secrecy)]);
       closeState(file);
     }
 
-    /** The host's HCL drops `removed` blocks and alters manifests. One file for both modes also leaves none stale. */
-    private keepInJson({ outdir, manifest }: ISynthesisSession): void {
+    /**
+     * The host's JSON is sorted by key, and its HCL drops `removed` blocks and alters manifests. One file for both
+     * modes also leaves none stale.
+     */
+    private writeJson({ outdir, manifest }: ISynthesisSession): void {
       const written = join(outdir, manifest.forStack(this).synthesizedStackPath);
-      if (written.endsWith('.tf')) {
-        writeFileSync(`${written}.json`, JSON.stringify(this.toTerraform(), null, 2));
-        writeFileSync(written, HCL_NOTE);
-      } else {
-        rmSync(join(dirname(written), 'cdk.tf'), { force: true });
-      }
+      const isHcl = written.endsWith('.tf');
+      writeFileSync(isHcl ? `${written}.json` : written, this.contents.print(this.json ?? this.toTerraform()));
+      if (isHcl) writeFileSync(written, HCL_NOTE);
+      else rmSync(join(dirname(written), 'cdk.tf'), { force: true });
     }
   }
 

@@ -41,7 +41,7 @@ export function terraformOutput(plan: Plan, portable: boolean, settings: Terrafo
     };
     return {
       folder: stackFolder(stack.name),
-      content: `${JSON.stringify(json, null, 2)}\n`,
+      content: stack.print(json),
       state: localStateOf(json),
     };
   });

@@ -1,12 +1,25 @@
+import { BUILT_IN_NAMES } from '../../addons/catalogue';
 import { formatPath } from '../../kubernetes/objects/field-path';
 import { CRD, kindOf } from '../../kubernetes/objects/identity';
-import { type Fields, fieldsAt, type KubeObject, mapValues, omit, withValueAt } from '../../kubernetes/objects/object';
+import {
+  type Fields,
+  fieldsAt,
+  isFields,
+  isList,
+  type KubeObject,
+  mapValues,
+  omit,
+  withValueAt,
+} from '../../kubernetes/objects/object';
+import { hasReference } from '../../kubernetes/objects/reference';
 import { fieldManagers } from '../../model/marks';
-import type { ManagedStep, Write } from '../../model/step';
+import type { Plan } from '../../model/plan';
+import { isInventoryStep, type ManagedStep, type Step, type Write } from '../../model/step';
 import { LABELS, MANIFEST, manifestName, resourceName } from './address';
 import { computedFields } from './computed-fields';
-import { countIf, evaluated } from './expression';
-import type { Condition, Stack } from './stack';
+import { evaluated } from './expression';
+import { localName } from './locals';
+import type { Stack } from './stack';
 
 export interface ResourceOptions {
   readonly platform: string;
@@ -14,14 +27,28 @@ export interface ResourceOptions {
   readonly enabled: string;
   readonly dependsOn?: readonly string[];
   readonly preventDestroy?: boolean;
-  readonly preconditions?: readonly Condition[];
+  /** Whether we, and not the user or a chart, wrote the object's texts. */
+  readonly isComposed?: boolean;
 }
+
+/** Leaves room for a text's key and its indentation. */
+const TEXT_ROOM = 100;
 
 const ESTABLISHED = { condition: [{ type: 'Established', status: 'True' }] };
 
 /** The parts of a step that its resource is made from. */
 export type ResourceSource = Pick<ManagedStep, 'key' | 'write'> &
   Partial<Pick<ManagedStep, 'live' | 'declaration' | 'wait' | 'crd' | 'mutation'>>;
+
+/** The others pass on what a chart or the user wrote. */
+const COMPOSING_ADDONS = BUILT_IN_NAMES.filter((name) => !['cert-manager', 'helm', 'manifests'].includes(name));
+
+/** Tells the objects whose texts we compose: the inventory, and those of built-in addons. */
+export function composedIn({ addons }: Plan): (step: Step) => boolean {
+  const ours = addons.filter(({ addonId }) => COMPOSING_ADDONS.includes(addonId.replace(/:.*/s, '')));
+  const names = new Set(ours.map(({ name }) => name));
+  return (step) => isInventoryStep(step) || names.has(step.addon);
+}
 
 /** Adds an object's `kubernetes_manifest`, and returns its address. */
 export function addManifest(stack: Stack, step: ResourceSource, options: ResourceOptions): string {
@@ -34,14 +61,16 @@ export function addManifest(stack: Stack, step: ResourceSource, options: Resourc
   const managers = fieldManagers(options.platform);
   const frozen = method === 'none';
   const isShared = step.live?.metadata.writers?.some(({ manager, content }) => content && manager !== managers.objects);
-  const manifest = { ...fieldsAt(stack.value(kind === 'Secret' ? omit(object, ['data', 'stringData']) : object)) };
+  const declared = kind === 'Secret' ? omit(object, ['data', 'stringData']) : object;
+  const isFolded = options.isComposed === true && kind !== 'Secret' && kind !== CRD;
+  const manifest = { ...fieldsAt(isFolded ? withTextsAsLines(stack, name, declared) : stack.value(declared)) };
   const computed = computedFields(object, step.crd, {
     shared: isShared ? step.live : undefined,
     leftToControllers: leftToControllers.map(({ path }) => path),
     mutation: frozen ? undefined : step.mutation,
   });
   if (kind === 'Secret')
-    manifest.data = evaluated(`sensitive(${stack.local(name, frozen ? {} : secretData(stack, name, object))})`);
+    manifest.data = evaluated(`sensitive(${stack.locals.add(name, frozen ? {} : secretData(stack, name, object))})`);
   if (kind === CRD && frozen) {
     // With no spec at all, the provider would send the imported one back and come to co-own it, and the next
     // server-side upgrade by the CRD's users would conflict with us. An empty, computed spec owns nothing.
@@ -54,10 +83,9 @@ export function addManifest(stack: Stack, step: ResourceSource, options: Resourc
   const lifecycle = {
     prevent_destroy: options.preventDestroy ? true : undefined,
     ignore_changes: ignored.length > 0 ? ignored : undefined,
-    precondition: options.preconditions?.length ? options.preconditions : undefined,
   };
   return stack.resource(MANIFEST, manifestName(step), {
-    count: countIf(options.enabled),
+    count: stack.countIf(options.enabled),
     depends_on: options.dependsOn,
     manifest,
     computed_fields: computed,
@@ -76,22 +104,32 @@ export function addLabels(
   options: ResourceOptions,
 ): string {
   return stack.resource(LABELS, resourceName(key), {
-    count: countIf(options.enabled),
+    count: stack.countIf(options.enabled),
     depends_on: options.dependsOn,
     api_version: 'v1',
     kind: 'Namespace',
     metadata: { name: namespace },
     labels: stack.value(labels),
     field_manager: fieldManagers(options.platform).labels,
-    lifecycle: options.preconditions?.length ? { precondition: options.preconditions } : undefined,
   });
+}
+
+/** A long text of several lines is joined from a list of them, so that a diff shows the line that changed. */
+function withTextsAsLines(stack: Stack, name: string, value: unknown, key: string = 'text'): unknown {
+  if (isList(value)) return value.map((item) => withTextsAsLines(stack, name, item, key));
+  if (isFields(value)) {
+    const fields = Object.entries(value);
+    return Object.fromEntries(fields.map(([at, one]) => [stack.value(at), withTextsAsLines(stack, name, one, at)]));
+  }
+  if (typeof value !== 'string' || !value.includes('\n') || hasReference(value)) return stack.value(value);
+  return stack.locals.text(value, TEXT_ROOM, localName(`lines_of_${key.replace(/\W/g, '_').slice(0, 20)}`, name));
 }
 
 /** Only values that Terraform has yet to work out are left in stringData. */
 function secretData(stack: Stack, name: string, secret: KubeObject): Fields {
   const encoded = Object.entries(fieldsAt(secret, 'stringData')).map(([key, value], index): [string, string] => [
     key,
-    evaluated(`base64encode(${stack.local(`${name}_${index}`, stack.value(value))})`),
+    evaluated(`base64encode(${stack.locals.add(`${name}_${index}`, stack.value(value))})`),
   ]);
   return { ...mapValues(fieldsAt(secret, 'data'), (value) => stack.value(value)), ...Object.fromEntries(encoded) };
 }

@@ -1,6 +1,6 @@
 import { CONTROL_PLANE } from '../../cluster/snapshot/redact';
 import { forObject } from '../../kubernetes/objects/failure';
-import { CRD, formatKey, parseKey } from '../../kubernetes/objects/identity';
+import { CRD, describeKey, formatKey, parseKey } from '../../kubernetes/objects/identity';
 import { type Stage, stageOf } from '../../kubernetes/objects/kinds';
 import { isNamespaceDefault } from '../../kubernetes/objects/namespace-defaults';
 import { isEmpty } from '../../kubernetes/objects/object';
@@ -10,11 +10,13 @@ import type { Plan } from '../../model/plan';
 import { isInventoryStep, isManagedStep, type ManagedStep, type ReusedStep, stageOfStep } from '../../model/step';
 import { hidesMetadata } from '../../plan/checks/terraform';
 import { importId, MANIFEST, manifestName, manifestNames, resourceName } from './address';
-import { evaluated, literal } from './expression';
+import { literal } from './expression';
 import { addExtras } from './extras';
-import { addLabels, addManifest } from './manifest-resource';
+import { localName } from './locals';
+import { addLabels, addManifest, composedIn } from './manifest-resource';
 import type { Stack } from './stack';
-import { checkCluster, checkInventory, checkObject } from './staleness';
+import { checkCluster, checkInventory, checkObject, managedFieldsOf } from './staleness';
+import { enableToggle, importToggle, labelToggle, standbyToggle } from './toggles';
 import { addInWaves } from './waves';
 
 /** Fills a stack with one stage of a plan that was made from a snapshot. */
@@ -22,7 +24,7 @@ export function fillPlannedStack(stack: Stack, plan: Plan, stage: Stage): void {
   const platform = plan.platform.name;
   const steps = plan.steps.filter((step) => stageOfStep(step) === stage);
   const entries = Object.entries(plan.inventory.objects).filter(([key]) => stageOf(parseKey(key).kind) === stage);
-  checkCluster(stack, plan);
+  const isComposed = composedIn(plan);
   checkInventory(stack, plan);
 
   const extras = stage === 'addons' ? addExtras(stack, plan) : { keys: [], conditional: [] };
@@ -39,31 +41,35 @@ export function fillPlannedStack(stack: Stack, plan: Plan, stage: Stage): void {
   const labelled = patches.flatMap(({ key, write: { body } }) => {
     const { name, labels = {} } = body.metadata;
     if (isEmpty(labels)) return [];
-    return addLabels(stack, key, name, labels, { platform, enabled: stack.toggle(`label_${resourceName(key)}`, true) });
+    return addLabels(stack, key, name, labels, { platform, enabled: labelToggle(stack, key) });
   });
   const first =
     labelled.length > 0 ? stack.resource('terraform_data', 'labelled', { depends_on: [guard, ...labelled] }) : guard;
   const createdByUs = createdByUsIn(stack, platform);
   addInWaves(stack, plan.schedule, steps.filter(isManagedStep), first, (step, dependsOn) =>
-    addManaged(stack, step, { platform, dependsOn, createdByUs }),
+    addManaged(stack, step, { platform, dependsOn, createdByUs, isComposed: isComposed(step) }),
   );
 
   for (const step of steps) {
     forObject(step.key, undefined, () => {
       if (step.action === 'delete') checkObject(stack, step, platform);
       const isInventoried = Object.hasOwn(plan.inventory.objects, step.key);
-      if ((step.action === 'reuse' || step.action === 'skip') && !isInventoried) addSwitchedOff(stack, step, platform);
+      if ((step.action === 'reuse' || step.action === 'skip') && !isInventoried)
+        addSwitchedOff(stack, step, platform, isComposed(step));
     });
   }
+  checkCluster(stack, plan, stack.checks);
 }
 
 interface Context {
   readonly platform: string;
   readonly dependsOn: readonly string[];
+  readonly isComposed: boolean;
   readonly createdByUs: (step: ManagedStep) => string;
 }
 
-function addManaged(stack: Stack, step: ManagedStep, { platform, dependsOn, createdByUs }: Context): string[] {
+function addManaged(stack: Stack, step: ManagedStep, { createdByUs, ...options }: Context): string[] {
+  const { platform } = options;
   const { key, entry, live } = step;
   const name = resourceName(key);
   // The provider cannot plan a CRD of several versions without being given its spec. The guard still lists it.
@@ -79,37 +85,38 @@ function addManaged(stack: Stack, step: ManagedStep, { platform, dependsOn, crea
   for (const other of live ? manifestNames(key) : [])
     if (other !== manifestName(step)) stack.forget(`${MANIFEST}.${other}`);
 
-  const enabled = stack.toggle(`enable_${name}`, true);
-  const address = addManifest(stack, step, {
-    platform,
-    enabled,
-    dependsOn,
-    preventDestroy: entry.flags.includes('retained'),
-  });
+  const preventDestroy = entry.flags.includes('retained');
+  const enabled = enableToggle(stack, key, preventDestroy);
+  const address = addManifest(stack, step, { ...options, enabled, preventDestroy });
   const id = importId(step.apiVersion, key);
   if (id !== undefined) {
     // A checked object is known to be the one inspected. Any other is imported only while it bears our marks, which
     // recovers a lost state and can never take in someone else's. CRDs are not looked up for that: it would double the
     // time of a plan, and unforced and retained, a CRD can be neither overwritten nor deleted.
     const isDecided = (isForced && live !== undefined) || parseKey(key).kind === CRD;
-    const importing = stack.toggle(`import_${name}`, !isDecided || live !== undefined);
-    const isImported = !live && isNamespaceDefault(key) ? isNobodyElses(stack, step, platform) : undefined;
-    stack.importIf(
-      [importing, enabled, ...(isDecided ? [] : [isImported ?? createdByUs(step)])].join(' && '),
-      address,
-      id,
-    );
+    const isDefault = !live && isNamespaceDefault(key);
+    const onlyIf = isDefault ? "it is nobody else's" : 'this platform created it';
+    const importing = importToggle(stack, key, !isDecided || live !== undefined, isDecided ? undefined : onlyIf);
+    const holds = isDecided ? undefined : isDefault ? isNobodyElses(stack, step, platform) : createdByUs(step);
+    const found = holds === undefined ? undefined : { name: localName('is_ours', name), holds };
+    stack.importIf(`${importing} && ${enabled}`, address, id, found);
   }
   return [address];
 }
 
 /** Kubernetes makes the object along with its namespace, which is in an earlier stack, so it cannot be created. */
 function isNobodyElses(stack: Stack, { key, apiVersion }: ManagedStep, platform: string): string {
-  const objects = stack.lookup(`${resourceName(key)}_by_default`, { ...parseKey(key), apiVersion });
-  const managers = literal([...CONTROL_PLANE, ...Object.values(fieldManagers(platform))]);
-  const isUntouched = `alltrue([for w in try(concat(o.metadata.managedFields), []) : contains(${managers}, w.manager)])`;
-  const isOurs = `try(o.metadata.labels[${literal(PLATFORM_LABEL)}], "") == ${literal(platform)}`;
-  return `anytrue([for o in ${objects} : ${isOurs} || ${isUntouched}])`;
+  const { locals } = stack;
+  const name = resourceName(key);
+  const objects = stack.lookup(`${name}_by_default`, { ...parseKey(key), apiVersion });
+  const managers = locals.list('trusted_managers', [...Object.values(fieldManagers(platform)), ...CONTROL_PLANE]);
+  const writes = locals.name(localName('writes', name), managedFieldsOf(objects));
+  const found = locals.group(localName('default', name), {
+    exists: `length(${objects}) > 0`,
+    ours: `try(${objects}[0].metadata.labels[${literal(PLATFORM_LABEL)}], "") == ${literal(platform)}`,
+    untouched: `alltrue([for w in ${writes} : contains(${managers}, w.manager)])`,
+  });
+  return `${found}.exists && (${found}.ours || ${found}.untouched)`;
 }
 
 /** One lookup for each kind and namespace, however many objects ask. */
@@ -127,16 +134,22 @@ function createdByUsIn(stack: Stack, platform: string): (step: ManagedStep) => s
       const id = `all_${resourceName(collection)}`;
       const objects = stack.lookup(id, { apiVersion, kind, namespace, label });
       const isCreated = `try(o.metadata.annotations[${literal(ORIGIN_ANNOTATION)}], "") == "created"`;
-      list = stack.local(id, evaluated(`{for o in ${objects} : o.metadata.name => ${isCreated}}`));
+      list = stack.locals.name(localName('ours', id), `{for o in ${objects} : o.metadata.name => ${isCreated}}`);
       lists.set(collection, list);
     }
-    return `lookup(${list}, ${literal(name)}, false)`;
+    return `try(${list}[${literal(name)}], false)`;
   };
 }
 
 /** A reused object can be switched on with `-var`, to create it should it be gone. It is never imported that way. */
-function addSwitchedOff(stack: Stack, { key, standby }: ReusedStep, platform: string): void {
+function addSwitchedOff(
+  stack: Stack,
+  { key, standby, reason }: ReusedStep,
+  platform: string,
+  isComposed: boolean,
+): void {
   if (!standby) return;
-  const enabled = stack.toggle(`enable_${resourceName(key)}`, false);
-  addManifest(stack, { key, write: standby }, { platform, enabled, preventDestroy: true });
+  const step = { key, write: standby };
+  addManifest(stack, step, { platform, enabled: standbyToggle(stack, key), preventDestroy: true, isComposed });
+  stack.markSwitchedOff(manifestName(step), `${describeKey(key)} (${reason}).`);
 }

@@ -15,11 +15,13 @@ import {
 } from '../../model/step';
 import { groupBy } from '../../support/collections';
 import { importId, resourceName } from './address';
-import { evaluated, literal } from './expression';
+import { literal } from './expression';
 import { addExtras } from './extras';
-import { addLabels, addManifest } from './manifest-resource';
-import { condition, type Condition, type Stack } from './stack';
-import { checkCluster, lookUpInventory } from './staleness';
+import { localName, roomAt } from './locals';
+import { addLabels, addManifest, composedIn } from './manifest-resource';
+import type { Check, Stack } from './stack';
+import { checkCluster, lookUpInventory, managedFieldsOf } from './staleness';
+import { enableToggle, importToggle, labelToggle, upgradeToggle } from './toggles';
 import { addInWaves } from './waves';
 
 /** Expressions for what Terraform finds of one object while it plans. */
@@ -31,6 +33,9 @@ interface Found {
   readonly foreign: string;
 }
 
+/** Leaves room for an entry of the inventory beside its key. */
+const KEY_ROOM = 110;
+
 /** Fills a stack with one stage of a plan that was made for an empty cluster, and leaves the rest to lookups. */
 export class PortableStack {
   private readonly stack: Stack;
@@ -39,6 +44,7 @@ export class PortableStack {
   private readonly found = new Map<ObjectKey, Found>();
   private readonly witnesses = new Map<string, { step: Step; uncheckedNeed?: string }>();
   private readonly listed: string;
+  private readonly isComposed: (step: Step) => boolean;
 
   constructor(stack: Stack, plan: Plan) {
     this.stack = stack;
@@ -48,9 +54,8 @@ export class PortableStack {
       const step = witness && plan.steps.find(({ key }) => key === formatKey(witness));
       if (step) this.witnesses.set(name, { step, uncheckedNeed: witness.uncheckedNeed });
     }
-    const inventories = lookUpInventory(stack, plan, []);
-    const entries = `flatten([for o in ${inventories} : values(jsondecode(o.data.objects))])`;
-    this.listed = stack.local('listed', evaluated(`merge({}, ${entries}...)`));
+    this.listed = lookUpInventory(stack, plan);
+    this.isComposed = composedIn(plan);
   }
 
   fill(stage: Stage): void {
@@ -59,28 +64,36 @@ export class PortableStack {
     // Every stack looks for the addons' existing installations, so that the first one stops before anything is written.
     for (const { step } of this.witnesses.values()) this.find(step);
     checkCluster(stack, plan);
-    this.addPreconditions();
 
     const extras = stage === 'addons' ? addExtras(stack, plan) : { keys: [], conditional: [] };
     const retained = steps.filter(({ entry }) => entry.flags.includes('retained')).map(({ key }) => key);
-    const guard = stack.guard([...retained, ...extras.keys], extras.conditional);
+    // Everything depends on the checks, so that no `-target` gets past them.
+    const checks = ['terraform_data.portable'];
+    const guard = stack.guard([...retained, ...extras.keys], extras.conditional, checks);
     const namespaces = plan.steps.filter((step) => parseKey(step.key).kind === NAMESPACE && !isEmpty(labelsOf(step)));
     const labelled = namespaces.flatMap((step) => {
       const { foreign } = this.find(step);
       if (stage !== 'addons') return [];
-      const enabled = `${stack.toggle(`label_${resourceName(step.key)}`, true)} && ${foreign}`;
-      return addLabels(stack, step.key, parseKey(step.key).name, labelsOf(step), { platform, enabled });
+      const enabled = `${labelToggle(stack, step.key)} && ${foreign}`;
+      return addLabels(stack, step.key, parseKey(step.key).name, labelsOf(step), {
+        platform,
+        enabled,
+        dependsOn: checks,
+      });
     });
     const first =
       labelled.length > 0 ? stack.resource('terraform_data', 'labelled', { depends_on: [guard, ...labelled] }) : guard;
     addInWaves(stack, plan.schedule, steps, first, (step, dependsOn) => [this.add(step, dependsOn)]);
+    this.addPreconditions();
   }
 
   private add(step: ManagedStep, dependsOn: readonly string[]): string {
     const { stack, platform } = this;
-    const name = resourceName(step.key);
+    const preventDestroy = step.entry.flags.includes('retained');
     const isInventory = isInventoryStep(step);
-    const enabled = `${stack.toggle(`enable_${name}`, true)} && ${this.isManaged(step)}`;
+    const toggle = enableToggle(stack, step.key, preventDestroy);
+    const isManaged = this.isManaged(step);
+    const enabled = isManaged === undefined ? toggle : `${toggle} && ${isManaged}`;
     const { write } = step;
     const body = isInventory
       ? { ...write.body, data: { ...fieldsAt(write.body, 'data'), labels: '{}', objects: this.inventoryObjects() } }
@@ -92,12 +105,14 @@ export class PortableStack {
         platform,
         enabled,
         dependsOn,
-        preventDestroy: step.entry.flags.includes('retained'),
+        preventDestroy,
+        isComposed: this.isComposed(step),
       },
     );
     const id = importId(step.apiVersion, step.key);
     if (id !== undefined && (isInventory || this.isLookedUp(step))) {
-      stack.importIf(`${stack.toggle(`import_${name}`, true)} && ${enabled} && ${this.find(step).ours}`, address, id);
+      const importing = importToggle(stack, step.key, true, 'this platform created it');
+      stack.importIf(`${importing} && ${toggle} && ${this.find(step).ours}`, address, id);
     }
     return address;
   }
@@ -106,40 +121,55 @@ export class PortableStack {
     return [NAMESPACE, CRD].includes(parseKey(key).kind) || this.witnesses.get(addon)?.step.key === key;
   }
 
-  /** What we created stays on, whatever turns up later, so that no toggle flips between runs. */
-  private isManaged(step: Step): string {
+  /** What we created stays on, whatever turns up later, so that no toggle flips between runs. Undefined for always. */
+  private isManaged(step: Step): string | undefined {
     const witness = isInventoryStep(step) ? undefined : this.witnesses.get(step.addon);
-    const isInstalled = witness ? `!${this.find(witness.step).foreign}` : 'true';
+    const isInstalled = witness && `!${this.find(witness.step).foreign}`;
     if (!this.isLookedUp(step)) return isInstalled;
     const { ours, foreign } = this.find(step);
-    return `(${ours} || (!${foreign} && ${isInstalled}))`;
+    if (isInstalled === undefined || isInstalled === `!${foreign}`) return `!${foreign}`;
+    return this.stack.locals.name(
+      localName('is_managed', resourceName(step.key)),
+      `${ours} || (!${foreign} && ${isInstalled})`,
+    );
   }
 
   /** The same inventory as from a snapshot, so that `brownfield plan` and `destroy` can read it. */
   private inventoryObjects(): string {
+    const { locals } = this.stack;
+    const entryOf = (step: ManagedStep): [string, string] => {
+      const key = locals.text(step.key, KEY_ROOM);
+      const [isManaged, entry] = [this.isManaged(step), formatEntry(step.entry)];
+      const room = roomAt(4, key);
+      return [
+        key,
+        isManaged ? locals.expression(`${isManaged} ? ${literal(entry)} : ""`, room) : locals.text(entry, room),
+      ];
+    };
     const managed = this.plan.steps.filter(isManagedStep).filter((step) => !isInventoryStep(step));
-    const groups = [...groupBy(managed, ({ entry }) => sectionOf(entry))].map(([group, steps]) => {
-      const entries = steps.map(
-        (step) => `${literal(step.key)} = ${this.isManaged(step)} ? ${literal(formatEntry(step.entry))} : ""`,
-      );
-      return `${literal(group)} = {for key, entry in {${entries.join(', ')}} : key => entry if entry != ""}`;
-    });
-    return terraformRef(this.stack.local('inventory', evaluated(`jsonencode({${groups.join(', ')}})`)));
+    const groups = [...groupBy(managed, ({ entry }) => sectionOf(entry))].map(([group, steps]) => [
+      locals.text(group, KEY_ROOM),
+      Object.fromEntries(steps.map(entryOf)),
+    ]);
+    const all = locals.add('inventory_entries', Object.fromEntries(groups));
+    const present = '{for key, entry in entries : key => entry if entry != ""}';
+    return terraformRef(locals.name('inventory', `jsonencode({for group, entries in ${all} : group => ${present}})`));
   }
 
   private addPreconditions(): void {
-    const isPortable = `alltrue([for entry in values(${this.listed}) : !startswith(entry, "adopted")])`;
+    const { stack } = this;
+    const holds = `alltrue([for entry in values(${this.listed}) : !startswith(entry, "adopted")])`;
     const message = `Platform ${this.platform} has adopted objects in this cluster, which portable Terraform cannot track. Use "brownfield inspect".`;
-    this.stack.resource('terraform_data', 'portable', {
-      lifecycle: { precondition: [condition(isPortable, message), ...this.witnessNeeds()] },
+    stack.resource('terraform_data', 'portable', {
+      lifecycle: { precondition: stack.conditions([{ holds, message }, ...this.witnessNeeds(), ...stack.checks]) },
     });
   }
 
-  private witnessNeeds(): Condition[] {
+  private witnessNeeds(): Check[] {
     return [...this.witnesses].flatMap(([addon, { step, uncheckedNeed }]) => {
       if (uncheckedNeed === undefined) return [];
       const message = `This cluster has ${describeKey(step.key)} already, so the addon ${addon} would be reused, and portable Terraform cannot check ${uncheckedNeed}. Run "brownfield inspect", and synthesize from its snapshot.`;
-      return condition(`!${this.find(step).foreign}`, message);
+      return { holds: `!${this.find(step).foreign}`, message };
     });
   }
 
@@ -147,57 +177,73 @@ export class PortableStack {
     let found = this.found.get(step.key);
     if (!found) {
       const name = resourceName(step.key);
-      const objects = this.stack.lookup(
-        name,
-        { ...parseKey(step.key), apiVersion: step.apiVersion },
-        this.conditionsOn(step),
-      );
-      const ours = this.stack.local(`${name}_is_ours`, evaluated(`anytrue([for o in ${objects} : ${this.isOurs()}])`));
-      found = {
-        objects,
-        ours,
-        foreign: this.stack.local(`${name}_is_foreign`, evaluated(`length(${objects}) > 0 && !${ours}`)),
-      };
+      const objects = this.stack.lookup(name, { ...parseKey(step.key), apiVersion: step.apiVersion });
+      const ours = this.isOurs(name, objects);
+      const foreign = this.stack.locals.name(localName('is_foreign', name), `length(${objects}) > 0 && !${ours}`);
+      found = { objects, ours, foreign };
       this.found.set(step.key, found);
+      this.stack.checks.push(
+        this.isNotReplaced(step, found),
+        ...this.keepsLabels(step, found),
+        ...this.keepsCrd(step, found),
+      );
     }
     return found;
   }
 
   /** Any one of three marks will do, so stripping one or two flips nothing. */
-  private isOurs(): string {
-    const label = `try(o.metadata.labels[${literal(PLATFORM_LABEL)}], "")`;
-    const origin = `try(o.metadata.annotations[${literal(ORIGIN_ANNOTATION)}], "")`;
-    const isWrittenByUs = `contains(try(o.metadata.managedFields[*].manager, []), ${literal(fieldManagers(this.platform).objects)})`;
-    return `(${origin} != "adopted" && (${label} == ${literal(this.platform)} || (${label} == "" && ${isWrittenByUs})))`;
+  private isOurs(name: string, objects: string): string {
+    const { locals } = this.stack;
+    const metadata = `${objects}[0].metadata`;
+    const label = `try(${metadata}.labels[${literal(PLATFORM_LABEL)}], "")`;
+    const marks = locals.group(localName('marks', name), {
+      adopted: `try(${metadata}.annotations[${literal(ORIGIN_ANNOTATION)}], "") == "adopted"`,
+      ours: `${label} == ${literal(this.platform)}`,
+      none: `${label} == ""`,
+      written: `contains(try(${metadata}.managedFields[*].manager, []), ${literal(fieldManagers(this.platform).objects)})`,
+    });
+    return locals.name(
+      localName('is_ours', name),
+      `!${marks}.adopted && (${marks}.ours || (${marks}.none && ${marks}.written))`,
+    );
   }
 
-  private conditionsOn(step: Step): Condition[] {
+  private isNotReplaced({ key }: Step, { foreign }: Found): Check {
+    return {
+      holds: `!${foreign} || try(${this.listed}[${literal(key)}], "") == ""`,
+      message: `${describeKey(key)} was created by this platform, but someone else has replaced it. Run "brownfield forget" for it, so that Terraform does not delete theirs.`,
+    };
+  }
+
+  private keepsLabels(step: Step, { objects, foreign }: Found): Check[] {
+    const { stack } = this;
+    const name = resourceName(step.key);
+    const manager = literal(fieldManagers(this.platform).labels);
+    return Object.entries(parseKey(step.key).kind === NAMESPACE ? labelsOf(step) : {}).map(([label, value], index) => {
+      const wanted = stack.locals.add(localName(`wanted_${index}`, name), stack.value(value));
+      const writes = stack.locals.name(localName('writes', name), managedFieldsOf(objects));
+      const isWritten = `can(w.fieldsV1["f:metadata"]["f:labels"][${literal(`f:${label}`)}])`;
+      const found = stack.locals.group(localName(`label_${index}`, name), {
+        ours: `anytrue([for w in ${writes} : w.manager == ${manager} && ${isWritten}])`,
+        same: `try(${objects}[0].metadata.labels[${literal(label)}], ${wanted}) == ${wanted}`,
+      });
+      return {
+        holds: `!${foreign} || ${found}.ours || ${found}.same`,
+        message: `${describeKey(step.key)} has the label ${label} with another value, which is never overwritten. Change one of the two.`,
+      };
+    });
+  }
+
+  private keepsCrd(step: Step, { objects, ours }: Found): Check[] {
     const { key } = step;
-    const every = (holds: string): string => `alltrue([for o in self.objects : ${holds}])`;
-    const subject = describeKey(key);
-    const conditions = [
-      condition(
-        every(`${this.isOurs()} || lookup(${this.listed}, ${literal(key)}, "") == ""`),
-        `${subject} was created by this platform, but someone else has replaced it. Run "brownfield forget" for it, so that Terraform does not delete theirs.`,
-      ),
-      ...Object.entries(parseKey(key).kind === NAMESPACE ? labelsOf(step) : {}).map(([label, value], index) => {
-        const wanted = this.stack.local(`${resourceName(key)}_label_${index}`, this.stack.value(value));
-        const isOurPatch = `anytrue([for w in try(concat(o.metadata.managedFields), []) : w.manager == ${literal(fieldManagers(this.platform).labels)} && can(w.fieldsV1["f:metadata"]["f:labels"][${literal(`f:${label}`)}])])`;
-        const message = `${subject} has the label ${label} with another value, which is never overwritten. Change one of the two.`;
-        return condition(
-          every(
-            `${this.isOurs()} || ${isOurPatch} || try(o.metadata.labels[${literal(label)}], ${wanted}) == ${wanted}`,
-          ),
-          message,
-        );
-      }),
-    ];
     const digest = isManagedStep(step) ? step.write.body.metadata.annotations?.[DIGEST_ANNOTATION] : undefined;
-    if (parseKey(key).kind !== CRD || digest === undefined) return conditions;
-    const accepted = this.stack.toggle(`upgrade_${resourceName(key)}`, false);
-    const isSame = `try(o.metadata.annotations[${literal(DIGEST_ANNOTATION)}], "") == ${literal(digest)}`;
-    const message = `${subject} would change, and portable Terraform cannot check that the change is safe. Run "brownfield inspect" and "brownfield plan"; if the change is safe, set the variable upgrade_${resourceName(key)} for one run.`;
-    return [...conditions, condition(every(`!${this.isOurs()} || ${isSame} || ${accepted}`), message)];
+    if (parseKey(key).kind !== CRD || digest === undefined) return [];
+    const isSame = this.stack.locals.name(
+      localName('is_same', resourceName(key)),
+      `try(${objects}[0].metadata.annotations[${literal(DIGEST_ANNOTATION)}], "") == ${literal(digest)}`,
+    );
+    const message = `${describeKey(key)} would change, and portable Terraform cannot check that the change is safe. Run "brownfield inspect" and "brownfield plan"; if the change is safe, set the variable upgrade_${resourceName(key)} for one run.`;
+    return [{ holds: `!${ours} || ${isSame} || ${upgradeToggle(this.stack, key)}`, message }];
   }
 }
 

@@ -8,6 +8,7 @@ import {
   filterEntries,
   isEmpty,
   type KubeObject,
+  listAt,
   mapStrings,
   mapValues,
   omit,
@@ -16,6 +17,8 @@ import {
 import type { StackReader } from '../../outputs/yaml/last-output';
 import { BrownfieldError } from '../../support/errors';
 import { MANIFEST, manifestNames, stackName } from './address';
+import { unescapeText } from './expression';
+import { listJoinedIn } from './locals';
 
 /** Reads single objects back from the stacks that an earlier run wrote. */
 export function stackReader(platform: string, portable: boolean): StackReader {
@@ -31,8 +34,11 @@ function objectIn(stack: unknown, key: ObjectKey): KubeObject | undefined {
     .map((name) => at(stack, 'resource', MANIFEST, name, 'manifest'))
     .find((one) => one !== undefined);
   if (manifest === undefined) return undefined;
-  const unescaped = (value: unknown): KubeObject =>
-    mapStrings(value, (text) => text.replace(/([$%])\1\{/g, '$1{')) as KubeObject;
+  const textOf = (text: string): string => {
+    const list = listJoinedIn(text);
+    return (list === undefined ? [text] : listAt(stack, 'locals', list).map(String)).map(unescapeText).join('');
+  };
+  const unescaped = (value: unknown): KubeObject => mapStrings(value, textOf) as KubeObject;
   if (parseKey(key).kind !== 'Secret') return unescaped(manifest);
 
   const localIn = (expression: unknown): unknown => {

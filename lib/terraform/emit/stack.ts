@@ -1,7 +1,10 @@
 import { type Identity, splitKindId } from '../../kubernetes/objects/identity';
 import { type Fields, isEmpty } from '../../kubernetes/objects/object';
-import { GUARD } from './address';
+import { hasReference } from '../../kubernetes/objects/reference';
+import { GUARD, MANIFEST } from './address';
 import { escapeText, evaluated, literal, type ResolveReference, toTerraformValue } from './expression';
+import { printStack } from './layout';
+import { fits, Locals, roomAt } from './locals';
 
 export interface Condition {
   readonly condition: string;
@@ -10,6 +13,12 @@ export interface Condition {
 
 export function condition(expression: string, message: string): Condition {
   return { condition: evaluated(expression), error_message: escapeText(message) };
+}
+
+/** An expression that must hold while Terraform plans, and what it says otherwise. */
+export interface Check {
+  readonly holds: string;
+  readonly message: string;
 }
 
 export interface Lookup extends Omit<Identity, 'name'> {
@@ -23,13 +32,22 @@ type Blocks = Record<string, Record<string, unknown>>;
 
 const KUBERNETES_PROVIDER = { source: 'hashicorp/kubernetes', version: '>= 2.38, < 4' };
 
+/** How deep a block's arguments and its conditions stand in the JSON. */
+const ARGUMENT = 4;
+const CONDITION = 7;
+const IMPORT_ROOM = roomAt(3, 'for_each');
+const DESCRIPTION_ROOM = roomAt(3, 'description');
+
 /** One stack's Terraform JSON, as it is put together. */
 export class Stack {
   readonly name: string;
   readonly providers: Record<string, unknown> = { kubernetes: KUBERNETES_PROVIDER };
+  readonly locals: Locals = new Locals();
+  /** Checks that need locals. They cannot stand in a data source that those locals read, so one resource has them. */
+  readonly checks: Check[] = [];
   private readonly resolve: ResolveReference;
+  private readonly switchedOff = new Map<string, string>();
   private readonly variables: Record<string, unknown> = {};
-  private readonly locals: Record<string, unknown> = {};
   private readonly data: Blocks = {};
   private readonly resources: Blocks = {};
   private readonly imports: unknown[] = [];
@@ -45,16 +63,29 @@ export class Stack {
     return toTerraformValue(value, this.resolve);
   }
 
-  // Each of these adds a block, and returns the expression that refers to it.
-
-  toggle(name: string, isOn: boolean): string {
-    this.variables[name] = { type: 'bool', default: isOn };
-    return `var.${name}`;
+  /** An expression as a resource's `count`. */
+  countIf(expression: string): string {
+    return this.locals.expression(`${expression} ? 1 : 0`, roomAt(ARGUMENT, 'count'));
   }
 
-  local(name: string, value: unknown): string {
-    this.locals[name] = value;
-    return `local.${name}`;
+  conditions(checks: readonly Check[]): Condition[] | undefined {
+    if (checks.length === 0) return undefined;
+    return checks.map(({ holds, message }) => ({
+      condition: this.locals.expression(holds, roomAt(CONDITION, 'condition')),
+      error_message: this.locals.text(message, roomAt(CONDITION, 'error_message')),
+    }));
+  }
+
+  /** Sets a manifest apart from the live ones. */
+  markSwitchedOff(name: string, why: string): void {
+    this.switchedOff.set(name, shortened(why, roomAt(ARGUMENT + 1, 'comment') - 'SWITCHED OFF: '.length));
+  }
+
+  // Each of these adds a block, and returns the expression that refers to it.
+
+  toggle(name: string, isOn: boolean, description: string): string {
+    this.variables[name] = { description: shortened(description, DESCRIPTION_ROOM), type: 'bool', default: isOn };
+    return `var.${name}`;
   }
 
   resource(type: string, name: string, body: Fields): string {
@@ -68,29 +99,34 @@ export class Stack {
   }
 
   /** The live objects that match. A failed condition stops Terraform while it plans, before any write. */
-  lookup(name: string, lookup: Lookup, conditions: readonly Condition[] = []): string {
+  lookup(name: string, lookup: Lookup, checks: readonly Check[] = []): string {
+    const selector = lookup.name && `metadata.name=${lookup.name.replace(/[\\,=]/g, '\\$&')}`;
     const source = this.dataSource('kubernetes_resources', name, {
       api_version: lookup.apiVersion,
       kind: splitKindId(lookup.kind).kind,
       namespace: lookup.namespace,
-      field_selector: lookup.name && escapeText(`metadata.name=${lookup.name.replace(/[\\,=]/g, '\\$&')}`),
+      field_selector: selector && this.locals.text(selector, roomAt(ARGUMENT, 'field_selector')),
       label_selector: lookup.label,
-      lifecycle: conditions.length > 0 ? { postcondition: conditions } : undefined,
+      lifecycle: checks.length > 0 ? { postcondition: this.conditions(checks) } : undefined,
     });
     return `${source}.objects`;
   }
 
   /** `terraform destroy` turns failed conditions into warnings, but does stop at a value that it cannot compute. */
   stopDestroyUnless(name: string, expression: string, message: string): void {
-    this.local(name, evaluated(`tobool(${expression} ? "true" : ${literal(message)})`));
+    this.locals.name(name, `tobool(${expression} ? "true" : ${literal(message)})`);
   }
 
-  importIf(expression: string, address: string, id: string): void {
+  /** @param found A further condition, with the name that it gets if the line has no room for it. */
+  importIf(expression: string, address: string, id: string, found?: { name: string; holds: string }): void {
     // OpenTofu takes only a set of strings here.
+    const keysIf = (holds?: string): string => `toset(${expression}${holds ? ` && ${holds}` : ''} ? ["import"] : [])`;
+    let keys = keysIf(found?.holds);
+    if (found && !fits(evaluated(keys), IMPORT_ROOM)) keys = keysIf(this.locals.name(found.name, found.holds));
     this.imports.push({
-      for_each: evaluated(`toset(${expression} ? ["import"] : [])`),
       to: `${address}[0]`,
-      id: this.value(id),
+      id: hasReference(id) ? this.value(id) : this.locals.text(id, roomAt(3, 'id')),
+      for_each: this.locals.expression(keys, IMPORT_ROOM),
     });
   }
 
@@ -104,24 +140,41 @@ export class Stack {
    * retained object. Terraform refuses any plan that would drop one.
    * @param conditional Expressions for lists of further keys.
    */
-  guard(keys: readonly string[], conditional: readonly string[] = []): string {
-    const lists = [this.local('retained', keys.map(escapeText)), ...conditional];
+  guard(keys: readonly string[], conditional: readonly string[] = [], dependsOn?: readonly string[]): string {
+    const lists = [this.locals.list('retained', keys)];
+    if (conditional.length > 0) {
+      const imported = conditional.map((one) => this.locals.expression(one, roomAt(3)));
+      lists.push(`flatten(${this.locals.add('imported', imported)})`);
+    }
     this.resource('terraform_data', 'guard', {
       for_each: evaluated(`toset(concat(${lists.join(', ')}))`),
+      depends_on: dependsOn,
       lifecycle: { prevent_destroy: true },
     });
     return GUARD;
   }
 
   toJson(): Fields {
-    const { variables: variable, locals, data, resources: resource, imports, removed } = this;
+    const { variables: variable, data, resources: resource, imports, removed } = this;
     return {
       terraform: { required_version: '>= 1.7', required_providers: this.providers },
       ...Object.fromEntries(
-        Object.entries({ variable, locals, data, import: imports, removed, resource }).filter(
+        Object.entries({ import: imports, removed, resource, data, locals: this.locals.values, variable }).filter(
           ([, blocks]) => !isEmpty(blocks),
         ),
       ),
     };
   }
+
+  /** The text of the stack's file, from `toJson()` and whatever has been added to that. */
+  print(json: Fields): string {
+    return printStack(json, { manifests: Object.keys(this.resources[MANIFEST] ?? {}), switchedOff: this.switchedOff });
+  }
+}
+
+/** A description or a comment cannot be an expression, so it loses its middle, where a long name stands. */
+function shortened(text: string, room: number): string {
+  let result = text;
+  for (let kept = room / 2; !fits(result, room); kept -= 2) result = `${text.slice(0, kept)}...${text.slice(-kept)}`;
+  return result;
 }

@@ -1,6 +1,5 @@
 import { CONTROL_PLANE } from '../../cluster/snapshot/redact';
 import { describeKey, NAMESPACE, parseKey } from '../../kubernetes/objects/identity';
-import type { StringMap } from '../../kubernetes/objects/object';
 import { inventoryName } from '../../model/inventory';
 import { fieldManagers, PLATFORM_LABEL } from '../../model/marks';
 import type { Plan } from '../../model/plan';
@@ -9,27 +8,34 @@ import type { DeleteStep, ManagedStep } from '../../model/step';
 import { hidesMetadata } from '../../plan/checks/terraform';
 import { unique } from '../../support/collections';
 import { CLUSTER_ID_ADDRESS, resourceName } from './address';
-import { escapeText, evaluated, literal } from './expression';
-import { condition, type Condition, type Stack } from './stack';
+import { evaluated, literal } from './expression';
+import { localName, roomAt } from './locals';
+import type { Check, Stack } from './stack';
 
 // The plan was made from a snapshot. These checks stop Terraform, while it plans, where the snapshot no longer holds.
 
 const SYNTH_AGAIN = 'Inspect and synthesize again.';
+/** Of an entry `w` of managedFields. */
+const IS_CONTENT = 'try(w.subresource, null) != "status"';
 
 /** The provider, the snapshot and the state must all be of one cluster. */
-export function checkCluster(stack: Stack, { clusterId }: Plan): void {
+export function checkCluster(stack: Stack, { clusterId }: Plan, preconditions: readonly Check[] = []): void {
   const idIn = (objects: string): string => `one(${objects}[*].metadata.uid)`;
-  const wrongSnapshot =
-    'This is not the cluster that was inspected. Point the provider at that one, or inspect this one.';
-  const conditions =
-    clusterId === undefined ? [] : [condition(`${idIn('self.objects')} == ${literal(clusterId)}`, wrongSnapshot)];
-  const id = idIn(stack.lookup('cluster', { apiVersion: 'v1', kind: NAMESPACE, name: 'kube-system' }, conditions));
+  const message = 'This is not the cluster that was inspected. Point the provider at that one, or inspect this one.';
+  const checks =
+    clusterId === undefined ? [] : [{ holds: `${idIn('self.objects')} == ${literal(clusterId)}`, message }];
+  const objects = stack.lookup('cluster', { apiVersion: 'v1', kind: NAMESPACE, name: 'kube-system' }, checks);
+  const id = stack.locals.name('cluster_id', idIn(objects));
 
   const wrongState =
     'This state belongs to another cluster. Each cluster needs a state of its own; if that cluster is gone, start with an empty state.';
   stack.resource('terraform_data', 'cluster', {
     input: evaluated(id),
-    lifecycle: { ignore_changes: ['input'], postcondition: [condition(`self.input == ${id}`, wrongState)] },
+    lifecycle: {
+      ignore_changes: ['input'],
+      precondition: stack.conditions(preconditions),
+      postcondition: stack.conditions([{ holds: `self.input == ${id}`, message: wrongState }]),
+    },
   });
   stack.stopDestroyUnless(
     'is_same_cluster',
@@ -38,7 +44,8 @@ export function checkCluster(stack: Stack, { clusterId }: Plan): void {
   );
 }
 
-export function lookUpInventory(stack: Stack, plan: Plan, conditions: readonly Condition[]): string {
+/** The entries of the cluster's inventory, by key. */
+export function lookUpInventory(stack: Stack, plan: Plan): string {
   const { platform } = plan;
   const lookup = {
     apiVersion: 'v1',
@@ -46,43 +53,41 @@ export function lookUpInventory(stack: Stack, plan: Plan, conditions: readonly C
     namespace: platform.inventoryNamespace,
     name: inventoryName(platform.name),
   };
-  return stack.lookup('inventory', lookup, [...conditions, ...sameId(plan)]);
+  const objects = stack.lookup('inventory', lookup, sameId(plan));
+  return stack.locals.name(
+    'listed',
+    `merge({}, flatten([for o in ${objects} : values(jsondecode(o.data.objects))])...)`,
+  );
 }
 
 /** Another team may have applied a platform of this name since the plan was made. */
-function sameId({ platform: { name, id }, previousInventory }: Plan): Condition[] {
+function sameId({ platform: { name, id }, previousInventory }: Plan): Check[] {
   if (id === undefined) return [];
   const allowed = literal(unique(['', id, previousInventory.id ?? '']));
   const message = `Platform ${name} in this cluster was applied from a config with another id. Run "brownfield plan" against it.`;
-  return [condition(`alltrue([for o in self.objects : contains(${allowed}, try(o.data.id, ""))])`, message)];
+  return [{ holds: `alltrue([for o in self.objects : contains(${allowed}, try(o.data.id, ""))])`, message }];
 }
 
-const originsByPlan = new WeakMap<Plan, StringMap>();
-
-/** Each stack has the same list. */
-function originsIn(plan: Plan): StringMap {
-  const known = originsByPlan.get(plan);
-  if (known) return known;
+function knownObjects(stack: Stack, plan: Plan): string {
+  const room = roomAt(3, 'adopted');
   const origins: Record<string, string> = {};
   for (const { objects } of [plan.previousInventory, plan.inventory]) {
-    for (const [key, { origin }] of Object.entries(objects))
-      if (origins[escapeText(key)] !== 'adopted') origins[escapeText(key)] = origin;
+    for (const [key, { origin }] of Object.entries(objects)) {
+      const text = stack.locals.text(key, room);
+      if (origins[text] !== 'adopted') origins[text] = origin;
+    }
   }
-  originsByPlan.set(plan, origins);
-  return origins;
+  return stack.locals.add('known_objects', origins);
 }
 
 /** An object that the cluster's inventory lists and this plan never saw would be destroyed unexamined, or forgotten. */
 export function checkInventory(stack: Stack, plan: Plan): void {
-  const known = stack.local('known_objects', originsIn(plan));
-  const isKnown = `contains(["adopted", split(" ", entry)[0]], lookup(${known}, key, "unknown"))`;
-  const all = `[for o in self.objects : [for group in jsondecode(o.data.objects) : [for key, entry in group : ${isKnown}]]]`;
-  lookUpInventory(stack, plan, [
-    condition(
-      `alltrue(flatten(${all}))`,
-      `The platform has been applied since this snapshot was taken. ${SYNTH_AGAIN}`,
-    ),
-  ]);
+  const isKnown = `contains(["adopted", split(" ", entry)[0]], try(${knownObjects(stack, plan)}[key], "unknown"))`;
+  const entries = lookUpInventory(stack, plan);
+  stack.checks.push({
+    holds: stack.locals.name('is_inventory_known', `alltrue([for key, entry in ${entries} : ${isKnown}])`),
+    message: `The platform has been applied since this snapshot was taken. ${SYNTH_AGAIN}`,
+  });
 }
 
 /** For an object that Terraform would adopt, force or delete. */
@@ -96,48 +101,75 @@ export function checkObject(stack: Stack, step: ManagedStep | DeleteStep, platfo
     const isMarked = !live || live.metadata.labels?.[PLATFORM_LABEL] === platform;
     if (isMarked)
       stack.lookup(name, { ...lookup, label: `${PLATFORM_LABEL}!=${platform}` }, [
-        condition('length(self.objects) == 0', message),
+        { holds: 'length(self.objects) == 0', message },
       ]);
     return;
   }
-  const ourManagers = Object.values(fieldManagers(platform));
-  const unseen = (filter: string): string => `length(setsubtract(${writes(filter)}, ${literal(writesOf(live))})) > 0`;
-  const byUs = `contains(${literal(ourManagers)}, w.manager)`;
-  const byOthers = `!contains(${literal([...ourManagers, ...CONTROL_PLANE])}, w.manager)`;
+  const isExpected = live
+    ? `o.metadata.uid == ${literal(live.metadata.uid ?? '')}`
+    : `try(o.metadata.labels[${literal(PLATFORM_LABEL)}], "") == ${literal(platform)}`;
+  const mustExist = entry.origin === 'adopted' ? 'length(self.objects) == 1 && ' : '';
+  const objects = stack.lookup(name, lookup, [
+    { holds: `${mustExist}alltrue([for o in self.objects : ${isExpected}])`, message },
+  ]);
+  const isOursUntilEdited = entry.flags.includes('ours-until-edited');
+  if (!live && !isOursUntilEdited) return;
 
-  let holds = `try(o.metadata.labels[${literal(PLATFORM_LABEL)}], "") == ${literal(platform)}`;
+  const { locals } = stack;
+  const writes = writesTo(stack, name, objects, live);
+  const ourManagers = Object.values(fieldManagers(platform));
+  const byUs = `contains(${locals.list('our_managers', ourManagers)}, w.manager)`;
+  const byOthers = `!contains(${locals.list('trusted_managers', [...ourManagers, ...CONTROL_PLANE])}, w.manager)`;
   if (live) {
-    const { uid = '', generation, resourceVersion = '' } = live.metadata;
+    const { generation, resourceVersion = '' } = live.metadata;
     // Removing a field leaves no manager's entry, so the version must hold too, unless our own write moved it.
     const isSameVersion =
       generation === undefined
         ? `o.metadata.resourceVersion == ${literal(resourceVersion)}`
         : `o.metadata.generation == ${generation}`;
-    const isUntouched = `!(${unseen(byOthers)}) && (${isSameVersion} || ${unseen(byUs)})`;
     // Once we have marked them, these are their users' to change: we send nothing that could undo it.
     const isOnlyMarked =
       (parseKey(key).kind === NAMESPACE && step.action !== 'update') || entry.flags.includes('schema-kept');
-    holds = `o.metadata.uid == ${literal(uid)} && (${isOnlyMarked ? `length(${writes(byUs)}) > 0 || ` : ''}(${isUntouched}))`;
+    const found = locals.group(localName('found', name), {
+      ...(isOnlyMarked && { marked: `anytrue([for w in ${writes.all} : ${byUs} if ${IS_CONTENT}])` }),
+      edited: `anytrue([for w in ${writes.unseen} : ${byOthers} if ${IS_CONTENT}])`,
+      same_version: `alltrue([for o in ${objects} : ${isSameVersion}])`,
+      rewritten: `anytrue([for w in ${writes.unseen} : ${byUs} if ${IS_CONTENT}])`,
+    });
+    const isUntouched = `!${found}.edited && (${found}.same_version || ${found}.rewritten)`;
+    stack.checks.push({ holds: isOnlyMarked ? `${found}.marked || (${isUntouched})` : isUntouched, message });
   }
-  const mustExist = entry.origin === 'adopted' ? 'length(self.objects) == 1 && ' : '';
-  const objects = stack.lookup(name, lookup, [
-    condition(`${mustExist}alltrue([for o in self.objects : ${holds}])`, message),
-  ]);
-  if (entry.flags.includes('ours-until-edited')) {
-    const isEdited = unseen(`${byOthers} && can(w.fieldsV1["f:spec"])`);
+  if (isOursUntilEdited) {
+    const edits = locals.name(
+      localName('edits', name),
+      `[for w in ${writes.unseen} : w if ${byOthers} && ${IS_CONTENT}]`,
+    );
     stack.stopDestroyUnless(
-      `${name}_is_unedited`,
-      `!anytrue([for o in ${objects} : ${isEdited}])`,
+      localName('is_unedited', name),
+      `!anytrue([for w in ${edits} : can(w.fieldsV1["f:spec"])])`,
       `someone else has written to ${describeKey(key)}`,
     );
   }
 }
 
-/** The "manager time" of each write to the object `o` that passes the filter on `w`. */
-function writes(filter: string): string {
-  return `[for w in try(concat(o.metadata.managedFields), []) : format("%s %s", w.manager, coalesce(try(w.time, null), "-")) if try(w.subresource, null) != "status" && ${filter}]`;
+/** The entries of managedFields, of the object that a lookup found, if any. */
+export function managedFieldsOf(objects: string): string {
+  return `try(concat(${objects}[0].metadata.managedFields), [])`;
 }
 
-function writesOf(live: LiveObject | undefined): string[] {
-  return (live?.metadata.writers ?? []).map(({ manager, time = '-' }) => `${manager} ${time}`);
+/** All of an object's managedFields, and those whose "manager time" the snapshot does not have. */
+function writesTo(
+  { locals }: Stack,
+  name: string,
+  objects: string,
+  live: LiveObject | undefined,
+): { all: string; unseen: string } {
+  const all = locals.name(localName('writes', name), managedFieldsOf(objects));
+  const inspected = (live?.metadata.writers ?? []).map(({ manager, time = '-' }) => `${manager} ${time}`);
+  const seen = locals.list(localName('seen_writes', name), inspected);
+  const write = 'format("%s %s", w.manager, coalesce(try(w.time, null), "-"))';
+  return {
+    all,
+    unseen: locals.name(localName('new_writes', name), `[for w in ${all} : w if !contains(${seen}, ${write})]`),
+  };
 }
