@@ -173,6 +173,11 @@ export class ModuleTree {
     const stats = lstatSync(path, { throwIfNoEntry: false });
     const text = stats?.isFile() ? readFileSync(path, 'utf8') : '';
     if (!stats || text.includes(JSON.stringify(this.signature(folder)))) return;
+    if (text.includes('brownfield adopt --portable'))
+      throw new BrownfieldError(
+        `${path} was written by "brownfield adopt --portable".`,
+        'Add --portable. To switch, "terraform state rm" what each state imported and terraform_data.brownfield_imported, then delete the generated files.',
+      );
     throw text.includes(JSON.stringify(SIGNATURE).slice(0, -1))
       ? new BrownfieldError(
           `${path} was written for another root module, which shares that folder.`,
