@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
-import { listAt, textAt } from '../../kubernetes/objects/object';
+import { delimiter } from 'node:path';
+import { at, listAt, textAt } from '../../kubernetes/objects/object';
 import { redactQuoted } from '../../secrets/text/mask';
 import { BrownfieldError } from '../../support/errors';
 import { run } from '../../support/process';
@@ -10,6 +11,16 @@ export interface KubeconfigOptions {
   readonly kubeconfig?: string;
   /** @default the kubeconfig's current context */
   readonly context?: string;
+  /**
+   * Files to merge in place of KUBECONFIG's.
+   * @internal
+   */
+  readonly kubeconfigs?: readonly string[];
+  /**
+   * Names in the kubeconfig, in place of those that the context has.
+   * @internal
+   */
+  readonly contextOverrides?: { readonly cluster?: string; readonly user?: string };
   /**
    * The flags with which the running command needs no cluster.
    * @internal
@@ -31,20 +42,38 @@ export interface Target {
 
 const SERVICE_ACCOUNT_TOKEN = '/var/run/secrets/kubernetes.io/serviceaccount/token';
 
-export function kubectlFlags({ kubeconfig, context }: KubeconfigOptions): string[] {
-  return [...(kubeconfig ? [`--kubeconfig=${kubeconfig}`] : []), ...(context ? [`--context=${context}`] : [])];
+export function kubectlFlags({ kubeconfig, context, contextOverrides }: KubeconfigOptions): string[] {
+  const flags = Object.entries({ kubeconfig, context, ...contextOverrides });
+  return flags.flatMap(([flag, value]) => (value ? `--${flag}=${value}` : []));
+}
+
+/** kubectl has no flag that takes several files. */
+export function kubectlVariables({ kubeconfigs }: KubeconfigOptions): Record<string, string> {
+  return kubeconfigs ? { KUBECONFIG: kubeconfigs.join(delimiter) } : {};
+}
+
+/** The part of a whole kubeconfig that the options name. `--minify` would ignore the overrides. */
+function overridden(config: unknown, { context, contextOverrides }: KubeconfigOptions): unknown {
+  const named = (list: string, name: unknown): unknown[] => listAt(config, list).filter((one) => at(one, 'name') === name);
+  const name = context ?? textAt(config, 'current-context');
+  const own = at(named('contexts', name), 0, 'context');
+  const { cluster = at(own, 'cluster'), user = at(own, 'user') } = contextOverrides ?? {};
+  return {
+    contexts: [{ name: own ? name : cluster, context: own }],
+    clusters: named('clusters', cluster),
+    users: named('users', user),
+  };
 }
 
 /** Asks kubectl, which contacts nothing for this. Without this check it would fall back to localhost:8080. */
 export async function resolveTarget(options: KubeconfigOptions): Promise<Target> {
-  const { ok, stdout, stderr } = await run('kubectl', [
-    ...kubectlFlags(options),
-    'config',
-    'view',
-    '--minify',
-    '--output=json',
-  ]);
-  const config: unknown = ok ? JSON.parse(stdout) : undefined;
+  const { contextOverrides } = options;
+  const view = ['config', 'view', ...(contextOverrides ? [] : ['--minify']), '--output=json'];
+  const { ok, stdout, stderr } = await run('kubectl', [...kubectlFlags(options), ...view], {
+    env: kubectlVariables(options),
+  });
+  const shown: unknown = ok ? JSON.parse(stdout) : undefined;
+  const config = contextOverrides ? overridden(shown, options) : shown;
   const context = textAt(config, 'contexts', 0, 'name');
   const server = textAt(config, 'clusters', 0, 'cluster', 'server');
   const loginProgram = textAt(config, 'users', 0, 'user', 'exec', 'command');
@@ -54,7 +83,8 @@ export async function resolveTarget(options: KubeconfigOptions): Promise<Target>
   const hasNoContext = stderr.includes('current-context must exist');
   const namesNothing = ok ? !server && listAt(config, 'users').length === 0 : hasNoContext;
   // Whoever passes a kubeconfig or a context means that cluster, and not the one around them.
-  const surrounding = namesNothing && kubectlFlags(options).length === 0 ? inClusterTarget() : undefined;
+  const isChosen = kubectlFlags(options).length > 0 || options.kubeconfigs !== undefined;
+  const surrounding = namesNothing && !isChosen ? inClusterTarget() : undefined;
   if (surrounding) return surrounding;
 
   const cause = hasNoContext

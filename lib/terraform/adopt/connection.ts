@@ -1,6 +1,6 @@
-import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, resolve } from 'node:path';
+import type { KubeconfigOptions } from '../../cluster/client/kubeconfig';
 import type { LiveOptions } from '../../cluster/snapshot/inspect';
 import { type ClusterSource, snapshotSource } from '../../cluster/snapshot/source';
 import { type Fields, listAt } from '../../kubernetes/objects/object';
@@ -38,8 +38,7 @@ export async function decideOnClusters(instances: readonly Instance[], run: Run)
     }
     const settings = { ...provider.settings, ...firstBlock(provider.settings.kubernetes) };
     const isOpaque = !isChecked && hidesItsCluster(settings);
-    const named = kubeconfigOf(isOpaque && main ? main.settings : settings, run.directory);
-    const options = { ...run, kubeconfig: run.kubeconfig ?? named.kubeconfig, context: run.context ?? named.context };
+    const options = { ...run, ...kubeconfigOf(isOpaque && main ? main.settings : settings, run) };
     const decided = await inspecting(options, decide);
     const isGuess = isOpaque && !main && (run.kubeconfig ?? run.context) === undefined;
     decisions.push(...(isGuess ? decided.map((one) => withGuessNoted(one, provider)) : decided));
@@ -65,16 +64,25 @@ function withGuessNoted(decided: Decided, { reference }: Provider): Decided {
   return { ...decided, problems: [...decided.problems, problem] };
 }
 
-function kubeconfigOf(settings: Fields, directory: string): LiveOptions {
-  const { KUBE_CONFIG_PATH, KUBE_CONFIG_PATHS, KUBE_CTX } = process.env;
-  const paths = [
-    settings.config_path,
-    ...listAt(settings, 'config_paths'),
-    KUBE_CONFIG_PATH,
-    ...(KUBE_CONFIG_PATHS?.split(delimiter) ?? []),
+/** As initializeConfiguration in the provider's kubernetes/provider.go. What the run names comes first. */
+function kubeconfigOf(settings: Fields, run: Run): KubeconfigOptions {
+  const setting = (name: string, variable: string): string | undefined =>
+    [asText(settings[name]), process.env[variable]].find(Boolean);
+  const candidates = [
+    [setting('config_path', 'KUBE_CONFIG_PATH')],
+    listAt(settings, 'config_paths').map(asText),
+    process.env.KUBE_CONFIG_PATHS?.split(delimiter) ?? [],
   ];
-  const kubeconfig = paths
-    .flatMap((path) => (typeof path === 'string' && path ? resolve(directory, path.replace(/^~/, homedir)) : []))
-    .find((path) => existsSync(path));
-  return { kubeconfig, context: asText(settings.config_context) ?? KUBE_CTX };
+  const paths = (candidates.find((list) => list.some(Boolean)) ?? []).flatMap((path) =>
+    path ? resolve(run.directory, path.replace(/^~(?=$|[/\\])/, homedir)) : [],
+  );
+  const cluster = setting('config_context_cluster', 'KUBE_CTX_CLUSTER');
+  const user = setting('config_context_auth_info', 'KUBE_CTX_AUTH_INFO');
+  const isMerged = run.kubeconfig === undefined && paths.length > 1;
+  const isOverridden = run.context === undefined && paths.length > 0 && (cluster ?? user) !== undefined;
+  return {
+    ...(isMerged ? { kubeconfigs: paths } : { kubeconfig: run.kubeconfig ?? paths[0] }),
+    context: run.context ?? setting('config_context', 'KUBE_CTX'),
+    contextOverrides: isOverridden ? { cluster, user } : undefined,
+  };
 }
