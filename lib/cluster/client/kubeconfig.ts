@@ -54,7 +54,8 @@ export function kubectlVariables({ kubeconfigs }: KubeconfigOptions): Record<str
 
 /** The part of a whole kubeconfig that the options name. `--minify` would ignore the overrides. */
 function overridden(config: unknown, { context, contextOverrides }: KubeconfigOptions): unknown {
-  const named = (list: string, name: unknown): unknown[] => listAt(config, list).filter((one) => at(one, 'name') === name);
+  const named = (list: string, name: unknown): unknown[] =>
+    listAt(config, list).filter((one) => at(one, 'name') === name);
   const name = context ?? textAt(config, 'current-context');
   const own = at(named('contexts', name), 0, 'context');
   const { cluster = at(own, 'cluster'), user = at(own, 'user') } = contextOverrides ?? {};

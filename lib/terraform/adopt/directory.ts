@@ -15,6 +15,7 @@ import { decideOnClusters } from './connection';
 import { platformFor } from './decide';
 import type { Decided } from './decided';
 import { configurationIn, ModuleTree } from './module-files';
+import { settingsProbes } from './provider-settings';
 import { guardKeysIn, instancesIn, labelsIn } from './read-plan';
 import { reportOn } from './report';
 import { linkSharedModules } from './shared-modules';
@@ -45,7 +46,7 @@ export async function adoptDirectory(directory: string, options: DirectoryOption
   const { tree: installed, terraform } = open(directory, options);
   const { program } = terraform;
   options.onProgress?.(`Planning ${directory} with ${program}`);
-  const bare = await trialPlan(installed, new Map(), terraform);
+  const bare = await trialPlan(installed, await settingsProbes(installed, program), terraform);
   if ('failure' in bare) {
     throw new BrownfieldError(
       `${program} cannot plan ${directory}:\n${bare.failure}`,

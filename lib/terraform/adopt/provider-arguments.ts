@@ -1,5 +1,6 @@
 import { anyField } from '../../kubernetes/objects/field-path';
 import { at, type FieldPath, type Fields, fieldsAt, isList, omit } from '../../kubernetes/objects/object';
+import { isDefaultAt } from '../../kubernetes/schemas/defaults';
 
 // Where the kubernetes provider's arguments are more than Kubernetes' fields in snake case.
 // Source: hashicorp/terraform-provider-kubernetes 2.38 to 3.2: the schema_*.go files of kubernetes/ for names, sets and
@@ -22,9 +23,15 @@ export const NOT_OF_THE_OBJECT =
   /^(id|timeouts|wait_.*|status|target_state|default_secret_name|.*_wo_revision|\/\/|count|for_each|provider|depends_on|lifecycle|provisioner|connection)$/;
 
 /** Arguments that the provider accepts and does not send. They go by the names that their fields would have. */
-export const isNeverSent = anyField(
-  ...['**.volumes.local', '**.volumes.azureFile.secretNamespace', 'spec.targetCpuUtilizationPercentage'],
-  ...['cephfs', 'flexVolume', 'rbd'].map((source) => `**.volumes.${source}.secretRef.namespace`),
+const isNeverSent = anyField(
+  ...[
+    '**.volumes.local',
+    '**.volumes.cephfs',
+    'ports.protocol',
+    '**.volumes.azureFile.secretNamespace',
+    'spec.targetCpuUtilizationPercentage',
+  ],
+  ...['flexVolume', 'rbd'].map((source) => `**.volumes.${source}.secretRef.namespace`),
 );
 
 /** Text that is read as an octal number. */
@@ -65,10 +72,17 @@ const SAME_AS_NONE = new Map<unknown, (path: FieldPath) => boolean>([
   ['None', anyField('**.volumeMounts.mountPropagation')],
 ]);
 
-/** Whether the value is a default of the provider's, and the live object has the same by leaving it unsaid. */
-export function isUnsaidDefault(path: FieldPath, value: unknown, live: unknown): boolean {
+/** Whether the live object has what the value gives, without saying so. */
+export function goesUnsaid(path: FieldPath, value: unknown, live: unknown): boolean {
+  if (isNeverSent(path)) return live === undefined || isDefaultAt(path, live);
   // The server stores a divisor that nobody gave as "0".
   return (live === undefined || live === '0') && SAME_AS_NONE.get(value)?.(path) === true;
+}
+
+/** A Pod's tolerations, with those that admission has added to the live one. The provider passes over them too. */
+export function withAdmittedTolerations(declared: readonly unknown[], live: readonly unknown[]): unknown[] {
+  const isAdmitted = (toleration: unknown): boolean => String(at(toleration, 'key')).startsWith('node.kubernetes.io/');
+  return [...declared, ...live.slice(declared.length).filter(isAdmitted)];
 }
 
 /** A plan has each block in a list, and cdktf writes a single one without. An empty one may be null. */
@@ -87,6 +101,8 @@ const RESHAPED: readonly (readonly [(path: FieldPath) => boolean, Reshape])[] = 
   [anyField('spec.matchConstraints.objectSelector'), lifted('label_selector')],
   [anyField('spec'), withCpuTargetAsMetric],
   [anyField('**.projected'), withOneSourceEach],
+  // It is one of the item's keys, and only a plan has the provider's default.
+  [anyField('**.topologySpreadConstraints'), (block): Fields => ({ when_unsatisfiable: 'DoNotSchedule', ...block })],
   [anyField('subjects'), withoutNamespaceOfPeople],
   [anyField('**.metadata'), (block): Fields => omit(block, ['uid', 'generation', 'resource_version'])],
 ];

@@ -7,6 +7,7 @@ import type { ModuleConfiguration, TerraformExpression, TerraformPlan } from '..
 import { GUARD_NAME } from './guard';
 import { type Block, type Instance, type Provider, referencesIn, ROOT_FOLDER, withoutDependsOn } from './model';
 import type { ModuleTree } from './module-files';
+import { probedSettings, withSettings } from './provider-settings';
 import { firstBlock, namespacePathOf, providerNameOf, writerOf } from './writers';
 
 /** The instances that write to a cluster, from the JSON of a saved plan. */
@@ -108,9 +109,11 @@ function providerIn(plan: TerraformPlan, key: string, tree: ModuleTree): Provide
     const variable = calls.length === 0 ? /^var\.([\w-]+)$/.exec(asList(expression?.references).join()) : null;
     return variable ? plan.variables?.[variable[1] ?? '']?.value : expression?.constant_value;
   };
+  const reference = [configured?.name ?? key.replace(/.*:/, ''), configured?.alias].filter(Boolean).join('.');
+  const probed = probedSettings(plan, tree.root, reference, configured?.module_address);
   return {
-    reference: [configured?.name ?? key.replace(/.*:/, ''), configured?.alias].filter(Boolean).join('.'),
+    reference,
     folder: tree.local.find((one) => one === folder),
-    settings: mapValues(asMap(configured?.expressions), valueOf),
+    settings: withSettings(mapValues(asMap(configured?.expressions), valueOf), probed),
   };
 }

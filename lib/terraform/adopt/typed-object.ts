@@ -19,15 +19,15 @@ import { INT_OR_STRING, OPEN, type Schema } from '../../kubernetes/schemas/schem
 import { childSchema } from '../../kubernetes/schemas/structure';
 import {
   blocksIn,
+  goesUnsaid,
   isChosenIfEmpty,
   isMeantIfEmpty,
-  isNeverSent,
   isOctal,
   isSet,
-  isUnsaidDefault,
   NOT_OF_THE_OBJECT,
   RENAMED,
   reshaped,
+  withAdmittedTolerations,
 } from './provider-arguments';
 
 /** A field of the object that is being made. */
@@ -79,7 +79,7 @@ function fieldsOf(block: Fields, place: Place): Fields {
     if (isUnset) return isMeantIfEmpty(child.path) ? [[field, []]] : [];
     const value = valueOf(given, child);
     const isEmptyMap = child.schema.additionalProperties !== undefined && isZero(value);
-    if (value === undefined || isEmptyMap || (!field && (isZero(value) || isNeverSent(child.path)))) return [];
+    if (value === undefined || isEmptyMap || (!field && isZero(value))) return [];
     return [[child.path.at(-1), value]];
   });
   return Object.fromEntries(entries) as Fields;
@@ -124,7 +124,8 @@ function textOf(value: unknown): string {
 /** The same value, said as the live object says it where there are two ways. */
 function spelledAs(live: unknown, value: unknown, place: Place): unknown {
   if (isList(value)) {
-    const list = isSet(place.path) ? inOrderOf(listAt(live), value) : value;
+    const whole = place.path.join('.') === 'spec.tolerations' ? withAdmittedTolerations(value, listAt(live)) : value;
+    const list = isSet(place.path) ? inOrderOf(listAt(live), whole) : whole;
     return list.map((item, index) => {
       const other = counterpart(live, list, index, place.schema);
       // An item that is not known before an apply cannot be compared.
@@ -132,7 +133,7 @@ function spelledAs(live: unknown, value: unknown, place: Place): unknown {
     });
   }
   if (!isFields(value)) return value;
-  const said = filterEntries(value, (key, child) => !isUnsaidDefault([...place.path, key], child, at(live, key)));
+  const said = filterEntries(value, (key, child) => !goesUnsaid([...place.path, key], child, at(live, key)));
   return mapValues(said, (child, key) => spelledAs(at(live, key), child, inside(place, key)));
 }
 
