@@ -37,7 +37,7 @@ test.each([
     adaptWhenPlanned allTogether at compareVersions CRD describeObject fieldsAt hasReference isDefaultClass listAt listOf
     parseVersion parseYaml requirePrivateFiles terraformRef textAt toYaml withValueAt`,
   ],
-  ['lib/testing/index.ts', 'TestCluster testPlan TestPlan'],
+  ['lib/testing/index.ts', 'summarize TestCluster testPlan TestPlan'],
 ])('%s exports these names and no others', (path, names) => {
   expect(namesIn(path).sort()).toEqual(words(names).sort());
 });

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { commonProps } from '../constructs/addon';
-import { schemas } from '../constructs/options';
 import { platformName, platformProps } from '../constructs/platform-root';
+import { deliverySchema } from '../outputs/gitops/delivery-schema';
 import { givesEachStackItsOwnState } from '../terraform/emit/settings';
 
 const block = z.record(z.string(), z.unknown());
@@ -29,40 +29,6 @@ export const addonEntry = z.strictObject({
 export type Override = z.output<typeof override>;
 export type AddonEntry = z.output<typeof addonEntry>;
 
-const delivery = z
-  .strictObject({
-    flux: z
-      .strictObject({
-        path: z.string().describe("The output folder's path in the source."),
-        sourceRef: z
-          .strictObject({ kind: z.string(), name: z.string(), namespace: z.string().optional() })
-          .optional()
-          .describe('Default: the GitRepository flux-system.'),
-        namespace: schemas.dnsLabel.optional().describe('Default: flux-system.'),
-        interval: z.string().optional().describe('Default: 10m.'),
-        decryptionSecret: schemas.objectName
-          .optional()
-          .describe('The Secret with the private key for sops. Default: sops-age or sops-gpg, by the kind of key.'),
-      })
-      .optional()
-      .describe('Writes a Flux Kustomization for each stage.'),
-    argocd: z
-      .strictObject({
-        repoURL: z.string().describe('The Git repository that holds the output.'),
-        path: z.string().describe("The output folder's path in the repository."),
-        revision: z.string().optional().describe('Default: HEAD.'),
-        project: schemas.objectName.optional().describe('Default: default.'),
-        namespace: schemas.dnsLabel.optional().describe('Default: argocd.'),
-      })
-      .optional()
-      .describe('Writes an Argo CD ApplicationSet.'),
-    secrets: z
-      .enum(['sops', 'plain'])
-      .optional()
-      .describe('Whether secrets go into Git encrypted, or as they are. Default: output that holds one is blocked.'),
-  })
-  .describe('For Flux or Argo CD. With this set, each stage has a kustomization.yaml.');
-
 const terraformSettings = z
   .strictObject({
     providers: z.record(z.string(), block).optional().describe('Provider blocks, by name.'),
@@ -79,7 +45,7 @@ export const config = z.strictObject({
   ...platformProps.shape,
   addons: z.array(addonEntry).nullable().describe('What the cluster should have.'),
   terraform: terraformSettings.optional(),
-  delivery: delivery.optional(),
+  delivery: deliverySchema.optional(),
 });
 
 /** The file that "addonsFrom" names. */

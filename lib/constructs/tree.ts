@@ -1,10 +1,13 @@
 import type { ApiObject } from 'cdk8s';
 import type { IConstruct } from 'constructs';
-import type { Fields, KubeObject } from '../kubernetes/objects/object';
-import { asObject, type PlacedObject } from '../kubernetes/yaml/manifest';
+import { isBuiltIn } from '../kubernetes/objects/kinds';
+import { kindOf } from '../kubernetes/objects/identity';
+import { type Fields, isFields, type KubeObject, textAt } from '../kubernetes/objects/object';
+import { objectsIn as objectsInDocument, type PlacedObject } from '../kubernetes/yaml/manifest';
 import { BrownfieldError, messageOf } from '../support/errors';
 import { Addon } from './addon';
 import { cdk8s } from './cdk8s';
+import { steadyJson } from './steady-json';
 import { mayHaveTokens, resolvableAsText, withTokensAsReferences } from './tokens';
 
 const ADAPTER: unique symbol = Symbol.for('brownfield.Adapter');
@@ -21,6 +24,8 @@ export function adaptWhenPlanned(construct: ApiObject, adapt: Adapter): void {
 export interface TreeObject extends PlacedObject {
   readonly adapt?: Adapter;
   readonly construct?: IConstruct;
+  /** For an item of a List: cdk8s gives its chart's namespace to the List alone. */
+  readonly listNamespace?: string;
 }
 
 /** What stands under a construct, down to the next addons. cdk8s's own sort is avoided: its cost is exponential. */
@@ -38,7 +43,7 @@ export function objectsIn(constructs: readonly IConstruct[]): TreeObject[] {
     if (fault !== undefined) throw BrownfieldError.at(place, fault, 'Correct that construct.');
     if (cdk8s().ApiObject.isApiObject(construct)) {
       const adapt = Reflect.get(construct, ADAPTER) as Adapter | undefined;
-      objects.push({ object: objectOf(construct), place, adapt, construct });
+      for (const one of objectsOf(construct)) objects.push({ ...one, adapt, construct });
     }
     construct.node.children.forEach(visit);
   };
@@ -65,14 +70,30 @@ export function replaceOutput(object: ApiObject, output: () => unknown): void {
   object.toJson = output;
 }
 
-/** What a construct declares, with a reference in the place of each cdktf token. */
-export function objectOf(construct: ApiObject): KubeObject {
-  const place = construct.node.path;
-  if (!mayHaveTokens()) return asObject(declaredBy(construct), place);
+/** What a construct declares: one object, or the items of a List. */
+export function objectsOf(construct: ApiObject): TreeObject[] {
+  const json = withEmptyItems(steadyJson(() => jsonOf(construct)));
+  return objectsInDocument(json, construct.node.path).map(({ object, place, verbatim }) => ({
+    object,
+    place,
+    listNamespace: verbatim === json ? undefined : textAt(json, 'metadata', 'namespace'),
+  }));
+}
+
+/** cdk8s drops the `items: null` of an empty List. */
+function withEmptyItems(json: unknown): unknown {
+  const [apiVersion = '', kind = ''] = [textAt(json, 'apiVersion'), textAt(json, 'kind')];
+  if (!isFields(json) || !kind.endsWith('List') || !isBuiltIn(kindOf({ apiVersion, kind }))) return json;
+  return { ...json, items: Array.isArray(json.items) ? json.items.map(withEmptyItems) : (json.items ?? []) };
+}
+
+/** With a reference in the place of each cdktf token. */
+function jsonOf(construct: ApiObject): unknown {
+  if (!mayHaveTokens()) return declaredBy(construct);
   const { resolvers } = cdk8s().App.of(construct);
   resolvers.unshift(resolvableAsText);
   try {
-    return asObject(withTokensAsReferences(declaredBy(construct), place), place);
+    return withTokensAsReferences(declaredBy(construct), construct.node.path);
   } finally {
     resolvers.shift();
   }

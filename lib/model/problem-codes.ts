@@ -47,6 +47,7 @@ export const PROBLEM_CODES = {
     'node-port-taken': ['error', 'Another Service has or declares this node port.'],
     'cluster-ip-taken': ['error', 'Another Service has or declares this cluster IP.'],
     'patch-matches-nothing': ['error', "No object of the addon fits a patch's `target`."],
+    'namespace-unknown': ['either', 'A managed chart names no namespace, and the context does not settle it.'],
     'unused-object-rule': ['warning', '`objects` names an undeclared object, or `ignore` a missing field.'],
     'empty-source': ['warning', 'A manifest file or folder is empty, or a chart renders nothing.'],
     'job-kept': ['warning', "A Job's `ttlSecondsAfterFinished` is dropped, so that it does not run at every apply."],

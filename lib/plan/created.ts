@@ -8,7 +8,7 @@ import { namingOf } from '../secrets/classifier';
 import { redactText } from '../secrets/text/mask';
 import { MASK } from '../secrets/text/shapes';
 import { MASKED, showsSecretInput } from './diff/difference';
-import { hasInputsWithinLines, masking, publicLines } from './masking';
+import { hasInputsWithinLines, masking, type MaskRules, publicLines } from './masking';
 import type { PlanReport } from './report';
 
 /** `if-few` spares the work where there are more than a pull request's comment could hold. */
@@ -40,11 +40,14 @@ function isCreation(step: Step): step is ManagedStep {
   return step.action === 'create' && isManagedStep(step) && !isInventoryStep(step);
 }
 
-/** The object as declared, masked as its differences would be. A CRD is without its schemas. */
-export function maskedObject({
-  object,
-  handling: { generatedValues = [] },
-}: Pick<Declaration, 'object' | 'handling'>): Fields {
+/**
+ * The object as declared, masked as its differences would be.
+ * @param schema What stands for each schema of a CRD.
+ */
+export function maskedObject(
+  { object, handling: { generatedValues = [] } }: Pick<Declaration, 'object' | 'handling'>,
+  schema: MaskRules['schema'] = () => '(left out)',
+): Fields {
   const isHidden = (value: unknown, path: FieldPath): boolean =>
     (kindOf(object) === 'Secret' && !OPEN_IN_SECRET.includes(path[0])) ||
     // It repeats a Secret's values.
@@ -60,7 +63,7 @@ export function maskedObject({
       if (typeof value === 'number') return text === String(value) ? value : MASKED;
       return text === MASK ? MASKED : text;
     },
-    schema: () => '(left out)',
+    schema,
   });
   return masked(object, namingOf(object)) as Fields;
 }

@@ -25,6 +25,7 @@ import type { CreatedElsewhere } from './objects/created-elsewhere';
 import { ruleFor, unusedRules } from './objects/declarations';
 import { declareAll } from './objects/declare-all';
 import { dependenciesIn, type Source } from './objects/dependencies';
+import { ownObjects } from './objects/own-objects';
 import { readInstallation } from './observe/installation';
 import { removalsIn } from './removals';
 
@@ -85,7 +86,8 @@ export async function render(
     isTakenOver: (key) => ruleFor(platform, key)?.onExisting === 'adopt',
   };
   const rendered = await renderInOrder(addons, setting);
-  const { sources, ...declared } = declareAll(platform, rendered, setting, { cluster, createdElsewhere });
+  const { own, problems } = await ownObjects(platform, rendered, inspection, inventory);
+  const { sources, ...declared } = declareAll(platform, rendered, own, setting, { cluster, createdElsewhere });
   const declarations = [...declared.addons, declared.own].flatMap((one) => one.declarations);
   const keys = declarations.map(({ object }) => keyOf(object));
 
@@ -100,7 +102,7 @@ export async function render(
     inheritances: inspection.ownership.inheritances,
     reads: inspection.needsBeside(reads),
     knowledge: storedKnowledge(knownAddons),
-    problems: [...outputs.problems.values(), ...unusedRules(platform, keys)],
+    problems: [...outputs.problems.values(), ...problems, ...unusedRules(platform, keys)],
   };
   return { desired, tree: { sources, rendered }, knownAddons, installation };
 }

@@ -84,6 +84,11 @@ export class Inspector implements ClusterSource {
     this.configMaps = new ConfigMapReader(api, this.objects);
   }
 
+  get contextNamespace(): string | undefined {
+    const { isInCluster, namespace = 'default' } = this.api.target;
+    return isInCluster ? undefined : namespace;
+  }
+
   async cover(needs: readonly Need[], declared: ReadonlySet<ObjectKey> = new Set()): Promise<Snapshot> {
     for (const { namespace } of needs) if (namespace) this.namespaces.add(namespace);
     const start = (this.start ??= this.readDiscoveryAndIdentity());

@@ -38,6 +38,8 @@ export interface ClusterSource {
   resourcesOf?(crd: KubeObject, version: string): Promise<Listing>;
   /** Only a live cluster has this. */
   readonly list?: Lister;
+  /** Where kubectl puts an object that names no namespace. Only a kubeconfig's cluster has this. */
+  readonly contextNamespace?: string;
   /** What it covers will be saved, and must serve the same plan later. */
   readonly isForSaving?: boolean;
   /** Secrets with their values, as far as they can be read. Only a live cluster has them. */

@@ -2,16 +2,16 @@ import { loadBuiltIn } from '../../addons/catalogue';
 import { Addon } from '../../constructs/addon';
 import type { AddonDefinition } from '../../constructs/contract';
 import { AddonPlatform } from '../../constructs/platform-root';
-import { STAGES } from '../../kubernetes/objects/kinds';
+import { mapValues } from '../../kubernetes/objects/object';
 import { toYaml } from '../../kubernetes/yaml/write';
 import { emittedAs } from '../../model/plan';
 import { emptyCluster } from '../../model/snapshot';
-import { manifestsOf } from '../../outputs/yaml/stages';
+import { summaryOf } from '../../outputs/summary';
 import { planOnCluster } from '../../render/on-cluster';
 import { ownOrigin, ownPackage } from '../../support/own-package';
-import { buildStack } from '../../terraform/emit';
 import type { NewPlatform } from '../new-platform';
 import { snapshotFile } from './jest-snapshot';
+import type { NodeProject } from './node-project';
 import type { Starter } from './starter';
 
 type AppTemplate = 'cdk8s' | 'cdktf';
@@ -37,7 +37,7 @@ async function main(): Promise<void> {
 ${RUN_MAIN}`;
 
 const CDKTF_MAIN = `import { delimiter } from 'node:path';
-import { KubernetesProvider } from '@cdktf/provider-kubernetes/lib/provider';
+import { KubernetesProvider } from '@cdktf/provider-kubernetes/lib/provider/index.js';
 import { formatPlan } from 'brownfield';
 import { mount } from 'brownfield/cdktf';
 import platform, { app } from './platform';
@@ -58,50 +58,37 @@ ${RUN_MAIN}`;
 
 const ABOUT_TEST = '// It needs no cluster. After a change that you meant, run: npm test -- -u';
 
-const WITHOUT_SECRETS = `// The snapshot goes into Git, so it has only the keys of a Secret.
-function withoutSecrets(objects: unknown): unknown {
-  return JSON.parse(JSON.stringify(objects), (_, value) =>
-    value?.kind === 'Secret' && value.metadata
-      ? { ...value, data: Object.keys({ ...value.data, ...value.stringData }), stringData: undefined }
-      : value,
-  );
-}`;
-
 const CDK8S_TEST = `import { emptyCluster } from 'brownfield';
-import { Testing } from 'cdk8s';
+import { summarize } from 'brownfield/testing';
 import platform from './platform';
-
-${WITHOUT_SECRETS}
 
 ${ABOUT_TEST}
 test('${TEST_TITLE}', async () => {
   await platform.resolve({ cluster: emptyCluster() });
-  expect(withoutSecrets(Testing.synth(platform))).toMatchSnapshot();
+  expect(summarize(platform)).toMatchSnapshot();
 }, 60_000);
 `;
 
 const CDKTF_TEST = `import { emptyCluster } from 'brownfield';
 import { mount } from 'brownfield/cdktf';
-import { Testing } from 'cdktf';
+import { summarize } from 'brownfield/testing';
 import platform, { app } from './platform';
-
-${WITHOUT_SECRETS}
 
 ${ABOUT_TEST}
 test('${TEST_TITLE}', async () => {
-  const { stacks } = await mount(app, platform, { cluster: emptyCluster() });
-  const resources = Object.values(stacks).map((stack) => JSON.parse(Testing.synth(stack)).resource);
-  expect(withoutSecrets(resources)).toMatchSnapshot();
+  await mount(app, platform, { cluster: emptyCluster() });
+  expect(summarize(platform)).toMatchSnapshot();
 }, 60_000);
 `;
 
 const TSCONFIG = {
-  compilerOptions: { target: 'es2022', module: 'node16', strict: true, noEmit: true, types: ['node', 'jest'] },
+  compilerOptions: { target: 'es2022', module: 'preserve', strict: true, noEmit: true, types: ['node', 'jest'] },
   exclude: ['node_modules', 'dist', 'cdktf.out'],
 };
 
 const JEST_CONFIG = `module.exports = {
   transform: { '\\\\.ts$': '@swc/jest' },
+  moduleNameMapper: { '^(\\\\.{1,2}/.*)\\\\.js$': '$1' },
   modulePathIgnorePatterns: ['<rootDir>/cdktf.out/'],
 };
 `;
@@ -114,6 +101,7 @@ export async function appStarter(
   { name, id }: NewPlatform,
   notes: readonly string[],
   withTraefik: boolean,
+  { isModule, hasJestConfig }: NodeProject,
 ): Promise<Starter> {
   const { dependencies, devDependencies } = ownPackage();
   const ranges: Record<string, string> = { ...dependencies, ...devDependencies, brownfield: ownOrigin() };
@@ -152,7 +140,8 @@ export async function appStarter(
   return {
     files: {
       'platform.ts': `${platform.join('\n')}\n`,
-      ...own,
+      // An ES module names a file with its extension, which the jest config of a CommonJS project may not map.
+      ...mapValues(own, (text) => (isModule ? text.replace("'./platform'", "'./platform.js'") : text)),
       '__snapshots__/platform.test.ts.snap': snapshotFile(
         TEST_TITLE,
         await expectedBy(template, { name, id }, withTraefik),
@@ -165,7 +154,7 @@ export async function appStarter(
         devDependencies: withRanges(TOOLS),
       }),
       'tsconfig.json': json(TSCONFIG),
-      'jest.config.js': JEST_CONFIG,
+      ...(hasJestConfig ? {} : { 'jest.config.cjs': JEST_CONFIG }),
       '.gitignore': 'node_modules/\ndist/\ncdktf.out/\n*.tfstate*\n',
     },
     next: (hasOwnPackage) => [
@@ -179,14 +168,12 @@ export async function appStarter(
 }
 
 /** What the project's test will see. Under CI jest writes no snapshot, so the project has to come with one. */
-async function expectedBy(template: AppTemplate, { name, id }: NewPlatform, withTraefik: boolean): Promise<unknown> {
+async function expectedBy(template: AppTemplate, { name, id }: NewPlatform, withTraefik: boolean): Promise<string> {
   const platform = new AddonPlatform(name, { id });
   const addons = { namespaces: { names: ['apps'] }, ...(withTraefik ? { traefik: {} } : {}) };
   for (const [use, props] of Object.entries(addons))
     new Addon(platform, use, (await loadBuiltIn(use)) as AddonDefinition, props);
   const target = template === 'cdk8s' ? 'yaml' : 'terraform';
   const { plan } = await planOnCluster(platform, { cluster: emptyCluster() }, emittedAs(target));
-  return target === 'yaml'
-    ? manifestsOf(plan).map(({ object }) => object)
-    : STAGES.map((stage) => buildStack(plan, stage, false, (expression) => expression).toJson().resource);
+  return summaryOf(plan);
 }

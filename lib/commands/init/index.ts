@@ -16,7 +16,7 @@ import type { Starter } from './starter';
 import { starterFor, type Template } from './starters';
 
 /** A project that is there keeps these; its user adds what is needed. */
-const KEPT_FILES = ['package.json', 'tsconfig.json', 'jest.config.js', '.gitignore'];
+const KEPT_FILES = ['package.json', 'tsconfig.json', '.gitignore'];
 
 export interface InitRequest extends SourceRequest {
   readonly template: Template;

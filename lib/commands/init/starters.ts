@@ -5,6 +5,7 @@ import { ownFolder } from '../../support/own-package';
 import { printable } from '../../support/text';
 import type { NewPlatform } from '../new-platform';
 import { appStarter } from './app-starters';
+import { nodeProjectIn } from './node-project';
 import type { Starter } from './starter';
 
 export type Template = 'yaml' | 'cdk8s' | 'cdktf';
@@ -32,7 +33,7 @@ export async function starterFor(
   ];
   return template === 'yaml'
     ? yamlStarter(platform, notes, withTraefik, folder)
-    : appStarter(template, platform, notes, withTraefik);
+    : appStarter(template, platform, notes, withTraefik, nodeProjectIn(folder));
 }
 
 function yamlStarter(

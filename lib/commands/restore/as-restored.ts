@@ -11,7 +11,7 @@ import type { LiveObject } from '../../model/snapshot';
  * @param inventory As a snapshot has it.
  */
 export function asRestored(
-  source: Required<Omit<ClusterSource, 'isForSaving'>>,
+  source: Required<Omit<ClusterSource, 'isForSaving' | 'contextNamespace'>>,
   objects: readonly KubeObject[],
   inventory: readonly LiveObject[],
 ): ClusterSource {

@@ -5,11 +5,9 @@ import type { OutputTarget } from '../../model/declaration';
 import { DEFAULT_OUTPUT } from '../../model/default-output';
 import { emittedAs, isBlocked, type Plan } from '../../model/plan';
 import { writeOutput } from '../../outputs/files/output';
-import { controllersOf, type Delivery } from '../../outputs/gitops/delivery';
-import { withDeliveryProblems } from '../../outputs/gitops/delivery-problems';
-import { encryptedFor, yamlOutput } from '../../outputs/yaml';
+import { type Delivery } from '../../outputs/gitops/delivery';
 import { LastOutput } from '../../outputs/yaml/last-output';
-import { scannedManifestsOf } from '../../outputs/yaml/stages';
+import { type Synthesis, yamlSynthesis } from '../../outputs/yaml/synthesis';
 import { unlessBlocked } from '../../plan/blocked';
 import { type PlanReport, reportOf } from '../../plan/report';
 import { type ClusterOptions, planOnCluster } from '../../render/on-cluster';
@@ -50,9 +48,8 @@ export async function synthPlatform(
   options: SynthOptions,
   progress?: (message: string) => void,
 ): Promise<Plan> {
-  const { platform } = member;
+  const { platform, delivery } = member;
   const { target, portable = false, outdir, failOn } = options;
-  const delivery = target === 'yaml' ? member.delivery : undefined;
   const mode = emittedAs(target, portable);
   const lastOutput = new LastOutput(
     platform.name,
@@ -60,19 +57,19 @@ export async function synthPlatform(
     target === 'yaml' ? undefined : stackReader(platform.name, portable),
   );
   const { plan: planned } = await planOnCluster(platform, options, mode, { lastOutput });
-  const manifests =
-    target === 'yaml' && !isBlocked(planned) ? scannedManifestsOf(planned, controllersOf(delivery)) : [];
-  const plan = withWarningRules(withDeliveryProblems(planned, manifests, delivery), platform, { failOn, progress });
-  if (isBlocked(plan)) return plan;
-
-  if (delivery) lastOutput.refuseAnotherCluster(plan);
-  const encrypted = await encryptedFor(plan, manifests, delivery, outdir, platform.directory);
-  const output =
+  const rules = { failOn, progress };
+  const { plan, output }: Synthesis =
     target === 'yaml'
-      ? yamlOutput(plan, delivery, { isOfFleet: member.entry !== undefined, manifests, encrypted })
-      : (await import('../../terraform/emit/index.js')).terraformOutput(plan, portable, member.terraform);
+      ? await yamlSynthesis(platform, planned, { ...rules, outdir, lastOutput, delivery, isOfFleet: !!member.entry })
+      : await terraformSynthesis(withWarningRules(planned, platform, rules), portable, member.terraform);
+  if (!output) return plan;
   writeOutput(outdir, output);
-  lastOutput.remember(plan, encrypted);
+  if (target !== 'yaml') lastOutput.remember(plan);
   progress?.(`Wrote ${countOf(output.files.length, 'file')} to ${outdir}`);
   return plan;
+}
+
+async function terraformSynthesis(plan: Plan, portable: boolean, settings: Member['terraform']): Promise<Synthesis> {
+  if (isBlocked(plan)) return { plan };
+  return { plan, output: (await import('../../terraform/emit/index.js')).terraformOutput(plan, portable, settings) };
 }

@@ -19,10 +19,12 @@ import type { Source } from '../../render/objects/dependencies';
 import { groupBy, unique } from '../../support/collections';
 import { BrownfieldError } from '../../support/errors';
 import { listOf } from '../../support/text';
-import { writeOutput } from '../files/output';
+import type { Output } from '../files/output';
 import { secretsAmong } from '../files/secret-content';
 import { sideFiles, sideFolder } from '../files/side-files';
+import { controllersOf, type Delivery } from '../gitops/delivery';
 import { folderOf, type Manifest, manifestsOf } from '../yaml/stages';
+import { deliverWithApp, writeWithApp } from './app-output';
 import { constructsOf, isInPlatform, PlannedTree } from './planned-tree';
 import type { PlatformChart } from './platform-chart';
 import { keepOutputPrivate } from './private-output';
@@ -37,23 +39,25 @@ export class PlannedCharts {
   private readonly delivered: ReadonlyMap<ObjectKey, KubeObject>;
   private readonly tree: PlannedTree;
 
-  constructor(platform: PlatformChart, resolved: PlannedPlatform, isPlainInGit: boolean) {
+  /** @param folders What `app.synth()` is to write in the place of the charts, for a GitOps tool. */
+  constructor(platform: PlatformChart, resolved: PlannedPlatform, delivery: Delivery = {}, folders?: Output) {
     const { plan, sources } = resolved;
     const app = App.of(platform);
     this.platform = platform;
     this.sources = sources;
-    this.manifests = manifestsOf(plan);
+    this.manifests = manifestsOf(plan, controllersOf(delivery));
     // All that can fail comes before the tree is changed.
-    checkFileNames(this.manifests, app);
+    if (!folders) checkFileNames(this.manifests, app);
     this.delivered = stillDelivered(platform, resolved, new Set(this.manifests.map(({ step }) => step.key)));
     const written = [...this.manifests.map(({ step, object }) => [step.key, object] as const), ...this.delivered];
     const outputs = new Map(written.map(([key, object]) => [key, forCdk8sWriter(object)]));
-    const files = sideFiles(plan);
-    if (files.length > 0) writeOutput(app.outdir, { platform: platform.name, files, folders: [sideFolder(plan)] });
+    const isPlainInGit = delivery.secrets === 'plain';
+    const secrets = secretsAmong(folders ? [...this.delivered.values()] : written.map(([, object]) => object));
+    if (folders && !isPlainInGit) refuseUnencrypted([...secrets.keys()]);
 
-    if (secretsAmong(written.map(([, object]) => object)).size > 0) keepOutputPrivate(app, platform.name, isPlainInGit);
-
-    const inPlace = this.planManagedCharts(outputs);
+    if (secrets.size > 0) keepOutputPrivate(app, platform.name, isPlainInGit);
+    const managedCharts = platform.managed.flatMap(({ node }) => node.findAll()).filter((one) => Chart.isChart(one));
+    const inPlace = this.planManagedCharts(outputs, folders !== undefined);
     const staged = groupBy(
       this.manifests.filter(({ step }) => !inPlace.has(step.key)),
       ({ step }) => stageOfStep(step),
@@ -74,6 +78,18 @@ export class PlannedCharts {
     });
     this.connect(charts);
     this.tree = new PlannedTree(platform, sources, 'resolve');
+
+    if (folders) {
+      const kept = new Set(sources.filter(({ key }) => inPlace.has(key)).map(({ construct }) => Chart.of(construct)));
+      const replaced = new Set([...charts, ...managedCharts.filter((chart) => !kept.has(chart))]);
+      deliverWithApp(app, folders, replaced, () => {
+        this.checkUnchanged();
+      });
+    } else writeWithApp(app, { platform: platform.name, files: sideFiles(plan), folders: [sideFolder(plan)] });
+  }
+
+  checkUnchanged(): void {
+    this.tree.checkUnchanged();
   }
 
   /** All that is written, the objects of managed charts included. */
@@ -88,29 +104,43 @@ export class PlannedCharts {
     return change ? [change.message] : [];
   }
 
-  /** @returns The objects that are written where they stand. */
-  private planManagedCharts(outputs: ReadonlyMap<ObjectKey, unknown>): Set<ObjectKey> {
+  /**
+   * @param isInFolders All that the plan writes goes to the stages.
+   * @returns The objects that are written where they stand.
+   */
+  private planManagedCharts(outputs: ReadonlyMap<ObjectKey, unknown>, isInFolders: boolean): Set<ObjectKey> {
     const managed = new Set(this.platform.managed.flatMap(({ node }) => node.findAll()));
     const sources = this.sources.filter(({ construct }) => managed.has(construct));
+    // The items of a List come last in their chart, which is too late for a namespace.
+    const charts = sources.filter((source) => !isItem(source) || source.rendered.kind !== NAMESPACE);
     const isNeededElsewhere = neededElsewhere(
       this.manifests,
-      new Map(sources.map(({ key, construct }) => [key, Chart.of(construct)])),
+      new Map(charts.map(({ key, construct }) => [key, Chart.of(construct)])),
     );
+    const sourcesOf = groupBy(sources, ({ construct }) => construct);
     const inPlace = new Set<ObjectKey>();
-    for (const source of sources) {
-      const { key, construct } = source;
-      const stays = outputs.has(key) && !inPlace.has(key) && (this.delivered.has(key) || !isNeededElsewhere(key));
-      if (stays) {
+    for (const construct of [...managed].filter((one) => ApiObject.isApiObject(one))) {
+      const own = sourcesOf.get(construct) ?? [];
+      const writers: ApiObject[] = [];
+      for (const source of own) {
+        const { key } = source;
+        const moves = !this.delivered.has(key) && (isInFolders || isNeededElsewhere(key));
+        if (!outputs.has(key) || inPlace.has(key) || moves) continue;
         inPlace.add(key);
-        replaceOutput(ApiObject.of(construct), () => {
-          this.tree.checkUnedited([source]);
+        const isFirst = writers.length === 0;
+        const writer = isItem(source) ? objectForItem(source, writers.length) : construct;
+        writers.push(writer);
+        replaceOutput(writer, () => {
+          if (isFirst) this.tree.checkUnedited(own);
           return outputs.get(key);
         });
-      } else {
-        construct.node.scope?.node.tryRemoveChild(construct.node.id);
-        // A later plan of the platform must still find it.
-        this.platform.managed.push(construct);
       }
+      if (writers.includes(construct)) continue;
+      construct.node.scope?.node.tryRemoveChild(construct.node.id);
+      // A later plan of the platform must still find it.
+      this.platform.managed.push(construct);
+      // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- constructs takes a plain object here
+      Dependable.implement(construct, { dependencyRoots: [construct, ...writers] });
     }
     return inPlace;
   }
@@ -131,6 +161,35 @@ export class PlannedCharts {
       else Dependable.implement(chart, { dependencyRoots: chart === platform ? [...stages] : [chart, ...stages] });
     }
   }
+}
+
+function isItem({ construct, rendered }: Source): boolean {
+  const { kind } = ApiObject.of(construct);
+  return kind.endsWith('List') && kind !== rendered.kind;
+}
+
+/** Stands beside a List, for cdk8s to write one of its items. It declares nothing, since the List does. */
+function objectForItem({ construct: { node }, rendered }: Source, index: number): ApiObject {
+  const { apiVersion, kind, metadata } = rendered;
+  // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- its constructor was given a Construct
+  const scope = node.scope as Construct;
+  const object = new ApiObject(scope, `${node.id} item ${index + 1}`, {
+    apiVersion,
+    kind,
+    metadata: { name: metadata.name },
+  });
+  object.addDependency(...node.dependencies);
+  object.toJson = (): unknown => ({ apiVersion: 'v1', kind: 'List', items: [] });
+  return object;
+}
+
+/** What another tool delivers stays in its chart's file, which cdk8s writes in plain text. */
+function refuseUnencrypted(holders: readonly KubeObject[]): void {
+  if (holders.length === 0) return;
+  throw new BrownfieldError(
+    `Another tool delivers ${listOf(holders.map(describeObject), 3)} from a managed chart, whose file would hold the secrets unencrypted.`,
+    'Set onExisting: "adopt" for each under "objects", take them out of the chart, or set delivery.secrets to "plain".',
+  );
 }
 
 /** In these modes cdk8s names a file after the kind and the name alone, and one object would overwrite the other. */

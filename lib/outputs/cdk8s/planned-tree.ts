@@ -1,8 +1,9 @@
 import { ApiObject } from 'cdk8s';
 import type { IConstruct } from 'constructs';
-import { objectOf } from '../../constructs/tree';
-import { sameJson } from '../../kubernetes/objects/object';
+import { isEditedSince } from '../../constructs/steady-json';
+import { objectsOf } from '../../constructs/tree';
 import type { Source } from '../../render/objects/dependencies';
+import { groupBy } from '../../support/collections';
 import { BrownfieldError } from '../../support/errors';
 import type { PlatformChart } from './platform-chart';
 
@@ -52,10 +53,12 @@ export class PlannedTree {
 
   /** It takes a rendering to see an edit. */
   checkUnedited(sources: readonly Source[] = this.sources): void {
-    const edited = sources.find(
-      ({ construct, rendered }) => this.shape.has(construct) && !sameJson(objectOf(ApiObject.of(construct)), rendered),
-    );
-    if (edited) throw this.tooLate(`${edited.construct.node.path} was changed`);
+    for (const [construct, planned] of groupBy(sources, (source) => source.construct)) {
+      const render = (): unknown => objectsOf(ApiObject.of(construct)).map(({ object }) => object);
+      const objects = planned.map(({ rendered }) => rendered);
+      if (this.shape.has(construct) && isEditedSince(objects, render))
+        throw this.tooLate(`${construct.node.path} was changed`);
+    }
   }
 
   private dependencyCount(construct: IConstruct): number {

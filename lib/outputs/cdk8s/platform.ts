@@ -7,25 +7,31 @@ import {
   type PlatformProps,
   type PlatformRoot,
 } from '../../constructs/platform-root';
+import { parseOptions } from '../../constructs/options';
 import { PLATFORM } from '../../constructs/platform-scope';
 import { withSecretsOf } from '../../constructs/platform-secrets';
 import { isFields } from '../../kubernetes/objects/object';
-import { emittedAs } from '../../model/plan';
+import { emittedAs, type Plan } from '../../model/plan';
 import { unlessBlocked } from '../../plan/blocked';
 import { type PlanReport, reportOf } from '../../plan/report';
 import { type ClusterOptions, planOnCluster } from '../../render/on-cluster';
 import { withWarningRules } from '../../render/warnings';
 import { BrownfieldError } from '../../support/errors';
+import { controllersOf, type Delivery } from '../gitops/delivery';
+import { deliverySchema } from '../gitops/delivery-schema';
 import { LastOutput } from '../yaml/last-output';
+import { type Synthesis, yamlSynthesis } from '../yaml/synthesis';
+import { refuseSecondDelivery } from './app-output';
 import { PlannedCharts } from './planned-charts';
-import { changedTooLate } from './planned-tree';
+import { changedTooLate, type PlannedTree } from './planned-tree';
 
 export interface ResolveOptions extends ClusterOptions {
   /**
-   * `{ secrets: 'plain' }` lets Git have manifests that hold secrets.
+   * With `flux`, `argocd` or sops, `app.synth()` writes the platform as `brownfield synth` does, in a folder for each
+   * stage. `{ secrets: 'plain' }` alone lets Git have cdk8s's own files.
    * @default Git ignores the app's manifests if one holds a secret
    */
-  readonly delivery?: { readonly secrets?: 'plain' };
+  readonly delivery?: Delivery;
 }
 
 /** What one cluster should have. Place addons, and any cdk8s construct, under it. Nothing in it is written unplanned. */
@@ -41,6 +47,7 @@ export class Platform extends Chart implements PlatformRoot {
   /** @internal */
   readonly managed: IConstruct[] = [];
   private state: 'declaring' | 'resolving' | 'mounted' | PlannedCharts = 'declaring';
+  private planned?: { readonly plan: Plan; readonly tree: Pick<PlannedTree, 'checkUnchanged'> };
 
   /** A platform in your cdk8s or cdktf app. */
   constructor(scope: Construct, name: string, props?: PlatformProps);
@@ -101,19 +108,10 @@ export class Platform extends Chart implements PlatformRoot {
         `Platform ${this.name} is resolved already.`,
         'Call resolve() once, after the last change.',
       );
-    if (![undefined, 'plain'].includes(options.delivery?.secrets))
-      throw new BrownfieldError(
-        'app.synth() cannot encrypt.',
-        'Write the platform with synthYaml(), which can run sops.',
-      );
+    const delivery = parseOptions(deliverySchema.optional(), options.delivery, 'delivery', 'Correct the option.');
     this.state = 'resolving';
     try {
-      const lastOutput = new LastOutput(this.name, App.of(this).outdir);
-      const planned = await planOnCluster(this, options, emittedAs('yaml'), { lastOutput });
-      const plan = unlessBlocked(withWarningRules(planned.plan, this));
-      this.state = withSecretsOf(this, () => new PlannedCharts(this, planned, options.delivery?.secrets === 'plain'));
-      lastOutput.remember(plan);
-      return reportOf(plan);
+      return reportOf(await withSecretsOf(this, () => this.planIntoApp(options, delivery)));
     } catch (cause) {
       this.state = 'declaring';
       throw cause;
@@ -134,15 +132,47 @@ export class Platform extends Chart implements PlatformRoot {
    * For `mount`, which has put the plan in stacks.
    * @internal
    */
-  markAsMounted(): void {
+  markAsMounted(plan: Plan, tree: PlannedTree): void {
+    this.planned = { plan, tree };
     if (!isCdk8sApp(this.node.root)) this.state = 'mounted';
+  }
+
+  /**
+   * What `resolve` or `mount` planned, if it still holds.
+   * @internal
+   */
+  checkedPlan(): Plan {
+    if (!this.planned)
+      throw new BrownfieldError(`Platform ${this.name} has not been planned.`, `Call "${this.planningCall()}" first.`);
+    this.planned.tree.checkUnchanged();
+    return this.planned.plan;
+  }
+
+  private async planIntoApp(options: ClusterOptions, delivery: Delivery | undefined): Promise<Plan> {
+    const app = App.of(this);
+    const { outdir } = app;
+    const lastOutput = new LastOutput(this.name, outdir);
+    const planned = await planOnCluster(this, options, emittedAs('yaml'), { lastOutput });
+    const needsFolders = controllersOf(delivery).length > 0 || delivery?.secrets === 'sops';
+    const { plan, output }: Synthesis = needsFolders
+      ? await yamlSynthesis(this, planned.plan, { outdir, lastOutput, delivery })
+      : { plan: withWarningRules(planned.plan, this) };
+    unlessBlocked(plan);
+    if (output) refuseSecondDelivery(app, this.name);
+    this.state = new PlannedCharts(this, planned, delivery, output);
+    this.planned = { plan, tree: this.state };
+    if (!output) lastOutput.remember(plan);
+    return plan;
   }
 
   private faults(): string[] {
     if (this.state === 'mounted') return [];
     if (typeof this.state !== 'string') return this.state.faults();
-    const call = isCdk8sApp(this.node.root) ? 'await platform.resolve()' : 'await mount(app, platform)';
-    return [`Platform ${this.name} has not been planned. Call "${call}" before synthesizing.`];
+    return [`Platform ${this.name} has not been planned. Call "${this.planningCall()}" before synthesizing.`];
+  }
+
+  private planningCall(): string {
+    return isCdk8sApp(this.node.root) ? 'await platform.resolve()' : 'await mount(app, platform)';
   }
 }
 

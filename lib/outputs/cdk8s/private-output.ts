@@ -7,7 +7,7 @@ import { asGlob } from '../files/git';
 import { keepOutOfGit, refuseEncrypted } from '../files/output';
 
 const FOR_GIT =
-  'To deliver it from Git, write it with synthYaml() and delivery.secrets "sops", or give resolve() { delivery: { secrets: "plain" } }. If nothing is delivered from there, take it out of Git';
+  'To deliver it from Git, give resolve() { delivery: { secrets: "sops" } }, or "plain". If nothing is delivered from there, take it out of Git';
 
 /**
  * Has `app.synth()` write manifests that only the user may read and, unless they are for Git, that Git ignores.

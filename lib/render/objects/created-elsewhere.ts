@@ -18,6 +18,7 @@ export function afterOtherStacks(source: ClusterSource, createdElsewhere?: Creat
   return {
     cover: async (needs, declared) => completed(await source.cover(needs, declared)),
     list: source.list,
+    contextNamespace: source.contextNamespace,
     resourcesOf: source.resourcesOf?.bind(source),
     readSecrets: source.readSecrets?.bind(source),
   };

@@ -40,7 +40,7 @@ export function declare(
   const declareOne = (added: Added): Declaration => {
     const {
       place,
-      options: { namespace = 'default', skip, ...handling },
+      options: { namespace = added.listNamespace ?? 'default', skip, ...handling },
     } = added;
     const given = adapted(added, capability);
     const object = inScope(normalize(unmarked(given)), namespace);

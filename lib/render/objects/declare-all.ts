@@ -1,7 +1,6 @@
 import type { Cluster } from '../../cluster/snapshot/cluster';
 import { crdsByKind, scoper } from '../../cluster/snapshot/scope';
 import type { PlatformRoot } from '../../constructs/platform-root';
-import { objectsIn, objectsUnder } from '../../constructs/tree';
 import { keyOf, type KindId, kindOf, type ObjectKey } from '../../kubernetes/objects/identity';
 import { type KubeObject, omit } from '../../kubernetes/objects/object';
 import type { Declaration } from '../../model/declaration';
@@ -11,7 +10,7 @@ import { apiCapability } from '../../plan/capabilities/api-capability';
 import { BrownfieldError } from '../../support/errors';
 import { LIMITS } from '../../support/limits';
 import type { AddonInputs, RenderedAddon } from '../addons/render-addon';
-import { capabilityIn } from '../addons/rendering';
+import { type Added, capabilityIn } from '../addons/rendering';
 import { type CreatedElsewhere, reusedIfCreatedElsewhere } from './created-elsewhere';
 import { customize, type Customized } from './customize';
 import { type Batch, declare } from './declarations';
@@ -24,12 +23,11 @@ import { finishRollbackHooks } from './rollback-hooks';
 export function declareAll(
   platform: PlatformRoot,
   rendered: readonly RenderedAddon[],
+  own: readonly Added[],
   setting: AddonInputs,
   { cluster, createdElsewhere }: { cluster: Cluster; createdElsewhere?: CreatedElsewhere },
 ): Pick<Desired, 'addons' | 'own'> & { sources: Source[] } {
   const { outputs } = setting;
-  const placed = [...objectsUnder(platform), ...objectsIn(platform.managed ?? [])];
-  const own = placed.map((one) => ({ ...one, options: {} }));
   const objects = [...rendered.flatMap(({ added }) => added), ...own].map(({ object }) => object);
   if (objects.length > LIMITS.objects) {
     const fault = `Platform ${platform.name} declares ${objects.length} objects, more than the limit of ${LIMITS.objects}.`;

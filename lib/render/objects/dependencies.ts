@@ -7,7 +7,7 @@ import { groupBy } from '../../support/collections';
 import { listOf } from '../../support/text';
 import type { RenderedAddon } from '../addons/render-addon';
 
-/** An ApiObject, and what it rendered. */
+/** An ApiObject, and what it rendered. A List has one for each item. */
 export interface Source {
   readonly construct: IConstruct;
   readonly key: ObjectKey;
@@ -32,7 +32,9 @@ export function dependenciesIn(
 
   const byAddon = groupBy(declarations, ({ addon }) => addon);
   const keys = new Map<IConstruct, readonly ObjectKey[]>([
-    ...sources.map(({ construct, key }) => [construct, [key]] as const),
+    ...[...groupBy(sources, ({ construct }) => construct)].map(
+      ([construct, own]) => [construct, own.map(({ key }) => key)] as const,
+    ),
     ...addons.map(
       ({ addon, outcome }) => [addon, byAddon.get(outcome.name)?.map(({ object }) => keyOf(object)) ?? []] as const,
     ),

@@ -61,6 +61,7 @@ async function planAndMount(
   const switchedOff = plan.steps.flatMap((step) => (isManagedStep(step) ? [] : (resourceIn(stacks, step) ?? [])));
   markStacks(platform.name, Object.values(stacks), switchedOff);
   others.addDependencies(plan, stacks);
+  platform.markAsMounted(plan, tree);
   takePlaceOf(platform, stacks.retained, host);
   // An Aspect of a later stack may yet rename one of its resources.
   app.node.addValidation({ validate: () => (scanApp().checkForClashes(plan), []) });
@@ -102,7 +103,6 @@ function resourceIn(stacks: Readonly<Record<Stage, MountedStack>>, step: Step): 
 
 /** The stacks take on the platform's dependencies. It leaves the app, where cdktn may allow nothing but stacks. */
 function takePlaceOf(platform: Platform, first: TerraformStack, host: Host): void {
-  platform.markAsMounted();
   for (const planned of [platform, ...platform.managed]) {
     for (const { node } of planned.node.findAll().flatMap((construct) => construct.node.dependencies)) {
       const stack = node.scopes.findLast((scope) => host.TerraformStack.isStack(scope));
