@@ -67,6 +67,7 @@ export const PROBLEM_CODES = {
     'claim-would-not-bind': ['either', "A claim's StorageClass is missing or has no driver."],
     'ingress-not-served': ['either', 'No running controller would handle this Ingress.'],
     'no-load-balancer': ['warning', 'Nothing was found that gives LoadBalancer Services an address.'],
+    'host-port-taken': ['warning', "k3s's ServiceLB holds a LoadBalancer Service's port for another Service."],
     'no-metrics': ['warning', 'An autoscaler needs the metrics API, which is missing.'],
     'pods-not-admitted': ['either', "The namespace's Pod Security level would, or may, refuse these pods."],
     'class-without-backend': ['warning', '`doctor` found a class with no driver or running controller.'],
@@ -148,6 +149,10 @@ export const PROBLEM_CODES = {
     'computed-name': ['warning', "A resource's name is not known before an apply."],
     'cannot-adopt': ['either', 'The module is downloaded, or no override of the resource is safe.'],
     'block-overridden': ['warning', 'An override applies to every instance of a block, also to new ones.'],
+    'chart-collides': ['either', "A `helm_release`'s chart has objects that exist already, or its name is used up."],
+    'release-reused': ['warning', 'A release is as declared, but importing it would change what runs.'],
+    'release-not-deployed': ['warning', 'A reused release has failed, or is pending.'],
+    'values-shown': ['warning', "Terraform's first plan prints the values of a release that it imports."],
     'writes-not-checked': ['warning', 'A resource may write objects that brownfield cannot see beforehand.'],
     'cluster-not-checked': [
       'warning',

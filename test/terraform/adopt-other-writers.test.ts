@@ -71,7 +71,8 @@ describe.each([
   test('needs no setting if its target is absent, or the state has it', async () => {
     expect(await adopting(type, body, { live: [] }).report).toMatchObject({
       resources: [{ action: 'create' }],
-      problems: [],
+      // Its chart is nowhere to be had.
+      problems: type === 'helm_release' ? [{ severity: 'warning', code: 'writes-not-checked' }] : [],
     });
     expect(await adopting(type, body, { isInState: true }).report).toMatchObject({
       resources: [{ action: 'unchanged' }],

@@ -95,7 +95,11 @@ export async function textsInValues(request: ChartRequest): Promise<string[]> {
 
 /** What Helm is given. */
 export async function mergedValues(sources: ValueSources): Promise<Fields> {
-  return (await layersOf(sources)).reduce(merged, {});
+  return mergedLayers(await layersOf(sources));
+}
+
+export function mergedLayers(layers: readonly Fields[]): Fields {
+  return layers.reduce(merged, {});
 }
 
 async function layersOf({ valueFiles, values }: ValueSources): Promise<Fields[]> {
@@ -174,7 +178,7 @@ function dryRun(command: readonly string[], request: ChartRequest, layers: reado
     ];
     const path = typeof chart === 'string' ? chart : './chart.tgz';
     if (typeof chart !== 'string') writeFileSync(join(folder, path), chart);
-    const values = toYaml(layers.reduce(merged, {}));
+    const values = toYaml(mergedLayers(layers));
     const helm = (server?: string): Promise<RunResult> =>
       runHelm([...command, ...flags, '--', release, path], folder, values, server);
     const { ok, stdout, stderr } = await (cluster ? withServer(request, cluster(), helm) : helm());

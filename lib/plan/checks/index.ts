@@ -10,6 +10,7 @@ import { fieldsAreValid } from './fields';
 import { nodePortsAreFree } from './node-ports';
 import { namespaceExists, servedApi } from './placement';
 import { podsAreAdmitted } from './pod-security';
+import { hostPortsAreFree } from './service-lb';
 import { singleDefaultClass, singleWebhook } from './singletons';
 import { terraformCanUpdate } from './terraform';
 import { terraformRightsProblems } from './terraform-rights';
@@ -26,6 +27,7 @@ const OF_CLUSTER: readonly Check[] = [
   singleDefaultClass,
   singleWebhook,
   advisory(nodePortsAreFree, 'its node ports and cluster IP are free'),
+  advisory(hostPortsAreFree),
   terraformCanUpdate,
   volumesSurvive,
   advisory(claimsBind, 'its claims will bind'),

@@ -70,6 +70,10 @@ export class Additions {
     for (const assertion of isUnedited(block, members, source)) put(blocks, ['check', name, 'assert'], assertion);
   }
 
+  define({ folder }: Block, locals: Fields): void {
+    for (const [name, value] of Object.entries(locals)) put(this.of(folder).blocks, ['locals', name], value);
+  }
+
   override({ folder, type, name }: Block, override: Fields, toggle: string | undefined): void {
     put(this.of(folder).overrides, [type, name], override);
     if (toggle === undefined) return;
@@ -176,6 +180,7 @@ export function carryOut(
       const { treatment, members } = treat(block, decided, setting);
       if (treatment.is === 'manual') return members.map((member) => leftToUser(member, treatment.why, treatment.step));
       if (!isEmpty(treatment.override)) additions.override(block, treatment.override, treatment.toggle);
+      additions.define(block, treatment.locals ?? {});
       const { is } = treatment;
       if (is === 'allowed') {
         // Destroying it would remove the fields, and not give them their old values.

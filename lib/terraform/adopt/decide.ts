@@ -26,12 +26,14 @@ import { listPaths } from '../../plan/diff/difference';
 import { declaredStep, type StepContext } from '../../plan/steps/step';
 import { declare, ruleFor } from '../../render/objects/declarations';
 import { registerSecretsOf } from '../../secrets/classifier';
-import { decidePatch, decideRelease, takenAs } from './decide-others';
+import { decidePatch, type Decision, takenAs } from './decide-others';
 import type { Decided, Taken } from './decided';
 import { guardKey, type Intent, INTENTS } from './guard';
 import type { Instance } from './model';
 import { bareObjectOf, declaredObjectOf } from './objects';
 import { isSameSecret, withEncodedValues } from './secret-values';
+import { decideRelease } from './releases/decide';
+import { withPortsChecked } from './service-ports';
 import type { Policy } from './types';
 import { writerOf } from './writers';
 
@@ -42,6 +44,8 @@ export function platformFor({ onExisting, objects }: Policy): PlatformRoot {
 
 export interface Adoption {
   readonly platform: PlatformRoot;
+  /** Where Terraform runs. */
+  readonly directory: string;
   /** The guard's keys from earlier runs. */
   readonly guarded: ReadonlySet<string>;
   /** Remedies name the flags of `brownfield adopt`, and not `objects`. */
@@ -52,7 +56,7 @@ export interface Adoption {
 export async function decideInstances(
   instances: readonly Instance[],
   source: ClusterSource,
-  { platform, guarded, isPolicyByFlag }: Adoption,
+  { platform, directory, guarded, isPolicyByFlag }: Adoption,
 ): Promise<Decided[]> {
   const basics = clusterOf(await source.cover([]));
   const crds = crdsByKind(basics, []);
@@ -99,8 +103,19 @@ export async function decideInstances(
     return isReused ? 'reuse' : intent;
   };
 
+  const releases = new Map<Instance, Decision>();
+  for (const instance of instances) {
+    const object = writerOf(instance.block.type) === 'release' ? bareObjectOf(instance) : undefined;
+    // Whether a reused release may stay imported depends on what it has become.
+    if (!object || (instance.isInState && earlierIntent(instance, object) !== 'reuse')) continue;
+    const onExisting = ruleFor(platform, keyOf(object))?.onExisting ?? platform.settings.onExisting;
+    const site = { cluster, list: source.list, directory };
+    releases.set(instance, await decideRelease({ instance, object, onExisting, isPolicyByFlag }, site));
+  }
+
   const decideOther = (instance: Instance, object: KubeObject): Omit<Decided, 'instance' | 'clusterId'> => {
-    const isRelease = writerOf(instance.block.type) === 'release';
+    const release = releases.get(instance);
+    if (release) return { object, ...release };
     if (instance.isInState) {
       const intent = INTENTS.find((one) => guarded.has(guardKey(one, instance.address, clusterId)));
       if (!intent) return { object, action: 'unchanged', reason: IN_STATE, problems: [] };
@@ -113,15 +128,15 @@ export async function decideInstances(
       };
     }
     const onExisting = ruleFor(platform, keyOf(object))?.onExisting ?? platform.settings.onExisting;
-    const live = isRelease ? undefined : liveOf(object, cluster);
+    const live = liveOf(object, cluster);
     if (live && mayBeInState(instance, live, onExisting)) return { object, ...assumedInState(instance, live) };
     return {
       object,
-      ...(isRelease ? decideRelease : decidePatch)({ instance, object, onExisting, isPolicyByFlag }, cluster),
+      ...decidePatch({ instance, object, onExisting, isPolicyByFlag }, cluster),
     };
   };
 
-  return instances.map((instance): Decided => {
+  const decisions = instances.map((instance): Decided => {
     const writer = writerOf(instance.block.type);
     const target = writer === 'release' || writer === 'patch' ? bareObjectOf(instance) : undefined;
     if (target)
@@ -176,6 +191,7 @@ export async function decideInstances(
       taken: intent && taken(intent, isImported, isMatch),
     };
   });
+  return decisions.map((decided) => withPortsChecked(decided, cluster));
 }
 
 const IN_STATE = "Terraform's state has it";

@@ -18,6 +18,19 @@ export interface Taken {
   readonly isEditable?: boolean;
   /** An autoscaler sets its replicas. */
   readonly isAutoscaled?: boolean;
+  readonly release?: TakenRelease;
+}
+
+/** The provider follows the import of a Helm release with an upgrade. */
+interface TakenRelease {
+  /** It is the chart's objects that exist, so there is nothing to import. */
+  readonly isAbsent?: boolean;
+  /** What that upgrade would do. Undefined if it changes nothing. */
+  readonly asDeclared?: string;
+  /** The same without hooks, and with the release's own version and values. */
+  readonly ifHeld?: string;
+  /** How the user accepts it. */
+  readonly adoptRule: string;
 }
 
 export interface Decided {

@@ -1,7 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { at, type Fields, fieldsAt, isFields, isList, mapValues, omit } from '../../kubernetes/objects/object';
 import { asList, asMap, asText, items } from '../../kubernetes/views/tolerant';
-import { memoized } from '../../support/collections';
+import { parseStrictJson } from '../../kubernetes/yaml/json';
+import { memoized, unique } from '../../support/collections';
 import { BrownfieldError, messageOf } from '../../support/errors';
 import type { TerraformState } from '../run/json';
 import { GUARD_NAME } from './guard';
@@ -29,7 +30,12 @@ export function readState(path: string): State {
   );
   const guard = resources.find(({ name }) => name === GUARD_NAME);
   return {
-    addresses: new Set(resources.map(({ type, name }) => `${type ?? ''}.${name ?? ''}`)),
+    addresses: new Set(
+      resources.flatMap(({ type, name, instances }) => {
+        const address = `${type ?? ''}.${name ?? ''}`;
+        return [address, ...items(instances).map(({ index_key: key }) => addressOf(address, key))];
+      }),
+    ),
     guardKeys: items(guard?.instances).flatMap((instance) => asText(instance.index_key) ?? []),
   };
 }
@@ -50,24 +56,64 @@ export function instancesOfStack(json: StackJson, state: State | undefined): Ins
     Object.entries(asMap(resources)).flatMap(([name, given]): Instance[] => {
       if (!writerOf(type)) return [];
       const body = asMap(given);
-      const address = `${type}.${name}`;
-      const values = fieldsAt(withKnownValues(omit(body, ['//']), json));
       const repetition = (['count', 'for_each'] as const).find((argument) => argument in body);
       const hasIgnoreChanges = at(body, 'lifecycle', 'ignore_changes') !== undefined;
       const references = referencesIn(text, type, name);
-      const isNamespaceUnknown = namespaceIn(body, type) && !namespaceIn(values, type);
-      return [
-        {
+      const block = { folder: ROOT_FOLDER, type, name, repetition, hasIgnoreChanges, references };
+      const repeats = repetition && repeatsOf(repetition, body[repetition], json);
+      return (repeats ?? [undefined]).map((repeat): Instance => {
+        const scope = { ...json, repeat };
+        const address = addressOf(`${type}.${name}`, repeat?.key);
+        const values = fieldsAt(withKnownValues(omit(body, ['//']), scope));
+        const isNamespaceUnknown = namespaceIn(body, type) && !namespaceIn(values, type);
+        return {
           address,
-          block: { folder: ROOT_FOLDER, type, name, repetition, hasIgnoreChanges, references },
+          block,
           provider: providerOf(asText(body.provider) ?? providerNameOf(type)),
           values,
-          isComputed: repetition !== undefined || Boolean(isNamespaceUnknown),
-          isInState: importedOrMovedByUser.includes(address) || state?.addresses.has(address),
-        },
-      ];
+          unknown: unknownIn(body, scope),
+          isComputed: (repetition !== undefined && !repeats) || Boolean(isNamespaceUnknown),
+          isInState:
+            [address, `${type}.${name}`].some((one) => importedOrMovedByUser.includes(one)) ||
+            state?.addresses.has(address),
+        };
+      });
     }),
   );
+}
+
+/** One instance of a `count` or a `for_each`. */
+interface Repeat {
+  readonly key: string | number;
+  readonly value?: unknown;
+}
+
+/** What an expression can name. */
+interface Scope extends StackJson {
+  readonly repeat?: Repeat;
+}
+
+/** Undefined unless they are given as a literal. */
+function repeatsOf(repetition: 'count' | 'for_each', given: unknown, json: StackJson): Repeat[] | undefined {
+  const value = isKnown(given, json) ? withKnownValues(given, json) : literalIn(given);
+  if (repetition === 'count')
+    return typeof value === 'number' ? Array.from({ length: value }, (_, key) => ({ key })) : undefined;
+  if (isFields(value)) return Object.entries(value).map(([key, one]) => ({ key, value: one }));
+  if (!isList(value) || !value.every((one) => typeof one === 'string')) return undefined;
+  return unique(value).map((key) => ({ key, value: key }));
+}
+
+/** cdktf writes an iterator's list or map as an expression, which is JSON but for its equals signs. */
+function literalIn(expression: unknown): unknown {
+  const [, set, map] = /^\$\{(?:toset\((.*)\)|(.*))\}$/s.exec(asText(expression) ?? '') ?? [];
+  const text = set ?? map ?? '';
+  if (/[$%]\{/.test(text)) return undefined;
+  const asJson = text.replace(/("(?:\\.|[^"\\])*")|=/g, (_, quoted?: string) => quoted ?? ':');
+  return at(parseStrictJson(`{"value": ${asJson}}`), 'value');
+}
+
+function addressOf(resource: string, key: unknown): string {
+  return key === undefined ? resource : `${resource}[${JSON.stringify(key)}]`;
 }
 
 function namespaceIn(body: Fields, type: string): unknown {
@@ -77,10 +123,21 @@ function namespaceIn(body: Fields, type: string): unknown {
   );
 }
 
+function isKnown(value: unknown, json: Scope): boolean {
+  if (isList(value) || isFields(value)) return Object.values(value).every((item) => isKnown(item, json));
+  return value === undefined || withKnownValues(value, json) !== undefined;
+}
+
+/** As a plan marks them. */
+function unknownIn(value: unknown, json: Scope): unknown {
+  if (isList(value)) return value.map((item) => unknownIn(item, json));
+  return isFields(value) ? mapValues(value, (item) => unknownIn(item, json)) : !isKnown(value, json);
+}
+
 const MOST_HOPS = 16;
 
 /** A value as Terraform will read it. An expression is left out, unless it only names a literal of the same stack. */
-function withKnownValues(value: unknown, json: StackJson, hops: number = 0): unknown {
+function withKnownValues(value: unknown, json: Scope, hops: number = 0): unknown {
   if (isList(value)) return value.map((item) => withKnownValues(item, json, hops) ?? null);
   if (isFields(value)) {
     const entries = Object.entries(mapValues(value, (item) => withKnownValues(item, json, hops)));
@@ -94,12 +151,15 @@ function withKnownValues(value: unknown, json: StackJson, hops: number = 0): unk
   });
   const given = parts.filter((part) => part !== '');
   if (given.length === 1) return given[0];
-  return given.every((part) => typeof part === 'string') ? given.join('') : undefined;
+  return given.every((part) => ['string', 'number'].includes(typeof part)) ? given.join('') : undefined;
 }
 
-function referredTo(expression: string, json: StackJson): unknown {
+function referredTo(written: string, json: Scope): unknown {
+  const expression = written.replace(/\["([\w-]+)"\]/g, '.$1');
   if (!/^[\w-]+(\.[\w-]+|\[0\])+$/.test(expression)) return undefined;
   const [first = '', ...steps] = expression.replaceAll('[0]', '.0').split('.');
+  if (first === 'count') return json.repeat?.key;
+  if (first === 'each') return at(json.repeat, ...steps);
   // cdktf writes a single block without its list, and a manifest's object has what the manifest declares.
   const step = (value: unknown, name: string): unknown => {
     if (name === '0') return isList(value) ? value[0] : value;

@@ -13,8 +13,10 @@ import { computedFields } from '../emit/computed-fields';
 import { countIf, toTerraformValue } from '../emit/expression';
 import { type BlockSource, ignoredBy } from './block-source';
 import type { Decided, Taken } from './decided';
+import { leavingOutReused } from './left-out';
 import type { Block } from './model';
 import { isHidden, othersArguments } from './others-arguments';
+import { treatRelease } from './releases/treatment';
 import { firstBlock, writerOf } from './writers';
 
 /** How a block carries out what was decided about its instances. */
@@ -29,6 +31,8 @@ export type Treatment =
       readonly is: 'off' | 'frozen' | 'applied' | 'allowed';
       /** The arguments that replace the user's. */
       readonly override: Fields;
+      /** Local values that those read. */
+      readonly locals?: Fields;
       /** The variable that switches it on again. */
       readonly toggle?: string;
       /** What the user must know of it. */
@@ -64,6 +68,12 @@ export function treat(
 ): { treatment: Treatment; members: readonly Decided[] } {
   const asDecided = { treatment: treatAsDecided(block, members, setting), members };
   if (asDecided.treatment.is === 'off' || block.isDownloaded) return asDecided;
+  // These providers overwrite what they are not kept from, and the import of a release is an upgrade.
+  const writer = writerOf(block.type);
+  const isPartlyOff = writer === 'release' || (writer === 'kubectl' && asDecided.treatment.is === 'manual');
+  const partly =
+    isPartlyOff && leavingOutReused(block, members, setting, (rest) => treatAsDecided(block, rest, setting));
+  if (partly) return partly;
   const written = members.map((member): Decided => {
     const { taken } = member;
     return taken?.isEditable && !wouldRestart(block, taken)
@@ -93,11 +103,12 @@ function treatAsDecided(block: Block, members: readonly Decided[], setting: Sett
       return { is: 'allowed', override: { ...(needsForce && { force: true }), lifecycle: PROTECTED } };
     if (!needsForce) return { is: 'allowed', override: {} };
   }
-  if (block.isDownloaded) return importedAsItIs(block, members, setting);
+  if (block.isDownloaded)
+    return writer === 'release' ? treatRelease(block, members) : importedAsItIs(block, members, setting);
   if (areAllTaken && block.references.length === 0 && taken.every((one) => one.intent === 'reuse' && !one.isImported))
     return switchedOff(block);
   if (writer === 'kubectl') return importedByKubectl(taken, areAllTaken);
-  if (writer === 'release' && isWritten) return { is: 'applied', override: { lifecycle: PROTECTED } };
+  if (writer === 'release') return treatRelease(block, members);
   if (writer !== 'object') {
     const step = areAllTaken ? 'Remove the resource and what reads it, or adopt the object.' : SPLIT;
     return { is: 'manual', why: 'the resource cannot be switched off', step };

@@ -1,0 +1,44 @@
+import type { Decided } from '../decided';
+import type { Block } from '../model';
+import type { Treatment } from '../treatment';
+import { unknownAmong } from './values';
+
+const PROTECTED = { prevent_destroy: true };
+/**
+ * An import leaves these empty or at their defaults, and an upgrade with no values keeps the release's.
+ * `ignore_changes = all` would hide the repository too, without which the provider cannot plan.
+ */
+const HELD = ['values', 'set', 'set_sensitive', 'version', 'reset_values', 'recreate_pods', 'force_update'];
+/** Older providers lack these. */
+const HELD_IF_SET = ['set_list', 'set_wo_revision', 'postrender'];
+
+/** For a `helm_release` that is not switched off. */
+export function treatRelease(block: Block, members: readonly Decided[]): Treatment {
+  const taken = members.flatMap((member) => member.taken ?? []);
+  const reused = taken.filter(({ intent }) => intent !== 'write');
+  // No file can be added to a downloaded module. The guard in the root module still refuses a destroy.
+  const override = block.isDownloaded ? {} : { lifecycle: PROTECTED };
+  const split = 'Give it a resource of its own, outside any downloaded module, that no expression reads.';
+  if (taken.some(({ release }) => release?.isAbsent)) {
+    if (reused.length === 0 && taken.every(({ release, isImported }) => isImported || release?.isAbsent))
+      return { is: 'allowed', override };
+    return { is: 'manual', why: 'its resource can be neither switched off nor imported as a whole', step: split };
+  }
+  const canBeHeld = reused.length === members.length && !block.isDownloaded;
+  if (canBeHeld && reused.every(({ release, isImported }) => isImported || release?.ifHeld === undefined)) {
+    const isSet = (argument: string): boolean =>
+      members.some(({ instance }) => argument in instance.values || unknownAmong(instance, [argument]));
+    const lifecycle = { ...PROTECTED, ignore_changes: [...HELD, ...HELD_IF_SET.filter(isSet)] };
+    const caveat =
+      "an expression reads it, so it is imported: Terraform's first plan prints its values, and Helm records them as a new revision, without hooks";
+    return { is: 'frozen', override: { disable_webhooks: true, lifecycle }, caveat };
+  }
+  const disturbed = reused.find(({ release }) => (canBeHeld ? release?.ifHeld : release?.asDeclared) !== undefined);
+  if (disturbed?.release) {
+    const { ifHeld, asDeclared, adoptRule } = disturbed.release;
+    const why = `its resource cannot be switched off, and the upgrade that follows an import ${(canBeHeld ? ifHeld : asDeclared) ?? ''}`;
+    return { is: 'manual', why, step: `${split} Or accept that upgrade with ${adoptRule}.` };
+  }
+  const caveat = 'it cannot be switched off, so it is imported as it is declared, and an edit to it will be applied';
+  return { is: 'applied', override, caveat: reused.length > 0 ? caveat : undefined };
+}
