@@ -1,6 +1,7 @@
 import type { App, TerraformResource, TerraformStack } from 'cdktf';
 import * as host from 'cdktf';
 import type { Platform } from './outputs/cdk8s/platform';
+import { adoptStackPortably } from './terraform/adopt/portable/stack';
 import { adoptStack } from './terraform/adopt/stack';
 import type { AdoptionReport, AdoptOptions } from './terraform/adopt/types';
 import { mountIn } from './terraform/mount';
@@ -24,6 +25,7 @@ export function mount(
  * Makes a stack's own Kubernetes resources import or reuse the objects that exist. Call it last, before `app.synth()`.
  * @throws BrownfieldError if an object can be neither
  */
-export function adoptExisting(stack: TerraformStack, options: AdoptOptions = {}): Promise<AdoptionReport> {
-  return adoptStack(stack, options, (message) => host.Annotations.of(stack).addWarning(message));
+export async function adoptExisting(stack: TerraformStack, options: AdoptOptions = {}): Promise<AdoptionReport> {
+  const adopt = options.portable ? adoptStackPortably : adoptStack;
+  return adopt(stack, options, (message) => host.Annotations.of(stack).addWarning(message));
 }

@@ -9,6 +9,7 @@ import { build } from 'esbuild';
 const OUTDIR = 'build/lib/cli';
 // A user's code must share these with ours, or few runs need them.
 const NOT_BUNDLED = [
+  '@cdktn/hcl2json',
   '#token-rules',
   'bcryptjs',
   'brownfield',

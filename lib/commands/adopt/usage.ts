@@ -11,8 +11,11 @@ const repeatable = (flags: string, description: string): Option =>
 
 export const adoptUsage: Usage = {
   syntax: 'adopt <folder>',
-  summary: 'Make an initialised Terraform root module import or reuse what exists. It only adds files.',
+  summary: 'Make a Terraform root module import or reuse what exists. It only adds files.',
   options: [
+    new Option('--portable', 'write files for every cluster, reading none: Terraform decides while it plans').conflicts(
+      ['var', 'varFile', 'onExisting', 'reuse', 'adopt'],
+    ),
     repeatable('--var <name=value>', 'set a Terraform variable'),
     repeatable('--var-file <file>', 'set Terraform variables from a file'),
     new Option('--on-existing <policy>', 'what to do about objects that exist (default: auto)').choices(ON_EXISTING),
@@ -22,6 +25,10 @@ export const adoptUsage: Usage = {
     jsonOption('the decisions'),
     ...connectionOptions(),
   ],
-  examples: ['adopt infra', 'adopt infra --var-file prod.tfvars --reuse ConfigMap/shop/settings'],
+  examples: [
+    'adopt infra',
+    'adopt infra --portable',
+    'adopt infra --var-file prod.tfvars --reuse ConfigMap/shop/settings',
+  ],
   load: () => import('./cli.js'),
 };

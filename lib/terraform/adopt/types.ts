@@ -21,6 +21,11 @@ export interface AdoptOptions extends LiveOptions, Policy {
    * @default the cluster that the stack's provider names is read
    */
   readonly cluster?: Snapshot;
+  /**
+   * Reads no cluster: Terraform decides while it plans, so the stack suits any.
+   * @default false
+   */
+  readonly portable?: boolean;
 }
 
 export interface AdoptedResource {

@@ -1,0 +1,270 @@
+import { type Fields, mapValues } from '../../../kubernetes/objects/object';
+import { evaluated, literal } from '../../emit/expression';
+
+// Users' state holds the names and keys of these two resources, so they never change.
+const LATCH = 'brownfield_found';
+const GUARD = 'brownfield_imported';
+/** By address: what the resources need to know of someone else's object. A local in the root, a variable elsewhere. */
+export const EXISTING = 'brownfield_existing';
+
+/** What the root module must look up. */
+export interface Lookups {
+  /** By the block's address: what it declares. */
+  readonly resources: Fields;
+  readonly providers: readonly string[];
+  /** The providers through which a custom resource may be declared before its CRD exists. */
+  readonly crdProviders: readonly string[];
+  readonly imports: readonly Fields[];
+  readonly locals: Fields;
+}
+
+const BUILT_IN_GROUPS = ['admissionregistration', 'apiextensions', 'apiregistration', 'certificates', 'coordination']
+  .concat('discovery', 'flowcontrol.apiserver', 'networking', 'node', 'rbac.authorization', 'scheduling', 'storage')
+  .map((group) => `${group}.k8s.io`)
+  .concat('v1', 'apps', 'autoscaling', 'batch', 'policy');
+
+const each = (map: string, value: string, condition?: string): string =>
+  evaluated(`{for at, o in local.brownfield_${map} : at => ${value}${condition ? ` if ${condition}` : ''}}`);
+const of = (map: string): string => `local.brownfield_${map}[at]`;
+const nameOf = (provider: string): string => `brownfield_${provider.replace('.', '_')}`;
+const listed = (map: string): string =>
+  evaluated(`join(", ", [for at, o in local.brownfield_${map} : "\${o.id} (\${at})"])`);
+
+/** The blocks with which a root module decides, while Terraform plans, about each object that exists. */
+export function lookupBlocks({ resources, providers, crdProviders, imports, locals }: Lookups): Fields {
+  const found = (provider: string): string =>
+    evaluated(
+      `{for at, found in data.kubernetes_resources.${nameOf(provider)} : at => found.objects[0] if length(found.objects) > 0}`,
+    );
+  const served = (provider: string): string =>
+    evaluated(`flatten(data.kubernetes_resources.${nameOf(provider)}_crds[*].objects)`);
+  const data = [
+    ...providers.map((provider): [string, Fields] => [
+      nameOf(provider),
+      {
+        provider,
+        for_each: each('visible', 'o', `o.provider == ${literal(provider)}`),
+        api_version: '${each.value.api_version}',
+        kind: '${each.value.kind}',
+        namespace: '${each.value.namespace}',
+        field_selector: 'metadata.name=${each.value.name}',
+      },
+    ]),
+    ...crdProviders.map((provider): [string, Fields] => [
+      `${nameOf(provider)}_crds`,
+      {
+        provider,
+        count: '${length(local.brownfield_custom) > 0 ? 1 : 0}',
+        api_version: 'apiextensions.k8s.io/v1',
+        kind: 'CustomResourceDefinition',
+      },
+    ]),
+  ];
+  const crds = Object.fromEntries(crdProviders.map((provider) => [provider, served(provider)]));
+  const isServed = `contains(local.brownfield_served[o.provider], "\${o.api_version} \${o.kind}")`;
+  const visible = each(
+    'objects',
+    'o',
+    `o.kind != "Secret" && o.name != null${crdProviders.length > 0 ? ' && !contains(local.brownfield_unserved, at)' : ''}`,
+  );
+  return {
+    variable: {
+      brownfield_reuse: choice('to use as they are. One that is in the state is destroyed, so "state rm" it first.'),
+      brownfield_adopt: choice('to import and change as declared. They are never destroyed.'),
+    },
+    locals: [
+      { '//': 'What each resource declares.', ...locals, brownfield_resources: resources },
+      {
+        '//': 'One object for each instance. No Secret is looked up, since its values would enter the state.',
+        brownfield_defaults: {
+          namespace: null,
+          versions: [],
+          manager: 'Terraform',
+          applies: false,
+          counted: false,
+          keys: [[]],
+          each: {},
+        },
+        brownfield_blocks: each('resources', 'merge(local.brownfield_defaults, {address = at, block = at}, o)'),
+        brownfield_by_block: each(
+          'blocks',
+          '[for i, keys in o.keys : merge(o, {for field, all in o.each : field => all[i]}, {keys = keys, each = null})]',
+        ),
+        brownfield_instances:
+          '${{for o in flatten(values(local.brownfield_by_block)) : format(o.address, o.keys...) => o}}',
+        brownfield_plain: '${jsondecode(nonsensitive(sensitive(jsonencode(local.brownfield_instances))))}',
+        brownfield_objects: each('plain', 'merge(o, {id = join("/", compact([o.kind, o.namespace, o.name]))})'),
+        brownfield_visible: visible,
+        brownfield_lookups: providers.map(found),
+        brownfield_live: '${merge(local.brownfield_lookups...)}',
+      },
+      ...(crdProviders.length > 0
+        ? [
+            {
+              '//': 'A kind whose CRD is still to come has no objects, and cannot be looked up.',
+              brownfield_built_in: BUILT_IN_GROUPS,
+              brownfield_custom: each(
+                'objects',
+                'o',
+                'o.applies && !contains(local.brownfield_built_in, split("/", o.api_version)[0])',
+              ),
+              brownfield_crds: crds,
+              brownfield_served: each(
+                'crds',
+                'flatten([for c in o : [for v in c.spec.versions : "${c.spec.group}/${v.name} ${c.spec.names.kind}" if v.served]])',
+              ),
+              brownfield_unserved: evaluated(`[for at, o in local.brownfield_custom : at if !${isServed}]`),
+            },
+          ]
+        : []),
+      {
+        '//': "An object is someone else's if Terraform has set none of its fields, and something that creates objects has.",
+        brownfield_managers: each(
+          'live',
+          'try([for m in o.metadata.managedFields : m.manager if try(m.subresource, null) != "status"], [])',
+        ),
+        brownfield_own: each(
+          'managers',
+          `anytrue([for m in o : m == ${of('objects')}.manager || can(regex(local.brownfield_terraform, m))])`,
+        ),
+        brownfield_terraform: '^(Terraform|HashiCorp|terraform-provider-)',
+        brownfield_creators: each(
+          'managers',
+          '[for m in o : m if !can(regex("^kubectl-(edit|patch|label|annotate|set|rollout)$", m))]',
+        ),
+        brownfield_foreign: each('creators', `!${of('own')} && (length(o) > 0 || ${of('objects')}.applies)`),
+      },
+      {
+        '//': `That is judged once for each name, and kept in terraform_data.${LATCH}.`,
+        brownfield_first: each('visible', `terraform_data.${LATCH}["\${at} \${o.id}"].input`),
+        // The provider leaves out the metadata of a custom resource whose schema does not mention it.
+        brownfield_uids: each('live', 'try(o.metadata.uid, "hidden")'),
+        brownfield_same: each('uids', `o == ${of('first')}.uid`),
+        brownfield_proven: each('foreign', `o && !${of('unproven')}`),
+        brownfield_not_created: each('same', `o || ${of('proven')}`),
+        brownfield_present: each('live', of('objects'), of('not_created')),
+        brownfield_claimed: each('present', `${of('first')}.foreign || o.applies && ${of('proven')}`),
+        brownfield_theirs: each('present', 'o', `${of('claimed')} || contains(local.brownfield_chosen, o.id)`),
+        brownfield_chosen: '${concat(var.brownfield_reuse, var.brownfield_adopt)}',
+      },
+      {
+        '//': 'What happens to it: "off" has no instance, "keep" and "adopt" are imported, and "ask" stops the plan.',
+        brownfield_choice: each(
+          'visible',
+          'contains(var.brownfield_adopt, o.id) ? "adopt" : contains(var.brownfield_reuse, o.id) ? o.if_reused : ""',
+        ),
+        brownfield_unclear: each('theirs', `o.applies && (${of('unproven')} || !${of('first')}.foreign)`),
+        brownfield_once_adopted: each('creators', 'contains(o, "brownfield-adopt")'),
+        brownfield_unproven: each(
+          'creators',
+          `length(o) == 0 || contains(o, "kubectl") && ${of('objects')}.manager == ""`,
+        ),
+        brownfield_default: each('theirs', `${of('unclear')} || ${of('once_adopted')} ? "ask" : o.if_found`),
+        brownfield_action: each('default', `coalesce(${of('choice')}, o)`),
+        brownfield_off: each('theirs', 'o', `${of('action')} == "off"`),
+        brownfield_imports: each('theirs', 'o', `contains(["keep", "adopt"], ${of('action')})`),
+        brownfield_meant: each('first', `coalesce(${of('choice')}, o.foreign ? ${of('objects')}.if_found : "create")`),
+        brownfield_guarded: each('visible', 'o', `contains(["keep", "adopt"], ${of('meant')})`),
+        brownfield_to_import: each(
+          'resources',
+          '{for address, one in local.brownfield_imports : address => one.keys if one.block == at}',
+        ),
+        brownfield_import_ids: each(
+          'imports',
+          `format(o.import_id, o.api_version, o.kind, o.name, ${of('namespaces')})`,
+        ),
+        brownfield_namespaces: each(
+          'imports',
+          `try(format(o.import_namespace, coalesce(try(${of('live')}.metadata.namespace, o.namespace))), "")`,
+        ),
+        brownfield_hidden_key: '^([^/]+\\.)?kubernetes\\.io/',
+        brownfield_shown_key: '^(app|service\\.beta)\\.kubernetes\\.io/',
+        brownfield_kept: each('live', 'o', `try(${of('action')}, "") == "keep"`),
+        ...mapValues({ brownfield_labels: 'labels', brownfield_annotations: 'annotations' }, (map) =>
+          each('kept', `try({for k, v in o.metadata.${map} : k => v if !contains(local.brownfield_hidden, k)}, {})`),
+        ),
+        brownfield_keys:
+          '${flatten([for o in values(local.brownfield_kept) : [try(keys(o.metadata.labels), []), try(keys(o.metadata.annotations), [])]])}',
+        brownfield_hidden:
+          '${[for k in local.brownfield_keys : k if can(regex(local.brownfield_hidden_key, k)) && !can(regex(local.brownfield_shown_key, k))]}',
+        brownfield_contents: each(
+          'kept',
+          '{data = try(o.data, null), binary_data = try(o.binaryData, null), immutable = try(o.immutable, null)}',
+        ),
+        brownfield_as_found: each(
+          'contents',
+          `merge(o, {labels = ${of('labels')}, annotations = ${of('annotations')}})`,
+        ),
+        [EXISTING]: each('theirs', `merge(try(${of('as_found')}, {}), {name = o.name, action = ${of('action')}})`),
+      },
+      {
+        '//': 'What stops the plan.',
+        brownfield_undecided: each('theirs', 'o', `${of('action')} == "ask"`),
+        brownfield_serves: each('off', `try([for v in ${of('live')}.spec.versions : v.name if v.served], [])`),
+        brownfield_lacks: each(
+          'off',
+          `join(", ", setsubtract(o.versions, ${of('serves')}))`,
+          'o.kind == "CustomResourceDefinition"',
+        ),
+        brownfield_outdated:
+          '${[for at, lacks in local.brownfield_lacks : "${local.brownfield_off[at].id} (${at}) does not serve ${lacks}" if lacks != ""]}',
+        brownfield_on:
+          '${[for at, o in local.brownfield_objects : replace(at, "/\\\\[\\\\d+\\\\]$/", "") if o.counted && !can(local.brownfield_off[at])]}',
+        brownfield_mixed: each('off', 'o', 'contains(local.brownfield_on, replace(at, "/\\\\[\\\\d+\\\\]$/", ""))'),
+        brownfield_undecided_list: listed('undecided'),
+        brownfield_mixed_list: listed('mixed'),
+        brownfield_how_to_choose:
+          'List each in the variable brownfield_adopt if it is in this state, or to take it over. Else list it in brownfield_reuse, unless an expression reads it.',
+      },
+    ],
+    ...(data.length > 0 && { data: { kubernetes_resources: Object.fromEntries(data) } }),
+    resource: {
+      terraform_data: {
+        [LATCH]: {
+          for_each: '${{for at, o in local.brownfield_visible : "${at} ${o.id}" => at}}',
+          input: {
+            uid: '${try(local.brownfield_uids[each.value], "")}',
+            foreign: '${try(local.brownfield_foreign[each.value], false)}',
+          },
+          lifecycle: { ignore_changes: ['input'] },
+        },
+        [GUARD]: {
+          '//': 'Refuses to destroy or rename an imported object. To let one go, "state rm" it and its instance here.',
+          for_each: '${toset([for at, o in local.brownfield_guarded : "${at} ${o.id}"])}',
+          lifecycle: { prevent_destroy: true },
+        },
+        brownfield_checks: {
+          lifecycle: {
+            precondition: [
+              none(
+                'undecided',
+                'Terraform cannot tell whether this state holds ${local.brownfield_undecided_list}. ${local.brownfield_how_to_choose}',
+              ),
+              none(
+                'outdated',
+                '${join("; ", local.brownfield_outdated)}. Have its owner upgrade it, or list it in the variable brownfield_adopt.',
+              ),
+              none(
+                'mixed',
+                'These exist, and "count" cannot leave out only some instances: ${local.brownfield_mixed_list}. List them in the variable brownfield_adopt.',
+              ),
+            ],
+          },
+        },
+      },
+    },
+    ...(imports.length > 0 && { import: imports }),
+  };
+}
+
+function choice(purpose: string): Fields {
+  return {
+    type: 'list(string)',
+    default: [],
+    description: `Existing objects, as Kind/name or Kind/namespace/name, ${purpose}`,
+  };
+}
+
+function none(map: string, message: string): Fields {
+  return { condition: evaluated(`length(local.brownfield_${map}) == 0`), error_message: message };
+}

@@ -1,0 +1,228 @@
+import { createHash } from 'node:crypto';
+import { type Fields, fieldsAt, isEmpty, mapStrings, omit } from '../../../kubernetes/objects/object';
+import { escapeText, evaluated } from '../../emit/expression';
+import { firstBlock } from '../writers';
+import { type Block, type Module, repetitionOf } from './configuration';
+import { declaredAttribute, declaredField } from './declared';
+import { EXISTING } from './lookups';
+import { REFERENCE } from './scope';
+import { bare, constantIn, expressionOf, rewriteTemplate } from './syntax';
+
+const PATH = 'brownfield_path';
+/** An override file cannot restate these. */
+const FIXED = ['lifecycle', 'dynamic', 'provisioner', 'connection', 'precondition', 'validation'];
+const READS_WHOLE_BLOCKS = ['depends_on', 'provider', 'providers'];
+
+const EDITS = {
+  brownfield_sources:
+    '${{for at, c in local.brownfield_copied : at => try(regex(c.pattern, file("${path.module}/${c.file}"))[0], "")}}',
+  brownfield_digests:
+    '${{for at, text in local.brownfield_sources : at => substr(sha256(replace(text, "/\\\\s/", "")), 0, 12)}}',
+  brownfield_edited: '${[for at, c in local.brownfield_copied : at if c.digest != local.brownfield_digests[at]]}',
+  brownfield_renamed:
+    '${[for at, o in local.brownfield_here : at if try(o.name != nonsensitive(sensitive(local.brownfield_names[at])), false)]}',
+  brownfield_stale: '${join(", ", local.brownfield_edited, local.brownfield_renamed)}',
+};
+const UP_TO_DATE = {
+  description: 'Fails if the generated files are out of date.',
+  value: null,
+  precondition: {
+    condition: '${local.brownfield_stale == ""}',
+    error_message:
+      'Changed since the generated files were written: ${local.brownfield_stale}. Run "brownfield adopt --portable" again.',
+  },
+};
+
+function referencesIn(value: unknown, address: string): string[] {
+  const attributes: string[] = [];
+  if (JSON.stringify(value).includes(address))
+    rewriteValue(value, (head, rest) => void (head === address && attributes.push(rest)));
+  return attributes;
+}
+
+function rewriteValue(value: unknown, rewrite: (head: string, rest: string) => string | undefined): unknown {
+  const inCode = (code: string): string =>
+    code.replace(REFERENCE, (whole, head: string, rest: string) => rewrite(head, rest) ?? whole);
+  const inText = (text: string): string => rewriteTemplate(text, inCode);
+  return mapStrings(value, inText, inText);
+}
+
+/** Each argument that reads a resource, with the attributes that it reads. */
+export function readersOf(module: Module, { address }: Block): { block: Block; argument: string; reads: string[] }[] {
+  return [...module.blocks.values()]
+    .filter(({ path }) => path[0] !== 'moved')
+    .flatMap((block) =>
+      Object.entries(omit(block.body, READS_WHOLE_BLOCKS)).map(([argument, value]) => ({
+        block,
+        argument,
+        reads: referencesIn(value, address),
+      })),
+    )
+    .filter(({ reads }) => reads.length > 0);
+}
+
+/** Whether all that reads a resource can do with what it declares, when it has no instance. */
+export function canReadersFallBack(module: Module, resource: Block): boolean {
+  return readersOf(module, resource).every(
+    ({ block, argument, reads }) =>
+      ['resource', 'data', 'module', 'output', 'locals'].includes(block.path[0] ?? '') &&
+      !FIXED.includes(argument) &&
+      !JSON.stringify(block.body[argument]).includes('"dynamic":') &&
+      reads.every((attribute) => declaredAttribute(resource, attribute) !== undefined),
+  );
+}
+
+/** What one module gains. It holds nothing of the root's, and changes nothing for a caller that passes nothing. */
+export class Overrides {
+  private readonly module: Module;
+  private readonly isRoot: boolean;
+  private readonly changed = new Map<Block, Fields>();
+  private readonly locals: Record<string, unknown> = {};
+  private readonly names: Record<string, unknown> = {};
+  private readonly copied: Record<string, Fields> = {};
+  private readonly counted = new Map<string, Block>();
+
+  constructor(module: Module, isRoot: boolean) {
+    this.module = module;
+    this.isRoot = isRoot;
+  }
+
+  /** Leaves out the instances whose objects are someone else's. */
+  switchOff(block: Block): void {
+    const repetition = repetitionOf(block);
+    const isOff = (key: string): string => `contains(local.brownfield_switched_off, "${block.address}${key}")`;
+    const own = repetition && this.declare(block, repetition, block.body[repetition]);
+    if (repetition) this.requireUnchanged(block, repetition);
+    else this.counted.set(block.address, block);
+    if (repetition === 'for_each')
+      this.set(block, { for_each: evaluated(`{for k, v in ${own} : k => v if !${isOff('[${jsonencode(k)}]')}}`) });
+    else this.set(block, { count: evaluated(`${isOff(own ? '[0]' : '')} ? 0 : ${own ?? 1}`) });
+  }
+
+  /** Gives an imported object the values that it has, so that Terraform finds nothing to change. */
+  keepAsFound(block: Block, contents: readonly string[]): void {
+    const entry = `local.brownfield_here["${block.address}${keyOf(block)}"]`;
+    const metadata = firstBlock(block.body.metadata);
+    const asFound = (body: Fields, argument: string): [string, string] => [
+      argument,
+      evaluated(`try(${entry}.${argument}, ${this.declare(block, argument, body[argument])})`),
+    ];
+    const maps = ['name', 'labels', 'annotations'].map((argument) => asFound(metadata, argument));
+    this.set(block, {
+      metadata: { ...metadata, ...Object.fromEntries(maps) },
+      ...Object.fromEntries(contents.map((argument) => asFound(block.body, argument))),
+    });
+    this.requireUnchanged(block);
+  }
+
+  /** Stops the plan if the root looked up another object than the resource now names. */
+  requireSameName(block: Block): void {
+    if (repetitionOf(block) || !block.file) return;
+    const name = declaredField(block, 'metadata', 'name') ?? 'null';
+    this.names[block.address] = constantIn(name) ?? evaluated(`try(tostring(${name}), null)`);
+  }
+
+  passOn(call: Block): void {
+    const path = `${this.isRoot ? '' : `\${var.${PATH}}`}${call.address}${keyOf(call)}.`;
+    this.set(call, { [EXISTING]: evaluated(this.existing), [PATH]: path });
+  }
+
+  get isNeeded(): boolean {
+    return this.changed.size > 0;
+  }
+
+  /** Terraform JSON: new blocks, and the arguments that replace the user's. */
+  toJson(): { blocks: Fields; overrides: Fields } {
+    const fallBack = (value: unknown): unknown =>
+      rewriteValue(value, (head, rest) => {
+        const resource = this.counted.get(head);
+        const declared = resource && declaredAttribute(resource, rest);
+        return declared && `try(${head}[0]${rest}, ${bare(fallBack(evaluated(declared)))})`;
+      });
+    for (const resource of this.counted.values()) {
+      for (const { block, argument } of readersOf(this.module, resource)) {
+        this.set(block, { [argument]: block.body[argument], ...this.changed.get(block) });
+        this.requireUnchanged(block);
+      }
+    }
+    let overrides: Fields = {};
+    for (const [{ path }, body] of this.changed)
+      overrides = put(overrides, path, fallBack(path[0] === 'locals' ? body.value : body));
+    const variable = {
+      [EXISTING]: {
+        type: 'any',
+        default: {},
+        description: "Set by the root module: the objects that are someone else's, by address.",
+      },
+      [PATH]: { type: 'string', default: '', description: "Set by the root module: this module's address." },
+    };
+    const here = this.isRoot
+      ? evaluated(this.existing)
+      : evaluated(`{for at, o in ${this.existing} : trimprefix(at, var.${PATH}) => o if startswith(at, var.${PATH})}`);
+    const locals = {
+      '//': "The objects of this module that are someone else's, and the arguments that the overrides replace.",
+      brownfield_here: here,
+      brownfield_switched_off: '${[for at, o in local.brownfield_here : at if o.action == "off"]}',
+      ...fieldsAt(fallBack(this.locals)),
+    };
+    const isChecked = !isEmpty(this.names) || !isEmpty(this.copied);
+    const checks = {
+      '//': 'What these files were made from.',
+      brownfield_names: fallBack(this.names),
+      brownfield_copied: this.copied,
+      ...EDITS,
+    };
+    const blocks = {
+      ...(!this.isRoot && { variable }),
+      locals: isChecked ? [locals, checks] : [locals],
+      ...(isChecked && { output: { brownfield_files: UP_TO_DATE } }),
+    };
+    return { blocks, overrides };
+  }
+
+  private get existing(): string {
+    return `${this.isRoot ? 'local' : 'var'}.${EXISTING}`;
+  }
+
+  /** An argument as the user wrote it, by name unless only its own block can evaluate it. */
+  private declare(block: Block, argument: string, value: unknown): string {
+    const expression = expressionOf(value);
+    if (expression.length < 30 || (repetitionOf(block) && repetitionOf(block) !== argument)) return expression;
+    const stem = `brownfield_${argument}_as_declared`;
+    let name = stem;
+    for (let copy = 2; name in this.locals && this.locals[name] !== value; copy++) name = `${stem}_${copy}`;
+    this.locals[name] = value;
+    return `local.${name}`;
+  }
+
+  private set(block: Block, override: Fields): void {
+    this.changed.set(block, { ...this.changed.get(block), ...override });
+  }
+
+  /** An override hides later edits of what it copies, so the plan stops after one. */
+  private requireUnchanged(block: Block, argument?: string): void {
+    const { file, path } = block;
+    if (!file) return;
+    const [type, ...labels] = path;
+    const opening =
+      type === 'locals' ? `locals\\s*\\{.*?\\b${labels[0]}\\s*=` : `${type}\\W+${labels.join('\\W+')}[" {]`;
+    const part = argument ? `.*?\\b${argument}\\s*=([^\\n]*)` : '(.*?)(?:\\n}|$)';
+    const copied = new RegExp(opening + part, 's').exec(file.text)?.[1];
+    if (copied === undefined) return;
+    const digest = createHash('sha256')
+      .update(copied.replace(/[\t\n\f\r ]/g, '').normalize())
+      .digest('hex');
+    const key = argument ? `${block.address}.${argument}` : block.address;
+    this.copied[key] = { file: escapeText(file.name), pattern: `(?s)${opening}${part}`, digest: digest.slice(0, 12) };
+  }
+}
+
+/** The end of an instance's address, as a template inside its block. */
+function keyOf(block: Block): string {
+  const repetition = repetitionOf(block);
+  return repetition ? { count: '[${count.index}]', for_each: '[${jsonencode(each.key)}]' }[repetition] : '';
+}
+
+function put(json: Fields, [key = '', ...rest]: readonly string[], value: unknown): Fields {
+  return { ...json, [key]: rest.length === 0 ? value : put(fieldsAt(json, key), rest, value) };
+}

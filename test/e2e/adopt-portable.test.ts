@@ -1,0 +1,175 @@
+import { readFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import * as cdktn from 'cdktn';
+import { adoptExisting } from '../../lib/cdktn';
+import { configMap, crdFor, namespace, resourceOf, widgetCrd } from '../support/objects';
+import { PORTABLE_MODULE } from '../support/portable-module';
+import { scratch } from '../support/scratch';
+import { ControlPlane } from './support/control-plane';
+import { succeed } from './support/exec';
+import { Project } from './support/project';
+
+let cluster: ControlPlane;
+beforeAll(async () => {
+  cluster = await ControlPlane.start();
+});
+
+async function rootModule(program: string, files: Record<string, unknown>, ...initFlags: string[]) {
+  const project = new Project(cluster, { name: 'unused' }, files);
+  const tf = (command: string, ...args: string[]) => project.exec(program, [command, '-no-color', ...args]);
+  await succeed(tf('init', ...initFlags));
+  return {
+    project,
+    tf,
+    adopt: () => project.run('adopt', '.', '--portable'),
+    async applyAndSettle(...args: string[]) {
+      const applied = tf('apply', '-auto-approve', ...args);
+      await succeed(applied);
+      await succeed(tf('plan', '-detailed-exitcode', ...args));
+      return (await applied).stdout;
+    },
+    async refusal(command: string, ...args: string[]) {
+      const { status, stderr } = await tf(command, '-auto-approve', ...args);
+      expect(status).toBe(1);
+      return stderr.replace(/\s+/g, ' ');
+    },
+  };
+}
+
+const role = (name: string, inNamespace: string) => ({
+  apiVersion: 'rbac.authorization.k8s.io/v1',
+  kind: 'Role',
+  metadata: { name, namespace: inNamespace },
+  rules: [{ apiGroups: [''], resources: ['services'], verbs: ['list'] }],
+});
+
+describe.each(['terraform', 'tofu'])('%s', (program) => {
+  /** Each test has a namespace and a CRD of its own. */
+  function moduleFor(team: string) {
+    const crd = JSON.parse(JSON.stringify(widgetCrd()).replaceAll('example.com', `${team}.example.com`));
+    return { crd, files: { ...PORTABLE_MODULE, 'base/crd.yaml': crd, 'terraform.tfvars': `team = "${team}"` } };
+  }
+
+  test('creates everything on an empty cluster, and destroys it', async () => {
+    const team = `empty-${program}`;
+    const { crd, files } = moduleFor(team);
+    const { tf, adopt, applyAndSettle } = await rootModule(program, files);
+    await adopt();
+    await applyAndSettle();
+    expect((await cluster.get('configmap', `${team}-app-b-x`, '-n', team)).data).toEqual({ key: '1' });
+    expect((await cluster.get('namespace', team)).metadata.labels.ours).toBe('yes');
+    await succeed(tf('destroy', '-auto-approve'));
+    expect((await cluster.get('crd')).items.map(({ metadata }) => metadata.name)).not.toContain(crd.metadata.name);
+  });
+
+  test('changes no object of an older state, not even one that was imported by hand', async () => {
+    const team = `older-${program}`;
+    const { tf, adopt, applyAndSettle } = await rootModule(program, moduleFor(team).files);
+    await cluster.create(namespace(team, { ours: 'yes' }));
+    await succeed(tf('import', 'module.base.kubernetes_namespace_v1.main', team));
+    await succeed(tf('apply', '-auto-approve'));
+    await adopt();
+    expect(await applyAndSettle()).toMatch(/ added, 0 changed, 0 destroyed/);
+  });
+
+  test("imports or switches off what is someone else's, and never changes or destroys it", async () => {
+    const team = `theirs-${program}`;
+    const { crd, files } = moduleFor(team);
+    const { project, tf, adopt, applyAndSettle, refusal } = await rootModule(program, files);
+    await cluster.create(namespace(team, { tenant: 'a', 'pod-security.kubernetes.io/warn': 'baseline' }));
+    const theirs: any[] = [
+      crd,
+      configMap(`${team}-app-a-x`, { key: 'theirs' }, { namespace: team }),
+      configMap(`${team}-app-b-0`, { other: 'theirs' }, { namespace: team, labels: { tenant: 'a' } }),
+      role(`${team}-app-a`, team),
+    ];
+    await cluster.create(...theirs);
+    await cluster.established();
+    const live = () =>
+      Promise.all(
+        [namespace(team), ...theirs].map(({ kind, metadata }) => cluster.get(kind, metadata.name, '-n', team)),
+      );
+    const before = await live();
+    await adopt();
+
+    const id = `Role/${team}/${team}-app-a`;
+    expect(await refusal('apply')).toContain(`cannot tell whether this state holds ${id}`);
+    project.write({ 'reuse.auto.tfvars': `brownfield_reuse = ["${id}"]` });
+    expect(await applyAndSettle()).toMatch(/2 imported, \d+ added, 0 changed, 0 destroyed/);
+    expect(await refusal('destroy')).toContain('prevent_destroy');
+    expect(await refusal('apply', '-var=team=renamed')).toContain('prevent_destroy');
+    expect(await live()).toEqual(before);
+
+    await succeed(project.exec('kubectl', ['delete', 'configmap', `${team}-app-a-x`, '-n', team]));
+    await applyAndSettle();
+    expect((await cluster.get('configmap', `${team}-app-a-x`, '-n', team)).data).toEqual({ key: '1' });
+
+    project.write({ 'base/crd.yaml': JSON.stringify(crd).replace('"name":"v1"', '"name":"v2"') });
+    expect(await refusal('apply')).toContain('does not serve v2');
+    project.write({ 'base/crd.yaml': crd, 'app/main.tf': files['app/main.tf'].replace('"ours"', '"edited"') });
+    expect((await tf('plan')).stderr).toContain('Changed since the generated files were written');
+  });
+});
+
+test('kubectl_manifest overwrites nothing, keeps what an older state has, and may come before its CRD', async () => {
+  const body = (name: string) => `<<-YAML
+      apiVersion: v1
+      kind: ConfigMap
+      metadata:
+        name: ${name}
+        namespace: default
+      data: { key: ours }
+    YAML`;
+  const older = `provider "kubectl" {}\nresource "kubectl_manifest" "older" {\n  yaml_body = ${body('older')}\n}\n`;
+  const plugins = process.env.BROWNFIELD_PLUGIN_DIRS!.split(delimiter).map((folder) => `-plugin-dir=${folder}`);
+  const files = { 'main.tf': `provider "kubernetes" {}\n${older}` };
+  const { project, tf, adopt, applyAndSettle } = await rootModule('terraform', files, ...plugins);
+  await succeed(tf('apply', '-auto-approve'));
+  await cluster.create(configMap('taken', { key: 'theirs' }));
+  project.write({
+    'more.tf': `
+      resource "kubectl_manifest" "maps" {
+        for_each  = toset(["taken", "free"])
+        yaml_body = ${body('${each.key}')}
+      }
+      resource "kubectl_manifest" "crd" { yaml_body = file("crd.yaml") }
+      resource "kubectl_manifest" "gadget" {
+        yaml_body  = file("gadget.yaml")
+        depends_on = [kubectl_manifest.crd]
+      }`,
+    'crd.yaml': crdFor('Gadget'),
+    'gadget.yaml': resourceOf('Gadget', 'one'),
+  });
+  await adopt();
+  expect(await applyAndSettle()).toContain('0 changed, 0 destroyed');
+  expect((await cluster.get('configmap', 'free', '-n', 'default')).data).toEqual({ key: 'ours' });
+  await succeed(tf('destroy', '-auto-approve'));
+  expect((await cluster.get('configmap', 'taken', '-n', 'default')).data).toEqual({ key: 'theirs' });
+});
+
+test('a portable cdktn stack reuses an object, and imports one that its user adopts', async () => {
+  const app = new cdktn.App({ outdir: scratch() });
+  const stack = new cdktn.TerraformStack(app, 'shop');
+  stack.addOverride('provider.kubernetes', [{}]);
+  for (const name of ['reused', 'adopted'])
+    stack.addOverride(`resource.kubernetes_manifest.${name}`, { manifest: configMap(name, { ours: 'yes' }) });
+  stack.addOverride('resource.kubernetes_manifest.adopted.computed_fields', [
+    'data',
+    'metadata.labels',
+    'metadata.annotations',
+  ]);
+  new cdktn.TerraformOutput(stack, 'name', { value: '${kubernetes_manifest.reused.manifest.metadata.name}' });
+  await adoptExisting(stack, { portable: true });
+  app.synth();
+  await cluster.create(configMap('reused', { theirs: 'yes' }), configMap('adopted', { theirs: 'yes' }));
+  const json = JSON.parse(readFileSync(join(app.outdir, 'stacks/shop/cdk.tf.json'), 'utf8'));
+  delete json.terraform.backend;
+  const { applyAndSettle, refusal } = await rootModule('terraform', {
+    'cdk.tf.json': JSON.stringify(json),
+    'terraform.tfvars': 'brownfield_adopt = ["ConfigMap/default/adopted"]',
+  });
+  expect(await applyAndSettle()).toContain('name = "reused"');
+  expect((await cluster.get('configmap', 'reused', '-n', 'default')).data).toEqual({ theirs: 'yes' });
+  expect((await cluster.get('configmap', 'adopted', '-n', 'default')).data).toEqual({ theirs: 'yes', ours: 'yes' });
+  expect(await refusal('destroy')).toContain('prevent_destroy');
+});
