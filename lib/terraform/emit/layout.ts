@@ -1,9 +1,9 @@
-import { type Fields, fieldsAt, isEmpty, isFields, isList, omit } from '../../kubernetes/objects/object';
+import { type Fields, fieldsAt, isFields, isList, omit } from '../../kubernetes/objects/object';
 import { LABELS, MANIFEST } from './address';
 
 /** What only the stack knows of its own manifests. */
 export interface Contents {
-  /** Their names, in the order in which they are applied. */
+  /** Their names: the live ones in the order in which they are applied, and then the others. */
   readonly manifests: readonly string[];
   /** Why each is switched off, by name. */
   readonly switchedOff: ReadonlyMap<string, string>;
@@ -29,29 +29,28 @@ class Printed {
  */
 export function printStack(json: Fields, { manifests: names, switchedOff }: Contents): string {
   const resources = fieldsAt(json, 'resource');
-  const manifests = fieldsAt(resources, MANIFEST);
-  const live = Object.entries(inOrder(manifests, names)).filter(([name]) => !switchedOff.has(name));
-  const off = [...switchedOff].flatMap(([name, why]): [string, Printed][] =>
-    name in manifests ? [[name, new Printed(pack(withComment(manifests[name], `SWITCHED OFF: ${why}`), 6))]] : [],
-  );
+  const manifests = inOrder(fieldsAt(resources, MANIFEST), names);
+  const checks = inOrder(fieldsAt(resources, 'terraform_data'), ['cluster']);
+  // Terraform takes a comment only within a block, so a heading stands in the first one.
+  const [first] = names;
+  if (first !== undefined && !switchedOff.has(first)) manifests[first] = withComment(manifests[first], LIVE);
+  for (const [name, why] of switchedOff)
+    manifests[name] = new Printed(pack(withComment(manifests[name], `SWITCHED OFF: ${why}`), 6));
+  checks.cluster = withComment(checks.cluster, CHECKS);
+
   const ours = {
     [LABELS]: resources[LABELS],
-    [MANIFEST]: isEmpty(manifests) ? undefined : Object.fromEntries([...withHeading(live, LIVE), ...off]),
-    terraform_data: Object.fromEntries(
-      withHeading(Object.entries(inOrder(fieldsAt(resources, 'terraform_data'), ['cluster'])), CHECKS),
-    ),
+    [MANIFEST]: resources[MANIFEST] && manifests,
+    terraform_data: checks,
   };
   const file = inOrder({ ...json, resource: { ...omit(resources, Object.keys(ours)), ...ours } }, SECTIONS);
-  return `${off.length === 0 ? JSON.stringify(file, null, 2) : print(file, ['resource', MANIFEST], '')}\n`;
+  return `${switchedOff.size === 0 ? JSON.stringify(file, null, 2) : print(file, ['resource', MANIFEST], '')}\n`;
 }
 
-function inOrder(fields: Fields, first: readonly string[]): Fields {
-  return { ...Object.fromEntries(first.filter((key) => key in fields).map((key) => [key, undefined])), ...fields };
-}
-
-/** Terraform takes a comment only within a block, so a heading stands in the first one. */
-function withHeading([first, ...rest]: readonly [string, unknown][], heading: string): [string, unknown][] {
-  return first ? [[first[0], withComment(first[1], heading)], ...rest] : [];
+function inOrder(fields: Fields, first: readonly string[]): Record<string, unknown> {
+  const ordered: Record<string, unknown> = {};
+  for (const key of first) if (key in fields) ordered[key] = fields[key];
+  return Object.assign(ordered, fields);
 }
 
 /** cdktf keeps its metadata in the comment of a block that the user has changed. */

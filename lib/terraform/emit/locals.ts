@@ -8,7 +8,8 @@ const LINE_LIMIT = 200;
 const PIECE_LIMIT = 120;
 
 /** A text literal, or a reference that means the same anywhere in the stack. */
-const OPERAND = /"(?:[^"\\]|\\.)*"|\b(?:var|local|data\.kubernetes_resources)\.[\w-]+(?:\.objects)?/g;
+const OPERAND = /("(?:[^"\\]|\\.)*"|\b(?:var|local|data\.kubernetes_resources)\.[\w-]+(?:\.objects)?)/;
+const MAY_BE_ESCAPED = /[^ !#-[\]-~]/;
 const JOINED = /^\$\{join\("", local\.(\w+)\)\}$/;
 
 /** The room for a value in the stack's JSON, with its quotes, where it follows this key at this depth. */
@@ -17,7 +18,7 @@ export function roomAt(depth: number, key: string = ''): number {
 }
 
 function widthOf(text: string): number {
-  return JSON.stringify(text).length;
+  return MAY_BE_ESCAPED.test(text) ? JSON.stringify(text).length : text.length + 2;
 }
 
 export function fits(text: string, room: number): boolean {
@@ -63,9 +64,12 @@ export class Locals {
   expression(expression: string, room: number): string {
     let result = evaluated(expression);
     if (fits(result, room)) return result;
-    for (const operand of [...new Set(expression.match(OPERAND))].sort((left, right) => right.length - left.length)) {
+    const parts = result.split(OPERAND);
+    const operands = parts.filter((_, index) => index % 2 === 1).sort((left, right) => right.length - left.length);
+    for (const operand of new Set(operands)) {
       const short = this.nameOperand(operand);
-      result = result.replace(OPERAND, (found) => (found === operand ? short : found));
+      for (let index = 1; index < parts.length; index += 2) if (parts[index] === operand) parts[index] = short;
+      result = parts.join('');
       if (fits(result, room)) break;
     }
     return result;

@@ -9,7 +9,7 @@ import { hidesMetadata } from '../../plan/checks/terraform';
 import { unique } from '../../support/collections';
 import { CLUSTER_ID_ADDRESS, resourceName } from './address';
 import { evaluated, literal } from './expression';
-import { localName, roomAt } from './locals';
+import { localName, Locals, roomAt } from './locals';
 import type { Check, Stack } from './stack';
 
 // The plan was made from a snapshot. These checks stop Terraform, while it plans, where the snapshot no longer holds.
@@ -68,16 +68,26 @@ function sameId({ platform: { name, id }, previousInventory }: Plan): Check[] {
   return [{ holds: `alltrue([for o in self.objects : contains(${allowed}, try(o.data.id, ""))])`, message }];
 }
 
+const originsByPlan = new WeakMap<Plan, Locals>();
+
+/** Each stack has the same list. */
 function knownObjects(stack: Stack, plan: Plan): string {
-  const room = roomAt(3, 'adopted');
-  const origins: Record<string, string> = {};
-  for (const { objects } of [plan.previousInventory, plan.inventory]) {
-    for (const [key, { origin }] of Object.entries(objects)) {
-      const text = stack.locals.text(key, room);
-      if (origins[text] !== 'adopted') origins[text] = origin;
+  let locals = originsByPlan.get(plan);
+  if (!locals) {
+    locals = new Locals();
+    const room = roomAt(3, 'adopted');
+    const origins: Record<string, string> = {};
+    for (const { objects } of [plan.previousInventory, plan.inventory]) {
+      for (const [key, { origin }] of Object.entries(objects)) {
+        const text = locals.text(key, room);
+        if (origins[text] !== 'adopted') origins[text] = origin;
+      }
     }
+    locals.add('known_objects', origins);
+    originsByPlan.set(plan, locals);
   }
-  return stack.locals.add('known_objects', origins);
+  Object.assign(stack.locals.values, locals.values);
+  return 'local.known_objects';
 }
 
 /** An object that the cluster's inventory lists and this plan never saw would be destroyed unexamined, or forgotten. */
