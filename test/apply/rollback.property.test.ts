@@ -37,7 +37,7 @@ function stored(name: string, { value, addon }: Live) {
 
 function desiredOf(config: Config) {
   const addonOf = (addon: string) => ({
-    outcome: { name: addon, addonId: 'manifests', action: 'install' },
+    outcome: { name: addon, addonId: 'manifests', action: 'install', terraform: [] },
     problems: [],
     declarations: Object.entries(config)
       .filter(([, one]) => one.addon === addon)
@@ -178,4 +178,12 @@ describe('what was given up', () => {
 
   test('by eject stays with Helm, with a warning if that was after the target', () =>
     check('eject', ({ names, codes, others }) => expect([names, codes]).toEqual([others, ['not-rolled-back']])));
+});
+
+test('a rollback says so if no revision tells what was outside the cluster at its target', () => {
+  const { revision } = applied({ [NAMES[0]]: { addon: ADDONS[0], value: '1' } }, { [NAMES[0]]: { addon: ADDONS[0], value: '2' } }, undefined, 1);
+  revision.desired.addons[0].outcome.terraform = [{ resources: [{ type: 'aws_iam_role', name: 'app', arguments: {} }] }];
+  const codesAt = (target: number) =>
+    earlierDesired(timelineOf([revision], target), EMPTY_INVENTORY)?.desired.problems.map(({ code }) => code);
+  expect([codesAt(0), codesAt(1)]).toEqual([['not-rolled-back'], []]);
 });

@@ -5,6 +5,7 @@ import { departuresFrom } from '../../lib/apply/review/compare';
 import { formatFleet } from '../../lib/cli/format/fleet';
 import { formatMarkdown } from '../../lib/cli/format/markdown';
 import { formatPlan } from '../../lib/cli/format/text';
+import { TerraformReview } from '../../lib/commands/apply/terraform-review';
 import { parseWithReferences, stringifyWithReferences } from '../../lib/kubernetes/objects/reference';
 import { unshownIn, withUnshown } from '../../lib/terraform/run/unshown';
 
@@ -173,4 +174,33 @@ test('a reference that another process stored is still one, and text that looks 
   });
   const read: any = parseWithReferences(stored.replaceAll(JSON.parse(stored).referenceDelimiter, '<terraform:other>'));
   expect(read).toMatchObject({ role: terraformRef('aws_iam_role.app.arn'), text: '<terraform:a>61<terraform:a>' });
+});
+
+describe('a change that only Terraform has found', () => {
+  const saved: any = { resource_changes: [{ address: 'aws_vpc.own', change: { actions: ['create'] } }] };
+
+  function reviewWith({ blocked = false, agrees = true, isAgreed = true } = {}) {
+    const said: string[] = [];
+    const review = new TerraformReview({ outside: [], platform: { name: 'test' } } as any, isAgreed, {
+      reportOf: ({ outside }): any => ({ outside, blocked }),
+      show: (report) => said.push(...actionsOf(report)),
+      confirm: () => (said.push('asked') && agrees ? Promise.resolve() : Promise.reject(new Error('No.'))),
+      progress: () => undefined,
+    });
+    return { review, said };
+  }
+
+  test('is shown and asked about once', async () => {
+    const { review, said } = reviewWith();
+    await review.questionOn(saved)!();
+    expect([said, review.questionOn(saved)]).toEqual([['create aws_vpc.own', 'asked'], undefined]);
+  });
+
+  test.each([{ blocked: true }, { agrees: false }])('stops the run with %j', async (options) => {
+    await expect(reviewWith(options).review.questionOn(saved)!()).rejects.toThrow('create aws_vpc.own');
+  });
+
+  test('needs an answer even in the cluster, if the plan asked nothing', () => {
+    expect([true, false].map((isAgreed) => Boolean(reviewWith({ isAgreed }).review.questionOn({})))).toEqual([false, true]);
+  });
 });

@@ -5,6 +5,7 @@ import { type Declared, type Desired, type DesiredAddon, wantedIn } from '../../
 import { type Inventory, isManaged } from '../../model/inventory';
 import { about, type Problem, warning } from '../../model/problem';
 import { isShareable } from '../../plan/deletion/mass-delete';
+import { resourcesOf } from '../../plan/inventory/share';
 import { lookUp, unique } from '../../support/collections';
 import { type Applied, undone } from './undone';
 
@@ -75,7 +76,9 @@ export function earlierDesired(timeline: Timeline, inventory: Inventory): Earlie
   const addons = names.flatMap((name) => {
     const { desired, revision } = sourceOf(name) ?? first;
     const addon = desired.addons.find((one) => nameOf(one) === name);
-    return (addon && stillOurs(addon, name, revision)) ?? [];
+    const ours = addon && stillOurs(addon, name, revision);
+    if (revision > target && ours && resourcesOf(ours.outcome).length > 0) problems.push(unknownOutside(name, revision));
+    return ours ?? [];
   });
   const { name } = first.desired.platform;
   const ofOwn = sourceOf(name);
@@ -142,6 +145,12 @@ function withMissing(addons: readonly DesiredAddon[], own: Declared, more: reado
 function ejected(addon: string, revision: number): Problem {
   const message = `${addon} is not rolled back, because revision ${revision} gave it to Helm.`;
   return about({ addon }, warning('not-rolled-back', message, 'Use "helm rollback" for it.'));
+}
+
+/** A revision stores the objects that it changes as they were, but cannot read what is outside the cluster. */
+function unknownOutside(addon: string, revision: number): Problem {
+  const message = `The resources of ${addon} outside the cluster stay as revision ${revision} declared them, because no earlier revision has them.`;
+  return about({ addon }, warning('not-rolled-back', message, 'To change them back, apply the earlier config with --target terraform.'));
 }
 
 function isApplied(revision: OpenRevision): revision is Applied {
