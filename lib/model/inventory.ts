@@ -1,8 +1,7 @@
 import type { KindId, ObjectKey } from '../kubernetes/objects/identity';
-import { mapValues, type StringMap } from '../kubernetes/objects/object';
+import { type Fields, mapValues, type StringMap } from '../kubernetes/objects/object';
 import { groupBy, lookUp, type Table, unique } from '../support/collections';
 import type { Origin } from './marks';
-import type { OutsideRecord } from './outside';
 
 export const DEFAULT_INVENTORY_NAMESPACE = 'kube-system';
 
@@ -234,4 +233,13 @@ export function labelledBy(inventory: Inventory): LabelledBy {
       unique(all.map(({ addon }) => addon)).sort(),
     ),
   );
+}
+
+/** What was last declared for a Terraform resource outside the cluster. It holds no secret, and no hash of one. */
+export interface OutsideRecord {
+  readonly addon: string;
+  /** Left out once an imported resource has been released. */
+  readonly arguments?: Fields;
+  /** The data sources that the arguments read, by address. */
+  readonly data?: Table<unknown>;
 }

@@ -1,15 +1,4 @@
-import type { Fields } from '../kubernetes/objects/object';
-import type { Table } from '../support/collections';
 import type { Difference } from './decision';
-
-/** What was last declared for a Terraform resource outside the cluster. It holds no secret, and no hash of one. */
-export interface OutsideRecord {
-  readonly addon: string;
-  /** Left out once an imported resource has been released. */
-  readonly arguments?: Fields;
-  /** The data sources that the arguments read, by address. */
-  readonly data?: Table<unknown>;
-}
 
 /** `release` leaves an imported resource in place. */
 export type OutsideAction = 'create' | 'update' | 'import' | 'unchanged' | 'destroy' | 'release';

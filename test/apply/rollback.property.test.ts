@@ -181,8 +181,15 @@ describe('what was given up', () => {
 });
 
 test('a rollback says so if no revision tells what was outside the cluster at its target', () => {
-  const { revision } = applied({ [NAMES[0]]: { addon: ADDONS[0], value: '1' } }, { [NAMES[0]]: { addon: ADDONS[0], value: '2' } }, undefined, 1);
-  revision.desired.addons[0].outcome.terraform = [{ resources: [{ type: 'aws_iam_role', name: 'app', arguments: {} }] }];
+  const { revision } = applied(
+    { [NAMES[0]]: { addon: ADDONS[0], value: '1' } },
+    { [NAMES[0]]: { addon: ADDONS[0], value: '2' } },
+    undefined,
+    1,
+  );
+  revision.desired.addons[0].outcome.terraform = [
+    { resources: [{ type: 'aws_iam_role', name: 'app', arguments: {} }] },
+  ];
   const codesAt = (target: number) =>
     earlierDesired(timelineOf([revision], target), EMPTY_INVENTORY)?.desired.problems.map(({ code }) => code);
   expect([codesAt(0), codesAt(1)]).toEqual([['not-rolled-back'], []]);

@@ -201,6 +201,9 @@ describe('a change that only Terraform has found', () => {
   });
 
   test('needs an answer even in the cluster, if the plan asked nothing', () => {
-    expect([true, false].map((isAgreed) => Boolean(reviewWith({ isAgreed }).review.questionOn({})))).toEqual([false, true]);
+    expect([true, false].map((isAgreed) => Boolean(reviewWith({ isAgreed }).review.questionOn({})))).toEqual([
+      false,
+      true,
+    ]);
   });
 });

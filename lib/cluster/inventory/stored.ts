@@ -1,6 +1,5 @@
 import { at, isFields, isList, type KubeObject, type StringMap, textAt } from '../../kubernetes/objects/object';
-import type { AddonLinks, AddonSummary } from '../../model/inventory';
-import type { OutsideRecord } from '../../model/outside';
+import type { AddonLinks, AddonSummary, OutsideRecord } from '../../model/inventory';
 import type { Table } from '../../support/collections';
 import { BrownfieldError } from '../../support/errors';
 

@@ -77,7 +77,8 @@ export function earlierDesired(timeline: Timeline, inventory: Inventory): Earlie
     const { desired, revision } = sourceOf(name) ?? first;
     const addon = desired.addons.find((one) => nameOf(one) === name);
     const ours = addon && stillOurs(addon, name, revision);
-    if (revision > target && ours && resourcesOf(ours.outcome).length > 0) problems.push(unknownOutside(name, revision));
+    if (revision > target && ours && resourcesOf(ours.outcome).length > 0)
+      problems.push(unknownOutside(name, revision));
     return ours ?? [];
   });
   const { name } = first.desired.platform;
@@ -150,7 +151,10 @@ function ejected(addon: string, revision: number): Problem {
 /** A revision stores the objects that it changes as they were, but cannot read what is outside the cluster. */
 function unknownOutside(addon: string, revision: number): Problem {
   const message = `The resources of ${addon} outside the cluster stay as revision ${revision} declared them, because no earlier revision has them.`;
-  return about({ addon }, warning('not-rolled-back', message, 'To change them back, apply the earlier config with --target terraform.'));
+  return about(
+    { addon },
+    warning('not-rolled-back', message, 'To change them back, apply the earlier config with --target terraform.'),
+  );
 }
 
 function isApplied(revision: OpenRevision): revision is Applied {

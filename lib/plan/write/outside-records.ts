@@ -12,7 +12,7 @@ import {
 import { showReferences } from '../../kubernetes/objects/reference';
 import type { Difference } from '../../model/decision';
 import type { TerraformExtras } from '../../model/declaration';
-import type { OutsideRecord } from '../../model/outside';
+import type { OutsideRecord } from '../../model/inventory';
 import { withoutSecretInputs } from '../../secrets/inputs/stand-ins';
 import { amongOwnSecrets } from '../../secrets/text/scope';
 import { MASK } from '../../secrets/text/shapes';

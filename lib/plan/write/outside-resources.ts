@@ -1,7 +1,7 @@
 import { at, filterEntries, mapValues } from '../../kubernetes/objects/object';
 import type { AddonOutcome } from '../../model/declaration';
-import { type Inventory, isManaged, isSameAddon } from '../../model/inventory';
-import { isOutsideChange, type OutsideRecord, type OutsideStep } from '../../model/outside';
+import { type Inventory, isManaged, isSameAddon, type OutsideRecord } from '../../model/inventory';
+import { isOutsideChange, type OutsideStep } from '../../model/outside';
 import type { PlanMode } from '../../model/plan';
 import { type Problem, warning } from '../../model/problem';
 import { lookUp, unique } from '../../support/collections';
