@@ -108,12 +108,18 @@ test('what is reused is remembered, and neither an edit nor another name passes 
     object('Namespace', 'first'),
     object('ConfigMap', 'settings', { data: { mode: 'theirs' } }),
     object('ConfigMap', 'each-a'),
+    object('ConfigMap', 'sized', { data: { size: '1', text: '<a & b>' } }),
     object('Secret', 'login', { stringData: { password: PASSWORD } }),
   );
   const root = rootModule({
     'main.tf': `
       variable "team" { default = "first" }
       variable "keys" { default = "a" }
+      variable "data" { default = { size = 1, text = "<a & b>" } }
+      resource "kubernetes_config_map_v1" "sized" {
+        metadata { name = "sized" }
+        data = var.data
+      }
       variable "password" { default = "${PASSWORD}" }
       resource "kubernetes_namespace_v1" "team" {
         metadata { name = var.team }
@@ -134,17 +140,21 @@ test('what is reused is remembered, and neither an edit nor another name passes 
   await succeed(root.tf('init'));
   const shown = await root.run('adopt', '.', '--reuse', 'ConfigMap/default/settings');
   expect(shown).toMatch(/^reuse +kubernetes_secret_v1.login .*exactly the declared values/m);
-  for (const secret of [PASSWORD, btoa(PASSWORD)]) expect(shown + root.text('brownfield.tf.json')).not.toContain(secret);
+  for (const secret of [PASSWORD, btoa(PASSWORD)])
+    expect(shown + root.text('brownfield.tf.json')).not.toContain(secret);
   expect(await root.apply()).not.toContain('Warning');
   await root.run('adopt', '.', '--check');
 
   root.edit('"ours"', '"edited"');
+  expect((await root.tf('plan')).output).toContain('kubernetes_config_map_v1.settings was edited');
+  root.edit('"edited"', '"ours"');
+  root.edit('size = 1', 'size = 2');
+  expect((await root.tf('plan')).output).toContain('kubernetes_config_map_v1.sized was edited');
   const stopped = await root.tf('plan', '-var=team=second', '-var=keys=a,b');
   const said = stopped.output.replace(/\s+/g, ' ');
   expect(stopped.status).toBe(1);
   expect(said).toContain('kubernetes_namespace_v1.team was adopted with the name first');
   expect(said).toContain('kubernetes_manifest.each was adopted with the name each-a');
-  expect(said).toContain('kubernetes_config_map_v1.settings was edited');
   expect((await cluster.get('configmap', 'settings')).data).toEqual({ mode: 'theirs' });
 });
 

@@ -67,7 +67,13 @@ export class Additions {
     const names = namesTheSame(block, members, source, { instances: `local.${name}`, toggle });
     if (block.repetition && names.length > 0) put(blocks, ['locals', name], source.body[block.repetition]);
     for (const precondition of names) this.check(block.folder, precondition);
-    for (const assertion of isUnedited(block, members, source)) put(blocks, ['check', name, 'assert'], assertion);
+    const unedited = isUnedited(block, members, source, `local.${name}_inputs`);
+    if (!unedited) return;
+    if (unedited.templates.length > 0) put(blocks, ['locals', `${name}_inputs`], unedited.templates);
+    put(blocks, ['locals', `${name}_is_unedited`], evaluated(unedited.expression));
+    const message = `${block.type}.${block.name} was edited, but its object is used as it is, so the edit is not applied. Run "brownfield adopt" again, with --adopt OBJECT to apply it.`;
+    const holds = `${toggle ? `var.${toggle} || ` : ''}local.${name}_is_unedited`;
+    put(blocks, ['check', name, 'assert'], condition(holds, message));
   }
 
   define({ folder }: Block, locals: Fields): void {
@@ -228,7 +234,8 @@ export function carryOut(
 }
 
 /** Many modules call their resource "this". */
-function describeBlock({ folder, type, name }: Block): string {
+function describeBlock({ folder, type, name, isDownloaded }: Block): string {
+  if (isDownloaded) return `The downloaded module in ${folder}`;
   return `${type}.${name}${folder === ROOT_FOLDER ? '' : ` in ${folder}`}`;
 }
 

@@ -1,14 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type * as Hcl from '@cdktn/hcl2json';
 import { at, type Fields, isList } from '../../kubernetes/objects/object';
 import { groupBy } from '../../support/collections';
 import type { Block } from './model';
 import { configurationIn } from './module-files';
 import { firstBlock } from './writers';
-
-/** Named apart from its import, so that the bundle leaves it beside its WebAssembly. */
-const PARSER = '@cdktn/hcl2json';
 
 /** A `resource` block as the user wrote it. A plan shows neither its expressions nor its lifecycle. */
 export interface BlockSource {
@@ -40,7 +36,7 @@ export async function sourcesOf(blocks: readonly Block[], root: string): Promise
 }
 
 async function parsed(name: string, text: string): Promise<unknown> {
-  const { parse } = (await import(PARSER)) as typeof Hcl;
+  const { parse } = await import('@cdktn/hcl2json');
   try {
     return name.endsWith('.json') ? JSON.parse(text) : await parse(name, text);
   } catch {

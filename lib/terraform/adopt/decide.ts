@@ -158,6 +158,7 @@ export async function decideInstances(
         crd: crds.get(kindOf(object)),
         isImported,
         isForced: onExisting === 'adopt',
+        isProtected: onExisting === 'reuse',
         isEditable: intent === 'keep' ? onExisting === 'adopt' : isMatch && !NEVER_EDITED.includes(kindOf(live)),
         isAutoscaled: isAutoscaled(live, context),
       };

@@ -14,6 +14,8 @@ export interface Taken {
   readonly isImported: boolean;
   /** The policy is "adopt", which may overwrite. */
   readonly isForced: boolean;
+  /** The policy is "reuse", which forbids any change. */
+  readonly isProtected?: boolean;
   /** If it is imported, its resource may as well be applied: it is nobody's and matches, or the user adopted it. */
   readonly isEditable?: boolean;
   /** An autoscaler sets its replicas. */

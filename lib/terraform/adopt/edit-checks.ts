@@ -1,6 +1,16 @@
 import { createHash } from 'node:crypto';
 import { kindOf } from '../../kubernetes/objects/identity';
-import { type Fields, isFields, isList } from '../../kubernetes/objects/object';
+import {
+  at,
+  type Fields,
+  forEachChild,
+  isFields,
+  isList,
+  mapStrings,
+  mapValues,
+  sameJson,
+} from '../../kubernetes/objects/object';
+import { redactText } from '../../secrets/text/mask';
 import { unique } from '../../support/collections';
 import { MANIFEST } from '../emit/address';
 import { literal } from '../emit/expression';
@@ -19,21 +29,82 @@ const COMMENTS_AND_SPACE = '^[ \\t]*(?:#|//)[^\\n]*|[ \\t\\r\\n]';
 const NEXT_BLOCK =
   '\\n[ \\t]*(?:(?:resource|data|module|variable|output|provider|check) +"|(?:locals|terraform) *\\{)|$';
 
-/** Holds while the block's text is the same, but for its layout. A Secret's text may hold its values, so it has none. */
-export function isUnedited({ type, name }: Block, members: readonly Decided[], { file }: BlockSource): Condition[] {
+/** An expression that holds while nothing of the block has changed, and the templates that it reads from `inputs`. */
+export function isUnedited(
+  block: Block,
+  members: readonly Decided[],
+  source: BlockSource,
+  inputs: string,
+): { expression: string; templates: string[] } | undefined {
+  // Not even a digest of a Secret's values is stored.
+  if (members.some(isSecret)) return undefined;
+  const each = members.map(({ instance }) => inputsIn(source.body, instance.values, instance.unknown));
+  const templates = [...(each[0]?.keys() ?? [])].filter((template) => each.every((one) => one.has(template)));
+  const digests = each.map((one) =>
+    sha256(jsonencode(templates.map((template) => asText(one.get(template))))).slice(0, 6),
+  );
+  const values = `[for value in ${inputs} : try(tostring(value), { for key, item in value : key => tostring(item) }, value)]`;
+  const hasSameInputs = `contains(${literal(unique(digests).sort())}, substr(sha256(jsonencode(${values})), 0, 6))`;
+  const tests = [...hasSameText(block, source), ...(templates.length > 0 ? [hasSameInputs] : [])];
+  return tests.length > 0 ? { expression: tests.join(' && '), templates } : undefined;
+}
+
+/** But for its layout. */
+function hasSameText({ type, name }: Block, { file }: BlockSource): string[] {
   const pattern = `resource\\s+"?${type}"?\\s+"?${name}"?\\s*\\{(.*?)(?:${NEXT_BLOCK})`;
   const text = new RegExp(pattern, 's').exec(file?.text.normalize() ?? '')?.[1];
-  if (!file || text === undefined || members.some(({ object }) => object && kindOf(object) === 'Secret')) return [];
-  const digest = createHash('sha256')
-    .update(text.replace(new RegExp(COMMENTS_AND_SPACE, 'gm'), ''))
-    .digest('hex');
+  if (!file || text === undefined) return [];
+  const digest = sha256(text.replace(new RegExp(COMMENTS_AND_SPACE, 'gm'), ''));
   const found = `regex(${literal(`(?s)${pattern}`)}, file(format("%s/%s", path.module, ${literal(file.name)})))[0]`;
-  return [
-    condition(
-      `try(sha256(replace(${found}, ${literal(`/(?m)${COMMENTS_AND_SPACE}/`)}, "")), "") == "${digest}"`,
-      `${type}.${name} was edited, but its object is used as it is, so the edit is not applied. Run "brownfield adopt" again, with --adopt OBJECT to apply it.`,
-    ),
-  ];
+  return [`try(sha256(replace(${found}, ${literal(`/(?m)${COMMENTS_AND_SPACE}/`)}, "")), "") == "${digest}"`];
+}
+
+/** By template: the value of each argument that is computed, known and no secret, and the same for all instances. */
+function inputsIn(
+  body: unknown,
+  value: unknown,
+  unknown: unknown,
+  found: Map<string, unknown> = new Map(),
+): Map<string, unknown> {
+  if (typeof body === 'string') {
+    const isKnown = (value ?? '') !== '' && !JSON.stringify(unknown ?? false).includes('true');
+    const isPublic = isKnown && sameJson(mapStrings(value, redactText), value);
+    if (isPublic && body.includes('${') && !/\b(each|count)\./.test(body) && !isList(value)) found.set(body, value);
+  } else if (unknown !== true) {
+    forEachChild(body, (child, step) => {
+      // A dynamic block shifts the places of those beside it.
+      if (at(body, 'dynamic', step) === undefined) inputsIn(child, at(value, step), at(unknown, step), found);
+    });
+  }
+  return found;
+}
+
+/** A provider may have converted a number or a bool, so both sides are compared as text. */
+function asText(value: unknown): unknown {
+  const isScalar = (one: unknown): boolean => one === null || typeof one !== 'object';
+  const text = (one: unknown): unknown => (typeof one === 'number' || typeof one === 'boolean' ? String(one) : one);
+  return isFields(value) && Object.values(value).every(isScalar) ? mapValues(value, text) : text(value);
+}
+
+/** As Terraform's function of that name. */
+function jsonencode(value: unknown): string {
+  if (isList(value)) return `[${value.map(jsonencode).join()}]`;
+  if (isFields(value)) {
+    const entries = Object.keys(value)
+      .sort()
+      .map((key) => `${jsonencode(key)}:${jsonencode(value[key])}`);
+    return `{${entries.join()}}`;
+  }
+  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return JSON.stringify(value).replace(/[<>&\u2028\u2029]/g, escaped);
+}
+
+function sha256(text: string): string {
+  return createHash('sha256').update(text).digest('hex');
+}
+
+function isSecret({ object }: Decided): boolean {
+  return object !== undefined && kindOf(object) === 'Secret';
 }
 
 /**
@@ -71,7 +142,7 @@ function expressionFor(type: string, body: Fields, field: string, members: reado
   if (writer !== 'kubectl') return expressionAt(body, [...(type === MANIFEST ? ['manifest'] : []), 'metadata', field]);
   if (field === 'namespace' && body.override_namespace) return expressionAt(body, ['override_namespace']);
   const { yaml_body: yaml } = body;
-  if (typeof yaml !== 'string' || members.some(({ object }) => object && kindOf(object) === 'Secret')) return undefined;
+  if (typeof yaml !== 'string' || members.some(isSecret)) return undefined;
   return `yamldecode(<<BROWNFIELD\n${yaml}\nBROWNFIELD\n).metadata.${field}`;
 }
 

@@ -1,11 +1,7 @@
-import { isWithin } from '../../kubernetes/objects/field-path';
 import { CRD, keyOf, kindOf, NAMESPACE } from '../../kubernetes/objects/identity';
 import { at, type Fields, fieldsAt, isFields, listAt, sameJson } from '../../kubernetes/objects/object';
 import { versionsOf } from '../../kubernetes/schemas/schema';
-import type { CustomResourceDefinition } from '../../kubernetes/views/extensions';
-import { podSpecOf } from '../../kubernetes/views/workloads';
 import { isSchemaless } from '../../plan/checks/terraform';
-import { mismatches } from '../../plan/diff/compare';
 import { unique } from '../../support/collections';
 import { listOf } from '../../support/text';
 import { importId, MANIFEST } from '../emit/address';
@@ -13,11 +9,12 @@ import { computedFields } from '../emit/computed-fields';
 import { countIf, toTerraformValue } from '../emit/expression';
 import { type BlockSource, ignoredBy } from './block-source';
 import type { Decided, Taken } from './decided';
+import { importedAsItIs } from './downloaded';
+import { hasMoreFields, isAsDeclared, losesHiddenKeys, othersIn, wouldRestart } from './import-effects';
 import { leavingOutReused } from './left-out';
 import type { Block } from './model';
-import { isHidden, othersArguments } from './others-arguments';
 import { treatRelease } from './releases/treatment';
-import { firstBlock, writerOf } from './writers';
+import { writerOf } from './writers';
 
 /** How a block carries out what was decided about its instances. */
 export type Treatment =
@@ -45,8 +42,6 @@ export const FIELD_MANAGER = 'brownfield-adopt';
 
 const PROTECTED = { prevent_destroy: true };
 const FROZEN: Treatment = { is: 'frozen', override: { lifecycle: { ...PROTECTED, ignore_changes: 'all' } } };
-/** Kubernetes or kubectl writes these again. */
-const RESTORED_KEY = /\/(metadata\.name|last-applied-.*|revision)$|^deprecated\.daemonset\./;
 const SPLIT = 'Give the objects that exist a resource of their own, or leave them out, and adopt again.';
 
 /** What else is known of a block. */
@@ -67,27 +62,26 @@ export function treat(
   setting: Setting,
 ): { treatment: Treatment; members: readonly Decided[] } {
   const asDecided = { treatment: treatAsDecided(block, members, setting), members };
-  if (asDecided.treatment.is === 'off' || block.isDownloaded) return asDecided;
+  if (asDecided.treatment.is === 'off') return asDecided;
+  if (block.isDownloaded)
+    return asDecided.treatment.is === 'applied' ? { ...asDecided, members: members.map(asWritten) } : asDecided;
   // These providers overwrite what they are not kept from, and the import of a release is an upgrade.
   const writer = writerOf(block.type);
   const isPartlyOff = writer === 'release' || (writer === 'kubectl' && asDecided.treatment.is === 'manual');
   const partly =
     isPartlyOff && leavingOutReused(block, members, setting, (rest) => treatAsDecided(block, rest, setting));
   if (partly) return partly;
-  const written = members.map((member): Decided => {
-    const { taken } = member;
-    return taken?.isEditable && !wouldRestart(block, taken)
-      ? { ...member, taken: { ...taken, intent: 'write' } }
-      : member;
-  });
+  const written = members.map((member) =>
+    member.taken?.isEditable && !wouldRestart(block, member.taken) ? asWritten(member) : member,
+  );
   const treatment = treatAsDecided(block, written, setting);
   return treatment.is === 'applied' ? { treatment, members: written } : asDecided;
 }
 
-/** A typed resource spells out two defaults of a pod template, which makes that a new one. */
-function wouldRestart({ type }: Block, { live }: Taken): boolean {
-  const pod = type !== MANIFEST && writerOf(type) === 'object' ? podSpecOf(live) : undefined;
-  return !!pod && ['automountServiceAccountToken', 'enableServiceLinks'].some((field) => at(pod, field) === undefined);
+/** A CRD stays reused, so that a later run refuses to let its schema change. */
+function asWritten(member: Decided): Decided {
+  const { taken } = member;
+  return taken && kindOf(taken.live) !== CRD ? { ...member, taken: { ...taken, intent: 'write' } } : member;
 }
 
 function treatAsDecided(block: Block, members: readonly Decided[], setting: Setting): Treatment {
@@ -142,12 +136,6 @@ function importedByKubectl(taken: readonly Taken[], areAllTaken: boolean): Treat
   return { is: 'applied', override: { lifecycle: PROTECTED }, caveat: isLossy ? caveat : undefined };
 }
 
-function hasMoreFields(applied: unknown, declared: unknown): boolean {
-  return Object.entries(fieldsAt(applied)).some(([key, value]) =>
-    isFields(value) ? hasMoreFields(value, at(declared, key)) : at(declared, key) === undefined,
-  );
-}
-
 function importedTyped(block: Block, members: readonly Decided[], setting: Setting): Treatment {
   const taken = members.flatMap((member) => member.taken ?? []);
   const areAllTaken = taken.length === members.length;
@@ -188,83 +176,6 @@ function importedTyped(block: Block, members: readonly Decided[], setting: Setti
         ? `others have entries in ${listOf(sharedLists)}, so your changes there are not applied until you declare theirs too and adopt again`
         : kept,
   };
-}
-
-function othersIn(members: readonly Decided[], { ignoredEarlier = [] }: Setting): ReturnType<typeof othersArguments> {
-  const found = members.flatMap(({ instance, taken }) =>
-    taken ? othersArguments(instance, taken, ignoredEarlier) : [],
-  );
-  return {
-    ignored: unique(found.flatMap(({ ignored }) => ignored)),
-    sharedLists: unique(found.flatMap(({ sharedLists }) => sharedLists)),
-    lost: unique(found.flatMap(({ lost }) => lost)),
-  };
-}
-
-/** The provider replaces a whole map that looks empty to it. */
-function losesHiddenKeys({ declared, live }: Taken): boolean {
-  return (['labels', 'annotations'] as const).some((map) => {
-    const keys = Object.keys(live.metadata[map] ?? {}).filter((key) => !RESTORED_KEY.test(key));
-    const isAddedTo = Object.keys(declared.metadata[map] ?? {}).some((key) => !keys.includes(key));
-    return isAddedTo && keys.length > 0 && keys.every((key) => isHidden(['metadata'], key));
-  });
-}
-
-/** `init` would drop a file that is added to a downloaded module, so its resources are applied as they are written. */
-function importedAsItIs(block: Block, members: readonly Decided[], setting: Setting): Treatment {
-  const need = needForOverride(block, members, setting);
-  if (need === undefined) {
-    const caveat =
-      'no file can be added to its module, so Terraform applies it as written, and would replace the object if its name changed';
-    return { is: 'applied', override: {}, caveat };
-  }
-  return {
-    is: 'manual',
-    why: `${need}, and its module is downloaded, so no override can prevent that`,
-    step: 'Have the module declare the object as it is. Or copy the module into a local folder, point "source" at that, run init, and adopt again.',
-  };
-}
-
-function needForOverride(block: Block, members: readonly Decided[], setting: Setting): string | undefined {
-  const taken = members.flatMap((member) => member.taken ?? []);
-  const writer = writerOf(block.type);
-  if (writer !== 'object' && writer !== 'kubectl') return 'the resource would write to it';
-  const isTyped = writer === 'object' && block.type !== MANIFEST;
-  const isChanged = (one: Taken): boolean =>
-    kindOf(one.live) === NAMESPACE ? changesKeys(one) : !isAsDeclared(one) || wouldRestart(block, one);
-  if (taken.some((one) => one.intent !== 'write' && isChanged(one))) return 'importing it would change it';
-  if (writer === 'kubectl') {
-    const isLossy = taken.some(({ live, declared }) => hasMoreFields(live.metadata.lastApplied, declared));
-    return isLossy ? 'the resource would remove fields that an earlier "kubectl apply" set' : undefined;
-  }
-  if (!isTyped) return manifestsNeed(members, taken);
-  const own = setting.source ? ignoredBy(setting.source) : [];
-  if (own === 'all') return undefined;
-  const { ignored, lost } = othersIn(members, setting);
-  const isOwn = (entry: string): boolean => own.some((outer) => entry === outer || isWithin(entry, outer));
-  const theirs = [...ignored.filter((entry) => !isOwn(entry)), ...lost];
-  if (theirs.length > 0) return `the resource would undo ${listOf(theirs, 3)}, which others have set`;
-  return taken.some(losesHiddenKeys) ? 'the provider would drop its kubernetes.io labels or annotations' : undefined;
-}
-
-function changesKeys({ declared, live }: Taken): boolean {
-  return mismatches(declared, live).some((one) => one.live !== undefined);
-}
-
-function manifestsNeed(members: readonly Decided[], taken: readonly Taken[]): string | undefined {
-  if (taken.some(({ crd, live }) => isSchemaless(crd, live.apiVersion)))
-    return 'Terraform would delete and recreate it to import it, as its CRD has no schema';
-  if (taken.some(({ live }) => importId(live.apiVersion, keyOf(live)) === undefined))
-    return 'Terraform would fail to import a name that holds "," or "="';
-  const values = members.map(({ instance }) => instance.values);
-  const isForced = values.every(({ field_manager: manager }) => firstBlock(manager).force_conflicts === true);
-  if (!isForced && taken.some(changesKeys)) return 'the apply would conflict with its other field managers';
-  const computed = (one: Taken, shared?: Taken['live']): string[] =>
-    computedFields(one.declared, one.crd, { shared, leftToControllers: [] });
-  const shared = taken
-    .flatMap((one) => computed(one, one.live).filter((path) => !computed(one).includes(path)))
-    .filter((path) => !values.every((own) => listAt(own, 'computed_fields').includes(path)));
-  return shared.length > 0 ? `the apply would fail on others' entries in ${listOf(shared, 3)}` : undefined;
 }
 
 function importedManifest(block: Block, members: readonly Decided[], taken: readonly Taken[]): Treatment {
@@ -347,13 +258,6 @@ function frozenFor({ declared, live }: Taken, { references }: Block): Fields | u
 function withField(fields: Fields, [key = '', ...rest]: readonly string[], value: unknown): Fields {
   const inner = fields[key];
   return { ...fields, [key]: rest.length === 0 ? value : withField(isFields(inner) ? inner : {}, rest, value) };
-}
-
-/** Whether applying the declared object would change nothing. A CRD's versions are replaced as a whole. */
-function isAsDeclared({ declared, live }: Taken): boolean {
-  const versions = (crd: CustomResourceDefinition): unknown => crd.spec?.versions;
-  if (kindOf(live) === CRD && !sameJson(versions(declared), versions(live))) return false;
-  return mismatches(declared, live).length === 0;
 }
 
 /** A value that Terraform takes as it is. */
