@@ -16,7 +16,7 @@ import { scratch } from '../support/scratch';
 import { ControlPlane } from './support/control-plane';
 import { succeed } from './support/exec';
 import { Project } from './support/project';
-import { DECLARATIONS } from './support/typed-resources';
+import { DECLARATIONS, MADE_WITH_KUBECTL } from './support/typed-resources';
 
 // The real provider creates each declaration, and brownfield must then find that the object is what was declared.
 // KUBERNETES_PROVIDER=3 runs it with the provider's other major version.
@@ -110,8 +110,8 @@ function expectAllToMatch({ resources, problems }: any, all: Case[]) {
   expect(problems.filter(({ code }) => code === 'exists-and-differs')).toEqual([]);
 }
 
-/** The provider drops a pod's Ceph volume, and the protocol of an EndpointSlice's port. */
-const NOT_SENT = /\.volume\.\d+\.ceph_fs|^port\.\d+\.protocol/;
+/** The provider drops a pod's Ceph volume, a validation's reason, and the protocol of an EndpointSlice's port. */
+const NOT_SENT = /\.volume\.\d+\.ceph_fs|validations\.\d+\.reason|^port\.\d+\.protocol/;
 
 function leavesOf(value: unknown, path: FieldPath = []): FieldPath[] {
   if (NOT_SENT.test(path.join('.')) || /^(wait_|target_state|metadata\.name)/.test(path.join('.'))) return [];
@@ -140,8 +140,13 @@ test('every type of the provider has cases, unless it creates no object or Kuber
   ]);
 });
 
-test('adopt finds that each object matches the resource that created it', async () => {
-  const all = cases.filter(isDecidedByFields);
+test("adopt finds that each object matches the resource that created it, or one that adds only the provider's defaults", async () => {
+  await cluster.create(...MADE_WITH_KUBECTL.map(({ object }) => object));
+  const twins = MADE_WITH_KUBECTL.map(({ type, body, object }) => {
+    const { name } = object.metadata;
+    return { type, name, address: `${type}.${name}`, body: { ...body, metadata: { name } }, bare: object };
+  });
+  const all = [...cases.filter(isDecidedByFields), ...twins];
   expectAllToMatch(await adopt(all), all);
 }, 300_000);
 

@@ -35,12 +35,13 @@ export async function sourcesOf(blocks: readonly Block[], root: string): Promise
   return sources;
 }
 
-async function parsed(name: string, text: string): Promise<unknown> {
+/** A file of Terraform's, as JSON; undefined if it cannot be parsed. */
+export async function parsed(name: string, text: string): Promise<unknown> {
   const { parse } = await import('@cdktn/hcl2json');
   try {
     return name.endsWith('.json') ? JSON.parse(text) : await parse(name, text);
   } catch {
-    // Terraform has planned it, so its syntax is newer than the parser.
+    // Terraform reports a fault itself, and may know newer syntax than the parser.
     return undefined;
   }
 }

@@ -1,16 +1,8 @@
 import { formatPath } from '../../kubernetes/objects/field-path';
-import {
-  at,
-  type FieldPath,
-  type Fields,
-  fieldsAt,
-  isList,
-  listAt,
-  sameJson,
-  textAt,
-} from '../../kubernetes/objects/object';
+import { at, type FieldPath, type Fields, fieldsAt, listAt, sameJson, textAt } from '../../kubernetes/objects/object';
 import { podSpecOf } from '../../kubernetes/views/workloads';
 import type { LiveObject } from '../../model/snapshot';
+import { blocksIn } from './provider-arguments';
 import { firstBlock } from './writers';
 
 /** The fields to which a resource that patches would give another value than they have. What it adds is none. */
@@ -73,8 +65,4 @@ function overwrittenVariables(values: Fields, live: LiveObject): string[] {
     const isSame = at(present, 'valueFrom') === undefined && sameJson(at(present, 'value') ?? '', variable.value ?? '');
     return present === undefined || isSame ? [] : `env[${String(variable.name)}]`;
   });
-}
-
-function blocksIn(value: unknown): Fields[] {
-  return (isList(value) ? value : value ? [value] : []).map((block) => fieldsAt(block));
 }

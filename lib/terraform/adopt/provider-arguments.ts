@@ -28,6 +28,7 @@ const isNeverSent = anyField(
     '**.volumes.local',
     '**.volumes.cephfs',
     'ports.protocol',
+    'spec.validations.reason',
     '**.volumes.azureFile.secretNamespace',
     'spec.targetCpuUtilizationPercentage',
   ],
@@ -68,6 +69,7 @@ const SAME_AS_NONE = new Map<unknown, (path: FieldPath) => boolean>([
     ),
   ],
   ['1', anyField('**.resourceFieldRef.divisor')],
+  ['default', anyField('spec.volumeClaimTemplates.metadata.namespace')],
   ['Equal', anyField('**.tolerations.operator')],
   ['None', anyField('**.volumeMounts.mountPropagation')],
 ]);

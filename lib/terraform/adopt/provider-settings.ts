@@ -3,6 +3,7 @@ import { isAbsolute, join, parse, relative, resolve } from 'node:path';
 import { type Fields, fieldsAt, isEmpty, mapStrings, pick } from '../../kubernetes/objects/object';
 import { items } from '../../kubernetes/views/tolerant';
 import type { TerraformPlan } from '../run/json';
+import { parsed } from './block-source';
 import { configurationIn, LINKED_MODULES, type ModuleTree } from './module-files';
 import { blocksIn } from './provider-arguments';
 import { firstBlock } from './writers';
@@ -65,7 +66,7 @@ async function providersIn(folder: string, program: string): Promise<Map<string,
   const files = configurationIn(folder)
     .filter((name) => program.includes('tofu') || !/\.tofu(\.json)?$/.test(name))
     .sort((one, other) => isOverride(one) - isOverride(other))
-    .map((name) => ({ name, text: readFileSync(join(folder, name), 'utf8') }))
+    .map((name) => ({ name, text: readFileSync(join(folder, name), 'utf8').replace(/^\uFEFF/, '') }))
     .filter(({ text }) => text.includes('provider') && text.includes('config_'));
   const providers = new Map<string, Fields>();
   if (!files.some(({ text }) => MAY_BE_COMPUTED.test(text))) return providers;
@@ -78,14 +79,4 @@ async function providersIn(folder: string, program: string): Promise<Map<string,
     }
   }
   return providers;
-}
-
-/** Undefined for a broken file, which Terraform goes on to report. */
-async function parsed(name: string, text: string): Promise<unknown> {
-  const hcl = await import('@cdktn/hcl2json');
-  try {
-    return name.endsWith('.json') ? JSON.parse(text) : await hcl.parse(name, text);
-  } catch {
-    return undefined;
-  }
 }

@@ -555,3 +555,92 @@ export const DECLARATIONS: Record<string, any[]> = {
   ),
   validating_webhook_configuration: webhooks({}),
 };
+
+const twin = (type: string, body: object, apiVersion: string, kind: string, fields: object) => ({
+  type: `kubernetes_${type}_v1`,
+  body,
+  object: { apiVersion, kind, metadata: { name: 'by-kubectl', namespace: 'default' }, ...fields },
+});
+const plainPod = {
+  container: [
+    {
+      ...smallContainer,
+      env: [{ name: 'CPU', value_from: { resource_field_ref: { resource: 'limits.cpu' } } }],
+      security_context: { run_as_user: 1000 },
+      liveness_probe: { http_get: { port: 8080 } },
+      volume_mount: [{ name: 'settings', mount_path: '/etc/shop' }],
+    },
+  ],
+  toleration: [{ key: 'dedicated', value: 'shop' }],
+  volume: [{ name: 'settings', config_map: { name: 'settings' } }],
+};
+const plainPodSpec = {
+  containers: [
+    {
+      ...smallContainer,
+      env: [{ name: 'CPU', valueFrom: { resourceFieldRef: { resource: 'limits.cpu' } } }],
+      securityContext: { runAsUser: 1000 },
+      livenessProbe: { httpGet: { port: 8080 } },
+      volumeMounts: [{ name: 'settings', mountPath: '/etc/shop' }],
+    },
+  ],
+  tolerations: plainPod.toleration,
+  volumes: [{ name: 'settings', configMap: { name: 'settings' } }],
+};
+const plainWorkload = { selector: { match_labels: labels }, template: template(plainPod) };
+const plainWorkloadSpec = { selector: { matchLabels: labels }, template: template(plainPodSpec) };
+const RBAC = 'rbac.authorization.k8s.io';
+
+/** The same object as a resource and as a manifest, each of which leaves out all that it may. */
+export const MADE_WITH_KUBECTL = [
+  twin('deployment', { spec: plainWorkload }, 'apps/v1', 'Deployment', { spec: plainWorkloadSpec }),
+  twin('daemon_set', { spec: plainWorkload }, 'apps/v1', 'DaemonSet', { spec: plainWorkloadSpec }),
+  twin(
+    'stateful_set',
+    {
+      spec: {
+        ...plainWorkload,
+        service_name: 'shop',
+        volume_claim_template: [{ metadata: { name: 'data' }, spec: smallClaim }],
+      },
+    },
+    'apps/v1',
+    'StatefulSet',
+    {
+      spec: {
+        ...plainWorkloadSpec,
+        serviceName: 'shop',
+        volumeClaimTemplates: [
+          {
+            metadata: { name: 'data' },
+            spec: { accessModes: smallClaim.access_modes, resources: smallClaim.resources },
+          },
+        ],
+      },
+    },
+  ),
+  twin('cron_job', DECLARATIONS.cron_job![0], 'batch/v1', 'CronJob', {
+    spec: {
+      schedule: '5 * * * *',
+      jobTemplate: { spec: { template: { spec: { containers: [smallContainer], restartPolicy: 'Never' } } } },
+    },
+  }),
+  twin('job', { spec: smallJob }, 'batch/v1', 'Job', {
+    spec: { template: { spec: { containers: [smallContainer], restartPolicy: 'Never' } } },
+  }),
+  twin('service', { spec: { port: [{ port: 80 }] } }, 'v1', 'Service', { spec: { ports: [{ port: 80 }] } }),
+  twin('service_account', {}, 'v1', 'ServiceAccount', {}),
+  twin('role', { rule: [rule] }, `${RBAC}/v1`, 'Role', {
+    rules: [
+      { apiGroups: rule.api_groups, resources: rule.resources, resourceNames: rule.resource_names, verbs: rule.verbs },
+    ],
+  }),
+  twin('role_binding', bindings('Role')[1]!, `${RBAC}/v1`, 'RoleBinding', {
+    roleRef: { apiGroup: RBAC, kind: 'Role', name: 'absent' },
+    subjects: [
+      { kind: 'User', name: 'someone' },
+      { kind: 'Group', name: 'operators' },
+      { kind: 'ServiceAccount', name: 'shop', namespace: 'kube-system' },
+    ],
+  }),
+];
