@@ -128,8 +128,10 @@ export function namesTheSame(
         ? `count in [for index in range(${instances}) : { index = index }]`
         : `each in [for key, value in ${instances} : { key = key, value = value }]`;
     const holds = repetition ? `alltrue([for ${scope} : ${isKnown}])` : isKnown;
+    // Terraform refuses a condition that refers to nothing, as one about a literal name would.
+    const unless = toggle ? `var.${toggle}` : 'path.module == ""';
     return condition(
-      toggle ? `var.${toggle} || ${holds}` : holds,
+      `${unless} || ${holds}`,
       `${type}.${name} was adopted with the ${field} ${known.join(' or ')}, and now has another, so that object would not be made. Run "brownfield adopt" again.`,
     );
   });
