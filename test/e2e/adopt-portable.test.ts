@@ -64,10 +64,13 @@ describe.each(['terraform', 'tofu'])('%s', (program) => {
 
   test('changes no object of an older state, not even one that was imported by hand', async () => {
     const team = `older-${program}`;
-    const { tf, adopt, applyAndSettle } = await rootModule(program, moduleFor(team).files);
+    const { files } = moduleFor(team);
+    const { project, tf, adopt, applyAndSettle } = await rootModule(program, files);
     await cluster.create(namespace(team, { ours: 'yes' }));
     await succeed(tf('import', 'module.base.kubernetes_namespace_v1.main', team));
     await succeed(tf('apply', '-auto-approve'));
+    const moved = 'moved {\n from = kubernetes_manifest.crd\n to = kubernetes_manifest.renamed\n}';
+    project.write({ 'base/main.tf': files['base/main.tf'].replace(/(manifest\W+)crd/g, '$1renamed') + moved });
     await adopt();
     expect(await applyAndSettle()).toMatch(/ added, 0 changed, 0 destroyed/);
   });
@@ -145,6 +148,27 @@ test('kubectl_manifest overwrites nothing, keeps what an older state has, and ma
   expect((await cluster.get('configmap', 'free', '-n', 'default')).data).toEqual({ key: 'ours' });
   await succeed(tf('destroy', '-auto-approve'));
   expect((await cluster.get('configmap', 'taken', '-n', 'default')).data).toEqual({ key: 'theirs' });
+});
+
+test('does not take a manifest without fields for foreign when someone has applied to its object', async () => {
+  const objects = [
+    namespace('bare'),
+    { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'bare', namespace: 'default' } },
+  ];
+  const resources = Object.fromEntries(objects.map((manifest) => [manifest.kind, { count: 1, manifest }]));
+  const { project, tf, adopt, refusal } = await rootModule('terraform', {
+    'main.tf.json': JSON.stringify({
+      resource: { kubernetes_manifest: resources },
+      output: { name: { value: '${kubernetes_manifest.Namespace[0].manifest.metadata.name}' } },
+    }),
+  });
+  await succeed(tf('apply', '-auto-approve'));
+  for (const object of objects) {
+    project.write({ 'theirs.yaml': { ...object, metadata: { ...object.metadata, labels: { theirs: 'yes' } } } });
+    await succeed(project.exec('kubectl', ['apply', '--server-side', '--field-manager=flux', '-f', 'theirs.yaml']));
+  }
+  await adopt();
+  expect(await refusal('apply')).toMatch(/this state holds Namespace\/bare .* ServiceAccount\/default\/bare/);
 });
 
 test('a portable cdktn stack reuses an object, and imports one that its user adopts', async () => {

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as cdktf from 'cdktf';
 import fc from 'fast-check';
@@ -7,7 +8,7 @@ import { escapeText, literal } from '../../lib/terraform/emit/expression';
 import { cli } from '../support/cli';
 import { configMap } from '../support/objects';
 import { PORTABLE_MODULE } from '../support/portable-module';
-import { readFiles, scratch, writeFiles } from '../support/scratch';
+import { readFiles, ROOT, scratch, writeFiles } from '../support/scratch';
 
 const adopt = (folder: string, ...flags: string[]) => cli('adopt', folder, '--portable', ...flags);
 const generatedIn = (folder: string) =>
@@ -33,6 +34,16 @@ describe('adopt --portable', () => {
     expect((await adopt(folder, '--check')).status).toBe(0);
     writeFiles(folder, { 'main.tf': PORTABLE_MODULE['main.tf'].replace('"b"', '"c"') });
     expect(await adopt(folder, '--check')).toMatchObject({ status: 3, stdout: expect.stringContaining('Out of date') });
+  });
+
+  test('writes the import and the toggle that the README shows', async () => {
+    const folder = scratch(PORTABLE_MODULE);
+    await adopt(folder);
+    const files = readFiles(folder);
+    const shown = [...readFileSync(join(ROOT, 'README.md'), 'utf8').matchAll(/```json\n([^`]*brownfield_[^`]*)```/g)];
+    const [anImport, toggle] = shown.map(([, json]) => JSON.parse(json));
+    expect(JSON.parse(files['brownfield.tf.json']).import).toContainEqual(anImport);
+    expect(JSON.parse(files['base/brownfield_override.tf.json']).resource.kubernetes_manifest.crd).toEqual(toggle);
   });
 
   test('keeps the guard after the last resource has gone, and removes the overrides', async () => {

@@ -1,11 +1,11 @@
-import { at, isFields, isList } from '../../../kubernetes/objects/object';
+import { at, fieldsAt, isEmpty, isFields, isList } from '../../../kubernetes/objects/object';
 import { parseYaml } from '../../../kubernetes/yaml/read';
 import { MANIFEST } from '../../emit/address';
 import { literal } from '../../emit/expression';
 import { objectCreatedBy } from '../../emit/resource-kinds';
 import { firstBlock } from '../writers';
-import type { Block } from './configuration';
-import { expressionOf } from './syntax';
+import { type Block, repetitionOf } from './configuration';
+import { expressionOf, rewriteExpression } from './syntax';
 
 export const KUBECTL = 'kubectl_manifest';
 const KUBECTL_ATTRIBUTES: Readonly<Record<string, readonly string[]>> = {
@@ -31,6 +31,22 @@ export function declaredField({ path: [, type = ''], body }: Block, ...path: rea
 
 /** The same for an attribute that an expression reads, such as `.metadata[0].name`, where the arguments tell it. */
 export function declaredAttribute(block: Block, attribute: string): string | undefined {
+  if (!repetitionOf(block)) return ofInstance(block, attribute);
+  const [, index, rest = ''] = /^\[(\d+)\](.+)/.exec(attribute) ?? [];
+  const declared = index !== undefined && repetitionOf(block) === 'count' && ofInstance(block, rest);
+  if (!declared) return undefined;
+  const ofIndex = rewriteExpression(declared, (code) => code.replace(/\bcount\.index\b/g, 'count_index'));
+  // It fails where the reference would, which a try() around it may rely on.
+  return `[for count_index in range(${expressionOf(block.body.count)}) : ${ofIndex}][${index}]`;
+}
+
+/** Whether a manifest may hold nothing but its kind and name. */
+export function declaresNothing({ body: { manifest } }: Block): string | undefined {
+  if (!isFields(manifest)) return `length(${expressionOf(manifest)}) <= 3`;
+  return Object.keys(manifest).length <= 3 && isEmpty(fieldsAt(manifest, 'metadata', 'labels')) ? 'true' : undefined;
+}
+
+function ofInstance(block: Block, attribute: string): string | undefined {
   const [first = '', ...rest] = attribute.split(/[.[\]]+/).filter((step) => step !== '' && step !== '0');
   const type = block.path[1];
   if (type === KUBECTL) return KUBECTL_ATTRIBUTES[first] && declaredField(block, ...KUBECTL_ATTRIBUTES[first]);

@@ -14,9 +14,9 @@ import { evaluated, literal } from '../../emit/expression';
 import type { AdoptedResource, AdoptionReport } from '../types';
 import { firstBlock, providerNameOf, writerOf } from '../writers';
 import { type Block, blocksOf, type Module, repetitionOf } from './configuration';
-import { declaredField, declaredVersions, KUBECTL } from './declared';
+import { declaredField, declaredVersions, declaresNothing, KUBECTL } from './declared';
 import { lookupBlocks } from './lookups';
-import { canReadersFallBack, Overrides, readersOf } from './overrides';
+import { canReadersFallBack, isMovedByKey, Overrides, readersOf } from './overrides';
 import { INSTANCE, NotKnown, Scope } from './scope';
 import { bare, constantIn, expressionOf, valueOf } from './syntax';
 
@@ -120,7 +120,8 @@ class Generator {
     const isTyped = type !== MANIFEST && type !== KUBECTL;
     const contents = isTyped ? KEPT[kind ?? ''] : undefined;
     const isRead = readersOf(scope.module, block).length > 0;
-    const canBeOff = !isRead || (repetitionOf(block) ? !isTyped : !isTyped && canReadersFallBack(scope.module, block));
+    const canBeOff =
+      (!isRead || (!isTyped && canReadersFallBack(scope.module, block))) && !isMovedByKey(scope.module, block);
     const ifReused: Action = contents ? 'keep' : canBeOff ? 'off' : 'ask';
     // One that was imported by hand bears no mark of Terraform's, and switching it off would destroy it.
     const ifFound = isTyped && !contents ? 'ask' : ifReused;
@@ -213,6 +214,7 @@ function recordOf(scope: Scope, calls: readonly Block[], block: Block): Fields {
     namespace: namespace?.endsWith('.namespace') && type in IMPORT_IDS ? `try(${namespace}, null)` : namespace,
     name: declaredField(block, 'metadata', 'name'),
     versions: mayBeCrd ? declaredVersions(block) : undefined,
+    bare: type === MANIFEST && constantIn(kind) !== 'Namespace' ? declaresNothing(block) : undefined,
     manager: manager === undefined || manager === 'kubectl' ? defaultManager : expressionOf(manager),
   };
   const fields = mapValues(
@@ -220,7 +222,8 @@ function recordOf(scope: Scope, calls: readonly Block[], block: Block): Fields {
     (value = '') => scope.restate(value),
   );
   const instances = scope.instancesOf(block);
-  const varies = (_: string, expression: string): boolean => !!instances && constantIn(expression) === undefined;
+  const varies = (_: string, expression: string): boolean =>
+    !!instances && constantIn(expression) === undefined && expression !== 'true';
   const each = mapValues(filterEntries(fields, varies), (expression) =>
     evaluated(`[for ${INSTANCE} in ${instances} : ${expression}]`),
   );
@@ -237,6 +240,7 @@ function recordOf(scope: Scope, calls: readonly Block[], block: Block): Fields {
     ),
     ...(!isEmpty(each) && { each }),
     ...(type === KUBECTL && { applies: true }),
+    ...((type === KUBECTL || type.startsWith('kubernetes_namespace')) && { leaves_mark: true }),
     ...(repetitionOf(block) === 'count' && { counted: true }),
     ...(IMPORT_IDS[type] ?? { import_id: '%[4]s%[3]s', import_namespace: '%s/' }),
   };

@@ -81,6 +81,8 @@ export function lookupBlocks({ resources, providers, crdProviders, imports, loca
           versions: [],
           manager: 'Terraform',
           applies: false,
+          leaves_mark: false,
+          bare: false,
           counted: false,
           keys: [[]],
           each: {},
@@ -132,7 +134,7 @@ export function lookupBlocks({ resources, providers, crdProviders, imports, loca
           'managers',
           '[for m in o : m if !can(regex("^kubectl-(edit|patch|label|annotate|set|rollout)$", m))]',
         ),
-        brownfield_foreign: each('creators', `!${of('own')} && (length(o) > 0 || ${of('objects')}.applies)`),
+        brownfield_foreign: each('creators', `!${of('own')} && (length(o) > 0 || ${of('objects')}.leaves_mark)`),
       },
       {
         '//': `That is judged once for each name, and kept in terraform_data.${LATCH}.`,
@@ -154,12 +156,18 @@ export function lookupBlocks({ resources, providers, crdProviders, imports, loca
           'contains(var.brownfield_adopt, o.id) ? "adopt" : contains(var.brownfield_reuse, o.id) ? o.if_reused : ""',
         ),
         brownfield_unclear: each('theirs', `o.applies && (${of('unproven')} || !${of('first')}.foreign)`),
-        brownfield_once_adopted: each('creators', 'contains(o, "brownfield-adopt")'),
+        // A manifest with no fields leaves no manager, and nor does any write before the next server-side apply.
+        brownfield_applied: each('live', 'contains(try(o.metadata.managedFields[*].operation, []), "Apply")'),
+        brownfield_untracked: each('creators', 'contains(o, "before-first-apply") || contains(o, "brownfield-adopt")'),
+        brownfield_maybe_held: each(
+          'theirs',
+          `o.if_found == "off" && (${of('untracked')} || o.bare && ${of('applied')})`,
+        ),
         brownfield_unproven: each(
           'creators',
           `length(o) == 0 || contains(o, "kubectl") && ${of('objects')}.manager == ""`,
         ),
-        brownfield_default: each('theirs', `${of('unclear')} || ${of('once_adopted')} ? "ask" : o.if_found`),
+        brownfield_default: each('theirs', `${of('unclear')} || ${of('maybe_held')} ? "ask" : o.if_found`),
         brownfield_action: each('default', `coalesce(${of('choice')}, o)`),
         brownfield_off: each('theirs', 'o', `${of('action')} == "off"`),
         brownfield_imports: each('theirs', 'o', `contains(["keep", "adopt"], ${of('action')})`),

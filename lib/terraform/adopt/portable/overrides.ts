@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { type Fields, fieldsAt, isEmpty, mapStrings, omit } from '../../../kubernetes/objects/object';
 import { escapeText, evaluated } from '../../emit/expression';
 import { firstBlock } from '../writers';
-import { type Block, type Module, repetitionOf } from './configuration';
+import { type Block, blocksOf, type Module, repetitionOf } from './configuration';
 import { declaredAttribute, declaredField } from './declared';
 import { EXISTING } from './lookups';
 import { REFERENCE } from './scope';
@@ -63,13 +63,33 @@ export function readersOf(module: Module, { address }: Block): { block: Block; a
 
 /** Whether all that reads a resource can do with what it declares, when it has no instance. */
 export function canReadersFallBack(module: Module, resource: Block): boolean {
-  return readersOf(module, resource).every(
-    ({ block, argument, reads }) =>
+  return readersOf(module, resource).every(({ block, argument, reads }) => {
+    const text = JSON.stringify(block.body[argument]);
+    if (
+      text
+        .split(resource.address)
+        .slice(1)
+        .some((after) => /^\[[^*\d]/.test(after))
+    )
+      return false;
+    const attributes = reads.filter((attribute) => !isWhole(resource, attribute));
+    const canBeOverridden =
       ['resource', 'data', 'module', 'output', 'locals'].includes(block.path[0] ?? '') &&
       !FIXED.includes(argument) &&
-      !JSON.stringify(block.body[argument]).includes('"dynamic":') &&
-      reads.every((attribute) => declaredAttribute(resource, attribute) !== undefined),
-  );
+      !text.includes('"dynamic":');
+    return attributes.every((attribute) => canBeOverridden && declaredAttribute(resource, attribute) !== undefined);
+  });
+}
+
+/** What reads all instances of a resource can do with fewer. */
+function isWhole(resource: Block, attribute: string): boolean {
+  return attribute === '' && repetitionOf(resource) !== undefined;
+}
+
+/** Whether a `moved` block gives a key to a resource that has none, which a `count` would bring back to life. */
+export function isMovedByKey(module: Module, resource: Block): boolean {
+  const hasKey = ({ body }: Block): boolean => JSON.stringify(body).includes(`${resource.address}[`);
+  return !repetitionOf(resource) && blocksOf(module, 'moved').some(hasKey);
 }
 
 /** What one module gains. It holds nothing of the root's, and changes nothing for a caller that passes nothing. */
@@ -80,7 +100,7 @@ export class Overrides {
   private readonly locals: Record<string, unknown> = {};
   private readonly names: Record<string, unknown> = {};
   private readonly copied: Record<string, Fields> = {};
-  private readonly counted = new Map<string, Block>();
+  private readonly switchable = new Map<string, Block>();
 
   constructor(module: Module, isRoot: boolean) {
     this.module = module;
@@ -93,7 +113,7 @@ export class Overrides {
     const isOff = (key: string): string => `contains(local.brownfield_switched_off, "${block.address}${key}")`;
     const own = repetition && this.declare(block, repetition, block.body[repetition]);
     if (repetition) this.requireUnchanged(block, repetition);
-    else this.counted.set(block.address, block);
+    this.switchable.set(block.address, block);
     if (repetition === 'for_each')
       this.set(block, { for_each: evaluated(`{for k, v in ${own} : k => v if !${isOff('[${jsonencode(k)}]')}}`) });
     else this.set(block, { count: evaluated(`${isOff(own ? '[0]' : '')} ? 0 : ${own ?? 1}`) });
@@ -135,12 +155,16 @@ export class Overrides {
   toJson(): { blocks: Fields; overrides: Fields } {
     const fallBack = (value: unknown): unknown =>
       rewriteValue(value, (head, rest) => {
-        const resource = this.counted.get(head);
+        const resource = this.switchable.get(head);
         const declared = resource && declaredAttribute(resource, rest);
-        return declared && `try(${head}[0]${rest}, ${bare(fallBack(evaluated(declared)))})`;
+        return (
+          declared &&
+          `try(${head}${repetitionOf(resource) ? '' : '[0]'}${rest}, ${bare(fallBack(evaluated(declared)))})`
+        );
       });
-    for (const resource of this.counted.values()) {
-      for (const { block, argument } of readersOf(this.module, resource)) {
+    for (const resource of this.switchable.values()) {
+      for (const { block, argument, reads } of readersOf(this.module, resource)) {
+        if (reads.every((attribute) => isWhole(resource, attribute))) continue;
         this.set(block, { [argument]: block.body[argument], ...this.changed.get(block) });
         this.requireUnchanged(block);
       }
@@ -172,7 +196,12 @@ export class Overrides {
       brownfield_copied: this.copied,
       ...EDITS,
     };
+    // Terraform would do this by itself, but not for a resource that another moved block names.
+    const moved = [...this.switchable.values()]
+      .filter((block) => !repetitionOf(block))
+      .map(({ address }) => ({ from: address, to: `${address}[0]` }));
     const blocks = {
+      ...(moved.length > 0 && { moved }),
       ...(!this.isRoot && { variable }),
       locals: isChecked ? [locals, checks] : [locals],
       ...(isChecked && { output: { brownfield_files: UP_TO_DATE } }),

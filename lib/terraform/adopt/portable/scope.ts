@@ -47,7 +47,7 @@ export class Scope {
   /** @throws NotKnown */
   restate(expression: string): string {
     return rewriteExpression(expression, (code) =>
-      code.replace(REFERENCE, (whole, head: string, rest: string) => {
+      requirePure(code).replace(REFERENCE, (whole, head: string, rest: string) => {
         const place = this.prefix + whole;
         if (this.following.has(place)) throw new NotKnown(`${place} refers to itself`);
         this.following.add(place);
@@ -120,7 +120,7 @@ export class Scope {
         return child.shorten(output, child.restate(expressionOf(output.body.value))) + after;
       }
       case 'resource': {
-        const declared = repetitionOf(block) ? undefined : declaredAttribute(block, rest);
+        const declared = declaredAttribute(block, rest);
         if (!declared) throw new NotKnown(`it depends on ${this.prefix}${head}${rest}, which an apply may change`);
         return this.restate(declared);
       }
@@ -168,4 +168,10 @@ export class Scope {
     this.locals.set(name, value);
     return `local.${name}`;
   }
+}
+
+function requirePure(code: string): string {
+  const call = /\b(timestamp|uuid|bcrypt)\(/.exec(code)?.[1];
+  if (call) throw new NotKnown(`it depends on ${call}()`);
+  return code;
 }

@@ -88,7 +88,7 @@ function grouped(code: string): string {
 
 /** An expression as a value of Terraform JSON. */
 export function valueOf(expression: string): unknown {
-  return constantIn(expression) ?? evaluated(expression);
+  return expression === 'true' || (constantIn(expression) ?? evaluated(expression));
 }
 
 /** The text of a string that holds nothing else. */
