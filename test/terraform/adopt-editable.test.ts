@@ -39,6 +39,7 @@ test.each([
   [{}, undefined],
   [{ nodeSelector: { zone: 'a' } }, [`${POD}.node_selector["zone"]`]],
   [{ imagePullSecrets: [{ name: 'a' }], dnsPolicy: 'Default' }, [`${POD}.dns_policy`, `${POD}.image_pull_secrets`]],
+  [{ terminationGracePeriodSeconds: 0 }, [`${POD}.termination_grace_period_seconds`]],
   [{ initContainers: [{ name: 'mesh' }] }, [`${POD}.init_container`]],
   [{ containers: [{ ...web, env: [{ name: 'A' }] }] }, [`${POD}.container[0].env`]],
 ])('an adopted Deployment ignores only what others have set (%#)', async (pod, ignored) => {

@@ -1,4 +1,5 @@
 import { formatPath } from '../../kubernetes/objects/field-path';
+import { NAMESPACE } from '../../kubernetes/objects/identity';
 import {
   at,
   type FieldPath,
@@ -50,6 +51,7 @@ const COMPUTED =
 /** What the server fills in. Its managedFields give these to whoever created the object. */
 const DEFAULTS: Readonly<Record<string, readonly unknown[]>> = {
   allocateLoadBalancerNodePorts: [true],
+  allowPrivilegeEscalation: [true],
   apiVersion: ['v1'],
   automountServiceAccountToken: [true],
   backoffLimit: [6],
@@ -67,6 +69,7 @@ const DEFAULTS: Readonly<Record<string, readonly unknown[]>> = {
   periodSeconds: [10],
   podManagementPolicy: ['OrderedReady'],
   podReplacementPolicy: ['TerminatingOrFailed'],
+  priority: [0],
   progressDeadlineSeconds: [600],
   protocol: ['TCP'],
   restartPolicy: ['Always'],
@@ -181,7 +184,10 @@ export function othersArguments(
 
   const { labels, annotations } = live.metadata;
   visitBlock({
-    live: { ...omit(live, ['apiVersion', 'kind']), metadata: { labels, annotations } },
+    live: {
+      ...omit(live, ['apiVersion', 'kind', ...(live.kind === NAMESPACE ? ['spec'] : [])]),
+      metadata: { labels, annotations },
+    },
     declared,
     schema: schemaFor(live),
     path: [],
@@ -195,8 +201,10 @@ export function othersArguments(
 
 function isOthers(field: string, value: unknown): boolean {
   if (COMPUTED.test(field) || DEFAULTS[field]?.includes(value)) return false;
-  // Here false is a choice, and the provider's default is true.
-  return DEFAULTS[field]?.includes(true) === true || (value !== null && value !== undefined && !isZero(value));
+  // The server keeps a 0 only where it is a choice, and false is one where the default is true.
+  return (
+    value === 0 || DEFAULTS[field]?.includes(true) === true || (value !== null && value !== undefined && !isZero(value))
+  );
 }
 
 /** The provider spells fields in snake case, and names most lists of blocks in the singular. */
