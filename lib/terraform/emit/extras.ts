@@ -37,7 +37,7 @@ export function addExtras(stack: Stack, { addons, inventory: { imported } }: Pla
         isImported,
         `Import ${type}.${name}, and guard it against deletion.`,
       );
-      stack.importIf(`${importing} && ${enabled}`, address, importId);
+      stack.importIf([importing, enabled], address, importId);
       conditional.push(`${importing} && ${enabled} ? ${literal([address])} : []`);
     }
   }

@@ -97,9 +97,8 @@ function addManaged(stack: Stack, step: ManagedStep, { createdByUs, ...options }
     const isDefault = !live && isNamespaceDefault(key);
     const onlyIf = isDefault ? "it is nobody else's" : 'this platform created it';
     const importing = importToggle(stack, key, !isDecided || live !== undefined, isDecided ? undefined : onlyIf);
-    const holds = isDecided ? undefined : isDefault ? isNobodyElses(stack, step, platform) : createdByUs(step);
-    const found = holds === undefined ? undefined : { name: localName('is_ours', name), holds };
-    stack.importIf(`${importing} && ${enabled}`, address, id, found);
+    const found = isDecided ? [] : [isDefault ? isNobodyElses(stack, step, platform) : createdByUs(step)];
+    stack.importIf([importing, enabled, ...found], address, id);
   }
   return [address];
 }

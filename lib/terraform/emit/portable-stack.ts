@@ -112,7 +112,7 @@ export class PortableStack {
     const id = importId(step.apiVersion, step.key);
     if (id !== undefined && (isInventory || this.isLookedUp(step))) {
       const importing = importToggle(stack, step.key, true, 'this platform created it');
-      stack.importIf(`${importing} && ${toggle} && ${this.find(step).ours}`, address, id);
+      stack.importIf([importing, toggle, this.find(step).ours], address, id);
     }
     return address;
   }

@@ -4,7 +4,7 @@ import { hasReference } from '../../kubernetes/objects/reference';
 import { GUARD, MANIFEST } from './address';
 import { escapeText, evaluated, literal, type ResolveReference, toTerraformValue } from './expression';
 import { printStack } from './layout';
-import { fits, Locals, roomAt } from './locals';
+import { fits, localName, Locals, roomAt } from './locals';
 
 export interface Condition {
   readonly condition: string;
@@ -117,16 +117,19 @@ export class Stack {
     this.locals.name(name, `tobool(${expression} ? "true" : ${literal(message)})`);
   }
 
-  /** @param found A further condition, with the name that it gets if the line has no room for it. */
-  importIf(expression: string, address: string, id: string, found?: { name: string; holds: string }): void {
+  /** Imports if all the conditions hold. Where the line has no room for them, they are a local, one on each line. */
+  importIf(conditions: readonly string[], address: string, id: string): void {
     // OpenTofu takes only a set of strings here.
-    const keysIf = (holds?: string): string => `toset(${expression}${holds ? ` && ${holds}` : ''} ? ["import"] : [])`;
-    let keys = keysIf(found?.holds);
-    if (found && !fits(evaluated(keys), IMPORT_ROOM)) keys = keysIf(this.locals.name(found.name, found.holds));
+    const keysIf = (holds: string): string => evaluated(`toset(${holds} ? ["import"] : [])`);
+    let keys = keysIf(conditions.join(' && '));
+    if (!fits(keys, IMPORT_ROOM)) {
+      const lines = conditions.map((one) => this.locals.expression(one, roomAt(3)));
+      keys = keysIf(`alltrue(${this.locals.add(localName('import_if', address), lines)})`);
+    }
     this.imports.push({
       to: `${address}[0]`,
       id: hasReference(id) ? this.value(id) : this.locals.text(id, roomAt(3, 'id')),
-      for_each: this.locals.expression(keys, IMPORT_ROOM),
+      for_each: keys,
     });
   }
 
