@@ -29,12 +29,12 @@ export async function run(
 ): Promise<number> {
   const request = { ...flags, variables: flags.var, variableFiles: flags.varFile };
   const report = await failingOnSignals(contextOf(flags, terminal), (context) => adopt(directory, request, context));
-  terminal.out(flags.json ? formatJson(report) : format(report, directory, terminal.hasColour()));
+  terminal.out(flags.json ? formatJson(report) : format(report, directory, terminal.hasColour(), flags));
   if (report.blocked) return EXIT.blocked;
   return report.outdated?.length ? EXIT.changes : EXIT.fine;
 }
 
-function format(report: DirectoryReport, directory: string, colour: boolean): string {
+function format(report: DirectoryReport, directory: string, colour: boolean, { portable }: AdoptFlags): string {
   const paint = painter(colour);
   const { resources, problems, written, removed, outdated, blocked } = report;
   const files = [
@@ -48,8 +48,8 @@ function format(report: DirectoryReport, directory: string, colour: boolean): st
   else if (outdated?.length) outcome = 'Run the same command without --check, and commit the files.';
   else if (outdated) outcome = 'The files are up to date.';
   else if (written.length > 0) outcome = `Commit these files${manual > 0 ? '' : ', then plan and apply as usual'}.`;
-  const left =
-    manual > 0 ? ` To handle by hand before you apply: ${countOf(manual, 'resource')}, as the warnings say.` : '';
+  const heading = portable ? 'Left as before' : 'To handle by hand before you apply';
+  const left = manual > 0 ? ` ${heading}: ${countOf(manual, 'resource')}, as the warnings say.` : '';
   const sections = [
     resources.map((resource) => printable(formatResource(resource))).join('\n'),
     ...problemGroups(problems).map((group) => formatProblems(group, paint, Infinity)),

@@ -114,7 +114,10 @@ class Generator {
       this.problems.push(about({ place: address }, warning(code, `${address}: ${reason}. ${outcome}.`, remedy)));
     };
     const obstacle = obstacleTo(block) ?? (this.isImportedByUser(address) ? 'an import block names it' : undefined);
-    if (obstacle) return leave(obstacle, `If its object may exist, ${PER_CLUSTER}.`);
+    if (obstacle) {
+      leave(obstacle, `If its object may exist, ${PER_CLUSTER}.`);
+      return;
+    }
 
     const kind = constantIn(declaredField(block, 'kind') ?? '');
     const isTyped = type !== MANIFEST && type !== KUBECTL;
@@ -140,7 +143,8 @@ class Generator {
       if (!(thrown instanceof NotKnown)) throw thrown;
       for (const name of scope.locals.keys()) if (!localsBefore.has(name)) scope.locals.delete(name);
       const remedy = `Make that depend only on variables, locals and files, or ${PER_CLUSTER}.`;
-      return leave(`its object cannot be looked up, because ${thrown.message}`, remedy, 'computed-name');
+      leave(`its object cannot be looked up, because ${thrown.message}`, remedy, 'computed-name');
+      return;
     }
     override();
     if (!scope.module.folder.startsWith('..') && (contents ?? canBeOff)) overrides.requireSameName(block);

@@ -103,7 +103,7 @@ export class Scope {
     if (head === 'each.value') return `${INSTANCE}.value${this.depth}${rest}`;
     if (head === 'path.module') return this.caller && literal(this.module.folder);
     const [, attribute = '', after = ''] = /^\.([\w-]+)(.*)/.exec(rest) ?? [];
-    if (head.startsWith('data.')) return this.data(`${head}.${attribute}`);
+    if (head.startsWith('data.')) this.requireReadAtPlan(`${head}.${attribute}`);
     const block = this.module.blocks.get(head);
     switch (block?.path[0]) {
       case 'variable':
@@ -130,13 +130,12 @@ export class Scope {
   }
 
   /** A data source stays as it is, if it is the root's and waits for no resource. */
-  private data(address: string): undefined {
+  private requireReadAtPlan(address: string): void {
     const body = this.module.blocks.get(address)?.body ?? {};
     const own = expressionOf(omit(body, ['provider', 'lifecycle']));
     const comparable = own.replace(/\b(each\.(key|value)|count\.index)\b/g, 'null');
     if (this.caller || body.depends_on || this.restate(comparable) !== comparable)
       throw new NotKnown(`it depends on ${this.prefix}${address}`);
-    return undefined;
   }
 
   private argument(
