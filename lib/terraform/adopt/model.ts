@@ -33,6 +33,8 @@ export interface Instance {
   readonly values: Fields;
   /** From a plan: the shape of `values`, with `true` at each that is not known yet. */
   readonly unknown?: unknown;
+  /** As in a plan, `values` has the arguments that are not set too. */
+  readonly hasEveryArgument?: boolean;
   /** A part of the object's kind, name or namespace is not known yet. */
   readonly isComputed: boolean;
   /** Terraform has it, or the user imports it. Undefined if the state cannot be read. */

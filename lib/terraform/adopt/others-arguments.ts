@@ -88,7 +88,7 @@ const PROVIDERS_MANAGER = /^(HashiCorp$|Terraform$|terraform-provider-)/;
 
 /** @param ignoredEarlier What the last run ignored stays others', even if another Terraform state wrote it. */
 export function othersArguments(
-  { values, unknown }: Instance,
+  { values, unknown, hasEveryArgument }: Instance,
   { declared, live, isImported, isAutoscaled }: Taken,
   ignoredEarlier: readonly string[],
 ): OthersArguments {
@@ -126,7 +126,7 @@ export function othersArguments(
       if (MAPS.includes(field)) visitMap(place);
       else if (place.declared !== undefined) visitDeclared(place);
       else if (isOthers(field, value) && !isDropped(place.id, place.argument)) {
-        const isArgument = unknown === undefined || name in fieldsAt(block.value);
+        const isArgument = !hasEveryArgument || name in fieldsAt(block.value);
         if (isArgument) found.ignored.push(place.argument);
         else found.lost.push(formatPath(place.path));
       }

@@ -43,6 +43,7 @@ export function instancesIn(plan: TerraformPlan, tree: ModuleTree): Instance[] {
         provider: providerOf(configured?.provider_config_key ?? providerNameOf(type)),
         values: change.after,
         unknown: change.after_unknown,
+        hasEveryArgument: true,
         isComputed: isMarked(change.after_unknown, namespacePathOf(type)),
         isInState: asList(change.actions).join() !== 'create',
       },
