@@ -43,8 +43,9 @@ function decideExisting(subject: Subject, release: ExistingRelease): Decision {
   // Once imported, it is Terraform that drives it.
   const hindrance = instance.isInState && isWrittenByTerraform && status === 'deployed' ? undefined : obstacle;
   const steps = hindrance?.steps ?? '';
-  const ifHeld = hindrance ? `is not safe: ${hindrance.reason}` : (release.disturbanceIfHeld ?? leak);
-  const asDeclared = hindrance ? ifHeld : difference ? `would change it, since it ${difference}` : disturbance;
+  const bar = hindrance?.reason ?? (release.isImportable ? undefined : 'its records are in another namespace');
+  const ifHeld = bar ? `is not safe: ${bar}` : (release.disturbanceIfHeld ?? leak);
+  const asDeclared = bar ? ifHeld : difference ? `would change it, since it ${difference}` : disturbance;
   const decided = (intent: Intent, reason: string, problems: readonly Problem[] = []): Decision => ({
     action: instance.isInState ? 'unchanged' : intent === 'write' ? 'adopt' : 'reuse',
     reason,
@@ -70,7 +71,7 @@ function decideExisting(subject: Subject, release: ExistingRelease): Decision {
   const unhealthy = status === 'deployed' ? [] : [warning('release-not-deployed', `${about} is ${status}.`, steps)];
   if (onExisting === 'reuse' || instance.isInState) return decided('reuse', 'the release exists', unhealthy);
 
-  if (hindrance || difference || onExisting !== 'auto' || !release.isImportable) {
+  if (status !== 'deployed' || difference || onExisting !== 'auto') {
     const findings = [difference, hindrance && `is not imported unasked: ${hindrance.reason}`].filter(Boolean);
     const blocked = byPolicy(subject, object, `the release ${findings.join(', and ') || 'exists'}`);
     const first = hindrance
@@ -78,12 +79,12 @@ function decideExisting(subject: Subject, release: ExistingRelease): Decision {
       : 'Or declare what "helm get values" and "helm list" show.';
     return { ...blocked, problems: blocked.problems.map((one) => ({ ...one, remedy: `${one.remedy} ${first}` })) };
   }
-  if (disturbance === undefined && instance.isInState === false)
-    return decided('write', upgrading(undefined), exposure);
+  if (asDeclared === undefined && instance.isInState === false) return decided('write', upgrading(undefined), exposure);
   // With a state that cannot be read, a later run would take the import for a release that Terraform installed.
-  const reason = disturbance ? upgrading(disturbance) : 'the release is as declared, and the state was not read';
+  const unread = 'the release is as declared, and the state was not read';
+  const reason = bar ? `the release is as declared, but ${bar}` : disturbance ? upgrading(disturbance) : unread;
   const message = `${about}: ${reason}. So it is reused, and edits to the resource have no effect.`;
-  const remedy = `To have Terraform manage it, use ${ruleOf(subject, 'adopt')}.`;
+  const remedy = `To manage it here, use ${ruleOf(subject, 'adopt')}.${steps && ` Before that: ${steps}`}`;
   return decided('reuse', reason, [warning('release-reused', message, remedy)]);
 }
 
