@@ -5,27 +5,17 @@ import { groupBy, unique } from '../../support/collections';
 import { importId, LABELS, MANIFEST, resourceName } from '../emit/address';
 import { escapeText, evaluated, literal } from '../emit/expression';
 import { condition } from '../emit/stack';
-import type { BlockSource } from './block-source';
 import { type Choices, CHOICES } from './choices';
-import type { Decided, Taken } from './decided';
+import type { Decided, Setting, Taken, Treatment } from './decided';
 import { isUnedited, namesTheSame } from './edit-checks';
 import { GUARD_NAME, guardKey } from './guard';
-import { type Block, type Provider, ROOT_FOLDER } from './model';
-import { FIELD_MANAGER, plain, type Setting, treat, type Treatment } from './treatment';
+import { type Block, type BlockSource, type ModuleAdditions, type Provider, ROOT_FOLDER } from './model';
+import { FIELD_MANAGER, plain, treat } from './treatment';
 import { providerNameOf, writerOf } from './writers';
 
 export const CLUSTER_CHECK = 'brownfield_cluster';
 export const OTHER_CLUSTER = 'brownfield inspected another cluster';
 const IMPORTING = 'brownfield_import';
-
-/** What one module gains, as Terraform JSON. */
-export interface ModuleAdditions {
-  readonly blocks: Record<string, unknown>;
-  /** By resource type and name: the arguments that replace the user's. */
-  readonly overrides: Record<string, unknown>;
-  /** By the name of a module that it calls: the same. */
-  readonly calls: Record<string, unknown>;
-}
 
 /** Terraform JSON for each module's folder, as it is put together. */
 export class Additions {

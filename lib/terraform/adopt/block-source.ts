@@ -1,18 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { at, type Fields, isList } from '../../kubernetes/objects/object';
+import { at, isList } from '../../kubernetes/objects/object';
 import { groupBy } from '../../support/collections';
-import type { Block } from './model';
+import type { Block, BlockSource } from './model';
 import { configurationIn } from './module-files';
 import { firstBlock } from './writers';
-
-/** A `resource` block as the user wrote it. A plan shows neither its expressions nor its lifecycle. */
-export interface BlockSource {
-  /** As Terraform JSON. */
-  readonly body: Fields;
-  /** Undefined in a cdktf stack, which is decided afresh at each synth. */
-  readonly file?: { readonly name: string; readonly text: string };
-}
 
 /** Leaves out a block that cannot be parsed, or that the user's own override files change. */
 export async function sourcesOf(blocks: readonly Block[], root: string): Promise<Map<Block, BlockSource>> {

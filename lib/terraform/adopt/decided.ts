@@ -1,8 +1,8 @@
-import type { KubeObject } from '../../kubernetes/objects/object';
+import type { Fields, KubeObject } from '../../kubernetes/objects/object';
 import type { Problem } from '../../model/problem';
 import type { LiveObject } from '../../model/snapshot';
 import type { Intent } from './guard';
-import type { Instance } from './model';
+import type { BlockSource, Instance } from './model';
 
 /** Someone else's object, which a resource would otherwise try to create. */
 export interface Taken {
@@ -46,4 +46,32 @@ export interface Decided {
   readonly isOwnerInReason?: boolean;
   readonly problems: readonly Problem[];
   readonly taken?: Taken;
+}
+
+/** How a block carries out what was decided about its instances. */
+export type Treatment =
+  | {
+      /**
+       * - `off`: it has no instances.
+       * - `frozen`: imported, and its arguments are not applied.
+       * - `applied`: imported, and its arguments are applied beside what others have set.
+       * - `allowed`: it sets its fields in someone's object, and there is nothing to import.
+       */
+      readonly is: 'off' | 'frozen' | 'applied' | 'allowed';
+      /** The arguments that replace the user's. */
+      readonly override: Fields;
+      /** Local values that those read. */
+      readonly locals?: Fields;
+      /** The variable that switches it on again. */
+      readonly toggle?: string;
+      /** What the user must know of it. */
+      readonly caveat?: string;
+    }
+  | { readonly is: 'manual'; readonly why: string; readonly step: string };
+
+/** What else is known of a block. */
+export interface Setting {
+  readonly source?: BlockSource;
+  /** The `ignore_changes` that the last run gave it. */
+  readonly ignoredEarlier?: readonly string[];
 }

@@ -6,10 +6,9 @@ import { listOf } from '../../support/text';
 import { importId, MANIFEST } from '../emit/address';
 import { computedFields } from '../emit/computed-fields';
 import { ignoredBy } from './block-source';
-import type { Decided, Taken } from './decided';
+import type { Decided, Setting, Taken, Treatment } from './decided';
 import { changesKeys, hasMoreFields, isAsDeclared, losesHiddenKeys, othersIn, wouldRestart } from './import-effects';
 import type { Block } from './model';
-import type { Setting, Treatment } from './treatment';
 import { firstBlock, writerOf } from './writers';
 
 /** `init` would drop a file that is added to a downloaded module, so its resources are applied as they are written. */

@@ -15,9 +15,8 @@ import { unique } from '../../support/collections';
 import { MANIFEST } from '../emit/address';
 import { literal } from '../emit/expression';
 import { condition } from '../emit/stack';
-import type { BlockSource } from './block-source';
 import type { Decided } from './decided';
-import type { Block } from './model';
+import type { Block, BlockSource } from './model';
 import { firstBlock, writerOf } from './writers';
 
 // Terraform says "No changes" whatever becomes of a resource that is switched off or frozen. These checks notice.

@@ -5,10 +5,9 @@ import { podSpecOf } from '../../kubernetes/views/workloads';
 import { mismatches } from '../../plan/diff/compare';
 import { unique } from '../../support/collections';
 import { MANIFEST } from '../emit/address';
-import type { Decided, Taken } from './decided';
+import type { Decided, Setting, Taken } from './decided';
 import type { Block } from './model';
 import { isHidden, othersArguments } from './others-arguments';
-import type { Setting } from './treatment';
 import { writerOf } from './writers';
 
 /** Kubernetes or kubectl writes these again. */

@@ -1,8 +1,7 @@
 import { warning } from '../../model/problem';
 import { evaluated } from '../emit/expression';
-import type { Decided } from './decided';
+import type { Decided, Setting, Treatment } from './decided';
 import type { Block } from './model';
-import type { Setting, Treatment } from './treatment';
 
 const KEYED = /^(.*)\[("(?:\\.|[^"\\])*")\]$/s;
 

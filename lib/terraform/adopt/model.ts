@@ -58,3 +58,20 @@ export function referencesIn(text: string, type: string, name: string): string[]
 export function withoutDependsOn(text: string): string {
   return text.replace(/depends_on"?\s*[=:]\s*\[[^[\]]*\]/g, '');
 }
+
+/** A `resource` block as the user wrote it. A plan shows neither its expressions nor its lifecycle. */
+export interface BlockSource {
+  /** As Terraform JSON. */
+  readonly body: Fields;
+  /** Undefined in a cdktf stack, which is decided afresh at each synth. */
+  readonly file?: { readonly name: string; readonly text: string };
+}
+
+/** What one module gains, as Terraform JSON. */
+export interface ModuleAdditions {
+  readonly blocks: Record<string, unknown>;
+  /** By resource type and name: the arguments that replace the user's. */
+  readonly overrides: Record<string, unknown>;
+  /** By the name of a module that it calls: the same. */
+  readonly calls: Record<string, unknown>;
+}

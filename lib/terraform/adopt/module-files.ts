@@ -16,10 +16,9 @@ import { items } from '../../kubernetes/views/tolerant';
 import { unique } from '../../support/collections';
 import { BrownfieldError, messageOf } from '../../support/errors';
 import { removeEmptyFolders, writeAtomically } from '../../support/write-files';
-import type { Additions } from './additions';
 import { type Choices, CHOICES, readChoices } from './choices';
 import { GUARD_NAME } from './guard';
-import { type Block, ROOT_FOLDER } from './model';
+import { type Block, type ModuleAdditions, ROOT_FOLDER } from './model';
 
 const BLOCKS = 'brownfield.tf.json';
 const OVERRIDES = 'brownfield_override.tf.json';
@@ -106,7 +105,7 @@ export class ModuleTree {
   }
 
   /** Contents by path, from the root. */
-  filesFor({ modules }: Additions): Map<string, string> {
+  filesFor({ modules }: { readonly modules: ReadonlyMap<string, ModuleAdditions> }): Map<string, string> {
     const files = new Map<string, string>();
     for (const [folder, { blocks, overrides, calls }] of modules) {
       const signed = (json: object): string =>

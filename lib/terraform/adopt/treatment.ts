@@ -7,8 +7,8 @@ import { listOf } from '../../support/text';
 import { importId, MANIFEST } from '../emit/address';
 import { computedFields } from '../emit/computed-fields';
 import { countIf, toTerraformValue } from '../emit/expression';
-import { type BlockSource, ignoredBy } from './block-source';
-import type { Decided, Taken } from './decided';
+import { ignoredBy } from './block-source';
+import type { Decided, Setting, Taken, Treatment } from './decided';
 import { importedAsItIs } from './downloaded';
 import { hasMoreFields, isAsDeclared, losesHiddenKeys, othersIn, wouldRestart } from './import-effects';
 import { leavingOutReused } from './left-out';
@@ -16,40 +16,12 @@ import type { Block } from './model';
 import { treatRelease } from './releases/treatment';
 import { writerOf } from './writers';
 
-/** How a block carries out what was decided about its instances. */
-export type Treatment =
-  | {
-      /**
-       * - `off`: it has no instances.
-       * - `frozen`: imported, and its arguments are not applied.
-       * - `applied`: imported, and its arguments are applied beside what others have set.
-       * - `allowed`: it sets its fields in someone's object, and there is nothing to import.
-       */
-      readonly is: 'off' | 'frozen' | 'applied' | 'allowed';
-      /** The arguments that replace the user's. */
-      readonly override: Fields;
-      /** Local values that those read. */
-      readonly locals?: Fields;
-      /** The variable that switches it on again. */
-      readonly toggle?: string;
-      /** What the user must know of it. */
-      readonly caveat?: string;
-    }
-  | { readonly is: 'manual'; readonly why: string; readonly step: string };
-
 /** Not Terraform's own, so that an import never passes for something that Terraform created. */
 export const FIELD_MANAGER = 'brownfield-adopt';
 
 const PROTECTED = { prevent_destroy: true };
 const FROZEN: Treatment = { is: 'frozen', override: { lifecycle: { ...PROTECTED, ignore_changes: 'all' } } };
 const SPLIT = 'Give the objects that exist a resource of their own, or leave them out, and adopt again.';
-
-/** What else is known of a block. */
-export interface Setting {
-  readonly source?: BlockSource;
-  /** The `ignore_changes` that the last run gave it. */
-  readonly ignoredEarlier?: readonly string[];
-}
 
 /**
  * What has to be imported anyway is applied where that is safe, so that the user can go on editing it.

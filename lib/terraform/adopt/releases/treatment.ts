@@ -1,6 +1,5 @@
-import type { Decided } from '../decided';
+import type { Decided, Treatment } from '../decided';
 import type { Block } from '../model';
-import type { Treatment } from '../treatment';
 import { unknownAmong } from './values';
 
 const PROTECTED = { prevent_destroy: true };
