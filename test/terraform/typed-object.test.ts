@@ -84,3 +84,12 @@ test('a beta type is read by the schema of the stable version', () => {
     differences('pod_disruption_budget', { spec }, { spec: { minAvailable, selector: { matchLabels: { app: 'a' } } } });
   expect([against(1), against(2)]).toEqual([[], ['spec.minAvailable']]);
 });
+
+test("a CronJob's template matches without a Job's defaults, unless it is a work queue", () => {
+  const against = (parallelism: number, live: object) => {
+    const job_template = [{ spec: [{ backoff_limit: 6, completions: 1, parallelism }] }];
+    return differences('cron_job_v1', { spec: [{ job_template }] }, { spec: { jobTemplate: { spec: live } } });
+  };
+  expect(against(1, {})).toEqual([]);
+  expect(against(3, { parallelism: 3 })).toEqual(['spec.jobTemplate.spec.completions']);
+});

@@ -68,6 +68,8 @@ const SAME_AS_NONE = new Map<unknown, (path: FieldPath) => boolean>([
       'spec.allocateLoadBalancerNodePorts',
     ),
   ],
+  [1, anyField('spec.jobTemplate.spec.completions', 'spec.jobTemplate.spec.parallelism')],
+  [6, anyField('spec.jobTemplate.spec.backoffLimit')],
   ['1', anyField('**.resourceFieldRef.divisor')],
   ['default', anyField('spec.volumeClaimTemplates.metadata.namespace')],
   ['Equal', anyField('**.tolerations.operator')],
@@ -75,7 +77,10 @@ const SAME_AS_NONE = new Map<unknown, (path: FieldPath) => boolean>([
 ]);
 
 /** Whether the live object has what the value gives, without saying so. */
-export function goesUnsaid(path: FieldPath, value: unknown, live: unknown): boolean {
+export function goesUnsaid(path: FieldPath, value: unknown, liveParent: unknown): boolean {
+  const live = at(liveParent, ...path.slice(-1));
+  // Parallel pods with no number of completions are a work queue.
+  if (path.at(-1) === 'completions' && Number(at(liveParent, 'parallelism')) > 1) return false;
   if (isNeverSent(path)) return live === undefined || isDefaultAt(path, live);
   // The server stores a divisor that nobody gave as "0".
   return (live === undefined || live === '0') && SAME_AS_NONE.get(value)?.(path) === true;

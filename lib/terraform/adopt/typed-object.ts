@@ -133,7 +133,7 @@ function spelledAs(live: unknown, value: unknown, place: Place): unknown {
     });
   }
   if (!isFields(value)) return value;
-  const said = filterEntries(value, (key, child) => !goesUnsaid([...place.path, key], child, at(live, key)));
+  const said = filterEntries(value, (key, child) => !goesUnsaid([...place.path, key], child, live));
   return mapValues(said, (child, key) => spelledAs(at(live, key), child, inside(place, key)));
 }
 
