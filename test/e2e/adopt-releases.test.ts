@@ -16,9 +16,9 @@ const chart = (name: string, templates: Record<string, unknown> = {}) => ({
   ...Object.fromEntries(Object.entries(templates).map(([path, content]) => [`charts/${name}/${path}`, content])),
 });
 
-async function rootModule(files: Record<string, unknown>, prepare = async (_: any) => {}) {
+async function rootModule(files: Record<string, unknown>, prepare?: (project: any) => Promise<void>) {
   const project = await helmProject(cluster, 3, {}, { 'provider.tf': 'provider "helm" {}', ...files });
-  await prepare(project);
+  await prepare?.(project);
   const plugins = process.env.BROWNFIELD_PLUGIN_DIRS!.split(delimiter).map((folder) => `-plugin-dir=${folder}`);
   const tf = (command: string, ...args: string[]) => project.exec('terraform', [command, '-no-color', ...args]);
   await succeed(tf('init', ...plugins));
@@ -69,7 +69,14 @@ test('a release is imported or reused as far as that changes nothing, and is nev
     module "fetched" { source = "git::file://FOLDER/upstream" }`;
   const { project, tf, adopt } = await rootModule(
     {
-      ...chart('plain'),
+      ...chart('plain', {
+        'templates/secret.yaml': {
+          apiVersion: 'v1',
+          kind: 'Secret',
+          metadata: { name: '{{ .Release.Name }}' },
+          stringData: { a: 'b' },
+        },
+      }),
       ...chart('hooked', {
         'templates/hook.yaml': {
           ...hook,
@@ -139,6 +146,7 @@ test("a chart's objects that exist are named before the apply, and each remedy w
       chart            = "./charts/operator"
       ${more}
     }`;
+  const hook = { ...namespace('tenant'), metadata: { name: 'tenant', annotations: { 'helm.sh/hook': 'pre-install' } } };
   const crd = {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
@@ -155,6 +163,7 @@ test("a chart's objects that exist are named before the apply, and each remedy w
     ...chart('operator', {
       'values.yaml': { tenants: true },
       'crds/shards.yaml': crd,
+      'templates/hook.yaml': `{{ if .Values.hook }}\n${JSON.stringify(hook)}\n{{ end }}`,
       'templates/tenant.yaml': `{{ if .Values.tenants }}\n${JSON.stringify(namespace('tenant'))}\n{{ end }}`,
     }),
   });
@@ -170,6 +179,9 @@ test("a chart's objects that exist are named before the apply, and each remedy w
 
   project.write({ 'main.tf': main('skip_crds = true\nset = [{ name = "tenants", value = "false" }]') });
   expect(await adopt()).toMatchObject({ status: 0, said: '' });
+
+  project.write({ 'main.tf': main('values = ["{ tenants: false, hook: true }"]') });
+  expect(await adopt()).toMatchObject({ status: 2, said: expect.stringContaining('Helm would delete them') });
 
   project.write({ 'main.tf': main('take_ownership = true') });
   expect(await adopt()).toMatchObject({ status: 0, said: expect.stringContaining('Helm would take them over') });

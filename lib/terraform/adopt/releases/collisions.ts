@@ -89,7 +89,8 @@ function outcomeOf(
   const { labels = {}, annotations = {} } = live.metadata;
   if (isBundledCrd) return 'skipped';
   if (hooks.length > 0) {
-    const isDeletedFirst = deletePolicies.length === 0 || deletePolicies.includes('before-hook-creation');
+    const isDeletedFirst =
+      deletePolicies.every((policy) => policy === '') || deletePolicies.includes('before-hook-creation');
     if (!isDeletedFirst || kindOf(live) === CRD) return 'in-the-way';
     // An uninstall leaves hooks behind, for the next install to replace.
     return HOOK_ANNOTATION in annotations ? undefined : 'replaced';

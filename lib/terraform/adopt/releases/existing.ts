@@ -6,6 +6,7 @@ import { type HelmRecord, readRelease, type StoredRelease } from '../../../helm/
 import { type Obstacle, obstacleTo } from '../../../helm/take-over/obstacles';
 import { describeObject, keyOf } from '../../../kubernetes/objects/identity';
 import { type Fields, type KubeObject, sameJson, textAt } from '../../../kubernetes/objects/object';
+import { withEncodedData } from '../../../kubernetes/objects/secret';
 import { mismatches } from '../../../plan/diff/compare';
 import { credentialsIn } from '../../../secrets/classifier';
 import { registerSecrets } from '../../../secrets/text/known';
@@ -111,7 +112,7 @@ async function tryUpgrade(
   const drifted = await Promise.all(
     [...after.values()].map(async (object) => {
       const live = await liveObjectOf(object, site);
-      return live && mismatches(object, live).length === 0 ? [] : [object];
+      return live && mismatches(withEncodedData(object), live).length === 0 ? [] : [object];
     }),
   );
   if (drifted.flat().length > 0) return { change: `would undo what has been done to ${named(drifted.flat())} since` };
