@@ -43,10 +43,22 @@ test('differing keys are spelled as set spells them', () => {
 
 describe('a release that exists', () => {
   const k3s = { apiVersion: 'helm.cattle.io/v1', kind: 'HelmChart', metadata: { name: 'web', namespace: 'default' } };
-  const deciding = ({ status = 'deployed', more = [], onExisting = 'auto', values = {}, unknown }: any) => {
+  const deciding = ({
+    status = 'deployed',
+    more = [],
+    onExisting = 'auto',
+    values = {},
+    unknown,
+    manager = 'helm',
+  }: any) => {
     const body = { info: { status }, config: { a: 'theirs' }, chart: { metadata: { name: 'web', version: '1.0.0' } } };
     const labels = { owner: 'helm', name: 'web', version: '1', status };
-    const metadata = { name: 'sh.helm.release.v1.web.v1', namespace: 'default', labels };
+    const metadata = {
+      name: 'sh.helm.release.v1.web.v1',
+      namespace: 'default',
+      labels,
+      managedFields: [{ manager, operation: 'Update', fieldsV1: { 'f:data': {} } }],
+    };
     const record = { apiVersion: 'v1', kind: 'Secret', metadata, data: { release: encodeRecord(body, 'Secret') } };
     const instance = {
       address: 'helm_release.x',
@@ -59,6 +71,14 @@ describe('a release that exists', () => {
     const site = { cluster, list: listerOver([record, ...more]), directory: scratch() };
     return decideRelease({ instance, object, onExisting } as any, site);
   };
+
+  test("another state's may be imported for its readers only if it is reused by choice, and a controller's never", async () => {
+    const ifHeld = async (given: object) => (await deciding(given)).taken?.release?.ifHeld;
+    const manager = 'terraform-provider-helm_v3.1.2';
+    expect(await ifHeld({ manager })).toContain('is not safe: Terraform');
+    expect(await ifHeld({ manager, onExisting: 'reuse' })).toMatch(/^cannot be checked/);
+    expect(await ifHeld({ more: [k3s], onExisting: 'reuse' })).toContain('is not safe: k3s');
+  });
 
   test.each<[object, string, string]>([
     [{ values: set('a', 'ours') }, 'blocked', 'has other values at a.'],

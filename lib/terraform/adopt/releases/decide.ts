@@ -40,8 +40,9 @@ function decideExisting(subject: Subject, release: ExistingRelease): Decision {
   const assumed = isWrittenByTerraform ? assumedInState(subject) : undefined;
   if (assumed) return assumed;
   const about = `${instance.address} (${describeObject(object)})`;
-  // Once imported, it is Terraform that drives it.
-  const hindrance = instance.isInState && isWrittenByTerraform && status === 'deployed' ? undefined : obstacle;
+  // Once imported, it is this state that drives it. Unlike a controller, another state does not react to a revision.
+  const isShared = instance.isInState === true || onExisting === 'reuse';
+  const hindrance = isShared && isWrittenByTerraform && status === 'deployed' ? undefined : obstacle;
   const steps = hindrance?.steps ?? '';
   const bar = hindrance?.reason ?? (release.isImportable ? undefined : 'its records are in another namespace');
   const ifHeld = bar ? `is not safe: ${bar}` : (release.disturbanceIfHeld ?? leak);
