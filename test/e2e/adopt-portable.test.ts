@@ -150,7 +150,7 @@ test('kubectl_manifest overwrites nothing, keeps what an older state has, and ma
   expect((await cluster.get('configmap', 'taken', '-n', 'default')).data).toEqual({ key: 'theirs' });
 });
 
-test('does not take a manifest without fields for foreign when someone has applied to its object', async () => {
+test('does not take a manifest without fields for foreign when kubectl has applied to its object', async () => {
   const objects = [
     namespace('bare'),
     { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'bare', namespace: 'default' } },
