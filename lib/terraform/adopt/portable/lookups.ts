@@ -229,7 +229,8 @@ export function lookupBlocks({ resources, providers, crdProviders, imports, loca
     resource: {
       terraform_data: {
         [LATCH]: {
-          for_each: '${{for at, o in local.brownfield_visible : "${at} ${o.id}" => at}}',
+          // Also for what cannot be looked up yet, which would else be judged after we have created it.
+          for_each: '${{for at, o in local.brownfield_objects : "${at} ${o.id}" => at}}',
           input: {
             uid: '${try(local.brownfield_uids[each.value], "")}',
             foreign: '${try(local.brownfield_foreign[each.value], false)}',
