@@ -11,7 +11,7 @@ import { Project } from './support/project';
 
 let cluster: ControlPlane;
 beforeAll(async () => {
-  cluster = await ControlPlane.start();
+  cluster = await ControlPlane.start({ controllers: true });
 });
 
 async function rootModule(program: string, files: Record<string, unknown>, ...initFlags: string[]) {
