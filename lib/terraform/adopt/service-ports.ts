@@ -1,9 +1,9 @@
 import { type Cluster, unlessUnknown } from '../../cluster/snapshot/cluster';
 import { distributionOf } from '../../cluster/snapshot/distribution';
+import { hostPortClashes } from '../../cluster/snapshot/service-lb';
 import { describeObject, kindOf } from '../../kubernetes/objects/identity';
 import { at, fieldsAt, type KubeObject, listAt } from '../../kubernetes/objects/object';
 import type { Problem } from '../../model/problem';
-import { hostPortClashes } from '../../plan/checks/service-lb';
 import { MANIFEST } from '../emit/address';
 import type { Decided } from './decided';
 import { firstBlock, kubectlManifestIn, writerOf } from './writers';
