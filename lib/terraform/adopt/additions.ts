@@ -8,13 +8,16 @@ import { condition } from '../emit/stack';
 import { type Choices, CHOICES } from './choices';
 import type { Decided, Setting, Taken, Treatment } from './decided';
 import { isUnedited, namesTheSame } from './edit-checks';
-import { GUARD_NAME, guardKey } from './guard';
-import { type Block, type BlockSource, type ModuleAdditions, type Provider, ROOT_FOLDER } from './model';
+import { GUARD_NAME, guardKey, parseGuardKey } from './guard';
+import { type Block, type BlockSource, type Instance, type ModuleAdditions, type Provider, ROOT_FOLDER } from './model';
 import { FIELD_MANAGER, plain, treat } from './treatment';
 import { providerNameOf, writerOf } from './writers';
 
 export const CLUSTER_CHECK = 'brownfield_cluster';
 export const OTHER_CLUSTER = 'brownfield inspected another cluster';
+const HOLDERS = 'brownfield_modules_with_imports';
+const CHECK_FIRST =
+  'Run "brownfield adopt --check" before each apply, with the same variables. It fails if an import would be deleted.';
 const IMPORTING = 'brownfield_import';
 
 /** Terraform JSON for each module's folder, as it is put together. */
@@ -37,11 +40,19 @@ export class Additions {
   }
 
   /** `prevent_destroy` lapses when its block is deleted, so this one has an instance for each import. */
-  guard(keys: readonly string[]): void {
+  guard(keys: readonly string[], carried: readonly Carried[] = []): void {
     const { blocks } = this.of(ROOT_FOLDER);
+    const addresses = new Set(keys.map((key) => parseGuardKey(key)?.address));
+    const imports = carried.map(({ instance }) => instance).filter(({ address }) => addresses.has(address));
+    // Terraform refuses a reference to a module block that was removed.
+    const calls = callsOf(imports);
+    if (calls.length > 0) put(blocks, ['locals', HOLDERS], calls.map(evaluated));
+    // These have no prevent_destroy of their own, and a targeted destroy takes in what depends on its target.
+    const unprotected = callsOf(imports.filter(({ block }) => block.isDownloaded));
     put(blocks, ['locals', GUARD_NAME], unique(keys).sort().map(escapeText));
     put(blocks, ['resource', 'terraform_data', GUARD_NAME], {
       for_each: evaluated(`toset(local.${GUARD_NAME})`),
+      ...(unprotected.length > 0 && { depends_on: unprotected }),
       lifecycle: { prevent_destroy: true },
     });
   }
@@ -136,6 +147,11 @@ export class Additions {
   }
 }
 
+/** The root's module blocks that lead to them. */
+function callsOf(instances: readonly Instance[]): string[] {
+  return unique(instances.flatMap(({ address }) => /^module\.[^.[]+/.exec(address)?.[0] ?? [])).sort();
+}
+
 /** Only the Kubernetes provider has a data source that tells which cluster it reaches. */
 function canCheckCluster({ instance }: Decided): boolean {
   return providerNameOf(instance.block.type) === 'kubernetes';
@@ -213,7 +229,11 @@ export function carryOut(
           ...(isLabelled && isOwnKind ? annotationWarnings(taken) : []),
           ...(isLabelled && writerOf(block.type) === 'kubectl' ? metadataWarnings(taken) : []),
           ...caveats.map((caveat) =>
-            warning('block-overridden', `${describeBlock(block)}: ${caveat}.`, 'No action is needed.'),
+            warning(
+              'block-overridden',
+              `${describeBlock(block)}: ${caveat}.`,
+              block.isDownloaded ? CHECK_FIRST : 'No action is needed.',
+            ),
           ),
         ];
         return { ...member, problems, treatment: is };

@@ -7,6 +7,8 @@ import { unlessAborted } from '../../support/abort';
 import { unique } from '../../support/collections';
 import { BrownfieldError } from '../../support/errors';
 import { run } from '../../support/process';
+import { shellWord } from '../../support/shell';
+import type { TerraformPlan } from '../run/json';
 import { terraformProgram } from '../run/stack';
 import { Additions, type Carried, carryOut, CLUSTER_CHECK, OTHER_CLUSTER } from './additions';
 import { sourcesOf } from './block-source';
@@ -14,9 +16,11 @@ import { choicesOf, holdFor, withChoices } from './choices';
 import { decideOnClusters } from './connection';
 import { platformFor } from './decide';
 import type { Decided } from './decided';
+import { type Guarded, reportOnEndangered, type Wording } from './endangered';
+import { parseGuardKey } from './guard';
 import { configurationIn, ModuleTree } from './module-files';
 import { settingsProbes } from './provider-settings';
-import { guardKeysIn, instancesIn, labelsIn } from './read-plan';
+import { fatesIn, guardKeysIn, instancesIn, labelsIn } from './read-plan';
 import { reportOn } from './report';
 import { linkSharedModules } from './shared-modules';
 import { hasLinkedModules, type Terraform, type Trial, trialPlan } from './trial-plan';
@@ -63,6 +67,10 @@ export async function adoptDirectory(directory: string, options: DirectoryOption
       options.signal,
     );
   let decisions = await decide();
+  const imports: Guarded = { applied, pending: keysFor(decisions, tree.guardKeys()) };
+  const wording = wordingFor(directory, program);
+  const undeclared = reportOnEndangered(imports, fatesIn(bare.plan, false), wording);
+  if (undeclared) return { ...undeclared, written: [], removed: [] };
   const earlier = tree.choices();
   if (earlier && holdFor(earlier, decisions)) {
     platform = platformFor(withChoices(options, earlier, decisions));
@@ -76,7 +84,7 @@ export async function adoptDirectory(directory: string, options: DirectoryOption
     ignoredEarlier: tree.ignoredIn(block),
   }));
   // Terraform refuses to drop a key, so one that is in the state stays.
-  if (keys.length + applied.length > 0) additions.guard([...keys, ...applied]);
+  if (keys.length + applied.length > 0) additions.guard([...keys, ...applied], carried);
   const isNeeded = additions.modules.size > 0;
   const choices = choicesOf(platform, decisions);
   if (isNeeded && choices) additions.remember(choices);
@@ -86,7 +94,10 @@ export async function adoptDirectory(directory: string, options: DirectoryOption
   const files = tree.filesFor(checked);
   if (files.size > 0) {
     options.onProgress?.('Checking the result with a second plan');
-    verify(await trialPlan(tree, files, terraform, links), report.blocked ? [] : carried, program);
+    const plan = planOf(await trialPlan(tree, files, terraform, links), program);
+    const replaced = report.blocked ? undefined : reportOnEndangered(imports, fatesIn(plan, true), wording);
+    if (replaced) return { ...replaced, written: [], removed: [] };
+    verify(plan, report.blocked ? [] : carried, program);
   }
   if (report.blocked) return { ...report, written: [], removed: [] };
   if (!isNeeded) files.clear();
@@ -96,6 +107,20 @@ export async function adoptDirectory(directory: string, options: DirectoryOption
   const removed = tree.replaceFiles(files, kept);
   if (movesModules) await findModules(tree, terraform);
   return { ...report, written: [...files.keys()].sort(), removed };
+}
+
+/** Files that were written for another cluster say nothing of this state. */
+function keysFor(decisions: readonly Decided[], keys: readonly string[]): string[] {
+  const clusters = decisions.flatMap(({ clusterId }) => clusterId ?? []);
+  return keys.filter((key) => clusters.length === 0 || clusters.includes(parseGuardKey(key)?.clusterId ?? ''));
+}
+
+function wordingFor(directory: string, program: string): Wording {
+  return {
+    stateCommand: (subcommand) => `${program} ${shellWord(`-chdir=${directory}`)} state ${subcommand}`,
+    undo: 'If you did not mean that, give adopt the --var and --var-file that you apply with, or undo the edit.',
+    again: 'adopt again',
+  };
 }
 
 /** Terraform refuses to plan until it has noted a module's new folder. */
@@ -125,8 +150,7 @@ function open(directory: string, options: DirectoryOptions): { tree: ModuleTree;
   };
 }
 
-/** Checks that Terraform's own plan does what was decided. */
-function verify(trial: Trial, carried: readonly Carried[], program: string): void {
+function planOf(trial: Trial, program: string): TerraformPlan {
   const pointAtIt = 'Name its cluster with --kubeconfig and --context. Nothing was written.';
   if ('failure' in trial) {
     throw trial.failure.replace(/\s+/g, ' ').includes(OTHER_CLUSTER)
@@ -139,7 +163,12 @@ function verify(trial: Trial, carried: readonly Carried[], program: string): voi
           'Import those resources by hand, and adopt again. It needs Terraform or OpenTofu 1.7. Nothing was written.',
         );
   }
-  const changes = new Map(items(trial.plan.resource_changes).map((one) => [one.address, one]));
+  return trial.plan;
+}
+
+/** Checks that Terraform's own plan does what was decided. */
+function verify(plan: TerraformPlan, carried: readonly Carried[], program: string): void {
+  const changes = new Map(items(plan.resource_changes).map((one) => [one.address, one]));
   if ([...changes.values()].some(({ mode, name }) => mode === 'data' && name?.startsWith(CLUSTER_CHECK))) {
     throw new BrownfieldError(
       "Cannot tell which cluster the module's provider points at: that is not known before an apply.",

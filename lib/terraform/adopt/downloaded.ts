@@ -16,7 +16,7 @@ export function importedAsItIs(block: Block, members: readonly Decided[], settin
   const need = needForOverride(block, members, setting);
   if (need === undefined) {
     const caveat =
-      'no file can be added there, so Terraform applies its resources as written, and would replace an imported object whose name changed';
+      'no file can be added there, so Terraform applies its resources as written, and would delete an imported object that is renamed or no longer declared';
     return { is: 'applied', override: {}, caveat };
   }
   return {

@@ -131,7 +131,7 @@ export function namesTheSame(
     const unless = toggle ? `var.${toggle}` : 'path.module == ""';
     return condition(
       `${unless} || ${holds}`,
-      `${type}.${name} was adopted with the ${field} ${known.join(' or ')}, and now has another, so that object would not be made. Run "brownfield adopt" again.`,
+      `${type}.${name} was adopted with the ${field} ${known.join(' or ')}, and now has another, so that object would not be made. Undo that, or run "brownfield adopt" again, which says how to let an import go without deleting it.`,
     );
   });
 }

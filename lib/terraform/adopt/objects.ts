@@ -1,4 +1,4 @@
-import type { KubeObject } from '../../kubernetes/objects/object';
+import type { Fields, KubeObject } from '../../kubernetes/objects/object';
 import { MANIFEST } from '../emit/address';
 import type { Instance } from './model';
 import { typedObjectOf } from './typed-object';
@@ -6,8 +6,13 @@ import { kubectlManifestIn, targetOf, writerOf } from './writers';
 
 /** The object with nothing but its kind and name; undefined if those are not known before an apply. */
 export function bareObjectOf({ block, values, isComputed }: Instance): KubeObject | undefined {
-  const { apiVersion, kind, name, namespace } = targetOf(block.type, values) ?? {};
-  if (isComputed || !apiVersion || !kind || !name) return undefined;
+  return isComputed ? undefined : objectNamedBy(block.type, values);
+}
+
+/** The same for a resource's arguments, or its attributes in a state. */
+export function objectNamedBy(type: string, values: Fields): KubeObject | undefined {
+  const { apiVersion, kind, name, namespace } = targetOf(type, values) ?? {};
+  if (!apiVersion || !kind || !name) return undefined;
   return { apiVersion, kind, metadata: namespace ? { name, namespace } : { name } };
 }
 

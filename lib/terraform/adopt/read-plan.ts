@@ -4,6 +4,7 @@ import { registerSecrets } from '../../secrets/text/known';
 import { memoized } from '../../support/collections';
 import { LABELS } from '../emit/address';
 import type { ModuleConfiguration, TerraformExpression, TerraformPlan } from '../run/json';
+import type { Fate } from './endangered';
 import { GUARD_NAME } from './guard';
 import { type Block, type Instance, type Provider, referencesIn, ROOT_FOLDER, withoutDependsOn } from './model';
 import type { ModuleTree } from './module-files';
@@ -56,6 +57,22 @@ export function guardKeysIn(plan: TerraformPlan): string[] {
   return items(plan.prior_state?.values?.root_module?.resources)
     .filter(({ type, name }) => type === 'terraform_data' && name === GUARD_NAME)
     .flatMap(({ index }) => asText(index) ?? []);
+}
+
+/**
+ * By address, and also by the address from which a resource moves.
+ * @param hasOverrides Without them, Terraform may replace what differs from its resource.
+ */
+export function fatesIn(plan: TerraformPlan, hasOverrides: boolean): Map<string, Fate> {
+  const changes = items(plan.resource_changes).filter(({ deposed }) => deposed === undefined);
+  const moves = changes.flatMap(({ address, previous_address: from, type = '', change }): [string, Fate][] =>
+    from === undefined ? [] : [[from, { type, before: change?.before, movedTo: address }]],
+  );
+  const fates = changes.map(({ address = '', type = '', change }): [string, Fate] => {
+    const isReplaced = hasOverrides && asList(change?.actions).includes('delete');
+    return [address, { type, before: change?.before ?? undefined, after: change?.after ?? undefined, isReplaced }];
+  });
+  return new Map([...fates, ...moves]);
 }
 
 /** The names of the state's `kubernetes_labels` resources, in any module. */

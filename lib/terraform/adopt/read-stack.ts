@@ -5,6 +5,7 @@ import { parseStrictJson } from '../../kubernetes/yaml/json';
 import { memoized, unique } from '../../support/collections';
 import { BrownfieldError, messageOf } from '../../support/errors';
 import type { TerraformState } from '../run/json';
+import type { Fate } from './endangered';
 import { GUARD_NAME } from './guard';
 import { type Instance, type Provider, referencesIn, ROOT_FOLDER, withoutDependsOn } from './model';
 import type { StackJson } from './stack-json';
@@ -12,7 +13,10 @@ import { firstBlock, namespacePathOf, providerNameOf, writerOf } from './writers
 
 /** What a local state holds. */
 export interface State {
+  readonly path: string;
   readonly addresses: ReadonlySet<string>;
+  /** By the address of each instance. */
+  readonly instances: ReadonlyMap<string, Fate>;
   readonly guardKeys: readonly string[];
 }
 
@@ -30,6 +34,16 @@ export function readState(path: string): State {
   );
   const guard = resources.find(({ name }) => name === GUARD_NAME);
   return {
+    path,
+    instances: new Map(
+      resources.flatMap(({ type = '', name = '', instances }) =>
+        items(instances).map(({ index_key: key, attributes }): [string, Fate] => {
+          // A state keeps a manifest beside its type.
+          const before = { ...attributes, manifest: at(attributes, 'manifest', 'value') };
+          return [addressOf(`${type}.${name}`, key), { type, before }];
+        }),
+      ),
+    ),
     addresses: new Set(
       resources.flatMap(({ type, name, instances }) => {
         const address = `${type ?? ''}.${name ?? ''}`;
@@ -80,6 +94,23 @@ export function instancesOfStack(json: StackJson, state: State | undefined): Ins
       });
     }),
   );
+}
+
+/** By address: what the stack makes of its state. */
+export function fatesInStack(json: StackJson, instances: readonly Instance[], state: State): Map<string, Fate> {
+  const fates = new Map(state.instances);
+  for (const { address, block, values, isComputed } of instances) {
+    // Where its instances are not known, it stands for all of them.
+    const covered = [...state.instances.keys()].filter((one) => isComputed && one.startsWith(`${address}[`));
+    for (const one of [address, ...covered])
+      fates.set(one, { ...fates.get(one), type: block.type, after: isComputed ? {} : values });
+  }
+  for (const { from = '', to } of items(json.moved)) {
+    const fate = state.instances.get(from);
+    if (fate) fates.set(from, { ...fate, movedTo: to });
+    if (fate && to !== undefined) fates.set(to, { ...fate, ...fates.get(to) });
+  }
+  return fates;
 }
 
 /** One instance of a `count` or a `for_each`. */

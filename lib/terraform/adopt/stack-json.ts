@@ -11,7 +11,7 @@ export interface StackJson {
   readonly module?: Fields;
   readonly resource?: ResourceBlocks;
   readonly import?: readonly { readonly to?: string }[];
-  readonly moved?: readonly { readonly to?: string }[];
+  readonly moved?: readonly { readonly from?: string; readonly to?: string }[];
 }
 
 /** By type, and then by name. */

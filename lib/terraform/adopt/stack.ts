@@ -4,13 +4,15 @@ import { type Fields, fieldsAt, isEmpty, isFields, isList, sameJson, textAt } fr
 import { asMap, asText } from '../../kubernetes/views/tolerant';
 import { isError, warning } from '../../model/problem';
 import { BrownfieldError } from '../../support/errors';
+import { shellWord } from '../../support/shell';
 import { carryOut } from './additions';
 import { decideOnClusters } from './connection';
 import { platformFor } from './decide';
 import type { Decided } from './decided';
+import { reportOnEndangered } from './endangered';
 import { type Instance, ROOT_FOLDER } from './model';
 import { bareObjectOf } from './objects';
-import { instancesOfStack, readState, type State } from './read-stack';
+import { fatesInStack, instancesOfStack, readState, type State } from './read-stack';
 import { reportOn } from './report';
 import type { ResourceBlocks, StackJson } from './stack-json';
 import type { AdoptionReport, AdoptOptions } from './types';
@@ -36,7 +38,9 @@ export async function adoptStack(
   const directory = resolve(join(textAt(stack.node.root, 'outdir') ?? 'cdktf.out', 'stacks', id));
   const state = localStateOf(json, id, directory);
   const guarded = new Set(state?.guardKeys);
-  const decisions = await decideOnClusters(instancesOfStack(json, state), { ...options, directory, platform, guarded });
+  const instances = instancesOfStack(json, state);
+  if (state) requireImportsKept(id, json, instances, state);
+  const decisions = await decideOnClusters(instances, { ...options, directory, platform, guarded });
 
   const unseen = Object.keys(asMap(json.module)).map((name) =>
     warning(
@@ -53,10 +57,7 @@ export async function adoptStack(
       source: { body: asMap(resource?.[type]?.[name]) },
     }));
     const report = reportOn(carried, platform, unseen);
-    if (report.blocked) {
-      const errors = report.problems.filter(isError).map(({ message, remedy }) => `\n- ${message}\n  ${remedy}`);
-      throw new BrownfieldError(`Stack ${id} cannot adopt what exists:${errors.join('')}`, 'Nothing was written.');
-    }
+    if (report.blocked) throw refusal(id, report);
     additions.checkClusters(current).guard([...keys, ...guarded]);
     return { report, blocks: {}, overrides: {}, ...additions.modules.get(ROOT_FOLDER) };
   };
@@ -77,6 +78,20 @@ export async function adoptStack(
     );
   };
   return report;
+}
+
+function requireImportsKept(id: string, json: StackJson, instances: readonly Instance[], state: State): void {
+  const report = reportOnEndangered({ applied: state.guardKeys }, fatesInStack(json, instances, state), {
+    stateCommand: (subcommand) => `terraform state ${subcommand} ${shellWord(`-state=${resolve(state.path)}`)}`,
+    undo: 'If you did not mean that, synthesize with the settings that you deploy with, or undo the edit.',
+    again: 'synthesize again',
+  });
+  if (report) throw refusal(id, report);
+}
+
+function refusal(id: string, { problems }: AdoptionReport): BrownfieldError {
+  const errors = problems.filter(isError).map(({ message, remedy }) => `\n- ${message}\n  ${remedy}`);
+  return new BrownfieldError(`Stack ${id} cannot adopt what exists:${errors.join('')}`, 'Nothing was written.');
 }
 
 /** Undefined for any other backend. */

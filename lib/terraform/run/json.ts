@@ -27,6 +27,8 @@ interface ResourceInstance {
 }
 
 export interface ResourceChange extends ResourceInstance {
+  readonly previous_address?: string;
+  readonly deposed?: string;
   readonly action_reason?: string;
   readonly change?: {
     readonly actions?: readonly string[];
