@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import * as cdktn from 'cdktn';
 import { adoptExisting } from '../../lib/cdktn';
 import { configMap, crdFor, namespace, resourceOf, widgetCrd } from '../support/objects';
@@ -112,6 +113,47 @@ describe.each(['terraform', 'tofu'])('%s', (program) => {
     project.write({ 'base/crd.yaml': crd, 'app/main.tf': files['app/main.tf'].replace('"ours"', '"edited"') });
     expect((await tf('plan')).stderr).toContain('Changed since the generated files were written');
   });
+
+  test('guards an import against -target and -replace, and keeps the labels of an adopted object', async () => {
+    const name = `aimed-${program}`;
+    const call = 'variable "n" { default = 1 }\nmodule "app" {\n source = "./app"\n count = var.n\n}';
+    const { project, tf, adopt, applyAndSettle, refusal } = await rootModule(program, {
+      'main.tf': call,
+      'app/main.tf': `
+        resource "kubernetes_service_account_v1" "theirs" {
+          metadata {
+            name   = "${name}"
+            labels = { ours = "yes" }
+          }
+        }
+        resource "kubernetes_config_map_v1" "own" {
+          metadata { name = "${name}" }
+        }
+        output "uid" { value = kubernetes_service_account_v1.theirs.metadata[0].uid }`,
+    });
+    const metadata = { name, namespace: 'default', labels: { theirs: 'yes' }, annotations: { note: 'theirs' } };
+    await cluster.create({ apiVersion: 'v1', kind: 'ServiceAccount', metadata });
+    await adopt();
+    const id = `ServiceAccount/${name}`;
+    const address = 'module.app[0].kubernetes_service_account_v1.theirs';
+    expect(await refusal('apply', `-var=brownfield_reuse=["${id}"]`)).toContain('an expression in output.uid reads it');
+    project.write({ 'terraform.tfvars': `brownfield_adopt = ["${id}"]` });
+    await applyAndSettle();
+    expect((await cluster.get('serviceaccount', name, '-n', 'default')).metadata).toMatchObject({
+      labels: { theirs: 'yes', ours: 'yes' },
+      annotations: { note: 'theirs' },
+    });
+
+    expect(await refusal('destroy', '-target=module.app')).toContain('prevent_destroy');
+    expect(await refusal('destroy', `-target=${address}`)).toContain('prevent_destroy');
+    expect(await refusal('apply', `-replace=${address}`)).toContain('an import must not be replaced');
+    expect(await refusal('apply', '-var=n=0')).toContain('prevent_destroy');
+    await succeed(tf('destroy', '-auto-approve', '-target=module.app[0].kubernetes_config_map_v1.own'));
+    project.write({ 'main.tf': 'module "none" {\n source = "./app"\n count = 0\n}' });
+    await adopt();
+    await succeed(tf('init'));
+    expect(await refusal('apply')).toContain('prevent_destroy');
+  });
 });
 
 test('kubectl_manifest overwrites nothing, keeps what an older state has, and may come before its CRD', async () => {
@@ -135,16 +177,20 @@ test('kubectl_manifest overwrites nothing, keeps what an older state has, and ma
         for_each  = toset(["taken", "free"])
         yaml_body = ${body('${each.key}')}
       }
+      resource "kubectl_manifest" "secret" { yaml_body = file("secret.yaml") }
       resource "kubectl_manifest" "crd" { yaml_body = file("crd.yaml") }
       resource "kubectl_manifest" "gadget" {
         yaml_body  = file("gadget.yaml")
         depends_on = [kubectl_manifest.crd]
       }`,
+    'secret.yaml': { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'token', namespace: 'default' } },
     'crd.yaml': crdFor('Gadget'),
     'gadget.yaml': resourceOf('Gadget', 'one'),
   });
   await adopt();
-  expect(await applyAndSettle()).toContain('0 changed, 0 destroyed');
+  const applied = await applyAndSettle();
+  expect(applied).toContain('0 changed, 0 destroyed');
+  expect(applied).toMatch(/is\s+overwritten:\s+Secret\/default\/token/);
   expect((await cluster.get('configmap', 'free', '-n', 'default')).data).toEqual({ key: 'ours' });
   await succeed(tf('destroy', '-auto-approve'));
   expect((await cluster.get('configmap', 'taken', '-n', 'default')).data).toEqual({ key: 'theirs' });
@@ -169,6 +215,23 @@ test('does not take a manifest without fields for foreign when kubectl has appli
   }
   await adopt();
   expect(await refusal('apply')).toMatch(/this state holds Namespace\/bare .* ServiceAccount\/default\/bare/);
+});
+
+test('asks about a manifest whose fields another tool has all taken over, and still destroys it', async () => {
+  const { project, tf, adopt, refusal } = await rootModule('terraform', {
+    'main.tf.json': JSON.stringify({
+      resource: { kubernetes_manifest: { it: { manifest: configMap('overrun', { key: 'ours' }) } } },
+    }),
+    'theirs.yaml': configMap('overrun', { key: 'theirs' }),
+  });
+  await succeed(tf('apply', '-auto-approve'));
+  await adopt();
+  // Field managers' times are in seconds.
+  await setTimeout(1000);
+  const flags = ['--server-side', '--force-conflicts', '--field-manager=flux'];
+  await succeed(project.exec('kubectl', ['apply', ...flags, '-f', 'theirs.yaml']));
+  expect(await refusal('apply')).toContain('this state holds ConfigMap/default/overrun');
+  await succeed(tf('destroy', '-auto-approve'));
 });
 
 test('a portable cdktn stack reuses an object, and imports one that its user adopts', async () => {
@@ -196,4 +259,5 @@ test('a portable cdktn stack reuses an object, and imports one that its user ado
   expect((await cluster.get('configmap', 'reused', '-n', 'default')).data).toEqual({ theirs: 'yes' });
   expect((await cluster.get('configmap', 'adopted', '-n', 'default')).data).toEqual({ theirs: 'yes', ours: 'yes' });
   expect(await refusal('destroy')).toContain('prevent_destroy');
+  expect(await refusal('apply', '-replace=kubernetes_manifest.adopted[0]')).toContain('must not be replaced');
 });

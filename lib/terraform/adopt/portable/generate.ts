@@ -1,5 +1,6 @@
 import {
   type Fields,
+  fieldsAt,
   filterEntries,
   isEmpty,
   listAt,
@@ -15,7 +16,7 @@ import type { AdoptedResource, AdoptionReport } from '../types';
 import { firstBlock, providerNameOf, writerOf } from '../writers';
 import { type Block, blocksOf, type Module, repetitionOf } from './configuration';
 import { declaredField, declaredVersions, declaresNothing, KUBECTL } from './declared';
-import { lookupBlocks } from './lookups';
+import { lookupBlocks, SECRET_REMEDY } from './lookups';
 import { canReadersFallBack, isMovedByKey, Overrides, readersOf } from './overrides';
 import { INSTANCE, NotKnown, Scope } from './scope';
 import { bare, constantIn, expressionOf, valueOf } from './syntax';
@@ -57,10 +58,15 @@ class Generator {
   private readonly imports: Fields[] = [];
   private readonly resources: AdoptedResource[] = [];
   private readonly problems: Problem[] = [];
+  private readonly mayBeSecrets: string[] = [];
 
   constructor(root: Module) {
     this.root = new Scope(root);
     this.visit(this.root, []);
+    if (this.mayBeSecrets.length > 0) {
+      const message = `Only Terraform can tell the kind of ${this.mayBeSecrets.join(', ')}. A Secret is never looked up, so it overwrites one that exists, and the plan warns of it.`;
+      this.problems.push(warning('cannot-adopt', message, SECRET_REMEDY));
+    }
   }
 
   finish(): Generated {
@@ -77,10 +83,12 @@ class Generator {
     const modules = needed.map(([module, own]) => {
       const { blocks, overrides } = own.toJson();
       const locals = [...listAt(lookups, 'locals'), ...listAt(blocks, 'locals')];
-      return [
-        module.folder,
-        { blocks: module === this.root.module ? { ...lookups, ...blocks, locals } : blocks, overrides },
-      ] as const;
+      const guards = {
+        ...fieldsAt(lookups, 'resource', 'terraform_data'),
+        ...fieldsAt(blocks, 'resource', 'terraform_data'),
+      };
+      const ofRoot = { ...lookups, ...blocks, locals, resource: { terraform_data: guards } };
+      return [module.folder, { blocks: module === this.root.module ? ofRoot : blocks, overrides }] as const;
     });
     const { resources, problems } = this;
     return { report: { version: 1, blocked: problems.some(isError), resources, problems }, modules: new Map(modules) };
@@ -122,15 +130,15 @@ class Generator {
     const kind = constantIn(declaredField(block, 'kind') ?? '');
     const isTyped = type !== MANIFEST && type !== KUBECTL;
     const contents = isTyped ? KEPT[kind ?? ''] : undefined;
-    const isRead = readersOf(scope.module, block).length > 0;
-    const canBeOff =
-      (!isRead || (!isTyped && canReadersFallBack(scope.module, block))) && !isMovedByKey(scope.module, block);
+    const neededBecause = whyNeeded(scope.module, block, isTyped);
+    const canBeOff = neededBecause === undefined;
     const ifReused: Action = contents ? 'keep' : canBeOff ? 'off' : 'ask';
     // One that was imported by hand bears no mark of Terraform's, and switching it off would destroy it.
     const ifFound = isTyped && !contents ? 'ask' : ifReused;
     const override = (): void => {
-      if (contents) overrides.keepAsFound(block, contents);
-      else if (canBeOff) overrides.switchOff(block);
+      if (isTyped) overrides.keepAsFound(block, contents);
+      if (!contents && canBeOff) overrides.switchOff(block);
+      overrides.guard(block);
     };
     // A module that other roots may call gets the same files from each of them.
     if (scope.module.folder.startsWith('..')) override();
@@ -138,7 +146,13 @@ class Generator {
     const localsBefore = new Set(scope.locals.keys());
     try {
       const provider = this.lookupProvider(scope, block);
-      this.records[address] = { if_found: ifFound, if_reused: ifReused, provider, ...recordOf(scope, calls, block) };
+      this.records[address] = {
+        if_found: ifFound,
+        if_reused: ifReused,
+        ...(ifReused === 'ask' && { needed_because: neededBecause }),
+        provider,
+        ...recordOf(scope, calls, block),
+      };
     } catch (thrown) {
       if (!(thrown instanceof NotKnown)) throw thrown;
       for (const name of scope.locals.keys()) if (!localsBefore.has(name)) scope.locals.delete(name);
@@ -149,6 +163,7 @@ class Generator {
     override();
     if (!scope.module.folder.startsWith('..') && (contents ?? canBeOff)) overrides.requireSameName(block);
     this.imports.push(importOf(scope, calls, block, ifReused === 'off'));
+    if (type === KUBECTL && !kind) this.mayBeSecrets.push(address);
     const name = constantIn(declaredField(block, 'metadata', 'name') ?? '');
     this.resources.push({
       address,
@@ -189,6 +204,14 @@ class Generator {
     this.problems.push(error('cannot-adopt', message, remedy));
     return own;
   }
+}
+
+/** Why a resource cannot be switched off. */
+function whyNeeded(module: Module, block: Block, isTyped: boolean): string | undefined {
+  const [reader] = readersOf(module, block);
+  if (reader && (isTyped || !canReadersFallBack(module, block)))
+    return `an expression in ${unique(readersOf(module, block).map((one) => one.block.address)).join(', ')} reads it`;
+  return isMovedByKey(module, block) ? 'a moved block names it with a key' : undefined;
 }
 
 function obstacleTo(block: Block): string | undefined {

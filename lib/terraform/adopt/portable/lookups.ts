@@ -7,6 +7,8 @@ const GUARD = 'brownfield_imported';
 /** By address: what the resources need to know of someone else's object. A local in the root, a variable elsewhere. */
 export const EXISTING = 'brownfield_existing';
 
+export const SECRET_REMEDY = 'Declare it as a kubernetes_secret_v1, which fails if the Secret exists.';
+
 /** What the root module must look up. */
 export interface Lookups {
   /** By the block's address: what it declares. */
@@ -22,6 +24,11 @@ const BUILT_IN_GROUPS = ['admissionregistration', 'apiextensions', 'apiregistrat
   .concat('discovery', 'flowcontrol.apiserver', 'networking', 'node', 'rbac.authorization', 'scheduling', 'storage')
   .map((group) => `${group}.k8s.io`)
   .concat('v1', 'apps', 'autoscaling', 'batch', 'policy');
+
+/** Each has a required field that cannot change, so its creator stays a field manager. */
+const KINDS_THAT_KEEP_THEIR_CREATOR = ['CustomResourceDefinition', 'APIService', 'StorageClass', 'IngressClass']
+  .concat('PriorityClass', 'RuntimeClass', 'RoleBinding', 'ClusterRoleBinding', 'PersistentVolumeClaim')
+  .concat('Deployment', 'DaemonSet', 'StatefulSet');
 
 const each = (map: string, value: string, condition?: string): string =>
   evaluated(`{for at, o in local.brownfield_${map} : at => ${value}${condition ? ` if ${condition}` : ''}}`);
@@ -84,6 +91,7 @@ export function lookupBlocks({ resources, providers, crdProviders, imports, loca
           leaves_mark: false,
           bare: false,
           counted: false,
+          needed_because: '',
           keys: [[]],
           each: {},
         },
@@ -159,9 +167,18 @@ export function lookupBlocks({ resources, providers, crdProviders, imports, loca
         // A manifest with no fields leaves no manager, and nor does any write before the next server-side apply.
         brownfield_applied: each('live', 'contains(try(o.metadata.managedFields[*].operation, []), "Apply")'),
         brownfield_untracked: each('creators', 'contains(o, "before-first-apply") || contains(o, "brownfield-adopt")'),
+        // Nor does one whose fields were all overwritten. Only a manager as old as the object rules that out.
+        brownfield_ages: each(
+          'live',
+          'try([for m in o.metadata.managedFields : try(timecmp(m.time, o.metadata.creationTimestamp), 1)], [])',
+        ),
+        brownfield_original: each('ages', 'anytrue([for age in o : age <= 0])'),
+        brownfield_keep_creator: KINDS_THAT_KEEP_THEIR_CREATOR,
+        brownfield_rewritten: each('original', `!o && !contains(local.brownfield_keep_creator, ${of('objects')}.kind)`),
+        brownfield_no_trace: each('theirs', `${of('untracked')} || o.bare && ${of('applied')}`),
         brownfield_maybe_held: each(
           'theirs',
-          `o.if_found == "off" && (${of('untracked')} || o.bare && ${of('applied')})`,
+          `o.if_found == "off" && (${of('no_trace')} || try(${of('first')}.rewritten, false))`,
         ),
         brownfield_unproven: each(
           'creators',
@@ -185,9 +202,9 @@ export function lookupBlocks({ resources, providers, crdProviders, imports, loca
           'imports',
           `try(format(o.import_namespace, coalesce(try(${of('live')}.metadata.namespace, o.namespace))), "")`,
         ),
-        brownfield_hidden_key: '^([^/]+\\.)?kubernetes\\.io/',
+        brownfield_hidden_key: '^([^/]+\\.)?kubernetes\\.io/|^deprecated\\.daemonset\\.',
         brownfield_shown_key: '^(app|service\\.beta)\\.kubernetes\\.io/',
-        brownfield_kept: each('live', 'o', `try(${of('action')}, "") == "keep"`),
+        brownfield_kept: each('imports', of('live')),
         ...mapValues({ brownfield_labels: 'labels', brownfield_annotations: 'annotations' }, (map) =>
           each('kept', `try({for k, v in o.metadata.${map} : k => v if !contains(local.brownfield_hidden, k)}, {})`),
         ),
@@ -199,15 +216,27 @@ export function lookupBlocks({ resources, providers, crdProviders, imports, loca
           'kept',
           '{data = try(o.data, null), binary_data = try(o.binaryData, null), immutable = try(o.immutable, null)}',
         ),
-        brownfield_as_found: each(
-          'contents',
-          `merge(o, {labels = ${of('labels')}, annotations = ${of('annotations')}})`,
+        brownfield_metadata: each('kept', `{labels = ${of('labels')}, annotations = ${of('annotations')}}`),
+        brownfield_as_found: each('contents', `merge(o, ${of('metadata')})`, `${of('action')} == "keep"`),
+        // An import that has disappeared is created, and stays guarded.
+        brownfield_told: '${merge(local.brownfield_guarded, local.brownfield_theirs)}',
+        brownfield_guards: each('told', `{guarded = can(${of('guarded')}), key = try(reverse(o.keys)[0], null)}`),
+        brownfield_outcomes: each(
+          'told',
+          `{name = o.name, action = try(${of('action')}, "create"), found = try(${of('metadata')}, null)}`,
         ),
-        [EXISTING]: each('theirs', `merge(try(${of('as_found')}, {}), {name = o.name, action = ${of('action')}})`),
+        [EXISTING]: each('outcomes', `merge(o, try(${of('as_found')}, {}), ${of('guards')})`),
       },
       {
         '//': 'What stops the plan.',
-        brownfield_undecided: each('theirs', 'o', `${of('action')} == "ask"`),
+        brownfield_undecided: each('theirs', 'o', `${of('action')} == "ask" && o.if_reused != "ask"`),
+        brownfield_needed: each('theirs', 'o', `${of('action')} == "ask" && o.if_reused == "ask"`),
+        brownfield_needed_list:
+          '${join("; ", [for at, o in local.brownfield_needed : "${o.id} (${at}), because ${o.needed_because}"])}',
+        brownfield_secrets: each('objects', 'o', 'o.applies && o.kind == "Secret"'),
+        brownfield_secrets_list: listed('secrets'),
+        brownfield_reused_secrets:
+          '${[for o in local.brownfield_secrets : o.id if contains(var.brownfield_reuse, o.id)]}',
         brownfield_serves: each('off', `try([for v in ${of('live')}.spec.versions : v.name if v.served], [])`),
         brownfield_lacks: each(
           'off',
@@ -222,7 +251,9 @@ export function lookupBlocks({ resources, providers, crdProviders, imports, loca
         brownfield_undecided_list: listed('undecided'),
         brownfield_mixed_list: listed('mixed'),
         brownfield_how_to_choose:
-          'List each in the variable brownfield_adopt if it is in this state, or to take it over. Else list it in brownfield_reuse, unless an expression reads it.',
+          'List each in the variable brownfield_adopt if it is in this state, or to take it over. Else list it in brownfield_reuse.',
+        brownfield_how_to_free:
+          'List each in the variable brownfield_adopt instead, to apply what is declared to it. To leave it as it is, change what needs it, and generate the files again.',
       },
     ],
     ...(data.length > 0 && { data: { kubernetes_resources: Object.fromEntries(data) } }),
@@ -234,6 +265,7 @@ export function lookupBlocks({ resources, providers, crdProviders, imports, loca
           input: {
             uid: '${try(local.brownfield_uids[each.value], "")}',
             foreign: '${try(local.brownfield_foreign[each.value], false)}',
+            rewritten: '${try(local.brownfield_rewritten[each.value], false)}',
           },
           lifecycle: { ignore_changes: ['input'] },
         },
@@ -250,6 +282,14 @@ export function lookupBlocks({ resources, providers, crdProviders, imports, loca
                 'Terraform cannot tell whether this state holds ${local.brownfield_undecided_list}. ${local.brownfield_how_to_choose}',
               ),
               none(
+                'needed',
+                'These exist, and brownfield_reuse cannot switch them off: ${local.brownfield_needed_list}. ${local.brownfield_how_to_free}',
+              ),
+              none(
+                'reused_secrets',
+                'No Secret can be reused, and kubectl_manifest would overwrite ${join(", ", local.brownfield_reused_secrets)}. Remove its resource.',
+              ),
+              none(
                 'outdated',
                 '${join("; ", local.brownfield_outdated)}. Have its owner upgrade it, or list it in the variable brownfield_adopt.',
               ),
@@ -262,6 +302,16 @@ export function lookupBlocks({ resources, providers, crdProviders, imports, loca
         },
       },
     },
+    ...(crdProviders.length > 0 && {
+      check: {
+        brownfield_secrets: {
+          assert: none(
+            'secrets',
+            `A Secret is not looked up, so one that exists is overwritten: \${local.brownfield_secrets_list}. ${SECRET_REMEDY}`,
+          ),
+        },
+      },
+    }),
     ...(imports.length > 0 && { import: imports }),
   };
 }

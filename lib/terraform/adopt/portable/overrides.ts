@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { type Fields, fieldsAt, isEmpty, mapStrings, omit } from '../../../kubernetes/objects/object';
+import { MANIFEST } from '../../emit/address';
 import { escapeText, evaluated } from '../../emit/expression';
 import { firstBlock } from '../writers';
 import { type Block, blocksOf, type Module, repetitionOf } from './configuration';
@@ -12,6 +13,10 @@ const PATH = 'brownfield_path';
 /** An override file cannot restate these. */
 const FIXED = ['lifecycle', 'dynamic', 'provisioner', 'connection', 'precondition', 'validation'];
 const READS_WHOLE_BLOCKS = ['depends_on', 'provider', 'providers'];
+
+/** A resource's first nested block, if that is `metadata`. Terraform's patterns cannot recurse. */
+const METADATA = String.raw`\s*\{?[^{}]*?metadata\s*\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*})*})*)}`;
+const WHOLE_BLOCK = '(.*?)(?:\\n}|$)';
 
 const EDITS = {
   brownfield_sources:
@@ -101,6 +106,7 @@ export class Overrides {
   private readonly names: Record<string, unknown> = {};
   private readonly copied: Record<string, Fields> = {};
   private readonly switchable = new Map<string, Block>();
+  private readonly guards: Record<string, Fields> = {};
 
   constructor(module: Module, isRoot: boolean) {
     this.module = module;
@@ -112,27 +118,59 @@ export class Overrides {
     const repetition = repetitionOf(block);
     const isOff = (key: string): string => `contains(local.brownfield_switched_off, "${block.address}${key}")`;
     const own = repetition && this.declare(block, repetition, block.body[repetition]);
-    if (repetition) this.requireUnchanged(block, repetition);
+    if (repetition) this.requireUnchanged(block, repetition, `.*?\\b${repetition}\\s*=([^\\n]*)`);
     this.switchable.set(block.address, block);
     if (repetition === 'for_each')
       this.set(block, { for_each: evaluated(`{for k, v in ${own} : k => v if !${isOff('[${jsonencode(k)}]')}}`) });
     else this.set(block, { count: evaluated(`${isOff(own ? '[0]' : '')} ? 0 : ${own ?? 1}`) });
   }
 
-  /** Gives an imported object the values that it has, so that Terraform finds nothing to change. */
-  keepAsFound(block: Block, contents: readonly string[]): void {
+  /**
+   * Lets an adopted object keep the labels and annotations that are not declared.
+   * @param contents With these, one that is only kept gets all the values that it has, so that nothing changes.
+   */
+  keepAsFound(block: Block, contents?: readonly string[]): void {
     const entry = `local.brownfield_here["${block.address}${keyOf(block)}"]`;
     const metadata = firstBlock(block.body.metadata);
     const asFound = (body: Fields, argument: string): [string, string] => [
       argument,
       evaluated(`try(${entry}.${argument}, ${this.declare(block, argument, body[argument])})`),
     ];
-    const maps = ['name', 'labels', 'annotations'].map((argument) => asFound(metadata, argument));
-    this.set(block, {
-      metadata: { ...metadata, ...Object.fromEntries(maps) },
-      ...Object.fromEntries(contents.map((argument) => asFound(block.body, argument))),
+    const maps = ['labels', 'annotations'].map((map): [string, string] => {
+      const others = `try(${entry}.found.${map}, null)`;
+      if (metadata[map] === undefined) return [map, evaluated(others)];
+      const both = evaluated(`merge(${others}, ${this.declare(block, map, metadata[map])})`);
+      return contents ? asFound({ [map]: both }, map) : [map, both];
     });
-    this.requireUnchanged(block);
+    this.set(block, {
+      metadata: { ...metadata, ...Object.fromEntries(contents ? [asFound(metadata, 'name'), ...maps] : maps) },
+      ...Object.fromEntries((contents ?? []).map((argument) => asFound(block.body, argument))),
+    });
+    if (contents || !this.requireUnchanged(block, 'metadata', METADATA)) this.requireUnchanged(block);
+  }
+
+  /**
+   * The root's guard sees an import leave the configuration, but not `-target` or a replacement. This one depends on the
+   * resource, so it is destroyed and replaced with it. What is adopted may be replaced by the very plan that imports it,
+   * when no guard is in the state yet: an unknown `for_each` stops that one.
+   */
+  guard(block: Block): void {
+    const { address } = block;
+    const [, type, label] = block.path;
+    // Users' state holds this name and its keys, so they never change.
+    const name = `brownfield_${type}-${label}`;
+    if (name in this.guards) return;
+    const imports = `brownfield_imports_${Object.keys(this.guards).length + 1}`;
+    this.locals[imports] = evaluated(`lookup(local.brownfield_guarded_here, "${address}", [])`);
+    const staysIn = (entry: string): string => {
+      const key = repetitionOf(block) ? `[${entry}.key]` : this.switchable.has(address) ? '[0]' : '';
+      return `${address}${key}.${type === MANIFEST ? 'object.metadata.uid' : 'id'} != local.brownfield_why`;
+    };
+    this.guards[name] = {
+      for_each: evaluated(`{for o in local.${imports} : o.at => o if o.action == "adopt" ? ${staysIn('o')} : true}`),
+      triggers_replace: evaluated(`each.value.action == "create" ? true : ${staysIn('each.value')}`),
+      lifecycle: { prevent_destroy: true },
+    };
   }
 
   /** Stops the plan if the root looked up another object than the resource now names. */
@@ -148,7 +186,7 @@ export class Overrides {
   }
 
   get isNeeded(): boolean {
-    return this.changed.size > 0;
+    return this.changed.size > 0 || !isEmpty(this.guards);
   }
 
   /** Terraform JSON: new blocks, and the arguments that replace the user's. */
@@ -187,6 +225,10 @@ export class Overrides {
       '//': "The objects of this module that are someone else's, and the arguments that the overrides replace.",
       brownfield_here: here,
       brownfield_switched_off: '${[for at, o in local.brownfield_here : at if o.action == "off"]}',
+      brownfield_guarded_here:
+        '${{for at, o in local.brownfield_here : split("[", at)[0] => merge(o, {at = at})... if o.guarded}}',
+      // Terraform shows it with its error about an unknown for_each.
+      brownfield_why: 'an import must not be replaced',
       ...fieldsAt(fallBack(this.locals)),
     };
     const isChecked = !isEmpty(this.names) || !isEmpty(this.copied);
@@ -204,6 +246,7 @@ export class Overrides {
       ...(moved.length > 0 && { moved }),
       ...(!this.isRoot && { variable }),
       locals: isChecked ? [locals, checks] : [locals],
+      ...(!isEmpty(this.guards) && { resource: { terraform_data: this.guards } }),
       ...(isChecked && { output: { brownfield_files: UP_TO_DATE } }),
     };
     return { blocks, overrides };
@@ -228,21 +271,24 @@ export class Overrides {
     this.changed.set(block, { ...this.changed.get(block), ...override });
   }
 
-  /** An override hides later edits of what it copies, so the plan stops after one. */
-  private requireUnchanged(block: Block, argument?: string): void {
+  /**
+   * An override hides later edits of what it copies, so the plan stops after one.
+   * @param part A pattern that captures the argument. The result says whether it matched.
+   */
+  private requireUnchanged(block: Block, argument?: string, part = WHOLE_BLOCK): boolean {
     const { file, path } = block;
-    if (!file) return;
+    if (!file) return false;
     const [type, ...labels] = path;
     const opening =
       type === 'locals' ? `locals\\s*\\{.*?\\b${labels[0]}\\s*=` : `${type}\\W+${labels.join('\\W+')}[" {]`;
-    const part = argument ? `.*?\\b${argument}\\s*=([^\\n]*)` : '(.*?)(?:\\n}|$)';
     const copied = new RegExp(opening + part, 's').exec(file.text)?.[1];
-    if (copied === undefined) return;
+    if (copied === undefined) return false;
     const digest = createHash('sha256')
       .update(copied.replace(/[\t\n\f\r ]/g, '').normalize())
       .digest('hex');
     const key = argument ? `${block.address}.${argument}` : block.address;
     this.copied[key] = { file: escapeText(file.name), pattern: `(?s)${opening}${part}`, digest: digest.slice(0, 12) };
+    return true;
   }
 }
 
