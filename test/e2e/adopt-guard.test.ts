@@ -101,3 +101,30 @@ test("a downloaded module's imports survive a targeted destroy, a replacement an
   expect(root.text('brownfield.tf.json')).toContain('each[\\"b\\"] in ');
   expect(await succeed(root.tf('apply', '-auto-approve'))).toContain('0 added, 0 changed, 0 destroyed');
 });
+
+test('path.cwd is read as with -chdir, and each message suits a user of flags', async () => {
+  const stringData = { token: 'the-same-value', extra: 'only-theirs' };
+  await cluster.create({
+    apiVersion: 'v1',
+    kind: 'Secret',
+    metadata: { name: 'login', namespace: 'default' },
+    stringData,
+  });
+  const root = rootModule();
+  root.write({
+    token: stringData.token,
+    'infra/main.tf': `
+      resource "kubernetes_secret_v1" "login" {
+        metadata { name = "login" }
+        data = { token = file("\${path.cwd}/token") }
+      }`,
+  });
+  await succeed(root.exec('terraform', ['init'], 'infra'));
+  const { stdout } = await root.try('adopt', 'infra', '--reuse', 'Secret/default/mistyped');
+  expect(stdout).toContain('keys that are not declared: extra');
+  expect(stdout).toContain('--reuse names Secret/default/mistyped');
+  const adopted = await root.run('adopt', 'infra', '--adopt', 'Secret/default/login');
+  expect(stdout + adopted).not.toMatch(/onExisting|"objects"|this platform|only-theirs/);
+  await succeed(root.exec('terraform', ['-chdir=infra', 'apply', '-auto-approve']));
+  expect((await cluster.get('secret', 'login')).data.extra).toBe(btoa(stringData.extra));
+});

@@ -9,7 +9,7 @@ import { type Problem, warning } from '../../model/problem';
 import { countOf, listOf } from '../../support/text';
 import type { DecisionContext, Direction } from '../decide/context';
 import { decideOurs } from '../decide/object';
-import { block, managedEntry, objectRule, type Subject, takeOverWarnings } from '../decide/subject';
+import { block, managedEntry, objectRule, policyReason, type Subject, takeOverWarnings } from '../decide/subject';
 import { mismatches } from '../diff/compare';
 import { isKeptOver } from '../write/last-written';
 import { isRedeclared } from '../write/marks';
@@ -136,7 +136,7 @@ function isWorthReplacing(comparison: Comparison): boolean {
 
 function reuse(subject: Subject, unmet: readonly string[], owner: Owner | undefined): Decision {
   if (unmet.length === 0) return { action: 'reuse', reason: 'it has all that the platform needs', owner: owner?.name };
-  const reason = `${owner ? `${owner.name} manages it` : 'onExisting is "reuse"'}, and ${listOf(unmet, 3)}`;
+  const reason = `${owner ? `${owner.name} manages it` : policyReason(subject, 'reuse')}, and ${listOf(unmet, 3)}`;
   const remedy = 'Have its owner upgrade it, or declare only what it serves.';
   return { ...block(subject, 'crd-does-not-serve', reason, remedy, owner), isOwnerInReason: owner !== undefined };
 }
@@ -213,7 +213,7 @@ function keepLiveSchema(comparison: Comparison, finding: string = ''): Decision 
     const decision = block(
       comparison,
       'crd-does-not-serve',
-      `${listOf(unmet, 3)}, and this platform may not replace its schema${finding}`,
+      `${listOf(unmet, 3)}, and ${declaration.isPolicyByFlag ? 'adopt' : 'this platform'} may not replace its schema${finding}`,
       upgrade,
       owner,
     );

@@ -13,7 +13,7 @@ import type { DecisionContext } from './context';
 import { decideNamespace } from './namespace';
 import { decideForeign, decideOurs } from './object';
 import { unlessOverwriting } from './overwriting';
-import { block, managedEntry, type Subject } from './subject';
+import { block, managedEntry, policyReason, type Subject } from './subject';
 import { withWhatIsTaken } from './taking';
 
 /** The inventory is written before the objects, so it cannot tell the two causes apart. */
@@ -53,8 +53,14 @@ function decideByKind(subject: Subject, isOurs: boolean, decisionContext: Decisi
   const { declaration, live, ownership } = subject;
   const kind = kindOf(declaration.object);
   if (!isOurs && declaration.onExisting === 'fail') {
-    const remedy = 'Remove it from the declaration, or set onExisting to auto, reuse or adopt.';
-    return block(subject, 'already-exists', 'it exists, and onExisting is "fail"', remedy, ownership.ownerOf(live));
+    const remedy = `Remove it from the declaration, or set ${declaration.isPolicyByFlag ? '--on-existing' : 'onExisting'} to auto, reuse or adopt.`;
+    return block(
+      subject,
+      'already-exists',
+      `it exists, and ${policyReason(subject, 'fail')}`,
+      remedy,
+      ownership.ownerOf(live),
+    );
   }
   if (kind === NAMESPACE) return decideNamespace(subject, isOurs);
   if (kind === CRD) return withRemovals(decideCrd(subject, isOurs, decisionContext), subject);

@@ -13,7 +13,7 @@ import { listOf } from '../../support/text';
 import { type Mismatch, mismatches } from '../diff/compare';
 import { listPaths, showMismatch } from '../diff/difference';
 import { decideOurs } from './object';
-import { block, managedEntry, policyRule, type Subject, takeOverWarnings } from './subject';
+import { block, managedEntry, policyReason, policyRule, type Subject, takeOverWarnings } from './subject';
 
 /** Which of a namespace's labels are ours to set and to remove. One that someone else set first stays theirs. */
 export function labelChanges(declared: StringMap, live: LiveObject, ownership: Ownership): LabelChanges {
@@ -62,7 +62,7 @@ export function decideNamespace(subject: Subject, isOurs: boolean): Decision {
     if (overwritten.length > 0 && onExisting !== 'adopt') return blockOverwrite(subject, overwritten);
     return {
       action: 'adopt',
-      reason: `${owner ? 'onExisting is "adopt"' : 'it exists, and nobody manages it'}; its existing labels are kept, and it is never deleted`,
+      reason: `${owner ? policyReason(subject, 'adopt') : 'it exists, and nobody manages it'}; its existing labels are kept, and it is never deleted`,
       owner: owner?.name,
       entry: managedEntry(subject, 'adopted'),
       labels,

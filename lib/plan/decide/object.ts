@@ -18,7 +18,7 @@ import { changedImmutableFields, immutableMismatches } from '../diff/immutable';
 import { isRedeclared, isUncompared, lacksMarks, whyWrittenAgain } from '../write/marks';
 import { fieldWarnings, notesOnOthersFields } from './field-notes';
 import { immutableRemedy } from './immutable-remedy';
-import { block, managedEntry, policyRule, type Subject, takeOverWarnings } from './subject';
+import { block, managedEntry, policyReason, policyRule, type Subject, takeOverWarnings } from './subject';
 
 export function decideOurs(subject: Subject): Manage | Block {
   const { declaration, live, ownership } = subject;
@@ -124,7 +124,8 @@ export function decideForeign(subject: Subject): Decision {
   const { declaration, live, ownership } = subject;
   const { onExisting, handling } = declaration;
   const owner = ownership.ownerOf(live);
-  const whose = owner ? `${owner.name} manages it` : 'it already exists, and this platform does not manage it';
+  const us = declaration.isPolicyByFlag ? 'this configuration' : 'this platform';
+  const whose = owner ? `${owner.name} manages it` : `it already exists, and ${us} does not manage it`;
   const blockAsTheirs = (code: ErrorCode, why: string, remedy: string): Block => ({
     ...block(subject, code, `${whose}, and ${why}`, remedy, owner),
     isOwnerInReason: owner !== undefined,
@@ -138,7 +139,12 @@ export function decideForeign(subject: Subject): Decision {
       found.length > 0
         ? [warning('reused-but-different', differs, 'Check that the existing object is right for you.')]
         : [];
-    return { action: 'reuse', reason: 'it exists, and onExisting is "reuse"', owner: owner?.name, problems };
+    return {
+      action: 'reuse',
+      reason: `it exists, and ${policyReason(subject, 'reuse')}`,
+      owner: owner?.name,
+      problems,
+    };
   }
   const isNobodys = onExisting === 'auto' && found.length > 0 && cameWithOurNamespace(subject);
   const mayAdopt = !handling.yieldToEdits && (owner ? isTakeOver(declaration) : onExisting === 'adopt' || isNobodys);
@@ -155,7 +161,9 @@ export function decideForeign(subject: Subject): Decision {
   if (mayAdopt) {
     const comparison = subject.comparison();
     const all = [...found, ...comparison.dropped.removals];
-    const why = isNobodys ? "Kubernetes made it in this platform's namespace" : 'it exists, and onExisting is "adopt"';
+    const why = isNobodys
+      ? "Kubernetes made it in this platform's namespace"
+      : `it exists, and ${policyReason(subject, 'adopt')}`;
     const notes = trailingNotes(comparison);
     return (
       blockIfImmutable(subject, all) ?? {

@@ -74,6 +74,14 @@ export function objectRule({ declaration }: Pick<Subject, 'declaration'>, settin
   return `objects: { "${typedName(declaration.object)}": { ${setting} } }`;
 }
 
+/** The policy as a reason, in the words with which the user chose it. */
+export function policyReason(
+  { declaration }: Pick<Subject, 'declaration'>,
+  policy: 'adopt' | 'reuse' | 'fail',
+): string {
+  return declaration.isPolicyByFlag ? `you chose "${policy}"` : `onExisting is "${policy}"`;
+}
+
 /** The line of `objects`, or the flag, that sets the policy on this very object. */
 export function policyRule(subject: Pick<Subject, 'declaration'>, policy: 'adopt' | 'reuse'): string {
   const { object, isPolicyByFlag } = subject.declaration;

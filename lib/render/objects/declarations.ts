@@ -103,12 +103,17 @@ function annotatedPolicy({ metadata }: KubeObject, place: string): OnExisting | 
 }
 
 /** A rule that names no declared object is most likely mistyped. */
-export function unusedRules({ settings }: PlatformRoot, keys: readonly ObjectKey[]): Problem[] {
+export function unusedRules(
+  { settings }: PlatformRoot,
+  keys: readonly ObjectKey[],
+  isByFlag: boolean = false,
+): Problem[] {
   return Object.keys(settings.objects)
     .filter((typed) => !keys.some((key) => matchesKey(typed, key)))
     .map((typed) => {
       const meant = namesakeOf(typed, keys);
       const remedy = meant ? `Did you mean "${meant}"?` : 'Correct it, or remove it.';
-      return warning('unused-object-rule', `"objects" names ${typed}, which nothing declares.`, remedy);
+      const rule = isByFlag ? `--${settings.objects[typed]?.onExisting ?? 'adopt'}` : '"objects"';
+      return warning('unused-object-rule', `${rule} names ${typed}, which nothing declares.`, remedy);
     });
 }

@@ -33,6 +33,7 @@ import type { Instance } from './model';
 import { bareObjectOf, declaredObjectOf } from './objects';
 import { isSameSecret, withEncodedValues } from './secret-values';
 import { decideRelease } from './releases/decide';
+import { withOwnRemedy } from './remedies';
 import { withPortsChecked } from './service-ports';
 import type { Policy } from './types';
 import { writerOf } from './writers';
@@ -188,7 +189,7 @@ export async function decideInstances(
       reason,
       owner,
       isOwnerInReason,
-      problems,
+      problems: problems.map((one) => withOwnRemedy(one, { instance, object, onExisting, isPolicyByFlag }, live)),
       taken: intent && taken(intent, isImported, isMatch),
     };
   });

@@ -47,10 +47,10 @@ export interface DirectoryReport extends AdoptionReport {
 /** Makes a root module adopt what exists. Files are written only once Terraform has planned with them. */
 export async function adoptDirectory(directory: string, options: DirectoryOptions): Promise<DirectoryReport> {
   let platform = platformFor(options);
-  const { tree: installed, terraform } = open(directory, options);
-  const { program } = terraform;
+  const { tree: installed, terraform: inRoot } = open(directory, options);
+  const { program } = inRoot;
   options.onProgress?.(`Planning ${directory} with ${program}`);
-  const bare = await trialPlan(installed, await settingsProbes(installed, program), terraform);
+  const { bare, terraform } = await planBare(installed, inRoot);
   if ('failure' in bare) {
     throw new BrownfieldError(
       `${program} cannot plan ${directory}:\n${bare.failure}`,
@@ -88,7 +88,7 @@ export async function adoptDirectory(directory: string, options: DirectoryOption
   const isNeeded = additions.modules.size > 0;
   const choices = choicesOf(platform, decisions);
   if (isNeeded && choices) additions.remember(choices);
-  const report = reportOn(carried, platform, []);
+  const report = reportOn(carried, platform, [], true);
   const checked = (report.blocked ? new Additions() : additions).checkClusters(decisions);
   const links = linkSharedModules(checked, tree);
   const files = tree.filesFor(checked);
@@ -109,6 +109,17 @@ export async function adoptDirectory(directory: string, options: DirectoryOption
   return { ...report, written: [...files.keys()].sort(), removed };
 }
 
+/** `path.cwd` is the root module's folder, or the current one for those who run Terraform with -chdir. */
+async function planBare(tree: ModuleTree, terraform: Terraform): Promise<{ bare: Trial; terraform: Terraform }> {
+  const probes = await settingsProbes(tree, terraform.program);
+  const bare = await trialPlan(tree, probes, terraform);
+  const readsCwd = (folder: string): boolean => tree.textOf(folder).includes('path.cwd');
+  if (!('failure' in bare) || ![...tree.folders.values()].some(readsCwd)) return { bare, terraform };
+  const fromHere = { ...terraform, startFolder: process.cwd() };
+  const second = await trialPlan(tree, probes, fromHere);
+  return 'failure' in second ? { bare, terraform } : { bare: second, terraform: fromHere };
+}
+
 /** Files that were written for another cluster say nothing of this state. */
 function keysFor(decisions: readonly Decided[], keys: readonly string[]): string[] {
   const clusters = decisions.flatMap(({ clusterId }) => clusterId ?? []);
@@ -117,7 +128,7 @@ function keysFor(decisions: readonly Decided[], keys: readonly string[]): string
 
 function wordingFor(directory: string, program: string): Wording {
   return {
-    stateCommand: (subcommand) => `${program} ${shellWord(`-chdir=${directory}`)} state ${subcommand}`,
+    stateCommand: (subcommand) => `${program} -chdir=${shellWord(directory)} state ${subcommand}`,
     undo: 'If you did not mean that, give adopt the --var and --var-file that you apply with, or undo the edit.',
     again: 'adopt again',
   };

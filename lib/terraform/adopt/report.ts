@@ -11,12 +11,13 @@ export function reportOn(
   carried: readonly Carried[],
   platform: PlatformRoot,
   more: readonly Problem[],
+  isPolicyByFlag: boolean = false,
 ): AdoptionReport {
   const keys = carried.flatMap(({ object }) => (object ? keyOf(object) : []));
   const own = carried.flatMap(({ instance, object, problems }) =>
     problems.map((problem) => about({ key: object && keyOf(object), place: instance.address }, problem)),
   );
-  const problems = [...own, ...unusedRules(platform, keys), ...more];
+  const problems = [...own, ...unusedRules(platform, keys, isPolicyByFlag), ...more];
   const report: AdoptionReport = {
     version: 1,
     blocked: problems.some(isError),

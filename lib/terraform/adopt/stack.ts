@@ -82,7 +82,7 @@ export async function adoptStack(
 
 function requireImportsKept(id: string, json: StackJson, instances: readonly Instance[], state: State): void {
   const report = reportOnEndangered({ applied: state.guardKeys }, fatesInStack(json, instances, state), {
-    stateCommand: (subcommand) => `terraform state ${subcommand} ${shellWord(`-state=${resolve(state.path)}`)}`,
+    stateCommand: (subcommand) => `terraform state ${subcommand} -state=${shellWord(resolve(state.path))}`,
     undo: 'If you did not mean that, synthesize with the settings that you deploy with, or undo the edit.',
     again: 'synthesize again',
   });

@@ -15,6 +15,8 @@ export interface Terraform {
   readonly variables: readonly string[];
   /** Absolute paths. */
   readonly variableFiles: readonly string[];
+  /** Where it is started, with -chdir. By default it starts in the root module. */
+  readonly startFolder?: string;
   /** Stops a plan. */
   readonly signal?: AbortSignal;
 }
@@ -28,7 +30,7 @@ export type Trial = { readonly plan: TerraformPlan; readonly tree: ModuleTree } 
 export async function trialPlan(
   tree: ModuleTree,
   files: ReadonlyMap<string, string>,
-  { program, dataFolder, variables, variableFiles, signal }: Terraform,
+  { program, dataFolder, variables, variableFiles, startFolder, signal }: Terraform,
   links: Links = new Map(),
 ): Promise<Trial> {
   // Only the user may read it, which matters because a plan holds secrets.
@@ -48,7 +50,8 @@ export async function trialPlan(
     const inputs = [...variableFiles.map((path) => `-var-file=${path}`), ...variables.map((one) => `-var=${one}`)];
     const flags = ['-no-color', '-input=false', '-lock=false', `-out=${saved}`];
     const found = movesModules ? await run(program, ['get', '-no-color'], options) : undefined;
-    const planned = found?.ok === false ? found : await run(program, ['plan', ...flags, ...inputs], options);
+    const plan = [...(startFolder ? [`-chdir=${cwd}`] : []), 'plan', ...flags, ...inputs];
+    const planned = found?.ok === false ? found : await run(program, plan, { ...options, cwd: startFolder ?? cwd });
     const shown = planned.ok ? await run(program, ['show', '-json', saved], options) : planned;
     signal?.throwIfAborted();
     if (shown.ok)

@@ -1,0 +1,42 @@
+import { describeObject } from '../../kubernetes/objects/identity';
+import { fieldsAt, type KubeObject } from '../../kubernetes/objects/object';
+import type { Problem } from '../../model/problem';
+import { listOf } from '../../support/text';
+import { ruleOf, type Subject } from './decide-others';
+
+/** The planner's remedies are for a platform. These are for someone's own resource. */
+export function withOwnRemedy(problem: Problem, subject: Subject, live: KubeObject | undefined): Problem {
+  const { instance, object } = subject;
+  const leave = instance.block.isDownloaded
+    ? 'copy the module into a local folder, from which it can be reused'
+    : `use it as it is with ${ruleOf(subject, 'reuse')}`;
+  const takeOver = `Take it over with ${ruleOf(subject, 'adopt')}`;
+  switch (problem.code) {
+    case 'removal-needs-apply':
+      return { ...problem, remedy: 'If it is still there after the apply, remove it with "kubectl edit".' };
+    case 'exists-and-differs':
+    case 'owned-by-another':
+      if (!instance.block.isDownloaded) return problem;
+      return { ...problem, remedy: `${takeOver}, have the module declare it as it is, or ${leave}.` };
+    case 'foreign-secret': {
+      const extra = live ? onlyExtraKeys(object, live) : [];
+      if (extra.length === 0)
+        return { ...problem, remedy: `Declare the values that it has, give your object another name, or ${leave}.` };
+      const keeping = instance.block.isDownloaded ? '' : `, keep them with ${ruleOf(subject, 'adopt')}`;
+      return {
+        ...problem,
+        message: `${describeObject(object)} has the declared values, but also keys that are not declared: ${listOf(extra, 3)}.`,
+        remedy: `Declare those too${keeping}, or ${leave}.`,
+      };
+    }
+    default:
+      return problem;
+  }
+}
+
+/** Empty unless the Secret has every declared value. */
+function onlyExtraKeys(declared: KubeObject, live: KubeObject): string[] {
+  const [ours, theirs] = [fieldsAt(declared, 'data'), fieldsAt(live, 'data')];
+  if (Object.entries(ours).some(([key, value]) => theirs[key] !== value)) return [];
+  return Object.keys(theirs).filter((key) => !Object.hasOwn(ours, key));
+}
