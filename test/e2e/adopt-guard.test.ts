@@ -128,3 +128,23 @@ test('path.cwd is read as with -chdir, and each message suits a user of flags', 
   await succeed(root.exec('terraform', ['-chdir=infra', 'apply', '-auto-approve']));
   expect((await cluster.get('secret', 'login')).data.extra).toBe(btoa(stringData.extra));
 });
+
+test('the files are still up to date after the apply that imports', async () => {
+  await cluster.create(configMap('reused', { mode: 'theirs' }));
+  const root = rootModule();
+  root.write({
+    'main.tf': `
+      variable "labels" { default = {} }
+      resource "kubernetes_config_map_v1" "it" {
+        metadata {
+          name   = "reused"
+          labels = var.labels
+        }
+      }
+      output "id" { value = kubernetes_config_map_v1.it.id }`,
+  });
+  await succeed(root.tf('init'));
+  await root.run('adopt', '.', '--on-existing', 'reuse');
+  expect(await succeed(root.tf('apply', '-auto-approve'))).toContain('1 imported');
+  expect(await root.run('adopt', '.', '--check')).toContain('up to date');
+});

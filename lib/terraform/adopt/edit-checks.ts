@@ -4,6 +4,7 @@ import {
   at,
   type Fields,
   forEachChild,
+  isEmpty,
   isFields,
   isList,
   mapStrings,
@@ -66,7 +67,9 @@ function inputsIn(
   found: Map<string, unknown> = new Map(),
 ): Map<string, unknown> {
   if (typeof body === 'string') {
-    const isKnown = (value ?? '') !== '' && !JSON.stringify(unknown ?? false).includes('true');
+    // A plan shows an empty map as null until the resource is in the state.
+    const isBlank = (value ?? '') === '' || (isFields(value) && isEmpty(value));
+    const isKnown = !isBlank && !JSON.stringify(unknown ?? false).includes('true');
     const isPublic = isKnown && sameJson(mapStrings(value, redactText), value);
     if (isPublic && body.includes('${') && !/\b(each|count)\./.test(body) && !isList(value)) found.set(body, value);
   } else if (unknown !== true) {
