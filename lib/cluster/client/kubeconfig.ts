@@ -42,14 +42,15 @@ export interface Target {
 
 const SERVICE_ACCOUNT_TOKEN = '/var/run/secrets/kubernetes.io/serviceaccount/token';
 
-export function kubectlFlags({ kubeconfig, context, contextOverrides }: KubeconfigOptions): string[] {
+export function kubectlFlags(options: KubeconfigOptions): string[] {
+  const { kubeconfig, context, contextOverrides } = options;
   const flags = Object.entries({ kubeconfig, context, ...contextOverrides });
   return flags.flatMap(([flag, value]) => (value ? `--${flag}=${value}` : []));
 }
 
 /** kubectl has no flag that takes several files. */
-export function kubectlVariables({ kubeconfigs }: KubeconfigOptions): Record<string, string> {
-  return kubeconfigs ? { KUBECONFIG: kubeconfigs.join(delimiter) } : {};
+export function kubectlVariables(options: KubeconfigOptions): Record<string, string> {
+  return options.kubeconfigs ? { KUBECONFIG: options.kubeconfigs.join(delimiter) } : {};
 }
 
 /** The part of a whole kubeconfig that the options name. `--minify` would ignore the overrides. */
