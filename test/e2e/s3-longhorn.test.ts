@@ -63,7 +63,7 @@ describeWithShared('Longhorn and node-packages, from the real release', () => {
         action: 'reuse',
         reason: expect.stringContaining('Longhorn 1.9.0'),
       });
-      expect(cluster.writes().filter((write) => !write.endsWith('/brownfield-storage'))).toEqual([]);
+      expect(cluster.objectWrites().filter((write) => !write.endsWith('/brownfield-storage'))).toEqual([]);
 
       project.env = {};
       const objects = { 'DaemonSet.apps/longhorn-system/longhorn-manager': { onExisting: 'adopt' } };
