@@ -40,3 +40,8 @@ export function suggest(typed: string, known: readonly string[]): string {
 export function printable(text: string): string {
   return text.replace(/[^\P{Cc}\n]/gu, '\uFFFD');
 }
+
+/** As in RFC 3339, in UTC and to the second, as Kubernetes writes times. */
+export function formatTime(time: Date): string {
+  return time.toISOString().replace(/\.\d+/, '');
+}

@@ -6,6 +6,7 @@ import { isManagedStep } from '../../model/step';
 import { addonChangesOf, removedAddonsOf } from '../../plan/addon-change';
 import { versionAfter } from '../../plan/addon-versions';
 import { groupBy, lookUp } from '../../support/collections';
+import { formatTime } from '../../support/text';
 import type { Change } from './changes';
 
 interface Occasion extends Pick<Revision, 'command' | 'target' | 'keep' | 'user' | 'commit'> {
@@ -29,7 +30,7 @@ export function summaryOf(
   const count = (fate: Change['fate']): number => changes.filter((change) => change.fate === fate).length;
   return {
     revision: lastNumber + (inherited?.length ?? 0) + 1,
-    time: new Date().toISOString().replace(/\.\d+/, ''),
+    time: formatTime(new Date()),
     user,
     commit,
     command,

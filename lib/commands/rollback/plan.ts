@@ -18,7 +18,7 @@ import {
 } from '../../model/inventory';
 import type { InheritedRevision } from '../../model/revision';
 import { BrownfieldError } from '../../support/errors';
-import { listOf } from '../../support/text';
+import { formatTime, listOf } from '../../support/text';
 import type { PlatformHistory } from '../with-history';
 import { CarriedOver } from './carried-over';
 import { earlierDesired, type EarlierDesired } from './earlier-desired';
@@ -101,7 +101,7 @@ export async function desiredAt(
       deleteHooks: earlier.desired.removals.deleteHooks,
     },
     problems: [...earlier.desired.problems, ...(failed ? [] : lostHandEdits(timeline.later, only))],
-    rollback: { to: target, time: new Date().toISOString().replace(/\.\d+/, ''), user, only },
+    rollback: { to: target, time: formatTime(new Date()), user, only },
   };
   return { desired, only, discarded };
 }

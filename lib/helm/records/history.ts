@@ -3,6 +3,7 @@ import { type KubeObject, textAt } from '../../kubernetes/objects/object';
 import { asText } from '../../kubernetes/views/tolerant';
 import type { Plan } from '../../model/plan';
 import type { InheritedRevision, RevisionResult } from '../../model/revision';
+import { formatTime } from '../../support/text';
 import { EJECTED, readIfPossible, type ReleaseBody } from './read';
 
 const MOST_INHERITED = 10;
@@ -33,7 +34,7 @@ export function summaryOf(record: KubeObject, body?: ReleaseBody): Omit<Inherite
     .find((parsed) => !Number.isNaN(parsed));
   return {
     revision: Number(number),
-    time: time === undefined ? undefined : new Date(time).toISOString().replace(/\.\d+/, ''),
+    time: time === undefined ? undefined : formatTime(new Date(time)),
     command: commandOf(description, Number(number)),
     result: resultOf(status, description),
     version: CHART_VERSION.test(version) ? version : undefined,
