@@ -34,6 +34,8 @@ export interface DirectoryOptions extends LiveOptions, Policy {
   readonly check?: boolean;
   /** Stops it, if it has not begun to write. */
   readonly signal?: AbortSignal;
+  /** For a cdktf stack's folder: remedies are worded so, and name `objects` in place of flags. */
+  readonly stackWording?: Omit<Wording, 'stateCommand'>;
 }
 
 export interface DirectoryReport extends AdoptionReport {
@@ -61,14 +63,15 @@ export async function adoptDirectory(directory: string, options: DirectoryOption
   const applied = guardKeysIn(bare.plan);
   const guarded = new Set([...applied, ...tree.guardKeys()]);
   const instances = instancesIn(bare.plan, tree);
+  const isPolicyByFlag = options.stackWording === undefined;
   const decide = (): Promise<Decided[]> =>
     unlessAborted(
-      decideOnClusters(instances, { ...options, directory: tree.root, platform, guarded, isPolicyByFlag: true }),
+      decideOnClusters(instances, { ...options, directory: tree.root, platform, guarded, isPolicyByFlag }),
       options.signal,
     );
   let decisions = await decide();
   const imports: Guarded = { applied, pending: keysFor(decisions, tree.guardKeys()) };
-  const wording = wordingFor(directory, program);
+  const wording = { ...wordingFor(directory, program), ...options.stackWording };
   const undeclared = reportOnEndangered(imports, fatesIn(bare.plan, false), wording);
   if (undeclared) return { ...undeclared, written: [], removed: [] };
   const earlier = tree.choices();
@@ -88,7 +91,7 @@ export async function adoptDirectory(directory: string, options: DirectoryOption
   const isNeeded = additions.modules.size > 0;
   const choices = choicesOf(platform, decisions);
   if (isNeeded && choices) additions.remember(choices);
-  const report = reportOn(carried, platform, [], true);
+  const report = reportOn(carried, platform, [], isPolicyByFlag);
   const checked = (report.blocked ? new Additions() : additions).checkClusters(decisions);
   const links = linkSharedModules(checked, tree);
   const files = tree.filesFor(checked);
