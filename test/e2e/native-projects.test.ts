@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { emptyCluster, Helm, inspect, plan, Platform } from 'brownfield';
 import { summarize } from 'brownfield/testing';
-import { ApiObject, App, Chart } from 'cdk8s';
+import { ApiObject, App, Chart, Helm as Cdk8sHelm } from 'cdk8s';
 import { load } from 'js-yaml';
 import { DATABASE_CHART } from '../support/generating-charts';
 import { namespace } from '../support/objects';
@@ -75,6 +75,35 @@ describe('a managed chart whose objects name no namespace', () => {
     expect(actions(await planned())).toEqual(['create team/fresh']);
     await cluster.send(['apply', '-n', 'default'], bare('fresh'));
     expect(await planned()).toMatchObject({ blocked: true, problems: [{ code: 'namespace-unknown' }] });
+  });
+
+  test.each(['team', undefined])('is blocked in context %s if it may run in a third namespace', async (context) => {
+    await cluster.send(['apply', '-n', 'other'], bare('third'));
+    expect(await plan(managing('third', bare('third')).platform, contextIn(context))).toMatchObject({
+      blocked: true,
+      problems: [{ code: 'namespace-unknown', message: expect.stringContaining('ConfigMap other/third exists') }],
+    });
+    const placed = { ...bare('third'), metadata: { name: 'third', namespace: 'other' } };
+    expect((await plan(managing('third', bare('third'), placed).platform, contextIn(context))).blocked).toBe(false);
+  });
+
+  test("is not stopped by another platform's copy", async () => {
+    await deploy('other', 'staging', bare('twice'));
+    expect(await deploy('team', 'production', bare('twice'))).toEqual(['create team/twice']);
+  });
+
+  test("has the items of a List that cdk8s's Helm yields", async () => {
+    await cluster.send(['apply', '-n', 'team'], bare('listed'));
+    const chart = scratch({
+      'Chart.yaml': { apiVersion: 'v2', name: 'lists', version: '1.0.0' },
+      'templates/list.yaml': listOf(bare('listed'), bare('unlisted')),
+    });
+    const { app, platform } = managing('lists');
+    new Cdk8sHelm(app.node.findChild('web'), 'helm', { chart });
+    expect(actions(await platform.resolve(contextIn('team')))).toEqual(['adopt team/listed', 'create team/unlisted']);
+    app.synth();
+    await cluster.kubectl('apply', '--server-side', '-f', app.outdir);
+    expect((await cluster.get('configmap', 'unlisted', '-n', 'team')).data).toEqual({ a: 'b' });
   });
 });
 

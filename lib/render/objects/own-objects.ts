@@ -63,7 +63,7 @@ export async function ownObjects(
     construct?.node.scopes.find((scope) => roots.has(scope))?.node.path ?? '';
   for (const [chart, objects] of groupBy(unplaced, chartOf)) {
     const applied = commonest(objects.flatMap(appliedIn));
-    const home = applied ? { namespace: applied } : await findHome(platform.name, chart, objects, inspection);
+    const home = applied ? { namespace: applied } : await findHome(platform.name, chart, objects, taken, inspection);
     if (home.problem && (home.problem.severity === 'error' || !usual)) problems.push(home.problem);
     for (const one of objects) {
       const namespace = home.namespace ?? one.listNamespace ?? usual ?? source.contextNamespace ?? DEFAULT;
@@ -75,11 +75,15 @@ export async function ownObjects(
   return { own: [...placed, ...own], problems };
 }
 
-/** For a chart of which the inventory has nothing. */
+/**
+ * For a chart of which the inventory has nothing.
+ * @param taken The keys of the objects that are declared with a namespace.
+ */
 async function findHome(
   platform: string,
   chart: string,
   objects: readonly TreeObject[],
+  taken: ReadonlySet<string>,
   inspection: Inspection,
 ): Promise<Home> {
   const { contextNamespace } = inspection.source;
@@ -93,14 +97,15 @@ async function findHome(
     ),
   });
   const isOurs = ({ metadata }: KubeObject): boolean => metadata.labels?.[PLATFORM_LABEL] === platform;
+  const isUnclaimed = (live: KubeObject): boolean =>
+    !taken.has(keyOf(live)) && (isOurs(live) || live.metadata.labels?.[PLATFORM_LABEL] === undefined);
 
   if (contextNamespace !== undefined) {
     if ((await namesakes(objects, inspection, contextNamespace)).length > 0) return { namespace: contextNamespace };
     const [inDefault] = contextNamespace === DEFAULT ? [] : await namesakes(objects, inspection, DEFAULT);
-    if (!inDefault) return {};
-    return isOurs(inDefault)
-      ? { namespace: DEFAULT }
-      : cannotTell(inDefault, `the context's namespace is ${contextNamespace}`);
+    if (inDefault && isOurs(inDefault)) return { namespace: DEFAULT };
+    const stray = inDefault ?? (await namesakes(objects, inspection)).find(isUnclaimed);
+    return stray ? cannotTell(stray, `the context's namespace is ${contextNamespace}`) : {};
   }
 
   const found = await namesakes(objects, inspection);
