@@ -1,10 +1,10 @@
-import { cpSync, readFileSync, symlinkSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { configMap, crdFor, namespace, resourceOf } from '../support/objects';
-import { ROOT } from '../support/scratch';
 import { ControlPlane } from './support/control-plane';
 import { succeed } from './support/exec';
 import { DESTROY, manifestProject, type Project, STAGES } from './support/project';
+import { cdktfAppFor } from './support/s1';
 
 let cluster: ControlPlane;
 beforeAll(async () => void (cluster = await ControlPlane.start()));
@@ -82,26 +82,11 @@ test.each([
 );
 
 test('cdktn deploys a mounted platform', async () => {
-  const project = await platformIn('melon', 'Melon');
-  const build = (name: string) => JSON.stringify(join(ROOT, 'build/lib', name));
-  project.write({
-    'cdktf.json': { language: 'typescript', app: 'node app.js', projectId: 'test', sendCrashReports: 'false' },
-    'app.js': `
-      const { App } = require('cdktn');
-      const { loadConfig } = require(${build('index.js')});
-      const { mount } = require(${build('cdktn.js')});
-      loadConfig().then(async ({ platform }) => {
-        const app = new App();
-        await mount(app, platform);
-        app.synth();
-      });`,
-  });
-  cpSync(join(ROOT, 'package.json'), join(project.folder, 'package.json'));
-  symlinkSync(join(ROOT, 'node_modules'), join(project.folder, 'node_modules'));
+  const project = cdktfAppFor(await platformIn('melon', 'Melon'), 'cdktn');
   project.env = {
+    ...project.env,
     // Its command line needs Node 22, which is installed beside the oldest Terraform.
     PATH: [process.env.BROWNFIELD_OLDEST_BIN, process.env.PATH].join(delimiter),
-    CDKTF_HOME: join(project.folder, '.cdktf'),
     DISABLE_VERSION_CHECK: 'true',
   };
   use(project, '3.1.0');

@@ -75,14 +75,14 @@ export const TENANT_THINGS = [
 ];
 
 /** Makes the project a cdktf app that mounts its brownfield.yaml, against SNAPSHOT if that is set. */
-export function cdktfAppFor(project: Project) {
+export function cdktfAppFor(project: Project, host: 'cdktf' | 'cdktn' = 'cdktf') {
   const build = (name: string) => JSON.stringify(join(ROOT, 'build/lib', name));
   project.write({
     'cdktf.json': { language: 'typescript', app: 'node app.js', projectId: 'test', sendCrashReports: 'false' },
     'app.js': `
-      const { App } = require('cdktf');
+      const { App } = require('${host}');
       const { loadConfig, readSnapshot } = require(${build('index.js')});
-      const { mount } = require(${build('cdktf.js')});
+      const { mount } = require(${build(`${host}.js`)});
       loadConfig().then(async ({ platform }) => {
         const app = new App();
         await mount(app, platform, { cluster: process.env.SNAPSHOT ? readSnapshot(process.env.SNAPSHOT) : undefined });
