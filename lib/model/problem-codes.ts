@@ -159,7 +159,7 @@ export const PROBLEM_CODES = {
       'warning',
       "A `helm` or `kubectl` provider's cluster is unknown, so the kubeconfig's was read.",
     ],
-    'module-not-read': ['warning', 'A cdktf stack calls a Terraform module, whose resources are not checked.'],
+    'module-not-read': ['warning', 'The resources of a Terraform module could not be checked.'],
     'state-not-read': ['warning', "The state is remote, so objects that Terraform wrote count as this stack's."],
   },
   'The helm addon': {

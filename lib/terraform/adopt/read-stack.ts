@@ -30,23 +30,23 @@ export function readState(path: string): State {
     throw new BrownfieldError(`Cannot read the state ${path}: ${why}.`, 'Restore it from its backup.');
   }
   const resources = items(state?.resources).filter(
-    ({ mode, module, instances }) => mode === 'managed' && !module && asList(instances).length > 0,
+    ({ mode, instances }) => mode === 'managed' && asList(instances).length > 0,
   );
-  const guard = resources.find(({ name }) => name === GUARD_NAME);
+  const guard = resources.find(({ module, name }) => !module && name === GUARD_NAME);
   return {
     path,
     instances: new Map(
-      resources.flatMap(({ type = '', name = '', instances }) =>
+      resources.flatMap(({ module, type = '', name, instances }) =>
         items(instances).map(({ index_key: key, attributes }): [string, Fate] => {
           // A state keeps a manifest beside its type.
           const before = { ...attributes, manifest: at(attributes, 'manifest', 'value') };
-          return [addressOf(`${type}.${name}`, key), { type, before }];
+          return [addressOf([module, type, name].filter(Boolean).join('.'), key), { type, before }];
         }),
       ),
     ),
     addresses: new Set(
-      resources.flatMap(({ type, name, instances }) => {
-        const address = `${type ?? ''}.${name ?? ''}`;
+      resources.flatMap(({ module, type, name, instances }) => {
+        const address = [module, type, name].filter(Boolean).join('.');
         return [address, ...items(instances).map(({ index_key: key }) => addressOf(address, key))];
       }),
     ),
