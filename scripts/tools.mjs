@@ -35,6 +35,7 @@ const NEWEST_NODE = ['nodejs=26'];
 const SOPS = ['go-sops=3.13.1', 'age=1.3.1'];
 const OTHER_PROVIDERS = ['terraform-provider-helm=3.1.2', 'terraform-provider-kubectl=2.1.3'];
 const KUBERNETES_PROVIDER_3 = ['terraform-provider-kubernetes=3.1.0'];
+const HELM_PROVIDER_2 = ['terraform-provider-helm=2.17.0'];
 const MOTO = ['moto=5.1.22'];
 const PROGRAMS = [
   'etcd',
@@ -151,7 +152,11 @@ export function toolEnvironment() {
     // Each test points this at its own control plane.
     KUBECONFIG: join(HOME, 'no-kubeconfig'),
     BROWNFIELD_OLDEST_BIN: join(oldest, 'bin'),
-    BROWNFIELD_PLUGIN_DIRS: [newest, condaPrefix('other-providers', OTHER_PROVIDERS)]
+    BROWNFIELD_PLUGIN_DIRS: [
+      newest,
+      condaPrefix('other-providers', OTHER_PROVIDERS),
+      condaPrefix('helm-provider-2', HELM_PROVIDER_2),
+    ]
       .map((prefix) => join(prefix, 'plugins'))
       .join(delimiter),
   };

@@ -1,5 +1,8 @@
-import { delimiter } from 'node:path';
-import { configMap, namespace } from '../support/objects';
+import { readFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { load } from 'js-yaml';
+import { configMap, namespace, service } from '../support/objects';
+import { serve } from './support/chart-server';
 import { ControlPlane } from './support/control-plane';
 import { succeed } from './support/exec';
 import { helm, helmProject } from './support/helm';
@@ -190,4 +193,111 @@ test("a chart's objects that exist are named before the apply, and each remedy w
   expect((await adopt()).status).toBe(0);
   await succeed(tf('plan', '-detailed-exitcode'));
   expect((await tf('destroy', '-auto-approve')).stderr).toContain('prevent_destroy');
+});
+
+test.each([2, 3])('provider %i takes releases of a repository and a registry, through an alias', async (major) => {
+  const block = (name: string, body: string, isList = false) =>
+    major === 2 ? `${name} {\n${body}\n}` : `${name} = ${isList ? `[{\n${body}\n}]` : `{\n${body}\n}`}`;
+  const space = `major-${major}`;
+  await cluster.create(namespace(space));
+  const kubeconfig = load(readFileSync(cluster.kubeconfig, 'utf8')) as any;
+  const files = {
+    ...chart('facts'),
+    'charts/facts/Chart.yaml': { apiVersion: 'v2', name: 'facts', version: '1.2.3' },
+    'charts/facts/templates/map.yaml':
+      '{ apiVersion: v1, kind: ConfigMap, metadata: { name: {{ .Release.Name }} }, data: { a: {{ .Values.a }} } }',
+    // Only the alias's own settings lead to the cluster.
+    kubeconfig: { ...kubeconfig, 'current-context': '' },
+    'provider.tf': `
+      terraform {
+        required_providers { helm = { source = "hashicorp/helm", version = "~> ${major}.0" } }
+      }
+      provider "helm" {
+        alias = "edge"
+        ${block('kubernetes', `config_path = "kubeconfig"\nconfig_context = "${kubeconfig['current-context']}"`)}
+      }`,
+  };
+  const { project, tf, adopt } = await rootModule(files);
+  await helm(project, 'package', 'charts/facts');
+  const tls = {
+    cert: readFileSync(cluster.certificate),
+    key: readFileSync(cluster.certificate.replace(/crt$/, 'key')),
+  };
+  const { host } = await serve(readFileSync(join(project.folder, 'facts-1.2.3.tgz')), undefined, tls);
+  const schemes = { listed: 'https', pushed: 'oci', differs: 'https', read: 'oci', fresh: 'oci' };
+  const main = (value: string) =>
+    Object.entries(schemes)
+      .map(
+        ([name, scheme]) => `
+        resource "helm_release" "${name}" {
+          provider   = helm.edge
+          name       = "${name}"
+          namespace  = "${space}"
+          repository = "${scheme}://${host}"
+          chart      = "facts"
+          version    = "1.2.3"
+          ${block('set', `name = "a"\nvalue = "${value}"`, true)}
+        }`,
+      )
+      .join('') + '\noutput "read" { value = helm_release.read.namespace }';
+  for (const [name, a] of Object.entries({ listed: 'ours', pushed: 'ours', differs: 'theirs', read: 'theirs' }))
+    await helm(project, 'install', name, './facts-1.2.3.tgz', '-n', space, `--set=a=${a}`);
+  Object.assign(project.env, { SSL_CERT_FILE: cluster.certificate, KUBECONFIG: 'kubeconfig', KUBE_CONFIG_PATH: '' });
+  project.write({ 'main.tf': main('ours') });
+  const values = () =>
+    Promise.all(Object.keys(schemes).map(async (name) => (await cluster.get('configmap', name, '-n', space)).data.a));
+
+  const reuse = ['differs', 'read'].flatMap((name) => ['--reuse', `HelmRelease/${space}/${name}`]);
+  const { outcomes, said } = await adopt(...reuse);
+  expect(said).not.toMatch(/cannot be checked|was not checked/);
+  expect(outcomes).toEqual({
+    'helm_release.listed': 'adopt applied',
+    'helm_release.pushed': 'adopt applied',
+    'helm_release.differs': 'reuse off',
+    'helm_release.read': 'reuse frozen',
+    'helm_release.fresh': 'create',
+  });
+  await succeed(tf('apply', '-auto-approve'));
+  expect(await values()).toEqual(['ours', 'ours', 'theirs', 'theirs', 'ours']);
+  await succeed(tf('plan', '-detailed-exitcode'));
+
+  project.write({ 'main.tf': main('edited') });
+  expect((await adopt()).status).toBe(0);
+  await succeed(tf('apply', '-auto-approve'));
+  expect(await values()).toEqual(['edited', 'edited', 'theirs', 'theirs', 'edited']);
+  expect((await tf('destroy', '-auto-approve')).stderr).toContain('prevent_destroy');
+});
+
+test("on k3s, adopt and plan say that a LoadBalancer's port is held by Traefik", async () => {
+  const balanced = (name: string, where: string) =>
+    service(name, { namespace: where }, { type: 'LoadBalancer', ports: [{ port: 443 }] });
+  const status = { nodeInfo: { kubeletVersion: 'v1.33.1+k3s1' } };
+  await cluster.send(['create', '--validate=false'], {
+    apiVersion: 'v1',
+    kind: 'Node',
+    metadata: { name: 'a' },
+    status,
+  });
+  const labels = { app: 'svclb-traefik' };
+  const containers = [{ name: 'lb', image: 'rancher/klipper-lb:v0.4.13' }];
+  await cluster.create(balanced('traefik', 'kube-system'), {
+    apiVersion: 'apps/v1',
+    kind: 'DaemonSet',
+    metadata: { name: labels.app, namespace: 'kube-system' },
+    spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec: { containers } } },
+  });
+  const { project, adopt } = await rootModule({
+    'main.tf': `
+      resource "helm_release" "ingress" {
+        name  = "ingress"
+        chart = "./charts/ingress"
+      }
+      resource "kubernetes_manifest" "web" { manifest = jsondecode(file("web.json")) }`,
+    'web.json': balanced('web', 'default'),
+    ...chart('ingress', { 'templates/service.yaml': balanced('ingress', 'default') }),
+  });
+  const { said } = await adopt();
+  for (const name of ['ingress', 'web']) expect(said).toMatch(new RegExp(`Service default/${name}.*443.*traefik`));
+  project.declare([{ use: 'manifests', with: { paths: ['web.json'] } }], { name: 'ports' });
+  expect((await project.plan()).problems).toMatchObject([{ code: 'host-port-taken' }]);
 });

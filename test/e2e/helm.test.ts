@@ -1,12 +1,9 @@
-import { createHash } from 'node:crypto';
-import { once } from 'node:events';
 import { readFileSync, rmSync } from 'node:fs';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { certManagerChart, FACTS_CHART, SHOP_CHART } from '../support/charts';
 import { namespace } from '../support/objects';
-import { later, ROOT } from '../support/scratch';
+import { ROOT } from '../support/scratch';
+import { serve, sha256 } from './support/chart-server';
 import { ControlPlane } from './support/control-plane';
 import { eventually, succeed } from './support/exec';
 import { helmProject } from './support/helm';
@@ -105,50 +102,6 @@ describe('a chart with crds/, hooks, generated values and a Namespace that exist
     await cluster.kubectl('delete', 'crd', 'baskets.shop.example.com');
   });
 });
-
-const sha256 = (content: string | Buffer) => createHash('sha256').update(content).digest('hex');
-
-/** A chart repository and an OCI registry in one, with one chart. */
-async function serve(archive: Buffer, login?: string) {
-  const metadata = { apiVersion: 'v2', name: 'facts', version: '1.2.3' };
-  const config = JSON.stringify(metadata);
-  const blob = (type: string, content: string | Buffer) => ({
-    mediaType: `application/vnd.cncf.helm.${type}`,
-    digest: `sha256:${sha256(content)}`,
-    size: content.length,
-  });
-  const mediaType = 'application/vnd.oci.image.manifest.v1+json';
-  const layers = [blob('chart.content.v1.tar+gzip', archive)];
-  const manifest = JSON.stringify({ schemaVersion: 2, mediaType, config: blob('config.v1+json', config), layers });
-  const files = {
-    '/index.yaml': JSON.stringify({
-      apiVersion: 'v1',
-      entries: { facts: [{ ...metadata, urls: ['facts-1.2.3.tgz'] }] },
-    }),
-    '/facts-1.2.3.tgz': archive,
-    '/v2/facts/manifests/1.2.3': manifest,
-    [`/v2/facts/manifests/sha256:${sha256(manifest)}`]: manifest,
-    [`/v2/facts/blobs/sha256:${sha256(config)}`]: config,
-    [`/v2/facts/blobs/sha256:${sha256(archive)}`]: archive,
-  };
-  const server = createServer(({ url = '', headers }, response) => {
-    if (login && headers.authorization !== `Basic ${btoa(login)}`)
-      return void response.writeHead(401, { 'WWW-Authenticate': 'Basic realm="charts"' }).end();
-    const content = files[url];
-    if (!content) return void response.writeHead(404).end();
-    const digest = `sha256:${sha256(content)}`;
-    response.writeHead(200, {
-      'Content-Type': mediaType,
-      'Content-Length': content.length,
-      'Docker-Content-Digest': digest,
-    });
-    response.end(content);
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const stop = () => new Promise((resolve) => server.close(resolve));
-  later(stop);
-  return { host: `127.0.0.1:${(server.address() as AddressInfo).port}`, stop };
-}
 
 describe.each([3, 4])('Helm %i', (major) => {
   test('an OCI login comes from Helm’s config or Docker’s, and a missing one names its remedy', async () => {
