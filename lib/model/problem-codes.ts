@@ -147,8 +147,12 @@ export const PROBLEM_CODES = {
   },
   'Adopting your own Terraform': {
     'computed-name': ['warning', "A resource's name is not known before an apply."],
-    'cannot-adopt': ['either', 'The module is downloaded, or no override of the resource is safe.'],
+    'cannot-adopt': ['either', 'No override of the resource is safe.'],
     'import-endangered': ['error', 'An adopted resource was renamed, moved or removed, or would be replaced.'],
+    'variable-forgotten': [
+      'error',
+      'Without a variable that it had last time, `adopt` would switch a resource on again.',
+    ],
     'block-overridden': ['warning', 'An override applies to every instance of a block, also to new ones.'],
     'chart-collides': ['either', "A `helm_release`'s chart has objects that exist already, or its name is used up."],
     'release-reused': ['warning', 'A release is as declared, but importing it would change what runs.'],

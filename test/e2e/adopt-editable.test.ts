@@ -158,7 +158,7 @@ test('what is reused is remembered, and neither an edit nor another name passes 
   expect((await cluster.get('configmap', 'settings')).data).toEqual({ mode: 'theirs' });
 });
 
-test("a downloaded module's resources are imported and guarded, unless that would undo what others have set", async () => {
+test("a downloaded module's resources are imported and guarded, and keep what others have set", async () => {
   await cluster.create(
     object('ConfigMap', 'fetched-a', { data: { mode: 'one' } }, { labels: { team: 'a' } }),
     object('ServiceAccount', 'fetched'),
@@ -189,15 +189,12 @@ test("a downloaded module's resources are imported and guarded, unless that woul
       }`,
   });
   await succeed(root.tf('init'));
-  expect(await root.try('adopt', '.')).toMatchObject({
-    status: 2,
-    stdout: expect.stringContaining('would undo metadata[0].labels["team"]'),
-  });
-
-  await succeed(root.exec('kubectl', ['label', 'configmap', 'fetched-a', 'team-']));
-  await root.run('adopt', '.');
+  await root.run('adopt', '.', '--adopt', 'ServiceAccount/default/fetched');
   root.edit('"one"', '"two"');
   expect(await root.apply()).toContain('2 imported');
-  expect((await cluster.get('configmap', 'fetched-a')).data).toEqual({ mode: 'two' });
+  expect(await cluster.get('configmap', 'fetched-a')).toMatchObject({
+    data: { mode: 'two' },
+    metadata: { labels: { team: 'a' } },
+  });
   expect((await root.tf('destroy', '-auto-approve')).output).toContain('cannot be destroyed');
 });

@@ -87,7 +87,7 @@ test("a downloaded module's imports survive a targeted destroy, a replacement an
   const each = 'module.app.kubernetes_config_map_v1.each';
   call('a');
   await succeed(root.tf('init'));
-  expect(await root.run('adopt', '.')).not.toContain('No action is needed');
+  await root.run('adopt', '.', '--on-existing', 'adopt');
   await succeed(root.tf('apply', '-auto-approve'));
   expect((await root.tf('destroy', '-auto-approve', '-target=module.app')).output).toContain('cannot be destroyed');
 

@@ -5,19 +5,17 @@ import { groupBy, unique } from '../../support/collections';
 import { importId, LABELS, MANIFEST, resourceName } from '../emit/address';
 import { escapeText, evaluated, literal } from '../emit/expression';
 import { condition } from '../emit/stack';
-import { type Choices, CHOICES } from './choices';
 import type { Decided, Setting, Taken, Treatment } from './decided';
 import { isUnedited, namesTheSame } from './edit-checks';
 import { GUARD_NAME, guardKey, parseGuardKey } from './guard';
 import { type Block, type BlockSource, type Instance, type ModuleAdditions, type Provider, ROOT_FOLDER } from './model';
+import type { Call } from './module-files';
 import { FIELD_MANAGER, plain, treat } from './treatment';
 import { providerNameOf, writerOf } from './writers';
 
 export const CLUSTER_CHECK = 'brownfield_cluster';
 export const OTHER_CLUSTER = 'brownfield inspected another cluster';
 const HOLDERS = 'brownfield_modules_with_imports';
-const CHECK_FIRST =
-  'Run "brownfield adopt --check" before each apply, with the same variables. It fails if an import would be deleted.';
 const IMPORTING = 'brownfield_import';
 
 /** Terraform JSON for each module's folder, as it is put together. */
@@ -27,7 +25,7 @@ export class Additions {
   /** Makes a plan fail on any cluster but the one that the decisions hold for. */
   checkClusters(decisions: readonly Decided[]): this {
     for (const [provider, [first]] of groupBy(decisions, ({ instance }) => instance.provider)) {
-      if (first?.clusterId === undefined || provider.folder === undefined || !canCheckCluster(first)) continue;
+      if (first?.clusterId === undefined || !canCheckCluster(first)) continue;
       const message = `${OTHER_CLUSTER} than that of provider ${provider.reference}. Run "brownfield adopt" again against this cluster.`;
       const name = `${CLUSTER_CHECK}_${suffixOf(provider)}`;
       put(this.of(provider.folder).blocks, ['data', 'kubernetes_namespace_v1', name], {
@@ -47,18 +45,16 @@ export class Additions {
     // Terraform refuses a reference to a module block that was removed.
     const calls = callsOf(imports);
     if (calls.length > 0) put(blocks, ['locals', HOLDERS], calls.map(evaluated));
-    // These have no prevent_destroy of their own, and a targeted destroy takes in what depends on its target.
-    const unprotected = callsOf(imports.filter(({ block }) => block.isDownloaded));
     put(blocks, ['locals', GUARD_NAME], unique(keys).sort().map(escapeText));
     put(blocks, ['resource', 'terraform_data', GUARD_NAME], {
       for_each: evaluated(`toset(local.${GUARD_NAME})`),
-      ...(unprotected.length > 0 && { depends_on: unprotected }),
       lifecycle: { prevent_destroy: true },
     });
   }
 
-  remember(choices: Choices): void {
-    put(this.of(ROOT_FOLDER).blocks, ['locals', CHOICES], plain(choices));
+  /** For the next run, as a local value of the root module. */
+  remember(name: string, value: object): void {
+    put(this.of(ROOT_FOLDER).blocks, ['locals', name], plain(value));
   }
 
   /** For a block whose arguments are not applied: another name stops a plan, and any other edit gets a warning. */
@@ -109,7 +105,7 @@ export class Additions {
   label({ instance: { provider } }: Decided, taken: Taken, lifecycle?: Fields): void {
     const { declared, isForced } = taken;
     const { name, labels } = declared.metadata;
-    if (isEmpty(labels) || provider.folder === undefined) return;
+    if (isEmpty(labels)) return;
     const { blocks } = this.of(provider.folder);
     const path = ['resource', LABELS, labelsName(provider, taken)];
     put(blocks, path, {
@@ -124,8 +120,8 @@ export class Additions {
     });
   }
 
-  redirect(caller: string, call: string, source: string): void {
-    put(this.of(caller).calls, [call], { source });
+  redirect({ caller, name, folder }: Call, hasVersion: boolean = false): void {
+    this.of(caller).calls[name] = { folder, hasVersion };
   }
 
   /** Makes a plan fail unless this holds. A module's output is the one block with a condition that has no state. */
@@ -208,9 +204,7 @@ export function carryOut(
         is === 'off' && !members.some(canCheckCluster)
           ? 'it is switched off on whichever cluster its provider reaches, so adopt again for another'
           : undefined,
-        block.isDownloaded || members.every(({ taken }) => taken)
-          ? undefined
-          : 'prevent_destroy covers its other instances too',
+        members.every(({ taken }) => taken) ? undefined : 'prevent_destroy covers its other instances too',
       ].filter((caveat) => caveat !== undefined);
       return members.map((member) => {
         const { instance, taken, clusterId } = member;
@@ -229,11 +223,7 @@ export function carryOut(
           ...(isLabelled && isOwnKind ? annotationWarnings(taken) : []),
           ...(isLabelled && writerOf(block.type) === 'kubectl' ? metadataWarnings(taken) : []),
           ...caveats.map((caveat) =>
-            warning(
-              'block-overridden',
-              `${describeBlock(block)}: ${caveat}.`,
-              block.isDownloaded ? CHECK_FIRST : 'No action is needed.',
-            ),
+            warning('block-overridden', `${describeBlock(block)}: ${caveat}.`, 'No action is needed.'),
           ),
         ];
         return { ...member, problems, treatment: is };
@@ -244,8 +234,7 @@ export function carryOut(
 }
 
 /** Many modules call their resource "this". */
-function describeBlock({ folder, type, name, isDownloaded }: Block): string {
-  if (isDownloaded) return `The downloaded module in ${folder}`;
+function describeBlock({ folder, type, name }: Block): string {
   return `${type}.${name}${folder === ROOT_FOLDER ? '' : ` in ${folder}`}`;
 }
 
@@ -254,7 +243,7 @@ function leftToUser(member: Decided, why: string, step: string): Carried {
   if (!taken) return member;
   const message = `${instance.address}: ${describeObject(taken.live)} exists, but ${why}.`;
   // Without its override, what is in the state already would be overwritten. Other providers overwrite in any case.
-  return taken.isImported || instance.block.isDownloaded || writerOf(instance.block.type) !== 'object'
+  return taken.isImported || writerOf(instance.block.type) !== 'object'
     ? { ...member, action: 'blocked', reason: why, problems: [error('cannot-adopt', message, step)] }
     : { ...member, action: 'manual', reason: why, problems: [warning('cannot-adopt', message, step)] };
 }

@@ -3,16 +3,16 @@ import { join } from 'node:path';
 import { at, isList } from '../../kubernetes/objects/object';
 import { groupBy } from '../../support/collections';
 import type { Block, BlockSource } from './model';
-import { configurationIn } from './module-files';
+import { configurationIn, type ModuleTree } from './module-files';
 import { firstBlock } from './writers';
 
 /** Leaves out a block that cannot be parsed, or that the user's own override files change. */
-export async function sourcesOf(blocks: readonly Block[], root: string): Promise<Map<Block, BlockSource>> {
+export async function sourcesOf(blocks: readonly Block[], tree: ModuleTree): Promise<Map<Block, BlockSource>> {
   const sources = new Map<Block, BlockSource>();
   for (const [folder, own] of groupBy(blocks, (block) => block.folder)) {
     const files = [];
-    for (const name of configurationIn(join(root, folder))) {
-      const text = readFileSync(join(root, folder, name), 'utf8').replace(/^\uFEFF/, '');
+    for (const name of configurationIn(tree.pathOf(folder))) {
+      const text = readFileSync(join(tree.pathOf(folder), name), 'utf8').replace(/^\uFEFF/, '');
       const isRelevant = own.some(({ type }) => text.includes(type));
       if (isRelevant) files.push({ file: { name, text }, json: await parsed(name, text) });
     }

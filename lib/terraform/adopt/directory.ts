@@ -1,4 +1,5 @@
-import { existsSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, mkdtempSync, realpathSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { LiveOptions } from '../../cluster/snapshot/inspect';
 import { asList, items } from '../../kubernetes/views/tolerant';
@@ -12,18 +13,20 @@ import type { TerraformPlan } from '../run/json';
 import { terraformProgram } from '../run/stack';
 import { Additions, type Carried, carryOut, CLUSTER_CHECK, OTHER_CLUSTER } from './additions';
 import { sourcesOf } from './block-source';
-import { choicesOf, holdFor, withChoices } from './choices';
+import { CHOICES, choicesOf, holdFor, readChoices, withChoices } from './choices';
 import { decideOnClusters } from './connection';
 import { platformFor } from './decide';
 import type { Decided } from './decided';
+import { copyDownloadedModules } from './downloaded';
 import { type Guarded, reportOnEndangered, type Wording } from './endangered';
+import { forgottenVariables, SWITCHED_OFF, switchedOffIn } from './forgotten-variables';
 import { parseGuardKey } from './guard';
-import { configurationIn, ModuleTree } from './module-files';
+import { configurationIn, ModuleTree, type StandIns } from './module-files';
 import { settingsProbes } from './provider-settings';
 import { fatesIn, guardKeysIn, instancesIn, labelsIn } from './read-plan';
 import { reportOn } from './report';
 import { linkSharedModules } from './shared-modules';
-import { hasLinkedModules, type Terraform, type Trial, trialPlan } from './trial-plan';
+import { hasLinkedModules, isNone, type Terraform, type Trial, trialPlan } from './trial-plan';
 import type { AdoptionReport, Policy } from './types';
 
 export interface DirectoryOptions extends LiveOptions, Policy {
@@ -48,8 +51,18 @@ export interface DirectoryReport extends AdoptionReport {
 
 /** Makes a root module adopt what exists. Files are written only once Terraform has planned with them. */
 export async function adoptDirectory(directory: string, options: DirectoryOptions): Promise<DirectoryReport> {
+  // Only the user may read it, which matters because a plan holds secrets.
+  const workFolder = mkdtempSync(join(tmpdir(), 'brownfield-adopt-'));
+  try {
+    return await adoptWith(workFolder, directory, options);
+  } finally {
+    rmSync(workFolder, { recursive: true, force: true });
+  }
+}
+
+async function adoptWith(workFolder: string, directory: string, options: DirectoryOptions): Promise<DirectoryReport> {
   let platform = platformFor(options);
-  const { tree: installed, terraform: inRoot } = open(directory, options);
+  const { tree: installed, terraform: inRoot } = open(directory, workFolder, options);
   const { program } = inRoot;
   options.onProgress?.(`Planning ${directory} with ${program}`);
   const { bare, terraform } = await planBare(installed, inRoot);
@@ -72,16 +85,16 @@ export async function adoptDirectory(directory: string, options: DirectoryOption
   let decisions = await decide();
   const imports: Guarded = { applied, pending: keysFor(decisions, tree.guardKeys()) };
   const wording = { ...wordingFor(directory, program), ...options.stackWording };
-  const undeclared = reportOnEndangered(imports, fatesIn(bare.plan, false), wording);
+  const undeclared = reportOnEndangered(imports, fatesIn(bare.plan), wording);
   if (undeclared) return { ...undeclared, written: [], removed: [] };
-  const earlier = tree.choices();
+  const earlier = readChoices(tree.remembered(CHOICES));
   if (earlier && holdFor(earlier, decisions)) {
     platform = platformFor(withChoices(options, earlier, decisions));
     decisions = await decide();
   }
 
   const blocks = unique(decisions.flatMap(({ instance, taken }) => (taken ? instance.block : [])));
-  const sources = await sourcesOf(blocks, tree.root);
+  const sources = await sourcesOf(blocks, tree);
   const { additions, carried, keys } = carryOut(decisions, labelsIn(bare.plan), (block) => ({
     source: sources.get(block),
     ignoredEarlier: tree.ignoredIn(block),
@@ -90,26 +103,34 @@ export async function adoptDirectory(directory: string, options: DirectoryOption
   if (keys.length + applied.length > 0) additions.guard([...keys, ...applied], carried);
   const isNeeded = additions.modules.size > 0;
   const choices = choicesOf(platform, decisions);
-  if (isNeeded && choices) additions.remember(choices);
-  const report = reportOn(carried, platform, [], isPolicyByFlag);
-  const checked = (report.blocked ? new Additions() : additions).checkClusters(decisions);
-  const links = linkSharedModules(checked, tree);
+  if (isNeeded && choices) additions.remember(CHOICES, choices);
+  const switchedOff = switchedOffIn(carried, bare.plan);
+  if (switchedOff) additions.remember(SWITCHED_OFF, switchedOff);
+  const forgotten = forgottenVariables(tree.remembered(SWITCHED_OFF), carried, bare.plan, terraform.variables);
+  const report = reportOn(carried, platform, forgotten, isPolicyByFlag);
+  // No module is copied only for the check of its cluster.
+  const isCheckable = ({ instance, taken }: Decided): boolean =>
+    !tree.downloadOf(instance.provider.folder) || (taken !== undefined && !report.blocked);
+  const checked = (report.blocked ? new Additions() : additions).checkClusters(decisions.filter(isCheckable));
+  const copies = copyDownloadedModules(checked, tree, bare.plan);
+  const standIns = { copies, links: linkSharedModules(checked, tree) };
   const files = tree.filesFor(checked);
   if (files.size > 0) {
     options.onProgress?.('Checking the result with a second plan');
-    const plan = planOf(await trialPlan(tree, files, terraform, links), program);
-    const replaced = report.blocked ? undefined : reportOnEndangered(imports, fatesIn(plan, true), wording);
+    const trial = await trialPlan(tree, files, terraform, standIns);
+    const refusal = 'failure' in trial && trial.failure.includes('prevent_destroy') ? trial.failure : '';
+    const replaced = reportOnEndangered(imports, fatesIn(bare.plan, refusal), wording);
     if (replaced) return { ...replaced, written: [], removed: [] };
-    verify(plan, report.blocked ? [] : carried, program);
+    verify(planOf(trial, program), report.blocked ? [] : carried, program);
   }
   if (report.blocked) return { ...report, written: [], removed: [] };
   if (!isNeeded) files.clear();
-  const kept = isNeeded ? links : new Map<string, string>();
+  const kept: StandIns = isNeeded ? standIns : { links: new Map(), copies: new Map() };
   if (options.check) return { ...report, written: [], removed: [], outdated: tree.outdated(files, kept) };
-  const movesModules = hasLinkedModules(installed) || kept.size > 0;
+  const movesModules = hasLinkedModules(installed) || !isNone(kept);
   const removed = tree.replaceFiles(files, kept);
   if (movesModules) await findModules(tree, terraform);
-  return { ...report, written: [...files.keys()].sort(), removed };
+  return { ...report, written: [...files.keys(), ...kept.copies.keys()].sort(), removed };
 }
 
 /** `path.cwd` is the root module's folder, or the current one for those who run Terraform with -chdir. */
@@ -147,7 +168,11 @@ async function findModules({ root }: ModuleTree, { program }: Terraform): Promis
     );
 }
 
-function open(directory: string, options: DirectoryOptions): { tree: ModuleTree; terraform: Terraform } {
+function open(
+  directory: string,
+  workFolder: string,
+  options: DirectoryOptions,
+): { tree: ModuleTree; terraform: Terraform } {
   if (!statSync(directory, { throwIfNoEntry: false })?.isDirectory() || configurationIn(directory).length === 0)
     throw new BrownfieldError(`${directory} is not a folder of Terraform files.`, "Give a root module's folder.");
   const root = realpathSync(directory);
@@ -160,13 +185,25 @@ function open(directory: string, options: DirectoryOptions): { tree: ModuleTree;
   const { variables = [], variableFiles = [], signal } = options;
   return {
     tree: new ModuleTree(root, dataFolder),
-    terraform: { program, dataFolder, variables, variableFiles: variableFiles.map((path) => resolve(path)), signal },
+    terraform: {
+      program,
+      dataFolder,
+      workFolder,
+      variables,
+      variableFiles: variableFiles.map((path) => resolve(path)),
+      signal,
+    },
   };
 }
 
 function planOf(trial: Trial, program: string): TerraformPlan {
   const pointAtIt = 'Name its cluster with --kubeconfig and --context. Nothing was written.';
   if ('failure' in trial) {
+    if (/Invalid (version constraint|registry module source address)/.test(trial.failure))
+      throw new BrownfieldError(
+        `adopt must copy a registry module to protect its objects, and this ${program} cannot override a module's "version":\n${trial.failure}`,
+        'Use Terraform 1.15 or OpenTofu 1.11. Or call the module by its Git address, as "git::URL?ref=TAG", and run init. Nothing was written.',
+      );
     throw trial.failure.replace(/\s+/g, ' ').includes(OTHER_CLUSTER)
       ? new BrownfieldError(
           "The module's provider points at a different cluster from the one that brownfield read.",

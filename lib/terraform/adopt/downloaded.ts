@@ -1,67 +1,106 @@
-import { isWithin } from '../../kubernetes/objects/field-path';
-import { keyOf, kindOf, NAMESPACE } from '../../kubernetes/objects/identity';
-import { listAt } from '../../kubernetes/objects/object';
-import { isSchemaless } from '../../plan/checks/terraform';
-import { listOf } from '../../support/text';
-import { importId, MANIFEST } from '../emit/address';
-import { computedFields } from '../emit/computed-fields';
-import { ignoredBy } from './block-source';
-import type { Decided, Setting, Taken, Treatment } from './decided';
-import { changesKeys, hasMoreFields, isAsDeclared, losesHiddenKeys, othersIn, wouldRestart } from './import-effects';
-import type { Block } from './model';
-import { firstBlock, writerOf } from './writers';
+import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { BrownfieldError } from '../../support/errors';
+import { literal } from '../emit/expression';
+import { condition } from '../emit/stack';
+import type { ModuleCall, TerraformPlan } from '../run/json';
+import type { Additions } from './additions';
+import { COMMENTS_AND_SPACE, NEXT_BLOCK } from './edit-checks';
+import { type Call, isWithin, type ModuleTree, OUR_FILES } from './module-files';
+import { moduleCalledBy } from './read-plan';
+import { configurationText, pathsAbove } from './shared-modules';
 
-/** `init` would drop a file that is added to a downloaded module, so its resources are applied as they are written. */
-export function importedAsItIs(block: Block, members: readonly Decided[], setting: Setting): Treatment {
-  const need = needForOverride(block, members, setting);
-  if (need === undefined) {
-    const caveat =
-      'no file can be added there, so Terraform applies its resources as written, and would delete an imported object that is renamed or no longer declared';
-    return { is: 'applied', override: {}, caveat };
-  }
-  return {
-    is: 'manual',
-    why: `${need}, and its module is downloaded, so no override can prevent that`,
-    step: 'Have the module declare the object as it is, and do not ask to reuse it. Or copy the module into a local folder, point "source" at that, run init, and adopt again.',
+// `init` would drop a file that is added to a downloaded module, and a fresh clone would lack it. So the root module
+// calls a copy instead, which has the overrides. Every address stays the same.
+
+/** In a module's folder, and of no use to a plan unless the module names it. */
+const FOR_ITS_AUTHORS = /^(\.|(examples?|tests?)$)/;
+
+/** Has the root module call a copy of each downloaded module that gains a file. Returns each copied file's original. */
+export function copyDownloadedModules(
+  additions: Additions,
+  tree: ModuleTree,
+  plan: TerraformPlan,
+): Map<string, string> {
+  const copied = new Set<Call>();
+  const include = (folder: string): void => {
+    const call = tree.downloadOf(folder)?.call;
+    if (!call) return;
+    copied.add(call);
+    include(call.caller);
   };
-}
+  for (const folder of additions.modules.keys()) include(folder);
 
-function needForOverride(block: Block, members: readonly Decided[], setting: Setting): string | undefined {
-  const taken = members.flatMap((member) => member.taken ?? []);
-  const writer = writerOf(block.type);
-  if (writer !== 'object' && writer !== 'kubectl') return 'the resource would write to it';
-  if (taken.some(({ intent, isProtected }) => isProtected && intent !== 'write'))
-    return 'the resource could change it later';
-  const isTyped = writer === 'object' && block.type !== MANIFEST;
-  const isChanged = (one: Taken): boolean =>
-    kindOf(one.live) === NAMESPACE ? changesKeys(one) : !isAsDeclared(one) || wouldRestart(block, one);
-  if (taken.some((one) => one.intent !== 'write' && isChanged(one))) return 'importing it would change it';
-  if (writer === 'kubectl') {
-    const isLossy = taken.some(({ live, declared }) => hasMoreFields(live.metadata.lastApplied, declared));
-    return isLossy ? 'the resource would remove fields that an earlier "kubectl apply" set' : undefined;
+  for (const call of copied) {
+    const declared = declaredCall(call, plan);
+    additions.redirect(call, declared.version_constraint !== undefined);
+    if (tree.local.includes(call.caller)) additions.check(call.folder, isStillDeclared(call, declared, tree));
   }
-  if (!isTyped) return manifestsNeed(members, taken);
-  const own = setting.source ? ignoredBy(setting.source) : [];
-  if (own === 'all') return undefined;
-  const { ignored, lost } = othersIn(members, setting);
-  const isOwn = (entry: string): boolean => own.some((outer) => entry === outer || isWithin(entry, outer));
-  const theirs = [...ignored.filter((entry) => !isOwn(entry)), ...lost];
-  if (theirs.length > 0) return `the resource would undo ${listOf(theirs, 3)}, which others have set`;
-  return taken.some(losesHiddenKeys) ? 'the provider would drop its kubernetes.io labels or annotations' : undefined;
+  return new Map([...copied].flatMap((call) => filesOf(call, tree)));
 }
 
-function manifestsNeed(members: readonly Decided[], taken: readonly Taken[]): string | undefined {
-  if (taken.some(({ crd, live }) => isSchemaless(crd, live.apiVersion)))
-    return 'Terraform would delete and recreate it to import it, as its CRD has no schema';
-  if (taken.some(({ live }) => importId(live.apiVersion, keyOf(live)) === undefined))
-    return 'Terraform would fail to import a name that holds "," or "="';
-  const values = members.map(({ instance }) => instance.values);
-  const isForced = values.every(({ field_manager: manager }) => firstBlock(manager).force_conflicts === true);
-  if (!isForced && taken.some(changesKeys)) return 'the apply would conflict with its other field managers';
-  const computed = (one: Taken, shared?: Taken['live']): string[] =>
-    computedFields(one.declared, one.crd, { shared, leftToControllers: [] });
-  const shared = taken
-    .flatMap((one) => computed(one, one.live).filter((path) => !computed(one).includes(path)))
-    .filter((path) => !values.every((own) => listAt(own, 'computed_fields').includes(path)));
-  return shared.length > 0 ? `the apply would fail on others' entries in ${listOf(shared, 3)}` : undefined;
+function declaredCall({ key, name }: Call, plan: TerraformPlan): ModuleCall {
+  return moduleCalledBy(key.split('.').slice(0, -1), plan)?.module_calls?.[name] ?? {};
+}
+
+/** The folders of the modules that are called, and what they name beside them, but not the rest of a repository. */
+function filesOf(call: Call, tree: ModuleTree): [string, string][] {
+  const download = tree.downloadOf(call.folder);
+  if (!download) return [];
+  const { place, path: top } = download;
+  const filesIn = (path: string, above: readonly string[] = []): string[] => {
+    // A link must not bring a file from elsewhere on this machine into the user's repository.
+    const real = existsSync(path) ? realpathSync(path) : undefined;
+    if (real === undefined || above.includes(real) || !isWithin(real, realpathSync(top))) return [];
+    if (!statSync(path).isDirectory()) return [path];
+    const names = readdirSync(path).filter((name) => !name.startsWith('.git'));
+    return names.flatMap((name) => filesIn(join(path, name), [...above, real]));
+  };
+  return [...tree.folders.values()]
+    .filter((folder) => isWithin(folder, place))
+    .flatMap((folder) => [...entriesOf(folder, tree), ...pathsAbove(folder, tree)])
+    .filter((path) => isWithin(path, top))
+    .flatMap((path) => filesIn(path))
+    .map((path) => [join(place, relative(top, path)), path]);
+}
+
+function entriesOf(folder: string, tree: ModuleTree): string[] {
+  const names = readdirSync(tree.pathOf(folder));
+  const generated = names.find((name) => OUR_FILES.includes(name));
+  if (generated !== undefined)
+    throw new BrownfieldError(
+      `The module that adopt must copy to ${folder} comes with a ${generated}, which was written for another root module.`,
+      'Use a version of the module that lacks it. Nothing was written.',
+    );
+  const text = tree.textOf(folder);
+  const isUsed = (name: string): boolean =>
+    !FOR_ITS_AUTHORS.test(name) || (name !== '.git' && text.includes(`/${name}`));
+  return names.filter(isUsed).map((name) => join(tree.pathOf(folder), name));
+}
+
+/** The override hides a change to the call's `source` or `version`, which the copy would not follow. */
+function isStillDeclared(
+  { caller, name }: Call,
+  { source = '', version_constraint: version }: ModuleCall,
+  tree: ModuleTree,
+): ReturnType<typeof condition> {
+  const compact = (text: string): string => text.replace(new RegExp(COMMENTS_AND_SPACE, 'gm'), '');
+  const inHcl = `(?:^|\\n)[ \\t]*module\\s+"?${name}"?\\s*\\{(.*?)(?:${NEXT_BLOCK})`;
+  const isHcl = new RegExp(inHcl, 's').test(tree.textOf(caller));
+  const pattern = isHcl ? inHcl : '(.*)';
+  const block = compact(new RegExp(pattern, 's').exec(tree.textOf(caller))?.[1] ?? '');
+  const pins = Object.entries({ source, ...(version !== undefined && { version }) }).map(([argument, value]) =>
+    compact(`${argument}${isHcl ? '=' : '":'}${JSON.stringify(value)}`),
+  );
+  if (!pins.every((pin) => block.includes(pin)))
+    throw new BrownfieldError(
+      `adopt must copy module.${name}, and could not tell later that its source or version has changed.`,
+      `Give both as plain text in the module block, in ${join(tree.root, caller)}, and adopt again. Nothing was written.`,
+    );
+  const found = `try(regex(${literal(`(?s)${pattern}`)}, ${configurationText(caller)})[0], "")`;
+  const text = `replace(${found}, ${literal(`/(?m)${COMMENTS_AND_SPACE}/`)}, "")`;
+  return condition(
+    `alltrue([for pin in ${literal(pins)} : strcontains(${text}, pin)])`,
+    `The source or version of module.${name} has changed, and Terraform still reads a copy of the earlier one. Run "brownfield adopt" again.`,
+  );
 }

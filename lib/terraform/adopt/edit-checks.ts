@@ -25,8 +25,8 @@ import { firstBlock, writerOf } from './writers';
 type Condition = ReturnType<typeof condition>;
 
 /** Both are written for JavaScript and for Terraform. */
-const COMMENTS_AND_SPACE = '^[ \\t]*(?:#|//)[^\\n]*|[ \\t\\r\\n]';
-const NEXT_BLOCK =
+export const COMMENTS_AND_SPACE = '^[ \\t]*(?:#|//)[^\\n]*|[ \\t\\r\\n]';
+export const NEXT_BLOCK =
   '\\n[ \\t]*(?:(?:resource|data|module|variable|output|provider|check) +"|(?:locals|terraform) *\\{)|$';
 
 /** An expression that holds while nothing of the block has changed, and the templates that it reads from `inputs`. */

@@ -19,7 +19,7 @@ export function leavingOutReused(
   const partsOf = ({ instance }: Decided): readonly string[] => KEYED.exec(instance.address) ?? [];
   // An override reaches every call of its module, and a key may mean something else in another.
   const isOneCall = new Set(members.map((member) => partsOf(member)[1])).size === 1;
-  const isPossible = block.repetition === 'for_each' && !block.isDownloaded && block.references.length === 0;
+  const isPossible = block.repetition === 'for_each' && block.references.length === 0;
   if (!source || !isPossible || !isOneCall || reused.length === 0) return undefined;
 
   const rest = members.filter((member) => !reused.includes(member));

@@ -2,13 +2,11 @@ import type { Fields } from '../../kubernetes/objects/object';
 
 /** One `resource` block. An override reaches all its instances, in every call of its module. */
 export interface Block {
-  /** Its module's folder, from the root module's. */
+  /** Its module's folder, from the root module's. For a downloaded module, that of its copy. */
   readonly folder: string;
   readonly type: string;
   readonly name: string;
   readonly repetition?: 'count' | 'for_each';
-  /** `init` fetched its module, and would drop any file added there. */
-  readonly isDownloaded?: boolean;
   readonly hasIgnoreChanges?: boolean;
   /** For each expression that reads the resource: the attributes that follow its name. */
   readonly references: readonly (readonly string[])[];
@@ -18,8 +16,8 @@ export interface Block {
 export interface Provider {
   /** As a resource's `provider` argument spells it. */
   readonly reference: string;
-  /** Of the module that configures it; undefined if that is downloaded. */
-  readonly folder: string | undefined;
+  /** Of the module that configures it. */
+  readonly folder: string;
   /** Its arguments, as far as they are known. */
   readonly settings: Fields;
 }
@@ -72,6 +70,6 @@ export interface ModuleAdditions {
   readonly blocks: Record<string, unknown>;
   /** By resource type and name: the arguments that replace the user's. */
   readonly overrides: Record<string, unknown>;
-  /** By the name of a module that it calls: the same. */
-  readonly calls: Record<string, unknown>;
+  /** By the name of a module that it calls: the folder to call instead. */
+  readonly calls: Record<string, { readonly folder: string; readonly hasVersion: boolean }>;
 }

@@ -32,7 +32,6 @@ export function instancesIn(plan: TerraformPlan, tree: ModuleTree): Instance[] {
       type,
       name,
       repetition: repetitionOf(resource.index),
-      isDownloaded: !tree.local.includes(folder),
       hasIgnoreChanges: mayIgnoreChanges(textOf(folder), type, name),
       references: referencesIn(textOf(folder), type, name),
     };
@@ -61,15 +60,16 @@ export function guardKeysIn(plan: TerraformPlan): string[] {
 
 /**
  * By address, and also by the address from which a resource moves.
- * @param hasOverrides Without them, Terraform may replace what differs from its resource.
+ * @param refusal What Terraform said with the overrides. Without them, it may replace whatever differs from its resource.
  */
-export function fatesIn(plan: TerraformPlan, hasOverrides: boolean): Map<string, Fate> {
+export function fatesIn(plan: TerraformPlan, refusal: string = ''): Map<string, Fate> {
   const changes = items(plan.resource_changes).filter(({ deposed }) => deposed === undefined);
   const moves = changes.flatMap(({ address, previous_address: from, type = '', change }): [string, Fate][] =>
     from === undefined ? [] : [[from, { type, before: change?.before, movedTo: address }]],
   );
   const fates = changes.map(({ address = '', type = '', change }): [string, Fate] => {
-    const isReplaced = hasOverrides && asList(change?.actions).includes('delete');
+    const isReplaced =
+      refusal.replace(/\s+/g, ' ').includes(` ${address} `) && asList(change?.actions).includes('delete');
     return [address, { type, before: change?.before ?? undefined, after: change?.after ?? undefined, isReplaced }];
   });
   return new Map([...fates, ...moves]);
@@ -82,7 +82,7 @@ export function labelsIn(plan: TerraformPlan): string[] {
     .flatMap(({ name }) => name ?? []);
 }
 
-function moduleCalledBy(calls: readonly string[], plan: TerraformPlan): ModuleConfiguration | undefined {
+export function moduleCalledBy(calls: readonly string[], plan: TerraformPlan): ModuleConfiguration | undefined {
   let module = plan.configuration?.root_module;
   for (const call of calls) module = module?.module_calls?.[call]?.module;
   return module;
@@ -120,7 +120,6 @@ function mayIgnoreChanges(text: string, type: string, name: string): boolean {
 function providerIn(plan: TerraformPlan, key: string, tree: ModuleTree): Provider {
   const configured = plan.configuration?.provider_config?.[key];
   const calls = callsIn(configured?.module_address);
-  const folder = tree.folders.get(calls.join('.'));
   const valueOf = (expression: TerraformExpression | undefined): unknown => {
     // A nested block, such as the helm provider's "kubernetes".
     if (isList(expression)) return mapValues(firstBlock(expression), (inner) => valueOf(inner as TerraformExpression));
@@ -131,7 +130,7 @@ function providerIn(plan: TerraformPlan, key: string, tree: ModuleTree): Provide
   const probed = probedSettings(plan, tree.root, reference, configured?.module_address);
   return {
     reference,
-    folder: tree.local.find((one) => one === folder),
+    folder: tree.folders.get(calls.join('.')) ?? ROOT_FOLDER,
     settings: withSettings(mapValues(asMap(configured?.expressions), valueOf), probed),
   };
 }

@@ -6,27 +6,19 @@ import { ruleOf, type Subject } from './decide-others';
 
 /** The planner's remedies are for a platform. These are for someone's own resource. */
 export function withOwnRemedy(problem: Problem, subject: Subject, live: KubeObject | undefined): Problem {
-  const { instance, object } = subject;
-  const leave = instance.block.isDownloaded
-    ? 'copy the module into a local folder, from which it can be reused'
-    : `use it as it is with ${ruleOf(subject, 'reuse')}`;
-  const takeOver = `Take it over with ${ruleOf(subject, 'adopt')}`;
+  const { object } = subject;
+  const leave = `use it as it is with ${ruleOf(subject, 'reuse')}`;
   switch (problem.code) {
     case 'removal-needs-apply':
       return { ...problem, remedy: 'If it is still there after the apply, remove it with "kubectl edit".' };
-    case 'exists-and-differs':
-    case 'owned-by-another':
-      if (!instance.block.isDownloaded) return problem;
-      return { ...problem, remedy: `${takeOver}, have the module declare it as it is, or ${leave}.` };
     case 'foreign-secret': {
       const extra = live ? onlyExtraKeys(object, live) : [];
       if (extra.length === 0)
         return { ...problem, remedy: `Declare the values that it has, give your object another name, or ${leave}.` };
-      const keeping = instance.block.isDownloaded ? '' : `, keep them with ${ruleOf(subject, 'adopt')}`;
       return {
         ...problem,
         message: `${describeObject(object)} has the declared values, but also keys that are not declared: ${listOf(extra, 3)}.`,
-        remedy: `Declare those too${keeping}, or ${leave}.`,
+        remedy: `Declare those too, keep them with ${ruleOf(subject, 'adopt')}, or ${leave}.`,
       };
     }
     default:

@@ -1,10 +1,10 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
-import { escapeText, literal } from '../emit/expression';
+import { literal } from '../emit/expression';
 import { condition } from '../emit/stack';
 import type { Additions } from './additions';
 import { ROOT_FOLDER } from './model';
-import { configurationIn, LINKED_MODULES, type ModuleTree, OUR_FILES } from './module-files';
+import { configurationIn, isWithin, LINKED_MODULES, type ModuleTree, OUR_FILES } from './module-files';
 
 // An override file works only in its module's own folder, where it would reach every root module that calls it. So this
 // root calls a folder of its own instead, which has the overrides and a link to each file of the shared module.
@@ -17,11 +17,8 @@ const PATH_ABOVE = /(?<=["}]\/?)(?:\.\.\/)+[\w.-]+(?:\/[\w.-]+)*/g;
 /** A new file of these kinds would change the module without any error. */
 const READ_BY_MODULES = '[a-zA-Z0-9_]*.{tf,tofu,json,yaml,yml,tpl,tftpl}';
 
-/** By a link's path from the root: where it points, from its own folder. */
-export type Links = ReadonlyMap<string, string>;
-
-/** Moves what was meant for shared modules into linked folders, and has this root call those. */
-export function linkSharedModules(additions: Additions, tree: ModuleTree): Links {
+/** Moves what was meant for shared modules into linked folders, and has this root call those. Returns the links. */
+export function linkSharedModules(additions: Additions, tree: ModuleTree): Map<string, string> {
   const shared = sharedAmong([...additions.modules.keys()], tree);
   const linked = new Set<string>();
   const include = (folder: string): void => {
@@ -33,21 +30,15 @@ export function linkSharedModules(additions: Additions, tree: ModuleTree): Links
   if (linked.size === 0) return new Map();
 
   const originals = [...linked].map((folder) => resolve(tree.root, folder));
-  const mentioned = [...linked].flatMap((folder) =>
-    [...tree.textOf(folder).matchAll(PATH_ABOVE)].map(([path]) => resolve(tree.root, folder, path)),
-  );
-  const wanted = [...originals, ...mentioned.filter((path) => existsSync(path))];
+  const wanted = [...originals, ...[...linked].flatMap((folder) => pathsAbove(folder, tree))];
   let top = tree.root;
   while (!wanted.every((path) => isWithin(path, top))) top = dirname(top);
   const placeOf = (path: string): string => join(LINKED_MODULES, relative(top, resolve(tree.root, path)));
 
-  for (const { caller, name, folder, source } of tree.calls) {
+  for (const call of tree.calls) {
+    const { caller, folder, source } = call;
     if (!linked.has(folder) || linked.has(caller)) continue;
-    additions.redirect(
-      caller,
-      name,
-      asSource(relative(resolve(tree.root, caller), resolve(tree.root, placeOf(folder)))),
-    );
+    additions.redirect({ ...call, folder: placeOf(folder) });
     if (tree.textOf(caller).includes(JSON.stringify(source))) additions.check(folder, isStillCalled(caller, source));
   }
   for (const folder of linked) {
@@ -59,6 +50,12 @@ export function linkSharedModules(additions: Additions, tree: ModuleTree): Links
     relative(dirname(resolve(tree.root, placeOf(path))), path),
   ]);
   return new Map(links);
+}
+
+/** What a module names outside its own folder. */
+export function pathsAbove(folder: string, tree: ModuleTree): string[] {
+  const paths = [...tree.textOf(folder).matchAll(PATH_ABOVE)].map(([path]) => resolve(tree.pathOf(folder), path));
+  return paths.filter((path) => existsSync(path));
 }
 
 /** The modules that another root module may call, directly or not. */
@@ -121,23 +118,19 @@ function hasNoNewFile(folder: string): ReturnType<typeof condition> {
 
 /** The override of `source` would hide a change to it. */
 function isStillCalled(caller: string, source: string): ReturnType<typeof condition> {
-  const folder = fromRoot(caller);
-  const text = `file(format("%s/%s", ${folder}, name))`;
-  const files = `fileset(${folder}, "[a-zA-Z0-9_]*.{tf,tofu,tf.json,tofu.json}")`;
   return condition(
-    `anytrue([for name in ${files} : strcontains(${text}, ${literal(JSON.stringify(source))})])`,
+    `strcontains(${configurationText(caller)}, ${literal(JSON.stringify(source))})`,
     `The source of a module is no longer ${source}. Run "brownfield adopt" again.`,
   );
 }
 
+/** An expression for all of the user's configuration in a folder. */
+export function configurationText(folder: string): string {
+  const files = `fileset(${fromRoot(folder)}, "[a-zA-Z0-9_]*.{tf,tofu,tf.json,tofu.json}")`;
+  const text = `file(format("%s/%s", ${fromRoot(folder)}, name))`;
+  return `join("\\n", [for name in setsubtract(${files}, ${literal(OUR_FILES)}) : ${text}])`;
+}
+
 function fromRoot(folder: string): string {
   return `format("%s/%s", path.root, ${literal(folder.replaceAll(sep, '/'))})`;
-}
-
-function asSource(path: string): string {
-  return escapeText(`${path.startsWith('..') ? '' : './'}${path.replaceAll(sep, '/')}`);
-}
-
-function isWithin(path: string, folder: string): boolean {
-  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }

@@ -9,7 +9,6 @@ import { computedFields } from '../emit/computed-fields';
 import { countIf, toTerraformValue } from '../emit/expression';
 import { ignoredBy } from './block-source';
 import type { Decided, Setting, Taken, Treatment } from './decided';
-import { importedAsItIs } from './downloaded';
 import { hasMoreFields, isAsDeclared, losesHiddenKeys, othersIn, wouldRestart } from './import-effects';
 import { leavingOutReused } from './left-out';
 import type { Block } from './model';
@@ -35,8 +34,6 @@ export function treat(
 ): { treatment: Treatment; members: readonly Decided[] } {
   const asDecided = { treatment: treatAsDecided(block, members, setting), members };
   if (asDecided.treatment.is === 'off') return asDecided;
-  if (block.isDownloaded)
-    return asDecided.treatment.is === 'applied' ? { ...asDecided, members: members.map(asWritten) } : asDecided;
   // These providers overwrite what they are not kept from, and the import of a release is an upgrade.
   const writer = writerOf(block.type);
   const isPartlyOff = writer === 'release' || (writer === 'kubectl' && asDecided.treatment.is === 'manual');
@@ -65,16 +62,12 @@ function treatAsDecided(block: Block, members: readonly Decided[], setting: Sett
     const isForced = members.every(({ instance }) => instance.values.force === true);
     // A service account's resource has no such argument, and needs none.
     const needsForce = !isForced && !block.type.includes('service_account');
-    if (!block.isDownloaded)
-      return { is: 'allowed', override: { ...(needsForce && { force: true }), lifecycle: PROTECTED } };
-    if (!needsForce) return { is: 'allowed', override: {} };
+    return { is: 'allowed', override: { ...(needsForce && { force: true }), lifecycle: PROTECTED } };
   }
-  if (block.isDownloaded)
-    return writer === 'release' ? treatRelease(block, members) : importedAsItIs(block, members, setting);
   if (areAllTaken && block.references.length === 0 && taken.every((one) => one.intent === 'reuse' && !one.isImported))
     return switchedOff(block);
   if (writer === 'kubectl') return importedByKubectl(taken, areAllTaken);
-  if (writer === 'release') return treatRelease(block, members);
+  if (writer === 'release') return treatRelease(members);
   if (writer !== 'object') {
     const step = areAllTaken ? 'Remove the resource and what reads it, or adopt the object.' : SPLIT;
     return { is: 'manual', why: 'the resource cannot be switched off', step };

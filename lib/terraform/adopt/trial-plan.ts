@@ -1,16 +1,16 @@
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join, parse, relative } from 'node:path';
 import { redactQuoted } from '../../secrets/text/mask';
 import { codeOf } from '../../support/errors';
 import { run } from '../../support/process';
 import type { TerraformPlan } from '../run/json';
-import { LINKED_MODULES, makeLinks, ModuleTree, OUR_FILES } from './module-files';
-import type { Links } from './shared-modules';
+import { LINKED_MODULES, makeStandIns, ModuleTree, OUR_FILES, type StandIns } from './module-files';
 
 export interface Terraform {
   readonly program: string;
   readonly dataFolder: string;
+  /** A private folder for the trials. What they download stays there, to be copied. */
+  readonly workFolder: string;
   /** `name=value` */
   readonly variables: readonly string[];
   /** Absolute paths. */
@@ -30,45 +30,44 @@ export type Trial = { readonly plan: TerraformPlan; readonly tree: ModuleTree } 
 export async function trialPlan(
   tree: ModuleTree,
   files: ReadonlyMap<string, string>,
-  { program, dataFolder, variables, variableFiles, startFolder, signal }: Terraform,
-  links: Links = new Map(),
+  { program, dataFolder, workFolder, variables, variableFiles, startFolder, signal }: Terraform,
+  standIns?: StandIns,
 ): Promise<Trial> {
-  // Only the user may read it, which matters because a plan holds secrets.
-  const scratch = mkdtempSync(join(tmpdir(), 'brownfield-adopt-'));
-  try {
-    const cwd = linkTree(tree, join(scratch, 'tree'));
-    makeLinks(cwd, links);
-    for (const [path, content] of files) {
-      mkdirSync(dirname(join(cwd, path)), { recursive: true });
-      writeFileSync(join(cwd, path), content, { flag: 'wx' });
-    }
-    // Terraform remembers where each module is, which linked folders change.
-    const movesModules = links.size > 0 || hasLinkedModules(tree);
-    const data = movesModules ? copyOfData(dataFolder, join(scratch, 'data')) : dataFolder;
-    const options = { cwd, env: { TF_DATA_DIR: data, TF_IN_AUTOMATION: '1' }, signal };
-    const saved = join(scratch, 'plan');
-    const inputs = [...variableFiles.map((path) => `-var-file=${path}`), ...variables.map((one) => `-var=${one}`)];
-    const flags = ['-no-color', '-input=false', '-lock=false', `-out=${saved}`];
-    const found = movesModules ? await run(program, ['get', '-no-color'], options) : undefined;
-    const plan = [...(startFolder ? [`-chdir=${cwd}`] : []), 'plan', ...flags, ...inputs];
-    const planned = found?.ok === false ? found : await run(program, plan, { ...options, cwd: startFolder ?? cwd });
-    const shown = planned.ok ? await run(program, ['show', '-json', saved], options) : planned;
-    signal?.throwIfAborted();
-    if (shown.ok)
-      return {
-        plan: JSON.parse(shown.stdout) as TerraformPlan,
-        tree: movesModules && links.size === 0 ? new ModuleTree(tree.root, data) : tree,
-      };
-    const values = variables.map((one) => one.slice(one.indexOf('=') + 1));
-    return { failure: redactQuoted(shown.stderr.trim(), values) };
-  } finally {
-    rmSync(scratch, { recursive: true, force: true });
+  const scratch = mkdtempSync(join(workFolder, 'trial-'));
+  const cwd = linkTree(tree, join(scratch, 'tree'));
+  if (standIns) makeStandIns(cwd, standIns);
+  for (const [path, content] of files) {
+    mkdirSync(dirname(join(cwd, path)), { recursive: true });
+    writeFileSync(join(cwd, path), content, { flag: 'wx' });
   }
+  // Terraform remembers where each module is, which linked folders change.
+  const movesModules = (standIns && !isNone(standIns)) || hasLinkedModules(tree);
+  const data = movesModules ? copyOfData(dataFolder, join(scratch, 'data')) : dataFolder;
+  const options = { cwd, env: { TF_DATA_DIR: data, TF_IN_AUTOMATION: '1' }, signal };
+  const saved = join(scratch, 'plan');
+  const inputs = [...variableFiles.map((path) => `-var-file=${path}`), ...variables.map((one) => `-var=${one}`)];
+  const flags = ['-no-color', '-input=false', '-lock=false', `-out=${saved}`];
+  const found = movesModules ? await run(program, ['get', '-no-color'], options) : undefined;
+  const plan = [...(startFolder ? [`-chdir=${cwd}`] : []), 'plan', ...flags, ...inputs];
+  const planned = found?.ok === false ? found : await run(program, plan, { ...options, cwd: startFolder ?? cwd });
+  const shown = planned.ok ? await run(program, ['show', '-json', saved], options) : planned;
+  signal?.throwIfAborted();
+  if (shown.ok)
+    return {
+      plan: JSON.parse(shown.stdout) as TerraformPlan,
+      tree: movesModules && !standIns ? new ModuleTree(tree.root, data) : tree,
+    };
+  const values = variables.map((one) => one.slice(one.indexOf('=') + 1));
+  return { failure: redactQuoted(shown.stderr.trim(), values) };
+}
+
+export function isNone({ links, copies }: StandIns): boolean {
+  return links.size + copies.size === 0;
 }
 
 /** Whether the root module has linked folders, or Terraform still thinks so. */
-export function hasLinkedModules({ root, folders }: ModuleTree): boolean {
-  return existsSync(join(root, LINKED_MODULES)) || [...folders.values()].some((one) => one.startsWith(LINKED_MODULES));
+export function hasLinkedModules({ root, calls }: ModuleTree): boolean {
+  return existsSync(join(root, LINKED_MODULES)) || calls.some(({ folder }) => folder.startsWith(LINKED_MODULES));
 }
 
 /** Links to what `init` installed, with a list of modules that may be rewritten. */

@@ -41,9 +41,15 @@ export interface ResourceChange extends ResourceInstance {
 }
 
 export interface ModuleConfiguration {
-  readonly variables?: Readonly<Record<string, { readonly sensitive?: boolean }>>;
+  readonly variables?: Readonly<Record<string, { readonly sensitive?: boolean; readonly default?: unknown }>>;
   readonly resources?: readonly { readonly address?: string; readonly provider_config_key?: string }[];
-  readonly module_calls?: Readonly<Record<string, { readonly module?: ModuleConfiguration }>>;
+  readonly module_calls?: Readonly<Record<string, ModuleCall>>;
+}
+
+export interface ModuleCall {
+  readonly source?: string;
+  readonly version_constraint?: string;
+  readonly module?: ModuleConfiguration;
 }
 
 interface ProviderConfiguration {

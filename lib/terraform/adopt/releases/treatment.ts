@@ -1,5 +1,4 @@
 import type { Decided, Treatment } from '../decided';
-import type { Block } from '../model';
 import { unknownAmong } from './values';
 
 const PROTECTED = { prevent_destroy: true };
@@ -12,18 +11,17 @@ const HELD = ['values', 'set', 'set_sensitive', 'version', 'reset_values', 'recr
 const HELD_IF_SET = ['set_list', 'set_wo_revision', 'postrender'];
 
 /** For a `helm_release` that is not switched off. */
-export function treatRelease(block: Block, members: readonly Decided[]): Treatment {
+export function treatRelease(members: readonly Decided[]): Treatment {
   const taken = members.flatMap((member) => member.taken ?? []);
   const reused = taken.filter(({ intent }) => intent !== 'write');
-  // No file can be added to a downloaded module. The guard in the root module still refuses a destroy.
-  const override = block.isDownloaded ? {} : { lifecycle: PROTECTED };
-  const split = 'Give it a resource of its own, outside any downloaded module, that no expression reads.';
+  const override = { lifecycle: PROTECTED };
+  const split = 'Give it a resource of its own that no expression reads.';
   if (taken.some(({ release }) => release?.isAbsent)) {
     if (reused.length === 0 && taken.every(({ release, isImported }) => isImported || release?.isAbsent))
       return { is: 'allowed', override };
     return { is: 'manual', why: 'its resource can be neither switched off nor imported as a whole', step: split };
   }
-  const canBeHeld = reused.length === members.length && !block.isDownloaded;
+  const canBeHeld = reused.length === members.length;
   if (canBeHeld && reused.every(({ release, isImported }) => isImported || release?.ifHeld === undefined)) {
     const isSet = (argument: string): boolean =>
       members.some(({ instance }) => argument in instance.values || unknownAmong(instance, [argument]));
