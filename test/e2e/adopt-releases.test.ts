@@ -301,3 +301,32 @@ test("on k3s, adopt and plan say that a LoadBalancer's port is held by Traefik",
   project.declare([{ use: 'manifests', with: { paths: ['web.json'] } }], { name: 'ports' });
   expect((await project.plan()).problems).toMatchObject([{ code: 'host-port-taken' }]);
 });
+
+test('a release that differs is reused if it is the last of its count, which then may not grow', async () => {
+  const { project, tf, adopt } = await rootModule({
+    ...chart('plain'),
+    'main.tf': `
+      variable "names" { type = list(string) }
+      resource "helm_release" "counted" {
+        count = length(var.names)
+        name  = var.names[count.index]
+        chart = "./charts/plain"
+        set   = [{ name = "a", value = "ours" }]
+      }`,
+  });
+  await helm(project, 'install', 'taken', './charts/plain', '-n', 'default', '--set=a=theirs');
+  const reuseAmong = (...names: string[]) => {
+    project.env.TF_VAR_names = JSON.stringify(names);
+    return adopt('--reuse', 'HelmRelease/default/taken');
+  };
+  expect(await reuseAmong('taken', 'new')).toMatchObject({ status: 2, said: expect.stringContaining('a for_each') });
+  expect((await reuseAmong('new', 'taken')).outcomes).toEqual({
+    'helm_release.counted[0]': 'create',
+    'helm_release.counted[1]': 'reuse off',
+  });
+  await succeed(tf('apply', '-auto-approve'));
+  expect(await Promise.all(['new', 'taken'].map(dataOf))).toEqual([{ a: 'ours' }, { a: 'theirs' }]);
+  expect((await adopt('--check')).status).toBe(0);
+  const grown = await tf('plan', '-var=names=["new","taken","third"]');
+  expect(grown.stderr.replace(/\s+/g, ' ')).toContain('cannot convert "The count has grown');
+});

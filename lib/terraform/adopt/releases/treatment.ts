@@ -15,7 +15,7 @@ export function treatRelease(members: readonly Decided[]): Treatment {
   const taken = members.flatMap((member) => member.taken ?? []);
   const reused = taken.filter(({ intent }) => intent !== 'write');
   const override = { lifecycle: PROTECTED };
-  const split = 'Give it a resource of its own that no expression reads.';
+  const split = 'Give it a resource of its own, or a key of a for_each, that no expression reads.';
   if (taken.some(({ release }) => release?.isAbsent)) {
     if (reused.length === 0 && taken.every(({ release, isImported }) => isImported || release?.isAbsent))
       return { is: 'allowed', override };
