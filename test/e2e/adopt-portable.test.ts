@@ -22,6 +22,7 @@ async function rootModule(program: string, files: Record<string, unknown>, ...in
   return {
     project,
     tf,
+    state: () => succeed(project.exec(program, ['state', 'pull'])),
     adopt: () => project.run('adopt', '.', '--portable'),
     async applyAndSettle(...args: string[]) {
       const applied = tf('apply', '-auto-approve', ...args);
@@ -36,6 +37,8 @@ async function rootModule(program: string, files: Record<string, unknown>, ...in
     },
   };
 }
+
+const pluginFlags = () => process.env.BROWNFIELD_PLUGIN_DIRS!.split(delimiter).map((folder) => `-plugin-dir=${folder}`);
 
 const role = (name: string, inNamespace: string) => ({
   apiVersion: 'rbac.authorization.k8s.io/v1',
@@ -108,6 +111,8 @@ describe.each(['terraform', 'tofu'])('%s', (program) => {
     await applyAndSettle();
     expect((await cluster.get('configmap', `${team}-app-a-x`, '-n', team)).data).toEqual({ key: '1' });
 
+    project.write({ 'base/crd.yaml': { ...crd, metadata: { ...crd.metadata, labels: { edited: 'yes' } } } });
+    expect(await succeed(tf('plan'))).toMatch(/edits\s+have\s+no\s+effect:\s+module.base.kubernetes_manifest.crd/);
     project.write({ 'base/crd.yaml': JSON.stringify(crd).replace('"name":"v1"', '"name":"v2"') });
     expect(await refusal('apply')).toContain('does not serve v2');
     project.write({ 'base/crd.yaml': crd, 'app/main.tf': files['app/main.tf'].replace('"ours"', '"edited"') });
@@ -166,9 +171,8 @@ test('kubectl_manifest overwrites nothing, keeps what an older state has, and ma
       data: { key: ours }
     YAML`;
   const older = `provider "kubectl" {}\nresource "kubectl_manifest" "older" {\n  yaml_body = ${body('older')}\n}\n`;
-  const plugins = process.env.BROWNFIELD_PLUGIN_DIRS!.split(delimiter).map((folder) => `-plugin-dir=${folder}`);
   const files = { 'main.tf': `provider "kubernetes" {}\n${older}` };
-  const { project, tf, adopt, applyAndSettle } = await rootModule('terraform', files, ...plugins);
+  const { project, tf, adopt, applyAndSettle } = await rootModule('terraform', files, ...pluginFlags());
   await succeed(tf('apply', '-auto-approve'));
   await cluster.create(configMap('taken', { key: 'theirs' }));
   project.write({
@@ -190,10 +194,141 @@ test('kubectl_manifest overwrites nothing, keeps what an older state has, and ma
   await adopt();
   const applied = await applyAndSettle();
   expect(applied).toContain('0 changed, 0 destroyed');
-  expect(applied).toMatch(/is\s+overwritten:\s+Secret\/default\/token/);
+  expect((await cluster.get('secret', 'token', '-n', 'default')).type).toBe('Opaque');
   expect((await cluster.get('configmap', 'free', '-n', 'default')).data).toEqual({ key: 'ours' });
   await succeed(tf('destroy', '-auto-approve'));
   expect((await cluster.get('configmap', 'taken', '-n', 'default')).data).toEqual({ key: 'theirs' });
+});
+
+test("someone else's Secret is neither overwritten unasked nor stored", async () => {
+  const secret = (name: string, key: string) => ({
+    apiVersion: 'v1',
+    kind: 'Secret',
+    metadata: { name, namespace: 'default' },
+    stringData: { key },
+  });
+  const valueOf = async (name: string) => atob((await cluster.get('secret', name, '-n', 'default')).data.key);
+  const names = (...more: string[]) => `-var=names=${JSON.stringify(['s-older', ...more])}`;
+  const { project, tf, state, adopt, applyAndSettle, refusal } = await rootModule(
+    'terraform',
+    {
+      'main.tf': 'variable "names" {\n type = set(string)\n}\nmodule "app" {\n source = "./app"\n names = var.names\n}',
+      'app/main.tf': `
+        variable "names" {}
+        resource "kubectl_manifest" "it" {
+          for_each  = var.names
+          yaml_body = replace(file("\${path.module}/secret.yaml"), "NAME", each.key)
+        }`,
+      'app/secret.yaml': secret('NAME', 'ours'),
+      'kubernetes.tf': 'provider "kubernetes" {}',
+    },
+    ...pluginFlags(),
+  );
+  await succeed(tf('apply', '-auto-approve', names()));
+  await cluster.create(secret('s-reused', 'private'), secret('s-adopted', 'private'));
+  project.write({
+    'other.yaml': secret('s-other', 'private'),
+    'typed.tf': 'resource "kubernetes_secret_v1" "it" {\n metadata { name = "s-reused" }\n}',
+    'terraform.tfvars': 'brownfield_reuse = ["Secret/s-reused", "Secret/default/s-reused"]',
+  });
+  await succeed(project.exec('kubectl', ['create', '--field-manager=HashiCorp', '-f', 'other.yaml']));
+  await adopt();
+
+  const all = names('s-reused', 's-adopted', 's-free');
+  for (const flags of [[], ['-refresh-only'], ['-target=module.app']])
+    expect(await refusal('apply', all, ...flags)).toContain("someone else's: Secret/default/s-adopted");
+  expect(await refusal('apply', names('s-other'))).toContain('Secret/default/s-other exists outside this state');
+  await tf('apply', '-auto-approve', '-refresh-only', names('s-other'));
+  expect(await state()).not.toContain(btoa('private'));
+
+  const applied = await applyAndSettle(all, '-var=brownfield_adopt=["Secret/default/s-adopted"]');
+  expect(applied).toContain('0 changed, 0 destroyed');
+  expect(applied + (await state())).not.toContain(btoa('private'));
+  const values = await Promise.all(['s-reused', 's-other', 's-adopted', 's-free'].map(valueOf));
+  expect(values).toEqual(['private', 'private', 'ours', 'ours']);
+  const flags = [all, '-var=brownfield_adopt=["Secret/default/s-adopted"]'];
+  await succeed(tf('plan', ...flags, '-replace=module.app.kubectl_manifest.it["s-older"]'));
+  expect(await refusal('destroy', ...flags)).toContain('prevent_destroy');
+
+  const more = [names('s-adopted', 's-other'), flags[1]];
+  await succeed(
+    tf('apply', '-auto-approve', ...more, '-var=brownfield_reuse=["Secret/s-reused","Secret/default/s-other"]'),
+  );
+  expect(await refusal('apply', ...more)).toContain('Secret/default/s-other exists outside this state');
+});
+
+test('a kubectl_manifest that cannot be looked up is created only on request', async () => {
+  const main = `
+    resource "terraform_data" "name" { input = "computed" }
+    resource "kubectl_manifest" "it" {
+      yaml_body = yamlencode({ apiVersion = "v1", kind = "ConfigMap", metadata = { name = terraform_data.name.output } })
+    }`;
+  const files = { 'main.tf': 'module "app" {\n source = "./app"\n count = 1\n}', 'app/main.tf': main };
+  const { tf, adopt, refusal } = await rootModule('terraform', files, ...pluginFlags());
+  await adopt();
+  expect(await refusal('apply')).toContain('module.app.kubectl_manifest.it may overwrite what exists');
+  await succeed(tf('apply', '-auto-approve', '-var=brownfield_overwrite=["module.app.kubectl_manifest.it"]'));
+  await succeed(tf('plan', '-detailed-exitcode'));
+  await succeed(tf('destroy', '-auto-approve'));
+});
+
+test("someone else's release is reused or imported on request, and never upgraded unasked or uninstalled", async () => {
+  const names = (...more: string[]) => `-var=names=${JSON.stringify(['r-older', ...more])}`;
+  const account = { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: '{{ .Release.Name }}' } };
+  const { project, tf, state, adopt, applyAndSettle, refusal } = await rootModule(
+    'terraform',
+    {
+      'main.tf': `
+        provider "kubernetes" {}
+        variable "names" { type = set(string) }
+        resource "helm_release" "it" {
+          for_each        = var.names
+          name            = each.key
+          chart           = "./chart"
+          upgrade_install = true
+          lifecycle { ignore_changes = [description] }
+        }`,
+      'chart/Chart.yaml': { apiVersion: 'v2', name: 'chart', version: '1.0.0' },
+      'chart/templates/account.yaml': `{{ if not .Values.bare }}\n${JSON.stringify(account)}\n{{ end }}`,
+    },
+    ...pluginFlags(),
+  );
+  const helm = async (...args: string[]) => succeed(project.exec('helm', args));
+  await succeed(tf('apply', '-auto-approve', names()));
+  for (const name of ['r-reused', 'r-adopted']) await helm('install', name, './chart');
+  await helm('install', 'r-bare', './chart', '--set=bare=true');
+  await adopt();
+  expect(await refusal('apply', names('r-reused'))).toContain('this state holds HelmRelease/default/r-reused');
+  expect(await refusal('apply', names('r-bare'))).toMatch(/cannot re-?use a name/);
+
+  project.write({ 'terraform.tfvars': 'brownfield_reuse = ["HelmRelease/default/r-reused"]' });
+  expect(await applyAndSettle(names('r-reused', 'r-free'))).toContain('0 changed');
+  expect(await state()).not.toContain('sh.helm.release');
+  await succeed(tf('destroy', '-auto-approve', names('r-reused', 'r-free')));
+  const adopting = [names('r-adopted'), '-var=brownfield_adopt=["HelmRelease/default/r-adopted"]'];
+  expect(await applyAndSettle(...adopting)).toContain('1 imported');
+  expect(await refusal('destroy', ...adopting)).toContain('prevent_destroy');
+  const { items } = await cluster.get('secrets', '-n', 'default', '-l', 'owner=helm,status=deployed');
+  expect(items.map(({ metadata }) => metadata.name.replace('sh.helm.release.v1.', ''))).toEqual([
+    'r-adopted.v2',
+    'r-bare.v1',
+    'r-older.v1',
+    'r-reused.v1',
+  ]);
+});
+
+test('the oldest Terraform, which imports during a destroy, deletes no import that was let go', async () => {
+  const oldest = join(process.env.BROWNFIELD_OLDEST_BIN!, 'terraform');
+  const { project, adopt, applyAndSettle, refusal } = await rootModule(oldest, {
+    'main.tf': 'resource "kubernetes_config_map_v1" "it" {\n metadata { name = "let-go" }\n}',
+  });
+  await cluster.create(configMap('let-go', { key: 'theirs' }));
+  await adopt();
+  await applyAndSettle();
+  const guards = ['terraform_data.brownfield_imported', 'terraform_data.brownfield_kubernetes_config_map_v1-it'];
+  await succeed(project.exec(oldest, ['state', 'rm', 'kubernetes_config_map_v1.it', ...guards]));
+  expect(await refusal('destroy')).toContain('prevent_destroy');
+  expect((await cluster.get('configmap', 'let-go', '-n', 'default')).data).toEqual({ key: 'theirs' });
 });
 
 test('does not take a manifest without fields for foreign when kubectl has applied to its object', async () => {

@@ -55,8 +55,6 @@ describe('adopt --portable', () => {
   });
 
   test.each([
-    ['a Secret', typed('secret', '"a"'), "someone's values"],
-    ['a release', 'resource "helm_release" "it" { name = "a" }', 'its Secret'],
     [
       'a computed name',
       `resource "random_pet" "a" {}\n${typed('namespace', '"x-${random_pet.a.id}"')}`,
@@ -92,6 +90,25 @@ describe('adopt --portable', () => {
     expect(readFiles(folder)).toEqual(before);
   });
 
+  test('writes short lines for kubectl_manifest and helm_release too', async () => {
+    const folder = scratch({
+      'main.tf': 'provider "kubernetes" {}\nmodule "app" { source = "./app" }',
+      'app/main.tf':
+        'resource "helm_release" "it" { name = "a" }\nresource "kubectl_manifest" "it" { yaml_body = file("a") }',
+    });
+    await adopt(folder);
+    expect(generatedIn(folder)).toHaveLength(4);
+    expect(generatedIn(folder).flatMap(([, text]) => text.split('\n').filter((line) => line.length > 200))).toEqual([]);
+  });
+
+  test('looks at no cluster for a release that no kubernetes provider reaches', async () => {
+    const folder = scratch({ 'main.tf': 'resource "helm_release" "it" { name = "a" }' });
+    await adopt(folder);
+    const blocks = JSON.parse(readFiles(folder)['brownfield.tf.json']);
+    expect(blocks.data).toBeUndefined();
+    expect(blocks.import).toContainEqual(expect.objectContaining({ to: 'helm_release.it[0]' }));
+  });
+
   test('is blocked by a kubectl_manifest whose cluster it cannot look at', async () => {
     const text =
       'provider "kubectl" { config_context = "a" }\nresource "kubectl_manifest" "it" { yaml_body = file("a") }';
@@ -120,6 +137,17 @@ describe('adopt --portable', () => {
     expect(stack.toTerraform().output.name.value).toBe(
       '${try(kubernetes_manifest.it[0].object.metadata.name, "settings")}',
     );
+  });
+
+  test('cdktf: a release that would upgrade what exists only installs, and keeps its lifecycle', async () => {
+    const stack = new cdktf.TerraformStack(new cdktf.App({ outdir: scratch() }), 'shop');
+    const lifecycle = { prevent_destroy: true, ignore_changes: ['version'] };
+    stack.addOverride('resource.helm_release.it', { name: 'it', upgrade_install: true, lifecycle });
+    await adoptExisting(stack, { portable: true });
+    expect(stack.toTerraform().resource.helm_release.it).toMatchObject({
+      upgrade_install: false,
+      lifecycle: { prevent_destroy: true, ignore_changes: ['version', 'upgrade_install'] },
+    });
   });
 
   test('rewrites code, and never text', () => {

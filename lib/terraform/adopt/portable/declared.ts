@@ -8,6 +8,7 @@ import { type Block, repetitionOf } from './configuration';
 import { expressionOf, rewriteExpression } from './syntax';
 
 export const KUBECTL = 'kubectl_manifest';
+export const RELEASE = 'helm_release';
 const KUBECTL_ATTRIBUTES: Readonly<Record<string, readonly string[]>> = {
   name: ['metadata', 'name'],
   namespace: ['metadata', 'namespace'],
@@ -24,6 +25,10 @@ export function declaredField({ path: [, type = ''], body }: Block, ...path: rea
     const field = descend(yamlIn(body.yaml_body), path);
     if (path.join('.') !== 'metadata.namespace' || body.override_namespace === undefined) return field;
     return `try(coalesce(${expressionOf(body.override_namespace)}), ${field ?? 'null'}, null)`;
+  }
+  if (type === RELEASE) {
+    const namespace = body.namespace ?? 'default';
+    return descend({ apiVersion: 'v1', kind: 'HelmRelease', metadata: { name: body.name, namespace } }, path);
   }
   const { apiVersion, kind } = objectCreatedBy(type, {}) ?? {};
   return descend({ apiVersion, kind, metadata: firstBlock(body.metadata) }, path);
@@ -55,7 +60,7 @@ function ofInstance(block: Block, attribute: string): string | undefined {
     const isPlainPath = first === 'manifest' && rest.length > 0 && !/\[|\.\d/.test(attribute);
     return isPlainPath || (first === 'object' && isDeclared) ? declaredField(block, ...rest) : undefined;
   }
-  if (type === 'helm_release') return /^name(space)?$/.test(first) ? descend(block.body, [first]) : undefined;
+  if (type === RELEASE) return /^name(space)?$/.test(first) ? descend(block.body, [first]) : undefined;
   if (first === 'id' && /^kubernetes_namespace/.test(type ?? '')) return declaredField(block, 'metadata', 'name');
   return first === 'metadata' && /^name(space)?$/.test(rest.join('.'))
     ? declaredField(block, first, ...rest)

@@ -18,7 +18,7 @@ const MAX_BYTES = 256 * 1024 * 1024;
 /** Makes a root module adopt what exists on any cluster. It needs neither a cluster nor Terraform. */
 export async function adoptDirectoryPortably(directory: string, check = false): Promise<DirectoryReport> {
   const reader = new ModuleReader(directory);
-  const { report, modules } = generate(await reader.read(ROOT_FOLDER, []));
+  const { report, modules, isNeeded } = generate(await reader.read(ROOT_FOLDER, []));
   const earlier = reader.folders.flatMap((folder) => OUR_FILES.map((name) => join(folder, name)));
   for (const path of earlier) requireOursOrAbsent(join(directory, path));
   if (report.blocked) return { ...report, written: [], removed: [] };
@@ -28,7 +28,7 @@ export async function adoptDirectoryPortably(directory: string, check = false): 
     if (!isEmpty(json)) files.set(path, `${JSON.stringify({ '//': SIGNATURE, ...json }, null, 2)}\n`);
   };
   // Once there is a guard it stays, also after the last resource has gone.
-  if (report.resources.some(({ action }) => action !== 'manual') || existsSync(join(directory, BLOCKS))) {
+  if (isNeeded || existsSync(join(directory, BLOCKS))) {
     for (const [folder, { blocks, overrides }] of modules) {
       add(join(folder, BLOCKS), blocks);
       add(join(folder, OVERRIDES), overrides);

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import {
   type Fields,
   fieldsAt,
@@ -15,8 +16,8 @@ import { evaluated, literal } from '../../emit/expression';
 import type { AdoptedResource, AdoptionReport } from '../types';
 import { firstBlock, providerNameOf, writerOf } from '../writers';
 import { type Block, blocksOf, type Module, repetitionOf } from './configuration';
-import { declaredField, declaredVersions, declaresNothing, KUBECTL } from './declared';
-import { lookupBlocks, SECRET_REMEDY } from './lookups';
+import { declaredField, declaredVersions, declaresNothing, KUBECTL, RELEASE } from './declared';
+import { lookupBlocks } from './lookups';
 import { canReadersFallBack, isMovedByKey, Overrides, readersOf } from './overrides';
 import { INSTANCE, NotKnown, Scope } from './scope';
 import { bare, constantIn, expressionOf, valueOf } from './syntax';
@@ -26,6 +27,8 @@ type Action = 'off' | 'keep' | 'ask';
 
 export interface Generated {
   readonly report: AdoptionReport;
+  /** Whether any resource gets a decision or a guard. */
+  readonly isNeeded: boolean;
   /** By folder. */
   readonly modules: ReadonlyMap<string, { readonly blocks: Fields; readonly overrides: Fields }>;
 }
@@ -40,6 +43,7 @@ const REASONS = {
   keep: 'created if absent, else imported, and never changed or destroyed',
   ask: 'created if absent, else the plan stops and asks whether to reuse or adopt it',
 } as const;
+const IF_UNSEEN = 'created if absent, else the run stops until it is listed to be reused or adopted';
 const IMPORT_IDS: Readonly<Record<string, Fields>> = {
   [MANIFEST]: { import_id: 'apiVersion=%[1]s,kind=%[2]s,%[4]sname=%[3]s', import_namespace: 'namespace=%s,' },
   [KUBECTL]: { import_id: '%[1]s//%[2]s//%[3]s%[4]s', import_namespace: '//%s' },
@@ -51,6 +55,9 @@ export function generate(root: Module): Generated {
   return new Generator(root).finish();
 }
 
+/** The provider's settings come from the same apply. */
+class NewCluster extends NotKnown {}
+
 class Generator {
   private readonly root: Scope;
   private readonly overrides = new Map<Module, Overrides>();
@@ -58,23 +65,22 @@ class Generator {
   private readonly imports: Fields[] = [];
   private readonly resources: AdoptedResource[] = [];
   private readonly problems: Problem[] = [];
-  private readonly mayBeSecrets: string[] = [];
+  private readonly unchecked: string[] = [];
+  private hasLenientRelease = false;
 
   constructor(root: Module) {
     this.root = new Scope(root);
     this.visit(this.root, []);
-    if (this.mayBeSecrets.length > 0) {
-      const message = `Only Terraform can tell the kind of ${this.mayBeSecrets.join(', ')}. A Secret is never looked up, so it overwrites one that exists, and the plan warns of it.`;
-      this.problems.push(warning('cannot-adopt', message, SECRET_REMEDY));
-    }
   }
 
   finish(): Generated {
-    const records = Object.values(this.records);
+    const records = Object.values(this.records).filter(({ provider }) => provider);
     const providersOf = (some: readonly Fields[]): string[] => unique(some.map(({ provider }) => String(provider)));
     const lookups = lookupBlocks({
       resources: this.records,
-      providers: providersOf(records),
+      providers: providersOf(records.filter(({ release }) => !release)),
+      releaseProviders: providersOf(records.filter(({ release }) => release)),
+      unchecked: this.unchecked,
       crdProviders: providersOf(records.filter(({ applies }) => applies)),
       imports: this.imports,
       locals: Object.fromEntries(this.root.locals),
@@ -91,7 +97,11 @@ class Generator {
       return [module.folder, { blocks: module === this.root.module ? ofRoot : blocks, overrides }] as const;
     });
     const { resources, problems } = this;
-    return { report: { version: 1, blocked: problems.some(isError), resources, problems }, modules: new Map(modules) };
+    return {
+      report: { version: 1, blocked: problems.some(isError), resources, problems },
+      isNeeded: !isEmpty(this.records) || this.unchecked.length > 0 || this.hasLenientRelease,
+      modules: new Map(modules),
+    };
   }
 
   /** @param calls The module calls that lead here. */
@@ -117,7 +127,11 @@ class Generator {
     const address = scope.prefix + block.address;
     const type = block.path[1] ?? '';
     const leave = (reason: string, remedy: string, code: 'cannot-adopt' | 'computed-name' = 'cannot-adopt'): void => {
-      const outcome = type === KUBECTL ? 'It overwrites an object that exists' : 'It behaves as before';
+      const outcome = this.unchecked.includes(address)
+        ? 'It would overwrite what exists, so the plan stops before creating it, until brownfield_overwrite lists it'
+        : type === KUBECTL
+          ? 'It overwrites an object that exists'
+          : 'It behaves as before';
       this.resources.push({ address, action: 'manual', reason });
       this.problems.push(about({ place: address }, warning(code, `${address}: ${reason}. ${outcome}.`, remedy)));
     };
@@ -128,18 +142,26 @@ class Generator {
     }
 
     const kind = constantIn(declaredField(block, 'kind') ?? '');
-    const isTyped = type !== MANIFEST && type !== KUBECTL;
+    const isTyped = ![MANIFEST, KUBECTL, RELEASE].includes(type);
     const contents = isTyped ? KEPT[kind ?? ''] : undefined;
     const neededBecause = whyNeeded(scope.module, block, isTyped);
     const canBeOff = neededBecause === undefined;
     const ifReused: Action = contents ? 'keep' : canBeOff ? 'off' : 'ask';
     // One that was imported by hand bears no mark of Terraform's, and switching it off would destroy it.
-    const ifFound = isTyped && !contents ? 'ask' : ifReused;
+    const ifFound = (isTyped && !contents) || type === RELEASE ? 'ask' : ifReused;
     const override = (): void => {
       if (isTyped) overrides.keepAsFound(block, contents);
       if (!contents && canBeOff) overrides.switchOff(block);
       overrides.guard(block);
     };
+    if (type === KUBECTL) overrides.requireHeld(block);
+    if (type === RELEASE && overrides.installOnly(block)) this.hasLenientRelease = true;
+    if (type === RELEASE && block.body.take_ownership) {
+      const message = `${address} has take_ownership, so it takes over objects of its chart that exist, and "destroy" deletes them.`;
+      this.problems.push(
+        about({ place: address }, warning('cannot-adopt', message, `Remove that, or ${PER_CLUSTER}.`)),
+      );
+    }
     // A module that other roots may call gets the same files from each of them.
     if (scope.module.folder.startsWith('..')) override();
 
@@ -156,6 +178,7 @@ class Generator {
     } catch (thrown) {
       if (!(thrown instanceof NotKnown)) throw thrown;
       for (const name of scope.locals.keys()) if (!localsBefore.has(name)) scope.locals.delete(name);
+      if (type === KUBECTL && !(thrown instanceof NewCluster)) this.unchecked.push(address);
       const remedy = `Make that depend only on variables, locals and files, or ${PER_CLUSTER}.`;
       leave(`its object cannot be looked up, because ${thrown.message}`, remedy, 'computed-name');
       return;
@@ -163,13 +186,12 @@ class Generator {
     override();
     if (!scope.module.folder.startsWith('..') && (contents ?? canBeOff)) overrides.requireSameName(block);
     this.imports.push(importOf(scope, calls, block, ifReused === 'off'));
-    if (type === KUBECTL && !kind) this.mayBeSecrets.push(address);
     const name = constantIn(declaredField(block, 'metadata', 'name') ?? '');
     this.resources.push({
       address,
       object: kind && name && `${kind} ${name}`,
       action: 'create',
-      reason: REASONS[ifFound],
+      reason: kind === 'Secret' || type === RELEASE ? IF_UNSEEN : REASONS[ifFound],
     });
   }
 
@@ -177,7 +199,7 @@ class Generator {
     return blocksOf(this.root.module, 'import').some(({ body }) => bare(body.to).replace(/\[.*?\]+/g, '') === address);
   }
 
-  /** Only the kubernetes provider can look an object up. */
+  /** Only the kubernetes provider can look an object up. Empty for a release whose cluster none reaches. */
   private lookupProvider(scope: Scope, block: Block): string {
     const own = scope.provider(bare(block.body.provider) || providerNameOf(block.path[1] ?? ''));
     if (own.includes('[')) throw new NotKnown('its provider has several instances');
@@ -186,19 +208,25 @@ class Generator {
     try {
       this.root.restate(expressionOf(settingsOf(own)));
     } catch (thrown) {
-      throw thrown instanceof NotKnown ? new NotKnown(thrown.message.replace(/^it/, `provider ${own}`)) : thrown;
+      throw thrown instanceof NotKnown ? new NewCluster(thrown.message.replace(/^it/, `provider ${own}`)) : thrown;
     }
-    if (block.path[1] !== KUBECTL) return own;
+    const isRelease = block.path[1] === RELEASE;
+    if (block.path[1] !== KUBECTL && !isRelease) return own;
     const clusterOf = (reference: string): Fields =>
       filterEntries(
-        pick(settingsOf(reference), ['host', 'config_path', 'config_paths', 'config_context']),
+        pick({ ...settingsOf(reference), ...firstBlock(settingsOf(reference).kubernetes) }, [
+          'host',
+          'config_path',
+          'config_paths',
+          'config_context',
+        ]),
         (_, value) => !!value,
       );
     const aliases = blocksOf(this.root.module, 'provider').map(({ address }) => address.replace('provider.', ''));
-    const twin = ['kubernetes', ...aliases].find(
+    const twin = (isRelease ? aliases : ['kubernetes', ...aliases]).find(
       (one) => /^kubernetes\b/.test(one) && sameJson(clusterOf(one), clusterOf(own)),
     );
-    if (twin) return twin;
+    if (twin || isRelease) return twin ?? '';
     const message = `${scope.prefix}${block.address} would overwrite what exists, and no kubernetes provider reaches its cluster to look first.`;
     const remedy = `Add a kubernetes provider to the root module, with the host, config_path and config_context of provider ${own}.`;
     this.problems.push(error('cannot-adopt', message, remedy));
@@ -216,11 +244,8 @@ function whyNeeded(module: Module, block: Block, isTyped: boolean): string | und
 
 function obstacleTo(block: Block): string | undefined {
   const writer = writerOf(block.path[1] ?? '');
-  if (writer === 'release') return 'looking a release up would copy its Secret into the state';
   if (writer === 'patch') return 'it is meant to change an object that exists';
   if (writer === 'unknown') return 'what it writes is not known';
-  if (constantIn(declaredField(block, 'kind') ?? '') === 'Secret')
-    return "looking a Secret up would copy someone's values into the state";
   if (!declaredField(block, 'metadata', 'name') || !declaredField(block, 'kind') || !declaredField(block, 'apiVersion'))
     return 'it declares no name, or no kind';
   return undefined;
@@ -248,6 +273,8 @@ function recordOf(scope: Scope, calls: readonly Block[], block: Block): Fields {
     filterEntries(declared, (_, value) => value !== undefined),
     (value = '') => scope.restate(value),
   );
+  const digest = digestOf(scope, block);
+  if (digest) fields.digest = digest;
   const instances = scope.instancesOf(block);
   const varies = (_: string, expression: string): boolean =>
     !!instances && constantIn(expression) === undefined && expression !== 'true';
@@ -267,10 +294,22 @@ function recordOf(scope: Scope, calls: readonly Block[], block: Block): Fields {
     ),
     ...(!isEmpty(each) && { each }),
     ...(type === KUBECTL && { applies: true }),
+    ...(type === RELEASE && { release: true }),
     ...((type === KUBECTL || type.startsWith('kubernetes_namespace')) && { leaves_mark: true }),
     ...(repetitionOf(block) === 'count' && { counted: true }),
     ...(IMPORT_IDS[type] ?? { import_id: '%[4]s%[3]s', import_namespace: '%s/' }),
   };
+}
+
+/** An expression that changes when a manifest is edited. One that is written in place is not copied for this. */
+function digestOf(scope: Scope, block: Block): string | undefined {
+  const manifest = block.body.manifest ?? block.body.yaml_body;
+  const kind = declaredField(block, 'kind') ?? '';
+  if (manifest === undefined || constantIn(kind) === 'Secret') return undefined;
+  const expression = expressionOf(manifest);
+  // If its kind is read from the whole expression, the root module can evaluate that.
+  if (kind.includes(expression)) return `sha256(jsonencode(${scope.restate(expression)}))`;
+  return literal(createHash('sha256').update(expression).digest('hex').slice(0, 12));
 }
 
 function importOf(scope: Scope, calls: readonly Block[], block: Block, gainsCount: boolean): Fields {

@@ -1,17 +1,20 @@
 import { createHash } from 'node:crypto';
-import { type Fields, fieldsAt, isEmpty, mapStrings, omit } from '../../../kubernetes/objects/object';
+import { type Fields, fieldsAt, isEmpty, listAt, mapStrings, omit } from '../../../kubernetes/objects/object';
 import { MANIFEST } from '../../emit/address';
 import { escapeText, evaluated } from '../../emit/expression';
 import { firstBlock } from '../writers';
 import { type Block, blocksOf, type Module, repetitionOf } from './configuration';
-import { declaredAttribute, declaredField } from './declared';
-import { EXISTING } from './lookups';
+import { declaredAttribute, declaredField, RELEASE } from './declared';
+import { EXISTING, UNCHECKED } from './lookups';
+import { overwriteGuard } from './overwrite-guard';
 import { REFERENCE } from './scope';
 import { bare, constantIn, expressionOf, rewriteTemplate } from './syntax';
 
 const PATH = 'brownfield_path';
 /** An override file cannot restate these. */
 const FIXED = ['lifecycle', 'dynamic', 'provisioner', 'connection', 'precondition', 'validation'];
+/** By type, where it is not `id`. Any upgrade makes a release's id unknown, so its guard cannot see a replacement. */
+const IDENTITIES: Readonly<Record<string, string>> = { [MANIFEST]: 'object.metadata.uid', [RELEASE]: 'name' };
 const READS_WHOLE_BLOCKS = ['depends_on', 'provider', 'providers'];
 
 /** A resource's first nested block, if that is `metadata`. Terraform's patterns cannot recurse. */
@@ -107,6 +110,7 @@ export class Overrides {
   private readonly copied: Record<string, Fields> = {};
   private readonly switchable = new Map<string, Block>();
   private readonly guards: Record<string, Fields> = {};
+  private readonly applying = new Set<Block>();
 
   constructor(module: Module, isRoot: boolean) {
     this.module = module;
@@ -156,7 +160,7 @@ export class Overrides {
    */
   guard(block: Block): void {
     const { address } = block;
-    const [, type, label] = block.path;
+    const [, type = '', label] = block.path;
     // Users' state holds this name and its keys, so they never change.
     const name = `brownfield_${type}-${label}`;
     if (name in this.guards) return;
@@ -164,13 +168,31 @@ export class Overrides {
     this.locals[imports] = evaluated(`lookup(local.brownfield_guarded_here, "${address}", [])`);
     const staysIn = (entry: string): string => {
       const key = repetitionOf(block) ? `[${entry}.key]` : this.switchable.has(address) ? '[0]' : '';
-      return `${address}${key}.${type === MANIFEST ? 'object.metadata.uid' : 'id'} != local.brownfield_why`;
+      return `${address}${key}.${IDENTITIES[type] ?? 'id'} != local.brownfield_why`;
     };
     this.guards[name] = {
       for_each: evaluated(`{for o in local.${imports} : o.at => o if o.action == "adopt" ? ${staysIn('o')} : true}`),
       triggers_replace: evaluated(`each.value.action == "create" ? true : ${staysIn('each.value')}`),
       lifecycle: { prevent_destroy: true },
     };
+  }
+
+  /** Stops the plan before a resource that overwrites is created for an object that exists. */
+  requireHeld(block: Block): void {
+    this.applying.add(block);
+  }
+
+  /** Has Helm refuse a name that is in use. A release that the state holds keeps its arguments. False if Helm does anyway. */
+  installOnly(block: Block): boolean {
+    const lenient = ['upgrade_install', 'replace'].filter((argument) => block.body[argument]);
+    if (lenient.length === 0) return false;
+    const lifecycle = firstBlock(block.body.lifecycle);
+    const ignored = listAt(lifecycle, 'ignore_changes').map((path) => bare(path));
+    this.set(block, Object.fromEntries(lenient.map((argument) => [argument, false])));
+    if (bare(lifecycle.ignore_changes) !== 'all')
+      this.set(block, { lifecycle: { ignore_changes: [...ignored, ...lenient] } });
+    this.requireUnchanged(block);
+    return true;
   }
 
   /** Stops the plan if the root looked up another object than the resource now names. */
@@ -182,11 +204,15 @@ export class Overrides {
 
   passOn(call: Block): void {
     const path = `${this.isRoot ? '' : `\${var.${PATH}}`}${call.address}${keyOf(call)}.`;
-    this.set(call, { [EXISTING]: evaluated(this.existing), [PATH]: path });
+    this.set(call, {
+      [EXISTING]: evaluated(this.fromRoot(EXISTING)),
+      [UNCHECKED]: evaluated(this.fromRoot(UNCHECKED)),
+      [PATH]: path,
+    });
   }
 
   get isNeeded(): boolean {
-    return this.changed.size > 0 || !isEmpty(this.guards);
+    return this.changed.size > 0 || !isEmpty(this.guards) || this.applying.size > 0;
   }
 
   /** Terraform JSON: new blocks, and the arguments that replace the user's. */
@@ -216,11 +242,18 @@ export class Overrides {
         default: {},
         description: "Set by the root module: the objects that are someone else's, by address.",
       },
+      [UNCHECKED]: {
+        type: 'set(string)',
+        default: [],
+        description:
+          'Set by the root module: the resources that may not be created, since they could overwrite an object.',
+      },
       [PATH]: { type: 'string', default: '', description: "Set by the root module: this module's address." },
     };
+    const existing = this.fromRoot(EXISTING);
     const here = this.isRoot
-      ? evaluated(this.existing)
-      : evaluated(`{for at, o in ${this.existing} : trimprefix(at, var.${PATH}) => o if startswith(at, var.${PATH})}`);
+      ? evaluated(existing)
+      : evaluated(`{for at, o in ${existing} : trimprefix(at, var.${PATH}) => o if startswith(at, var.${PATH})}`);
     const locals = {
       '//': "The objects of this module that are someone else's, and the arguments that the overrides replace.",
       brownfield_here: here,
@@ -242,18 +275,20 @@ export class Overrides {
     const moved = [...this.switchable.values()]
       .filter((block) => !repetitionOf(block))
       .map(({ address }) => ({ from: address, to: `${address}[0]` }));
+    const overwrites = overwriteGuard([...this.applying], this.fromRoot(UNCHECKED), this.isRoot ? '""' : `var.${PATH}`);
+    const guards = { ...this.guards, ...overwrites?.resources };
     const blocks = {
       ...(moved.length > 0 && { moved }),
       ...(!this.isRoot && { variable }),
-      locals: isChecked ? [locals, checks] : [locals],
-      ...(!isEmpty(this.guards) && { resource: { terraform_data: this.guards } }),
+      locals: [locals, ...(isChecked ? [checks] : []), ...(overwrites ? [overwrites.locals] : [])],
+      ...(!isEmpty(guards) && { resource: { terraform_data: guards } }),
       ...(isChecked && { output: { brownfield_files: UP_TO_DATE } }),
     };
     return { blocks, overrides };
   }
 
-  private get existing(): string {
-    return `${this.isRoot ? 'local' : 'var'}.${EXISTING}`;
+  private fromRoot(name: string): string {
+    return `${this.isRoot ? 'local' : 'var'}.${name}`;
   }
 
   /** An argument as the user wrote it, by name unless only its own block can evaluate it. */

@@ -58,12 +58,12 @@ export function adoptStackPortably(
   return report;
 }
 
-/** Below `depth` levels of labels, ours replace theirs. */
+/** Below `depth` levels of labels, ours replace theirs. A `lifecycle` is merged, as from an override file. */
 function merged(theirs: unknown, ours: unknown, depth: number): Fields {
   const both = mapValues(fieldsAt(ours), (own, key) => {
     const other = fieldsAt(theirs)[key];
     if (depth > 0 && isList(own) && isList(other)) return [...other, ...own];
-    return depth > 0 && isFields(own) ? merged(other, own, depth - 1) : own;
+    return (depth > 0 || key === 'lifecycle') && isFields(own) ? merged(other, own, depth - 1) : own;
   });
   return { ...fieldsAt(theirs), ...both };
 }
