@@ -99,3 +99,18 @@ test('a reused release that an expression reads is blocked', async () => {
   stack.addOverride('output.status.value', '${helm_release.x.status}');
   expect(() => stack.toTerraform()).toThrow('cannot be switched off');
 });
+
+test.each([
+  [{ team: 'theirs' }, 'all'],
+  [undefined, undefined],
+])('a kubectl_manifest that matches is applied only if it keeps what kubectl applied (%j)', async (labels, ignored) => {
+  const declared = { ...configMap('web', { a: 'same' }), metadata };
+  const applied = { ...declared, metadata: { ...metadata, labels } };
+  const annotations = { 'kubectl.kubernetes.io/last-applied-configuration': JSON.stringify(applied) };
+  const live = [{ ...applied, metadata: { ...applied.metadata, annotations } }];
+  const { stack, report } = adopting('kubectl_manifest', { yaml_body: JSON.stringify(declared) }, { live });
+  await report;
+  stack.addOverride('output.name.value', '${kubectl_manifest.x.name}');
+  const { lifecycle } = stack.toTerraform().resource.kubectl_manifest.x;
+  expect([lifecycle.prevent_destroy, lifecycle.ignore_changes]).toEqual([true, ignored]);
+});

@@ -33,6 +33,8 @@ interface TakenRelease {
   readonly ifHeld?: string;
   /** How the user accepts it. */
   readonly adoptRule: string;
+  /** How the user accepts a revision that changes nothing, where only another state's claim stands against that. */
+  readonly reuseRule?: string;
 }
 
 export interface Decided {

@@ -14,7 +14,7 @@ import {
 import { redactText } from '../../secrets/text/mask';
 import { unique } from '../../support/collections';
 import { MANIFEST } from '../emit/address';
-import { literal } from '../emit/expression';
+import { evaluated, literal } from '../emit/expression';
 import { condition } from '../emit/stack';
 import type { Decided } from './decided';
 import type { Block, BlockSource } from './model';
@@ -38,7 +38,11 @@ export function isUnedited(
 ): { expression: string; templates: string[] } | undefined {
   // Not even a digest of a Secret's values is stored.
   if (members.some(isSecret)) return undefined;
-  const each = members.map(({ instance }) => inputsIn(source.body, instance.values, instance.unknown));
+  const each = members.map(({ instance: { values, unknown } }) =>
+    writerOf(block.type) === 'release'
+      ? inputsIn(...withBareVersion(source.body, values), unknown)
+      : inputsIn(source.body, values, unknown),
+  );
   const templates = [...(each[0]?.keys() ?? [])].filter((template) => each.every((one) => one.has(template)));
   const digests = each.map((one) =>
     sha256(jsonencode(templates.map((template) => asText(one.get(template))))).slice(0, 6),
@@ -47,6 +51,17 @@ export function isUnedited(
   const hasSameInputs = `contains(${literal(unique(digests).sort())}, substr(sha256(jsonencode(${values})), 0, 6))`;
   const tests = [...hasSameText(block, source), ...(templates.length > 0 ? [hasSameInputs] : [])];
   return tests.length > 0 ? { expression: tests.join(' && '), templates } : undefined;
+}
+
+/** The helm provider plans the version as the chart spells it, with or without a "v". */
+function withBareVersion(body: Fields, values: Fields): [Fields, Fields] {
+  const [template, planned] = [body.version, values.version];
+  if (typeof template !== 'string' || !template.includes('${') || typeof planned !== 'string') return [body, values];
+  const version = planned.replace(/^v/, '');
+  return [
+    { ...body, version: evaluated(`trimprefix(coalesce("${template}", ${literal(version)}), "v")`) },
+    { ...values, version },
+  ];
 }
 
 /** But for its layout. */

@@ -19,7 +19,15 @@ export function wouldRestart({ type }: Block, { live }: Taken): boolean {
   return !!pod && ['automountServiceAccountToken', 'enableServiceLinks'].some((field) => at(pod, field) === undefined);
 }
 
-export function hasMoreFields(applied: unknown, declared: unknown): boolean {
+/** As kubectl does, a kubectl_manifest removes what an earlier "kubectl apply" set and it does not declare. */
+export function losesAppliedFields({ live, declared }: Taken): boolean {
+  const { lastApplied, labels = {} } = live.metadata;
+  // A snapshot does not say which labels were applied.
+  const mayBeLost = (key: string): boolean => !RESTORED_KEY.test(key) && declared.metadata.labels?.[key] === undefined;
+  return lastApplied !== undefined && (hasMoreFields(lastApplied, declared) || Object.keys(labels).some(mayBeLost));
+}
+
+function hasMoreFields(applied: unknown, declared: unknown): boolean {
   return Object.entries(fieldsAt(applied)).some(([key, value]) =>
     isFields(value) ? hasMoreFields(value, at(declared, key)) : at(declared, key) === undefined,
   );
@@ -46,10 +54,6 @@ export function losesHiddenKeys({ declared, live }: Taken): boolean {
     const isAddedTo = Object.keys(declared.metadata[map] ?? {}).some((key) => !keys.includes(key));
     return isAddedTo && keys.length > 0 && keys.every((key) => isHidden(['metadata'], key));
   });
-}
-
-export function changesKeys({ declared, live }: Taken): boolean {
-  return mismatches(declared, live).some((one) => one.live !== undefined);
 }
 
 /** Whether applying the declared object would change nothing. A CRD's versions are replaced as a whole. */

@@ -9,7 +9,7 @@ import { computedFields } from '../emit/computed-fields';
 import { countIf, toTerraformValue } from '../emit/expression';
 import { ignoredBy } from './block-source';
 import type { Decided, Setting, Taken, Treatment } from './decided';
-import { hasMoreFields, isAsDeclared, losesHiddenKeys, othersIn, wouldRestart } from './import-effects';
+import { isAsDeclared, losesAppliedFields, losesHiddenKeys, othersIn, wouldRestart } from './import-effects';
 import { leavingOutReused } from './left-out';
 import type { Block } from './model';
 import { treatRelease } from './releases/treatment';
@@ -40,8 +40,10 @@ export function treat(
   const partly =
     isPartlyOff && leavingOutReused(block, members, setting, (rest) => treatAsDecided(block, rest, setting));
   if (partly) return partly;
+  const isHarmless = (taken: Taken): boolean =>
+    !wouldRestart(block, taken) && (writer !== 'kubectl' || taken.isForced || !losesAppliedFields(taken));
   const written = members.map((member) =>
-    member.taken?.isEditable && !wouldRestart(block, member.taken) ? asWritten(member) : member,
+    member.taken?.isEditable && isHarmless(member.taken) ? asWritten(member) : member,
   );
   const treatment = treatAsDecided(block, written, setting);
   return treatment.is === 'applied' ? { treatment, members: written } : asDecided;
@@ -87,8 +89,7 @@ function switchedOff({ type, name, repetition }: Block): Treatment {
 function importedByKubectl(taken: readonly Taken[], areAllTaken: boolean): Treatment {
   if (areAllTaken && taken.every(({ intent }) => intent !== 'write')) return FROZEN;
   const isChanged = (one: Taken): boolean =>
-    (kindOf(one.live) !== NAMESPACE && !isAsDeclared(one)) ||
-    hasMoreFields(one.live.metadata.lastApplied, one.declared);
+    (kindOf(one.live) !== NAMESPACE && !isAsDeclared(one)) || losesAppliedFields(one);
   if (taken.some((one) => one.intent !== 'write' && isChanged(one)))
     return {
       is: 'manual',
@@ -97,7 +98,7 @@ function importedByKubectl(taken: readonly Taken[], areAllTaken: boolean): Treat
     };
   const caveat =
     'as kubectl does, it removes the fields that an earlier "kubectl apply" set and that it does not declare';
-  const isLossy = taken.some(({ live, declared }) => hasMoreFields(live.metadata.lastApplied, declared));
+  const isLossy = taken.some(losesAppliedFields);
   return { is: 'applied', override: { lifecycle: PROTECTED }, caveat: isLossy ? caveat : undefined };
 }
 

@@ -47,11 +47,14 @@ function decideExisting(subject: Subject, release: ExistingRelease): Decision {
   const bar = hindrance?.reason ?? (release.isImportable ? undefined : 'its records are in another namespace');
   const ifHeld = bar ? `is not safe: ${bar}` : (release.disturbanceIfHeld ?? leak);
   const asDeclared = bar ? ifHeld : difference ? `would change it, since it ${difference}` : disturbance;
+  const isLiftedByReuse =
+    isWrittenByTerraform && !isShared && release.isImportable && !(release.disturbanceIfHeld ?? leak);
+  const reuseRule = isLiftedByReuse ? ruleOf(subject, 'reuse') : undefined;
   const decided = (intent: Intent, reason: string, problems: readonly Problem[] = []): Decision => ({
     action: instance.isInState ? 'unchanged' : intent === 'write' ? 'adopt' : 'reuse',
     reason,
     problems,
-    taken: takenRelease(subject, intent, { asDeclared, ifHeld }),
+    taken: takenRelease(subject, intent, { asDeclared, ifHeld, reuseRule }),
   });
   const shown = `${about}: the provider does not mask the values of a release that it imports, so the first plan prints them.`;
   const exposure =

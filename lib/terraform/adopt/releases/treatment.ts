@@ -32,9 +32,10 @@ export function treatRelease(members: readonly Decided[]): Treatment {
   }
   const disturbed = reused.find(({ release }) => (canBeHeld ? release?.ifHeld : release?.asDeclared) !== undefined);
   if (disturbed?.release) {
-    const { ifHeld, asDeclared, adoptRule } = disturbed.release;
+    const { ifHeld, asDeclared, adoptRule, reuseRule } = disturbed.release;
     const why = `its resource cannot be switched off, and the upgrade that follows an import ${(canBeHeld ? ifHeld : asDeclared) ?? ''}`;
-    return { is: 'manual', why, step: `${split} Or accept that upgrade with ${adoptRule}.` };
+    const shared = canBeHeld && reuseRule ? ` Or import it unchanged, as a new revision, with ${reuseRule}.` : '';
+    return { is: 'manual', why, step: `${split}${shared} Or accept that upgrade with ${adoptRule}.` };
   }
   const caveat = 'it cannot be switched off, so it is imported as it is declared, and an edit to it will be applied';
   return { is: 'applied', override, caveat: reused.length > 0 ? caveat : undefined };
