@@ -249,6 +249,8 @@ test("someone else's Secret is neither overwritten unasked nor stored", async ()
   const flags = [all, '-var=brownfield_adopt=["Secret/default/s-adopted"]'];
   await succeed(tf('plan', ...flags, '-replace=module.app.kubectl_manifest.it["s-older"]'));
   expect(await refusal('destroy', ...flags)).toContain('prevent_destroy');
+  project.write({ 'extra.tf': 'resource "terraform_data" "extra" {}' });
+  await succeed(tf('import', ...flags, 'terraform_data.extra', 'by-hand'));
 
   const more = [names('s-adopted', 's-other'), flags[1]];
   await succeed(

@@ -30,21 +30,28 @@ export function overwriteGuard(
       brownfield_ids: Object.fromEntries(blocks.map((block) => [block.address, idsOf(block)])),
       brownfield_applied_here:
         '${{for at, o in local.brownfield_here : "${at} ${o.id}" => merge(o, {at = at}) if o.applies && o.action != "off"}}',
-      // In later plans the id is also unknown when the resource is replaced.
+      brownfield_unasked_here: '${{for key, o in local.brownfield_applied_here : key => o if o.unasked}}',
+      // For the message alone, since "terraform import" has no plantimestamp().
       brownfield_suspects: evaluated(
-        `{for key, o in local.brownfield_applied_here : o.at => o.id if o.unasked && terraform_data.${FIRST_PLAN}[key].input == plantimestamp()}`,
+        `[for key, o in local.brownfield_unasked_here : o.id if terraform_data.${FIRST_PLAN}[key].input == plantimestamp()]`,
       ),
       brownfield_prefix: evaluated(`replace(${path}, "/\\\\[(\\\\d+|\\".*?\\")\\\\]/", "")`),
       brownfield_appliers: blocks.map(({ address }) => address),
       brownfield_unseen: evaluated(
         `[for at in local.brownfield_appliers : at if contains(${unchecked}, "\${local.brownfield_prefix}\${at}")]`,
       ),
-      brownfield_suspect_ids:
-        '${[for at, id in local.brownfield_suspects : local.brownfield_ids[split("[", at)[0]][trimprefix(at, split("[", at)[0])]]}',
+      brownfield_unasked_ids:
+        '${{for key, o in local.brownfield_unasked_here : key => local.brownfield_ids[split("[", o.at)[0]][trimprefix(o.at, split("[", o.at)[0])]}}',
       brownfield_unseen_ids: '${flatten([for at in local.brownfield_unseen : values(local.brownfield_ids[at])])}',
-      brownfield_must_be_held: '${concat(local.brownfield_suspect_ids, local.brownfield_unseen_ids)}',
+      // Either id will do: after the first apply, the resource's own is also unknown when it is replaced.
+      brownfield_held: [
+        evaluated(
+          `[for key, id in local.brownfield_unasked_ids : anytrue([id != "", terraform_data.${FIRST_PLAN}[key].id != ""])]`,
+        ),
+        '${[for id in local.brownfield_unseen_ids : id != ""]}',
+      ],
       brownfield_if_suspect:
-        'one of ${join(", ", values(local.brownfield_suspects))} exists outside this state: list it in the variable brownfield_reuse or brownfield_adopt',
+        'one of ${join(", ", local.brownfield_suspects)} exists outside this state: list it in the variable brownfield_reuse or brownfield_adopt',
       brownfield_unseen_list: '${join(", ", formatlist("%s%s", local.brownfield_prefix, local.brownfield_unseen))}',
       brownfield_if_unseen:
         '${local.brownfield_unseen_list} may overwrite what exists: check, and list it in the variable brownfield_overwrite',
@@ -62,7 +69,7 @@ export function overwriteGuard(
         lifecycle: { ignore_changes: ['input'] },
       },
       brownfield_overwrites_nothing: {
-        for_each: '${{for id in local.brownfield_must_be_held : id => id if id == local.brownfield_why_not}}',
+        for_each: '${{for i, held in flatten(local.brownfield_held) : i => local.brownfield_why_not if !held}}',
       },
     },
   };
