@@ -161,3 +161,32 @@ test('a forgotten --var-file does not switch a reused resource on again', async 
   expect(existsSync(join(root.folder, 'infra/brownfield_modules'))).toBe(false);
   expect(await succeed(root.tf('plan'))).toContain('No changes');
 });
+
+test.each(['downloaded', 'shared'])('the block of a %s module can be moved, let go, and renamed', async (kind) => {
+  await cluster.create(configMap(kind, 'newer'));
+  const root = await project();
+  const source = kind === 'shared' ? '../repository/modules/app' : root.source('v3');
+  const call = (name: string, more: string = '') =>
+    root.write({ 'infra/main.tf': `module "${name}" {\n source = "${source}"\n name = "${kind}"\n}\n${more}` });
+  const followRemedy = async () => {
+    const [{ remedy }] = JSON.parse((await root.try('adopt', 'infra', '--json')).stdout).problems;
+    await succeed(root.exec('sh', ['-c', remedy.replace(/.*adopt again: /, '')]));
+  };
+  call('first');
+  await succeed(root.tf('init'));
+  await root.run('adopt', 'infra', '--on-existing', 'adopt');
+  await succeed(root.tf('apply', '-auto-approve'));
+
+  call('second', 'moved {\n from = module.first\n to = module.second\n}');
+  await followRemedy();
+  await root.run('adopt', 'infra');
+  expect(await succeed(root.tf('apply', '-auto-approve'))).toContain('0 added, 0 changed, 0 destroyed');
+
+  call('third');
+  await followRemedy();
+  await root.run('adopt', 'infra', '--on-existing', 'reuse');
+  call('fourth');
+  await root.run('adopt', 'infra');
+  expect(await succeed(root.tf('plan'))).toContain('No changes');
+  expect(await cluster.get('configmap', kind)).toMatchObject(configMap(kind, 'newer'));
+});

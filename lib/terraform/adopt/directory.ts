@@ -23,7 +23,7 @@ import { forgottenVariables, SWITCHED_OFF, switchedOffIn } from './forgotten-var
 import { parseGuardKey } from './guard';
 import { configurationIn, ModuleTree, type StandIns } from './module-files';
 import { settingsProbes } from './provider-settings';
-import { fatesIn, guardKeysIn, instancesIn, labelsIn } from './read-plan';
+import { fatesIn, guardKeysIn, instancesIn, isConfigured, labelsIn } from './read-plan';
 import { reportOn } from './report';
 import { linkSharedModules } from './shared-modules';
 import { hasLinkedModules, isNone, type Terraform, type Trial, trialPlan } from './trial-plan';
@@ -84,7 +84,11 @@ async function adoptWith(workFolder: string, directory: string, options: Directo
     );
   let decisions = await decide();
   const imports: Guarded = { applied, pending: keysFor(decisions, tree.guardKeys()) };
-  const wording = { ...wordingFor(directory, program), ...options.stackWording };
+  const hasLostBlock = [...guarded].some((key) => !isConfigured(parseGuardKey(key)?.address ?? '', bare.plan));
+  const wording = {
+    ...wordingFor(directory, program, hasLostBlock ? tree.overrideFiles() : []),
+    ...options.stackWording,
+  };
   const undeclared = reportOnEndangered(imports, fatesIn(bare.plan), wording);
   if (undeclared) return { ...undeclared, written: [], removed: [] };
   const earlier = readChoices(tree.remembered(CHOICES));
@@ -150,8 +154,13 @@ function keysFor(decisions: readonly Decided[], keys: readonly string[]): string
   return keys.filter((key) => clusters.length === 0 || clusters.includes(parseGuardKey(key)?.clusterId ?? ''));
 }
 
-function wordingFor(directory: string, program: string): Wording {
+/** @param inTheWay Terraform runs no command while an override names a block that is gone. */
+function wordingFor(directory: string, program: string, inTheWay: readonly string[]): Wording {
+  const paths = inTheWay.map((path) => shellWord(join(directory, path)));
+  const before = [...paths.map((path) => `mv ${path} ${path}.off`), `${program} -chdir=${shellWord(directory)} get`];
+  const after = paths.map((path) => `mv ${path}.off ${path}`);
   return {
+    around: paths.length > 0 ? (commands) => [[...before, commands].join(' && '), ...after].join('; ') : undefined,
     stateCommand: (subcommand) => `${program} -chdir=${shellWord(directory)} state ${subcommand}`,
     undo: 'If you did not mean that, give adopt the --var and --var-file that you apply with, or undo the edit.',
     again: 'adopt again',

@@ -35,6 +35,8 @@ export interface Guarded {
 export interface Wording {
   /** The start of a command that edits the state. */
   readonly stateCommand: (subcommand: 'rm' | 'mv') => string;
+  /** What must be done before and after such commands. */
+  readonly around?: (commands: string) => string;
   /** What to do if the user did not mean it. */
   readonly undo: string;
   readonly again: string;
@@ -52,7 +54,7 @@ interface Endangered {
 export function reportOnEndangered(
   { applied, pending = [] }: Guarded,
   fates: ReadonlyMap<string, Fate>,
-  { stateCommand, undo, again }: Wording,
+  { stateCommand, around = (commands) => commands, undo, again }: Wording,
 ): AdoptionReport | undefined {
   const addressesIn = (keys: readonly string[]): string[] => keys.flatMap((key) => parseGuardKey(key)?.address ?? []);
   const guarded = addressesIn(applied);
@@ -82,10 +84,12 @@ export function reportOnEndangered(
   );
   const remedyFor = ({ address, isInState, movedTo }: Endangered): string => {
     if (movedTo !== undefined && keysOf(address).length > 0)
-      return `Move its guard too, and then ${again}: ${moveGuard(address, movedTo)}`;
+      return `Move its guard too, and then ${again}: ${around(moveGuard(address, movedTo))}`;
     if (movedTo !== undefined) return 'Its guard is not in the state yet. Undo the move, apply, and then move it.';
-    const ifMoved = isInState ? undo : `If you moved it, move its guard too: ${moveGuard(address, 'NEW_ADDRESS')}.`;
-    return `${ifMoved} To let go of what is listed here, and leave it in the cluster, run this and then ${again}: ${letGo}`;
+    const ifMoved = isInState
+      ? undo
+      : `If you moved it, move its guard too: ${around(moveGuard(address, 'NEW_ADDRESS'))}.`;
+    return `${ifMoved} To let go of what is listed here, and leave it in the cluster, run this and then ${again}: ${around(letGo)}`;
   };
   const report: AdoptionReport = {
     version: 1,

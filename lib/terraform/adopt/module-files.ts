@@ -74,8 +74,11 @@ export class ModuleTree {
   readonly calls: readonly Call[];
   private readonly downloads: Download[] = [];
 
-  /** @param dataFolder Where `init` keeps what it installs. */
-  constructor(root: string, dataFolder: string) {
+  /**
+   * @param dataFolder Where `init` keeps what it installs.
+   * @param isDeclared By a call's key. Terraform goes on listing a call that was renamed or removed.
+   */
+  constructor(root: string, dataFolder: string, isDeclared: (key: string) => boolean = () => true) {
     this.root = root;
     const manifest = join(dataFolder, 'modules', 'modules.json');
     const installed = (existsSync(manifest) ? readJson(manifest) : undefined) as ModuleManifest | undefined;
@@ -98,8 +101,10 @@ export class ModuleTree {
       }
     }
     this.folders = folders;
-    this.calls = calls;
-    this.local = unique([ROOT_FOLDER, ...calls.map(({ folder }) => folder)]).filter((folder) =>
+    this.calls = calls.filter(({ key }) => isDeclared(key));
+    // A folder that is no longer called may still have files to remove.
+    const own = calls.filter(({ key, folder }) => isDeclared(key) || !isWithin(folder, LINKED_MODULES));
+    this.local = unique([ROOT_FOLDER, ...own.map(({ folder }) => folder)]).filter((folder) =>
       existsSync(join(root, folder)),
     );
     for (const folder of this.local) for (const name of OUR_FILES) this.requireOursOrAbsent(folder, name);
@@ -140,6 +145,11 @@ export class ModuleTree {
     return [join(folder, OVERRIDES), ...linked].flatMap((path) =>
       listAt(this.earlier(path), 'resource', type, name, 'lifecycle', 'ignore_changes').map(String),
     );
+  }
+
+  /** The override files of the last run that Terraform reads whatever the others say. */
+  overrideFiles(): string[] {
+    return this.local.map((folder) => join(folder, OVERRIDES)).filter((path) => existsSync(join(this.root, path)));
   }
 
   /** Contents by path, from the root. */

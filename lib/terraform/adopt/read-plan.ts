@@ -82,6 +82,13 @@ export function labelsIn(plan: TerraformPlan): string[] {
     .flatMap(({ name }) => name ?? []);
 }
 
+/** Whether the configuration has the block of a resource instance. */
+export function isConfigured(address: string, plan: TerraformPlan): boolean {
+  const steps = stepsOf(address);
+  const module = moduleCalledBy(callsIn(steps.slice(0, -2).join('.')), plan);
+  return items(module?.resources).some((one) => one.address === steps.slice(-2).join('.'));
+}
+
 export function moduleCalledBy(calls: readonly string[], plan: TerraformPlan): ModuleConfiguration | undefined {
   let module = plan.configuration?.root_module;
   for (const call of calls) module = module?.module_calls?.[call]?.module;
@@ -107,8 +114,11 @@ function repetitionOf(index: unknown): Block['repetition'] {
 
 /** The names of the calls in `module.a["key"].module.b`. */
 function callsIn(address: string = ''): string[] {
-  const steps = address.replace(/\[("(\\.|[^"\\])*"|\d+)\]/g, '').split('.');
-  return steps.filter((_, index) => index % 2 === 1);
+  return stepsOf(address).filter((_, index) => index % 2 === 1);
+}
+
+function stepsOf(address: string): string[] {
+  return address.replace(/\[("(\\.|[^"\\])*"|\d+)\]/g, '').split('.');
 }
 
 /** A plan does not show lifecycle blocks. Where the resource is not found in the text, any of the module's counts. */

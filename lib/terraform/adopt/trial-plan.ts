@@ -5,6 +5,7 @@ import { codeOf } from '../../support/errors';
 import { run } from '../../support/process';
 import type { TerraformPlan } from '../run/json';
 import { LINKED_MODULES, makeStandIns, ModuleTree, OUR_FILES, type StandIns } from './module-files';
+import { moduleCalledBy } from './read-plan';
 
 export interface Terraform {
   readonly program: string;
@@ -48,15 +49,15 @@ export async function trialPlan(
   const inputs = [...variableFiles.map((path) => `-var-file=${path}`), ...variables.map((one) => `-var=${one}`)];
   const flags = ['-no-color', '-input=false', '-lock=false', `-out=${saved}`];
   const found = movesModules ? await run(program, ['get', '-no-color'], options) : undefined;
-  const plan = [...(startFolder ? [`-chdir=${cwd}`] : []), 'plan', ...flags, ...inputs];
-  const planned = found?.ok === false ? found : await run(program, plan, { ...options, cwd: startFolder ?? cwd });
+  const command = [...(startFolder ? [`-chdir=${cwd}`] : []), 'plan', ...flags, ...inputs];
+  const planned = found?.ok === false ? found : await run(program, command, { ...options, cwd: startFolder ?? cwd });
   const shown = planned.ok ? await run(program, ['show', '-json', saved], options) : planned;
   signal?.throwIfAborted();
-  if (shown.ok)
-    return {
-      plan: JSON.parse(shown.stdout) as TerraformPlan,
-      tree: movesModules && !standIns ? new ModuleTree(tree.root, data) : tree,
-    };
+  if (shown.ok) {
+    const plan = JSON.parse(shown.stdout) as TerraformPlan;
+    const isDeclared = (key: string): boolean => moduleCalledBy(key.split('.'), plan) !== undefined;
+    return { plan, tree: standIns ? tree : new ModuleTree(tree.root, data, isDeclared) };
+  }
   const values = variables.map((one) => one.slice(one.indexOf('=') + 1));
   return { failure: redactQuoted(shown.stderr.trim(), values) };
 }
