@@ -41,7 +41,7 @@ describe('adoptExisting', () => {
       const { resources } = await adopt(stack, { cluster: clusterWith(namespace('team'), widgetCrd()) });
       expect(Object.fromEntries(resources.map((one) => [one.address, [one.action, one.treatment]]))).toEqual({
         'kubernetes_namespace.team': ['adopt', 'frozen'],
-        'kubernetes_manifest.crd': ['adopt', 'off'],
+        'kubernetes_manifest.crd': ['reuse', 'off'],
         'kubernetes_config_map.c': ['create', undefined],
         'kubernetes_config_map.computed': ['manual', undefined],
       });

@@ -30,11 +30,16 @@ export async function run(
   const request = { ...flags, variables: flags.var, variableFiles: flags.varFile };
   const report = await failingOnSignals(contextOf(flags, terminal), (context) => adopt(directory, request, context));
   terminal.out(flags.json ? formatJson(report) : format(report, directory, terminal.hasColour(), flags));
-  if (report.blocked) return EXIT.blocked;
+  if (report.blocked || wouldFailToApply(report, flags)) return EXIT.blocked;
   return report.outdated?.length ? EXIT.changes : EXIT.fine;
 }
 
-function format(report: DirectoryReport, directory: string, colour: boolean, { portable }: AdoptFlags): string {
+/** An object exists, and its resource would still try to create it. The files for the others are written. */
+function wouldFailToApply({ problems }: DirectoryReport, { portable }: AdoptFlags): boolean {
+  return !portable && problems.some(({ code }) => code === 'cannot-adopt');
+}
+
+function format(report: DirectoryReport, directory: string, colour: boolean, flags: AdoptFlags): string {
   const paint = painter(colour);
   const { resources, problems, written, removed, outdated, blocked } = report;
   const files = [
@@ -46,9 +51,10 @@ function format(report: DirectoryReport, directory: string, colour: boolean, { p
   let outcome = 'No files were written.';
   if (blocked) outcome = 'Blocked. Nothing was written.';
   else if (outdated?.length) outcome = 'Run the same command without --check, and commit the files.';
+  else if (wouldFailToApply(report, flags)) outcome = 'An apply would fail with "already exists".';
   else if (outdated) outcome = 'The files are up to date.';
   else if (written.length > 0) outcome = `Commit these files${manual > 0 ? '' : ', then plan and apply as usual'}.`;
-  const heading = portable ? 'Left as before' : 'To handle by hand before you apply';
+  const heading = flags.portable ? 'Left as before' : 'To handle by hand before you apply';
   const left = manual > 0 ? ` ${heading}: ${countOf(manual, 'resource')}, as the warnings say.` : '';
   const sections = [
     resources.map((resource) => printable(formatResource(resource))).join('\n'),

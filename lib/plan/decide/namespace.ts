@@ -15,6 +15,8 @@ import { listPaths, showMismatch } from '../diff/difference';
 import { decideOurs } from './object';
 import { block, managedEntry, policyReason, policyRule, type Subject, takeOverWarnings } from './subject';
 
+const KUBERNETES_OWN = ['default', 'kube-system', 'kube-public', 'kube-node-lease'];
+
 /** Which of a namespace's labels are ours to set and to remove. One that someone else set first stays theirs. */
 export function labelChanges(declared: StringMap, live: LiveObject, ownership: Ownership): LabelChanges {
   const added = ownership.labelsAddedTo(live);
@@ -74,7 +76,8 @@ export function decideNamespace(subject: Subject, isOurs: boolean): Decision {
   const clashes = overwritten.filter(({ path }) => path[1] === 'labels');
   if (clashes.length > 0) return blockOverwrite(subject, clashes, owner);
   let why = 'it already exists, and is used without being adopted';
-  if (isSystem) why = "Kubernetes' own namespace";
+  if (KUBERNETES_OWN.includes(live.metadata.name)) why = "Kubernetes' own namespace";
+  else if (isSystem) why = 'Kubernetes reserves the prefix "kube-", so it is never adopted';
   else if (owner) why = "another owner's namespace";
   return { ...share(why, labels), owner: owner?.name, problems: annotationWarnings(live, found) };
 }

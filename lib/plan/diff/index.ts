@@ -32,6 +32,8 @@ export interface ComparisonContext extends WriteContext {
   readonly cluster: Cluster;
   readonly ownership: Ownership;
   readonly declaredOfKind: (kind: KindId) => readonly KubeObject[];
+  /** The write leaves what an earlier tool applied and is not declared. */
+  readonly keepsUndeclared?: boolean;
 }
 
 /** `kubectl rollout restart` sets it, which is nothing to warn of. */
@@ -97,7 +99,7 @@ export function compareWithLive(declaration: Declaration, actual: LiveObject, co
   // While the declaration stands, nothing has been dropped from it.
   const isNewDeclaration =
     !isOurs || declaration.handling.isGenerated === true || isRedeclared(object, live) || lacksMarks(live);
-  const isExamined = (isNewDeclaration || changes.length > 0) && !live.metadata.withheld;
+  const isExamined = (isNewDeclaration || changes.length > 0) && !live.metadata.withheld && !context.keepsUndeclared;
   const dropped = isExamined
     ? droppedFields(
         desired,

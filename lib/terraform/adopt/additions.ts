@@ -1,7 +1,8 @@
-import { describeObject, keyOf, kindOf, NAMESPACE } from '../../kubernetes/objects/identity';
+import { CRD, describeObject, keyOf, kindOf, NAMESPACE } from '../../kubernetes/objects/identity';
 import { type Fields, fieldsAt, isEmpty, listAt } from '../../kubernetes/objects/object';
 import { error, type Problem, warning } from '../../model/problem';
 import { groupBy, unique } from '../../support/collections';
+import { listOf } from '../../support/text';
 import { importId, LABELS, MANIFEST, resourceName } from '../emit/address';
 import { escapeText, evaluated, literal } from '../emit/expression';
 import { condition } from '../emit/stack';
@@ -225,12 +226,23 @@ export function carryOut(
           ...caveats.map((caveat) =>
             warning('block-overridden', `${describeBlock(block)}: ${caveat}.`, 'No action is needed.'),
           ),
+          ...replacedWarnings(block, treatment.replaced),
         ];
-        return { ...member, problems, treatment: is };
+        const isReusedCrd = is === 'off' && member.action === 'adopt' && kindOf(taken.live) === CRD;
+        return { ...member, ...(isReusedCrd && REUSED_CRD), problems, treatment: is };
       });
     },
   );
   return { additions, carried, keys };
+}
+
+/** A platform would adopt it. */
+const REUSED_CRD = { action: 'reuse', reason: 'it already exists, and serves the declared versions' } as const;
+
+function replacedWarnings(block: Block, replaced: readonly string[] = []): Problem[] {
+  if (replaced.length === 0) return [];
+  const message = `${describeBlock(block)}: the apply removes or replaces the live ${listOf(replaced, Infinity)}.`;
+  return [warning('block-overridden', message, "Read Terraform's plan, and declare what must stay.")];
 }
 
 /** Many modules call their resource "this". */

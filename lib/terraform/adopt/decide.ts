@@ -177,7 +177,8 @@ export async function decideInstances(
       const reason = 'it already exists, and has exactly the declared values';
       return { ...about, action: 'reuse', reason, taken: taken('reuse', false) };
     }
-    const step = declaredStep(keyOf(object), { declaration: { ...declaration, isPolicyByFlag } }, context);
+    const own = { ...context, keepsUndeclared: writer !== 'kubectl' };
+    const step = declaredStep(keyOf(object), { declaration: { ...declaration, isPolicyByFlag } }, own);
     const { reason, owner, isOwnerInReason, problems = [] } = step;
     const intent = intentOf(step, object);
     const action = step.action as Decided['action'];
@@ -189,7 +190,7 @@ export async function decideInstances(
       reason,
       owner,
       isOwnerInReason,
-      problems: problems.map((one) => withOwnRemedy(one, { instance, object, onExisting, isPolicyByFlag }, live)),
+      problems: problems.flatMap((one) => withOwnRemedy(one, { instance, object, onExisting, isPolicyByFlag }, live)),
       taken: intent && taken(intent, isImported, isMatch),
     };
   });

@@ -68,6 +68,8 @@ export type Treatment =
       readonly toggle?: string;
       /** What the user must know of it. */
       readonly caveat?: string;
+      /** Live entries of lists that the apply takes away. */
+      readonly replaced?: readonly string[];
     }
   | { readonly is: 'manual'; readonly why: string; readonly step: string };
 

@@ -44,11 +44,15 @@ export function isUnedited(
       : inputsIn(source.body, values, unknown),
   );
   const templates = [...(each[0]?.keys() ?? [])].filter((template) => each.every((one) => one.has(template)));
-  const digests = each.map((one) =>
-    sha256(jsonencode(templates.map((template) => asText(one.get(template))))).slice(0, 6),
+  const digests = templates.map((template) =>
+    unique(each.map((one) => sha256(jsonencode(asText(one.get(template)))).slice(0, 6)))
+      .sort()
+      .join(' '),
   );
-  const values = `[for value in ${inputs} : try(tostring(value), { for key, item in value : key => tostring(item) }, value)]`;
-  const hasSameInputs = `contains(${literal(unique(digests).sort())}, substr(sha256(jsonencode(${values})), 0, 6))`;
+  const text = 'try(tostring(value), { for key, item in value : key => tostring(item) }, value)';
+  const isSame = `strcontains(${literal(digests)}[index], substr(sha256(jsonencode(${text})), 0, 6))`;
+  // For a null, the plan showed the provider's default or the state's value.
+  const hasSameInputs = `alltrue([for index, value in ${inputs} : value == null || ${isSame}])`;
   const tests = [...hasSameText(block, source), ...(templates.length > 0 ? [hasSameInputs] : [])];
   return tests.length > 0 ? { expression: tests.join(' && '), templates } : undefined;
 }

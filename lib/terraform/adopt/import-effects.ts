@@ -1,5 +1,5 @@
 import { CRD, kindOf } from '../../kubernetes/objects/identity';
-import { at, fieldsAt, isFields, sameJson } from '../../kubernetes/objects/object';
+import { at, fieldsAt, isFields, listAt, sameJson } from '../../kubernetes/objects/object';
 import type { CustomResourceDefinition } from '../../kubernetes/views/extensions';
 import { podSpecOf } from '../../kubernetes/views/workloads';
 import { mismatches } from '../../plan/diff/compare';
@@ -44,7 +44,15 @@ export function othersIn(
     ignored: unique(found.flatMap(({ ignored }) => ignored)),
     sharedLists: unique(found.flatMap(({ sharedLists }) => sharedLists)),
     lost: unique(found.flatMap(({ lost }) => lost)),
+    replaced: unique(found.flatMap(({ replaced }) => replaced)),
   };
+}
+
+/** The provider updates subjects by position, and keeps the API group of the one that was there. */
+export function misplacesSubject({ declared, live }: Taken): boolean {
+  return listAt(declared, 'subjects').some(
+    (subject, index) => at(subject, 'kind') === 'ServiceAccount' && !!at(live, 'subjects', index, 'apiGroup'),
+  );
 }
 
 /** The provider replaces a whole map that looks empty to it. */

@@ -9,15 +9,14 @@ import {
   isList,
   isZero,
   omit,
-  startsWithPath,
 } from '../../kubernetes/objects/object';
 import { holds } from '../../kubernetes/schemas/field-set';
 import type { Schema } from '../../kubernetes/schemas/schema';
-import { childSchema, isAtomic, itemId, listKeysOf, schemaFor } from '../../kubernetes/schemas/structure';
-import { mismatches } from '../../plan/diff/compare';
+import { childSchema, isAtomic, itemId, schemaFor } from '../../kubernetes/schemas/structure';
 import { literal } from '../emit/expression';
 import type { Taken } from './decided';
 import type { Instance } from './model';
+import { canStay, differsAt, displacedBy, isWrittenWhole } from './whole-lists';
 import { firstBlock } from './writers';
 
 // A typed resource removes whatever it does not declare, so Terraform must be told to overlook what others have set.
@@ -29,6 +28,8 @@ export interface OthersArguments {
   readonly sharedLists: string[];
   /** Others' fields that no entry can keep. */
   readonly lost: string[];
+  /** Live entries that declared ones take the place of. */
+  readonly replaced: string[];
 }
 
 /** One value, as the API and the provider each have it. */
@@ -89,10 +90,12 @@ const PROVIDERS_MANAGER = /^(HashiCorp$|Terraform$|terraform-provider-)/;
 /** @param ignoredEarlier What the last run ignored stays others', even if another Terraform state wrote it. */
 export function othersArguments(
   { values, unknown, hasEveryArgument }: Instance,
-  { declared, live, isImported, isAutoscaled }: Taken,
+  taken: Taken,
   ignoredEarlier: readonly string[],
 ): OthersArguments {
-  const found: OthersArguments = { ignored: isAutoscaled ? ['spec[0].replicas'] : [], sharedLists: [], lost: [] };
+  const { declared, live, isImported, isAutoscaled } = taken;
+  const ignored = isAutoscaled ? ['spec[0].replicas'] : [];
+  const found: OthersArguments = { ignored, sharedLists: [], lost: [], replaced: [] };
   /** The resource wrote it, so the user has since taken it out. */
   const isDropped = (id: readonly string[], argument: string): boolean => {
     const holders = (live.metadata.fieldSets ?? []).filter(({ fields }) => holds(fields, id));
@@ -134,8 +137,8 @@ export function othersArguments(
   };
 
   const visitDeclared = (place: Place): void => {
-    if (isList(place.live) && isList(place.declared) && listKeysOf(place.schema))
-      visitList(place, place.live, place.declared);
+    if (isList(place.live) && isList(place.declared))
+      (isWrittenWhole(place.live, place.schema) ? visitWholeList : visitList)(place, place.live, place.declared);
     else if (isFields(place.live) && place.schema.properties && !isAtomic(place.live, place.schema))
       visitBlock({
         ...place,
@@ -143,6 +146,19 @@ export function othersArguments(
         value: firstBlock(place.value),
         unknown: firstBlock(place.unknown),
       });
+    else if (isFields(place.live) && place.schema.properties && differsAt(taken, place.path))
+      found.replaced.push(formatPath(place.path));
+  };
+
+  const visitWholeList = ({ path, id, argument }: Place, items: readonly unknown[], own: readonly unknown[]): void => {
+    if (isDropped(id, argument)) return;
+    const { replaced, lost } = displacedBy(own, items, path);
+    if (replaced.length + lost.length > 0 && canStay(own, items, path)) {
+      for (const to of [found.ignored, found.sharedLists]) to.push(argument);
+    } else {
+      found.replaced.push(...replaced);
+      found.lost.push(...lost);
+    }
   };
 
   const visitList = (list: Place, items: readonly unknown[], own: readonly unknown[]): void => {
@@ -156,8 +172,7 @@ export function othersArguments(
     const others = items.filter((item) => indexOf(item) < 0 && !isDropped([...list.id, idOf(item)], list.argument));
     if (others.length > 0) {
       // Terraform can ignore only the whole list, which for containers would be nearly the whole object.
-      const isChanged = mismatches(declared, live).some(({ path }) => startsWithPath(path, list.path));
-      if (isChanged || list.path.at(-1) === 'containers')
+      if (differsAt(taken, list.path) || list.path.at(-1) === 'containers')
         found.lost.push(...others.map((item) => formatPath([...list.path, items.indexOf(item)])));
       else for (const to of [found.ignored, found.sharedLists]) to.push(list.argument);
       return;

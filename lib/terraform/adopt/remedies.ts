@@ -5,12 +5,13 @@ import { listOf } from '../../support/text';
 import { ruleOf, type Subject } from './decide-others';
 
 /** The planner's remedies are for a platform. These are for someone's own resource. */
-export function withOwnRemedy(problem: Problem, subject: Subject, live: KubeObject | undefined): Problem {
+export function withOwnRemedy(problem: Problem, subject: Subject, live: KubeObject | undefined): Problem | [] {
   const { object } = subject;
   const leave = `use it as it is with ${ruleOf(subject, 'reuse')}`;
   switch (problem.code) {
+    // What someone else applied is not ours to have removed by hand.
     case 'removal-needs-apply':
-      return { ...problem, remedy: 'If it is still there after the apply, remove it with "kubectl edit".' };
+      return [];
     case 'foreign-secret': {
       const extra = live ? onlyExtraKeys(object, live) : [];
       if (extra.length === 0)

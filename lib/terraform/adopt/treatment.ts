@@ -9,10 +9,11 @@ import { computedFields } from '../emit/computed-fields';
 import { countIf, toTerraformValue } from '../emit/expression';
 import { ignoredBy } from './block-source';
 import type { Decided, Setting, Taken, Treatment } from './decided';
-import { isAsDeclared, losesAppliedFields, losesHiddenKeys, othersIn, wouldRestart } from './import-effects';
+import { isAsDeclared, losesAppliedFields, losesHiddenKeys, misplacesSubject, othersIn, wouldRestart } from './import-effects';
 import { leavingOutReused } from './left-out';
 import type { Block } from './model';
 import { treatRelease } from './releases/treatment';
+import { displacedByManifest } from './whole-lists';
 import { writerOf } from './writers';
 
 /** Not Terraform's own, so that an import never passes for something that Terraform created. */
@@ -20,6 +21,7 @@ export const FIELD_MANAGER = 'brownfield-adopt';
 
 const PROTECTED = { prevent_destroy: true };
 const FROZEN: Treatment = { is: 'frozen', override: { lifecycle: { ...PROTECTED, ignore_changes: 'all' } } };
+const DECLARE = 'Declare that too, or reuse the object as it is.';
 const SPLIT = 'Give the objects that exist a resource of their own, or leave them out, and adopt again.';
 
 /**
@@ -36,7 +38,7 @@ export function treat(
   if (asDecided.treatment.is === 'off') return asDecided;
   // These providers overwrite what they are not kept from, and the import of a release is an upgrade.
   const writer = writerOf(block.type);
-  const isPartlyOff = writer === 'release' || (writer === 'kubectl' && asDecided.treatment.is === 'manual');
+  const isPartlyOff = writer === 'release' || (writer !== 'patch' && asDecided.treatment.is === 'manual');
   const partly =
     isPartlyOff && leavingOutReused(block, members, setting, (rest) => treatAsDecided(block, rest, setting));
   if (partly) return partly;
@@ -68,13 +70,30 @@ function treatAsDecided(block: Block, members: readonly Decided[], setting: Sett
   }
   if (areAllTaken && block.references.length === 0 && taken.every((one) => one.intent === 'reuse' && !one.isImported))
     return switchedOff(block);
-  if (writer === 'kubectl') return importedByKubectl(taken, areAllTaken);
+  if (writer === 'kubectl') {
+    // Its field manager is kubectl's, so only before the import is it known that an entry was never declared.
+    const arriving = taken.filter(({ isImported }) => !isImported);
+    return mindingLists(importedByKubectl(taken, areAllTaken), arriving);
+  }
   if (writer === 'release') return treatRelease(members);
   if (writer !== 'object') {
     const step = areAllTaken ? 'Remove the resource and what reads it, or adopt the object.' : SPLIT;
     return { is: 'manual', why: 'the resource cannot be switched off', step };
   }
-  return block.type === MANIFEST ? importedManifest(block, members, taken) : importedTyped(block, members, setting);
+  if (block.type === MANIFEST) return mindingLists(importedManifest(block, members, taken), taken);
+  return importedTyped(block, members, setting);
+}
+
+/** A manifest cannot leave a list that it declares as it is. */
+function mindingLists(treatment: Treatment, taken: readonly Taken[]): Treatment {
+  if (treatment.is !== 'applied') return treatment;
+  const found = taken
+    .filter(({ intent }) => intent === 'write')
+    .map((one) => displacedByManifest(one, [FIELD_MANAGER, 'Terraform']));
+  const lost = unique(found.flatMap((one) => one.lost));
+  if (lost.length > 0)
+    return { is: 'manual', why: `applying would remove ${listOf(lost, 3)}, which others have set`, step: DECLARE };
+  return { ...treatment, replaced: unique(found.flatMap((one) => one.replaced)) };
 }
 
 function switchedOff({ type, name, repetition }: Block): Treatment {
@@ -120,14 +139,21 @@ function importedTyped(block: Block, members: readonly Decided[], setting: Setti
     return manual('it differs from the object, and shares its block with instances that must be applied', SPLIT);
   if (taken.some(losesHiddenKeys))
     return manual("the provider would drop the object's kubernetes.io labels or annotations to add the declared ones");
-  const { ignored, sharedLists, lost } = othersIn(members, setting);
+  const { ignored, sharedLists, lost, replaced } = othersIn(members, setting);
   if (lost.length > 0)
-    return manual(
-      `${block.type} would remove ${listOf(lost, 3)}, which others have set`,
-      'Declare that too, or declare the object as a kubernetes_manifest, or reuse it as it is.',
-    );
+    return {
+      is: 'manual',
+      why: `${block.type} would remove ${listOf(lost, 3)}, which others have set`,
+      step: 'Declare that too, or reuse the object as it is. If the resource has no argument for it, use a kubernetes_manifest.',
+    };
   const own = setting.source ? ignoredBy(setting.source) : [];
   if (own === 'all') return FROZEN;
+  if (![...own, ...ignored].includes('subject') && taken.some(misplacesSubject))
+    return {
+      is: 'manual',
+      why: 'the provider cannot put a ServiceAccount where the binding has a user or a group',
+      step: 'Declare the subjects in the order that the binding has, with new ones last.',
+    };
   if (ignored.length > 0 && block.hasIgnoreChanges && !setting.source)
     return manual('keeping what others have set would replace its own ignore_changes, which could not be read');
   const kept =
@@ -141,6 +167,7 @@ function importedTyped(block: Block, members: readonly Decided[], setting: Setti
       sharedLists.length > 0
         ? `others have entries in ${listOf(sharedLists)}, so your changes there are not applied until you declare theirs too and adopt again`
         : kept,
+    replaced,
   };
 }
 
