@@ -83,7 +83,12 @@ test("others' subjects, rules and annotations outlast the apply, and no remedy r
 });
 
 const configMaps = (...names: string[]) =>
-  names.map((name) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name, namespace: 'default' }, data: { mode: 'theirs' } }));
+  names.map((name) => ({
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    metadata: { name, namespace: 'default' },
+    data: { mode: 'theirs' },
+  }));
 
 test('one for_each adopts, reuses and creates, and a null argument is no edit', async () => {
   await cluster.create(...configMaps('a', 'b', 'single'));

@@ -68,14 +68,19 @@ test('tolerations are kept, and the arguments that go are named without their va
   const { ignored, said } = await adopting(
     'kubernetes_deployment_v1',
     { metadata, spec: { template: { spec: { container: [container], toleration: [ours] } } } },
-    { apiVersion: 'apps/v1', kind: 'Deployment', metadata: { ...metadata, namespace: 'default' }, spec: { template: { spec } } },
+    {
+      apiVersion: 'apps/v1',
+      kind: 'Deployment',
+      metadata: { ...metadata, namespace: 'default' },
+      spec: { template: { spec } },
+    },
   );
   expect(ignored).toEqual(['spec[0].template[0].spec[0].toleration']);
   expect(said).toContain('containers[0].args[1] (--b)');
   expect(said).not.toContain('private');
 });
 
-test('a namespace is not called Kubernetes\' own for its prefix', async () => {
+test("a namespace is not called Kubernetes' own for its prefix", async () => {
   const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'kube-traefik' } };
   const { reason } = await adopting('kubernetes_namespace_v1', { metadata: namespace.metadata }, namespace);
   expect(reason).toContain('reserves the prefix');

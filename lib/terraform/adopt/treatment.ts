@@ -9,7 +9,14 @@ import { computedFields } from '../emit/computed-fields';
 import { countIf, toTerraformValue } from '../emit/expression';
 import { ignoredBy } from './block-source';
 import type { Decided, Setting, Taken, Treatment } from './decided';
-import { isAsDeclared, losesAppliedFields, losesHiddenKeys, misplacesSubject, othersIn, wouldRestart } from './import-effects';
+import {
+  isAsDeclared,
+  losesAppliedFields,
+  losesHiddenKeys,
+  misplacesSubject,
+  othersIn,
+  wouldRestart,
+} from './import-effects';
 import { leavingOutReused } from './left-out';
 import type { Block } from './model';
 import { treatRelease } from './releases/treatment';
