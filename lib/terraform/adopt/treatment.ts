@@ -29,7 +29,8 @@ export const FIELD_MANAGER = 'brownfield-adopt';
 const PROTECTED = { prevent_destroy: true };
 const FROZEN: Treatment = { is: 'frozen', override: { lifecycle: { ...PROTECTED, ignore_changes: 'all' } } };
 const DECLARE = 'Declare that too, or reuse the object as it is.';
-const SPLIT = 'Give the objects that exist a resource of their own, or leave them out, and adopt again.';
+const SPLIT =
+  'Give the objects that exist a resource or a module call of their own, or leave them out, and adopt again.';
 
 /**
  * What has to be imported anyway is applied where that is safe, so that the user can go on editing it.
