@@ -140,3 +140,80 @@ test('a run that leaves an existing object to be created does not succeed', asyn
       stdout: expect.stringContaining('An apply would fail'),
     });
 });
+
+test("no default of the provider's makes it replace a Job, a CronJob or a StatefulSet", async () => {
+  const metadata = { name: 'work', namespace: 'default' };
+  const labels = { app: 'work' };
+  const pod = (restartPolicy: string) => ({
+    metadata: { labels },
+    spec: { restartPolicy, containers: [{ name: 'work', image: 'busybox:1' }] },
+  });
+  const claim = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
+  await cluster.create(
+    { apiVersion: 'batch/v1', kind: 'Job', metadata, spec: { template: pod('Never') } },
+    {
+      apiVersion: 'batch/v1',
+      kind: 'CronJob',
+      metadata,
+      spec: { schedule: '0 0 1 1 *', jobTemplate: { spec: { template: pod('Never') } } },
+    },
+    {
+      apiVersion: 'apps/v1',
+      kind: 'StatefulSet',
+      metadata,
+      spec: {
+        serviceName: 'work',
+        selector: { matchLabels: labels },
+        template: pod('Always'),
+        volumeClaimTemplates: [{ metadata: { name: 'data' }, spec: claim }],
+      },
+    },
+  );
+  const template = (restart_policy: string, image: string) => ({
+    metadata: { labels },
+    spec: { restart_policy, container: { name: 'work', image } },
+  });
+  const configuration = (job: object) =>
+    JSON.stringify({
+      resource: {
+        kubernetes_job_v1: {
+          work: { metadata, wait_for_completion: false, spec: { template: template('Never', 'busybox:1') } },
+        },
+        kubernetes_cron_job_v1: {
+          work: {
+            metadata,
+            spec: {
+              schedule: '0 0 1 1 *',
+              job_template: { metadata: {}, spec: { ...job, template: template('Never', 'busybox:2') } },
+            },
+          },
+        },
+        kubernetes_stateful_set_v1: {
+          work: {
+            metadata,
+            wait_for_rollout: false,
+            spec: {
+              service_name: 'work',
+              selector: { match_labels: labels },
+              template: template('Always', 'busybox:2'),
+              volume_claim_template: {
+                metadata: { name: 'data' },
+                spec: { access_modes: claim.accessModes, resources: claim.resources },
+              },
+            },
+          },
+        },
+      },
+    });
+  const root = await rootModule({ 'main.tf.json': configuration({ completions: 3 }) });
+  const refused = await root.try('adopt', '.', '--on-existing', 'adopt');
+  expect(refused.status).toBe(1);
+  expect(refused.stderr).toContain('would delete and recreate the object of kubernetes_cron_job_v1.work, because');
+  await root.run('adopt', '.', '--on-existing', 'adopt', '--reuse', 'CronJob/default/work');
+
+  const plain = await rootModule({ 'main.tf.json': configuration({}) });
+  await plain.run('adopt', '.', '--on-existing', 'adopt');
+  expect(await plain.tf('apply', '-auto-approve')).toMatch(/3 imported, .* 0 destroyed/);
+  expect((await cluster.get('statefulset', 'work')).spec.template.spec.containers[0].image).toBe('busybox:2');
+  expect(await plain.tf('plan')).toContain('No changes');
+});

@@ -9,6 +9,7 @@ import { unique } from '../../support/collections';
 import { BrownfieldError } from '../../support/errors';
 import { run } from '../../support/process';
 import { shellWord } from '../../support/shell';
+import { listOf } from '../../support/text';
 import type { TerraformPlan } from '../run/json';
 import { terraformProgram } from '../run/stack';
 import { Additions, type Carried, carryOut, CLUSTER_CHECK, OTHER_CLUSTER } from './additions';
@@ -213,7 +214,14 @@ function planOf(trial: Trial, program: string): TerraformPlan {
         `adopt must copy a registry module to protect its objects, and this ${program} cannot override a module's "version":\n${trial.failure}`,
         'Use Terraform 1.15 or OpenTofu 1.11. Or call the module by its Git address, as "git::URL?ref=TAG", and run init. Nothing was written.',
       );
-    throw trial.failure.replace(/\s+/g, ' ').includes(OTHER_CLUSTER)
+    const failure = trial.failure.replace(/\s+/g, ' ');
+    const replaced = [...failure.matchAll(/Resource (\S+) has (?:lifecycle\.)?prevent_destroy set/g)];
+    if (replaced.length > 0)
+      throw new BrownfieldError(
+        `${program} would delete and recreate the object of ${listOf(replaced.map(([, address = '']) => address))}, because its provider cannot make that change in place.`,
+        'Declare the object as it is, or pass --reuse for it in place of --adopt. Nothing was written.',
+      );
+    throw failure.includes(OTHER_CLUSTER)
       ? new BrownfieldError(
           "The module's provider points at a different cluster from the one that brownfield read.",
           pointAtIt,

@@ -1,5 +1,5 @@
-import { CRD, kindOf } from '../../kubernetes/objects/identity';
-import { at, fieldsAt, isFields, listAt, sameJson } from '../../kubernetes/objects/object';
+import { CRD, type KindId, kindOf } from '../../kubernetes/objects/identity';
+import { at, type FieldPath, fieldsAt, isFields, listAt, sameJson } from '../../kubernetes/objects/object';
 import type { CustomResourceDefinition } from '../../kubernetes/views/extensions';
 import { podSpecOf } from '../../kubernetes/views/workloads';
 import { mismatches } from '../../plan/diff/compare';
@@ -40,12 +40,36 @@ export function othersIn(
   const found = members.flatMap(({ instance, taken }) =>
     taken ? othersArguments(instance, taken, ignoredEarlier) : [],
   );
+  const unset = members.flatMap(({ taken }) => (taken ? unsetAndForcingNew(taken) : []));
   return {
-    ignored: unique(found.flatMap(({ ignored }) => ignored)),
+    ignored: unique([...found.flatMap(({ ignored }) => ignored), ...unset]),
     sharedLists: unique(found.flatMap(({ sharedLists }) => sharedLists)),
     lost: unique(found.flatMap(({ lost }) => lost)),
     replaced: unique(found.flatMap(({ replaced }) => replaced)),
   };
+}
+
+/** The provider has a default for each of these arguments, and would replace an object that lacks the field to set it. */
+function unsetAndForcingNew({ declared, live }: Taken): string[] {
+  const pod = ['spec', 'template', 'spec'];
+  const defaults: Partial<Record<KindId, [path: FieldPath, argument: string, value: unknown][]>> = {
+    'Job.batch': [
+      [['spec', 'completions'], 'spec[0].completions', 1],
+      [[...pod, 'automountServiceAccountToken'], 'spec[0].template[0].spec[0].automount_service_account_token', true],
+      [[...pod, 'enableServiceLinks'], 'spec[0].template[0].spec[0].enable_service_links', true],
+    ],
+    'CronJob.batch': [
+      [['spec', 'jobTemplate', 'spec', 'completions'], 'spec[0].job_template[0].spec[0].completions', 1],
+    ],
+    'StatefulSet.apps': listAt(live, 'spec', 'volumeClaimTemplates').map((_, index) => [
+      ['spec', 'volumeClaimTemplates', index, 'metadata', 'namespace'],
+      `spec[0].volume_claim_template[${index}].metadata[0].namespace`,
+      'default',
+    ]),
+  };
+  return (defaults[kindOf(live)] ?? [])
+    .filter(([path, , value]) => at(live, ...path) === undefined && (at(declared, ...path) ?? value) === value)
+    .map(([, argument]) => argument);
 }
 
 /** The provider updates subjects by position, and keeps the API group of the one that was there. */
