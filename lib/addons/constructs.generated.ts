@@ -51,6 +51,21 @@ export interface CertManagerProps extends CommonProps {
    */
   readonly valueFiles?: string[] | undefined;
   /**
+   * The release's name, which is permanent.
+   * @default "cert-manager"
+   */
+  readonly release?: string | undefined;
+  /**
+   * Take over the live Helm release of this name, instead of reusing it.
+   * @default false
+   */
+  readonly takeOver?: boolean | undefined;
+  /**
+   * Run the chart's pre-delete and post-delete hooks when the addon is removed. They can destroy anything.
+   * @default false
+   */
+  readonly deleteHooks?: boolean | undefined;
+  /**
    * Issuers by name. They are created even when cert-manager is reused.
    * @default {}
    */

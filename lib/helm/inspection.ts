@@ -10,7 +10,7 @@ export interface ReleaseInspection {
   readonly source: Pick<ClusterSource, 'list'>;
   readonly cluster: Cluster;
   readonly ownership: Ownership;
-  readonly facts: Pick<ClusterFacts, 'hasHelmRelease' | 'ours' | 'ownerOf'>;
+  readonly facts: Pick<ClusterFacts, 'assumed' | 'hasHelmRelease' | 'ours' | 'ownerOf'>;
   cover(needs: readonly Need[]): Promise<void>;
   /** Counts a release's objects as an addon's from now on, and reads them. */
   inherit(inheritance: Inheritance): Promise<void>;

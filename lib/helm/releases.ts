@@ -3,10 +3,12 @@ import { unlessUnknown } from '../cluster/snapshot/cluster';
 import type { InheritedRelease } from '../constructs/contract';
 import type { Fields, KubeObject } from '../kubernetes/objects/object';
 import type { AddonSource, RollbackHook } from '../model/desired';
+import { isManaged, isSameAddon } from '../model/inventory';
 import { type Problem, warning } from '../model/problem';
 import type { HelmRelease } from '../model/snapshot';
 import type { Provision } from '../plan/capabilities/provision';
 import type { ReleaseInspection } from './inspection';
+import { releaseRecordedIn } from './records/own-objects';
 import { findRecords, isUninstalled, readRelease, type StoredRelease } from './records/read';
 import { takeOver, type Taker } from './take-over';
 import { emptyReleaseWarning } from './take-over/empty-release';
@@ -66,6 +68,24 @@ export class Releases {
     });
   }
 
+  /** Whether this platform has hidden the release from Helm. */
+  async isTakenOver(release: HelmRelease): Promise<boolean> {
+    const { source, ownership } = this.inspection;
+    const { list } = source;
+    const records = list && (await unlessUnknown(() => findRecords(release, list)));
+    return records?.at(-1)?.takenOverBy === ownership.platform.name;
+  }
+
+  /** The releases that the inventory lists for the addon with this id. None if that is a part of the one being rendered. */
+  managedBy(addonId: string): HelmRelease[] {
+    if (addonId !== this.taker.addonId) return [];
+    return Object.entries(this.inspection.ownership.inventory.objects).flatMap(([key, entry]) =>
+      isSameAddon(entry, this.taker) && isManaged(entry) && !entry.flags.includes('deleted')
+        ? (releaseRecordedIn(key) ?? [])
+        : [],
+    );
+  }
+
   noteChart(chart: Omit<Extract<AddonSource, { type: 'chart' }>, 'type'>): void {
     this.collected.sources.push({ type: 'chart', ...chart });
   }
@@ -86,7 +106,7 @@ export function notAdoptedWarnings(addon: string, product: string, owner: Owner 
     warning(
       'release-not-adopted',
       `The addon ${addon} reuses a live Helm release: "onExisting: adopt" does not take one over.`,
-      'To manage it from now on, declare it with the helm addon and "takeOver: true". "brownfield import" writes such an entry.',
+      'To manage it from now on, set "takeOver: true" if the addon has that option. Otherwise use the helm addon: "brownfield import" writes such an entry.',
     ),
   ];
 }

@@ -21,6 +21,8 @@ export const PROBLEM_CODES = {
     'imported-elsewhere': ['error', 'The addon was imported from another cluster, and would overwrite objects here.'],
     'import-outdated': ['error', 'The release or the object has changed since it was imported.'],
     'import-not-found': ['warning', 'The imported release is not where the entry says, so the chart is installed.'],
+    'release-not-found': ['warning', '`takeOver` finds no Helm release of that name in that namespace.'],
+    'release-changed': ['error', "A chart addon's options name another release than the one that it manages."],
     'release-empty': ['warning', 'Helm records the release, but none of its objects exists.'],
     'release-not-adopted': ['warning', '`onExisting: adopt` does not take over a Helm release, so it is reused.'],
     'fields-forced': ['warning', 'Fields are taken from another field manager, which may change them back.'],

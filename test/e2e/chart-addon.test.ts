@@ -40,3 +40,27 @@ test('one that runs is reused, and only the options that would reach the chart a
     { message: 'The addon one reuses cache 2 in default, so it ignores size.' },
   ]);
 });
+
+test("an addon's own options named release and takeOver mean only what it makes of them", async () => {
+  const Own = defineChartAddon({
+    contract: 1,
+    name: 'own',
+    description: 'A cache.',
+    chart: { source: `${folder}/cache` },
+    options: { release: z.enum(['Stable', 'Edge']), takeOver: z.int() },
+    values: ({ release, takeOver }) => ({ server: { tier: release, size: takeOver } }),
+  });
+  const planned = await testPlan((platform) => new Own(platform, 'one', { release: 'Edge', takeOver: 5 }));
+  expect(planned.codes).toEqual([]);
+  const { server } = planned.manifest('ConfigMap', 'own', 'own')!.data as any;
+  expect(JSON.parse(server)).toMatchObject({ tier: 'Edge', size: 5 });
+});
+
+test('a takeOver that finds no release says so, until the chart is installed', async () => {
+  const cluster = new TestCluster();
+  const props = { takeOver: true, release: 'hot' };
+  const first = await plan(props, cluster);
+  expect(first.problems).toMatchObject([{ code: 'release-not-found', message: expect.stringContaining('cache/hot') }]);
+  first.apply();
+  expect(await plan(props, cluster)).toMatchObject({ hasChanges: false, codes: [] });
+});

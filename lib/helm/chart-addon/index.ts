@@ -6,11 +6,14 @@ import { type AddonClass, defineAddon } from '../../constructs/define-addon';
 import { namespaceOutput } from '../../constructs/namespace-output';
 import { schemas } from '../../constructs/options';
 import { recogniserOf } from '../../constructs/recogniser';
-import { at, type Fields, isFields } from '../../kubernetes/objects/object';
+import { at, type Fields, isFields, omit } from '../../kubernetes/objects/object';
 import { compareVersions } from '../../kubernetes/objects/version';
 import type { Pin } from '../../sources/pinned';
+import { type DeclaredRelease, standingFor } from '../chart/declared-release';
 import { Helm } from '../chart/definition';
+import { releaseOptions } from '../chart/options';
 import { findRelease, ignoredOptions } from './reuse';
+import { isToBeTakenOver, refuseOtherRelease, warnOfNoRelease } from './take-over';
 import { faultsOfChartDefinition, faultsOfValues } from './schema';
 
 /** A name in a repository, an `oci://` reference, an archive with its sha256, or a local folder. */
@@ -35,6 +38,9 @@ export interface ChartOptionsShape {
   readonly chart: z.ZodDefault<typeof schemas.chart.source>;
   readonly values: typeof schemas.chart.values;
   readonly valueFiles: typeof schemas.chart.valueFiles;
+  readonly release: z.ZodDefault<z.ZodString>;
+  readonly takeOver: z.ZodDefault<z.ZodBoolean>;
+  readonly deleteHooks: z.ZodDefault<z.ZodBoolean>;
 }
 
 type SchemaOf<Own extends z.ZodRawShape> = z.ZodObject<Omit<ChartOptionsShape, keyof Own> & Own, z.core.$strict>;
@@ -48,10 +54,13 @@ export interface ChartAddonDefinition<Own extends z.ZodRawShape, Output extends 
   readonly chart: PinnedChart;
   /**
    * Where it is installed, unless the user says otherwise.
-   * @default the addon's name, which is also the release's
+   * @default the addon's name, which is also the release's by default
    */
   readonly namespace?: string;
-  /** Its own options, beside `namespace`, `version`, `chart`, `values` and `valueFiles`, which it cannot redefine. */
+  /**
+   * Its own options, beside `namespace`, `version`, `chart`, `values` and `valueFiles`, which it cannot redefine.
+   * One named `release`, `takeOver` or `deleteHooks` replaces the usual option, and means only what the addon makes of it.
+   */
   readonly options?: Own;
   /** Maps the options to the chart's values. The user's `values` win over these. */
   readonly values?: (options: z.output<SchemaOf<Own>>, cluster: ClusterFacts) => Fields;
@@ -78,7 +87,18 @@ export function defineChartAddon<Own extends z.ZodRawShape = {}, Output extends 
   const { chart, namespace = given.name, options: own, values, image, addObjects, ...definition } = given;
   const { name } = given;
   const provides = given.provides ?? [];
-  const shape = { ...commonShape(chart, namespace), ...own };
+  const shape = { ...commonShape(chart, name, namespace), ...own };
+  const common = (options: unknown): CommonOptions =>
+    ({
+      release: name,
+      takeOver: false,
+      deleteHooks: false,
+      ...omit(options as Fields, Object.keys(own ?? {})),
+    }) as CommonOptions;
+  const releaseIn = (options: unknown): DeclaredRelease => {
+    const { release, namespace, takeOver } = common(options);
+    return { name: release, namespace, takeOver };
+  };
   const recogniser = recogniserOf(definition as unknown as AddonDefinition, { image, provides });
   const valuesFor = (options: Options, cluster: ClusterFacts): Fields => {
     const result = values ? values(options, cluster) : {};
@@ -88,11 +108,17 @@ export function defineChartAddon<Own extends z.ZodRawShape = {}, Output extends 
 
   return defineAddon<SchemaOf<Own>, Output | 'namespace'>({
     ...definition,
+    ...standingFor(releaseIn),
     recogniser: {
       ...recogniser,
-      detect: async (context) =>
-        (await recogniser.detect?.(context)) ??
-        findRelease(context.cluster, name, (context.options as CommonOptions).namespace, Boolean(recogniser.detect)),
+      async detect(context) {
+        const { cluster } = context;
+        const release = releaseIn(context.options);
+        if (release.takeOver && cluster.hasHelmRelease(release.name, release.namespace)) return undefined;
+        const found = await recogniser.detect?.(context);
+        if (!found) return findRelease(cluster, release.name, release.namespace, Boolean(recogniser.detect));
+        return (await isToBeTakenOver(context, release, found)) ? undefined : found;
+      },
     },
     options: z.strictObject(shape) as unknown as SchemaOf<Own>,
     // Without any, doctor would use `detect`, which here may know only a Helm release and so miss our own installation.
@@ -102,14 +128,17 @@ export function defineChartAddon<Own extends z.ZodRawShape = {}, Output extends 
       Output | 'namespace'
     >['outputs'],
     async render(context) {
-      const options = context.options as CommonOptions;
+      const options = common(context.options);
+      await refuseOtherRelease(context, name, releaseIn(context.options));
       const isInRepo = chart.repo !== undefined && options.chart === chart.source;
       const isPulled = isInRepo || (typeof options.chart === 'string' && options.chart.startsWith('oci://'));
       await context.include(Helm, {
         chart: options.chart,
         repo: isInRepo ? chart.repo : undefined,
         version: isPulled ? spelledLike(chart.version, options.version) : undefined,
-        release: name,
+        release: options.release,
+        takeOver: options.takeOver,
+        deleteHooks: options.deleteHooks,
         namespace: options.namespace,
         values: merged(valuesFor(context.options, context.cluster), options.values) as CommonOptions['values'],
         valueFiles: options.valueFiles,
@@ -118,13 +147,14 @@ export function defineChartAddon<Own extends z.ZodRawShape = {}, Output extends 
       await addObjects?.(context);
     },
     async reuse(context, found) {
+      warnOfNoRelease(context, releaseIn(context.options), found);
       context.warnOfIgnoredOptions(ignoredOptions(context, found, (options) => valuesFor(options, context.cluster)));
       await addObjects?.(context);
     },
   });
 }
 
-function commonShape({ source, version, minVersion }: PinnedChart, namespace: string): ChartOptionsShape {
+function commonShape({ source, version, minVersion }: PinnedChart, name: string, namespace: string): ChartOptionsShape {
   const allowed = minVersion
     ? schemas.chart.version.refine((one) => compareVersions(one, minVersion) >= 0, `expected ${minVersion} or later.`)
     : schemas.chart.version;
@@ -138,6 +168,8 @@ function commonShape({ source, version, minVersion }: PinnedChart, namespace: st
       .describe("An oci:// reference, a local folder or archive, or an archive's url and sha256."),
     values: schemas.chart.values,
     valueFiles: schemas.chart.valueFiles,
+    ...releaseOptions,
+    release: releaseOptions.release.default(name).describe("The release's name, which is permanent."),
   };
 }
 

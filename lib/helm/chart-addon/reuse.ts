@@ -6,7 +6,7 @@ import { at, textAt } from '../../kubernetes/objects/object';
 import { isScaledToZero, type Provision } from '../../plan/capabilities/provision';
 
 /**
- * A live release with the addon's name is reused even if nothing runs, since a second copy would collide with it.
+ * The live release that the options name is reused even if nothing runs, since a second copy would collide with it.
  * @param isDoubtful The addon has looked for a running installation, and found none.
  */
 export function findRelease(

@@ -6,7 +6,8 @@ import type { HelmRelease } from '../../model/snapshot';
 import { emptyInChart } from '../../sources/empty-files';
 import { requireValues } from '../values/lost-values';
 import type { HelmContext } from './context';
-import { options, releaseOf } from './options';
+import { standingFor } from './declared-release';
+import { type HelmOptions, options, releaseOf } from './options';
 import { requireWholeChart } from './private-files';
 import { declareRelease } from './release';
 import { rendererFor } from './renderer';
@@ -18,6 +19,11 @@ export const Helm = defineAddon({
   description:
     'Any Helm chart, rendered by Helm and planned like any other addon. Reuses a live release of that name, or takes it over.',
   options,
+  ...standingFor((given: HelmOptions) => ({
+    name: releaseOf(given),
+    namespace: given.namespace,
+    takeOver: given.takeOver,
+  })),
   instance: (given) => `${given.namespace}/${releaseOf(given)}`,
   outputs: {
     releaseName: { description: "The release's name.", value: (context) => releaseOf(context.options) },

@@ -2,7 +2,18 @@ import { basename } from 'node:path';
 import { z } from 'zod';
 import { schemas } from '../../constructs/options';
 
-const RELEASE = /^[a-z0-9]([a-z0-9-]{0,51}[a-z0-9])?$/;
+/** Helm's rule. */
+const RELEASE = /^(?=.{1,53}$)[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/;
+
+/** The options that `helm` shares with every chart addon. */
+export const releaseOptions = {
+  release: z.string().regex(RELEASE, 'expected at most 53 lowercase letters, digits, and inner hyphens and dots.'),
+  takeOver: z.boolean().default(false).describe('Take over the live Helm release of this name, instead of reusing it.'),
+  deleteHooks: z
+    .boolean()
+    .default(false)
+    .describe("Run the chart's pre-delete and post-delete hooks when the addon is removed. They can destroy anything."),
+};
 
 const fields = z.strictObject({
   chart: schemas.chart.source.describe(
@@ -15,9 +26,7 @@ const fields = z.strictObject({
     .describe("The chart repository's URL."),
   version: schemas.chart.version.optional().describe('The exact version of a repository or OCI chart.'),
   plainHttp: z.boolean().default(false).describe('Reach the OCI registry without TLS.'),
-  release: z
-    .string()
-    .regex(RELEASE, 'expected at most 53 lowercase letters, digits and inner hyphens.')
+  release: releaseOptions.release
     .optional()
     .describe("The release's name, which is permanent. By default the chart's file name, without a version."),
   namespace: schemas.dnsLabel.default('default').describe("The release's namespace, which is permanent too."),
@@ -31,11 +40,8 @@ const fields = z.strictObject({
     .array(z.string())
     .optional()
     .describe('Keys, such as db.password, that values or valueFiles must supply. One without a value is an error.'),
-  takeOver: z.boolean().default(false).describe('Take over the live Helm release of this name, instead of reusing it.'),
-  deleteHooks: z
-    .boolean()
-    .default(false)
-    .describe("Run the chart's pre-delete and post-delete hooks when the addon is removed. They can destroy anything."),
+  takeOver: releaseOptions.takeOver,
+  deleteHooks: releaseOptions.deleteHooks,
   apiVersions: z
     .array(z.string().regex(/^[\w.-]+(\/[\w.-]+){0,2}$/, 'expected group/version or group/version/Kind.'))
     .default([])

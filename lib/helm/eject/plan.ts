@@ -18,7 +18,7 @@ import { unlessBlocked } from '../../plan/blocked';
 import { unique } from '../../support/collections';
 import { BrownfieldError } from '../../support/errors';
 import { listOf, suggest } from '../../support/text';
-import { options, releaseOf } from '../chart/options';
+import { releaseDeclaredBy } from '../chart/declared-release';
 import { isHookRun } from '../hooks/roles';
 import { isOwnObject, releaseRecordedIn } from '../records/own-objects';
 import { EJECTED_FROM, findRecords, type HelmRecord, isUninstalled, readRelease } from '../records/read';
@@ -83,7 +83,8 @@ interface PlannedConfig {
 /** Checks that an addon can go to Helm, and works out how. It only reads. */
 export async function planEjection({ platform, addon, stored, inspector, planConfig }: EjectInput): Promise<Ejection> {
   // The inventory may be lost, or a take-over cut short before it was written. The plan tells what it would list.
-  const isListed = keysOf(addon, stored).length > 0;
+  // What a chart addon adds to a release that it reuses does not count.
+  const isListed = Object.values(stored.objects).some((entry) => entry.addon === addon && !entry.isAddonReused);
   const inventory = isListed ? stored : (await planConfig()).plan.inventory;
   const keys = keysOf(addon, inventory);
   const [release] = keys.flatMap((key) => releaseRecordedIn(key) ?? []);
@@ -150,9 +151,8 @@ async function refuseIfHelms(
   isPlanned: boolean,
 ): Promise<void> {
   const declared = rendered.find(({ outcome }) => outcome.name === addon)?.addon;
-  const given = declared?.definition.name === 'helm' ? options.safeParse(declared.options).data : undefined;
-  if (!given) return;
-  const release = { name: releaseOf(given), namespace: given.namespace };
+  const release = declared && releaseDeclaredBy(declared);
+  if (!release) return;
   const history = await findRecords(release, inspector.list);
   const newest = history.at(-1);
   if (!newest || newest.takenOverBy !== undefined || isUninstalled(newest)) return;
@@ -163,7 +163,7 @@ async function refuseIfHelms(
       `The addon ${addon} is already ejected: Helm manages ${subject}.`,
       `Remove its entry from the config. ${NOTHING_CHANGED}`,
     );
-  if (!isEjected && given.takeOver)
+  if (!isEjected && release.takeOver)
     throw new BrownfieldError(
       `Helm still has ${subject}: the addon ${addon} has not taken it over, so there is nothing to eject.`,
       `To leave the release with Helm, remove the entry from the config. ${NOTHING_CHANGED}`,
@@ -248,9 +248,9 @@ function offerOf({ rendered, plan }: PlannedConfig, addon: string): OfferedRelea
     );
   }
   const { outcome, offered } = found;
-  if (found.addon.definition.name !== 'helm') {
+  if (!releaseDeclaredBy(found.addon)) {
     throw new BrownfieldError(
-      `The addon ${addon} is not a chart that is declared with "use: helm", so it cannot be given to Helm.`,
+      `The addon ${addon} is not a chart, so it cannot be given to Helm.`,
       `To stop managing it and delete nothing, run: brownfield forget --addon ${addon}`,
     );
   }

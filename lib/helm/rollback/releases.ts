@@ -70,7 +70,7 @@ export async function withReleases(
     // The release may have been installed and taken over anew.
     if (record && summaryOf(record.object, stored.body).time === inherited?.time) {
       isFound = true;
-      addons.set(first.addon, withStoredManifest(addon, stored, [...hooks], served));
+      addons.set(first.addon, withStoredManifest(addon, stored, { manifests, hooks: [...hooks] }, served));
     } else addons.set(first.addon, withStoredHooks(withoutHelmsLabel(addon, manifests), last, served));
   }
   if (inherited && !isFound) {

@@ -13,7 +13,7 @@ import { readOutput } from '../chart/output';
 import { asRollbackHook } from '../hooks/declare-rollback-hooks';
 import { hooksOn } from '../hooks/later-hooks';
 import { ROLLBACK_EVENTS } from '../hooks/marks';
-import { isOwnObject } from '../records/own-objects';
+import { isIdOfRelease, isOwnObject } from '../records/own-objects';
 import type { StoredRelease } from '../records/read';
 import { storedChartOf } from '../records/stored-chart';
 import { objectsOf } from '../records/stored-objects';
@@ -42,12 +42,12 @@ export function withoutHelmsLabel(addon: DesiredAddon, manifests: ReadonlyMap<Ob
 /**
  * With the record's manifest too.
  * @param addon As the take-over found it.
- * @param hooks The objects that Helm had as hooks. As in its own rollback, they stay.
+ * @param newest The objects of Helm's last revision. As in its own rollback, the hooks stay.
  */
 export function withStoredManifest(
   addon: DesiredAddon,
   stored: StoredRelease,
-  hooks: readonly ObjectKey[],
+  newest: { readonly manifests: ReadonlyMap<ObjectKey, unknown>; readonly hooks: readonly ObjectKey[] },
   cluster: Cluster,
 ): DesiredAddon {
   const result = withStoredHooks(addon, stored, cluster);
@@ -58,7 +58,9 @@ export function withStoredManifest(
     const kind = kindOf(one.object);
     if (isOwnObject(key)) return [afterUndoneTakeOver(one, `${INHERITED}${stored.revision}`) ?? one];
     if (kind === NAMESPACE) return [one];
-    if (manifests.has(key) || !(kind === CRD || hooks.includes(key))) return [];
+    // Such as cert-manager's issuers.
+    const isBesideChart = !isIdOfRelease(addon.outcome.addonId) && !newest.manifests.has(key);
+    if (manifests.has(key) || !(kind === CRD || newest.hooks.includes(key) || isBesideChart)) return [];
     return [{ ...one, object: (kind === 'Secret' ? undefined : ofHooks.get(key)) ?? one.object }];
   });
 

@@ -94,21 +94,27 @@ export async function misnamedImport(
   );
 }
 
-/** For where the imported record cannot tell: a snapshot has none, and Helm drops old ones. */
-export function lookAlikeWarnings(
+/** For a take-over that finds no release. The imported record may not tell why: a snapshot has none, and Helm drops old ones. */
+export function noReleaseWarning(
   { addon, name, namespace, importedFrom: from }: Entry,
   { snapshot }: Cluster,
-): Problem[] {
-  if (from?.cluster === undefined || from.cluster !== snapshot.cluster.id) return [];
+): Problem {
   const alike = snapshot.helmReleases.filter((one) => (one.name === name) !== (one.namespace === namespace));
-  if (alike.length === 0) return [];
-  return [
-    warning(
-      'import-not-found',
-      `The addon ${addon} was imported from this cluster, which has no Helm release ${namespace}/${name}, so the chart is installed anew.`,
-      `If you meant a release that is there (${listOf(alike.map((one) => `${one.namespace}/${one.name}`))}), correct "release" and "namespace" in its options.`,
-    ),
-  ];
+  const remedy =
+    alike.length > 0
+      ? `If you meant a release that is there (${listOf(alike.map((one) => `${one.namespace}/${one.name}`))}), correct "release" and "namespace" in its options.`
+      : 'If you meant a release that is there, check "release" and "namespace" against "helm list -A".';
+  return alike.length > 0 && from?.cluster !== undefined && from.cluster === snapshot.cluster.id
+    ? warning(
+        'import-not-found',
+        `The addon ${addon} was imported from this cluster, which has no Helm release ${namespace}/${name}, so the chart is installed anew.`,
+        remedy,
+      )
+    : warning(
+        'release-not-found',
+        `The addon ${addon} has "takeOver", but there is no Helm release ${namespace}/${name}, so the chart is installed anew.`,
+        remedy,
+      );
 }
 
 /** The records of all releases that have the imported revision's number, as far as they may be listed. */

@@ -19,7 +19,7 @@ import {
   type StoredRelease,
 } from '../records/read';
 import { storedObjectsOf } from '../records/stored-objects';
-import { importMismatch, isOfImport, lookAlikeWarnings, misnamedImport } from './imported-from';
+import { importMismatch, isOfImport, misnamedImport, noReleaseWarning } from './imported-from';
 import { ejectionIn, obstacleTo } from './obstacles';
 
 /** The addon that would take a release over. */
@@ -79,7 +79,8 @@ export async function takeOver(request: TakeOverRequest, inspection: ReleaseInsp
   if (!request.isChosen) return NOTHING_TO_TAKE;
   // Once the addon has installed its release, it no longer matters what was imported.
   const isNew = !request.onlyIfBegun && !hasOurRecord(request, inspection);
-  const installing = { problems: isNew ? lookAlikeWarnings(request, inspection.cluster) : [] };
+  const isSeen = list !== undefined || !inspection.facts.assumed;
+  const installing = { problems: isNew && isSeen ? [noReleaseWarning(request, inspection.cluster)] : [] };
   if (!list) {
     if (!request.onlyIfBegun && inspection.facts.hasHelmRelease(name, namespace))
       throw new TakeOverRefused(needsApply(INSPECT_AGAIN));
@@ -90,8 +91,7 @@ export async function takeOver(request: TakeOverRequest, inspection: ReleaseInsp
   const newest = all.at(-1);
   const misnamed = isNew && (await misnamedImport(request, all, platform, inspection.cluster, list));
   if (misnamed) throw new TakeOverRefused(misnamed);
-  if (!newest) return installing;
-  if (isUninstalled(newest)) return NOTHING_TO_TAKE;
+  if (!newest || isUninstalled(newest)) return installing;
   const ejected = ejectionIn(all, platform);
   if (ejected) {
     const remedy = `Remove the addon ${addon}, or its "takeOver". If the eject was interrupted, run it again. To take the release over once more, run: ${ejected.undo}`;
