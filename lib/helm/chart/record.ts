@@ -1,5 +1,5 @@
 import { parseKey } from '../../kubernetes/objects/identity';
-import { type FieldPath, type KubeObject, textAt } from '../../kubernetes/objects/object';
+import { at, type FieldPath, type KubeObject, listAt, textAt } from '../../kubernetes/objects/object';
 import type { Revision } from '../hooks/schedule';
 import { releaseRecordKey } from '../records/own-objects';
 import type { HelmContext } from './context';
@@ -7,9 +7,23 @@ import { type Item, namespaceOf } from './items';
 import { releaseOf } from './options';
 
 /** What the ConfigMap `brownfield.helm.RELEASE` says of the last revision that was applied to its end. */
-export interface ReleaseRecord extends Revision {
+export interface ReleaseRecord extends Revision, RevisionStamp {
   /** Per object, the fields that stay as Helm left them until the next revision. */
   readonly kept: Readonly<Record<string, readonly FieldPath[]>>;
+}
+
+export interface RevisionStamp {
+  /** `.Release.Revision`. A record without one was rendered with 1. */
+  readonly number?: number;
+  /** The number of Helm's newest revision, if that is a copy of an earlier one. */
+  readonly newest?: number;
+  /** What `now` gives, if the chart asks. */
+  readonly time?: string;
+}
+
+interface LiveRecord extends ReleaseRecord {
+  /** When it was written. */
+  readonly writtenAt?: string;
 }
 
 /** @param changes How often the values of its Secrets have changed. */
@@ -26,15 +40,33 @@ export function hasRecord(context: HelmContext): boolean {
   return context.cluster.ours('ConfigMap', nameOf(context), context.options.namespace) !== undefined;
 }
 
-export async function readRecord(context: HelmContext, items: readonly Item[]): Promise<ReleaseRecord | undefined> {
+export async function readRecord(context: HelmContext, items: readonly Item[]): Promise<LiveRecord | undefined> {
   const { cluster, options } = context;
   const live = cluster.ours('ConfigMap', nameOf(context), options.namespace) ?? (await forgottenRecord(context, items));
-  if (!live) return undefined;
+  const writes = listAt(live, 'metadata', 'writers').filter((writer) => at(writer, 'content') === true);
+  return live && { ...parseRecord(live), writtenAt: parseStamp(writes[0]).time };
+}
+
+/** The record in the output that this one replaces. */
+export async function unappliedRecord(context: HelmContext): Promise<ReleaseRecord | undefined> {
+  const written = await context.lastOutput('ConfigMap', nameOf(context), context.options.namespace);
+  return written && parseRecord(written);
+}
+
+function parseRecord({ data }: KubeObject): ReleaseRecord {
   return {
-    id: textAt(live, 'data', 'revision') ?? '',
-    event: textAt(live, 'data', 'event') === 'install' ? 'install' : 'upgrade',
-    kept: parseKept(textAt(live, 'data', 'kept')),
+    id: textAt(data, 'revision') ?? '',
+    event: textAt(data, 'event') === 'install' ? 'install' : 'upgrade',
+    kept: parseKept(textAt(data, 'kept')),
+    ...parseStamp(data),
   };
+}
+
+/** These go into a template, so nothing else may pass for them. */
+export function parseStamp(data: unknown): RevisionStamp {
+  const field = (key: string, form: RegExp): string | undefined => form.exec(textAt(data, key) ?? '')?.[0];
+  const count = (key: string): number | undefined => Number(field(key, /^\d{1,9}$/)) || undefined;
+  return { number: count('number'), newest: count('newest'), time: field('time', /^\d{4}-\d\d-\d\dT[\d:]{8}Z$/) };
 }
 
 /** What `brownfield forget` left of a chart that still runs. Its install hooks have run, whoever adopts it. */
@@ -56,8 +88,16 @@ async function forgottenRecord(context: HelmContext, items: readonly Item[]): Pr
   return undefined;
 }
 
-export function recordConfigMap(context: HelmContext, { id, event, kept }: ReleaseRecord): KubeObject {
-  const data = { revision: id, event, ...(Object.keys(kept).length > 0 ? { kept: JSON.stringify(kept) } : {}) };
+export function recordConfigMap(context: HelmContext, record: ReleaseRecord): KubeObject {
+  const { id, event, kept, number = 1, newest, time } = record;
+  const data = {
+    revision: id,
+    event,
+    ...(Object.keys(kept).length > 0 ? { kept: JSON.stringify(kept) } : {}),
+    ...(number > 1 ? { number: String(number) } : {}),
+    ...(newest === undefined ? {} : { newest: String(newest) }),
+    ...(time === undefined ? {} : { time }),
+  };
   return {
     apiVersion: 'v1',
     kind: 'ConfigMap',

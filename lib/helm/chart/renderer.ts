@@ -6,18 +6,23 @@ import { hasReference } from '../../kubernetes/objects/reference';
 import { withEncodedData } from '../../kubernetes/objects/secret';
 import { BrownfieldError } from '../../support/errors';
 import { isSecret } from '../generated/paths';
+import type { Features } from '../program/features';
 import { pullChart } from '../program/pull';
 import { recordOfInstall, renderChart, textsInValues } from '../program/render';
+import { FIXED_TIME, type Stamp } from '../program/stamp';
 import { apiVersionsOf, apiVersionsWithoutUs } from './api-versions';
 import type { HelmContext } from './context';
 import { describeLocalChart } from './metadata';
 import { releaseOf } from './options';
 import { type ChartOutput, readOutput } from './output';
+import { readRecord } from './record';
 import { withReferences } from './references';
 
 /** Two or more renders of a chart under the same conditions. Where they differ, it generates values. */
-export interface Renders {
+export interface Renders extends Partial<Pick<Features, 'knowsRevision' | 'knowsTime'>> {
   readonly outputs: readonly [ChartOutput, ChartOutput, ...ChartOutput[]];
+  /** The first two, as Helm printed them. */
+  readonly texts?: readonly string[];
   /** The release's own objects that the chart looked up. */
   readonly lookedUp: readonly KubeObject[];
   /** It was shown placeholders for what a snapshot withholds. They differ between the renders. */
@@ -25,10 +30,13 @@ export interface Renders {
 }
 
 export interface Renderer {
-  /** As an install, with `lookup` blind to the release's own objects. So it is the same before and after an apply. */
-  asIfNew(): Promise<Renders>;
+  /**
+   * As an install at a fixed time, with `lookup` blind to the release's own objects. So it is the same before and after
+   * an apply.
+   */
+  asIfNew(time?: string): Promise<Renders>;
   /** As Helm would render it now. */
-  asItIs(isUpgrade: boolean): Promise<Renders>;
+  asItIs(isUpgrade: boolean, stamp?: Stamp): Promise<Renders>;
   /** Each text in the user's values. */
   userValues(): Promise<string[]>;
   /** What Helm would store if it installed the chart now. */
@@ -50,7 +58,8 @@ export async function rendererFor(context: HelmContext): Promise<Renderer> {
     apiVersions: [...new Set(apis)].sort(),
   });
 
-  const render = async (isUpgrade: boolean, seesOwn: boolean): Promise<Renders> => {
+  const render = async (isUpgrade: boolean, seesOwn: boolean, stamp?: Stamp): Promise<Renders> => {
+    let printed: Awaited<ReturnType<typeof renderChart>> | undefined;
     const lookedUp: KubeObject[] = [];
     let sawPlaceholders = false;
     const placeholder = (): string => {
@@ -65,33 +74,37 @@ export async function rendererFor(context: HelmContext): Promise<Renderer> {
         return mapStrings(object, (text) => (text.includes(WITHHELD) ? placeholder() : text)) as KubeObject;
       });
     const outputs = await withReferences(options.values, async (values) => {
-      const [first, second] = await renderChart({
+      const texts = await renderChart({
         ...request(),
         values,
         isUpgrade,
+        stamp,
         cluster: cluster.assumed ? undefined : () => ({ resources: cluster.apiResources(), lookUp }),
       });
+      printed ??= texts;
+      const [first, second] = texts;
       const output = readOutput(first);
       return [output, first === second ? output : readOutput(second)];
     });
-    return { outputs, lookedUp, sawPlaceholders };
+    const { knowsRevision, knowsTime } = printed?.features ?? {};
+    return { outputs, texts: printed, lookedUp, sawPlaceholders, knowsRevision, knowsTime };
   };
 
   return {
-    async asIfNew() {
-      let renders = await render(false, false);
+    async asIfNew(time = FIXED_TIME) {
+      let renders = await render(false, false, { time });
       // Helm installs crds/ before it renders, so templates can count on those APIs.
       const bundled = renders.outputs[0].objects.flatMap(({ object, isBundledCrd }) =>
         isBundledCrd ? apiVersionsOf(object) : [],
       );
       if (!bundled.every((api) => apis.includes(api))) {
         apis = [...apis, ...bundled];
-        renders = await render(false, false);
+        renders = await render(false, false, { time });
       }
       declared = renders.outputs[0].objects.map(({ object }) => object);
       return renders;
     },
-    asItIs: (isUpgrade) => render(isUpgrade, true),
+    asItIs: (isUpgrade, stamp) => render(isUpgrade, true, stamp),
     userValues: () => textsInValues({ ...request(), values: options.values }),
     async helmRecord() {
       if (hasReference(JSON.stringify(options.values))) {
@@ -102,11 +115,14 @@ export async function rendererFor(context: HelmContext): Promise<Renderer> {
       }
       const lookUp = async (query: Parameters<HelmContext['lookUp']>[0]): Promise<KubeObject[]> =>
         (await context.lookUp(query)).map(({ object }) => object);
-      return recordOfInstall({
+      const record = await recordOfInstall({
         ...request(),
         values: options.values,
         cluster: () => ({ resources: cluster.apiResources(), lookUp }),
       });
+      const { number = 1, time } = (await readRecord(context, [])) ?? {};
+      // Helm ignores the last field. It tells a later take-over what the manifest was rendered with.
+      return { ...record, version: number, brownfield: { number: String(number), time } };
     },
   };
 }

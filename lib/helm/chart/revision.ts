@@ -1,14 +1,16 @@
 import { type FieldPath, sameJson } from '../../kubernetes/objects/object';
 import { type Holder, KeptValues, possiblePasswords, withNewWording } from '../generated/kept-values';
+import type { Stamp } from '../program/stamp';
 import { blockIfNotMadeFor, sameAsInherited } from '../take-over/inherited';
 import type { HelmContext } from './context';
 import { hasChangedInput, inputChanges, revisionDigest } from './inputs';
 import { identify, type Item, itemsOf } from './items';
 import { refuseUnstable } from './notes';
 import { releaseOf } from './options';
-import { readRecord, type ReleaseRecord, revisionId, splitRevisionId } from './record';
+import { readRecord, type ReleaseRecord, revisionId, type RevisionStamp, splitRevisionId } from './record';
 import type { Renderer, Renders } from './renderer';
 import { LiveSecrets } from './secrets';
+import { inheritedStamp, nextStamp, presentTime, unlike } from './stamps';
 
 /** What a chart amounts to now. */
 export interface Release {
@@ -35,22 +37,33 @@ export async function currentRelease(context: HelmContext, renderer: Renderer): 
   const base = itemsOf(context, asIfNew);
   const last = inherited ? undefined : await readRecord(context, base.items);
   const before = splitRevisionId(last?.id ?? '');
-  const digest = revisionDigest(context, base.items, before.digest);
+  let digest = revisionDigest(context, base.items, before.digest);
+  const stored: RevisionStamp = inherited
+    ? await inheritedStamp(context, renderer, inherited, asIfNew)
+    : { number: last?.number, newest: last?.newest, time: last?.time };
+  const time = stored.time ?? last?.writtenAt ?? presentTime();
+  if (last && asIfNew.knowsTime && last.time === undefined && digest !== before.digest) {
+    // Release 0.1 made its digest with the time of day in it.
+    const then = itemsOf(context, await renderer.asIfNew(time)).items;
+    if (revisionDigest(context, then, before.digest) === before.digest) digest = before.digest;
+  }
+  const isStamped = asIfNew.knowsTime === true || asIfNew.knowsRevision === true;
 
   const firstItems = new Map(base.items.map((item) => [identify(context, item.object), item]));
   const atFirst = (item: Item): Item | undefined => firstItems.get(identify(context, item.object));
 
-  const view = async (isUpgrade: boolean): Promise<View> => {
-    const renders = isUpgrade || asIfNew.lookedUp.length > 0 ? await renderer.asItIs(isUpgrade) : asIfNew;
+  const view = async (isUpgrade: boolean, stamp: Stamp): Promise<View> => {
+    const isAsIfNew = !isUpgrade && !asIfNew.knowsTime && asIfNew.lookedUp.length === 0;
+    const renders = isAsIfNew ? asIfNew : await renderer.asItIs(isUpgrade, stamp);
     const { items, unstable } = renders === asIfNew ? base : itemsOf(context, renders);
     refuseUnstable(context, unstable);
     const others = printedOnlyIfAbsent(context, base.items, items, renders);
-    const seen = await withKeptValues(context, renderer, { renders, isUpgrade, items, others });
+    const seen = await withKeptValues(context, renderer, { renders, isUpgrade, stamp, items, others });
     return { ...seen, items: seen.items.map((item) => withNewWording(context, item, atFirst(item))) };
   };
-  const wasUpgrade = inherited ? inherited.revision > 1 : last?.event === 'upgrade';
+  const wasUpgrade = inherited ? (stored.number ?? 1) > 1 : last?.event === 'upgrade';
   const isUpgrade = wasUpgrade || (last !== undefined && before.digest !== digest);
-  const current = await view(isUpgrade);
+  const current = await view(isUpgrade, { number: stored.number, time });
 
   const { secrets, items } = current;
   const hasNewValues = items.some((item) => secrets.isChanged(item) || hasChangedInput(context, item));
@@ -58,7 +71,11 @@ export async function currentRelease(context: HelmContext, renderer: Renderer): 
   const id = revisionId(digest, changes);
   const everGenerated = (item: Item): FieldPath[] => [...item.generated, ...(atFirst(item)?.generated ?? [])];
   const keptByLast = last?.id === id ? last.kept : undefined;
-  const kept = inherited ? sameAsInherited(context, inherited, items, everGenerated) : keptByLast;
+  const otherTime = { number: stored.number, time: unlike(time) };
+  const atOtherTime = inherited && asIfNew.knowsTime ? await renderer.asItIs(isUpgrade, otherTime) : undefined;
+  const kept = inherited
+    ? sameAsInherited(context, inherited, items, everGenerated, atOtherTime?.outputs[0].objects)
+    : keptByLast;
   if (inherited && !kept) {
     const rendered = { items, firstItems: base.items, generatedIn: everGenerated, secrets };
     await blockIfNotMadeFor(context, inherited, { ...rendered, userValues: () => renderer.userValues() });
@@ -72,17 +89,20 @@ export async function currentRelease(context: HelmContext, renderer: Renderer): 
       );
     return {
       ...current,
-      record: { id, event: isUpgrade ? 'upgrade' : 'install', kept },
+      record: { ...stored, id, event: isUpgrade ? 'upgrade' : 'install', kept },
       isApplied: true,
       everGenerated,
       keptIn,
     };
   }
   const event = (last ?? inherited) ? 'upgrade' : 'install';
-  const changed = event === 'upgrade' && !isUpgrade ? await view(true) : current;
+  const stamp = await nextStamp(context, id, last ?? (inherited && { ...stored, event }), asIfNew);
+  const isSame = event === 'upgrade' ? isUpgrade && !isStamped : (stamp.time ?? time) === time;
+  // An upgrade gives the new time to every text, also to those that would be kept as generated.
+  const changed = isSame ? current : await view(event === 'upgrade', { ...stamp, isExact: event === 'upgrade' });
   return {
     ...changed,
-    record: { id, event, kept: {} },
+    record: { ...stamp, id, event, kept: {} },
     isApplied: false,
     everGenerated,
     keptIn: () => [],
@@ -92,22 +112,24 @@ export async function currentRelease(context: HelmContext, renderer: Renderer): 
 interface Rendered {
   readonly renders: Renders;
   readonly isUpgrade: boolean;
+  readonly stamp: Stamp;
   readonly items: readonly Item[];
   /** Those that these renders do not have. */
   readonly others: readonly Item[];
 }
 
 async function withKeptValues(context: HelmContext, renderer: Renderer, rendered: Rendered): Promise<View> {
-  const { others, isUpgrade } = rendered;
+  const { others, isUpgrade, stamp } = rendered;
   let { renders } = rendered;
   const all = [...rendered.items, ...others];
   const secrets = await LiveSecrets.of(context, all);
-  const keptValues = new KeptValues(context, secrets, async () => possiblePasswords(await renderer.userValues(), all));
+  const passwords = async (): Promise<string[]> => possiblePasswords(await renderer.userValues(), all);
+  const keptValues = new KeptValues(context, secrets, passwords, renders.knowsTime ? stamp : {});
   const holdersOf = (items: readonly Item[]): Promise<Holder[]> =>
     Promise.all(items.map((item) => keptValues.holderOf(item)));
   let holders = await holdersOf(all);
   if (!keptValues.allFit(holders)) {
-    const more = await Promise.all([renderer.asItIs(isUpgrade), renderer.asItIs(isUpgrade)]);
+    const more = await Promise.all([renderer.asItIs(isUpgrade, stamp), renderer.asItIs(isUpgrade, stamp)]);
     renders = { ...renders, outputs: [...renders.outputs, ...more.map(({ outputs }) => outputs[0])] };
     holders = await holdersOf([...itemsOf(context, renders).items, ...others]);
   }

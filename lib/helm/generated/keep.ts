@@ -1,3 +1,4 @@
+import type { Stamp } from '../program/stamp';
 import { belongsTo, familiesOf, type Family, isCertificate } from './certificates';
 import { type Draw, drawsIn, type Part, steadyText } from './parts';
 import type { PasswordHashes } from './password-hashes';
@@ -68,13 +69,15 @@ export class Draws<P extends Place> {
   /** Certificates that replace those outside Secrets. */
   private readonly imposed = new Map<string, string>();
   private readonly hashes: PasswordHashes;
+  private readonly stamp: Stamp;
   private passwords: ReadonlyMap<string, string | Draw> = new Map();
 
-  constructor(places: readonly P[], hashes: PasswordHashes) {
+  constructor(places: readonly P[], hashes: PasswordHashes, stamp: Stamp = {}) {
     const drawing = places.filter((place) => !isShuffled(place));
-    const split = splitTexts(drawing);
+    const split = splitTexts(drawing, stamp.time);
     const partsOf = new Map(drawing.map((place, index) => [place, split[index]]));
     this.hashes = hashes;
+    this.stamp = stamp;
     this.parsed = places.map((place) => {
       const parts = partsOf.get(place);
       return parts ? parse(place, parts) : parseShuffled(place);
@@ -123,7 +126,7 @@ export class Draws<P extends Place> {
 
   /** Undefined for a new value. */
   private textFor(place: P, draw: Draw, own: string | undefined): string | undefined {
-    if (draw.shape === 'time') return own;
+    if (draw.shape === 'time') return this.stamp.isExact ? draw.samples[0] : own;
     const password = this.passwords.get(draw.id);
     if (typeof password === 'string') {
       const hashes = [own, ...this.holdersOf(draw.id).map(({ text }) => text)];

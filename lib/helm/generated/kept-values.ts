@@ -8,6 +8,7 @@ import { hashable } from '../chart/inputs';
 import { type Item, liveOf, namespaceOf } from '../chart/items';
 import type { LiveSecrets } from '../chart/secrets';
 import { isRun } from '../hooks/schedule';
+import { FIXED_TIME, type Stamp } from '../program/stamp';
 import { checksumPaths } from './checksums';
 import { Draws, type Kept, type Place } from './keep';
 import { decode, steadyText } from './parts';
@@ -46,8 +47,10 @@ export class KeptValues {
   private readonly context: HelmContext;
   private readonly secrets: LiveSecrets;
   private readonly hashes: PasswordHashes;
+  private readonly stamp: Stamp;
 
-  constructor(context: HelmContext, secrets: LiveSecrets, passwords: () => Promise<string[]>) {
+  constructor(context: HelmContext, secrets: LiveSecrets, passwords: () => Promise<string[]>, stamp: Stamp) {
+    this.stamp = stamp;
     this.context = context;
     this.secrets = secrets;
     this.hashes = new PasswordHashes(passwords);
@@ -75,11 +78,11 @@ export class KeptValues {
 
   /** Whether each live text is what the chart says, but for what it generates. */
   allFit(holders: readonly Holder[]): boolean {
-    return new Draws(holders.flatMap(fieldsOf), this.hashes).allFit;
+    return new Draws(holders.flatMap(fieldsOf), this.hashes, this.stamp).allFit;
   }
 
   async keep(holders: readonly Holder[]): Promise<KeptItems> {
-    const draws = new Draws(holders.flatMap(fieldsOf), this.hashes);
+    const draws = new Draws(holders.flatMap(fieldsOf), this.hashes, this.stamp);
     const texts = [...(await draws.keep())];
     const keptIn = (holder: Holder): Item =>
       this.withTexts(
@@ -195,7 +198,7 @@ export function withNewWording(context: HelmContext, item: Item, asIfNew: Item |
     const [present, samples] = [liveAt(item.object, live, path), textsAt(asIfNew, path)];
     const isSettled = present === at(item.object, ...path) || item.generated.some((other) => sameJson(other, path));
     if (isSettled || !samples || typeof present !== 'string' || present.includes(WITHHELD)) return [];
-    const [parts = []] = splitTexts([{ samples, isBase64: false }]);
+    const [parts = []] = splitTexts([{ samples, isBase64: false }], FIXED_TIME);
     return checksumPaths(asIfNew).includes(path) || fits(parts, present) ? [] : steadyText(parts);
   });
   return wordings.length > 0 ? { ...item, newWording: digestOf(hashable(context, wordings)) } : item;

@@ -26,11 +26,15 @@ export interface GeneratedText {
   readonly isBase64: boolean;
 }
 
-/** Takes each text apart. A value that several of them hold, in whatever form, is one draw in all. */
-export function splitTexts(texts: readonly GeneratedText[]): Part[][] {
+/**
+ * Takes each text apart. A value that several of them hold, in whatever form, is one draw in all.
+ * @param time At which they were rendered.
+ */
+export function splitTexts(texts: readonly GeneratedText[], time?: string): Part[][] {
+  const now = time === undefined ? Date.now() : Date.parse(time);
   const splitAll = (known: readonly Draw[]): Part[][] =>
     texts.map(({ samples, isBase64 }) =>
-      isBase64 ? (splitEncoded(samples, known) ?? [drawOf(samples)]) : split(samples, known),
+      isBase64 ? (splitEncoded(samples, known, now) ?? [drawOf(samples)]) : split(samples, known, now),
     );
   const apart = drawsIn(splitAll([]).flat()).filter(
     ({ shape, samples }) => shape === 'plain' && firstOf(samples).length >= SHORTEST_SHARED,
@@ -48,17 +52,17 @@ function inEachForm(draw: Draw): Draw[] {
   return FORMS.map((form) => ({ ...draw, form, samples: draw.samples.map((sample) => form.write(sample)) }));
 }
 
-function split(samples: Samples, known: readonly Draw[]): Part[] {
+function split(samples: Samples, known: readonly Draw[], now: number): Part[] {
   const around = (spans: readonly Span[], parts: (inner: Samples) => Part[]): Part[] => {
     const slices = (bounds: (span: Span) => Span): Samples =>
       samples.map((sample, index) => sample.slice(...bounds(spans[index] ?? [0, 0])));
     const [before, after] = [slices(([start]) => [0, start]), slices(([, end]) => [end, Infinity])];
-    return joined([...split(before, known), ...parts(slices((span) => span)), ...split(after, known)]);
+    return joined([...split(before, known, now), ...parts(slices((span) => span)), ...split(after, known, now)]);
   };
 
   for (const shape of ['pem', 'bcrypt', 'time'] as const) {
-    const spans = each(samples, (sample) => spanOfShape(shape, sample));
-    // Today's date is the same in each render, and another tomorrow.
+    const spans = each(samples, (sample) => spanOfShape(shape, sample, now));
+    // The time is the same in each render, but the live text may have been made a moment before or after it.
     if (spans)
       return around(spans, (inner) => [shape !== 'time' && isSame(inner) ? firstOf(inner) : drawOf(inner, shape)]);
   }
@@ -75,15 +79,15 @@ function split(samples: Samples, known: readonly Draw[]): Part[] {
   for (const alphabet of [/[\dA-Za-z+/]/, /[\dA-Za-z+]/]) {
     const spans = samples.map((sample) => runAt(sample, from, alphabet));
     const runs = samples.map((sample, index) => sample.slice(...(spans[index] ?? [])));
-    const encoded = runs.every(isReadableBase64) && !isSame(runs) ? splitEncoded(runs, known) : undefined;
+    const encoded = runs.every(isReadableBase64) && !isSame(runs) ? splitEncoded(runs, known, now) : undefined;
     if (encoded) return around(spans, () => encoded);
   }
   return around(spansOfDraw(samples, from), (inner) => [drawOf(inner)]);
 }
 
-function splitEncoded(samples: Samples, known: readonly Draw[]): Part[] | undefined {
+function splitEncoded(samples: Samples, known: readonly Draw[], now: number): Part[] | undefined {
   const decoded = each(samples, decode);
-  return decoded && [{ samples, parts: split(decoded, known) }];
+  return decoded && [{ samples, parts: split(decoded, known, now) }];
 }
 
 function drawOf(samples: Samples, shape: Shape = 'plain'): Draw {
@@ -99,15 +103,15 @@ function spansOf(draw: Draw, samples: Samples): Span[] | undefined {
   });
 }
 
-function spanOfShape(shape: keyof typeof PATTERNS, sample: string): Span | undefined {
+function spanOfShape(shape: keyof typeof PATTERNS, sample: string, now: number): Span | undefined {
   for (const { 0: text, index } of sample.matchAll(PATTERNS[shape]))
-    if (shape !== 'time' || isNow(text)) return [index, index + text.length];
+    if (shape !== 'time' || isNear(text, now)) return [index, index + text.length];
   return undefined;
 }
 
-function isNow(text: string): boolean {
+function isNear(text: string, now: number): boolean {
   const date = /^(\d{4})-?(\d\d)-?(\d\d)/.exec(text)?.slice(1).join('-') ?? '';
-  return [Date.parse(date), Number(text.slice(0, 10)) * 1000].some((time) => Math.abs(time - Date.now()) < 2 * DAY);
+  return [Date.parse(date), Number(text.slice(0, 10)) * 1000].some((time) => Math.abs(time - now) < 2 * DAY);
 }
 
 /** The run of these characters at a position, with its padding. */

@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
 import { readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { gunzipSync } from 'node:zlib';
 import { digestOf } from '../../kubernetes/objects/digest';
 import { at, type Fields, fieldsAt, filterEntries, isFields, isList, mapValues } from '../../kubernetes/objects/object';
 import { toYaml } from '../../kubernetes/yaml/write';
@@ -10,11 +9,13 @@ import { readDocuments } from '../../secrets/inputs/sops';
 import { registerSecrets } from '../../secrets/text/known';
 import { redactQuoted } from '../../secrets/text/mask';
 import { allTogether, BrownfieldError } from '../../support/errors';
-import { LIMITS } from '../../support/limits';
 import type { RunResult } from '../../support/process';
-import { cannotRead, readBytes } from '../../support/text-file';
+import { cannotRead } from '../../support/text-file';
+import { type ChartFiles, readChart, writeChart } from './chart-files';
+import { type Features, featuresOf } from './features';
 import type { ClusterView } from './lookup-server';
-import { complaintIn, inPrivateFolder, runHelm } from './run';
+import { complaintIn, inPrivateFolder, isHelm3, runHelm } from './run';
+import { type Stamp, stamped } from './stamp';
 
 export interface ChartRequest {
   /** The path of a folder or archive, or an archive's bytes. */
@@ -28,6 +29,7 @@ export interface ChartRequest {
   readonly apiVersions: readonly string[];
   /** @default false */
   readonly isUpgrade?: boolean;
+  readonly stamp?: Stamp;
   /**
    * Called once for each render.
    * @default lookup finds nothing
@@ -39,31 +41,59 @@ type ValueSources = Pick<ChartRequest, 'valueFiles' | 'values'>;
 
 // Promises, because the clusters of a fleet all ask at once.
 const renders = new Map<string, Promise<readonly [string, string]>>();
-const featuresByChart = new Map<string, Features>();
+const featuresByChart = new Map<string, Promise<Features>>();
 
-/** What a chart's text mentions. One that mentions neither needs no server, and renders an upgrade as an install. */
-interface Features {
-  readonly looksUp: boolean;
-  readonly knowsUpgrades: boolean;
+/** A request, less all that its chart does not use. */
+interface Rendering extends ChartRequest {
+  /** The chart must get its capabilities from a server. Without one, Helm adds its own APIs, and may cut the version. */
+  readonly asksServer?: boolean;
+  /** What Helm is given in place of `chart`. */
+  readonly copy?: ChartFiles;
 }
 
+const NO_OBJECTS: ClusterView = { resources: [], lookUp: () => Promise.resolve([]) };
+
 /** Two outputs of `helm template`, with `crds/` and hooks. Where they differ, the chart generates values. */
-export async function renderChart(given: ChartRequest): Promise<readonly [string, string]> {
+export async function renderChart(given: ChartRequest): Promise<readonly [string, string] & { features: Features }> {
   const chart = typeof given.chart === 'string' ? resolve(given.chart) : given.chart;
   const layers = await layersOf(given);
   registerSecrets(credentialsIn(layers));
   const identity = digestOf([fingerprint(chart), layers], 64);
-  // Values may hold templates too.
-  const features =
-    featuresByChart.get(identity) ?? featuresOf([...contentsOf(chart), Buffer.from(JSON.stringify(layers))]);
-  featuresByChart.set(identity, features);
-  const request = {
-    ...given,
-    chart,
-    isUpgrade: features.knowsUpgrades && given.isUpgrade === true,
-    cluster: features.looksUp ? given.cluster : undefined,
+  const reading =
+    featuresByChart.get(identity) ?? readChart(chart).then(({ files }) => featuresOf(files, leavesOf(layers)));
+  featuresByChart.set(identity, reading);
+  const features = await reading;
+  const texts = await renderTwice(narrowed({ ...given, chart }, features), identity, layers);
+  return Object.assign([...texts] as const, { features });
+}
+
+function narrowed(request: ChartRequest, features: Features): Rendering {
+  const { kubeVersion, stamp: { number = 1, time, isExact } = {} } = request;
+  const hasSuffix = /[-+]/.test(kubeVersion ?? '');
+  const stamp = {
+    ...(features.knowsRevision && number !== 1 ? { number } : {}),
+    ...(features.knowsTime && time !== undefined ? { time, isExact } : {}),
   };
-  const render = (): Promise<string> => template(request, layers);
+  return {
+    ...request,
+    isUpgrade: features.knowsUpgrades && request.isUpgrade === true,
+    cluster: features.looksUp ? request.cluster : undefined,
+    stamp: Object.keys(stamp).length > 0 ? stamp : undefined,
+    asksServer: kubeVersion !== undefined && (features.knowsApis || (features.knowsVersion && hasSuffix)),
+  };
+}
+
+async function renderTwice(
+  request: Rendering,
+  identity: string,
+  layers: readonly Fields[],
+): Promise<readonly [string, string]> {
+  const { chart, stamp } = request;
+  let copying: Promise<ChartFiles> | undefined;
+  const render = async (): Promise<string> => {
+    copying ??= stamp && readChart(chart).then((files) => stamped(files, stamp));
+    return template({ ...request, copy: await copying }, layers);
+  };
   if (request.cluster) return Promise.all([render(), render()]);
 
   const key = digestOf({ ...request, chart: identity, values: undefined }, 64);
@@ -126,36 +156,7 @@ function fingerprint(chart: string | Buffer): unknown {
   }
 }
 
-function contentsOf(chart: string | Buffer): Buffer[] {
-  const isFile = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() === true;
-  if (typeof chart === 'string' && !isFile(chart) && !statSync(chart).isDirectory())
-    throw new BrownfieldError(`The chart ${chart} is a device or a pipe.`, "Name the chart's folder or its .tgz file.");
-  // Helm loads no file of this size, so in a folder it can only be one that .helmignore names.
-  const isLoadable = (path: string): boolean => isFile(path) && statSync(path).size <= LIMITS.snapshotBytes;
-  const files =
-    typeof chart !== 'string' || isFile(chart)
-      ? [chart]
-      : readdirSync(chart, { recursive: true, encoding: 'utf8' })
-          .map((name) => join(chart, name))
-          .filter(isLoadable);
-  return files.map((file) => {
-    const bytes = typeof file === 'string' ? readBytes(file, LIMITS.snapshotBytes) : file;
-    try {
-      return gunzipSync(bytes, { maxOutputLength: LIMITS.snapshotBytes });
-    } catch {
-      return bytes;
-    }
-  });
-}
-
-function featuresOf(contents: readonly Buffer[]): Features {
-  const texts = contents.map((bytes) => bytes.toString('latin1'));
-  // An archive within an archive cannot be seen into.
-  const mentions = (word: RegExp): boolean => texts.some((text) => word.test(text) || /\.tgz\0/.test(text));
-  return { looksUp: mentions(/\{\{[^}]*\blookup\b/), knowsUpgrades: mentions(/Is(Upgrade|Install)/) };
-}
-
-function template(request: ChartRequest, layers: readonly Fields[]): Promise<string> {
+function template(request: Rendering, layers: readonly Fields[]): Promise<string> {
   const { kubeVersion, apiVersions, isUpgrade } = request;
   const command = [
     'template',
@@ -167,21 +168,21 @@ function template(request: ChartRequest, layers: readonly Fields[]): Promise<str
   return dryRun(command, request, layers);
 }
 
-function dryRun(command: readonly string[], request: ChartRequest, layers: readonly Fields[]): Promise<string> {
-  const { chart, release, namespace, cluster } = request;
+function dryRun(command: readonly string[], request: Rendering, layers: readonly Fields[]): Promise<string> {
+  const { chart, release, namespace, cluster, asksServer, copy } = request;
   return inPrivateFolder(async (folder) => {
     const flags = [
       `--namespace=${namespace}`,
-      ...(cluster ? ['--dry-run=server', '--disable-openapi-validation'] : []),
+      ...(await serverFlags(request)),
       // On standard input, the values are never on disk, however this process ends.
       '--values=-',
     ];
-    const path = typeof chart === 'string' ? chart : './chart.tgz';
-    if (typeof chart !== 'string') writeFileSync(join(folder, path), chart);
+    const path = copy ? await writeChart(copy, folder) : pathOf(chart, folder);
     const values = toYaml(mergedLayers(layers));
     const helm = (server?: string): Promise<RunResult> =>
       runHelm([...command, ...flags, '--', release, path], folder, values, server);
-    const { ok, stdout, stderr } = await (cluster ? withServer(request, cluster(), helm) : helm());
+    const view = cluster?.() ?? (asksServer ? NO_OBJECTS : undefined);
+    const { ok, stdout, stderr } = await (view ? withServer(request, view, helm) : helm());
     if (ok) return stdout;
     // Charts and their schemas quote the values that they refuse, and any value may be a secret.
     throw new BrownfieldError(
@@ -191,13 +192,29 @@ function dryRun(command: readonly string[], request: ChartRequest, layers: reado
   });
 }
 
-/** Helm 4 refuses to print a kind that the server lacks, though the plan may bring its CRD. So it is told of those. */
+function pathOf(chart: string | Buffer, folder: string): string {
+  if (typeof chart === 'string') return chart;
+  writeFileSync(join(folder, 'chart.tgz'), chart);
+  return './chart.tgz';
+}
+
+/** Helm 3 has one flag for lookups and one for capabilities. In Helm 4 either does both, and they exclude each other. */
+async function serverFlags({ cluster, asksServer }: Rendering): Promise<string[]> {
+  if (!cluster) return asksServer ? ['--validate', '--disable-openapi-validation'] : [];
+  return [
+    '--dry-run=server',
+    '--disable-openapi-validation',
+    ...(asksServer && (await isHelm3()) ? ['--validate'] : []),
+  ];
+}
+
+/** With a server, Helm refuses to print a kind that the server lacks, though the plan may bring its CRD. So it is told of those. */
 async function withServer(
   { kubeVersion = '', apiVersions }: ChartRequest,
   view: ClusterView,
   helm: (server: string) => Promise<RunResult>,
 ): Promise<RunResult> {
-  // Loaded late, since few charts need it.
+  // Loaded late, since many charts do not need it.
   const { withLookupServer } = await import('./lookup-server.js');
   const apis = new Set(apiVersions);
   for (;;) {

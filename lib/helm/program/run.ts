@@ -25,6 +25,8 @@ export function runHelm(args: readonly string[], cwd: string, input?: string, se
     HELM_QPS: '1000',
     HELM_BURST_LIMIT: '1000',
     HELM_DRIVER: undefined,
+    // A chart must print the same date on every machine.
+    TZ: 'UTC',
     KUBERNETES_SERVICE_HOST: undefined,
   };
   const isRender = args[0] === 'template' || args[0] === 'install';
@@ -32,6 +34,13 @@ export function runHelm(args: readonly string[], cwd: string, input?: string, se
     ? { timeoutSeconds: RENDER_SECONDS, subject: `the release ${args.at(-2) ?? ''}` }
     : { timeoutSeconds: DOWNLOAD_SECONDS };
   return run('helm', args, { cwd, input, env, ...limits });
+}
+
+let isVersion3: Promise<boolean> | undefined;
+
+export function isHelm3(): Promise<boolean> {
+  isVersion3 ??= runHelm(['version', '--short'], tmpdir()).then(({ stdout }) => stdout.startsWith('v3.'));
+  return isVersion3;
 }
 
 export async function inPrivateFolder<Result>(use: (folder: string) => Promise<Result>): Promise<Result> {

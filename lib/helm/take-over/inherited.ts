@@ -6,20 +6,22 @@ import { listOf } from '../../support/text';
 import type { HelmContext } from '../chart/context';
 import { identify, type Item } from '../chart/items';
 import { releaseOf } from '../chart/options';
-import { readOutput } from '../chart/output';
+import { type ChartObject, readOutput } from '../chart/output';
 import type { ReleaseRecord } from '../chart/record';
 import type { LiveSecrets } from '../chart/secrets';
 import { generatedPaths } from '../generated/paths';
 
 /**
  * Whether the chart renders what Helm last applied, generated values aside. Taking it over is then no upgrade.
- * @returns The fields that differ only by `.Release.Revision`, which is always 1 for us. Undefined if more differs.
+ * @param atOtherTime The same objects, rendered at another time.
+ * @returns The fields that differ only by the time, which Helm does not record exactly. Undefined if more differs.
  */
 export function sameAsInherited(
   context: HelmContext,
-  { manifest, revision }: InheritedRelease,
+  { manifest }: InheritedRelease,
   items: readonly Item[],
   generatedIn: (item: Item) => readonly FieldPath[],
+  atOtherTime: readonly ChartObject[] = [],
 ): ReleaseRecord['kept'] | undefined {
   const applied = new Map(
     readOutput(manifest).objects.map(({ object }) => [identify(context, object), withEncodedData(object)]),
@@ -33,21 +35,23 @@ export function sameAsInherited(
     const [ours, helms] = [withEncodedData(item.object), applied.get(id)];
     const generated = generatedIn(item).map(formatPath);
     const differing = generatedPaths(ours, helms).filter((path) => !generated.includes(formatPath(path)));
-    const isRevision = (path: FieldPath): boolean => {
-      const [one, other] = [at(ours, ...path), at(helms, ...path)];
-      return typeof one === 'string' && typeof other === 'string' && differsByRevision(one, other, revision);
-    };
-    if (!differing.every(isRevision)) return undefined;
+    const other = atOtherTime.find(({ object }) => identify(context, object) === id)?.object;
+    const isTime = (path: FieldPath): boolean =>
+      other !== undefined && differsOnlyByTime([ours, helms, withEncodedData(other)].map((one) => at(one, ...path)));
+    if (!differing.every(isTime)) return undefined;
     if (differing.length > 0) kept[id] = differing;
   }
   return kept;
 }
 
-function differsByRevision(ours: string, helms: string, revision: number): boolean {
-  const [left = [], right = []] = [ours, helms].map((text) => text.split(/([\d.]+)/));
+/** Whether each word that Helm has otherwise is one that changes with the time. */
+function differsOnlyByTime(values: readonly unknown[]): boolean {
+  if (!values.every((value) => typeof value === 'string' || typeof value === 'number')) return false;
+  const [ours = [], helms = [], other = []] = values.map((value) => String(value).split(/[^\dA-Za-z]/));
   return (
-    left.length === right.length &&
-    left.every((part, index) => part === right[index] || (part === '1' && right[index] === `${revision}`))
+    ours.length === helms.length &&
+    ours.length === other.length &&
+    ours.every((word, index) => word === helms[index] || word !== other[index])
   );
 }
 
