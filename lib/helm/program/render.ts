@@ -11,6 +11,8 @@ import { redactQuoted } from '../../secrets/text/mask';
 import { allTogether, BrownfieldError } from '../../support/errors';
 import type { RunResult } from '../../support/process';
 import { cannotRead } from '../../support/text-file';
+import { withoutOutdatedDefaults } from '../values/chart-defaults';
+import { integerFlags } from '../values/integers';
 import { type ChartFiles, readChart, writeChart } from './chart-files';
 import { type Features, featuresOf } from './features';
 import type { ClusterView } from './lookup-server';
@@ -25,6 +27,10 @@ export interface ChartRequest {
   /** Later files win, and `values` wins over all of them. */
   readonly valueFiles: readonly string[];
   readonly values: Fields;
+  /** The keys of the values that are passed as integers. */
+  readonly integers?: readonly string[];
+  /** The defaults that `import` took out of a chart count only for that chart. */
+  readonly chartDefaultsWin?: boolean;
   readonly kubeVersion?: string;
   readonly apiVersions: readonly string[];
   /** @default false */
@@ -37,7 +43,7 @@ export interface ChartRequest {
   readonly cluster?: () => ClusterView;
 }
 
-type ValueSources = Pick<ChartRequest, 'valueFiles' | 'values'>;
+type ValueSources = Pick<ChartRequest, 'valueFiles' | 'values'> & Partial<ChartRequest>;
 
 // Promises, because the clusters of a fleet all ask at once.
 const renders = new Map<string, Promise<readonly [string, string]>>();
@@ -132,8 +138,9 @@ export function mergedLayers(layers: readonly Fields[]): Fields {
   return layers.reduce(merged, {});
 }
 
-async function layersOf({ valueFiles, values }: ValueSources): Promise<Fields[]> {
-  return [...(await allTogether(valueFiles.map(readValues))), values];
+async function layersOf({ valueFiles, values, chart, chartDefaultsWin }: ValueSources): Promise<Fields[]> {
+  const layers = await allTogether(valueFiles.map(readValues));
+  return [...(chartDefaultsWin && chart ? await withoutOutdatedDefaults(layers, valueFiles, chart) : layers), values];
 }
 
 async function readValues(file: string): Promise<Fields> {
@@ -176,6 +183,7 @@ function dryRun(command: readonly string[], request: Rendering, layers: readonly
       ...(await serverFlags(request)),
       // On standard input, the values are never on disk, however this process ends.
       '--values=-',
+      ...integerFlags(request.integers ?? [], mergedLayers(layers)),
     ];
     const path = copy ? await writeChart(copy, folder) : pathOf(chart, folder);
     const values = toYaml(mergedLayers(layers));
