@@ -7,6 +7,7 @@ import { needInputsIn, withholdSopsKeys } from '../constructs/needed-inputs';
 import { OptionsError } from '../constructs/options';
 import type { PlatformRoot } from '../constructs/platform-root';
 import { addSecretInputs } from '../constructs/platform-secrets';
+import { standsForRelease } from '../helm/chart/declared-release';
 import { at, type FieldPath, type Fields, fieldsAt, isFields, omit } from '../kubernetes/objects/object';
 import { missingInputsIn } from '../secrets/inputs/stand-ins';
 import { BrownfieldError, throwTogether } from '../support/errors';
@@ -47,8 +48,10 @@ export async function addEntries(
 async function addEntry(platform: PlatformRoot, entry: Placed<AddonEntry>, overridesOf: OverridesOf): Promise<void> {
   const directory = dirname(entry.file.path);
   let layers: readonly Placed<Override>[] = [entry];
+  let isChart: boolean;
   try {
     const definition = await findAddon(entry.value.use, directory);
+    isChart = standsForRelease(definition);
     const id = entry.value.name ?? definition.name;
     if (platform.node.tryFindChild(id))
       throw new BrownfieldError(`there is already an addon named ${id}.`, 'Give this one a "name" of its own.');
@@ -85,6 +88,7 @@ async function addEntry(platform: PlatformRoot, entry: Placed<AddonEntry>, overr
       layers.findLast(({ value }) => at(value.with, ...(cause.faults[0]?.path ?? [])) !== undefined) ?? entry;
     throw culprit.file.placed([...culprit.path, 'with'], cause);
   }
+  if (isChart) for (const { file, path } of layers) file.refuseAmbiguous([...path, 'with', 'values']);
 }
 
 /** For an entry whose options cannot be checked. It is disabled, or the platform refuses to be planned. */

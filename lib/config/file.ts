@@ -9,8 +9,10 @@ import { lineOfMap, parseYaml } from '../kubernetes/yaml/read';
 import { standInFor } from '../secrets/inputs/stand-ins';
 import { registerSecretInputs } from '../secrets/text/known';
 import { BrownfieldError, throwTogether } from '../support/errors';
+import { lazy } from '../support/lazy';
 import { LIMITS } from '../support/limits';
 import { lineAt, readTextFile } from '../support/text-file';
+import { ambiguousIn } from './ambiguous-values';
 import { DEFAULT_CONFIG } from './default-path';
 import { faultOfInput, isInput, readInput } from './inputs';
 import { locate } from './locate';
@@ -26,6 +28,7 @@ export class ConfigFile {
   readonly allowsSecretInputs: boolean;
   private readonly text: string;
   private readonly parsed: unknown;
+  private readonly asHelmReads = lazy(() => parseYaml(this.text, this.path, 'helm'));
   private readonly inputs: { readonly path: FieldPath; readonly text: string }[] = [];
 
   constructor(path: string, allowsSecretInputs: boolean = true) {
@@ -58,6 +61,13 @@ export class ConfigFile {
     } catch (error) {
       throw this.placed([], error);
     }
+  }
+
+  /** For a chart's values at a path. */
+  refuseAmbiguous(path: FieldPath): void {
+    const faults = ambiguousIn(at(this.parsed, ...path), () => at(this.asHelmReads()[0]?.value, ...path));
+    const remedy = 'Choose one of the two. A template takes any text for true, even "no".';
+    if (faults.length > 0) throw this.placed(path, new OptionsError(this.path, faults, remedy));
   }
 
   /** The file and line of the list item at a path. It costs nothing, unlike `locate`. In JSON the line is not known. */

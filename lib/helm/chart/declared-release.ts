@@ -17,6 +17,10 @@ export function standingFor(releaseOf: (options: never) => DeclaredRelease): obj
   return { [RELEASE_OF]: releaseOf };
 }
 
+export function standsForRelease(definition: object): boolean {
+  return RELEASE_OF in definition;
+}
+
 export function releaseDeclaredBy(addon: {
   readonly definition: object;
   readonly options: unknown;

@@ -25,12 +25,26 @@ function scalar(tag: string, parse: (text: string) => unknown): Type {
   });
 }
 
-function schemaWith(truthy: readonly string[], falsy: readonly string[]): Schema {
-  const spellings = (word: string): string[] => [word, word.toUpperCase(), word.replace(/^./, (c) => c.toUpperCase())];
-  const booleans = new Map([
+function spellings(word: string): string[] {
+  return [word, word.toUpperCase(), word.replace(/^./, (c) => c.toUpperCase())];
+}
+
+function booleansOf(truthy: readonly string[], falsy: readonly string[]): Map<string, boolean> {
+  return new Map([
     ...truthy.flatMap(spellings).map((word) => [word, true] as const),
     ...falsy.flatMap(spellings).map((word) => [word, false] as const),
   ]);
+}
+
+const BOOLEANS = booleansOf(['true'], ['false']);
+const OLDER_BOOLEANS = booleansOf(['yes', 'y', 'on'], ['no', 'n', 'off']);
+
+/** What a word such as `no` means to Helm and kubectl unless it is quoted. In all else a config is read as they read. */
+export function booleanToHelm(word: unknown): boolean | undefined {
+  return typeof word === 'string' ? OLDER_BOOLEANS.get(word) : undefined;
+}
+
+function schemaWith(booleans: ReadonlyMap<string, boolean>): Schema {
   const nulls = new Set(['', '~', ...spellings('null')]);
   return FAILSAFE_SCHEMA.extend({
     implicit: [
@@ -49,7 +63,7 @@ function schemaWith(truthy: readonly string[], falsy: readonly string[]): Schema
 
 export const SCALARS = {
   /** Manifests mean what they mean to kubectl, where `on` and `no` are booleans. */
-  kubectl: schemaWith(['true', 'yes', 'y', 'on'], ['false', 'no', 'n', 'off']),
+  kubectl: schemaWith(new Map([...BOOLEANS, ...OLDER_BOOLEANS])),
   /** In our own files those words stay text, so a name or key such as `no` is not misread. */
-  config: schemaWith(['true'], ['false']),
+  config: schemaWith(BOOLEANS),
 } as const;
