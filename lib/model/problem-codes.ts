@@ -175,6 +175,7 @@ export const PROBLEM_CODES = {
     'generated-apart': ['warning', 'Objects that should share a generated value hold different ones.'],
     'cannot-keep-generated': ['error', 'A generated value cannot be kept, or a new certificate would not match.'],
     'hooks-differ': ['warning', "The chart's install or upgrade hooks behave differently than under Helm."],
+    'values-ignored': ['warning', 'A values file has several documents, and Helm 3 reads only the first.'],
     'hooks-not-run': ['warning', 'The chart has test, rollback or delete hooks that will not run.'],
     'delete-hooks-run': ['warning', 'Removing the addon runs its delete hooks, whose effects cannot be checked.'],
   },

@@ -4,6 +4,7 @@ import { defineAddon } from '../../constructs/define-addon';
 import type { KubeObject } from '../../kubernetes/objects/object';
 import type { HelmRelease } from '../../model/snapshot';
 import { emptyInChart } from '../../sources/empty-files';
+import { warnOfIgnoredDocuments } from '../values/file';
 import { requireValues } from '../values/lost-values';
 import type { HelmContext } from './context';
 import { standingFor } from './declared-release';
@@ -48,6 +49,7 @@ export const Helm = defineAddon({
     context.noteEmptyFiles(emptyInChart(local, valueFiles.map(resolve)));
     await requireValues(context);
     await declareRelease(context, await rendererFor(context));
+    await warnOfIgnoredDocuments(context, valueFiles.map(resolve));
   },
   reuse(context) {
     const { version = '', values, valueFiles } = context.options;

@@ -5,7 +5,6 @@ import { digestOf } from '../../kubernetes/objects/digest';
 import { at, type Fields, fieldsAt, filterEntries, isFields, isList, mapValues } from '../../kubernetes/objects/object';
 import { toYaml } from '../../kubernetes/yaml/write';
 import { credentialsIn } from '../../secrets/classifier';
-import { readDocuments } from '../../secrets/inputs/sops';
 import { registerSecrets } from '../../secrets/text/known';
 import { redactQuoted } from '../../secrets/text/mask';
 import { allTogether, BrownfieldError } from '../../support/errors';
@@ -13,6 +12,7 @@ import type { RunResult } from '../../support/process';
 import { cannotRead } from '../../support/text-file';
 import { withoutOutdatedDefaults } from '../values/chart-defaults';
 import { integerFlags } from '../values/integers';
+import { layersInFile } from '../values/file';
 import { type ChartFiles, readChart, writeChart } from './chart-files';
 import { type Features, featuresOf } from './features';
 import type { ClusterView } from './lookup-server';
@@ -144,10 +144,7 @@ async function layersOf({ valueFiles, values, chart, chartDefaultsWin }: ValueSo
 }
 
 async function readValues(file: string): Promise<Fields> {
-  const documents = await readDocuments(file);
-  const values = documents[0]?.value ?? {};
-  if (isFields(values) && documents.length <= 1) return values;
-  throw new BrownfieldError(`${file} is not one map of values.`, 'Write it as one document of "key: value" lines.');
+  return mergedLayers(await layersInFile(file));
 }
 
 function fingerprint(chart: string | Buffer): unknown {

@@ -1,4 +1,5 @@
 import { dirname, resolve } from 'node:path';
+import { layersInFile } from '../../helm/values/file';
 import {
   at,
   type FieldPath,
@@ -11,7 +12,6 @@ import {
   withValueAt,
 } from '../../kubernetes/objects/object';
 import { isLostPrivateFile, PRIVATE_DEFAULTS } from '../../secrets/inputs/private-files';
-import { readDocuments } from '../../secrets/inputs/sops';
 import { filledKeys, filledPaths, keyAt, lackingKeys, printablePart } from '../../secrets/inputs/value-keys';
 import type { Passwords } from '../../secrets/passwords';
 import { unique } from '../../support/collections';
@@ -50,7 +50,7 @@ export async function remainingValues(
   const files = listAt(entry.with, 'valueFiles')
     .map((file) => resolve(dirname(project.path), String(file)))
     .filter((file) => (withDefaults || !file.endsWith(PRIVATE_DEFAULTS)) && !isLostPrivateFile(file));
-  const layers = await Promise.all(files.map(async (file) => fieldsAt((await readDocuments(file))[0]?.value)));
+  const layers = (await Promise.all(files.map(layersInFile))).flat();
   return [...layers, fieldsAt(entry.with, 'values')].reduce(overlaid, {});
 }
 

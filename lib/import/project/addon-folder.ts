@@ -1,8 +1,9 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join, relative, resolve, sep } from 'node:path';
-import { type Fields, fieldsAt, listAt } from '../../kubernetes/objects/object';
+import { mergedValues } from '../../helm/program/render';
+import { type Fields, listAt } from '../../kubernetes/objects/object';
 import { isLostPrivateFile, privateFilesListedIn } from '../../secrets/inputs/private-files';
-import { hasCiphertext, readDocuments } from '../../secrets/inputs/sops';
+import { hasCiphertext } from '../../secrets/inputs/sops';
 import { BrownfieldError } from '../../support/errors';
 import type { ImportedFile } from './imported-file';
 
@@ -61,7 +62,7 @@ export class AddonFolder {
 
   /** Undefined if the file is not there, or is a private one that has lost its content. */
   async values(file: string): Promise<Fields | undefined> {
-    return this.isLost(file) ? undefined : fieldsAt((await readDocuments(join(this.path, file)))[0]?.value);
+    return this.isLost(file) ? undefined : mergedValues({ valueFiles: [join(this.path, file)], values: {} });
   }
 
   isLost(file: string): boolean {

@@ -2,8 +2,9 @@ import { loadAll, type LoadOptions, YAMLException } from 'js-yaml';
 import { BrownfieldError } from '../../support/errors';
 import { LIMITS } from '../../support/limits';
 import { formatPath } from '../objects/field-path';
-import { forEachChild, isFields } from '../objects/object';
+import { at, forEachChild, isFields } from '../objects/object';
 import { parseStrictJson } from './json';
+import { mergeInOrder, type Parsed } from './merge-order';
 import { SCALARS } from './scalars';
 
 export interface YamlDocument {
@@ -12,11 +13,12 @@ export interface YamlDocument {
   readonly place: string;
 }
 
-type Dialect = 'kubectl' | 'config' | 'helm';
+export type Dialect = 'kubectl' | 'config' | 'helm' | 'values';
 
 /**
  * The documents of a YAML or JSON text, without the empty ones.
  * @param dialect `helm` reads as `kubectl` does, and of two equal keys takes the last, as Helm does.
+ *   `values` also lets `<<` replace the keys above it, as Helm does.
  */
 export function parseYaml(text: string, source: string, dialect: Dialect = 'kubectl'): YamlDocument[] {
   // JSON.parse is several times quicker. Faulty JSON goes to the YAML parser, which can say where the fault is.
@@ -44,16 +46,22 @@ function loadDocuments(text: string, source: string, dialect: Dialect): YamlDocu
   const openLines: number[] = [];
   const maxNodes = maxNodesIn(dialect);
   let nodeCount = 0;
+  const openNodes: Parsed[][] | undefined = dialect === 'values' && text.includes('<<') ? [] : undefined;
   const options: LoadOptions & { maxDepth: number; maxTotalMergeKeys: number } = {
-    schema: SCALARS[dialect === 'helm' ? 'kubectl' : dialect],
-    json: dialect === 'helm',
+    schema: SCALARS[dialect === 'config' ? 'config' : 'kubectl'],
+    json: dialect === 'helm' || dialect === 'values',
     maxDepth: LIMITS.nesting,
     maxTotalMergeKeys: LIMITS.aliasedValues,
     listener: (event, state) => {
       if (event === 'open') {
         if (openLines.push(state.line + 1) === 1) startLines.push(state.line + 1);
         if (++nodeCount > maxNodes) throw tooManyNodes(source, maxNodes);
+        openNodes?.push([]);
         return;
+      }
+      if (openNodes) {
+        mergeInOrder(state.result, openNodes.pop() ?? []);
+        openNodes.at(-1)?.push({ value: state.result, isMergeKey: at(state, 'tag') === 'tag:yaml.org,2002:merge' });
       }
       const line = openLines.pop() ?? 1;
       if (dialect === 'config' && isFields(state.result)) linesOfMaps.set(state.result, line);

@@ -10,7 +10,7 @@ import {
   omit,
   textAt,
 } from '../../kubernetes/objects/object';
-import { parseYaml, type YamlDocument } from '../../kubernetes/yaml/read';
+import { type Dialect, parseYaml, type YamlDocument } from '../../kubernetes/yaml/read';
 import { BrownfieldError } from '../../support/errors';
 import { LIMITS } from '../../support/limits';
 import { isOnPath, run } from '../../support/process';
@@ -59,21 +59,25 @@ export function isEncrypted(document: unknown): boolean {
 }
 
 /** The documents of a YAML or JSON file. If sops has encrypted it, sops decrypts it, into memory only. */
-export async function readDocuments(file: string): Promise<YamlDocument[]> {
+export function readDocuments(file: string): Promise<YamlDocument[]> {
+  return readDocumentsAs(file, 'kubectl');
+}
+
+export async function readDocumentsAs(file: string, dialect: Dialect): Promise<YamlDocument[]> {
   const text = readTextFile(file, LIMITS.yamlBytes);
-  const documents = await decrypted(file, text);
+  const documents = await decrypted(file, text, dialect);
   requireWholeIfPrivate(file, text, documents);
   if (isPrivateFile(file)) for (const { value } of documents) registerPrivateDocument(value);
   return documents;
 }
 
-async function decrypted(file: string, text: string): Promise<YamlDocument[]> {
+async function decrypted(file: string, text: string, dialect: Dialect): Promise<YamlDocument[]> {
   if (FLAT_RECORD.test(text))
     throw new BrownfieldError(
       `sops has encrypted ${file} as a dotenv or INI file, and only YAML or JSON can be used here.`,
       'Decrypt it, write it as YAML, and encrypt that under a name that ends in .yaml.',
     );
-  const documents = parseYaml(text, file);
+  const documents = parseYaml(text, file, dialect);
   if (!documents.some(({ value }) => isEncrypted(value))) {
     if (!ENCRYPTED_VALUE.test(text) || /\bmac\b/.test(text)) return documents;
     throw new BrownfieldError(

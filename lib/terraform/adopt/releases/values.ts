@@ -66,7 +66,7 @@ export function entriesOf(value: unknown): unknown[] {
 
 function mapIn(text: string): Fields {
   try {
-    const value = parseYaml(text, 'values', 'helm')[0]?.value ?? {};
+    const value = parseYaml(text, 'values', 'values')[0]?.value ?? {};
     if (isFields(value)) return value;
   } catch {
     // The parser's message quotes the values.

@@ -1,0 +1,33 @@
+import { type Fields, isFields } from '../../kubernetes/objects/object';
+import { readDocumentsAs } from '../../secrets/inputs/sops';
+import { BrownfieldError } from '../../support/errors';
+import type { HelmContext } from '../chart/context';
+import { isHelm3 } from '../program/run';
+
+/** The maps that Helm takes from a file of values. A later one wins. */
+export async function layersInFile(file: string): Promise<Fields[]> {
+  return (await readValueFile(file)).layers;
+}
+
+export async function warnOfIgnoredDocuments(context: HelmContext, files: readonly string[]): Promise<void> {
+  for (const { ignored } of await Promise.all(files.map(readValueFile))) {
+    if (ignored === undefined) continue;
+    context.warn(
+      'values-ignored',
+      `${ignored}: Helm 3 reads only the first document of a values file, so ${context.name} ignores the rest. Helm 4 would merge them.`,
+      'Move them to a file of their own and list it under "valueFiles", or delete them.',
+    );
+  }
+}
+
+/** @returns In `ignored`, the place from which the file has no effect. */
+async function readValueFile(file: string): Promise<{ layers: Fields[]; ignored?: string }> {
+  const documents = await readDocumentsAs(file, 'values');
+  const count = documents.length > 1 && (await isHelm3()) ? 1 : documents.length;
+  const layers = documents.slice(0, count).map(({ value, place }) => {
+    if (isFields(value)) return value;
+    const subject = documents.length > 1 ? `The document at ${place}` : file;
+    throw new BrownfieldError(`${subject} is not one map of values.`, 'Write it as "key: value" lines.');
+  });
+  return { layers, ignored: documents[count]?.place };
+}
