@@ -28,6 +28,11 @@ export function withoutOurKeys(object: KubeObject): KubeObject {
   return withValueAt(object, ['metadata', 'annotations'], isEmpty(annotations) ? undefined : annotations);
 }
 
+/** Stands in for the manifest of an object that the chart no longer has. */
+export function asKept({ apiVersion, kind, metadata: { name } }: KubeObject): KubeObject {
+  return { apiVersion, kind, metadata: { name, annotations: { 'helm.sh/resource-policy': 'keep' } } };
+}
+
 /**
  * The labels and annotations of a live object once it is no longer ours.
  * @param manifest What it declares stays.

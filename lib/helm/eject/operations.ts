@@ -5,7 +5,7 @@ import type { LiveObject } from '../../model/snapshot';
 import { preconditionOn } from '../../plan/write';
 import { BrownfieldError } from '../../support/errors';
 import { resourcesIn } from '../records/read';
-import { givingUp } from './objects';
+import { asKept, givingUp } from './objects';
 import type { Ejection } from './plan';
 import { restoringRecord, storingRecord } from './records';
 
@@ -31,8 +31,8 @@ export async function givingToHelm(ejection: Ejection, list: Lister): Promise<Ob
 
 /** What was inspected lacks some annotations and field managers, so the object is read whole. */
 async function transferOf(live: LiveObject, ejection: Ejection, list: Lister): Promise<Transfer> {
-  const { platform, release, manifests, record } = ejection;
-  const manifest = manifests.get(keyOf(live));
+  const { platform, release, manifests, dropped, record } = ejection;
+  const manifest = dropped.includes(live) ? asKept(live) : manifests.get(keyOf(live));
   const { apiVersion } = manifest ?? live;
   const { name, namespace, uid } = live.metadata;
   const query = { kind: kindOf(live), namespace, name, version: splitApiVersion(apiVersion).version };

@@ -4,7 +4,15 @@ import { type Cluster, clusterOf } from '../../cluster/snapshot/cluster';
 import type { Inspector } from '../../cluster/snapshot/inspector';
 import { scoper } from '../../cluster/snapshot/scope';
 import { healthOf } from '../../kubernetes/health';
-import { describeKey, keyOf, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
+import {
+  CRD,
+  describeKey,
+  keyOf,
+  kindOf,
+  NAMESPACE,
+  type ObjectKey,
+  parseKey,
+} from '../../kubernetes/objects/identity';
 import { type Fields, type KubeObject, omit, textAt } from '../../kubernetes/objects/object';
 import { toYaml } from '../../kubernetes/yaml/write';
 import type { AddonOutcome } from '../../model/declaration';
@@ -21,7 +29,7 @@ import { listOf, suggest } from '../../support/text';
 import { releaseDeclaredBy } from '../chart/declared-release';
 import { isHookRun } from '../hooks/roles';
 import { isOwnObject, releaseRecordedIn } from '../records/own-objects';
-import { EJECTED_FROM, findRecords, type HelmRecord, isUninstalled, readRelease } from '../records/read';
+import { EJECTED_FROM, encodeRecord, findRecords, type HelmRecord, isUninstalled, readRelease } from '../records/read';
 import { objectsOf } from '../records/stored-objects';
 import type { OfferedRelease } from '../releases';
 import { ejectionIn } from '../take-over/obstacles';
@@ -47,6 +55,8 @@ export interface Ejection {
   readonly manifests: ReadonlyMap<ObjectKey, KubeObject>;
   /** The addon's objects that stay, and lose our marks. */
   readonly staying: readonly LiveObject[];
+  /** Those of them that the chart once had, and that were retained. Under Helm they keep its marks, so it can take them back. */
+  readonly dropped: readonly LiveObject[];
   /** Our records of the release, and hooks that have ended. */
   readonly leftovers: readonly LiveObject[];
   /** Someone has applied the output of `synth`, which still declares the objects. */
@@ -58,6 +68,10 @@ type NewRecord = Pick<Ejection, 'record' | 'warnings'>;
 
 const NOTHING_CHANGED = 'Nothing was changed.';
 const MOST_NAMED = 5;
+/** The limit on the data of a Secret or a ConfigMap. */
+const LARGEST_RECORD = 1024 * 1024;
+/** For the revision, status and description that a record gains when it is stored. */
+const STATUS_BYTES = 128;
 
 export interface EjectInput {
   readonly platform: PlatformIdentity;
@@ -123,11 +137,13 @@ export async function planEjection({ platform, addon, stored, inspector, planCon
     storageNamespace: newest?.object.metadata.namespace ?? release.namespace,
     unlisted: isListed ? [] : keys,
     history,
-    revision: (newest?.revision ?? 0) + (isStored ? 0 : 1),
+    // Helm counts on from the revision that the chart was rendered with.
+    revision: Math.max((newest?.revision ?? 0) + (isStored ? 0 : 1), Number(record.version) || 1),
     record,
     isStored,
     manifests,
     staying: ours.filter((live) => !leftovers.includes(live)),
+    dropped: ours.filter((live) => !manifests.has(keyOf(live)) && isDropped(live, inventory)),
     leftovers,
     isDelivered: ours.some(({ metadata }) =>
       metadata.writers?.some(({ marked, manager }) => marked && !direct.includes(manager)),
@@ -180,6 +196,13 @@ function keysOf(addon: string, { objects }: Inventory): ObjectKey[] {
 function isRestOfTakeOver({ action, key, differences = [] }: Step): boolean {
   const isOurRecord = isOwnObject(key);
   return action === 'adopt' ? differences.length === 0 : action === 'create' && isOurRecord;
+}
+
+function isDropped(live: LiveObject, { objects }: Inventory): boolean {
+  const entry = objects[keyOf(live)];
+  // Helm marks no hook, nothing from crds/, and no namespace that it was asked to create.
+  if (entry?.order !== 0 || kindOf(live) === CRD || kindOf(live) === NAMESPACE) return false;
+  return entry.origin === 'created' && entry.flags.includes('released');
 }
 
 function isLeftover(live: LiveObject, { objects }: Inventory): boolean {
@@ -235,7 +258,18 @@ async function newRecord(
           `The chart also declares objects that this addon does not manage: ${listOf(foreign, MOST_NAMED)}. "helm upgrade" will refuse it, unless the values turn it off.`,
         ]
       : [];
-  return { record: { ...(await offered.record()), manifest: documents.join('') }, warnings };
+  const record = { ...(await offered.record()), manifest: documents.join('') };
+  requireRoomFor(record, addon);
+  return { record, warnings };
+}
+
+function requireRoomFor(record: Fields, addon: string): void {
+  const bytes = encodeRecord(record, 'ConfigMap').length + STATUS_BYTES;
+  if (bytes <= LARGEST_RECORD) return;
+  throw new BrownfieldError(
+    `The addon ${addon} cannot be given to Helm: its release record would take ${Math.ceil(bytes / 1024)} KiB, and Kubernetes stores at most ${LARGEST_RECORD / 1024} KiB in one. It holds the chart's files, the values and the manifest.`,
+    `Use a copy of the chart whose .helmignore lists the large files that no template reads, or move large objects to a manifests addon, and apply that. To stop managing it and delete nothing, run "brownfield forget --addon ${addon}". ${NOTHING_CHANGED}`,
+  );
 }
 
 function offerOf({ rendered, plan }: PlannedConfig, addon: string): OfferedRelease {

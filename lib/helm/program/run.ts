@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { devNull, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { run, type RunResult } from '../../support/process';
+import { refuseOldHelm } from './too-old';
 
 const DOWNLOAD_SECONDS = 300;
 const RENDER_SECONDS = 60;
@@ -33,7 +34,7 @@ export function runHelm(args: readonly string[], cwd: string, input?: string, se
   const limits = isRender
     ? { timeoutSeconds: RENDER_SECONDS, subject: `the release ${args.at(-2) ?? ''}` }
     : { timeoutSeconds: DOWNLOAD_SECONDS };
-  return run('helm', args, { cwd, input, env, ...limits });
+  return run('helm', args, { cwd, input, env, ...limits }).then(refuseOldHelm);
 }
 
 let isVersion3: Promise<boolean> | undefined;
