@@ -105,6 +105,11 @@ export interface Handling {
    * @internal
    */
   readonly importedFrom?: ImportedFrom;
+  /**
+   * It comes from a chart's `crds/`, so it may give way to a CRD that also serves other releases.
+   * @internal
+   */
+  readonly isBundledCrd?: boolean;
   /** For a CRD that exists already. */
   readonly needs?: CrdNeeds;
   /**

@@ -7,6 +7,7 @@ import type { Observed, OtherPlatforms } from '../model/observed';
 import type { PlanMode } from '../model/plan';
 import type { Table } from '../support/collections';
 import type { KnownAddons } from './capabilities/knowledge';
+import { withSharedCrds } from './crd/shared';
 
 export interface PlanInput {
   readonly desired: Desired;
@@ -43,7 +44,7 @@ export function factsIn(input: PlanInput): Facts {
     cluster,
     ownership: ownershipIn(cluster, desired, installation),
     stored: installation.inventory ?? EMPTY_INVENTORY,
-    declarations: declarationsOf(desired),
+    declarations: withSharedCrds(declarationsOf(desired)),
     addons: outcomesOf(desired),
     others: (dependants ?? installation).others,
     chartRoles: observed.chartRoles,

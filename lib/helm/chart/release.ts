@@ -93,6 +93,7 @@ function declare(context: HelmContext, { item, order, handling }: DueHook, relea
     merge: kindOf(object) === 'Namespace',
     retain: isRetained(context, item, release),
     generated: generatedFields(item, final),
+    ...(item.isBundledCrd && { isBundledCrd: true }),
   };
   const declared = [{ object: final, place }];
   if (!isSecret(object)) {

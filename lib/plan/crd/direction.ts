@@ -57,7 +57,7 @@ function rollbackOf(name: string, declarations: readonly Declaration[], cluster:
 }
 
 /** CRDs that are released together are checked together, since most show no sign alone. The surest sign decides. */
-function directionOf(replacements: readonly Replacement[]): Direction {
+export function directionOf(replacements: readonly Replacement[]): Direction {
   return (
     byMarks(replacements, false) ??
     byApiVersions(replacements) ??

@@ -41,10 +41,16 @@ function combine(key: ObjectKey, soFar: Distinct, other: Declaration): Distinct 
     };
   }
   const reason = `it is declared twice with different content, at ${declaration.place} and at ${other.place}`;
-  return {
-    declaration,
-    clash: blocked(describeKey(key), 'declared-twice', reason, 'Keep one of the two, or make them the same.'),
-  };
+  const clash =
+    declaration.handling.isBundledCrd || other.handling.isBundledCrd
+      ? blocked(
+          describeKey(key),
+          'declared-twice',
+          `${declaration.addon} and ${other.addon} each need their own, at ${declaration.place} and at ${other.place}, and no CRD serves both`,
+          'Give both the same version of the CRD, for example by upgrading them together.',
+        )
+      : blocked(describeKey(key), 'declared-twice', reason, 'Keep one of the two, or make them the same.');
+  return { declaration, clash };
 }
 
 function union(left: StringMap = {}, right: StringMap = {}): StringMap | undefined {

@@ -8,6 +8,7 @@ import type { CrdVerdict } from '../../model/crd-verdict';
 import type { Declaration } from '../../model/declaration';
 import { needsVerdict } from '../../plan/crd/evidence';
 import { checkLiveResources, type Replacement, versionsToRead } from '../../plan/crd/live-resources';
+import { withSharedCrds } from '../../plan/crd/shared';
 
 /** Each holds every resource of its kind in memory while it is checked. */
 const KINDS_AT_ONCE = 4;
@@ -21,7 +22,7 @@ export async function withCrdVerdicts(
 ): Promise<Cluster> {
   const list = source.resourcesOf?.bind(source);
   if (!list) return cluster;
-  const replacements = declarations
+  const replacements = withSharedCrds(declarations)
     .filter(({ object }) => kindOf(object) === CRD)
     .flatMap((one) => forObject(keyOf(one.object), one.place, () => replacementToCheck(one, cluster, ownership)) ?? []);
   if (replacements.length === 0) return cluster;
