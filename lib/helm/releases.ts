@@ -34,6 +34,8 @@ export class Releases {
   /** Lets `brownfield eject` give the addon to Helm. */
   offered?: OfferedRelease;
   readonly rollbackHooks: RenderedHook[] = [];
+  /** For each chart with a new revision. Each runs Helm, so only `apply` calls them. */
+  readonly notes: (() => Promise<string>)[] = [];
   private readonly taker: Taker;
   private readonly inspection: ReleaseInspection;
   private readonly collected: Collected;

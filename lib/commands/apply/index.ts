@@ -7,7 +7,9 @@ import { type RunSettings, withLock } from '../../apply/run';
 import { checkNeededInputs } from '../../constructs/needed-inputs';
 import type { PlatformRoot } from '../../constructs/platform-root';
 import { type PlanReport, reportOf } from '../../plan/report';
+import type { PlannedPlatform } from '../../render/flow';
 import { type FailOn, withWarningRules } from '../../render/warnings';
+import { notesOfCharts } from './notes';
 import { requireHistory, rollBackAfter } from './on-failure';
 import { applying } from './plan';
 import { proposeAndApply, refuseAddonsWithTerraform } from './propose';
@@ -32,10 +34,12 @@ export async function apply(
   // Taking the lock is a write already.
   checkNeededInputs(platform, settings.target ?? 'yaml');
   const expected = settings.expect === undefined ? undefined : readExpected(settings.expect, platform.fleetEntry?.name);
-  return withLock(platform, 'apply', settings, context, (run) =>
-    proposeAndApply(run, context, {
+  return withLock(platform, 'apply', settings, context, async (run) => {
+    let planned: PlannedPlatform;
+    let notes: readonly string[] = [];
+    const report = await proposeAndApply(run, context, {
       question: `Apply this to context ${run.api.target.context}?`,
-      plan: () => planAfresh(platform, run),
+      plan: async () => (planned = await planAfresh(platform, run)),
       report: (made, isUnderWay) => {
         const plan = expected ? heldTo(expected, made, run, isUnderWay) : made;
         const ruled = withWarningRules(plan, platform, { ...settings, progress: run.progress });
@@ -44,10 +48,15 @@ export async function apply(
           ? withReview(shown, ruled, { source: 'cluster', target: run.target, addons: run.addons })
           : shown;
       },
-      operations: (agreed) => applying(agreed, run),
+      operations: async (agreed) => {
+        notes = await notesOfCharts(planned, run);
+        return applying(agreed, run);
+      },
     }).catch((cause: unknown) => {
       if (settings.rollbackOnFailure) return rollBackAfter(cause, platform, run);
       throw cause;
-    }),
-  );
+    });
+    for (const text of notes) run.progress(text);
+    return report;
+  });
 }

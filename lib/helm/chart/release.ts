@@ -64,6 +64,7 @@ export async function declareRelease(context: HelmContext, renderer: Renderer): 
     objects: renders.outputs[0].objects.filter((item) => item.hooks.length === 0 && !item.isBundledCrd),
     record: () => renderer.helmRecord(),
   };
+  if (!release.isApplied) context.releases.notes.push(() => renderer.notes(record.event === 'upgrade', record));
 
   const exists = (item: Item): boolean => secrets.exists(item) || liveOf(context, item.object) !== undefined;
   if (renders.sawPlaceholders)

@@ -17,6 +17,7 @@ import { releaseOf } from './options';
 import { type ChartOutput, readOutput } from './output';
 import { readRecord } from './record';
 import { withReferences } from './references';
+import { releaseNotes } from './release-notes';
 
 /** Two or more renders of a chart under the same conditions. Where they differ, it generates values. */
 export interface Renders extends Partial<Pick<Features, 'knowsRevision' | 'knowsTime'>> {
@@ -39,6 +40,8 @@ export interface Renderer {
   asItIs(isUpgrade: boolean, stamp?: Stamp): Promise<Renders>;
   /** Each text in the user's values. */
   userValues(): Promise<string[]>;
+  /** The chart's NOTES.txt, masked. Empty if it has none. */
+  notes(isUpgrade: boolean, stamp: Stamp): Promise<string>;
   /** What Helm would store if it installed the chart now. */
   helmRecord(): ReturnType<typeof recordOfInstall>;
 }
@@ -58,7 +61,7 @@ export async function rendererFor(context: HelmContext): Promise<Renderer> {
     apiVersions: [...new Set(apis)].sort(),
   });
 
-  const render = async (isUpgrade: boolean, seesOwn: boolean, stamp?: Stamp): Promise<Renders> => {
+  const render = async (isUpgrade: boolean, seesOwn: boolean, stamp?: Stamp, copy?: string): Promise<Renders> => {
     let printed: Awaited<ReturnType<typeof renderChart>> | undefined;
     const lookedUp: KubeObject[] = [];
     let sawPlaceholders = false;
@@ -76,6 +79,7 @@ export async function rendererFor(context: HelmContext): Promise<Renderer> {
     const outputs = await withReferences(options.values, async (values) => {
       const texts = await renderChart({
         ...request(),
+        chart: copy ?? chart,
         values,
         isUpgrade,
         stamp,
@@ -105,6 +109,11 @@ export async function rendererFor(context: HelmContext): Promise<Renderer> {
       return renders;
     },
     asItIs: (isUpgrade, stamp) => render(isUpgrade, true, stamp),
+    notes: (isUpgrade, { number, time }) =>
+      releaseNotes(
+        chart,
+        async (copy) => (await render(isUpgrade, true, { number, time, isExact: true }, copy)).outputs,
+      ),
     userValues: () => textsInValues({ ...request(), values: options.values }),
     async helmRecord() {
       if (hasReference(JSON.stringify(options.values))) {

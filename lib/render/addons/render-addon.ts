@@ -30,6 +30,7 @@ export interface RenderedAddon extends Omit<DesiredAddon, 'declarations'> {
   readonly addon: Addon;
   readonly added: readonly Added[];
   readonly offered?: OfferedRelease;
+  readonly notes: readonly (() => Promise<string>)[];
   readonly rollbackHooks: readonly RenderedHook[];
   readonly emptyFiles: readonly string[];
   readonly scopes: readonly IConstruct[];
@@ -143,6 +144,7 @@ export class AddonRun {
       sources: this.rendering.sources,
       scopes: this.rendering.scopes,
       offered: this.rendering.releases.offered,
+      notes: this.rendering.releases.notes,
       rollbackHooks: this.rendering.releases.rollbackHooks,
       emptyFiles: this.rendering.emptyFiles,
       added: [...this.withOrigin(added), ...objectsUnder(addon).map((placed) => ({ ...placed, options: {} }))],
