@@ -66,6 +66,11 @@ export interface CertManagerProps extends CommonProps {
    */
   readonly deleteHooks?: boolean | undefined;
   /**
+   * Run post-install and post-upgrade hooks only once the chart is ready, as "helm --wait" does.
+   * @default false
+   */
+  readonly wait?: boolean | undefined;
+  /**
    * Issuers by name. They are created even when cert-manager is reused.
    * @default {}
    */
@@ -357,6 +362,11 @@ export interface HelmProps extends CommonProps {
    * @default false
    */
   readonly deleteHooks?: boolean | undefined;
+  /**
+   * Run post-install and post-upgrade hooks only once the chart is ready, as "helm --wait" does.
+   * @default false
+   */
+  readonly wait?: boolean | undefined;
   /**
    * Extra APIs to report to the chart, besides those of the cluster and of the addons that it requires.
    * @default []

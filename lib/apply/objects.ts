@@ -121,7 +121,9 @@ export class ObjectRunner {
     const target = targetFor(object);
     const subject = `${role} ${describeKey(target.key)}`;
     const isRun = runsToCompletion(kindOf(object));
-    const found = await writer.read(target);
+    const namesake = await writer.read(target);
+    if (isRun && namesake?.metadata.deletionTimestamp) await this.untilGone(namesake);
+    const found = isRun && namesake?.metadata.deletionTimestamp ? undefined : namesake;
     const isEarlierAttempt = found?.metadata.annotations?.[mark] === object.metadata.annotations?.[mark];
     if (found && !isRun && isEarlierAttempt) created.push(found);
     if (found && !isRun && (isEarlierAttempt || found.metadata.labels?.[PLATFORM_LABEL] === this.plan.platform)) return;
@@ -157,9 +159,13 @@ export class ObjectRunner {
   }
 
   private async remove(object: KubeObject): Promise<void> {
+    await this.writer.delete(targetFor(object), { expects: 'same-object', uid: textAt(object, 'metadata', 'uid') });
+    await this.untilGone(object);
+  }
+
+  private async untilGone(object: KubeObject): Promise<void> {
     const target = targetFor(object);
     const uid = textAt(object, 'metadata', 'uid');
-    await this.writer.delete(target, { expects: 'same-object', uid });
     await this.waits.until(describeKey(target.key), async () =>
       (await this.writer.read(target))?.metadata.uid === uid ? { message: 'being deleted' } : undefined,
     );

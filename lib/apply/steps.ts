@@ -18,6 +18,7 @@ import {
   type WritingStep,
 } from '../model/step';
 import { unlessBlocked } from '../plan/blocked';
+import { deletionIn } from '../plan/deletion/replacements';
 import { preconditionOn } from '../plan/write';
 import { BrownfieldError, messageOf } from '../support/errors';
 import { Answers } from './answers';
@@ -201,29 +202,33 @@ export class StepRunner {
   }
 
   private async deleteStep(planned: DeleteStep): Promise<void> {
-    const { objects, leftBehind, run } = this.tools;
-    await objects.prepareToDelete(planned.key, () =>
+    await this.tools.objects.prepareToDelete(planned.key, () =>
       this.deletionCheck.ifStillSafe(planned.key, () => Promise.resolve()),
     );
-    await this.send(planned, () =>
-      this.deletionCheck.ifStillSafe(planned.key, async (step) => {
-        for (const secret of step.leftBehind ?? []) {
-          await this.writer.detach(secret);
-          leftBehind.add(secret.key);
-          run.progress(`leave ${describeKey(secret.key)} behind`);
-        }
-        await this.writer.delete(step, step.precondition);
-      }),
-    );
+    await this.send(planned, () => this.deletionCheck.ifStillSafe(planned.key, (step) => this.delete(step)));
+  }
+
+  private async delete(step: DeleteStep): Promise<void> {
+    for (const secret of step.leftBehind ?? []) {
+      await this.writer.detach(secret);
+      this.tools.leftBehind.add(secret.key);
+      this.tools.run.progress(`leave ${describeKey(secret.key)} behind`);
+    }
+    await this.writer.delete(step, step.precondition);
   }
 
   private async writeStep(step: WritingStep): Promise<void> {
     await checkResourcesAgain(step, this.tools.run.api);
+    const deletion = deletionIn(step);
+    if (deletion) {
+      await this.send(deletion, () => this.delete(deletion));
+      await this.tools.waits.until(describeKey(step.key), untilGone(deletion, this.writer));
+    }
     const comeback = step.action === 'create' ? step.declaration.handling.comeback : undefined;
     const warn = (message: string): void => this.tools.run.progress(`warning: ${describeKey(step.key)}: ${message}`);
     const write = (): Promise<KubeObject | undefined> =>
       comeback ? bringBack(step, comeback, this.writer, warn) : writeAfterControllers(step, this.writer);
-    return this.send(step, async () => this.answers.note(step, await write()));
+    return this.send(step, async () => this.answers.note(step, await write()), deletion && 'create');
   }
 
   /** The run's failure has been explained by now, so this adds no error of its own. */
@@ -255,9 +260,9 @@ export class StepRunner {
     }
   }
 
-  private async send(step: Step, request: () => Promise<void>): Promise<void> {
+  private async send(step: Step, request: () => Promise<void>, action: Action = step.action): Promise<void> {
     await this.retry(describeKey(step.key), [step], request);
-    this.tools.run.progress(`${step.action === 'unchanged' ? 'apply' : step.action} ${describeKey(step.key)}`);
+    this.tools.run.progress(`${action === 'unchanged' ? 'apply' : action} ${describeKey(step.key)}`);
   }
 
   /** A request that fails because a webhook or a kind is not there yet is sent again until the time limit. */

@@ -31,6 +31,8 @@ export interface Manage extends Rationale {
   readonly entry: Entry;
   /** It is to be created, though the inventory lists it as managed. */
   readonly isMissing?: boolean;
+  /** The live object is deleted, and the declared one is created in its place. */
+  readonly isReplaced?: boolean;
   /** The field managers whose changes it sets back. The reason names them. */
   readonly changedBy?: readonly string[];
   /** For a namespace. */

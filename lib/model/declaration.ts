@@ -61,6 +61,21 @@ export interface Comeback {
   readonly filledIn?: { readonly manager: string; readonly patch: Fields };
 }
 
+/**
+ * A chart's hook, where brownfield itself carries out the plan.
+ * @internal
+ */
+export interface Hook {
+  /** A Job or a Pod. It is always awaited, until it has succeeded. */
+  readonly isRun: boolean;
+  /** The UID of its earlier run, which is deleted first. */
+  readonly replaces?: string;
+  /** It may be deleted and created again, to change an immutable field. */
+  readonly isReplaceable?: boolean;
+  /** What to add if it fails while others of its `startGroup` are not ready. */
+  readonly remedyIfEarly?: string;
+}
+
 /** How an addon wants an object treated, where the default is wrong for it. */
 export interface Handling {
   /** A default that the user's `onExisting`, on the addon or the object, overrides. */
@@ -90,6 +105,13 @@ export interface Handling {
   readonly generatedKeys?: readonly string[];
   /** @internal */
   readonly comeback?: Comeback;
+  /** @internal */
+  readonly hook?: Hook;
+  /**
+   * Objects with the same one keep their order, but do not wait for each other to be ready. They do wait for hooks that run.
+   * @internal
+   */
+  readonly startGroup?: string;
   /** For a hook: `apply` deletes it in the run that creates it, once the addon's hooks have succeeded. */
   readonly isTransient?: boolean;
   /** For a Job or a Pod: `apply` deletes it if it fails. */

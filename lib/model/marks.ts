@@ -85,3 +85,6 @@ export function isRewritten(live: KubeObject): boolean {
 
 /** How the names of the objects start that a chart's addon keeps beside the chart's own. */
 export const RELEASE_PREFIX = 'brownfield.helm.';
+
+/** On a chart's Job or Pod that runs under its hook's name: a digest that tells this run from the others of that name. */
+export const HOOK_RUN_ANNOTATION = 'brownfield/hook-run';

@@ -83,6 +83,8 @@ export interface ManagedStep extends About, Manage {
   /** Fingerprints of the values that admission has put in place of ours. */
   readonly answers: readonly string[];
   readonly wait: Wait;
+  /** If it is replaced. */
+  readonly leftBehind?: readonly LeftBehind[];
   /** Set for Terraform, which must be told where the server's answer may differ. */
   readonly mutation?: Mutation;
 }

@@ -6,6 +6,7 @@ import { at, type Fields, type KubeObject, omit, withMetadata, withValueAt } fro
 import { toYaml } from '../kubernetes/yaml/write';
 import {
   DIGEST_ANNOTATION,
+  HOOK_RUN_ANNOTATION,
   KEPT_ANNOTATION,
   KEPT_OVER_ANNOTATION,
   MOVES_ANNOTATION,
@@ -26,6 +27,7 @@ import { manifestToApply } from './yaml/manifest';
 /** They follow from the rest of the object, or from its past. */
 const BOOKKEEPING = [
   DIGEST_ANNOTATION,
+  HOOK_RUN_ANNOTATION,
   KEPT_ANNOTATION,
   KEPT_OVER_ANNOTATION,
   MOVES_ANNOTATION,

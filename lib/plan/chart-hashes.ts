@@ -1,7 +1,7 @@
 import { type ObjectKey, parseKey } from '../kubernetes/objects/identity';
 import { runsToCompletion } from '../kubernetes/objects/kinds';
 import { at, type KubeObject, omit, textAt } from '../kubernetes/objects/object';
-import { RELEASE_PREFIX } from '../model/marks';
+import { HOOK_RUN_ANNOTATION, RELEASE_PREFIX } from '../model/marks';
 import type { Plan } from '../model/plan';
 import { isManagedStep, type Step } from '../model/step';
 import { credentialsIn, forEachValue, namingOf } from '../secrets/classifier';
@@ -16,7 +16,7 @@ import { nameOfChild } from './masking';
 
 const HOOK_SUFFIX = /(?<=-)[\da-f]{8}$/;
 
-/** The charts' revisions, and the ends of their hooks' names where those may derive from a secret. */
+/** The charts' revisions, the marks of their hooks' runs, and the ends of their hooks' names where those may derive from a secret. */
 export function chartHashesIn(plan: Plan): string[] {
   return chartsIn(plan).flatMap((steps) => {
     const revisions = steps
@@ -24,7 +24,8 @@ export function chartHashesIn(plan: Plan): string[] {
       .flatMap(versionsOf)
       .flatMap((record) => textAt(record, 'data', 'revision')?.split('-', 1) ?? []);
     const suffixes = steps.filter(isHookRun).flatMap(({ key }) => HOOK_SUFFIX.exec(key) ?? []);
-    return suffixes.length > 0 && steps.some(bearsOnSecret) ? [...revisions, ...suffixes] : revisions;
+    const runs = steps.flatMap(versionsOf).flatMap(({ metadata }) => metadata.annotations?.[HOOK_RUN_ANNOTATION] ?? []);
+    return [...revisions, ...runs, ...(suffixes.length > 0 && steps.some(bearsOnSecret) ? suffixes : [])];
   });
 }
 

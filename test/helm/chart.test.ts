@@ -136,8 +136,8 @@ describe('rollback hooks', () => {
     ];
     const { hooks, problems } = await stored(chart, { isIncluded });
     expect(hooks.map(({ event, object: { metadata } }) => [event, metadata.namespace, metadata.name])).toEqual([
-      ['pre-rollback', undefined, 'role'],
       ['pre-rollback', 'default', 'early'],
+      ['pre-rollback', undefined, 'role'],
       ['pre-rollback', 'default', 'late'],
       ['post-rollback', 'default', 'late'],
     ]);

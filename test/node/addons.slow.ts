@@ -40,8 +40,8 @@ describe('helm hooks', () => {
     return { apiVersion: 'batch/v1', kind: 'Job', metadata: { name, annotations }, spec };
   }
 
-  function chartOf(name: string, ...objects: any[]) {
-    const addons = [{ use: 'helm', name, with: { chart: './chart', release: name, namespace: 'default' } }];
+  function chartOf(name: string, objects: any[], options = {}) {
+    const addons = [{ use: 'helm', name, with: { chart: './chart', release: name, namespace: 'default', ...options } }];
     return new Project(
       node.cluster,
       { name, addons },
@@ -63,10 +63,13 @@ describe('helm hooks', () => {
     // By name they would run the other way round, and side by side the slow one would finish last.
     const project = chartOf(
       'ordered',
-      hook('c-first', 'pre-install', -1, 'sleep 15; echo first >>/trace/order'),
-      hook('b-second', 'pre-install', 5, 'echo second >>/trace/order'),
-      hook('a-last', 'post-install', 0, 'echo last >>/trace/order'),
-      app,
+      [
+        hook('c-first', 'pre-install', -1, 'sleep 15; echo first >>/trace/order'),
+        hook('b-second', 'pre-install', 5, 'echo second >>/trace/order'),
+        hook('a-last', 'post-install', 0, 'echo last >>/trace/order'),
+        app,
+      ],
+      { wait: true },
     );
     await project.run(...APPLY_AND_WAIT);
     expect(await node.onHost('cat /run/hooks/order')).toBe('first\nsecond\napp\nlast\n');
@@ -75,11 +78,27 @@ describe('helm hooks', () => {
     await project.run(...DESTROY);
   });
 
+  test('a pod that waits for its post-install Job by name comes up', async () => {
+    // The guest's pods have no client for the API, so the Job leaves the name that its controller tells it.
+    const migrate = hook('create-tables', 'post-install', 0, 'touch "/trace/$JOB"');
+    const env = [{ name: 'JOB', valueFrom: { fieldRef: { fieldPath: "metadata.labels['job-name']" } } }];
+    Object.assign(migrate.spec.template.spec.containers[0], { env });
+    const app = running('waiting', 'exec sleep inf');
+    const command = ['sh', '-c', 'until [ -e /trace/create-tables ]; do sleep 1; done'];
+    const initContainers = [{ name: 'wait', image: BUSYBOX, command, volumeMounts }];
+    Object.assign(app.spec.template.spec, { volumes, initContainers });
+    const project = chartOf('waiting', [migrate, app]);
+    await project.run(...APPLY_AND_WAIT);
+    await expectStatus(project, 0, /waiting +installed .* ready/);
+    await project.expectSettled();
+    await project.run(...DESTROY);
+  });
+
   test('a failing one fails apply with its log, and holds the workload back', async () => {
     const migrate = hook('migrate', 'pre-install', 0, 'echo "table orders is locked"; exit 7');
-    const project = chartOf('failing', migrate, running('held-back', 'sleep inf'));
+    const project = chartOf('failing', [migrate, running('held-back', 'sleep inf')]);
     const { status, stderr } = await project.try(...APPLY_AND_WAIT);
-    expect(stderr).toMatch(/Job default\/migrate\S* failed[^]*exited with code 7[^]*\| table orders is locked/);
+    expect(stderr).toMatch(/Job default\/migrate failed[^]*exited with code 7[^]*\| table orders is locked/);
     expect(status).toBe(1);
     expect(await node.cluster.get('deployment', 'held-back')).toBeUndefined();
     await expectStatus(project, 3, '| table orders is locked', 'Deployment default/held-back: it does not exist');

@@ -4,6 +4,7 @@ import { formatKey, parseKey } from '../../kubernetes/objects/identity';
 import { fieldsAt, type KubeObject, withMetadata } from '../../kubernetes/objects/object';
 import { fieldManagers } from '../../model/marks';
 import { type DeleteStep, isDeleteStep, type WritingStep } from '../../model/step';
+import { deletionIn } from '../../plan/deletion/replacements';
 import type { Planned } from '../../render/flow';
 import type { Run } from '../run';
 import { Writer } from '../write/writer';
@@ -58,6 +59,8 @@ export class DryRunner {
 
   private async send(step: SentStep, inOtherNamespace: boolean): Promise<ApiError | undefined> {
     if (isDeleteStep(step)) return errorOf(this.writer.delete(step, step.precondition));
+    const deletion = deletionIn(step);
+    if (deletion) return (await this.send(deletion, false)) ?? this.createAgain(step);
     if (inOtherNamespace) return this.createElsewhere(step);
     if (step.write.handover) return this.replace(step, step.write.handover.outcome);
     const error = await errorOf(this.writer.write(step, step.write));
@@ -77,6 +80,18 @@ export class DryRunner {
       if (error?.status !== 409) return error;
     }
     return undefined;
+  }
+
+  /** The server checks all else before it finds the name taken. */
+  private async createAgain({ key, apiVersion, write }: WritingStep): Promise<ApiError | undefined> {
+    const { kind, namespace } = parseKey(key);
+    const path = resourcePath(apiVersion, this.cluster.snapshot.served[kind]?.plural ?? kind, namespace);
+    const query = { fieldManager: this.manager, fieldValidation: 'Strict' };
+    const error = await errorOf(this.api.request(path, { method: 'POST', query, body: write.body }));
+    // What it replaces may still hold its port, or its share of a quota.
+    return error && (error.status === 409 || /already allocated|exceeded quota/.test(error.message))
+      ? undefined
+      : error;
   }
 
   /** Dry runs cannot be chained, so a write that follows a handover is checked by its outcome. */

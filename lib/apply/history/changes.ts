@@ -29,8 +29,10 @@ export function changesOfSteps({ plan, observed }: Basis): Change[] {
     const { key, apiVersion } = step;
     const listed = lookUp(observed.installation.inventory?.objects, key);
     const entry = 'entry' in step ? step.entry : undefined;
-    const isDestructive = fate === 'deleted' || (fate === 'changed' && changesSecret(step));
-    const wasForeign = entry !== undefined && (step.action === 'adopt' || !listed || listed.flags.includes('released'));
+    const isReplaced = isManagedStep(step) && step.isReplaced === true;
+    const isDestructive = fate === 'deleted' || isReplaced || (fate === 'changed' && changesSecret(step));
+    const isUnlisted = !isReplaced && (!listed || listed.flags.includes('released'));
+    const wasForeign = entry !== undefined && (step.action === 'adopt' || isUnlisted);
     const editors = isManagedStep(step) && step.changedBy?.length ? step.changedBy : undefined;
     const former = listed && isManaged(listed) ? listed : entry;
     return { key, apiVersion, fate, entry: former, wasForeign, editors, isDestructive };

@@ -15,6 +15,7 @@ import {
 } from '../../kubernetes/objects/object';
 import { hasReference, showReferences, splitReferences } from '../../kubernetes/objects/reference';
 import type { GeneratedField } from '../../model/declaration';
+import { HOOK_RUN_ANNOTATION } from '../../model/marks';
 import { hasInputsWithinLines, masking, publicLines } from '../../plan/masking';
 import { isBelowCredential, type Naming, namingOf } from '../../secrets/classifier';
 import { withoutSecretInputs } from '../../secrets/inputs/stand-ins';
@@ -26,7 +27,7 @@ const LENGTH = 32;
 /** `PGPASSWORD=*** psql`: a plan masks all after such a name, but here the secret is known to end. */
 const INPUT_FOR_COMMAND = /^([ \t]*)(?:export )?\w+=(["']?)\*{3}\2;? +/gm;
 /** These follow the secrets that a chart prints, as the revision in its record does. */
-const RELEASE_MARKS = [CHANGES_ANNOTATION, WORDING_ANNOTATION];
+const RELEASE_MARKS = [CHANGES_ANNOTATION, WORDING_ANNOTATION, HOOK_RUN_ANNOTATION];
 
 /** Give it only what has lost its secrets, which also puts keys in order. */
 export function fingerprintOf(value: unknown): string {

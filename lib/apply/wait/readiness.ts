@@ -38,11 +38,27 @@ export function untilReady(
   return async () => {
     const object = await writer.read(step);
     if (!object) throw new BrownfieldError(`${describeKey(step.key)} was deleted before it became ready.`, RUN_AGAIN);
-    if (healthOf(object).state === 'ready')
+    const isReady = healthOf(object).state === 'ready';
+    if (isReady && step.declaration.handling.hook?.isRun)
+      return hasSucceeded(object) ? undefined : { message: 'running' };
+    if (isReady)
       return Date.now() < graceEnds && isEmpty(fieldsAt(object, 'status')) ? { message: 'no status yet' } : undefined;
     await meanwhile?.(object);
-    return pendingOrFailed(object, describeKey(step.key), api, secretsOf(plan));
+    return pendingOrFailed(object, describeKey(step.key), api, secretsOf(plan), () =>
+      adviceIfEarly(step, plan, writer),
+    );
   };
+}
+
+/** For a hook that has failed: it may have needed what it did not wait for. */
+async function adviceIfEarly({ declaration }: ManagedStep, plan: Plan, writer: Writer): Promise<string | undefined> {
+  const { hook, startGroup } = declaration.handling;
+  if (hook?.remedyIfEarly === undefined || startGroup === undefined) return undefined;
+  const passed = plan.steps
+    .filter(isManagedStep)
+    .filter(({ wait, declaration: { handling } }) => wait === 'by-default' && handling.startGroup === startGroup);
+  const objects = await Promise.all(passed.map((one) => writer.read(one).catch(() => undefined)));
+  return objects.some((one) => one && healthOf(one).state !== 'ready') ? hook.remedyIfEarly : undefined;
 }
 
 /** For a Job or a Pod that no step writes. */
@@ -81,11 +97,13 @@ async function pendingOrFailed(
   subject: string,
   api: Run['api'],
   secrets: readonly string[],
+  advise?: () => Promise<string | undefined>,
 ): Promise<Pending> {
   if (healthOf(object).state === 'waiting')
     return { message: summarize(object, secrets), explain: async () => (await explain(api, object, secrets)).details };
-  const { message, details } = await explain(api, object, secrets);
-  throw new BrownfieldError([`${subject} failed: ${message}`, ...details.slice(1)].join('\n'), remedyFor(object));
+  const [{ message, details }, advice] = await Promise.all([explain(api, object, secrets), advise?.()]);
+  const remedy = [remedyFor(object), advice].filter(Boolean).join(' ');
+  throw new BrownfieldError([`${subject} failed: ${message}`, ...details.slice(1)].join('\n'), remedy);
 }
 
 export function untilGone(step: DeleteStep, writer: Writer): Attempt {

@@ -72,8 +72,8 @@ export async function desiredAt(
   const carried = new CarriedOver(timeline.later, source.list, wasThroughTerraform && run.target !== 'terraform');
   // After an earlier failure, what this run found is no state to go back to.
   const failed = isAfterFailure && timeline.later.length === 1 ? timeline.later[0] : undefined;
-  const forNow = async <One extends Declared>(declared: One): Promise<One> => {
-    const lasting = withoutHookRuns(declared.declarations);
+  const forNow = async <One extends Declared & Pick<DesiredAddon, 'rollbackHooks'>>(declared: One): Promise<One> => {
+    const lasting = await withoutHookRuns(declared.declarations, declared.rollbackHooks ?? [], source.list);
     return { ...declared, declarations: await carried.into(failed ? withHandEdits(lasting, failed) : lasting) };
   };
   // Why an addon was installed then says nothing about the cluster now.

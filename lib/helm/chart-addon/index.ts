@@ -41,6 +41,7 @@ export interface ChartOptionsShape {
   readonly release: z.ZodDefault<z.ZodString>;
   readonly takeOver: z.ZodDefault<z.ZodBoolean>;
   readonly deleteHooks: z.ZodDefault<z.ZodBoolean>;
+  readonly wait: z.ZodDefault<z.ZodBoolean>;
 }
 
 type SchemaOf<Own extends z.ZodRawShape> = z.ZodObject<Omit<ChartOptionsShape, keyof Own> & Own, z.core.$strict>;
@@ -59,7 +60,7 @@ export interface ChartAddonDefinition<Own extends z.ZodRawShape, Output extends 
   readonly namespace?: string;
   /**
    * Its own options, beside `namespace`, `version`, `chart`, `values` and `valueFiles`, which it cannot redefine.
-   * One named `release`, `takeOver` or `deleteHooks` replaces the usual option, and means only what the addon makes of it.
+   * One named `release`, `takeOver`, `deleteHooks` or `wait` replaces the usual option, and means only what the addon makes of it.
    */
   readonly options?: Own;
   /** Maps the options to the chart's values. The user's `values` win over these. */
@@ -93,6 +94,7 @@ export function defineChartAddon<Own extends z.ZodRawShape = {}, Output extends 
       release: name,
       takeOver: false,
       deleteHooks: false,
+      wait: false,
       ...omit(options as Fields, Object.keys(own ?? {})),
     }) as CommonOptions;
   const releaseIn = (options: unknown): DeclaredRelease => {
@@ -139,6 +141,7 @@ export function defineChartAddon<Own extends z.ZodRawShape = {}, Output extends 
         release: options.release,
         takeOver: options.takeOver,
         deleteHooks: options.deleteHooks,
+        wait: options.wait,
         namespace: options.namespace,
         values: merged(valuesFor(context.options, context.cluster), options.values) as CommonOptions['values'],
         valueFiles: options.valueFiles,

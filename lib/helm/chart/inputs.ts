@@ -4,7 +4,7 @@ import { at, type KubeObject, withValueAt } from '../../kubernetes/objects/objec
 import { asFormerlyHashed, holdsSecretInput, withoutSecretInputs } from '../../secrets/inputs/stand-ins';
 import { isSecret, liveAt } from '../generated/paths';
 import type { HelmContext } from './context';
-import { type Item, liveOf } from './items';
+import { type Item, liveOfItem } from './items';
 import { CHANGES_ANNOTATION, WORDING_ANNOTATION } from './marks';
 
 // A revision's digest covers no secret input, and no text with a generated part. Outside a Secret, changes to those are
@@ -35,9 +35,10 @@ function mayHaveInputs({ options }: HelmContext): boolean {
 }
 
 /** Whether the chart now gives another secret input, or other text around a generated value, than the live object has. */
-export function hasChangedInput(context: HelmContext, { object, newWording }: Item): boolean {
+export function hasChangedInput(context: HelmContext, item: Item): boolean {
+  const { object, newWording } = item;
   const mayDiffer = !isSecret(object) && (newWording !== undefined || holdsSecretInput(object));
-  const live = mayDiffer ? liveOf(context, object) : undefined;
+  const live = mayDiffer ? liveOfItem(context, item) : undefined;
   if (!live) return false;
   if (newWording !== undefined && newWording !== live.metadata.annotations?.[WORDING_ANNOTATION]) return true;
   return pathsOfInputs(object).some((path) => {
@@ -62,8 +63,9 @@ export function withInputChanges(context: HelmContext, item: Item, object: KubeO
   );
 }
 
-function marksOn(context: HelmContext, { object }: Item): Readonly<Record<string, string | undefined>> {
-  const annotations = (isSecret(object) ? undefined : liveOf(context, object)?.metadata.annotations) ?? {};
+function marksOn(context: HelmContext, item: Item): Readonly<Record<string, string | undefined>> {
+  const { object } = item;
+  const annotations = (isSecret(object) ? undefined : liveOfItem(context, item)?.metadata.annotations) ?? {};
   return WORDING_ANNOTATION in annotations || holdsSecretInput(object) ? annotations : {};
 }
 

@@ -18,6 +18,10 @@ export interface Item extends ChartObject {
   readonly isKept?: boolean;
   /** If a generated text now says something else around what is generated: a digest of that. */
   readonly newWording?: string;
+  /** A hook to which the chart gives a random name. */
+  readonly isUnnamed?: boolean;
+  /** For a hook that runs: its live namesake is this very run, and no earlier one. */
+  readonly hasStarted?: boolean;
   /** Its part in the revision. Clusters store a digest of this, nulls included, and another would run the upgrade hooks. */
   readonly stable: unknown;
 }
@@ -47,7 +51,8 @@ export function itemsOf(context: HelmContext, { outputs }: Renders): { items: It
     const withStem = <Value>(object: Value): Value => withValueAt(object, ['metadata', 'name'], stem);
     const object = withStem(item.object);
     const stable = stablePart(withStem(item.verbatim), withStem(verbatim));
-    return [{ ...item, object, generated: generatedPaths(object, withStem(other)), samples: samplesAt(index), stable }];
+    const generated = generatedPaths(object, withStem(other));
+    return [{ ...item, object, generated, samples: samplesAt(index), stable, isUnnamed: true }];
   });
   return { items, unstable };
 }
@@ -65,4 +70,9 @@ export function identify(context: HelmContext, object: KubeObject): string {
 export function liveOf(context: HelmContext, object: KubeObject): KubeObject | undefined {
   const [kind, name] = [kindOf(object), object.metadata.name];
   return context.cluster.ours(kind, name, namespaceOf(context, object)) ?? context.cluster.ours(kind, name);
+}
+
+/** What an earlier run of a hook says is no guide to the next. */
+export function liveOfItem(context: HelmContext, { object, hooks, hasStarted = false }: Item): KubeObject | undefined {
+  return hooks.length > 0 && isRun(object) && !hasStarted ? undefined : liveOf(context, object);
 }

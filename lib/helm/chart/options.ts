@@ -13,6 +13,10 @@ export const releaseOptions = {
     .boolean()
     .default(false)
     .describe("Run the chart's pre-delete and post-delete hooks when the addon is removed. They can destroy anything."),
+  wait: z
+    .boolean()
+    .default(false)
+    .describe('Run post-install and post-upgrade hooks only once the chart is ready, as "helm --wait" does.'),
 };
 
 const fields = z.strictObject({
@@ -42,6 +46,7 @@ const fields = z.strictObject({
     .describe('Keys, such as db.password, that values or valueFiles must supply. One without a value is an error.'),
   takeOver: releaseOptions.takeOver,
   deleteHooks: releaseOptions.deleteHooks,
+  wait: releaseOptions.wait,
   apiVersions: z
     .array(z.string().regex(/^[\w.-]+(\/[\w.-]+){0,2}$/, 'expected group/version or group/version/Kind.'))
     .default([])

@@ -8,17 +8,19 @@ import { noteGenerated, noteTroubles } from '../generated/notes';
 import { isSecret, withLiveValues } from '../generated/paths';
 import { blockUndeliveredValues } from '../generated/undelivered-values';
 import { generatedFields } from '../generated/wording';
+import { attemptsOf } from '../hooks/attempts';
 import { type DueHook, dueHooks } from '../hooks/cleanup';
 import { declareDeleteHooks } from '../hooks/declare-delete-hooks';
 import { declareRollbackHooks } from '../hooks/declare-rollback-hooks';
 import { isDataHookKind, TRANSIENT_ANNOTATION } from '../hooks/marks';
-import { scheduleHooks } from '../hooks/schedule';
+import { isRun, scheduleHooks } from '../hooks/schedule';
 import { refuseLostValues } from '../values/lost-values';
 import type { HelmContext } from './context';
 import { withInputChanges } from './inputs';
 import { identify, type Item, liveOf } from './items';
 import { CHANGES_ANNOTATION } from './marks';
 import { noteHooks, refusePlaceholders } from './notes';
+import { releaseOf } from './options';
 import { hasRecord, recordConfigMap, splitRevisionId } from './record';
 import type { Renderer } from './renderer';
 import { currentRelease, type Release } from './revision';
@@ -36,10 +38,11 @@ export async function declareRelease(context: HelmContext, renderer: Renderer): 
     record,
     (object) => liveOf(context, object),
   );
-  const due = dueHooks(context, hooks, release.isApplied);
+  const due = dueHooks(context, await attemptsOf(context, hooks, items, release.isApplied), release.isApplied);
   const ordinary = items.filter((item) => item.hooks.length === 0).map((item) => ({ item, order: 0, handling: {} }));
   // Charts repeat an ordinary object as a hook, so that it is there for the hooks' Jobs.
-  const hookOrders = new Map(hooks.toReversed().map(({ item, order }) => [identify(context, item.object), order]));
+  const lasting = hooks.filter(({ item }) => !isRun(item.object));
+  const hookOrders = new Map(lasting.toReversed().map(({ item, order }) => [identify(context, item.object), order]));
   const scheduled = new Map<string, DueHook>();
   const duplicates: DueHook[] = [];
   for (const one of [...due, ...ordinary]) {
@@ -52,10 +55,20 @@ export async function declareRelease(context: HelmContext, renderer: Renderer): 
   // Again, now that the hooks are known: a Job that has run may hold the only copy of a password.
   const holders = await Promise.all(all.map(({ item }) => keptValues.holderOf(item)));
   const { items: declared, troubles } = await keptValues.keep(holders);
-  all.forEach((one, index) => declare(context, { ...one, item: declared[index] ?? one.item }, release));
+  // Helm waits only for hooks, unless it is told to. Pods may need what a post hook does.
+  const isEager = context.isApplied && !context.options.wait && due.length > 0;
+  const startGroup = isEager ? `${context.options.namespace}/${releaseOf(context.options)}` : undefined;
+  all.forEach(({ item, order, handling }, index) =>
+    declare(context, { item: declared[index] ?? item, order, handling: { ...handling, startGroup } }, release),
+  );
   context.namespace(context.options.namespace);
   // Last, so that an installation that failed halfway is still an installation when it is tried again.
-  context.add([recordConfigMap(context, record)], { order: last + 1 });
+  // Once its post hooks have run, it has not failed halfway, whatever becomes of its pods.
+  const hasPostHooks = due.some(({ order }) => order > 0);
+  context.add([recordConfigMap(context, record)], {
+    order: last + 1,
+    startGroup: hasPostHooks ? startGroup : undefined,
+  });
 
   await declareDeleteHooks(context, release, holders, first - 1);
   await declareRollbackHooks(context, release, holders);
@@ -74,7 +87,7 @@ export async function declareRelease(context: HelmContext, renderer: Renderer): 
     );
   noteHooks(
     context,
-    due.map(({ item }) => item.object),
+    due.filter(({ handling }) => !handling.writeOnce).map(({ item }) => item.object),
     record.event,
     renders.outputs[0],
   );

@@ -18,7 +18,7 @@ import { toYaml } from '../../kubernetes/yaml/write';
 import type { AddonOutcome } from '../../model/declaration';
 import { declarationsOf, type Desired } from '../../model/desired';
 import { type Inventory, isManaged, type PlatformIdentity } from '../../model/inventory';
-import { fieldManagers } from '../../model/marks';
+import { fieldManagers, HOOK_RUN_ANNOTATION } from '../../model/marks';
 import type { Plan } from '../../model/plan';
 import type { HelmRelease, LiveObject } from '../../model/snapshot';
 import { isChange, isManagedStep, type Step } from '../../model/step';
@@ -27,6 +27,7 @@ import { unique } from '../../support/collections';
 import { BrownfieldError } from '../../support/errors';
 import { listOf, suggest } from '../../support/text';
 import { releaseDeclaredBy } from '../chart/declared-release';
+import { isLastingRun } from '../hooks/attempts';
 import { isHookRun } from '../hooks/roles';
 import { isOwnObject, releaseRecordedIn } from '../records/own-objects';
 import { EJECTED_FROM, encodeRecord, findRecords, type HelmRecord, isUninstalled, readRelease } from '../records/read';
@@ -209,8 +210,10 @@ function isLeftover(live: LiveObject, { objects }: Inventory): boolean {
   const entry = objects[keyOf(live)];
   if (entry?.origin !== 'created' || !isManaged(entry) || entry.flags.includes('retained')) return false;
   const isHook = isHookRun(keyOf(live), entry);
+  // Pods may look for a Job by its own name. Helm replaces that one when its time comes.
+  const isAsHelms = HOOK_RUN_ANNOTATION in (live.metadata.annotations ?? {}) && isLastingRun(live);
   return isHook
-    ? healthOf(live).state !== 'waiting'
+    ? healthOf(live).state !== 'waiting' && !isAsHelms
     : /^(ConfigMap|Secret)\/[^/]+\/brownfield\.helm\./.test(keyOf(live));
 }
 

@@ -5,7 +5,7 @@ import { at, type FieldPath, fieldsAt, type KubeObject, sameJson, withValueAt } 
 import { withEncodedData } from '../../kubernetes/objects/secret';
 import type { HelmContext } from '../chart/context';
 import { hashable } from '../chart/inputs';
-import { type Item, liveOf, namespaceOf } from '../chart/items';
+import { type Item, liveOf, liveOfItem, namespaceOf } from '../chart/items';
 import type { LiveSecrets } from '../chart/secrets';
 import { isRun } from '../hooks/schedule';
 import { FIXED_TIME, type Stamp } from '../program/stamp';
@@ -67,7 +67,7 @@ export class KeptValues {
         isHidden: secrets.isHidden(item),
         othersKeys: secrets.othersKeys(item),
       };
-    const live = isSecret(item.object) ? undefined : (liveOf(context, item.object) ?? (await this.released(item)));
+    const live = isSecret(item.object) ? undefined : (liveOfItem(context, item) ?? (await this.released(item)));
     if (live) return { item, live, isCopy };
     const [kind, name] = [kindOf(item.object), item.object.metadata.name];
     const written =

@@ -2,15 +2,16 @@ import type { Lister } from '../../cluster/snapshot/source';
 import { describeKey, kindOf, parseKey } from '../../kubernetes/objects/identity';
 import { holdsData } from '../../kubernetes/objects/kinds';
 import { type KubeObject, textAt, withMetadata } from '../../kubernetes/objects/object';
-import type { Prerequisite, RunOnce } from '../../model/operation';
+import { keysOf, type ObjectOperation, type Prerequisite, type RunOnce } from '../../model/operation';
 import { isDeleteStep, type Step } from '../../model/step';
 import { BrownfieldError } from '../../support/errors';
+import { releaseWithHooksIn } from '../records/own-objects';
 import { resourcesIn } from '../records/read';
 import { type DeleteHook, deleteHooksIn } from './delete-hooks-secret';
+import { DELETE_HOOK_ANNOTATION } from './marks';
+import { makingWay } from './namesakes';
 import type { DueDeleteHooks } from './plan-delete-hooks';
-
-/** On each hook that we create: the UID of the Secret that it came from. */
-const HOOK_OF_ANNOTATION = 'brownfield/delete-hook-of';
+import { isRun } from './schedule';
 
 /** Pre-delete hooks come before any deletion in their addon, and post-delete hooks before the last. */
 export async function runningDeleteHooks(
@@ -26,18 +27,28 @@ export async function runningDeleteHooks(
       'Enable the addon and apply, which stores them again. Or remove it with "deleteHooks: false".',
     );
   }
-  const running = (event: DeleteHook['event']): RunOnce => ({
-    kind: 'run',
-    role: `the ${event} hook`,
-    objects: hooks.filter((hook) => hook.event === event).map(({ object }) => marked(object, secret)),
-    mark: HOOK_OF_ANNOTATION,
-    remedyForNamesake:
-      'Have its owner move it to another name, and run the command again. Or remove the addon with "deleteHooks: false".',
-  });
-  const ofAddon = steps.filter((one) => isDeleteStep(one) && one.addon === step.addon).map(({ key }) => key);
+  const ofAddon = steps.filter((one) => isDeleteStep(one) && one.addon === step.addon);
+  const release = releaseWithHooksIn(step.key);
+  const running = async (event: DeleteHook['event']): Promise<ObjectOperation[]> => {
+    const ways = await Promise.all(
+      hooks
+        .filter((hook) => hook.event === event)
+        .map(({ object }) => marked(object, secret))
+        .map(async (object) => (isRun(object) ? makingWay(object, release, ofAddon, list) : { object, deletions: [] })),
+    );
+    const run: RunOnce = {
+      kind: 'run',
+      role: `the ${event} hook`,
+      objects: ways.map(({ object }) => object),
+      mark: DELETE_HOOK_ANNOTATION,
+      remedyForNamesake:
+        'Have its owner move it to another name, and run the command again. Or remove the addon with "deleteHooks: false".',
+    };
+    return [...ways.flatMap(({ deletions }) => deletions), run];
+  };
   return [
-    ...(includesPreDelete ? [{ keys: ofAddon, operations: [running('pre-delete')] }] : []),
-    { keys: [step.key], operations: [running('post-delete')] },
+    ...(includesPreDelete ? [{ keys: keysOf(ofAddon), operations: await running('pre-delete') }] : []),
+    { keys: [step.key], operations: await running('post-delete') },
   ];
 }
 
@@ -48,7 +59,7 @@ function marked(object: KubeObject, secret: KubeObject): KubeObject {
   const isOwned = object.metadata.namespace === namespace && kindOf(object) !== 'Secret';
   const ownerReferences = [{ apiVersion: 'v1', kind: 'Secret', name, uid }];
   return withMetadata(object, {
-    annotations: { ...object.metadata.annotations, [HOOK_OF_ANNOTATION]: uid },
+    annotations: { ...object.metadata.annotations, [DELETE_HOOK_ANNOTATION]: uid },
     ...(isOwned && !holdsData(kindOf(object), object) ? { ownerReferences } : {}),
   });
 }

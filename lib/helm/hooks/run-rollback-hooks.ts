@@ -16,11 +16,10 @@ import {
 import { isDeleteStep, isInventoryStep, isManagedStep, type Step } from '../../model/step';
 import { registerSecretsOf } from '../../secrets/classifier';
 import { releaseRecordedIn } from '../records/own-objects';
-import { HOOK_ANNOTATION, isDataHookKind } from './marks';
-import { isRun, renamed } from './schedule';
+import { HOOK_ANNOTATION, isDataHookKind, ROLLBACK_HOOK_ANNOTATION } from './marks';
+import { makingWay, type WayMade } from './namesakes';
+import { isRun } from './schedule';
 
-/** On each rollback hook that we create: the id of its addon. */
-const HOOK_OF_ANNOTATION = 'brownfield/rollback-hook-of';
 const TTL = ['spec', 'ttlSecondsAfterFinished'];
 
 /** Pre-rollback hooks come before the first ordinary write, and post-rollback hooks after the last deletion. */
@@ -64,8 +63,12 @@ class HookOperations {
     const deletions: Delete[] = [];
     const hooks: RollbackHook[] = [];
     for (const hook of all) {
-      const step = isRun(hook.object) ? undefined : this.steps.get(keyOf(hook.object));
-      if (!step || !isManagedStep(step)) {
+      const step = this.steps.get(keyOf(hook.object));
+      if (isRun(hook.object)) {
+        const way = await this.wayForRun(hook.object, addon);
+        hooks.push({ ...hook, object: way.object });
+        deletions.push(...way.deletions);
+      } else if (!step || !isManagedStep(step)) {
         const way = await this.wayFor(hook, step);
         if (way) hooks.push(hook);
         deletions.push(...(way ?? []));
@@ -84,18 +87,27 @@ class HookOperations {
     ];
   }
 
+  private async wayForRun(object: KubeObject, { outcome }: DesiredAddon): Promise<WayMade> {
+    if (!this.list || this.cleared.has(keyOf(object))) return { object, deletions: [] };
+    const steps = this.basis.plan.steps.filter(({ addon }) => addon === outcome.name);
+    const [release] = steps.flatMap(({ key }) => releaseRecordedIn(key) ?? []);
+    const way = await makingWay(marked(object, outcome.addonId, undefined), release, steps, this.list);
+    if (way.deletions.length > 0) this.cleared.add(keyOf(object));
+    return way;
+  }
+
   /** The deletions that make way for a hook, as Helm's do. Undefined if its namesake is used as it is. */
   private async wayFor({ event, object }: RollbackHook, step: Step | undefined): Promise<Delete[] | undefined> {
     const key = keyOf(object);
     const isPruned = step !== undefined && isDeleteStep(step);
-    if (isRun(object) || this.cleared.has(key) || (isPruned && event === 'post-rollback')) return [];
+    if (this.cleared.has(key) || (isPruned && event === 'post-rollback')) return [];
     const listing = await this.list?.(parseKey(key));
     const [live] = listing && 'resources' in listing ? listing.resources : [];
     if (!live) return [];
 
     const { labels = {}, annotations = {} } = live.metadata;
     const isOurs = labels[PLATFORM_LABEL] === this.basis.plan.platform.name;
-    const [isOurHook, isHelms] = [HOOK_OF_ANNOTATION in annotations, HOOK_ANNOTATION in annotations];
+    const [isOurHook, isHelms] = [ROLLBACK_HOOK_ANNOTATION in annotations, HOOK_ANNOTATION in annotations];
     // The run stops at someone else's.
     if (!isOurs && (PLATFORM_LABEL in labels || !(isOurHook || isHelms))) return [];
     const kind = kindOf(live);
@@ -112,13 +124,10 @@ class HookOperations {
     const record = this.basis.plan.steps
       .filter(isManagedStep)
       .find((step) => step.addon === name && releaseRecordedIn(step.key));
-    const final = hooks.map((hook, index) => {
+    const final = hooks.map((hook) => {
       // A Job that the cluster deleted would take its outcome with it.
       const expires = at(hook.object, ...TTL) !== undefined && isRun(hook.object);
-      // Helm's own namesake stays, and the next attempt finds this one.
-      const object = isRun(hook.object)
-        ? renamed(withValueAt(hook.object, TTL, undefined), [addonId, event, index])
-        : hook.object;
+      const object = isRun(hook.object) ? withValueAt(hook.object, TTL, undefined) : hook.object;
       const goes = expires || hook.deleteIfSucceeded === true || hook.isDeclaredLater === true;
       return { object: marked(object, addonId, record?.live), goes, deleteIfFailed: hook.deleteIfFailed };
     });
@@ -128,7 +137,7 @@ class HookOperations {
       kind: 'run',
       role: `the ${event} hook`,
       objects: final.map(({ object }) => object),
-      mark: HOOK_OF_ANNOTATION,
+      mark: ROLLBACK_HOOK_ANNOTATION,
       remedyForNamesake: 'Have its owner move it to another name, and run the command again. Or pass --no-hooks.',
       staying: keysWhere(({ goes }) => !goes),
       onFailure: { failed: keysWhere(({ deleteIfFailed }) => deleteIfFailed), earlier: keysWhere(({ goes }) => goes) },
@@ -144,7 +153,7 @@ function marked(object: KubeObject, addonId: string, record: KubeObject | undefi
   const isOwned =
     record && object.metadata.namespace === namespace && !isDataHookKind(kind) && !holdsData(kind, object);
   return withMetadata(object, {
-    annotations: { ...object.metadata.annotations, [HOOK_OF_ANNOTATION]: addonId },
+    annotations: { ...object.metadata.annotations, [ROLLBACK_HOOK_ANNOTATION]: addonId },
     ...(isOwned ? { ownerReferences: [{ apiVersion: 'v1', kind: 'ConfigMap', name, uid }] } : {}),
   });
 }

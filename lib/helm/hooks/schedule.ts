@@ -18,12 +18,12 @@ export interface Scheduled<Item extends ChartObject> {
   readonly item: Item;
   /** Negative before the chart's ordinary objects, positive after them. */
   readonly order: number;
-  /** An earlier attempt has failed. */
-  readonly isRetry?: boolean;
 }
 
-/** Hooks that failed before keep their names until they are pruned, so each attempt has a name of its own. */
-const MOST_ATTEMPTS = 200;
+export interface ScheduledHook<Item extends ChartObject> extends Scheduled<Item> {
+  /** What tells this run from every other. Stored names are made of it, so it must not change. */
+  readonly seed: readonly unknown[];
+}
 
 const LONGEST_JOB_NAME = 63;
 const SUFFIX_LENGTH = 8;
@@ -34,40 +34,41 @@ export function isRun(object: KubeObject): boolean {
 }
 
 export interface HookSchedule<Item extends ChartObject> {
-  readonly hooks: readonly Scheduled<Item>[];
+  readonly hooks: readonly ScheduledHook<Item>[];
   /** The lowest and the highest order of the chart's objects. */
   readonly first: number;
   readonly last: number;
 }
 
 /**
- * Puts the hooks of a revision in Helm's order. Jobs and Pods cannot be changed, so each revision names its own.
- * The inventory stores the orders, so they do not depend on which hooks exist.
+ * Puts the hooks of a revision in Helm's order. The inventory stores the orders, so they do not depend on which hooks exist.
  * @param liveOf Helm leaves an install hook's Secret in place when it upgrades, and so must we.
  */
 export function scheduleHooks<Item extends ChartObject>(
   hooks: readonly Item[],
-  revision: Revision,
+  { id, event }: Revision,
   liveOf: (object: KubeObject) => KubeObject | undefined,
 ): HookSchedule<Item> {
   const duePhases = ({ hooks: events }: Item): string[] =>
-    ['pre', 'post'].filter((phase) => events.includes(`${phase}-${revision.event}`));
+    ['pre', 'post'].filter((phase) => events.includes(`${phase}-${event}`));
   const phasesOf = (hook: Item): string[] => {
     const due = duePhases(hook);
     if (isRun(hook.object)) return due;
     if (due.length > 0) return due.slice(0, 1);
-    return hook.hooks.some((event) => event.startsWith('pre-')) ? ['pre'] : ['post'];
+    return hook.hooks.some((one) => one.startsWith('pre-')) ? ['pre'] : ['post'];
   };
   const turnsIn = (phase: string): Scheduled<Item>[] => inTurns(hooks.filter((hook) => phasesOf(hook).includes(phase)));
-  const schedule = (phase: string, turns: readonly Scheduled<Item>[], offset: number): Scheduled<Item>[] =>
-    turns
-      .filter(({ item }) => duePhases(item).length > 0 || liveOf(item.object))
-      .map(({ item, order }, index) => {
-        if (!isRun(item.object)) return { item, order: order + offset };
-        const seed = [{ id: revision.id, event: revision.event }, phase, index];
-        const { object, isRetry } = currentAttempt(item.object, seed, liveOf);
-        return { item: { ...item, object }, order: order + offset, isRetry };
-      });
+  const schedule = (phase: string, turns: readonly Scheduled<Item>[], offset: number): ScheduledHook<Item>[] => {
+    const present = turns.filter(({ item }) => duePhases(item).length > 0 || liveOf(item.object));
+    const runsLast = present
+      .map(({ item }) => item)
+      .sort((left, right) => left.weight - right.weight || Number(isRun(left.object)) - Number(isRun(right.object)));
+    return present.map(({ item, order }) => ({
+      item,
+      order: order + offset,
+      seed: [{ id, event }, phase, runsLast.indexOf(item)],
+    }));
+  };
 
   const [before, after] = [turnsIn('pre'), turnsIn('post')];
   const first = 0 - (before.at(-1)?.order ?? 0);
@@ -78,14 +79,12 @@ export function scheduleHooks<Item extends ChartObject>(
   };
 }
 
-/** Numbers hooks from 1, by weight and name. Each Job has a turn of its own, after the other objects of its weight. */
+/** Numbers hooks from 1, by weight, name and kind, which is how Helm prints them. Each Job has a turn of its own. */
 export function inTurns<Item extends ChartObject>(hooks: readonly Item[]): Scheduled<Item>[] {
-  const sorted = [...hooks].sort(
+  const nameOf = ({ object }: Item): string => object.metadata.name;
+  const sorted = hooks.toSorted(
     (left, right) =>
-      left.weight - right.weight ||
-      Number(isRun(left.object)) - Number(isRun(right.object)) ||
-      Number(left.object.metadata.name > right.object.metadata.name) -
-        Number(left.object.metadata.name < right.object.metadata.name),
+      left.weight - right.weight || Number(nameOf(left) > nameOf(right)) - Number(nameOf(left) < nameOf(right)),
   );
   let order = 0;
   return sorted.map((item, index) => {
@@ -93,18 +92,6 @@ export function inTurns<Item extends ChartObject>(hooks: readonly Item[]): Sched
     if (!previous || isRun(previous.object) || isRun(item.object)) order++;
     return { item, order };
   });
-}
-
-/** The last attempt, unless that has failed. */
-function currentAttempt(
-  object: KubeObject,
-  seed: readonly unknown[],
-  liveOf: (object: KubeObject) => KubeObject | undefined,
-): { object: KubeObject; isRetry: boolean } {
-  const attempt = (count: number): KubeObject => renamed(object, count === 0 ? seed : [...seed, count]);
-  const last = Array.from({ length: MOST_ATTEMPTS }, (_, count) => count).findLast((count) => liveOf(attempt(count)));
-  const isRetry = last !== undefined && outcomeOf(liveOf(attempt(last))) === 'failed';
-  return { object: attempt((last ?? 0) + (isRetry ? 1 : 0)), isRetry };
 }
 
 /** Of a Job or a Pod; undefined while it runs. */
@@ -118,4 +105,9 @@ export function outcomeOf(live: ObjectView | undefined): 'succeeded' | 'failed' 
 export function renamed(object: KubeObject, seed: unknown): KubeObject {
   const stem = object.metadata.name.slice(0, LONGEST_JOB_NAME - SUFFIX_LENGTH - 1).replace(/[-.]+$/, '');
   return { ...object, metadata: { ...object.metadata, name: `${stem}-${digestOf(seed, SUFFIX_LENGTH)}` } };
+}
+
+/** The server refuses a longer one. */
+export function hasUsableName({ kind, metadata }: KubeObject): boolean {
+  return kind !== 'Job' || metadata.name.length <= LONGEST_JOB_NAME;
 }

@@ -13,6 +13,7 @@ import type { DecisionContext } from './context';
 import { decideNamespace } from './namespace';
 import { decideForeign, decideOurs } from './object';
 import { unlessOverwriting } from './overwriting';
+import { replacingEarlierRun } from './replacing';
 import { block, managedEntry, policyReason, type Subject } from './subject';
 import { withWhatIsTaken } from './taking';
 
@@ -44,6 +45,8 @@ export function isShortLived({ object, handling: { isTransient = false, order = 
  */
 export function decide(subject: Subject, decisionContext: DecisionContext): Decision {
   if (subject.live.metadata.deletionTimestamp) return beingDeleted(subject);
+  const replacing = replacingEarlierRun(subject);
+  if (replacing) return replacing;
   const isOurs = subject.ownership.isOurs(subject.live);
   const decision = unlessOverwriting(decideByKind(subject, isOurs, decisionContext), subject, decisionContext.cluster);
   return withWhatIsTaken(decision, subject, isOurs);

@@ -18,6 +18,7 @@ import { changedImmutableFields, immutableMismatches } from '../diff/immutable';
 import { isRedeclared, isUncompared, lacksMarks, whyWrittenAgain } from '../write/marks';
 import { fieldWarnings, notesOnOthersFields } from './field-notes';
 import { immutableRemedy } from './immutable-remedy';
+import { replacingImmutable } from './replacing';
 import { block, managedEntry, policyReason, policyRule, type Subject, takeOverWarnings } from './subject';
 
 export function decideOurs(subject: Subject): Manage | Block {
@@ -26,7 +27,9 @@ export function decideOurs(subject: Subject): Manage | Block {
   if (declaration.handling.writeOnce) {
     return {
       action: 'unchanged',
-      reason: 'managed by this platform; written only when it is created',
+      reason: declaration.handling.hook
+        ? 'a hook that has been run'
+        : 'managed by this platform; written only when it is created',
       entry: managedEntry(subject, origin),
     };
   }
@@ -56,7 +59,7 @@ export function decideOurs(subject: Subject): Manage | Block {
   const { objects: ourManager } = fieldManagers(ownership.platform.name);
   const isContested = (live.metadata.writers ?? []).some(({ manager }) => manager !== ourManager);
   return (
-    blockIfImmutable(subject, found) ?? {
+    ifImmutable(subject, found) ?? {
       action: 'update',
       ...why,
       entry: managedEntry(subject, origin, { forced: isContested && changes.length > 0 }),
@@ -74,7 +77,7 @@ function inherit(subject: Subject, inheritance: Inheritance): Manage | Block {
   const why = `taken over from ${tool}`;
   const notes = trailingNotes(comparison);
   return (
-    blockIfImmutable(subject, found) ?? {
+    ifImmutable(subject, found) ?? {
       action: 'adopt',
       ...(found.length > 0
         ? reasonListing(`${why}; changes `, found, notes)
@@ -166,7 +169,7 @@ export function decideForeign(subject: Subject): Decision {
       : `it exists, and ${policyReason(subject, 'adopt')}`;
     const notes = trailingNotes(comparison);
     return (
-      blockIfImmutable(subject, all) ?? {
+      ifImmutable(subject, all) ?? {
         action: 'adopt',
         ...(all.length > 0 ? reasonListing(`${why}; changes `, all, notes) : { reason: why + notes }),
         owner: owner?.name,
@@ -202,9 +205,11 @@ function keepsItsValues({ declaration, live, consumer, comparison }: Subject): b
   return desired.stringData === undefined && !isStripped && !changes.some(({ path }) => path[0] === 'data');
 }
 
-function blockIfImmutable(subject: Subject, found: readonly Mismatch[]): Block | undefined {
+function ifImmutable(subject: Subject, found: readonly Mismatch[]): Manage | Block | undefined {
   const fixed = immutableMismatches(subject.live, found);
   if (fixed.length === 0) return undefined;
+  const replacing = replacingImmutable(subject, found, fixed);
+  if (replacing) return replacing;
   const remedy = immutableRemedy(keyOf(subject.live), changedImmutableFields(subject.live, fixed));
   return {
     ...block(subject, 'immutable-field', `the immutable field ${listPaths(fixed)} would change`, remedy),

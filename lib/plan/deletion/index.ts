@@ -6,7 +6,7 @@ import { describeKey, NAMESPACE, type ObjectKey, parseKey } from '../../kubernet
 import type { Observed } from '../../model/observed';
 import type { PlanMode } from '../../model/plan';
 import { error, type Problem, warning } from '../../model/problem';
-import { type DeleteStep, isDeleteStep, type LeftBehind, type Step } from '../../model/step';
+import { type DeleteStep, isDeleteStep, isManagedStep, type LeftBehind, type Step } from '../../model/step';
 import type { Survey } from '../../model/survey';
 import { groupBy, unique } from '../../support/collections';
 import { countOf, listOf } from '../../support/text';
@@ -16,6 +16,7 @@ import type { DeletionContext } from './context';
 import { dataHeldBy, listKeys } from './data';
 import { blockedDeletion, keptDeletion, notPruned } from './outcome';
 import { Cascade, type Owned } from './owned';
+import { blockedReplacement, deletionIn } from './replacements';
 import { GarbageCollector } from './taken-along';
 import { Users } from './users';
 
@@ -38,9 +39,10 @@ export function checkDeletions(
     return why === undefined ? step : keptDeletion(step, why, ownership, consumer);
   });
   const deletions = new Map(steps.filter(isDeleteStep).map((step) => [step.key, step]));
+  const replaced = new Map(steps.flatMap((step) => deletionIn(step) ?? []).map((step) => [step.key, step]));
   const { survey } = cluster.snapshot;
-  if (deletions.size === 0) return { steps, problems: [] };
-  if (!survey) return { steps, problems: [uncheckedWarning(deletions.size)] };
+  if (deletions.size + replaced.size === 0) return { steps, problems: [] };
+  if (!survey) return { steps, problems: [uncheckedWarning(deletions.size + replaced.size)] };
 
   const context = {
     ...input,
@@ -52,7 +54,10 @@ export function checkDeletions(
   const membership = new AddonMembership(context, ownership);
   const cascade = new Cascade(context);
   const users = new Users(context, membership);
-  const collector = new GarbageCollector(context, survey.owned.found);
+  const collector = new GarbageCollector(
+    { ...context, deletions: new Map([...deletions, ...replaced]) },
+    survey.owned.found,
+  );
 
   const check = (step: DeleteStep): Step => {
     const owned = cascade.ownedBy(step);
@@ -78,14 +83,26 @@ export function checkDeletions(
     if (effects.length === 0) return step;
     return { ...step, reason: [step.reason, ...effects].join('; '), leftBehind: leftBehind(owned, cluster) };
   };
-  const checked = steps.map((step) =>
-    isDeleteStep(step)
-      ? unlessUnknown(
-          () => check(step),
-          (unknown) => unchecked(step, unknown),
-        )
-      : step,
-  );
+  // Those who use it find it again, but what it owns does not come back.
+  const checkReplaced = (step: Step, deletion: DeleteStep): Step => {
+    const owned = cascade.ownedBy(deletion);
+    const detached = owned.map(({ ties }) => ties.key);
+    const why = dataHeldBy(deletion, owned, context, membership);
+    if (why !== undefined) return blockedReplacement(step, why);
+    const { others } = collector.takesAlong(deletion, detached);
+    if (others.length > 0 && !mode.evenIfInUse) return ownsOthers(deletion, others);
+    if (owned.length === 0 || !isManagedStep(step)) return step;
+    const reason = `${step.reason}; it leaves behind ${listKeys(detached)}`;
+    return { ...step, reason, aroundPaths: undefined, leftBehind: leftBehind(owned, cluster) };
+  };
+  const checked = steps.map((step) => {
+    const deletion = deletions.get(step.key) ?? replaced.get(step.key);
+    if (!deletion) return step;
+    return unlessUnknown(
+      () => (deletion === step ? check(deletion) : checkReplaced(step, deletion)),
+      (unknown) => unchecked(deletion, unknown),
+    );
+  });
   const leftToPruning = consumer.prunesUnchecked ? checked.filter(isDeleteStep) : [];
   const problems = leftToPruning.flatMap((step) => notPruned(step, ownership));
   return { steps: checked, problems: [...problems, ...gapsIn(survey, checked.filter(isDeleteStep).length)] };

@@ -1,7 +1,8 @@
 import { describeKey, type KindId, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
 import { CONTROLLERS, WEBHOOKS } from '../../kubernetes/objects/kinds';
+import type { Handling } from '../../model/declaration';
 import type { AddonLinks } from '../../model/inventory';
-import { isDeleteStep } from '../../model/step';
+import { isDeleteStep, isManagedStep } from '../../model/step';
 import { groupBy, unique } from '../../support/collections';
 import { byText } from '../../support/text';
 import { type Batch, Batches, BEFORE_ALL, type Placed } from './batches';
@@ -22,7 +23,10 @@ export interface Relations {
 /** The objects in the order of writing. Of two edges that would close a cycle, the one that is added first stays. */
 export function orderObjects(objects: readonly Placed[], relations: Relations): Batches {
   const batches = new Batches(afterOwnOperator(objects, relations));
-  for (const own of batches.byAddon.values()) connectWithinAddon(batches, own);
+  const handlings = new Map(
+    objects.flatMap(({ key, step }) => (isManagedStep(step) ? [[key, step.declaration.handling] as const] : [])),
+  );
+  for (const own of batches.byAddon.values()) connectWithinAddon(batches, own, handlings);
   connectProviders(batches, relations);
   // Sorted, so that the same edges stay whether the objects come from the config or from the inventory.
   const sorted = objects.toSorted((left, right) => byText(left.key, right.key));
@@ -48,16 +52,33 @@ function afterOwnOperator(objects: readonly Placed[], { definerOf }: Relations):
   });
 }
 
-function connectWithinAddon(batches: Batches, own: readonly Batch[]): void {
+function connectWithinAddon(
+  batches: Batches,
+  own: readonly Batch[],
+  handlings: ReadonlyMap<ObjectKey, Handling>,
+): void {
+  const groupOf = (key: ObjectKey): string | undefined => handlings.get(key)?.startGroup;
+  /** Those of earlier orders that their own group has not waited for. All others still must. */
+  const passed: ObjectKey[] = [];
   own.forEach((batch, index) => {
     const previous = own[index - 1];
     if (!previous) return;
-    const { addon, keys: to } = batch;
-    if (previous.order === batch.order || previous.order === BEFORE_ALL) {
-      batches.connect({ from: previous.keys, to, until: 'written', reason: `the ${TIERS[previous.tier]} of ${addon}` });
-    } else {
-      const from = own.filter(({ order }) => order === previous.order).flatMap(({ keys }) => keys);
-      batches.connect({ from, to, until: 'ready', reason: `the earlier hooks and objects of ${addon}` });
+    const { addon, keys } = batch;
+    const isNextOrder = previous.order !== batch.order && previous.order !== BEFORE_ALL;
+    const earlier = isNextOrder ? own.filter(({ order }) => order === previous.order).flatMap((one) => one.keys) : [];
+    const reason = `the earlier hooks and objects of ${addon}`;
+    if (!isNextOrder) {
+      const tier = `the ${TIERS[previous.tier]} of ${addon}`;
+      batches.connect({ from: previous.keys, to: keys, until: 'written', reason: tier });
+    }
+    const passedBefore = [...passed];
+    for (const [group, to] of groupBy(keys, groupOf)) {
+      const mayPass = (key: ObjectKey): boolean =>
+        group !== undefined && groupOf(key) === group && !handlings.get(key)?.hook?.isRun;
+      const from = [...earlier, ...passedBefore].filter((key) => !mayPass(key));
+      batches.connect({ from, to, until: 'ready', reason });
+      batches.connect({ from: earlier.filter(mayPass), to, until: 'written', reason });
+      passed.push(...earlier.filter(mayPass));
     }
   });
 }

@@ -65,20 +65,14 @@ function decideStep(key: ObjectKey, { declaration: given, clash }: Distinct, con
       case 'patch':
         return { ...about, ...decision, declaration, live, write: labelWrite(live, decision.labels, context) };
       default: {
+        const step = { ...about, ...decision, declaration, crd: undefined, wait: 'never', live: inspected } as const;
+        if (decision.isReplaced)
+          return { ...step, write: createWrite(declaration, decision.entry, context), answers: [] };
         const write = decision.staysAsWritten
           ? keepingWrite(declaration, decision, live, comparison().managers, context)
           : updateWrite(declaration, decision, live, comparison(), context);
         // A Secret's values go no further than the comparison.
-        return {
-          ...about,
-          ...decision,
-          declaration,
-          crd: undefined,
-          wait: 'never',
-          live: inspected,
-          write,
-          answers: comparison().answers,
-        };
+        return { ...step, write, answers: comparison().answers };
       }
     }
   };

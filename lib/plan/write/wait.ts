@@ -7,8 +7,11 @@ import type { ManagedStep, Wait } from '../../model/step';
 import type { PlannedCluster } from '../planned-cluster';
 
 /** Whether a run waits for a managed object to be ready. */
-export function waitFor({ key, write: { body, method }, live }: ManagedStep, plannedCluster: PlannedCluster): Wait {
+export function waitFor(step: ManagedStep, plannedCluster: PlannedCluster): Wait {
+  const { key, write, live, declaration } = step;
+  const { body, method } = write;
   const { kind } = parseKey(key);
+  if (declaration.handling.hook?.isRun) return 'always';
   // Custom resources cannot be written before their CRD is established, but its operator may have to run first.
   if (kind === CRD) return awaitsCaBundle(method === 'none' && live ? live : body) ? 'by-default' : 'always';
   if (kind === 'PersistentVolumeClaim' && bindsOnFirstUse(body, plannedCluster)) return 'never';

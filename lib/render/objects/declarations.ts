@@ -65,7 +65,10 @@ export function declare(
       acceptChanges: rule?.acceptChanges,
       ignore: rule?.ignore,
       skip,
-      handling: { ...handling, writeOnce: handling.writeOnce && object.kind === 'Secret' },
+      handling: {
+        ...handling,
+        writeOnce: handling.writeOnce && (object.kind === 'Secret' || handling.hook !== undefined),
+      },
     };
   };
   return batch.added.map((added) => forObject(keyOf(added.object), added.place, () => declareOne(added)));

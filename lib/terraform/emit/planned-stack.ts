@@ -46,7 +46,9 @@ export function fillPlannedStack(stack: Stack, plan: Plan, stage: Stage): void {
   const first =
     labelled.length > 0 ? stack.resource('terraform_data', 'labelled', { depends_on: [guard, ...labelled] }) : guard;
   const createdByUs = createdByUsIn(stack, platform);
-  addInWaves(stack, plan.schedule, steps.filter(isManagedStep), first, (step, dependsOn) =>
+  // A hook that `apply` has run cannot be imported: the chart may now say something else, and a Job cannot change.
+  const managed = steps.filter(isManagedStep).filter(({ declaration }) => !declaration.handling.hook);
+  addInWaves(stack, plan.schedule, managed, first, (step, dependsOn) =>
     addManaged(stack, step, { platform, dependsOn, createdByUs, isComposed: isComposed(step) }),
   );
 

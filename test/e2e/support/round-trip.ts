@@ -54,8 +54,6 @@ export async function roundTrip(cluster: ControlPlane, major: number, trip: Roun
   const options = { chart: nextChart, namespace, release, takeOver: true, valueFiles: ['second.json'] };
   project.declare([{ use: 'helm', name: release, with: options }]);
   await apply();
-  // Hooks that end after a run with --no-wait are cleaned up by the next.
-  if (applyFlags.includes('--no-wait')) await apply();
   const upgraded = await state();
   expectSameUids(installed, upgraded, '');
 
