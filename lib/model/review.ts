@@ -34,6 +34,8 @@ export interface ReviewedObject {
   readonly fields?: readonly ReviewedField[];
   /** A hook that the run which creates it also deletes. */
   readonly transient?: boolean;
+  /** Of the record of a chart that prints the time: the time that it was given. The apply gives it the same. */
+  readonly time?: string;
 }
 
 /** A field that the plan changes. A secret one has only its path. */

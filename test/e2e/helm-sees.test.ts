@@ -124,7 +124,52 @@ foreign: {{ .Values.foreign | quote }}`,
   await sleep(1100);
   await project.expectSettled();
 
+  // A rollback takes a number, as in Helm, and shows the chart the old one.
+  await project.run('rollback', '--yes');
+  expect((await dataOf('part', where)).seen).toMatch(/^3 at/);
+  project.declare(addons(3));
+  await project.expectSettled();
+
+  project.declare(addons(6));
+  const { stdout: reviewed } = await project.try('plan', '--json');
+  project.write({ 'plan.json': reviewed });
+  await sleep(1100);
+  await project.run(...WAITING, '--expect', 'plan.json');
+  const { time } = JSON.parse(reviewed).review.objects.find((one) => one.time);
+  expect(await dataOf('part', where)).toEqual({ seen: `6 at ${Date.parse(time) / 1000}` });
+
   await project.run('eject', 'shop', '--yes');
   await helm(project, 'upgrade', 'shop', './shop', '-n', where, '--set=size=5');
-  expect((await dataOf('part', where)).seen).toMatch(/^5 at/);
+  expect((await dataOf('part', where)).seen).toMatch(/^7 at/);
+});
+
+test('a failed apply uses up its number, and an output that is not applied yet keeps its own', async () => {
+  const where = 'failing';
+  const project = await helmProject(
+    cluster,
+    3,
+    { name: where, addons: shop(where) },
+    {
+      'shop/Chart.yaml': chartYaml('shop'),
+      'shop/templates/seed.yaml': job('seed-{{ $.Release.Revision }}'),
+      'shop/templates/facts.yaml': printing('facts', 'at: {{ now | unixEpoch | quote }}\nsize: "{{ .Values.size }}"'),
+    },
+  );
+  cluster.standIn.failingJobs = /^failing\/seed-[12]$/;
+  for (const name of ['seed-1', 'seed-2']) expect((await project.try(...WAITING)).stderr).toContain(name);
+  await project.run(...WAITING);
+  expect(await jobsIn(where)).toEqual(['seed-3']);
+  await project.run('inspect', '-o', 'cluster.json');
+  await project.expectSettled('--cluster', 'cluster.json');
+
+  const synth = async (size: number, ...args: string[]) => {
+    project.declare(shop(where, { values: { size } }));
+    await project.run('synth', '-o', 'out', ...args);
+    return Object.values(readFiles(join(project.folder, 'out'))).join('');
+  };
+  const first = await synth(1);
+  expect(first).toContain('name: seed-4');
+  await sleep(1100);
+  expect(await synth(1)).toBe(first);
+  expect(await synth(2, '--cluster', 'cluster.json')).toContain('name: seed-5');
 });

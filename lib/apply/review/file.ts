@@ -29,6 +29,7 @@ const REVIEW = z.object({
       keys: z.array(z.string()).optional(),
       fields: z.array(z.object({ path: z.string(), from: text, fingerprint: text })).optional(),
       transient: z.boolean().optional(),
+      time: text,
     }),
   ),
   outside: z.array(z.object({ addon: z.string(), fingerprint: z.string() })),

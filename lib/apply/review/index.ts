@@ -1,7 +1,7 @@
 import { releaseRecordedIn } from '../../helm/records/own-objects';
 import { pathsMatching } from '../../kubernetes/objects/field-path';
 import { type ObjectKey } from '../../kubernetes/objects/identity';
-import { at, mapStrings } from '../../kubernetes/objects/object';
+import { at, mapStrings, textAt } from '../../kubernetes/objects/object';
 import { isOutsideChange } from '../../model/outside';
 import { isBlocked, type Plan } from '../../model/plan';
 import { type Review, REVIEW_VERSION, type ReviewedField, type ReviewedObject } from '../../model/review';
@@ -80,6 +80,7 @@ function reviewedObject(key: ObjectKey, step: Step, masked: WithoutSecrets): Rev
     keys: keysOfSecret(object),
     fields,
     transient: handling.isTransient ? true : undefined,
+    time: releaseRecordedIn(key) && textAt(object, 'data', 'time'),
   };
 }
 

@@ -1,7 +1,7 @@
 import type { RunContext } from '../../apply/context';
 import { planAfresh } from '../../apply/plan-afresh';
 import { withReview } from '../../apply/review';
-import { heldTo } from '../../apply/review/check';
+import { heldTo, reviewedTimes } from '../../apply/review/check';
 import { readExpected } from '../../apply/review/file';
 import { type RunSettings, withLock } from '../../apply/run';
 import { checkNeededInputs } from '../../constructs/needed-inputs';
@@ -39,7 +39,8 @@ export async function apply(
     let notes: readonly string[] = [];
     const report = await proposeAndApply(run, context, {
       question: `Apply this to context ${run.api.target.context}?`,
-      plan: async () => (planned = await planAfresh(platform, run)),
+      plan: async () =>
+        (planned = await planAfresh(platform, run, undefined, { lastOutput: expected && reviewedTimes(expected) })),
       report: (made, isUnderWay) => {
         const plan = expected ? heldTo(expected, made, run, isUnderWay) : made;
         const ruled = withWarningRules(plan, platform, { ...settings, progress: run.progress });

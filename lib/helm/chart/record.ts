@@ -2,6 +2,7 @@ import { parseKey } from '../../kubernetes/objects/identity';
 import { at, type FieldPath, type KubeObject, listAt, textAt } from '../../kubernetes/objects/object';
 import type { Revision } from '../hooks/schedule';
 import { releaseRecordKey } from '../records/own-objects';
+import { parseStamp, type RevisionStamp } from '../records/stamp';
 import type { HelmContext } from './context';
 import { type Item, namespaceOf } from './items';
 import { releaseOf } from './options';
@@ -10,15 +11,6 @@ import { releaseOf } from './options';
 export interface ReleaseRecord extends Revision, RevisionStamp {
   /** Per object, the fields that stay as Helm left them until the next revision. */
   readonly kept: Readonly<Record<string, readonly FieldPath[]>>;
-}
-
-export interface RevisionStamp {
-  /** `.Release.Revision`. A record without one was rendered with 1. */
-  readonly number?: number;
-  /** The number of Helm's newest revision, if that is a copy of an earlier one. */
-  readonly newest?: number;
-  /** What `now` gives, if the chart asks. */
-  readonly time?: string;
 }
 
 interface LiveRecord extends ReleaseRecord {
@@ -47,7 +39,7 @@ export async function readRecord(context: HelmContext, items: readonly Item[]): 
   return live && { ...parseRecord(live), writtenAt: parseStamp(writes[0]).time };
 }
 
-/** The record in the output that this one replaces. */
+/** The record in the output that this one replaces. That of a reviewed plan has no id. */
 export async function unappliedRecord(context: HelmContext): Promise<ReleaseRecord | undefined> {
   const written = await context.lastOutput('ConfigMap', nameOf(context), context.options.namespace);
   return written && parseRecord(written);
@@ -60,13 +52,6 @@ function parseRecord({ data }: KubeObject): ReleaseRecord {
     kept: parseKept(textAt(data, 'kept')),
     ...parseStamp(data),
   };
-}
-
-/** These go into a template, so nothing else may pass for them. */
-export function parseStamp(data: unknown): RevisionStamp {
-  const field = (key: string, form: RegExp): string | undefined => form.exec(textAt(data, key) ?? '')?.[0];
-  const count = (key: string): number | undefined => Number(field(key, /^\d{1,9}$/)) || undefined;
-  return { number: count('number'), newest: count('newest'), time: field('time', /^\d{4}-\d\d-\d\dT[\d:]{8}Z$/) };
 }
 
 /** What `brownfield forget` left of a chart that still runs. Its install hooks have run, whoever adopts it. */

@@ -1,7 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { WITHHELD } from '../../cluster/snapshot/withheld';
-import { describeObject } from '../../kubernetes/objects/identity';
-import { fieldsAt, type KubeObject, mapStrings } from '../../kubernetes/objects/object';
+import { describeObject, parseKey } from '../../kubernetes/objects/identity';
+import { fieldsAt, type KubeObject, mapStrings, pick } from '../../kubernetes/objects/object';
 import { hasReference } from '../../kubernetes/objects/reference';
 import { withEncodedData } from '../../kubernetes/objects/secret';
 import { BrownfieldError } from '../../support/errors';
@@ -10,12 +10,13 @@ import type { Features } from '../program/features';
 import { pullChart } from '../program/pull';
 import { recordOfInstall, renderChart, textsInValues } from '../program/render';
 import { FIXED_TIME, type Stamp } from '../program/stamp';
+import { releaseRecordKey } from '../records/own-objects';
+import { newestNumber, parseStamp } from '../records/stamp';
 import { apiVersionsOf, apiVersionsWithoutUs } from './api-versions';
 import type { HelmContext } from './context';
 import { describeLocalChart } from './metadata';
 import { releaseOf } from './options';
 import { type ChartOutput, readOutput } from './output';
-import { readRecord } from './record';
 import { withReferences } from './references';
 import { releaseNotes } from './release-notes';
 
@@ -129,9 +130,11 @@ export async function rendererFor(context: HelmContext): Promise<Renderer> {
         values: options.values,
         cluster: () => ({ resources: cluster.apiResources(), lookUp }),
       });
-      const { number = 1, time } = (await readRecord(context, [])) ?? {};
+      const { kind, name } = parseKey(releaseRecordKey({ name: releaseOf(options), namespace: options.namespace }));
+      const ours = fieldsAt(cluster.ours(kind, name, options.namespace), 'data');
       // Helm ignores the last field. It tells a later take-over what the manifest was rendered with.
-      return { ...record, version: number, brownfield: { number: String(number), time } };
+      const brownfield = { number: '1', ...pick(ours, ['number', 'time', 'event']) };
+      return { ...record, version: newestNumber(parseStamp(ours)), brownfield };
     },
   };
 }

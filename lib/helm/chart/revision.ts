@@ -7,10 +7,10 @@ import { hasChangedInput, inputChanges, revisionDigest } from './inputs';
 import { identify, type Item, itemsOf } from './items';
 import { refuseUnstable } from './notes';
 import { releaseOf } from './options';
-import { readRecord, type ReleaseRecord, revisionId, type RevisionStamp, splitRevisionId } from './record';
+import { readRecord, type ReleaseRecord, revisionId, splitRevisionId } from './record';
 import type { Renderer, Renders } from './renderer';
 import { LiveSecrets } from './secrets';
-import { inheritedStamp, nextStamp, presentTime, unlike } from './stamps';
+import { inheritedStamp, type LastStamp, nextStamp, presentTime, unlike } from './stamps';
 
 /** What a chart amounts to now. */
 export interface Release {
@@ -38,9 +38,7 @@ export async function currentRelease(context: HelmContext, renderer: Renderer): 
   const last = inherited ? undefined : await readRecord(context, base.items);
   const before = splitRevisionId(last?.id ?? '');
   let digest = revisionDigest(context, base.items, before.digest);
-  const stored: RevisionStamp = inherited
-    ? await inheritedStamp(context, renderer, inherited, asIfNew)
-    : { number: last?.number, newest: last?.newest, time: last?.time };
+  const stored: LastStamp = inherited ? await inheritedStamp(context, renderer, inherited, asIfNew) : (last ?? {});
   const time = stored.time ?? last?.writtenAt ?? presentTime();
   if (last && asIfNew.knowsTime && last.time === undefined && digest !== before.digest) {
     // Release 0.1 made its digest with the time of day in it.
@@ -53,7 +51,8 @@ export async function currentRelease(context: HelmContext, renderer: Renderer): 
   const atFirst = (item: Item): Item | undefined => firstItems.get(identify(context, item.object));
 
   const view = async (isUpgrade: boolean, stamp: Stamp): Promise<View> => {
-    const isAsIfNew = !isUpgrade && !asIfNew.knowsTime && asIfNew.lookedUp.length === 0;
+    const isOtherStamp = asIfNew.knowsTime === true || (isStamped && (stamp.number ?? 1) > 1);
+    const isAsIfNew = !isUpgrade && !isOtherStamp && asIfNew.lookedUp.length === 0;
     const renders = isAsIfNew ? asIfNew : await renderer.asItIs(isUpgrade, stamp);
     const { items, unstable } = renders === asIfNew ? base : itemsOf(context, renders);
     refuseUnstable(context, unstable);
@@ -61,8 +60,7 @@ export async function currentRelease(context: HelmContext, renderer: Renderer): 
     const seen = await withKeptValues(context, renderer, { renders, isUpgrade, stamp, items, others });
     return { ...seen, items: seen.items.map((item) => withNewWording(context, item, atFirst(item))) };
   };
-  const wasUpgrade = inherited ? (stored.number ?? 1) > 1 : last?.event === 'upgrade';
-  const isUpgrade = wasUpgrade || (last !== undefined && before.digest !== digest);
+  const isUpgrade = stored.event === 'upgrade' || (last !== undefined && before.digest !== digest);
   const current = await view(isUpgrade, { number: stored.number, time });
 
   const { secrets, items } = current;
@@ -89,19 +87,33 @@ export async function currentRelease(context: HelmContext, renderer: Renderer): 
       );
     return {
       ...current,
-      record: { ...stored, id, event: isUpgrade ? 'upgrade' : 'install', kept },
+      record: {
+        number: stored.number,
+        newest: stored.newest,
+        time: stored.time,
+        id,
+        event: isUpgrade ? 'upgrade' : 'install',
+        kept,
+      },
       isApplied: true,
       everGenerated,
       keptIn,
     };
   }
   const event = (last ?? inherited) ? 'upgrade' : 'install';
-  const stamp = await nextStamp(context, id, last ?? (inherited && { ...stored, event }), asIfNew);
-  const isSame = event === 'upgrade' ? isUpgrade && !isStamped : (stamp.time ?? time) === time;
-  // An upgrade gives the new time to every text, also to those that would be kept as generated.
-  const changed = isSame ? current : await view(event === 'upgrade', { ...stamp, isExact: event === 'upgrade' });
+  const views = new Map<number | undefined, View>();
+  const viewAt = async (stamp: Stamp): Promise<View> => {
+    const isSame = event === 'upgrade' ? isUpgrade && !isStamped : (stamp.time ?? time) === time && stamp.number === 1;
+    if (isSame) return current;
+    // An upgrade gives the new time to every text, also to those that would be kept as generated.
+    const seen =
+      views.get(stamp.number) ?? (await view(event === 'upgrade', { ...stamp, isExact: event === 'upgrade' }));
+    views.set(stamp.number, seen);
+    return seen;
+  };
+  const stamp = await nextStamp(context, id, last ?? (inherited && stored), asIfNew, viewAt);
   return {
-    ...changed,
+    ...(await viewAt(stamp)),
     record: { ...stamp, id, event, kept: {} },
     isApplied: false,
     everGenerated,

@@ -1,12 +1,18 @@
 // The number and the time that a chart sees. Both are chosen once for each revision, and stored in its record.
 
 import type { InheritedRelease } from '../../constructs/contract';
+import { normalize } from '../../kubernetes/objects/normalize';
+import { textAt } from '../../kubernetes/objects/object';
 import { asText } from '../../kubernetes/views/tolerant';
+import { mismatches } from '../../plan/diff/compare';
 import { formatTime } from '../../support/text';
+import { isRun, outcomeOf } from '../hooks/schedule';
 import type { StoredRelease } from '../records/read';
+import { newestNumber, parseStamp, type RevisionStamp } from '../records/stamp';
 import type { HelmContext } from './context';
+import { identify, type Item, liveOf } from './items';
 import { releaseOf } from './options';
-import { parseStamp, type ReleaseRecord, type RevisionStamp, unappliedRecord } from './record';
+import { type ReleaseRecord, unappliedRecord } from './record';
 import type { Renderer, Renders } from './renderer';
 
 /** Helm reads its clock just before it renders an install, and just after it renders an upgrade. */
@@ -20,30 +26,65 @@ export function presentTime(): string {
   return formatTime(new Date());
 }
 
-/** For a revision that is yet to be applied. */
+/** Of the release's last revision, with how that came about. */
+export type LastStamp = RevisionStamp & Partial<Pick<ReleaseRecord, 'event'>>;
+
+/**
+ * For a revision that is yet to be applied.
+ * @param viewAt The chart's objects, rendered with a stamp.
+ */
 export async function nextStamp(
   context: HelmContext,
   id: string,
-  before: (RevisionStamp & Pick<ReleaseRecord, 'event'>) | undefined,
-  { knowsTime }: Renders,
+  last: LastStamp | undefined,
+  { knowsRevision, knowsTime }: Renders,
+  viewAt: (stamp: RevisionStamp) => Promise<{ readonly items: readonly Item[] }>,
 ): Promise<RevisionStamp> {
-  const number = before ? (await newestNumber(context, before)) + 1 : 1;
-  if (!knowsTime) return { number };
-  const key = [context.options.namespace, releaseOf(context.options), id, number].join('/');
+  const least = last ? (await highestNumber(context, last)) + 1 : 1;
+  if (!knowsRevision && !knowsTime) return { number: least };
+
+  // An output may have been applied since the snapshot was taken, and a reviewed plan must stay what it was.
   const written = await unappliedRecord(context);
-  const isWritten = written?.id === id && (written.number ?? 1) === number;
-  const time = (isWritten ? written.time : undefined) ?? timesOfRevisions.get(key) ?? presentTime();
-  timesOfRevisions.set(key, time);
+  const writtenNumber = written?.number ?? 1;
+  const isWritten = written?.id === id && writtenNumber >= least;
+  const writtenTime = isWritten || written?.id === '' ? written.time : undefined;
+  const key = [context.options.namespace, releaseOf(context.options), id, least].join('/');
+  const time = knowsTime ? (writtenTime ?? timeOfRevision(key)) : undefined;
+  if (!knowsRevision) return { number: least, time };
+  if (isWritten) return { number: writtenNumber, time };
+
+  let number = Math.max(least, written?.id ? writtenNumber + 1 : 1);
+  // A failed apply writes no record, but its Jobs stay, and cannot be changed. Helm would count it as a revision.
+  for (let spent = spentRuns(context, (await viewAt({ number, time })).items); spent.length > 0; number++) {
+    const { items: next } = await viewAt({ number: number + 1, time });
+    const names = new Set(next.map(({ object }) => identify(context, object)));
+    if (spent.every((name) => names.has(name))) break;
+    spent = spentRuns(context, next);
+  }
   return { number, time };
 }
 
-async function newestNumber(
-  context: HelmContext,
-  { number, newest, event }: RevisionStamp & Pick<ReleaseRecord, 'event'>,
-): Promise<number> {
+function timeOfRevision(key: string): string {
+  const time = timesOfRevisions.get(key) ?? presentTime();
+  timesOfRevisions.set(key, time);
+  return time;
+}
+
+/** The Jobs and Pods, hooks aside, that exist and have failed or do something else. */
+function spentRuns(context: HelmContext, items: readonly Item[]): string[] {
+  return items.flatMap(({ object, hooks }) => {
+    const live = hooks.length === 0 && isRun(object) ? liveOf(context, object) : undefined;
+    const isSpent =
+      live &&
+      (outcomeOf(live) === 'failed' || mismatches(normalize(object), live).some(({ path }) => path[0] === 'spec'));
+    return isSpent ? identify(context, object) : [];
+  });
+}
+
+async function highestNumber(context: HelmContext, last: LastStamp): Promise<number> {
   // An upgrade has no number if release 0.1 made it, or if a rollback has gone back to one of Helm's revisions.
-  const isUnnumbered = number === undefined && event === 'upgrade';
-  return isUnnumbered ? Math.max(2, (await helmsRecord(context))?.revision ?? 0) : (newest ?? number ?? 1);
+  const isUnnumbered = last.number === undefined && last.event === 'upgrade';
+  return Math.max(newestNumber(last), ...(isUnnumbered ? [2, (await helmsRecord(context))?.revision ?? 0] : []));
 }
 
 /** What Helm rendered its manifest with. */
@@ -51,21 +92,26 @@ export async function inheritedStamp(
   context: HelmContext,
   renderer: Renderer,
   { revision }: InheritedRelease,
-  { knowsRevision, knowsTime }: Renders,
-): Promise<RevisionStamp> {
-  const stored = knowsRevision || knowsTime ? await helmsRecord(context) : undefined;
-  if (!stored) return { number: revision };
+  { knowsTime }: Renders,
+): Promise<LastStamp> {
+  const stored = await helmsRecord(context);
   // Neither a rollback nor an eject renders anew.
-  const ejected = parseStamp(stored.body.brownfield);
-  const rolledBackTo = /^Rollback to (\d+)$/.exec(asText(stored.body.info?.description) ?? '')?.[1];
-  const number = Number(ejected.number ?? rolledBackTo) || revision;
-  const stamp = { number, newest: number === revision ? undefined : revision };
-  if (!knowsTime) return stamp;
+  const ejected = parseStamp(stored?.body.brownfield);
+  const description = asText(stored?.body.info?.description) ?? '';
+  const number = Number(ejected.number ?? /^Rollback to (\d+)$/.exec(description)?.[1]) || revision;
+  const ejectedEvent = textAt(stored?.body.brownfield, 'event');
+  const isUpgrade = ejectedEvent ? ejectedEvent === 'upgrade' : number > 1 && description !== 'Install complete';
+  const stamp: LastStamp = {
+    number,
+    newest: number === revision ? undefined : revision,
+    event: isUpgrade ? 'upgrade' : 'install',
+  };
+  if (!stored || !knowsTime) return stamp;
 
   const helms = new Set(wordsIn(stored.manifest + stored.hooks));
   let best = { time: presentTime(), misses: Infinity };
   for (const time of new Set([...(ejected.time ? [ejected.time] : []), ...likelyTimes(stored)])) {
-    const { texts = [] } = await renderer.asItIs(number > 1, { number, time });
+    const { texts = [] } = await renderer.asItIs(isUpgrade, { number, time });
     const [first = [], second = []] = texts.map(wordsIn);
     const steady = new Set(second);
     const misses = new Set(first.filter((word) => steady.has(word) && !helms.has(word))).size;

@@ -75,6 +75,7 @@ export async function renderChart(given: ChartRequest): Promise<readonly [string
 
 function narrowed(request: ChartRequest, features: Features): Rendering {
   const { kubeVersion, stamp: { number = 1, time, isExact } = {} } = request;
+  const isKnown = kubeVersion !== undefined && request.cluster !== undefined;
   const hasSuffix = /[-+]/.test(kubeVersion ?? '');
   const stamp = {
     ...(features.knowsRevision && number !== 1 ? { number } : {}),
@@ -85,7 +86,8 @@ function narrowed(request: ChartRequest, features: Features): Rendering {
     isUpgrade: features.knowsUpgrades && request.isUpgrade === true,
     cluster: features.looksUp ? request.cluster : undefined,
     stamp: Object.keys(stamp).length > 0 ? stamp : undefined,
-    asksServer: kubeVersion !== undefined && (features.knowsApis || (features.knowsVersion && hasSuffix)),
+    // Of a cluster that is only assumed, no API is known. Helm's own list is then the better guess.
+    asksServer: isKnown && (features.knowsApis || (features.knowsVersion && hasSuffix)),
   };
 }
 
@@ -98,7 +100,12 @@ async function renderTwice(
   let copying: Promise<ChartFiles> | undefined;
   const render = async (): Promise<string> => {
     copying ??= stamp && readChart(chart).then((files) => stamped(files, stamp));
-    return template({ ...request, copy: await copying }, layers);
+    return template({ ...request, copy: await copying }, layers).catch(async (cause: unknown) => {
+      // An error quotes the template, which should be the user's own: one whose clock has not been replaced.
+      if (stamp?.time !== undefined)
+        await template({ ...request, copy: stamped(await readChart(chart), { number: stamp.number }) }, layers);
+      throw cause;
+    });
   };
   if (request.cluster) return Promise.all([render(), render()]);
 

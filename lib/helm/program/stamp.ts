@@ -29,7 +29,10 @@ const COMMENT = String.raw`/\*[\s\S]*?\*/`;
 const QUOTED = String.raw`"(?:[^"\\\n]|\\.)*"|\x60[^\x60]*\x60|'(?:[^'\\\n]|\\.)+'`;
 const ACTION = String.raw`\{\{(?:-?\s*${COMMENT})?(?:${QUOTED}|[^}"'\x60])*\}\}`;
 const TOKEN = String.raw`${COMMENT}|${QUOTED}|[$.]\w*|\w+|\s+|[\s\S]`;
+const END_OF_OPERAND = String.raw`^[\s)|}]`;
 
+/** Does to a text what `fixClockIn` does to a template's actions, but as Helm renders. */
+const FIX_CLOCK = '(include "brownfield.fixClock"';
 const NOW = '(toDate "2006-01-02T15:04:05Z07:00" (include "brownfield.now" 0))';
 const REPLACEMENTS = new Map([
   ['now', NOW],
@@ -83,7 +86,7 @@ function fixClockIn(action: string): string {
   for (const [index, token] of tokens.entries()) {
     const end = token === 'tpl' ? endOfOperand(tokens, index + 2) : 0;
     if (end <= index + 2) continue;
-    result[index] = 'tpl (include "brownfield.fixClock"';
+    result[index] = `tpl ${FIX_CLOCK}`;
     result[end - 1] = `${result[end - 1] ?? ''})`;
   }
   return result.join('');
@@ -93,7 +96,7 @@ function endOfOperand(tokens: readonly string[], start: number): number {
   let depth = 0;
   return tokens.findIndex((token, index) => {
     if (index < start) return false;
-    if (depth === 0 && /^[\s)|}]/.test(token)) return true;
+    if (depth === 0 && new RegExp(END_OF_OPERAND).test(token)) return true;
     depth += Number(token === '(') - Number(token === ')');
     return false;
   });
@@ -119,13 +122,21 @@ function firstTemplate({ number = 1, time, isExact }: Stamp, hasReleaseTime: boo
   {{- duration (sub ${NOW}.Unix $then) -}}
 {{- end -}}
 {{- define "brownfield.fixClock" -}}
-  {{- if regexMatch "now|ago" . -}}
+  {{- if regexMatch "now|ago|tpl" . -}}
     {{- $replacements := dict ${replacements.join(' ')} -}}
     {{- $actions := regexFindAll \`${ACTION}\` . -1 -}}
     {{- range $index, $text := regexSplit \`${ACTION}\` . -1 -}}
       {{- $text -}}
       {{- if lt $index (len $actions) -}}
-        {{- range regexFindAll \`${TOKEN}\` (index $actions $index) -1 }}{{ get $replacements . | default . }}{{ end -}}
+        {{- $depth := -1 -}}
+        {{- $previous := "" -}}
+        {{- range regexFindAll \`${TOKEN}\` (index $actions $index) -1 -}}
+          {{- if and (eq $depth 0) (regexMatch \`${END_OF_OPERAND}\` .) }}){{ $depth = -1 }}{{ end -}}
+          {{- get $replacements . | default . -}}
+          {{- if ge $depth 0 }}{{ $depth = add $depth (eq . "(" | int) (eq . ")" | int | mul -1) -}}
+          {{- else if eq $previous "tpl" }}${FIX_CLOCK} {{ $depth = 0 }}{{ end -}}
+          {{- $previous = . -}}
+        {{- end -}}
       {{- end -}}
     {{- end -}}
   {{- else -}}

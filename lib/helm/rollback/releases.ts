@@ -16,6 +16,7 @@ import { releaseRecordKey } from '../records/own-objects';
 import { findRecords, type HelmRecord, isUninstalled, readRelease, type StoredRelease } from '../records/read';
 import { storedObjectsOf } from '../records/stored-objects';
 import { INHERITED } from './declarations';
+import { withRisingNumber } from './numbers';
 import { withoutHelmsLabel, withStoredHooks, withStoredManifest } from './stored-release';
 
 /**
@@ -81,7 +82,9 @@ export async function withReleases(
   }
   return {
     ...desired,
-    addons: [...addons.values()].map((addon) => withLastingHooks(addon, inventory)),
+    addons: await Promise.all(
+      [...addons.values()].map((addon) => withRisingNumber(withLastingHooks(addon, inventory), source.list)),
+    ),
     inheritances,
     problems: [...desired.problems, ...problems],
   };

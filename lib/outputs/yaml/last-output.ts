@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { readInventory } from '../../cluster/inventory/format';
 import { clusterOf } from '../../cluster/snapshot/cluster';
+import { releaseRecordedIn } from '../../helm/records/own-objects';
 import { digestOf } from '../../kubernetes/objects/digest';
 import { describeKey, formatKey, type ObjectKey } from '../../kubernetes/objects/identity';
 import type { KubeObject } from '../../kubernetes/objects/object';
@@ -41,13 +42,14 @@ export class LastOutput {
     this.folder = this.isCopy ? join(COPIES, platform, within) : outdir;
   }
 
-  /** For an object that the cluster is not seen to have. */
+  /** For an object that the cluster is not seen to have, or the record of a chart's next revision. */
   async find(key: ObjectKey, { cluster, ownership, source }: Inspection): Promise<KubeObject | undefined> {
     this.asked.add(key);
     const isLive = source.list !== undefined;
     const wasApplied = isListed(key, ownership.inventory);
     // Whoever deletes an object that was applied gets new values, as from "apply".
-    if ((isLive && wasApplied) || this.isForAnother(cluster.snapshot.cluster.id)) return undefined;
+    const isDeleted = isLive && wasApplied && !releaseRecordedIn(key);
+    if (isDeleted || this.isForAnother(cluster.snapshot.cluster.id)) return undefined;
     const object = await this.read(key);
     if (object && !object.metadata.withheld) {
       registerSecretsOf([object]);
