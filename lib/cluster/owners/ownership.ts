@@ -76,7 +76,12 @@ export class Ownership {
     const isUnmarked = ({ hooks, manifests, isForgotten }: Inheritance): boolean =>
       (isForgotten ? keyOf(live) in manifests : hooks.includes(keyOf(live))) &&
       live.metadata.annotations?.[HELM_RELEASE_NAME] === undefined;
-    if (entry?.origin !== 'created' || entry.flags.includes('released')) return undefined;
+    // An object that left the chart and was kept is still the release's, and Helm takes it back if it returns.
+    if (!entry || entry.flags.includes('released')) {
+      const isLeftBehind = isKeptByHelm(live) && !controllerOf(live);
+      return isLeftBehind ? this.inheritances.find((one) => isOfRelease(live, one)) : undefined;
+    }
+    if (entry.origin !== 'created') return undefined;
     return this.inheritances.find(
       (one) => one.addonId === entry.addonId && (isOfRelease(live, one) || isUnmarked(one)),
     );
