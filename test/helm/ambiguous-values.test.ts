@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { loadConfig } from 'brownfield';
+import { loadFleet } from '../../lib/config/load';
 import { scratch } from '../support/scratch';
 
 const load = (text: string) => loadConfig(join(scratch({ 'brownfield.yaml': text }), 'brownfield.yaml'));
@@ -31,4 +32,12 @@ test('outside the values of a chart, such a word stays text', async () => {
   await expect(
     load('name: shop\naddons:\n  - use: helm\n    name: no\n    with: { chart: ./shop, namespace: no }\n'),
   ).resolves.toBeDefined();
+});
+
+test("in a cluster's overrides, that is the place", async () => {
+  const overrides = '{ helm: { with: { values: { public: no } } } }';
+  const config = `${withValues('{}')}clusters:\n  - { name: lab, context: lab, overrides: ${overrides} }\n`;
+  await expect(loadFleet(join(scratch({ 'brownfield.yaml': config }), 'brownfield.yaml'))).rejects.toThrow(
+    'brownfield.yaml:9: clusters[0].overrides.helm.with.values.public: no is ambiguous',
+  );
 });
