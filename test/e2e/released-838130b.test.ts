@@ -91,6 +91,34 @@ describeReleased('838130b', (released) => {
     expect(await cluster.get('deployment', 'web', '-n', 'shop')).toBeUndefined();
   });
 
+  test('an upgraded chart that prints its revision and the date', async () => {
+    const addons = (size: number) => [
+      { use: 'helm', name: 'diary', with: { chart: './diary', namespace: 'diary', values: { size } } },
+    ];
+    const facts = {
+      size: 'x{{ .Values.size }}',
+      seen: '{{ .Release.Revision }} on {{ now | htmlDate }}',
+      at: '{{ now }}',
+    };
+    const project = new Project(
+      cluster,
+      { name: 'diary', addons: addons(1) },
+      {
+        'diary/Chart.yaml': { apiVersion: 'v2', name: 'diary', version: '1.0.0' },
+        'diary/templates/facts.yaml': configMap('facts', facts, { namespace: null }),
+        'diary/templates/migrate.yaml': SHOP_CHART['shop/templates/migrate.yaml'],
+      },
+    );
+    await released(project, ...APPLY);
+    project.declare(addons(2));
+    await released(project, ...APPLY);
+    await expectTakenUp(project, 'diary');
+
+    project.declare(addons(3));
+    await project.run(...APPLY);
+    expect((await cluster.get('configmap', 'facts', '-n', 'diary')).data.seen).toMatch(/^3 on/);
+  });
+
   test('the first run that changes it can be rolled back, and restarts only what it changes', async () => {
     const blog = (site: string) => ({
       use: 'helm',
