@@ -143,6 +143,38 @@ foreign: {{ .Values.foreign | quote }}`,
   expect((await dataOf('part', where)).seen).toMatch(/^7 at/);
 });
 
+test.each([3, 4])('Helm %i: a chart finds what it creates only at its next upgrade, or once edited', async (major) => {
+  const files = {
+    'shop/Chart.yaml': chartYaml('shop'),
+    'shop/templates/address.yaml': printing(
+      'address',
+      'host: {{ dig "data" "host" "first" (lookup "v1" "ConfigMap" .Release.Namespace "address") }}',
+    ),
+    'shop/templates/facts.yaml': printing(
+      'facts',
+      `found: {{ dig "data" "host" "none" (lookup "v1" "ConfigMap" .Release.Namespace "address") }}
+size: "{{ .Values.size }}"`,
+    ),
+  };
+  const [ours, helms] = [`own-${major}`, `own-helm-${major}`];
+  const addons = (values = {}) => [
+    ...shop(ours, { values }),
+    { ...shop(helms, { takeOver: true })[0], name: 'inherited' },
+  ];
+  const found = () => Promise.all([ours, helms].map(async (where) => (await dataOf('facts', where)).found));
+  const project = await helmProject(cluster, major, { name: ours, addons: addons() }, files);
+  await helm(project, 'install', 'shop', './shop', '-n', helms, '--create-namespace');
+  await project.run(...WAITING);
+  await project.expectSettled();
+  expect(await found()).toEqual(['none', 'none']);
+
+  project.declare(addons({ size: 2 }));
+  await cluster.kubectl('patch', 'configmap', 'address', '-n', helms, '-p', '{"data":{"host":"edited"}}');
+  await project.run(...WAITING);
+  expect(await found()).toEqual(['first', 'edited']);
+  await project.expectSettled();
+});
+
 test('a failed apply uses up its number, and an output that is not applied yet keeps its own', async () => {
   const where = 'failing';
   const project = await helmProject(

@@ -11,6 +11,8 @@ import { releaseOf } from './options';
 export interface ReleaseRecord extends Revision, RevisionStamp {
   /** Per object, the fields that stay as Helm left them until the next revision. */
   readonly kept: Readonly<Record<string, readonly FieldPath[]>>;
+  /** The chart's own objects that its `lookup` did not find, since this revision created them. */
+  readonly unseen?: readonly string[];
 }
 
 interface LiveRecord extends ReleaseRecord {
@@ -50,6 +52,7 @@ function parseRecord({ data }: KubeObject): ReleaseRecord {
     id: textAt(data, 'revision') ?? '',
     event: textAt(data, 'event') === 'install' ? 'install' : 'upgrade',
     kept: parseKept(textAt(data, 'kept')),
+    unseen: textAt(data, 'unseen')?.split('\n'),
     ...parseStamp(data),
   };
 }
@@ -74,11 +77,12 @@ async function forgottenRecord(context: HelmContext, items: readonly Item[]): Pr
 }
 
 export function recordConfigMap(context: HelmContext, record: ReleaseRecord): KubeObject {
-  const { id, event, kept, number = 1, newest, time } = record;
+  const { id, event, kept, unseen = [], number = 1, newest, time } = record;
   const data = {
     revision: id,
     event,
     ...(Object.keys(kept).length > 0 ? { kept: JSON.stringify(kept) } : {}),
+    ...(unseen.length > 0 ? { unseen: unseen.toSorted().join('\n') } : {}),
     ...(number > 1 ? { number: String(number) } : {}),
     ...(newest === undefined ? {} : { newest: String(newest) }),
     ...(time === undefined ? {} : { time }),

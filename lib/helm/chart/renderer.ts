@@ -20,6 +20,9 @@ import { type ChartOutput, readOutput } from './output';
 import { withReferences } from './references';
 import { releaseNotes } from './release-notes';
 
+type Query = Parameters<HelmContext['lookUp']>[0];
+type Hides = (own: KubeObject) => boolean;
+
 /** Two or more renders of a chart under the same conditions. Where they differ, it generates values. */
 export interface Renders extends Partial<Pick<Features, 'knowsRevision' | 'knowsTime'>> {
   readonly outputs: readonly [ChartOutput, ChartOutput, ...ChartOutput[]];
@@ -27,6 +30,8 @@ export interface Renders extends Partial<Pick<Features, 'knowsRevision' | 'knows
   readonly texts?: readonly string[];
   /** The release's own objects that the chart looked up. */
   readonly lookedUp: readonly KubeObject[];
+  /** All that it looked for. */
+  readonly queries?: readonly Query[];
   /** It was shown placeholders for what a snapshot withholds. They differ between the renders. */
   readonly sawPlaceholders: boolean;
 }
@@ -37,8 +42,8 @@ export interface Renderer {
    * an apply.
    */
   asIfNew(time?: string): Promise<Renders>;
-  /** As Helm would render it now. */
-  asItIs(isUpgrade: boolean, stamp?: Stamp): Promise<Renders>;
+  /** As Helm would render it now, were it not for those of the release's objects that are hidden. */
+  asItIs(isUpgrade: boolean, stamp?: Stamp, hides?: Hides): Promise<Renders>;
   /** Each text in the user's values. */
   userValues(): Promise<string[]>;
   /** The chart's NOTES.txt, masked. Empty if it has none. */
@@ -62,21 +67,24 @@ export async function rendererFor(context: HelmContext): Promise<Renderer> {
     apiVersions: [...new Set(apis)].sort(),
   });
 
-  const render = async (isUpgrade: boolean, seesOwn: boolean, stamp?: Stamp, copy?: string): Promise<Renders> => {
+  const render = async (isUpgrade: boolean, hides: Hides, stamp?: Stamp, copy?: string): Promise<Renders> => {
     let printed: Awaited<ReturnType<typeof renderChart>> | undefined;
     const lookedUp: KubeObject[] = [];
+    const queries: Query[] = [];
     let sawPlaceholders = false;
     const placeholder = (): string => {
       sawPlaceholders = true;
       return `withheld-${randomUUID()}`;
     };
-    const lookUp = async (query: Parameters<HelmContext['lookUp']>[0]): Promise<KubeObject[]> =>
-      (await context.lookUp(query)).flatMap(({ object, isOwn, isWithheld }) => {
+    const lookUp = async (query: Query): Promise<KubeObject[]> => {
+      queries.push(query);
+      return (await context.lookUp(query)).flatMap(({ object, isOwn, isWithheld }) => {
         if (isOwn) lookedUp.push(object);
-        if (isOwn && !seesOwn) return [];
+        if (isOwn && hides(object)) return [];
         if (isWithheld) return withPlaceholders(object, isOwn ? declared : [], placeholder);
         return mapStrings(object, (text) => (text.includes(WITHHELD) ? placeholder() : text)) as KubeObject;
       });
+    };
     const outputs = await withReferences(options.values, async (values) => {
       const texts = await renderChart({
         ...request(),
@@ -92,28 +100,28 @@ export async function rendererFor(context: HelmContext): Promise<Renderer> {
       return [output, first === second ? output : readOutput(second)];
     });
     const { knowsRevision, knowsTime } = printed?.features ?? {};
-    return { outputs, texts: printed, lookedUp, sawPlaceholders, knowsRevision, knowsTime };
+    return { outputs, texts: printed, lookedUp, queries, sawPlaceholders, knowsRevision, knowsTime };
   };
 
   return {
     async asIfNew(time = FIXED_TIME) {
-      let renders = await render(false, false, { time });
+      let renders = await render(false, () => true, { time });
       // Helm installs crds/ before it renders, so templates can count on those APIs.
       const bundled = renders.outputs[0].objects.flatMap(({ object, isBundledCrd }) =>
         isBundledCrd ? apiVersionsOf(object) : [],
       );
       if (!bundled.every((api) => apis.includes(api))) {
         apis = [...apis, ...bundled];
-        renders = await render(false, false, { time });
+        renders = await render(false, () => true, { time });
       }
       declared = renders.outputs[0].objects.map(({ object }) => object);
       return renders;
     },
-    asItIs: (isUpgrade, stamp) => render(isUpgrade, true, stamp),
+    asItIs: (isUpgrade, stamp, hides = () => false) => render(isUpgrade, hides, stamp),
     notes: (isUpgrade, { number, time }) =>
       releaseNotes(
         chart,
-        async (copy) => (await render(isUpgrade, true, { number, time, isExact: true }, copy)).outputs,
+        async (copy) => (await render(isUpgrade, () => false, { number, time, isExact: true }, copy)).outputs,
       ),
     userValues: () => textsInValues({ ...request(), values: options.values }),
     async helmRecord() {
@@ -123,7 +131,7 @@ export async function rendererFor(context: HelmContext): Promise<Renderer> {
           'Replace the references with plain values, and apply that first.',
         );
       }
-      const lookUp = async (query: Parameters<HelmContext['lookUp']>[0]): Promise<KubeObject[]> =>
+      const lookUp = async (query: Query): Promise<KubeObject[]> =>
         (await context.lookUp(query)).map(({ object }) => object);
       const record = await recordOfInstall({
         ...request(),

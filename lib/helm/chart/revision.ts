@@ -11,6 +11,7 @@ import { readRecord, type ReleaseRecord, revisionId, splitRevisionId } from './r
 import type { Renderer, Renders } from './renderer';
 import { LiveSecrets } from './secrets';
 import { inheritedStamp, type LastStamp, nextStamp, presentTime, unlike } from './stamps';
+import { hiding, ownObjectsSought, unseenIn } from './unseen';
 
 /** What a chart amounts to now. */
 export interface Release {
@@ -50,30 +51,40 @@ export async function currentRelease(context: HelmContext, renderer: Renderer): 
   const firstItems = new Map(base.items.map((item) => [identify(context, item.object), item]));
   const atFirst = (item: Item): Item | undefined => firstItems.get(identify(context, item.object));
 
-  const view = async (isUpgrade: boolean, stamp: Stamp): Promise<View> => {
+  const view = async (isUpgrade: boolean, stamp: Stamp, unseen: readonly string[] = []): Promise<View> => {
+    const render = (): Promise<Renders> => renderer.asItIs(isUpgrade, stamp, hiding(context, unseen, base.items));
     const isOtherStamp = asIfNew.knowsTime === true || (isStamped && (stamp.number ?? 1) > 1);
     const isAsIfNew = !isUpgrade && !isOtherStamp && asIfNew.lookedUp.length === 0;
-    const renders = isAsIfNew ? asIfNew : await renderer.asItIs(isUpgrade, stamp);
+    const renders = isAsIfNew ? asIfNew : await render();
     const { items, unstable } = renders === asIfNew ? base : itemsOf(context, renders);
     refuseUnstable(context, unstable);
     const others = printedOnlyIfAbsent(context, base.items, items, renders);
-    const seen = await withKeptValues(context, renderer, { renders, isUpgrade, stamp, items, others });
+    const seen = await withKeptValues(context, renderer, { renders, render, stamp, items, others });
     return { ...seen, items: seen.items.map((item) => withNewWording(context, item, atFirst(item))) };
   };
   const isUpgrade = stored.event === 'upgrade' || (last !== undefined && before.digest !== digest);
-  const current = await view(isUpgrade, { number: stored.number, time });
+  const everGenerated = (item: Item): FieldPath[] => [...item.generated, ...(atFirst(item)?.generated ?? [])];
+  const lastStamp = { number: stored.number, time };
+  let unseen = (before.digest === digest ? last?.unseen : undefined) ?? [];
+  let current = await view(isUpgrade, lastStamp, unseen);
+  let keptByHelm: ReleaseRecord['kept'] | undefined;
+  if (inherited) {
+    const other = asIfNew.knowsTime ? await renderer.asItIs(isUpgrade, { ...lastStamp, time: unlike(time) }) : undefined;
+    const compare = ({ items }: View): typeof keptByHelm =>
+      sameAsInherited(context, inherited, items, everGenerated, other?.outputs[0].objects);
+    keptByHelm = compare(current);
+    // Helm's record does not say what existed as it rendered.
+    const sought = keptByHelm ? [] : ownObjectsSought(context, base.items, asIfNew);
+    const blind = sought.length > 0 ? await view(isUpgrade, lastStamp, sought) : undefined;
+    keptByHelm ??= blind && compare(blind);
+    if (blind && keptByHelm) [current, unseen] = [blind, sought];
+  }
 
   const { secrets, items } = current;
   const hasNewValues = items.some((item) => secrets.isChanged(item) || hasChangedInput(context, item));
   const changes = Math.max(before.changes, secrets.changes, inputChanges(context, items)) + (hasNewValues ? 1 : 0);
   const id = revisionId(digest, changes);
-  const everGenerated = (item: Item): FieldPath[] => [...item.generated, ...(atFirst(item)?.generated ?? [])];
-  const keptByLast = last?.id === id ? last.kept : undefined;
-  const otherTime = { number: stored.number, time: unlike(time) };
-  const atOtherTime = inherited && asIfNew.knowsTime ? await renderer.asItIs(isUpgrade, otherTime) : undefined;
-  const kept = inherited
-    ? sameAsInherited(context, inherited, items, everGenerated, atOtherTime?.outputs[0].objects)
-    : keptByLast;
+  const kept = last?.id === id ? last.kept : keptByHelm;
   if (inherited && !kept) {
     const rendered = { items, firstItems: base.items, generatedIn: everGenerated, secrets };
     await blockIfNotMadeFor(context, inherited, { ...rendered, userValues: () => renderer.userValues() });
@@ -94,6 +105,7 @@ export async function currentRelease(context: HelmContext, renderer: Renderer): 
         id,
         event: isUpgrade ? 'upgrade' : 'install',
         kept,
+        unseen,
       },
       isApplied: true,
       everGenerated,
@@ -104,7 +116,7 @@ export async function currentRelease(context: HelmContext, renderer: Renderer): 
   const views = new Map<number | undefined, View>();
   const viewAt = async (stamp: Stamp): Promise<View> => {
     const isSame = event === 'upgrade' ? isUpgrade && !isStamped : (stamp.time ?? time) === time && stamp.number === 1;
-    if (isSame) return current;
+    if (isSame && unseen.length === 0) return current;
     // An upgrade gives the new time to every text, also to those that would be kept as generated.
     const seen =
       views.get(stamp.number) ?? (await view(event === 'upgrade', { ...stamp, isExact: event === 'upgrade' }));
@@ -112,9 +124,10 @@ export async function currentRelease(context: HelmContext, renderer: Renderer): 
     return seen;
   };
   const stamp = await nextStamp(context, id, last ?? (inherited && stored), asIfNew, viewAt);
+  const changed = await viewAt(stamp);
   return {
-    ...(await viewAt(stamp)),
-    record: { ...stamp, id, event, kept: {} },
+    ...changed,
+    record: { ...stamp, id, event, kept: {}, unseen: unseenIn(context, base.items, changed.renders) },
     isApplied: false,
     everGenerated,
     keptIn: () => [],
@@ -123,7 +136,8 @@ export async function currentRelease(context: HelmContext, renderer: Renderer): 
 
 interface Rendered {
   readonly renders: Renders;
-  readonly isUpgrade: boolean;
+  /** Makes more of the same. */
+  readonly render: () => Promise<Renders>;
   readonly stamp: Stamp;
   readonly items: readonly Item[];
   /** Those that these renders do not have. */
@@ -131,7 +145,7 @@ interface Rendered {
 }
 
 async function withKeptValues(context: HelmContext, renderer: Renderer, rendered: Rendered): Promise<View> {
-  const { others, isUpgrade, stamp } = rendered;
+  const { others, render, stamp } = rendered;
   let { renders } = rendered;
   const all = [...rendered.items, ...others];
   const secrets = await LiveSecrets.of(context, all);
@@ -141,7 +155,7 @@ async function withKeptValues(context: HelmContext, renderer: Renderer, rendered
     Promise.all(items.map((item) => keptValues.holderOf(item)));
   let holders = await holdersOf(all);
   if (!keptValues.allFit(holders)) {
-    const more = await Promise.all([renderer.asItIs(isUpgrade, stamp), renderer.asItIs(isUpgrade, stamp)]);
+    const more = await Promise.all([render(), render()]);
     renders = { ...renders, outputs: [...renders.outputs, ...more.map(({ outputs }) => outputs[0])] };
     holders = await holdersOf([...itemsOf(context, renders).items, ...others]);
   }
