@@ -5,6 +5,7 @@ import type { Owner } from '../cluster/owners/owners';
 import type { Distribution } from '../cluster/snapshot/distribution';
 import type { KindId } from '../kubernetes/objects/identity';
 import type { Fields, KubeObject } from '../kubernetes/objects/object';
+import type { ImagePattern } from '../kubernetes/objects/same-image';
 import type { PlacedObject } from '../kubernetes/yaml/manifest';
 import type { Handling, OutputTarget, TerraformExtras, Witness } from '../model/declaration';
 import type { CodeOrOwn } from '../model/problem';
@@ -72,8 +73,10 @@ export interface AddonDefinition<Schema extends z.ZodType = z.ZodType, Output ex
 export interface Recogniser {
   /** For `doctor`, for others' `requires` and for the classes that it serves. They count even if it is disabled. */
   readonly signs: readonly Sign[];
-  /** Chooses the installation to reuse. Without it, the addon always installs. */
+  /** Chooses the installation to reuse, before anything is rendered. */
   readonly detect?: (context: AddonContext<unknown>) => Provision | undefined | Promise<Provision | undefined>;
+  /** `detect` looks for the product itself, and not only for a release. Otherwise what the addon renders is gone by. */
+  readonly knowsProduct?: boolean;
   /** The one object to go by where no code can run, as in portable Terraform. */
   readonly witness: (options: unknown) => Witness | undefined;
 }
@@ -117,8 +120,8 @@ export interface ClusterFacts {
   ownerOf(object: KubeObject): Owner | undefined;
   /** @internal */
   hasHelmRelease(name: string, namespace: string): boolean;
-  /** Others' workloads that run an image whose repository matches. */
-  running(repository: RegExp): readonly Running[];
+  /** Others' workloads that run one of these images, from any registry, or one whose repository matches. */
+  running(image: ImagePattern): readonly Running[];
   /** What provides a capability, leaving this platform's objects aside. */
   find(capability: string): Provision | undefined;
 }

@@ -3,6 +3,7 @@ import { type Cluster, kindDefinedBy } from '../cluster/snapshot/cluster';
 import { type Distribution, distributionOf } from '../cluster/snapshot/distribution';
 import { CRD, formatKey, keyOf, type KindId, kindOf, type ObjectKey, parseKey } from '../kubernetes/objects/identity';
 import { type Fields, type KubeObject, omit, withMetadata } from '../kubernetes/objects/object';
+import type { ImagePattern } from '../kubernetes/objects/same-image';
 import { isManagedStep, isWritingStep, type Step } from '../model/step';
 import { groupBy } from '../support/collections';
 import { apiCapability } from './capabilities/api-capability';
@@ -38,7 +39,7 @@ export function stateOf(list: ClusterView['list'], knownAddons: KnownAddons): Cl
     knownAddons,
     isPromised: () => false,
     list,
-    running: (repository) => workloadsRunning({ list }, repository),
+    running: (image) => workloadsRunning({ list }, image),
   };
 }
 
@@ -115,8 +116,8 @@ export class PlannedCluster implements ClusterState {
     return this.remember(`list ${kind}`, () => this.afterSteps(kind, this.cluster.list(kind)));
   }
 
-  running(repository: RegExp): readonly Running[] {
-    return workloadsRunning(this, repository);
+  running(image: ImagePattern): readonly Running[] {
+    return workloadsRunning(this, image);
   }
 
   /** The objects of a kind that happen to be known. Only for hints, never for a decision. */

@@ -6,7 +6,8 @@ export const knowledge: AddonKnowledge = {
   signs: [
     {
       product: 'cert-manager',
-      image: /cert-manager-controller$|cert-manager-rhel\d+$|bitnami\w*\/cert-manager$/,
+      // Bitnami and Red Hat leave out "controller".
+      image: ['jetstack/cert-manager-controller', 'bitnami/cert-manager'],
       crds: ['certificates.cert-manager.io'],
       provides: [CAPABILITY],
     },

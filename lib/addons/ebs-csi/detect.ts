@@ -1,12 +1,10 @@
 import { type ClusterFacts, type Provision, provisionBy } from '../../addon';
-import { SIGN } from './knowledge';
+import { DRIVER_IMAGE, SIGN } from './knowledge';
 import { AUTO_MODE_DRIVER, CSI_DRIVER, STANDARD_DRIVER } from './names';
 import { hasNodesFor } from './nodes';
 import type { Context } from './options';
 import { ourClass } from './storage-class';
 
-/** Its operator is no driver to reuse. */
-const DRIVER_IMAGE = new RegExp(`${SIGN.image.source}(?!-operator)`);
 const AUTO_MODE: Provision = { provider: 'EKS Auto Mode', facts: { provisioner: AUTO_MODE_DRIVER } };
 
 export function detect(context: Context): Provision | undefined {
@@ -33,7 +31,7 @@ function showsAutoMode(cluster: ClusterFacts): boolean {
 
 /** Half a driver counts, with a doubt: some providers run the controller outside the cluster. */
 function runningDriver(cluster: ClusterFacts): Provision | undefined {
-  const parts = cluster.running(DRIVER_IMAGE);
+  const parts = cluster.running([DRIVER_IMAGE]);
   const controller = parts.find(({ workload }) => workload.kind !== 'DaemonSet');
   const plugin = parts.find(({ workload }) => workload.kind === 'DaemonSet');
   const found = controller ?? plugin;

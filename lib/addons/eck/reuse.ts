@@ -2,7 +2,7 @@ import { type AddonContext, at, type ClusterFacts, listAt, listOf, type Provisio
 import type { OperatorPods } from './network-policies';
 import { type EckOptions, managedBy } from './options';
 
-const IMAGE = /(^|\/)eck-operator(-ubi8?)?(-fips)?$/;
+const IMAGE = ['eck/eck-operator'];
 const NAMESPACES_FLAG = '--namespaces=';
 
 export interface OperatorFacts extends OperatorPods, Readonly<Record<string, unknown>> {

@@ -1,7 +1,7 @@
 import type { AddonKnowledge } from '../../addon';
 
 export const DRIVER = 'driver.longhorn.io';
-export const SIGN = { product: 'Longhorn', image: /longhorn-manager$/, storageDriver: DRIVER };
+export const SIGN = { product: 'Longhorn', image: ['longhornio/longhorn-manager'], storageDriver: DRIVER };
 
 export const knowledge: AddonKnowledge = {
   signs: [SIGN],

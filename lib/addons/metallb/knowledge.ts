@@ -8,7 +8,7 @@ export const knowledge: AddonKnowledge = {
   signs: [
     {
       product: 'MetalLB',
-      image: /metallb[/-]controller$/,
+      image: ['metallb/controller'],
       provides: [CAPABILITY],
       factsOf: (controller) => ({ implementation: IMPLEMENTATION, loadBalancerClass: classOf(controller) }),
     },

@@ -22,7 +22,7 @@ export const TRAEFIK_CONTROLLER = 'traefik.io/ingress-controller';
 
 /** Neither API versions nor CRDs tell which Traefik runs, so this reads its image and its arguments. */
 export function findTraefik(cluster: ClusterView): Provision | undefined {
-  const found = cluster.running(/(^|[-/])traefik$/).flatMap((running) => describe(running, cluster) ?? []);
+  const found = cluster.running(['traefik']).flatMap((running) => describe(running, cluster) ?? []);
   const rank = ({ doubt, evidence }: Provision): number =>
     (doubt ? 2 : 0) + (evidence?.metadata.namespace === 'kube-system' ? 0 : 1);
   return found.sort((left, right) => rank(left) - rank(right))[0];

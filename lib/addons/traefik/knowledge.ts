@@ -9,7 +9,7 @@ export const knowledge: AddonKnowledge = {
     {
       product: 'Traefik',
       // Traefik Hub serves the class too, though it is not reused.
-      image: /(^|[-/])traefik(-hub)?$/,
+      image: ['traefik', 'traefik/traefik-hub'],
       ingressController: TRAEFIK_CONTROLLER,
       provides: CAPABILITIES,
       find: findTraefik,

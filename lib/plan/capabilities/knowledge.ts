@@ -1,6 +1,7 @@
 import type { Distribution } from '../../cluster/snapshot/distribution';
 import type { KindId } from '../../kubernetes/objects/identity';
 import type { Fields, KubeObject } from '../../kubernetes/objects/object';
+import type { ImagePattern } from '../../kubernetes/objects/same-image';
 import type { CodeOrOwn } from '../../model/problem';
 import type { ErrorCode, WarningCode } from '../../model/problem-codes';
 import type { ClusterView, Provision } from './provision';
@@ -64,6 +65,6 @@ export function knownImage(
   addons: KnownAddons,
   role: 'ingressController' | 'storageDriver',
   name: string,
-): RegExp | undefined {
+): ImagePattern | undefined {
   return signsIn(addons).find((sign) => sign[role] === name)?.image;
 }

@@ -3,6 +3,7 @@ import type { KindId } from '../../kubernetes/objects/identity';
 import { parseImage } from '../../kubernetes/objects/image';
 import { containersOf, CONTROLLERS } from '../../kubernetes/objects/kinds';
 import type { Fields, KubeObject } from '../../kubernetes/objects/object';
+import { type ImagePattern, matcherOf } from '../../kubernetes/objects/same-image';
 import { asText } from '../../kubernetes/views/tolerant';
 import { podSpecOf, type Workload } from '../../kubernetes/views/workloads';
 
@@ -30,9 +31,9 @@ export interface Running {
   readonly version?: string;
 }
 
-/** The Deployments, DaemonSets and StatefulSets that run an image whose repository matches, unless scaled to zero. */
-export function workloadsRunning(cluster: Pick<ClusterView, 'list'>, repository: RegExp): Running[] {
-  return workloadsWith(cluster, repository).filter(({ workload }) => !isScaledToZero(workload));
+/** The Deployments, DaemonSets and StatefulSets that run such an image, unless scaled to zero. */
+export function workloadsRunning(cluster: Pick<ClusterView, 'list'>, image: ImagePattern): Running[] {
+  return workloadsWith(cluster, image).filter(({ workload }) => !isScaledToZero(workload));
 }
 
 export function isScaledToZero({ spec }: Workload): boolean {
@@ -41,14 +42,15 @@ export function isScaledToZero({ spec }: Workload): boolean {
 
 /** The cluster as if its workloads that are scaled to zero ran. */
 export function withPausedWorkloads<View extends ClusterView>(cluster: View): View {
-  return { ...cluster, running: (repository: RegExp) => workloadsWith(cluster, repository) };
+  return { ...cluster, running: (image: ImagePattern) => workloadsWith(cluster, image) };
 }
 
-function workloadsWith(cluster: Pick<ClusterView, 'list'>, repository: RegExp): Running[] {
+function workloadsWith(cluster: Pick<ClusterView, 'list'>, image: ImagePattern): Running[] {
+  const matches = matcherOf(image);
   return CONTROLLERS.flatMap((kind) => cluster.list(kind)).flatMap((workload) =>
     containersOf(podSpecOf(workload)).flatMap((container) => {
-      const image = parseImage(asText(container.image) ?? '');
-      return repository.test(image.repository) ? { workload, container, version: image.tag?.replace(/^v/, '') } : [];
+      const reference = asText(container.image) ?? '';
+      return matches(reference) ? { workload, container, version: parseImage(reference).tag?.replace(/^v/, '') } : [];
     }),
   );
 }
@@ -71,6 +73,6 @@ export interface ClusterView {
   /** The cluster is assumed and has no nodes, so what its distribution ships is not there to be seen. */
   readonly isNotYetCreated: boolean;
   list(kind: KindId): readonly KubeObject[];
-  /** The workloads that run an image whose repository matches. */
-  running(repository: RegExp): readonly Running[];
+  /** The workloads that run such an image. */
+  running(image: ImagePattern): readonly Running[];
 }

@@ -1,5 +1,6 @@
 import { CRD } from '../../kubernetes/objects/identity';
 import type { Fields, KubeObject } from '../../kubernetes/objects/object';
+import type { ImagePattern } from '../../kubernetes/objects/same-image';
 import { asText } from '../../kubernetes/views/tolerant';
 import { type ClusterView, type Provision, provisionBy } from './provision';
 
@@ -7,7 +8,7 @@ import { type ClusterView, type Provision, provisionBy } from './provision';
 export interface Sign {
   /** For people. */
   readonly product: string;
-  readonly image?: RegExp;
+  readonly image?: ImagePattern;
   /** By name. Give an image too, unless they are the whole product: CRDs outlive an uninstall. */
   readonly crds?: readonly string[];
   /** The capabilities that such an installation has. */

@@ -10,6 +10,7 @@ import { keyOf, kindOf, type ObjectKey } from '../../kubernetes/objects/identity
 import { parseImage } from '../../kubernetes/objects/image';
 import { containersOf, CONTROLLERS, CSI_DRIVER, INGRESS_CLASS, STORAGE_CLASS } from '../../kubernetes/objects/kinds';
 import { type KubeObject, listAt, textAt } from '../../kubernetes/objects/object';
+import { type ImagePattern, matcherOf } from '../../kubernetes/objects/same-image';
 import type { Container } from '../../kubernetes/views/pods';
 import { asText } from '../../kubernetes/views/tolerant';
 import { podSpecOf } from '../../kubernetes/views/workloads';
@@ -22,7 +23,7 @@ type Context = Pick<DeletionContext, 'cluster' | 'inventory' | 'steps' | 'knownA
 /** What a class says of the controller that serves it. */
 interface Controller {
   readonly name: string;
-  readonly image?: RegExp;
+  readonly image?: ImagePattern;
   /** What such a workload, or its image, tends to be called. */
   readonly called: RegExp;
   readonly isStorage?: boolean;
@@ -70,7 +71,7 @@ function likelihood(workload: KubeObject, { name, image, called }: Controller, i
     .flatMap((container) => ['command', 'args', 'env'].flatMap((field) => listAt(container, field)))
     .some((word) => (asText(word) ?? textAt(word, 'value'))?.replace(/^--?[\w.-]+=/, '') === name);
   const isCalledSo = [workload.metadata.name, ...images].some((text) => called.test(text));
-  const isShown = isNamed || images.some((one) => image?.test(one));
+  const isShown = isNamed || (image !== undefined && images.some(matcherOf(image)));
   return (isShown ? 4 : 0) + (isInItsAddon ? 1 + Number(isCalledSo) + Number(isNamed) : 0);
 }
 

@@ -20,6 +20,6 @@ export function knowledgeIn({ knowledge }: Desired): KnownAddons {
 }
 
 function storedSign({ product, image, crds, provides, ingressController, storageDriver, find }: Sign): StoredSign {
-  const pattern = image && { source: image.source, flags: image.flags };
+  const pattern = image && 'source' in image ? { source: image.source, flags: image.flags } : undefined;
   return { product, image: pattern, crds, provides, ingressController, storageDriver, lacksFinder: find !== undefined };
 }
