@@ -233,3 +233,8 @@ export interface AddonOutcome extends AddonIdentity {
 export function isTakeOver({ onExisting, isPolicyOnObject }: Declaration): boolean {
   return onExisting === 'adopt' && isPolicyOnObject === true;
 }
+
+/** A hook that has been run. Its content is not written again, whatever the chart now says. */
+export function isFrozenHook({ handling }: Declaration): boolean {
+  return handling.hook !== undefined && handling.writeOnce === true;
+}

@@ -20,7 +20,7 @@ export type Precondition =
 export interface Write {
   /**
    * - `apply`: the body is all that we hold of the object.
-   * - `merge`: the body only adds labels and annotations to a namespace that exists.
+   * - `merge`: the body only adds labels and annotations to a namespace or a hook that exists.
    * - `none`: the content is not ours to write. Only Terraform has a use for the body, to track the object.
    */
   readonly method: 'apply' | 'merge' | 'none';

@@ -1,7 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { ControlPlane } from './support/control-plane';
 import { eventually } from './support/exec';
-import { helm, helmProject } from './support/helm';
+import { hookedChart, job, marks, WEB } from './support/hooked-chart';
 import { APPLY } from './support/project';
 
 let cluster: ControlPlane;
@@ -9,85 +8,7 @@ beforeAll(async () => {
   cluster = await ControlPlane.start({ standIn: false });
 });
 
-const marks = (events: string, policy?: string) =>
-  `annotations: { helm.sh/hook: "${events}"${policy ? `, helm.sh/hook-delete-policy: "${policy}"` : ''} }`;
-
-const job = (name: string, events: string, policy?: string) => `
-apiVersion: batch/v1
-kind: Job
-metadata: { name: ${name}, ${marks(events, policy)} }
-spec: { template: { spec: { restartPolicy: Never, containers: [{ name: main, image: "example.com/job:{{ .Values.v }}" }] } } }
-`;
-
-const WEB = `
-apiVersion: apps/v1
-kind: Deployment
-metadata: { name: web }
-spec:
-  selector: { matchLabels: { app: web } }
-  template:
-    metadata: { labels: { app: web } }
-    spec: { containers: [{ name: main, image: "example.com/web:{{ .Values.v }}" }] }
-`;
-
-/** A chart in a namespace of its own. No controller runs, so the test plays them. */
-async function chartIn(where: string, ...templates: string[]) {
-  const files = {
-    'shop/Chart.yaml': { apiVersion: 'v2', name: 'shop', version: '1.0.0' },
-    'shop/templates/all.yaml': templates.join('---'),
-  };
-  const project = await helmProject(cluster, 3, { name: where, addons: [] }, files);
-  const declare = (v: number, more = {}) =>
-    project.declare([
-      { use: 'helm', name: 'shop', with: { chart: './shop', namespace: where, values: { v }, ...more } },
-    ]);
-  const get = (kind: string, name: string) => cluster.get(kind, name, '-n', where);
-  const jobs = async () => ((await cluster.call('GET', `/apis/batch/v1/namespaces/${where}/jobs`)) as any).items;
-  const setStatus = (kind: string, name: string, status: object) =>
-    cluster.call('PATCH', `/apis/${kind}/${name}/status`.replace('*', `v1/namespaces/${where}`), { status });
-  const started = () =>
-    eventually(async () => {
-      const found = (await jobs()).find(({ status }) => !status.startTime);
-      expect(found).toBeDefined();
-      return found.metadata.name as string;
-    });
-  /** Ends the next Job that starts, and gives its name. */
-  const finish = async (hasSucceeded = true) => {
-    const [name, now] = [await started(), new Date().toISOString()];
-    const types = hasSucceeded ? ['SuccessCriteriaMet', 'Complete'] : ['FailureTarget', 'Failed'];
-    const counts = hasSucceeded ? { completionTime: now, succeeded: 1 } : { failed: 1 };
-    const conditions = types.map((type) => ({ type, status: 'True' }));
-    await setStatus('batch/*/jobs', name, { startTime: now, ...counts, conditions });
-    return name;
-  };
-  const becomeReady = () =>
-    eventually(async () => {
-      const observedGeneration = (await get('deployment', 'web')).metadata.generation;
-      const counts = { replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1 };
-      await setStatus('apps/*/deployments', 'web', { observedGeneration, ...counts });
-    });
-  /** Does the work while the Jobs that it starts succeed, and gives their names. */
-  const succeeding = async (work: Promise<unknown>) => {
-    const names: string[] = [];
-    let isOver = false;
-    const ended = work.finally(() => (isOver = true));
-    ended.catch(() => undefined);
-    while (!isOver) {
-      if ((await jobs()).some(({ status }) => !status.startTime)) names.push(await finish());
-      await sleep(50);
-    }
-    await ended;
-    return names;
-  };
-  const apply = () => succeeding(project.run(...APPLY));
-  const install = (release: string, ...more: string[]) =>
-    succeeding(
-      helm(project, 'upgrade', '-i', release, './shop', '-n', where, '--create-namespace', '--set', 'v=1', ...more),
-    );
-  const uids = async () => Object.fromEntries((await jobs()).map(({ metadata }) => [metadata.name, metadata.uid]));
-  declare(1);
-  return { project, succeeding, apply, install, uids, declare, get, jobs, started, finish, becomeReady };
-}
+const chartIn = (where: string, ...templates: string[]) => hookedChart(cluster, where, ...templates);
 
 const APPLY_AND_WAIT = ['apply', '--yes', '--timeout', '60'];
 
@@ -153,6 +74,50 @@ test('hooks run under their own names, once for each revision and event, and sta
   expect(await chart.jobs()).toEqual([]);
 });
 
+test('a run with a suffix counts under apply, and the next has its own name', async () => {
+  const chart = await chartIn('switched', WEB, job('migrate', 'pre-install,pre-upgrade'));
+  await chart.project.deployYaml();
+  expect(await chart.finish()).toMatch(/^migrate-[\da-f]{8}$/);
+  const suffixed = await chart.uids();
+  expect([await chart.apply(), await chart.uids()]).toEqual([[], suffixed]);
+  chart.declare(2);
+  await chart.apply();
+  expect(Object.keys(await chart.uids())).toEqual(['migrate']);
+});
+
+test('a Pod is replaced like a Job, and a Secret that it owns is left behind', async () => {
+  const pod = `
+apiVersion: v1
+kind: Pod
+metadata: { name: issue, ${marks('pre-install,pre-upgrade')} }
+spec: { restartPolicy: OnFailure, serviceAccountName: a, containers: [{ name: main, image: "example.com/job:{{ .Values.v }}" }] }
+`;
+  const chart = await chartIn(
+    'pods',
+    `\napiVersion: v1\nkind: ServiceAccount\nmetadata: { name: a, ${marks('pre-install')} }\n`,
+    pod,
+  );
+  const succeed = () =>
+    eventually(async () => {
+      const { metadata, status } = await chart.get('pod', 'issue');
+      expect(status.phase).toBe('Pending');
+      await cluster.call('PATCH', '/api/v1/namespaces/pods/pods/issue/status', { status: { phase: 'Succeeded' } });
+      return metadata.uid;
+    });
+  const [, uid] = await Promise.all([chart.project.run(...APPLY), succeed()]);
+  const ownerReferences = [{ apiVersion: 'v1', kind: 'Pod', name: 'issue', uid }];
+  await cluster.create({
+    apiVersion: 'v1',
+    kind: 'Secret',
+    metadata: { name: 'key', namespace: 'pods', ownerReferences },
+  });
+  chart.declare(2);
+  const [output, next] = await Promise.all([chart.project.run(...APPLY), succeed()]);
+  expect(next).not.toBe(uid);
+  expect(output).toContain('it leaves behind Secret pods/key');
+  expect((await chart.get('secret', 'key')).metadata.ownerReferences).toMatchObject([{ kind: 'Namespace' }]);
+});
+
 test('a failed hook is replaced by the next apply, and one that has succeeded is not', async () => {
   const chart = await chartIn('retried', WEB, job('a', 'pre-install'), job('b', 'pre-install', 'hook-succeeded'));
   const [failed] = await Promise.all([chart.project.try(...APPLY), chart.finish().then(() => chart.finish(false))]);
@@ -175,6 +140,43 @@ test("Helm's Job stays through a take-over and an eject, and is replaced by an u
   expect(await chart.install('shop')).toEqual(['migrate']);
 });
 
+test("a rollback's Job stays through an eject", async () => {
+  const chart = await chartIn('ejected', WEB, job('migrate', 'post-install,post-upgrade,post-rollback,post-delete'));
+  await chart.install('shop');
+  for (const v of [1, 2]) {
+    chart.declare(v, { takeOver: true });
+    await chart.apply();
+  }
+  expect(await chart.succeeding(chart.project.run('rollback', '--yes', '--no-wait'))).toEqual(['migrate']);
+  chart.declare(1, { takeOver: true });
+  const before = await chart.uids();
+  expect(await chart.project.run('eject', 'shop', '--yes')).toContain('by what is deleted:\n  Job ejected/migrate\n');
+  expect(await chart.uids()).toEqual(before);
+  expect((await chart.get('job', 'migrate')).metadata.ownerReferences).toBeUndefined();
+  expect(await chart.install('shop')).toEqual(['migrate']);
+});
+
+test('eject names the pods of a Job that it deletes, and leaves what they have made', async () => {
+  const chart = await chartIn('made', WEB, job('seed', 'post-install'));
+  const createFor = ({ apiVersion, kind, metadata: { name, uid } }: any, object: any) =>
+    cluster.create({
+      apiVersion: 'v1',
+      ...object,
+      metadata: { name: 'key', namespace: 'made', ownerReferences: [{ apiVersion, kind, name, uid }] },
+    });
+  await chart.project.deployYaml();
+  const name = await chart.finish();
+  await cluster.create({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'a', namespace: 'made' } });
+  await createFor(await chart.get('job', name), {
+    kind: 'Pod',
+    spec: { serviceAccountName: 'a', containers: [{ name: 'main', image: 'example.com/job' }] },
+  });
+  await createFor(await chart.get('pod', 'key'), { kind: 'Secret' });
+  const output = await chart.project.run('eject', 'shop', '--yes');
+  expect(output).toMatch(/by what is deleted:\n +Secret made\/key\nDeleted, .*\n( .*\n)* +Pod made\/key\n/);
+  expect((await chart.get('secret', 'key')).metadata.ownerReferences).toBeUndefined();
+});
+
 test("another release's hook of the same name stays, and ours gets a suffix", async () => {
   const chart = await chartIn('shared', job('migrate', 'post-install'));
   await chart.install('other');
@@ -183,6 +185,41 @@ test("another release's hook of the same name stays, and ours gets a suffix", as
   expect(await chart.apply()).toEqual([expect.stringMatching(/^migrate-[\da-f]{8}$/)]);
   expect(await chart.uids()).toMatchObject(theirs);
   await chart.project.expectSettled();
+});
+
+test('what an install hook has made stays as it is, through upgrades and a take-over', async () => {
+  const hook = (kind: string, field: string) => `
+apiVersion: v1
+kind: ${kind}
+metadata: { name: first, ${marks('pre-install')} }
+${field}: { v: "version-{{ .Values.v }}" }
+`;
+  const chart = await chartIn('first', WEB, hook('ConfigMap', 'data'), hook('Secret', 'stringData'));
+  const expectAsInstalled = async () => {
+    const [settings, login] = await Promise.all(['configmap', 'secret'].map((kind) => chart.get(kind, 'first')));
+    expect([settings.data.v, atob(login.data.v)]).toEqual(['version-1', 'version-1']);
+    expect(login.metadata.labels).toEqual({ 'brownfield/platform': 'first' });
+    await chart.project.expectSettled();
+  };
+  await chart.install('shop');
+  await chart.install('shop', '--set', 'v=2');
+  for (const v of [2, 3]) {
+    chart.declare(v, { takeOver: true });
+    await chart.apply();
+    await expectAsInstalled();
+  }
+  expect((await chart.get('configmap', 'brownfield.helm.shop')).data.number).toBe('3');
+
+  // One that brownfield wrote differs from Helm's record too, which is no edit by hand.
+  const ours = await chartIn('ours', WEB, hook('ConfigMap', 'data'));
+  await ours.apply();
+  await ours.project.run('eject', 'shop', '--yes');
+  await ours.install('shop', '--set', 'v=2');
+  ours.project.declare([]);
+  await ours.project.run('import', 'helm', 'ours/shop');
+  await ours.apply();
+  expect((await ours.get('configmap', 'first')).data.v).toBe('version-1');
+  await ours.project.expectSettled();
 });
 
 describe('a hook with an immutable field that changes', () => {

@@ -1,3 +1,4 @@
+import { namespace as namespaceNamed, widgetCrd } from '../support/objects';
 import { ControlPlane } from './support/control-plane';
 import { helm, helmProject } from './support/helm';
 
@@ -33,4 +34,18 @@ test.each(['helm', 'take-over'])('a kept object that %s dropped comes back with 
   await apply(false);
   await apply(true);
   expect(await secret()).toMatchObject({ data, metadata: { labels: { 'brownfield/platform': namespace } } });
+});
+
+test('Helm can take back a CRD and a namespace that the chart dropped before an eject', async () => {
+  const optional = (object: object) => `{{- if .Values.more }}\n${JSON.stringify(object, undefined, 1)}\n{{- end }}`;
+  const files = { ...CHART, 'chart/templates/crd.yaml': optional(widgetCrd()), 'chart/templates/room.yaml': optional(namespaceNamed('room')) };
+  const project = await helmProject(cluster, 3, { name: 'dropped', addons: [] }, files);
+  for (const more of [true, false]) {
+    project.declare([{ use: 'helm', name: 'app', with: { chart: './chart', namespace: 'dropped', values: { more } } }]);
+    await project.run('apply', '--yes');
+  }
+  await project.run('eject', 'app', '--yes');
+  expect((await cluster.get('namespace', 'dropped')).metadata.annotations ?? {}).toEqual({});
+  await helm(project, 'upgrade', 'app', './chart', '-n', 'dropped', '--set', 'more=true');
+  expect(await helm(project, 'get', 'manifest', 'app', '-n', 'dropped')).toContain('CustomResourceDefinition');
 });

@@ -91,7 +91,7 @@ test('a failed hook runs again at the next apply, and those that succeeded do no
   cluster.standIn.failingJobs = /retry\/seed/;
   expect(await project.try(...WAITING)).toMatchObject({
     status: 1,
-    output: expect.stringMatching(/Job retry\/seed-\w+ failed/),
+    output: expect.stringMatching(/Job retry\/seed failed/),
   });
   cluster.standIn.failingJobs = /retry\/check/;
   await project.run(...WAITING);

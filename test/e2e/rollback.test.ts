@@ -170,7 +170,7 @@ describe('--rollback-on-failure', () => {
       status: 1,
       result: 'failed',
       rolledBackTo: 1,
-      error: { message: expect.stringMatching(/^Job hooked\/migrate-\w+ failed/) },
+      error: { message: expect.stringMatching(/^Job hooked\/migrate failed/) },
     });
     expect(await contentOf(cluster, 'hooked')).toEqual(first);
     const runs = (await onCall(project).history()).map(({ command, result }) => `${command} ${result}`);

@@ -219,6 +219,17 @@ describe('hooks', () => {
     }
   });
 
+  test('hooks of one weight go by name, whatever their kind', async () => {
+    const marks = hookMarks('pre-install');
+    const render = () => [
+      configMap('c', {}, marks),
+      job('b', marks),
+      configMap('a', {}, marks),
+      job('z', hookMarks('pre-install', -1)),
+    ];
+    expect(named(await planRendered(render), 'create')).toEqual(['z', 'a', 'b', 'c']);
+  });
+
   test('an install that stopped halfway is still an install once it is mended', async () => {
     const cluster = new TestCluster();
     const { manifests } = await planRendered(chart('broken'), cluster);

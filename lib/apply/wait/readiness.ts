@@ -45,20 +45,25 @@ export function untilReady(
       return Date.now() < graceEnds && isEmpty(fieldsAt(object, 'status')) ? { message: 'no status yet' } : undefined;
     await meanwhile?.(object);
     return pendingOrFailed(object, describeKey(step.key), api, secretsOf(plan), () =>
-      adviceIfEarly(step, plan, writer),
+      remedyForHook(step, plan, writer),
     );
   };
 }
 
-/** For a hook that has failed: it may have needed what it did not wait for. */
-async function adviceIfEarly({ declaration }: ManagedStep, plan: Plan, writer: Writer): Promise<string | undefined> {
+const HOOK_REMEDY = 'Fix the cause, and run the command again, which runs the hook again.';
+
+/** Undefined unless it is a hook that runs. That may have needed what it did not wait for. */
+async function remedyForHook({ declaration }: ManagedStep, plan: Plan, writer: Writer): Promise<string | undefined> {
   const { hook, startGroup } = declaration.handling;
-  if (hook?.remedyIfEarly === undefined || startGroup === undefined) return undefined;
+  if (!hook?.isRun) return undefined;
+  if (hook.remedyIfEarly === undefined || startGroup === undefined) return HOOK_REMEDY;
   const passed = plan.steps
     .filter(isManagedStep)
     .filter(({ wait, declaration: { handling } }) => wait === 'by-default' && handling.startGroup === startGroup);
   const objects = await Promise.all(passed.map((one) => writer.read(one).catch(() => undefined)));
-  return objects.some((one) => one && healthOf(one).state !== 'ready') ? hook.remedyIfEarly : undefined;
+  return objects.some((one) => one && healthOf(one).state !== 'ready')
+    ? `${HOOK_REMEDY} ${hook.remedyIfEarly}`
+    : HOOK_REMEDY;
 }
 
 /** For a Job or a Pod that no step writes. */
@@ -71,7 +76,8 @@ export function untilFinished(
   return async () => {
     const object = await writer.read(target);
     if (!object) throw new BrownfieldError(`Someone deleted ${subject} before it had finished.`, RUN_AGAIN);
-    if (healthOf(object).state !== 'ready') return pendingOrFailed(object, describeKey(target.key), api, []);
+    if (healthOf(object).state !== 'ready')
+      return pendingOrFailed(object, describeKey(target.key), api, [], () => Promise.resolve(HOOK_REMEDY));
     return hasSucceeded(object) ? undefined : { message: 'running' };
   };
 }
@@ -97,12 +103,14 @@ async function pendingOrFailed(
   subject: string,
   api: Run['api'],
   secrets: readonly string[],
-  advise?: () => Promise<string | undefined>,
+  ownRemedy?: () => Promise<string | undefined>,
 ): Promise<Pending> {
   if (healthOf(object).state === 'waiting')
     return { message: summarize(object, secrets), explain: async () => (await explain(api, object, secrets)).details };
-  const [{ message, details }, advice] = await Promise.all([explain(api, object, secrets), advise?.()]);
-  const remedy = [remedyFor(object), advice].filter(Boolean).join(' ');
+  const [{ message, details }, remedy = remedyFor(object)] = await Promise.all([
+    explain(api, object, secrets),
+    ownRemedy?.(),
+  ]);
   throw new BrownfieldError([`${subject} failed: ${message}`, ...details.slice(1)].join('\n'), remedy);
 }
 

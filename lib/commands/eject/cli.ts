@@ -3,8 +3,7 @@ import { contextOf } from '../../cli/context';
 import { stoppingOnSignals } from '../../cli/signals';
 import { EXIT, type Terminal } from '../../cli/terminal';
 import { settingsOf, type WritingFlags } from '../../cli/writing';
-import { describeObject, keyOf } from '../../kubernetes/objects/identity';
-import type { KubeObject } from '../../kubernetes/objects/object';
+import { describeKey, keyOf, type ObjectKey } from '../../kubernetes/objects/identity';
 import { DEFAULT_OUTPUT } from '../../model/default-output';
 import { loadDestination } from '../destination';
 import { eject, type Ejection } from '.';
@@ -29,19 +28,20 @@ export async function run(flags: WritingFlags, terminal: Terminal, [addon = '']:
   return EXIT.fine;
 }
 
-function describe({ addon, release, revision, isStored, manifests, staying, leftovers, warnings }: Ejection): string {
-  const section = (heading: string, objects: readonly KubeObject[]): string[] =>
-    objects.length > 0 ? [heading, ...objects.map((object) => `  ${describeObject(object)}`)] : [];
-  const isHelms = (object: KubeObject): boolean => manifests.has(keyOf(object));
+function describe(ejection: Ejection): string {
+  const { addon, release, revision, isStored, manifests, leftovers, dependants, warnings } = ejection;
+  const staying = ejection.staying.map(keyOf);
+  const section = (heading: string, keys: readonly ObjectKey[]): string[] =>
+    keys.length > 0 ? [heading, ...keys.map((key) => `  ${describeKey(key)}`)] : [];
   // Helm goes by its manifest, and not by the live object.
-  const isKept = (object: KubeObject): boolean =>
-    manifests.get(keyOf(object))?.metadata.annotations?.['helm.sh/resource-policy']?.trim().toLowerCase() === 'keep';
+  const isKept = (key: ObjectKey): boolean =>
+    manifests.get(key)?.metadata.annotations?.['helm.sh/resource-policy']?.trim().toLowerCase() === 'keep';
   return [
     `The addon ${addon} becomes revision ${revision} of the Helm release ${release.namespace}/${release.name}. Nothing restarts, and no hook runs.`,
     ...(isStored ? ['An interrupted run already stored that revision. This run finishes the job.'] : []),
     ...section(
       'Helm will manage, and "helm uninstall" may delete:',
-      staying.filter((object) => isHelms(object) && !isKept(object)),
+      staying.filter((key) => manifests.has(key) && !isKept(key)),
     ),
     ...section(
       'Helm will manage, and "helm uninstall" keeps because of helm.sh/resource-policy:',
@@ -49,9 +49,13 @@ function describe({ addon, release, revision, isStored, manifests, staying, left
     ),
     ...section(
       "Left in place, without brownfield's labels and annotations:",
-      staying.filter((object) => !isHelms(object)),
+      staying.filter((key) => !manifests.has(key)),
     ),
-    ...section('Deleted, because only brownfield needs them:', leftovers),
+    ...section(
+      'Left in place, and no longer owned by what is deleted:',
+      dependants.detached.map(({ key }) => key),
+    ),
+    ...section('Deleted, because only brownfield needs them:', [...leftovers.map(keyOf), ...dependants.pods]),
     'The next "helm upgrade" undoes whatever the config sets outside the chart\'s values, such as patches.',
     ...warnings.map((warning) => `warning: ${warning}`),
     '',

@@ -38,7 +38,7 @@ export async function declareRelease(context: HelmContext, renderer: Renderer): 
     record,
     (object) => liveOf(context, object),
   );
-  const due = dueHooks(context, await attemptsOf(context, hooks, items, release.isApplied), release.isApplied);
+  const due = dueHooks(context, await attemptsOf(context, hooks, release), release.isApplied);
   const ordinary = items.filter((item) => item.hooks.length === 0).map((item) => ({ item, order: 0, handling: {} }));
   // Charts repeat an ordinary object as a hook, so that it is there for the hooks' Jobs.
   const lasting = hooks.filter(({ item }) => !isRun(item.object));
@@ -117,7 +117,8 @@ function declare(context: HelmContext, { item, order, handling }: DueHook, relea
   }
 
   // Without the live values, writing any key would overwrite or drop the generated ones.
-  const writeOnce = item.generated.length > 0 && (release.secrets.isHidden(item) || context.cluster.assumed);
+  const isUnseen = release.secrets.isHidden(item) || context.cluster.assumed;
+  const writeOnce = handling.writeOnce === true || (item.generated.length > 0 && isUnseen);
   const paths = release.everGenerated(item);
   const generatedKeys = unique(
     paths.flatMap(([field, key]) => (field === 'data' && key !== undefined ? String(key) : [])),

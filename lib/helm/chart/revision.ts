@@ -1,5 +1,6 @@
 import { type FieldPath, sameJson } from '../../kubernetes/objects/object';
 import { type Holder, KeptValues, possiblePasswords, withNewWording } from '../generated/kept-values';
+import { isOnlyForInstall } from '../hooks/schedule';
 import type { Stamp } from '../program/stamp';
 import { blockIfNotMadeFor, sameAsInherited } from '../take-over/inherited';
 import type { HelmContext } from './context';
@@ -69,7 +70,9 @@ export async function currentRelease(context: HelmContext, renderer: Renderer): 
   let current = await view(isUpgrade, lastStamp, unseen);
   let keptByHelm: ReleaseRecord['kept'] | undefined;
   if (inherited) {
-    const other = asIfNew.knowsTime ? await renderer.asItIs(isUpgrade, { ...lastStamp, time: unlike(time) }) : undefined;
+    const other = asIfNew.knowsTime
+      ? await renderer.asItIs(isUpgrade, { ...lastStamp, time: unlike(time) })
+      : undefined;
     const compare = ({ items }: View): typeof keptByHelm =>
       sameAsInherited(context, inherited, items, everGenerated, other?.outputs[0].objects);
     keptByHelm = compare(current);
@@ -81,7 +84,8 @@ export async function currentRelease(context: HelmContext, renderer: Renderer): 
   }
 
   const { secrets, items } = current;
-  const hasNewValues = items.some((item) => secrets.isChanged(item) || hasChangedInput(context, item));
+  const written = items.filter((item) => !(isUpgrade && isOnlyForInstall(item)));
+  const hasNewValues = written.some((item) => secrets.isChanged(item) || hasChangedInput(context, item));
   const changes = Math.max(before.changes, secrets.changes, inputChanges(context, items)) + (hasNewValues ? 1 : 0);
   const id = revisionId(digest, changes);
   const kept = last?.id === id ? last.kept : keptByHelm;

@@ -1,26 +1,30 @@
 import type { Lister } from '../../cluster/snapshot/source';
 import { describeObject, keyOf, kindOf, splitApiVersion } from '../../kubernetes/objects/identity';
+import { fieldManagers } from '../../model/marks';
 import { type ObjectOperation, targetFor, type Transfer } from '../../model/operation';
 import type { LiveObject } from '../../model/snapshot';
 import { preconditionOn } from '../../plan/write';
 import { BrownfieldError } from '../../support/errors';
 import { resourcesIn } from '../records/read';
+import { detaching } from './dependants';
 import { asKept, givingUp } from './objects';
 import type { Ejection } from './plan';
 import { restoringRecord, storingRecord } from './records';
 
 /** Helm's record is written first, so that a run that is cut short can go on from it. */
 export async function givingToHelm(ejection: Ejection, list: Lister): Promise<ObjectOperation[]> {
-  const { history, isStored, staying, leftovers } = ejection;
+  const { platform, history, isStored, staying, leftovers, dependants } = ejection;
   const hidden = history.filter(({ takenOverBy }) => takenOverBy !== undefined);
-  const [restoring, transfers] = await Promise.all([
+  const [restoring, transfers, detachments] = await Promise.all([
     Promise.all(hidden.map((record) => restoringRecord(record, list))),
     Promise.all(staying.map((live) => transferOf(live, ejection, list))),
+    Promise.all(dependants.detached.map((one) => detaching(one, fieldManagers(platform.name).marks, list))),
   ]);
   return [
     ...(isStored ? [] : [storingRecord(ejection)]),
     ...restoring.flat(),
     ...transfers,
+    ...detachments.flat(),
     ...leftovers.map((live): ObjectOperation => ({
       kind: 'delete',
       target: targetFor(live, live),

@@ -5,11 +5,8 @@ import type { Inspector } from '../../cluster/snapshot/inspector';
 import { scoper } from '../../cluster/snapshot/scope';
 import { healthOf } from '../../kubernetes/health';
 import {
-  CRD,
   describeKey,
   keyOf,
-  kindOf,
-  NAMESPACE,
   type ObjectKey,
   parseKey,
 } from '../../kubernetes/objects/identity';
@@ -34,6 +31,7 @@ import { EJECTED_FROM, encodeRecord, findRecords, type HelmRecord, isUninstalled
 import { objectsOf } from '../records/stored-objects';
 import type { OfferedRelease } from '../releases';
 import { ejectionIn } from '../take-over/obstacles';
+import { type Dependants, dependantsOf } from './dependants';
 import { withoutOurKeys } from './objects';
 
 /** What giving an addon to Helm will do. It holds secrets, so it must stay in memory. */
@@ -60,6 +58,7 @@ export interface Ejection {
   readonly dropped: readonly LiveObject[];
   /** Our records of the release, and hooks that have ended. */
   readonly leftovers: readonly LiveObject[];
+  readonly dependants: Dependants;
   /** Someone has applied the output of `synth`, which still declares the objects. */
   readonly isDelivered: boolean;
   readonly warnings: readonly string[];
@@ -129,6 +128,7 @@ export async function planEjection({ platform, addon, stored, inspector, planCon
     .flatMap(({ kind, name, namespace }) => cluster.get(kind, name, namespace) ?? [])
     .filter((live) => ownership.isOurs(live));
   const leftovers = ours.filter((live) => !manifests.has(keyOf(live)) && isLeftover(live, inventory));
+  const dependants = await dependantsOf(leftovers, cluster, inspector.list);
   const direct = Object.values(omit(fieldManagers(platform.name), ['yaml']));
   const deliverers = unique(ours.flatMap((live) => ownership.deliveringToolOf(live)?.name ?? []));
   return {
@@ -146,11 +146,13 @@ export async function planEjection({ platform, addon, stored, inspector, planCon
     staying: ours.filter((live) => !leftovers.includes(live)),
     dropped: ours.filter((live) => !manifests.has(keyOf(live)) && isDropped(live, inventory)),
     leftovers,
+    dependants,
     isDelivered: ours.some(({ metadata }) =>
       metadata.writers?.some(({ marked, manager }) => marked && !direct.includes(manager)),
     ),
     warnings: [
       ...warnings,
+      ...dependants.warnings,
       ...deliverers.map(
         (tool) => `${tool} applies these objects, and may prune them once they leave its input. Turn that off first.`,
       ),
@@ -201,9 +203,8 @@ function isRestOfTakeOver({ action, key, differences = [] }: Step): boolean {
 
 function isDropped(live: LiveObject, { objects }: Inventory): boolean {
   const entry = objects[keyOf(live)];
-  // Helm marks no hook, nothing from crds/, and no namespace that it was asked to create.
-  if (entry?.order !== 0 || kindOf(live) === CRD || kindOf(live) === NAMESPACE) return false;
-  return entry.origin === 'created' && entry.flags.includes('released');
+  // Helm marks no hook. It does mark a CRD or a namespace from a template, and marks on any other do no harm.
+  return entry?.order === 0 && entry.origin === 'created' && entry.flags.includes('released');
 }
 
 function isLeftover(live: LiveObject, { objects }: Inventory): boolean {

@@ -9,10 +9,19 @@ import { HOOK_RUN_ANNOTATION } from '../../model/marks';
 import type { HelmContext } from '../chart/context';
 import { identify, type Item, liveOf, namespaceOf } from '../chart/items';
 import { releaseOf } from '../chart/options';
+import type { Release } from '../chart/revision';
 import { releaseRecordKey } from '../records/own-objects';
 import { TRANSIENT_ANNOTATION } from './marks';
 import { isLeftBy } from './namesakes';
-import { hasUsableName, isRun, outcomeOf, renamed, type Scheduled, type ScheduledHook } from './schedule';
+import {
+  hasUsableName,
+  isOnlyForInstall,
+  isRun,
+  outcomeOf,
+  renamed,
+  type Scheduled,
+  type ScheduledHook,
+} from './schedule';
 
 /** A hook, under the name that it has or will have. */
 export interface Attempt extends Scheduled<Item> {
@@ -22,7 +31,7 @@ export interface Attempt extends Scheduled<Item> {
   readonly isRetry?: boolean;
   /** The UID of the earlier run that has its name. */
   readonly replaces?: string;
-  /** It has started under its own name, and stays as it is whatever the chart now says. */
+  /** It has been run, and stays as it is whatever the chart now says. */
   readonly isFrozen?: boolean;
   /** A later hook of this revision has its name, and Helm would have deleted it for that. */
   readonly isSuperseded?: boolean;
@@ -35,15 +44,11 @@ const MARK = ['metadata', 'annotations', HOOK_RUN_ANNOTATION];
 /** For what an earlier revision has run. Nothing waits for it any more. */
 const BEFORE_THE_CHART = -1;
 
-/**
- * @param items All of the chart's objects.
- * @param isApplied The revision's hooks have run, unless one is seen to have failed.
- */
+/** The scheduled hooks, and the runs of earlier revisions that stay. */
 export async function attemptsOf(
   context: HelmContext,
   hooks: readonly ScheduledHook<Item>[],
-  items: readonly Item[],
-  isApplied: boolean,
+  { items, isApplied, record: { event } }: Release,
 ): Promise<Attempt[]> {
   const idOf = ({ object }: Item): string => identify(context, object);
   const ordinary = new Set(items.filter((item) => item.hooks.length === 0).map(idOf));
@@ -54,7 +59,12 @@ export async function attemptsOf(
   const attempts = await Promise.all(
     hooks.map(async (hook): Promise<Attempt> => {
       const { item, order } = hook;
-      if (!isRun(item.object)) return { item, order, live: liveOf(context, item.object) };
+      if (!isRun(item.object)) {
+        const live = liveOf(context, item.object);
+        // Left out of an output, it would be pruned.
+        const isFrozen = context.isApplied && event === 'upgrade' && live !== undefined && isOnlyForInstall(item);
+        return { item, order, live, isFrozen };
+      }
       if (!mayHaveName(item)) return withSuffix(context, hook);
       if (lastRuns.get(idOf(item)) !== hook) return { ...withSuffix(context, hook), isSuperseded: true };
       return attemptOf(context, hook, isApplied);

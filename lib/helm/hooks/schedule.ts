@@ -1,6 +1,6 @@
 import { digestOf } from '../../kubernetes/objects/digest';
 import { kindOf } from '../../kubernetes/objects/identity';
-import { runsToCompletion } from '../../kubernetes/objects/kinds';
+import { runsToCompletion, stageOf } from '../../kubernetes/objects/kinds';
 import type { KubeObject } from '../../kubernetes/objects/object';
 import type { ObjectView } from '../../kubernetes/views/common';
 import { items } from '../../kubernetes/views/tolerant';
@@ -31,6 +31,13 @@ const SUFFIX_LENGTH = 8;
 /** Whether the hook does its work by running, rather than by existing. */
 export function isRun(object: KubeObject): boolean {
   return runsToCompletion(kindOf(object));
+}
+
+/** Helm never touches it again. Namespaces and CRDs have rules of their own. */
+export function isOnlyForInstall({ object, hooks }: ChartObject): boolean {
+  return (
+    hooks.length > 0 && hooks.every((event) => event.endsWith('-install')) && stageOf(kindOf(object)) !== 'retained'
+  );
 }
 
 export interface HookSchedule<Item extends ChartObject> {

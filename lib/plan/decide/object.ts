@@ -24,15 +24,7 @@ import { block, managedEntry, policyReason, policyRule, type Subject, takeOverWa
 export function decideOurs(subject: Subject): Manage | Block {
   const { declaration, live, ownership } = subject;
   const origin = ownership.originOf(live);
-  if (declaration.handling.writeOnce) {
-    return {
-      action: 'unchanged',
-      reason: declaration.handling.hook
-        ? 'a hook that has been run'
-        : 'managed by this platform; written only when it is created',
-      entry: managedEntry(subject, origin),
-    };
-  }
+  if (declaration.handling.writeOnce) return leaveAsItIs(subject);
 
   const comparison = subject.comparison();
   const { changes, dropped } = comparison;
@@ -67,6 +59,18 @@ export function decideOurs(subject: Subject): Manage | Block {
       problems,
     }
   );
+}
+
+function leaveAsItIs(subject: Subject): Manage {
+  const { declaration, live, ownership } = subject;
+  const entry = managedEntry(subject, ownership.originOf(live));
+  if (!declaration.handling.hook)
+    return { action: 'unchanged', reason: 'managed by this platform; written only when it is created', entry };
+  const inheritance = ownership.inheritanceOf(live);
+  if (!inheritance) return { action: 'unchanged', reason: 'a hook that has been run, and stays as it is', entry };
+  const { tool, owner } = describeInheritance(inheritance);
+  const reason = `taken over from ${tool}; only brownfield's own labels and annotations change`;
+  return { action: 'adopt', reason, owner, entry };
 }
 
 /** Unlike what is adopted from nobody, it is deleted once the chart drops it, as its release would do. */

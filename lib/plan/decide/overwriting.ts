@@ -3,7 +3,7 @@ import { keyOf, kindOf, NAMESPACE } from '../../kubernetes/objects/identity';
 import { startsWithPath } from '../../kubernetes/objects/object';
 import { schemaFor } from '../../kubernetes/schemas/structure';
 import type { Block, Decision } from '../../model/decision';
-import { isAnotherCluster, isTakeOver } from '../../model/declaration';
+import { isAnotherCluster, isFrozenHook, isTakeOver } from '../../model/declaration';
 import type { FieldMismatch } from '../diff/compare';
 import { listShownPaths, showMismatch } from '../diff/difference';
 import { describeEdits, type HandEdit, handEditsTo } from '../diff/hand-edits';
@@ -12,6 +12,7 @@ import { block, objectRule, policyRule, type Subject } from './subject';
 /** Blocks an adoption that would overwrite what the config cannot know of. `adopt` on the object itself goes ahead. */
 export function unlessOverwriting(decision: Decision, subject: Subject, cluster: Cluster): Decision {
   if (decision.action !== 'adopt' || isTakeOver(subject.declaration)) return decision;
+  if (isFrozenHook(subject.declaration)) return decision;
   return blockIfEditedByHand(subject, cluster) ?? blockIfNotAsImported(decision, subject, cluster) ?? decision;
 }
 

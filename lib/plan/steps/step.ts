@@ -6,7 +6,7 @@ import { isNamespaceDefault } from '../../kubernetes/objects/namespace-defaults'
 import { hasFinalizers, type KubeObject } from '../../kubernetes/objects/object';
 import type { Consumer } from '../../model/consumer';
 import type { Block } from '../../model/decision';
-import type { Declaration } from '../../model/declaration';
+import { type Declaration, isFrozenHook } from '../../model/declaration';
 import { type AddonIdentity, addonIdentityOf, type Entry } from '../../model/inventory';
 import type { LiveObject } from '../../model/snapshot';
 import {
@@ -25,7 +25,7 @@ import { decideUndeclared } from '../decide/prune';
 import { compareWithLive, type ComparisonContext } from '../diff';
 import type { Comparison } from '../diff/comparison';
 import type { PlannedCluster } from '../planned-cluster';
-import { createWrite, labelWrite, preconditionOn, updateWrite } from '../write';
+import { createWrite, labelWrite, markingWrite, preconditionOn, updateWrite } from '../write';
 import { keepingWrite } from '../write/last-written';
 import { mutationOf } from '../write/mutation';
 import { waitFor } from '../write/wait';
@@ -68,6 +68,8 @@ function decideStep(key: ObjectKey, { declaration: given, clash }: Distinct, con
         const step = { ...about, ...decision, declaration, crd: undefined, wait: 'never', live: inspected } as const;
         if (decision.isReplaced)
           return { ...step, write: createWrite(declaration, decision.entry, context), answers: [] };
+        if (isFrozenHook(declaration) && context.ownership.isOurs(live))
+          return { ...step, write: markingWrite(declaration, decision, live, context), answers: [] };
         const write = decision.staysAsWritten
           ? keepingWrite(declaration, decision, live, comparison().managers, context)
           : updateWrite(declaration, decision, live, comparison(), context);

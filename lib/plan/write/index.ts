@@ -88,6 +88,28 @@ export function updateWrite(
   };
 }
 
+/** The write for a hook that stays as it is. If it is being taken over, it gains our marks. */
+export function markingWrite(
+  declaration: Declaration,
+  { action, entry }: Manage,
+  live: LiveObject,
+  context: WriteContext,
+): Write {
+  const { apiVersion, kind, metadata } = declaration.object;
+  const isNeeded = action === 'adopt';
+  const bare = { apiVersion, kind, metadata: { name: metadata.name, namespace: metadata.namespace } };
+  return {
+    method: isNeeded ? 'merge' : 'none',
+    isNeeded,
+    body: withMarks(isNeeded ? bare : withEncodedData(declaration.object), declaration, entry, context),
+    force: false,
+    forcedFields: [],
+    leftToControllers: [],
+    removedLabels: [],
+    precondition: preconditionOn(live, false),
+  };
+}
+
 /** The write that sets and removes our labels on someone else's namespace. */
 export function labelWrite(live: LiveObject, { ours, dropped }: LabelChanges, { consumer }: WriteContext): Write {
   const body = { apiVersion: live.apiVersion, kind: live.kind, metadata: { name: live.metadata.name, labels: ours } };
