@@ -48,6 +48,11 @@ export const commonProps = z.strictObject({
       cluster: z.string().optional().describe('The UID of the namespace kube-system.'),
       revision: z.number().int().optional().describe("The Helm release's revision."),
       record: z.string().optional().describe("The UID of that revision's record."),
+      corrected: z
+        .array(z.string())
+        .optional()
+        .describe("The values that import wrote otherwise than Helm's record has them."),
+      added: z.array(z.string()).optional().describe('A digest of each patch and extra manifest that import added.'),
       resourceVersion: z.string().optional().describe("The highest among a namespace's objects."),
     })
     .optional()

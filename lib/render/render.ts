@@ -13,7 +13,7 @@ import type { KnownAddons } from '../plan/capabilities/knowledge';
 import { type FetchPinned, fetchPinned } from '../sources/pinned';
 import { Inspection } from './addons/inspection';
 import { knownAddonsIn, needsOfKnowledge } from './addons/known-addons';
-import { describeAddon } from './addons/order';
+import { describeAddon, nameOf } from './addons/order';
 import { PlanOutputs } from './addons/plan-outputs';
 import type { AddonInputs, RenderedAddon } from './addons/render-addon';
 import { renderInOrder } from './addons/render-all';
@@ -73,6 +73,7 @@ export async function render(
 
   const setting: AddonInputs = {
     isChosen: (addon) => mode.addons?.includes(addon) ?? true,
+    customizationOf: (name) => addons.find((addon) => nameOf(addon) === name)?.common,
     inspection,
     consumer: mode.consumer,
     definers: [],

@@ -79,11 +79,21 @@ export class Passwords {
 
   areInObject(object: KubeObject): boolean {
     // Nothing can be told of bytes, which are often a key store.
-    let isFound = object.binaryData !== undefined;
-    forEachValue(object, namingOf(object), (text, naming) => {
-      isFound ||= naming === 'fixed' ? secretsInText(text, naming).length > 0 : this.isPassword(text, naming);
+    return object.binaryData !== undefined || this.pathsInObject(object).length > 0;
+  }
+
+  /** Where an object, or a patch for one, holds a password or bytes. */
+  pathsInObject(object: KubeObject): FieldPath[] {
+    const closed = object.kind === 'Secret' ? 'data' : 'binaryData';
+    const paths: FieldPath[] = Object.entries(fieldsAt(object, closed)).flatMap(([key, value]) =>
+      value ? [[closed, key]] : [],
+    );
+    forEachValue(object, namingOf(object), (text, naming, path) => {
+      if (path[0] === closed) return;
+      if (naming === 'fixed' ? secretsInText(text, naming).length > 0 : this.isPassword(text, naming))
+        paths.push([...path]);
     });
-    return isFound;
+    return paths;
   }
 
   /** @param path Within the chart. */

@@ -5,7 +5,11 @@ import { Passwords } from '../../lib/secrets/passwords';
 
 const rebuild = (files: Record<string, string>) => {
   const templates = Object.entries(files).map(([path, text]) => ({ path, content: Buffer.from(text) }));
-  return rebuiltChart({ templates, otherFiles: [], metadata: {} } as any, {}, new Passwords([]));
+  return rebuiltChart(
+    { templates, otherFiles: [], metadata: {} } as any,
+    { open: {}, secret: {}, secretPaths: [] },
+    new Passwords([]),
+  );
 };
 
 test.each([

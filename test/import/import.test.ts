@@ -154,7 +154,7 @@ describe('a rebuilt chart', () => {
   const rebuild = (path: string, text: string) =>
     rebuiltChart(
       { templates: [{ path, content: Buffer.from(text) }], otherFiles: [], metadata: {} } as any,
-      {},
+      { open: {}, secret: {}, secretPaths: [] },
       passwords,
     );
 

@@ -36,6 +36,22 @@ const fields = z.strictObject({
   namespace: schemas.dnsLabel.default('default').describe("The release's namespace, which is permanent too."),
   values: schemas.chart.values,
   valueFiles: schemas.chart.valueFiles,
+  integers: z
+    .array(z.string())
+    .optional()
+    .describe(
+      "Keys, such as image.tag, whose numbers the chart gets as integers, as from Helm's --set. Others are floats.",
+    ),
+  chartDefaultsWin: z
+    .boolean()
+    .optional()
+    .describe(
+      'Among valueFiles, secret-defaults.yaml only fills the blanks that import left in the chart that it rebuilt.',
+    ),
+  extraManifests: z
+    .array(z.string())
+    .optional()
+    .describe("YAML files of objects that belong to the release, beside the chart's. They are no templates."),
   privateFiles: z
     .array(z.string())
     .optional()

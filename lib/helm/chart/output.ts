@@ -37,6 +37,11 @@ export interface ChartOutput {
 const APPLIED_HOOK = /^(pre|post)-(install|upgrade)$/;
 const SOURCE = /^---\n# Source: (.*)\n/m;
 
+/** The objects in a record's manifest or hooks. A post-renderer may have dropped the comments that name their templates. */
+export function readManifest(text: string): readonly ChartObject[] {
+  return readOutput(`---\n# Source: Helm's manifest\n${text}`).objects;
+}
+
 /** Reads what `helm template` printed. */
 export function readOutput(text: string): ChartOutput {
   const objects: ChartObject[] = [];

@@ -14,6 +14,7 @@ import { releaseRecordKey } from '../records/own-objects';
 import { newestNumber, parseStamp } from '../records/stamp';
 import { apiVersionsOf, apiVersionsWithoutUs } from './api-versions';
 import type { HelmContext } from './context';
+import { printedManifests } from './extra-manifests';
 import { describeLocalChart } from './metadata';
 import { releaseOf } from './options';
 import { type ChartOutput, readOutput } from './output';
@@ -56,6 +57,7 @@ export async function rendererFor(context: HelmContext): Promise<Renderer> {
   const { cluster, options } = context;
   const chart = await locate(context);
   let apis = [...apiVersionsWithoutUs(cluster), ...context.requiredApis(), ...options.apiVersions];
+  const extra = await printedManifests((options.extraManifests ?? []).map((file) => context.resolvePath(file)));
   let declared: readonly KubeObject[] = [];
 
   const request = (): Omit<Parameters<typeof renderChart>[0], 'values'> => ({
@@ -63,6 +65,8 @@ export async function rendererFor(context: HelmContext): Promise<Renderer> {
     release: releaseOf(options),
     namespace: options.namespace,
     valueFiles: options.valueFiles.map((file) => context.resolvePath(file)),
+    integers: options.integers,
+    chartDefaultsWin: options.chartDefaultsWin,
     kubeVersion: cluster.version,
     apiVersions: [...new Set(apis)].sort(),
   });
@@ -96,8 +100,8 @@ export async function rendererFor(context: HelmContext): Promise<Renderer> {
       });
       printed ??= texts;
       const [first, second] = texts;
-      const output = readOutput(first);
-      return [output, first === second ? output : readOutput(second)];
+      const output = readOutput(first + extra);
+      return [output, first === second ? output : readOutput(second + extra)];
     });
     const { knowsRevision, knowsTime } = printed?.features ?? {};
     return { outputs, texts: printed, lookedUp, queries, sawPlaceholders, knowsRevision, knowsTime };

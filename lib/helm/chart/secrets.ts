@@ -1,7 +1,7 @@
 import { at, fieldsAt, type KubeObject, withValueAt } from '../../kubernetes/objects/object';
 import { withEncodedData } from '../../kubernetes/objects/secret';
 import { isSecret } from '../generated/paths';
-import type { HelmContext } from './context';
+import { customized, type HelmContext } from './context';
 import { identify, type Item, namespaceOf } from './items';
 import { CHANGES_ANNOTATION } from './marks';
 
@@ -64,9 +64,11 @@ export class LiveSecrets {
   isChanged(item: Item): boolean {
     const live = this.byId.get(identify(this.context, item.object));
     if (!live || this.isHidden(item)) return false;
+    const isAsPatched = (key: string, present: unknown): boolean =>
+      at(customized(this.context, item.object), 'data', key) === present;
     return Object.entries(fieldsAt(withEncodedData(item.object), 'data')).some(([key, value]) => {
       const present = at(live.object, 'data', key);
-      return present !== undefined && present !== value && !live.othersKeys.includes(key);
+      return present !== undefined && present !== value && !live.othersKeys.includes(key) && !isAsPatched(key, present);
     });
   }
 

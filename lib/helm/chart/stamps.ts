@@ -95,23 +95,13 @@ export async function inheritedStamp(
   { knowsTime }: Renders,
 ): Promise<LastStamp> {
   const stored = await helmsRecord(context);
-  // Neither a rollback nor an eject renders anew.
-  const ejected = parseStamp(stored?.body.brownfield);
-  const description = asText(stored?.body.info?.description) ?? '';
-  const number = Number(ejected.number ?? /^Rollback to (\d+)$/.exec(description)?.[1]) || revision;
-  const ejectedEvent = textAt(stored?.body.brownfield, 'event');
-  const isUpgrade = ejectedEvent ? ejectedEvent === 'upgrade' : number > 1 && description !== 'Install complete';
-  const stamp: LastStamp = {
-    number,
-    newest: number === revision ? undefined : revision,
-    event: isUpgrade ? 'upgrade' : 'install',
-  };
+  const stamp = recordedStamp(revision, stored);
   if (!stored || !knowsTime) return stamp;
 
   const helms = new Set(wordsIn(stored.manifest + stored.hooks));
   let best = { time: presentTime(), misses: Infinity };
-  for (const time of new Set([...(ejected.time ? [ejected.time] : []), ...likelyTimes(stored)])) {
-    const { texts = [] } = await renderer.asItIs(isUpgrade, { number, time });
+  for (const time of new Set(likelyTimes(stored))) {
+    const { texts = [] } = await renderer.asItIs(stamp.event === 'upgrade', { number: stamp.number, time });
     const [first = [], second = []] = texts.map(wordsIn);
     const steady = new Set(second);
     const misses = new Set(first.filter((word) => steady.has(word) && !helms.has(word))).size;
@@ -121,17 +111,34 @@ export async function inheritedStamp(
   return { ...stamp, time: best.time };
 }
 
+/** All of that but the time, which Helm does not record exactly. */
+export function recordedStamp(revision: number, stored: StoredRelease | undefined): LastStamp {
+  // Neither a rollback nor an eject renders anew.
+  const ejected = parseStamp(stored?.body.brownfield);
+  const description = asText(stored?.body.info?.description) ?? '';
+  const number = Number(ejected.number ?? /^Rollback to (\d+)$/.exec(description)?.[1]) || revision;
+  const ejectedEvent = textAt(stored?.body.brownfield, 'event');
+  const isUpgrade = ejectedEvent ? ejectedEvent === 'upgrade' : number > 1 && description !== 'Install complete';
+  return {
+    number,
+    newest: number === revision ? undefined : revision,
+    event: isUpgrade ? 'upgrade' : 'install',
+  };
+}
+
 function helmsRecord({ releases, options }: HelmContext): Promise<StoredRelease | undefined> {
   return releases.recorded({ name: releaseOf(options), namespace: options.namespace });
 }
 
-function likelyTimes({ body, manifest }: StoredRelease): string[] {
+/** When Helm may have rendered its manifest, the likeliest first. */
+export function likelyTimes({ body, manifest }: StoredRelease): string[] {
+  const ejected = Date.parse(parseStamp(body.brownfield).time ?? '');
   const deployed = asText(body.info?.last_deployed) ?? '';
   // Helm printed local times, and we print UTC.
   const asUtc = deployed.replace(/[+-]\d\d:\d\d$/, 'Z');
   const near = [deployed, asUtc].flatMap((text) => SECONDS_OFF.map((seconds) => Date.parse(text) + seconds * 1000));
   const printed = [...new Set(manifest.match(/\b[12]\d{9}\b/g))].slice(0, MOST_PRINTED_TIMES);
-  return [...near, ...printed.map((seconds) => Number(seconds) * 1000)]
+  return [ejected, ...near, ...printed.map((seconds) => Number(seconds) * 1000)]
     .filter((time) => !Number.isNaN(time))
     .map((time) => formatTime(new Date(time)));
 }

@@ -10,6 +10,7 @@ import { groupBy } from '../../support/collections';
 import { BrownfieldError } from '../../support/errors';
 import { LIMITS } from '../../support/limits';
 import { HOOK_ANNOTATION } from '../hooks/marks';
+import { parseRelease } from '../values/integers';
 
 // Helm keeps each revision of a release in a Secret or a ConfigMap, and finds them by the label "owner".
 
@@ -171,7 +172,7 @@ export function decodeRecord(record: KubeObject): (ReleaseBody & Fields) | undef
   const stored = textAt(record, 'data', 'release') ?? '';
   try {
     const bytes = Buffer.from(record.kind === 'Secret' ? Buffer.from(stored, 'base64').toString() : stored, 'base64');
-    return fieldsAt(JSON.parse(gunzipSync(bytes, { maxOutputLength: LIMITS.snapshotBytes }).toString()));
+    return parseRelease(gunzipSync(bytes, { maxOutputLength: LIMITS.snapshotBytes }).toString());
   } catch {
     return undefined;
   }

@@ -1,12 +1,14 @@
 import type { InheritedRelease } from '../../constructs/contract';
-import { formatPath } from '../../kubernetes/objects/field-path';
-import { at, type FieldPath, fieldsAt, type KubeObject, mapStrings } from '../../kubernetes/objects/object';
+import { formatPath, isWithin } from '../../kubernetes/objects/field-path';
+import { normalize } from '../../kubernetes/objects/normalize';
+import { at, type FieldPath, fieldsAt, type KubeObject, mapStrings, withValueAt } from '../../kubernetes/objects/object';
 import { withEncodedData } from '../../kubernetes/objects/secret';
+import { keyAt } from '../../secrets/inputs/value-keys';
 import { listOf } from '../../support/text';
-import type { HelmContext } from '../chart/context';
-import { identify, type Item } from '../chart/items';
+import { customized, type HelmContext } from '../chart/context';
+import { identify, type Item, namespaceOf } from '../chart/items';
 import { releaseOf } from '../chart/options';
-import { type ChartObject, readOutput } from '../chart/output';
+import { type ChartObject, readManifest } from '../chart/output';
 import type { ReleaseRecord } from '../chart/record';
 import type { LiveSecrets } from '../chart/secrets';
 import { generatedPaths } from '../generated/paths';
@@ -24,10 +26,11 @@ export function sameAsInherited(
   atOtherTime: readonly ChartObject[] = [],
 ): ReleaseRecord['kept'] | undefined {
   const applied = new Map(
-    readOutput(manifest).objects.map(({ object }) => [identify(context, object), withEncodedData(object)]),
+    readManifest(manifest).map(({ object }) => [identify(context, object), withEncodedData(object)]),
   );
   const ordinary = items.filter(({ hooks, isBundledCrd }) => hooks.length === 0 && !isBundledCrd);
-  if (new Set(ordinary.map(({ object }) => identify(context, object))).size !== applied.size) return undefined;
+  const ids = new Set(ordinary.map(({ object }) => identify(context, object)));
+  if ([...applied.keys()].some((id) => !ids.has(id))) return undefined;
 
   const kept: Record<string, FieldPath[]> = {};
   for (const item of ordinary) {
@@ -38,10 +41,39 @@ export function sameAsInherited(
     const other = atOtherTime.find(({ object }) => identify(context, object) === id)?.object;
     const isTime = (path: FieldPath): boolean =>
       other !== undefined && differsOnlyByTime([ours, helms, withEncodedData(other)].map((one) => at(one, ...path)));
-    if (!differing.every(isTime)) return undefined;
-    if (differing.length > 0) kept[id] = differing;
+    const timed = differing.filter(isTime);
+    const others = differing.filter((path) => !timed.includes(path));
+    if (others.length > 0 && !arePatched(context, item.object, helms, others, [...generatedIn(item), ...timed]))
+      return undefined;
+    if (timed.length > 0) kept[id] = timed;
   }
   return kept;
+}
+
+/**
+ * Whether the addon's patches make these fields what Helm applied, as they do in place of a post-renderer.
+ * @param varying Where the chart never renders the same twice.
+ */
+function arePatched(
+  context: HelmContext,
+  object: KubeObject,
+  helms: KubeObject | undefined,
+  paths: readonly FieldPath[],
+  varying: readonly FieldPath[],
+): boolean {
+  // They are the same object, whether or not each spells out the release's namespace.
+  const placed = (one: KubeObject | undefined): KubeObject | undefined =>
+    one && withValueAt(withEncodedData(normalize(one)), ['metadata', 'namespace'], namespaceOf(context, one));
+  const patched = placed(customized(context, object));
+  // A patch may move the items of a list. So an item goes by its name, and a list counts as a whole.
+  const varyingKeys = varying.map((path) => keyAt(withEncodedData(object), path));
+  const overlap = (one: FieldPath, other: FieldPath): boolean => {
+    const end = one.findIndex((step, index) => typeof step === 'number' || step !== other[index]);
+    return end < 0 || end >= other.length || typeof one[end] === 'number';
+  };
+  return generatedPaths(patched, placed(helms))
+    .filter((path) => !varyingKeys.some((key) => isWithin(keyAt(patched, path), key)))
+    .every((remaining) => !paths.some((path) => overlap(path, remaining)));
 }
 
 /** Whether each word that Helm has otherwise is one that changes with the time. */
@@ -116,7 +148,7 @@ async function secretsGivenOtherValues(
     Object.values(fieldsAt(secret && withEncodedData(secret), 'data'))
       .map((value) => Buffer.from(String(value), 'base64').toString())
       .join('\n');
-  const applied = new Map(readOutput(manifest).objects.map(({ object }) => [identify(context, object), object]));
+  const applied = new Map(readManifest(manifest).map(({ object }) => [identify(context, object), object]));
   return items
     .filter((item) => secrets.isChanged(item))
     .filter(({ object }) => {

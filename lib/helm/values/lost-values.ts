@@ -9,7 +9,7 @@ import { listOf } from '../../support/text';
 import type { HelmContext } from '../chart/context';
 import { identify, liveOf, namespaceOf } from '../chart/items';
 import { releaseOf } from '../chart/options';
-import { readOutput } from '../chart/output';
+import { readManifest } from '../chart/output';
 import type { Release } from '../chart/revision';
 import { isSecret } from '../generated/paths';
 import { mergedValues } from '../program/render';
@@ -38,7 +38,7 @@ async function requireRecordedValues(context: HelmContext, { items, isApplied }:
   if (!recorded) return;
   const declared = new Map(items.map(({ object }) => [identify(context, object), object]));
   const objects = await Promise.all(
-    readOutput(recorded.manifest).objects.map(async ({ object }) => {
+    readManifest(recorded.manifest).map(async ({ object }) => {
       const { apiVersion, kind, metadata } = object;
       const query = { apiVersion, kind, namespace: namespaceOf(context, object), name: metadata.name };
       const live = (await context.lookUp(query)).find(({ isWithheld }) => !isWithheld)?.object;

@@ -5,7 +5,7 @@ import { pullChart, type RemoteChart } from '../../helm/program/pull';
 import { helmRepositories, type HelmRepository } from '../../helm/program/repositories';
 import { complaintIn, inPrivateFolder, runHelm } from '../../helm/program/run';
 import type { StoredChart } from '../../helm/records/stored-chart';
-import { at, listAt, textAt } from '../../kubernetes/objects/object';
+import { at, fieldsAt, filterEntries, listAt, pick, textAt } from '../../kubernetes/objects/object';
 import { parseYaml } from '../../kubernetes/yaml/read';
 import { redactQuoted } from '../../secrets/text/mask';
 import { download } from '../../sources/download';
@@ -14,6 +14,13 @@ import { BrownfieldError, messageOf } from '../../support/errors';
 
 /** The options of the helm addon that say where a chart is. */
 export type ChartSource = RemoteChart | { readonly chart: string | Pin };
+
+export const SOURCE_OPTIONS = ['chart', 'repo', 'version', 'plainHttp'];
+
+/** @param options An entry's. */
+export function sourceOf(options: unknown): ChartSource {
+  return filterEntries(pick(fieldsAt(options), SOURCE_OPTIONS), (_, value) => value !== undefined) as ChartSource;
+}
 
 export const CHART_FORMS =
   "a folder or an archive, REPOSITORY/CHART, an oci:// reference, or a repository's or an archive's URL";

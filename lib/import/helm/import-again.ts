@@ -10,7 +10,6 @@ import {
   fieldsAt,
   isEmpty,
   listAt,
-  pick,
   sameJson,
   withValueAt,
 } from '../../kubernetes/objects/object';
@@ -23,7 +22,7 @@ import { listOf } from '../../support/text';
 import type { AddonFolder, FolderChange } from '../project/addon-folder';
 import type { ImportedFile } from '../project/imported-file';
 import type { AddonEntry, ImportProject } from '../project/project';
-import { type ChartSource, hasTemplates } from './chart-source';
+import { hasTemplates, SOURCE_OPTIONS, sourceOf } from './chart-source';
 import { leafPaths, mergeValues, only, overlaid } from './merge-values';
 import {
   type ChartChoice,
@@ -58,12 +57,13 @@ interface Revisions {
   readonly isRebuilt: boolean;
 }
 
-const SOURCE_OPTIONS = ['chart', 'repo', 'version', 'plainHttp'];
-
 /** What brings an addon's files up to Helm's newest revision. The user's edits stay, or are set aside and named. */
-export async function updateOf(reimport: Reimport, project: ImportProject, choice: ChartChoice): Promise<Update> {
+export async function updateOf(
+  reimport: Reimport,
+  { source, notes }: FoundChart,
+  project: ImportProject,
+): Promise<Update> {
   const { entry, folder, latest } = reimport;
-  const { source, notes } = await chartFor(reimport, project, choice);
   const revisions = revisionsOf(reimport, source === undefined);
   const imported = revisions.before ?? revisions.after;
   const importedKeys = [imported.defaults.secret, imported.own.secret].flatMap(imported.keysOf);
@@ -106,6 +106,8 @@ export async function updateOf(reimport: Reimport, project: ImportProject, choic
       ...(isSameSource ? {} : { privateFiles }),
       namespace: latest.namespace,
       valueFiles,
+      ...(added(PRIVATE_DEFAULTS).length > 0 ? { chartDefaultsWin: true } : {}),
+      ...(removed.includes(PRIVATE_DEFAULTS) ? { chartDefaultsWin: undefined } : {}),
       ...(isSameList ? {} : { requiredValues }),
     },
     notes: [...notes, ...values.notes],
@@ -118,11 +120,11 @@ function revisionsOf({ earlier, latest }: Reimport, isRebuilt: boolean): Revisio
 }
 
 /** The entry's own source where that still serves. */
-async function chartFor(reimport: Reimport, project: ImportProject, choice: ChartChoice): Promise<FoundChart> {
+export async function chartFor(reimport: Reimport, project: ImportProject, choice: ChartChoice): Promise<FoundChart> {
   const { entry, folder, earlier, latest } = reimport;
   if (choice.chart !== undefined) return findChart(latest, project, choice);
   const chart = storedChartOf(latest);
-  const source = pick(fieldsAt(entry.with), SOURCE_OPTIONS) as ChartSource;
+  const source = sourceOf(entry.with);
   if (folder.isChartOf(entry.with)) return chart.hasSubcharts ? findChart(latest, project, choice) : { notes: [] };
 
   if (earlier && hasSameChart(earlier, latest)) return { source, notes: [] };

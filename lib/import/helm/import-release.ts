@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import { isOfRelease } from '../../cluster/owners/inheritance';
 import { inspecting, type LiveOptions } from '../../cluster/snapshot/inspect';
 import type { Inspector } from '../../cluster/snapshot/inspector';
@@ -16,7 +17,7 @@ import {
 import { isOfImport } from '../../helm/take-over/imported-from';
 import { ejectionIn, obstacleTo } from '../../helm/take-over/obstacles';
 import { parseKey } from '../../kubernetes/objects/identity';
-import { listAt, textAt } from '../../kubernetes/objects/object';
+import { isEmpty, listAt, textAt } from '../../kubernetes/objects/object';
 import { asText } from '../../kubernetes/views/tolerant';
 import type { ImportedFrom } from '../../model/declaration';
 import type { HelmRelease } from '../../model/snapshot';
@@ -24,7 +25,13 @@ import { BrownfieldError } from '../../support/errors';
 import { closestTo } from '../../support/text';
 import { privateFilesOption } from '../project/private-files';
 import { type AddonEntry, type ImportProject, type ImportReport, nameOf, requireAddonName } from '../project/project';
-import { updateOf } from './import-again';
+import { AddonFolder } from '../project/addon-folder';
+import { prove, trialsFor } from './proof';
+import { asImported } from './proof/corrections';
+import { withProof } from './proof/entry';
+import { restorePostRendered } from './proof/restore';
+import { agreement, verdictOn } from './proof/verdict';
+import { chartFor, updateOf } from './import-again';
 import { notesOnHandEdits, readObjects } from './live-release';
 import { lostFilesOf } from './losses';
 import { type ChartChoice, filesOf, findChart, OPEN_VALUES } from './release-files';
@@ -86,7 +93,13 @@ async function importFirst(
   project.requireFreeName(addon);
   await requireImportable(found, inspector);
   const { source, notes: onChart } = await findChart(latest, project, options);
-  const { valueFiles, chartFiles, notes, own, defaults, keysOf } = filesOf(latest, source === undefined);
+  const folder = new AddonFolder(dirname(project.path), addon);
+  const trials = await trialsFor(latest, inspector);
+  const proof = await prove(trials, source, project, folder);
+  const { valueFiles, chartFiles, notes, own, defaults, keysOf } = filesOf(
+    proof?.release ?? latest,
+    source === undefined,
+  );
   const requiredValues = [defaults.secret, own.secret].flatMap(keysOf);
   const settings = {
     ...(source ?? { chart: project.pathIn(addon, 'chart') }),
@@ -94,15 +107,19 @@ async function importFirst(
     namespace: latest.namespace,
     takeOver: true,
     valueFiles: valueFiles.map(({ path }) => project.pathIn(addon, path)),
+    ...(isEmpty(defaults.secret) ? {} : { chartDefaultsWin: true }),
     ...privateFilesOption(project, addon, chartFiles),
     ...(requiredValues.length > 0 ? { requiredValues } : {}),
   };
   parseOptions(helmOptions, settings, `The entry for ${latest.namespace}/${latest.name}`, 'Nothing was written.');
-  return project.add(
-    { use: 'helm', name: addon, with: settings, importedFrom },
-    [...valueFiles, ...chartFiles],
-    [...onChart, ...notes, ...notesOnHandEdits(await readObjects(latest, inspector))],
+  const proven = withProof({ use: 'helm', name: addon, with: settings, importedFrom }, proof, folder);
+  const report = project.add(
+    proven.entry,
+    [...valueFiles, ...chartFiles, ...proven.written],
+    [...onChart, ...notes, ...proven.notes, ...notesOnHandEdits(await readObjects(latest, inspector))],
   );
+  const verdict = proof?.isExact ? [agreement(trials)] : await verdictOn(proven.entry, trials, project);
+  return { ...report, notes: [...report.notes, ...verdict] };
 }
 
 async function importAgain(
@@ -126,18 +143,51 @@ async function importAgain(
   if (!found) return unchanged;
   const { records, newest, latest, importedFrom } = found;
   project.requireSameCluster(entry, importedFrom.cluster);
-  if (newest.takenOverBy === project.platform)
-    return (await restorePrivateFiles(entry, folder, latest, project, inspector)) ?? unchanged;
+  const corrected = entry.importedFrom?.corrected;
+  if (newest.takenOverBy === project.platform) {
+    const values = await restorePrivateFiles(entry, folder, asImported(latest, corrected), project, inspector);
+    const others = await restorePostRendered(entry, folder, latest, project, inspector);
+    return values && others ? together(values, others) : (values ?? others ?? unchanged);
+  }
 
   await requireImportable(found, inspector);
   const imported = records.find((record) => isOfImport(entry.importedFrom, record));
   const earlier = imported === newest ? latest : imported && (await readRelease(imported, inspector.list));
-  const update = await updateOf({ entry, folder, earlier, latest }, project, options);
-  return project.revise(entry, { ...entry, with: update.options, importedFrom }, folder, update, [
+  const chart = await chartFor({ entry, folder, earlier, latest }, project, options);
+  const trials = await trialsFor(latest, inspector);
+  const proof = await prove(trials, chart.source, project, folder);
+  const update = await updateOf(
+    {
+      entry,
+      folder,
+      earlier: earlier && asImported(earlier, corrected),
+      latest: proof?.release ?? asImported(latest, corrected),
+    },
+    chart,
+    project,
+  );
+  const proven = withProof({ ...project.withPatchesAsTyped(entry), with: update.options, importedFrom }, proof, folder, entry.importedFrom ?? {});
+  const change = {
+    written: [...update.written, ...proven.written],
+    removed: [...update.removed, ...proven.removed],
+    edited: [...update.edited, ...proven.edited],
+  };
+  const report = project.revise(entry, proven.entry, folder, change, [
     `The addon ${nameOf(entry)} takes over revision ${latest.revision} of ${subject}.`,
     ...update.notes,
+    ...proven.notes,
     ...notesOnHandEdits(await readObjects(latest, inspector)),
   ]);
+  return { ...report, notes: [...report.notes, ...(await verdictOn(proven.entry, trials, project))] };
+}
+
+function together(one: ImportReport, other: ImportReport): ImportReport {
+  return {
+    ...one,
+    written: [...one.written, ...other.written],
+    privateFiles: [...one.privateFiles, ...other.privateFiles],
+    notes: [...one.notes, ...other.notes],
+  };
 }
 
 function declares({ use, with: options }: AddonEntry, { name, namespace }: HelmRelease): boolean {

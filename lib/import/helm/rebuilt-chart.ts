@@ -1,10 +1,12 @@
 import { neededForRendering } from '../../helm/chart/needed-files';
 import type { StoredChart } from '../../helm/records/stored-chart';
-import type { Fields } from '../../kubernetes/objects/object';
+import { BLANKED } from '../../helm/values/chart-defaults';
+import { type Fields, isEmpty } from '../../kubernetes/objects/object';
 import { toYaml } from '../../kubernetes/yaml/write';
 import type { Passwords } from '../../secrets/passwords';
 import { BrownfieldError } from '../../support/errors';
 import type { ImportedFile } from '../project/imported-file';
+import type { SplitValues } from './values';
 
 /**
  * The chart as a folder named `chart`.
@@ -12,7 +14,7 @@ import type { ImportedFile } from '../project/imported-file';
  */
 export function rebuiltChart(
   chart: StoredChart,
-  defaults: Fields,
+  defaults: SplitValues,
   passwords: Passwords,
   values: Fields = {},
 ): ImportedFile[] {
@@ -28,7 +30,7 @@ export function rebuiltChart(
   const isNeeded = neededForRendering(texts, JSON.stringify([chart.defaults, values]));
   return [
     { path: 'chart/Chart.yaml', content: toYaml(chart.metadata) },
-    { path: 'chart/values.yaml', content: toYaml(defaults) },
+    { path: 'chart/values.yaml', content: (isEmpty(defaults.secret) ? '' : BLANKED) + toYaml(defaults.open) },
     ...stored.map(({ path, content }) => ({
       path: `chart/${path}`,
       content,

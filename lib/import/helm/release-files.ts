@@ -3,9 +3,8 @@ import type { StoredRelease } from '../../helm/records/read';
 import { storedChartOf } from '../../helm/records/stored-chart';
 import { printedObjectsOf } from '../../helm/records/stored-objects';
 import { formatPath } from '../../kubernetes/objects/field-path';
-import { at, type Fields, isEmpty } from '../../kubernetes/objects/object';
+import { type Fields, isEmpty } from '../../kubernetes/objects/object';
 import { toYaml } from '../../kubernetes/yaml/write';
-import { forEachValue } from '../../secrets/classifier';
 import { asPrivateYaml, PRIVATE_DEFAULTS, PRIVATE_VALUES } from '../../secrets/inputs/private-files';
 import { Passwords } from '../../secrets/passwords';
 import { BrownfieldError } from '../../support/errors';
@@ -18,8 +17,6 @@ import { requiredKeysOf } from './required-keys';
 import { splitDefaults, type SplitValues, splitValues } from './values';
 
 export const OPEN_VALUES = 'values.yaml';
-/** From here on, a template prints a number from a file with an exponent. */
-const LARGE_NUMBER = 1_000_000;
 
 export interface ChartChoice {
   readonly chart?: string;
@@ -68,7 +65,7 @@ export function filesOf(stored: StoredRelease, isRebuilt: boolean, values: Field
   const own = splitValues(values, passwords);
   const defaults = splitDefaults(isRebuilt ? chart.defaults : {}, values, own.secretPaths, passwords);
   const [moved = [], movedDefaults = []] = [own, defaults].map(({ secretPaths }) => secretPaths.map(formatPath));
-  const chartFiles = isRebuilt ? rebuiltChart(chart, defaults.open, passwords, values) : [];
+  const chartFiles = isRebuilt ? rebuiltChart(chart, defaults, passwords, values) : [];
   const optional = chartFiles.flatMap(({ path, holdsSecrets, isOptional }) => (holdsSecrets && isOptional ? path : []));
   return {
     own,
@@ -84,7 +81,7 @@ export function filesOf(stored: StoredRelease, isRebuilt: boolean, values: Field
       ...(moved.length > 0 ? [`Treated as passwords, or as containing one: ${listOf(moved, 12)}.`] : []),
       ...(movedDefaults.length > 0
         ? [
-            `These defaults of the chart look like passwords, so they moved to ${PRIVATE_DEFAULTS}, which your values override: ${listOf(movedDefaults, 12)}.`,
+            `These defaults of the chart look like passwords, so they moved to ${PRIVATE_DEFAULTS}, which your values and a later chart override: ${listOf(movedDefaults, 12)}.`,
           ]
         : []),
       ...(optional.length > 0
@@ -92,26 +89,10 @@ export function filesOf(stored: StoredRelease, isRebuilt: boolean, values: Field
             `These have text that looks like a password, so Git ignores them, but a clone can plan without them: ${listOf(optional, 8)}.`,
           ]
         : []),
-      ...notesOnNumbers(values, stored),
     ],
   };
 }
 
 export function privateFile(path: string, values: Fields): ImportedFile {
   return { path, content: asPrivateYaml(toYaml(values)), holdsSecrets: true };
-}
-
-/** Helm reads a whole number from --set as an integer, and one from a file as floating point. */
-function notesOnNumbers(values: Fields, { manifest }: StoredRelease): string[] {
-  const paths: string[] = [];
-  forEachValue(values, 'free', (text, _, path) => {
-    const value = at(values, ...path);
-    if (typeof value === 'number' && Math.abs(value) >= LARGE_NUMBER && manifest.includes(text))
-      paths.push(formatPath(path));
-  });
-  return paths.length > 0
-    ? [
-        `Helm may print a large number from a file as 1e+06. If the plan shows that, put quotes around ${listOf(paths)}.`,
-      ]
-    : [];
 }

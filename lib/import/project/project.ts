@@ -2,7 +2,7 @@ import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ConfigFile } from '../../config/file';
 import { config, SEE_THE_MANUAL } from '../../config/schema';
-import { at, type Fields, fieldsAt, listAt, textAt } from '../../kubernetes/objects/object';
+import { at, type Fields, fieldsAt, isFields, isList, listAt, mapValues, sameJson, textAt } from '../../kubernetes/objects/object';
 import { asText } from '../../kubernetes/views/tolerant';
 import { toYaml } from '../../kubernetes/yaml/write';
 import { type ImportedFrom, isAnotherCluster } from '../../model/declaration';
@@ -12,7 +12,7 @@ import { listOf } from '../../support/text';
 import { decodeText } from '../../support/text-file';
 import { writeAtomically } from '../../support/write-files';
 import { AddonFolder, type FolderChange } from './addon-folder';
-import { withEntry, withId } from './config-text';
+import { valueOf, withEntry, withId } from './config-text';
 import { withEntryChanged } from './entry-text';
 import { extendedIgnoreFile, ignoreFileFor } from './ignore-file';
 import type { ImportedFile } from './imported-file';
@@ -37,7 +37,12 @@ export interface AddonEntry {
   readonly use?: string;
   readonly name?: string;
   readonly with?: Fields;
-  readonly importedFrom?: ImportedFrom;
+  readonly patches?: unknown;
+  readonly registry?: unknown;
+  readonly importedFrom?: ImportedFrom & {
+    readonly corrected?: readonly string[];
+    readonly added?: readonly string[];
+  };
 }
 
 const BYTE_ORDER_MARK = '\uFEFF';
@@ -88,6 +93,11 @@ export class ImportProject {
     return `./imported/${addon}/${path}`;
   }
 
+  /** An entry with its patches as they are typed, where a secret input is still `{ $file: PATH }`. */
+  withPatchesAsTyped(entry: AddonEntry): AddonEntry {
+    return { ...entry, patches: at(valueOf(this.text), 'addons', this.entries.indexOf(entry), 'patches') };
+  }
+
   requireFreeName(addon: string): void {
     requireAddonName(addon);
     if (this.entries.some((entry) => nameOf(entry) === addon))
@@ -116,7 +126,7 @@ export class ImportProject {
   }
 
   /** Writes the files and the entry, or nothing. It replaces no file but the config. */
-  add(entry: Fields, files: readonly ImportedFile[], notes: readonly string[]): ImportReport {
+  add(entry: Fields | AddonEntry, files: readonly ImportedFile[], notes: readonly string[]): ImportReport {
     const addon = nameOf(entry);
     const edited = withEntry(this.text, asWritten(entry));
     if (edited === undefined) {
@@ -155,7 +165,9 @@ export class ImportProject {
     { written, removed, edited }: FolderChange,
     notes: readonly string[],
   ): ImportReport {
-    const text = withEntryChanged(this.text, this.entries.indexOf(entry), asWritten(revised));
+    const index = this.entries.indexOf(entry);
+    const asTyped = withInputsAsTyped(asWritten(revised), entry, at(valueOf(this.text), 'addons', index));
+    const text = withEntryChanged(this.text, index, fieldsAt(asTyped));
     if (text === undefined) {
       throw new BrownfieldError(
         `Cannot update the addon ${nameOf(entry)} in ${this.path} without changing something else, so nothing was written.`,
@@ -203,6 +215,14 @@ export class ImportProject {
 /** Without its undefined fields, such as the id of a cluster for someone who may not read that. */
 function asWritten(entry: Fields | AddonEntry): Fields {
   return fieldsAt(JSON.parse(JSON.stringify(entry)));
+}
+
+/** An entry that was read has the values of its secret inputs, which must never be written to the config. */
+function withInputsAsTyped(value: unknown, read: unknown, typed: unknown): unknown {
+  if (typed !== undefined && sameJson(value, read)) return typed;
+  if (isFields(value)) return mapValues(value, (child, key) => withInputsAsTyped(child, at(read, key), at(typed, key)));
+  if (!isList(value)) return value;
+  return value.map((item) => listAt(typed)[listAt(read).findIndex((other) => sameJson(other, item))] ?? item);
 }
 
 function isPrivate(path: string): boolean {

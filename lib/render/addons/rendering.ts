@@ -3,8 +3,9 @@ import type { Chart } from 'cdk8s';
 import { cdk8s } from '../../constructs/cdk8s';
 import type { AddonContext, AddonDefinition, AddOptions, ClusterFacts } from '../../constructs/contract';
 import { objectsUnder, type TreeObject } from '../../constructs/tree';
+import type { HelmContext } from '../../helm/chart/context';
 import { Releases } from '../../helm/releases';
-import { formatKey, type ObjectKey } from '../../kubernetes/objects/identity';
+import { formatKey, kindOf, type ObjectKey } from '../../kubernetes/objects/identity';
 import type { Fields, KubeObject } from '../../kubernetes/objects/object';
 import { asObject, parseManifests } from '../../kubernetes/yaml/manifest';
 import { type Consumer, targetOf } from '../../model/consumer';
@@ -16,6 +17,7 @@ import { withoutCredentials } from '../../sources/download';
 import type { FetchPinned } from '../../sources/pinned';
 import { listOf } from '../../support/text';
 import { decodeText } from '../../support/text-file';
+import { asCustomized, type Customization } from '../objects/customize';
 import type { Inspection } from './inspection';
 import { apisRequiredBy, type Definer } from './required-apis';
 
@@ -35,6 +37,7 @@ export interface RenderInputs {
   readonly consumer: Consumer;
   /** Whether the plan covers an addon. */
   readonly isChosen: (addon: string) => boolean;
+  readonly customizationOf?: (addon: string) => Customization | undefined;
   /** The CRDs of the addons so far, with what each provides and requires. */
   readonly definers: Definer[];
   readonly directory: string;
@@ -117,7 +120,7 @@ export class Rendering {
       this.sources.push({ type: 'download', url: withoutCredentials(pin.url), sha256: pin.sha256 });
       return setting.fetch(pin);
     };
-    const context: AddonContext<unknown> & { readonly releases: Releases } = {
+    const context: AddonContext<unknown> & Pick<HelmContext, 'releases' | 'customize'> = {
       name,
       options,
       givenOptions,
@@ -163,6 +166,13 @@ export class Rendering {
       takeOverRelease: (release, namespace, onlyIfBegun = false) =>
         this.releases.takeOver({ name: release, namespace }, onlyIfBegun),
       releases: this.releases,
+      customize: (object, namespace) =>
+        asCustomized(
+          object,
+          namespace,
+          setting.customizationOf?.(name) ?? {},
+          setting.inspection.cluster.knownCrdOf(kindOf(object)),
+        ),
       fetch,
       fetchManifests: async (pin) => {
         const source = withoutCredentials(pin.url);

@@ -3,7 +3,7 @@ import type { Patch } from '../../constructs/patches';
 import { forObject } from '../../kubernetes/objects/failure';
 import { describeObject, keyOf, type KindId, kindOf } from '../../kubernetes/objects/identity';
 import { normalize } from '../../kubernetes/objects/normalize';
-import type { KubeObject } from '../../kubernetes/objects/object';
+import { type KubeObject, textAt, withValueAt } from '../../kubernetes/objects/object';
 import type { AddonOutcome, Declaration } from '../../model/declaration';
 import { about, error, type Problem } from '../../model/problem';
 import { BrownfieldError, messageOf } from '../../support/errors';
@@ -60,6 +60,30 @@ export function customize(
     ),
   );
   return { declarations: customized, problems };
+}
+
+export type Customization = Pick<Addon['common'], 'patches' | 'registry'>;
+
+/**
+ * What `customize` will make of one object. Undefined if a patch deletes it.
+ * @param namespace For an object that names none.
+ */
+export function asCustomized(
+  object: KubeObject,
+  namespace: string,
+  { patches = [], registry }: Customization,
+  crd?: KubeObject,
+): KubeObject | undefined {
+  const placed = withValueAt(object, ['metadata', 'namespace'], textAt(object.metadata, 'namespace') ?? namespace);
+  let result: KubeObject | undefined = normalize(object);
+  for (const patch of patches.filter((one) => isTargetOf(one, placed))) {
+    try {
+      result &&= applyPatch(patch, result, kindOf(object), crd);
+    } catch {
+      // The plan names a patch that does not apply.
+    }
+  }
+  return result && normalize(registry === undefined ? result : withRegistry(result, registry));
 }
 
 function patched(

@@ -4,11 +4,10 @@ import { type Cluster, Unknown } from '../../../cluster/snapshot/cluster';
 import type { Lister } from '../../../cluster/snapshot/source';
 import { apiVersionsOf } from '../../../helm/chart/api-versions';
 import { type ChartObject, readOutput } from '../../../helm/chart/output';
-import type { ClusterView } from '../../../helm/program/lookup-server';
+import { lookUpWith, resourcesOf } from '../../../helm/program/cluster-view';
 import { pullChart } from '../../../helm/program/pull';
 import { renderChart } from '../../../helm/program/render';
-import { resourcesIn } from '../../../helm/records/read';
-import { joinApiVersion, kindOf, splitApiVersion, splitKindId } from '../../../kubernetes/objects/identity';
+import { kindOf } from '../../../kubernetes/objects/identity';
 import { type Fields, type KubeObject, textAt } from '../../../kubernetes/objects/object';
 import { parseYaml } from '../../../kubernetes/yaml/read';
 import type { HelmRelease } from '../../../model/snapshot';
@@ -115,19 +114,4 @@ export function doubtOf(cause: unknown): Doubt {
   if (Unknown.is(cause)) return { why: cause.message, remedy: cause.remedy };
   if (!BrownfieldError.is(cause)) throw cause;
   return { why: cause.fault.replace(/\s+/g, ' ').replace(/\.$/, ''), remedy: cause.remedy };
-}
-
-function lookUpWith(list: Lister): ClusterView['lookUp'] {
-  return async ({ apiVersion, kind, namespace, name }) => {
-    const id = kindOf({ apiVersion, kind });
-    const listing = await list({ kind: id, namespace, name, version: splitApiVersion(apiVersion).version });
-    return resourcesIn(listing, `${kind} objects`);
-  };
-}
-
-function resourcesOf({ snapshot }: Cluster): ClusterView['resources'] {
-  return Object.entries(snapshot.served).flatMap(([id, { plural, namespaced, versions }]) => {
-    const { kind, group } = splitKindId(id);
-    return versions.map((version) => ({ apiVersion: joinApiVersion(group, version), kind, plural, namespaced }));
-  });
 }

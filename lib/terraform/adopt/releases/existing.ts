@@ -1,7 +1,7 @@
 import { fieldSetsIn } from '../../../cluster/owners/managed-fields';
 import { crdsByKind, scoper } from '../../../cluster/snapshot/scope';
 import type { Lister } from '../../../cluster/snapshot/source';
-import { readOutput } from '../../../helm/chart/output';
+import { readManifest } from '../../../helm/chart/output';
 import { type HelmRecord, readRelease, type StoredRelease } from '../../../helm/records/read';
 import { type Obstacle, obstacleTo } from '../../../helm/take-over/obstacles';
 import { describeObject, keyOf } from '../../../kubernetes/objects/identity';
@@ -103,7 +103,7 @@ async function tryUpgrade(
   const inScope = scoper(site.cluster, crdsByKind(site.cluster, []));
   const byKey = (objects: readonly { readonly object: KubeObject }[]): Map<string, KubeObject> =>
     new Map(objects.map(({ object }) => inScope(object, namespace)).map((object) => [keyOf(object), object]));
-  const before = byKey(readOutput(stored.manifest).objects);
+  const before = byKey(readManifest(stored.manifest));
   const after = byKey(rendered.filter(({ hooks, isBundledCrd }) => hooks.length === 0 && !isBundledCrd));
   const all = [...before.values(), ...after.values()];
   const changed = all.filter((object) => !sameJson(before.get(keyOf(object)), after.get(keyOf(object))));
