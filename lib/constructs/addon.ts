@@ -2,6 +2,7 @@ import { Construct, type IConstruct } from 'constructs';
 import { z } from 'zod';
 import { at, fieldsAt, filterEntries, omit, pick } from '../kubernetes/objects/object';
 import { ON_EXISTING } from '../model/declaration';
+import { IF_INSTALLED } from '../model/if-installed';
 import { redactError } from '../secrets/text/mask';
 import { BrownfieldError } from '../support/errors';
 import { listOf } from '../support/text';
@@ -33,6 +34,12 @@ export const commonProps = z.strictObject({
     .optional()
     .describe('Set to false to uninstall the addon, as if it were not declared. Default: true.'),
   onExisting: onExistingSchema.optional(),
+  ifInstalled: z
+    .enum(IF_INSTALLED)
+    .optional()
+    .describe(
+      'What to do if someone else already runs its software. Default: block, or reuse for an addon that has its own check.',
+    ),
   requires: z.array(z.string()).optional().describe('Capabilities that the cluster or another addon must provide.'),
   provides: z.array(z.string()).optional().describe('Capabilities that this addon provides to others.'),
   patches: z.array(patchSchema).optional().describe("Changes to the addon's objects."),

@@ -11,6 +11,11 @@ export interface CommonProps {
   readonly enabled?: boolean | undefined;
   /** What to do about an object that already exists, and that this platform does not manage. */
   readonly onExisting?: 'auto' | 'adopt' | 'reuse' | 'fail' | undefined;
+  /**
+   * What to do if someone else already runs its software.
+   * @default block, or reuse for an addon that has its own check
+   */
+  readonly ifInstalled?: 'block' | 'reuse' | 'install' | undefined;
   /** Capabilities that the cluster or another addon must provide. */
   readonly requires?: string[] | undefined;
   /** Capabilities that this addon provides to others. */

@@ -43,7 +43,8 @@ export function recogniserOf(definition: AddonDefinition, { image, provides = []
     // It may be async, to use `lookUp`. And "runs && provision" gives false.
     const detect: Recogniser['detect'] = async (context) =>
       checked((await Promise.resolve(definition.detect?.(context))) || undefined, 'detect');
-    return { signs, witness, detect };
+    return { signs, witness, detect, knowsProduct: true };
   }
-  return byImage ? { signs, witness, detect: ({ cluster }) => findBy(byImage, cluster) } : { signs, witness };
+  if (!byImage) return { signs, witness };
+  return { signs, witness, detect: ({ cluster }) => findBy(byImage, cluster), knowsProduct: true };
 }

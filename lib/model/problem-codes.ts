@@ -29,6 +29,8 @@ export const PROBLEM_CODES = {
     'traffic-moves': ['warning', "Someone's APIService, webhook or class will point somewhere else."],
     'singleton-held': ['error', 'Another installation holds something that a cluster can have only once.'],
     'second-default-class': ['either', 'There are, or would be, two default StorageClasses or IngressClasses.'],
+    'already-installed': ['error', "Someone else runs the addon's software, in a role that only one copy can have."],
+    'second-installation': ['warning', 'The same, and `ifInstalled: install` installs a second copy.'],
     'options-ignored': ['warning', 'The addon reuses an existing installation, so some options have no effect.'],
     'paused-installation': ['warning', 'An existing installation is scaled to zero, so a second one is installed.'],
     'addon-definition': ['warning', "An addon's definition has a mistake that does not keep it from running."],

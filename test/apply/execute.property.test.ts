@@ -11,6 +11,7 @@ import { ejecting } from '../../lib/commands/eject/plan';
 import { forgetting } from '../../lib/commands/forget/operations';
 import { planForget } from '../../lib/commands/forget/plan';
 import { identityOf } from '../../lib/constructs/platform-root';
+import { standingFor } from '../../lib/helm/chart/declared-release';
 import { planEjection } from '../../lib/helm/eject/plan';
 import { deleteHooksSecret } from '../../lib/helm/hooks/delete-hooks-secret';
 import { decodeRecord, encodeRecord } from '../../lib/helm/records/read';
@@ -224,7 +225,8 @@ describe('a release that was taken over', () => {
     const api = await expectSameFromCopy(prepare, async (one) => {
       const planned = await planAfresh(shop(), runOn(one));
       const offered = { objects: [{ object: deployment('web'), place: 'web.yaml' }], record: async () => ({}) };
-      const rendered = [{ addon: { definition: { name: 'helm' } }, outcome: planned.rendered[0].outcome, offered }];
+      const definition = standingFor(() => ({ name: 'shop', namespace: 'default', takeOver: true }));
+      const rendered = [{ addon: { definition }, outcome: planned.rendered[0].outcome, offered }];
       const { platform } = planned.plan;
       const ejection = await planEjection({
         platform,

@@ -1,6 +1,7 @@
-import { rmSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { REGISTRY_CHART, SHOP_CHART } from '../support/charts';
+import { installation } from '../support/installations';
 import { configMap, deployment, namespace, secret } from '../support/objects';
 import { ControlPlane } from './support/control-plane';
 import { succeed } from './support/exec';
@@ -89,6 +90,27 @@ describeReleased('838130b', (released) => {
     await project.run(...APPLY);
     expect(cluster.standIn.jobsStartedIn('shop')).toEqual(['migrate', 'seed', 'wipe']);
     expect(await cluster.get('deployment', 'web', '-n', 'shop')).toBeUndefined();
+  });
+
+  test("its snapshot shows someone else's installation, and what it lacks is unknown", async () => {
+    const roles = ['crd', 'webhook'] as const;
+    await cluster.create(...installation('theirs', { image: 'mirror.example.com/acme-signer:v1', roles }));
+    const entry = { use: 'manifests', name: 'signer', with: { paths: ['ours.json'] } };
+    const items = installation('ours', { image: 'quay.io/acme/signer:v2', roles });
+    const files = { 'ours.json': { apiVersion: 'v1', kind: 'List', items } };
+    const project = new Project(cluster, { name: 'signer', addons: [entry] }, files);
+    await released(project, 'inspect', '-f', 'brownfield.yaml', '-o', 'old.json');
+    const old = JSON.parse(readFileSync(join(project.folder, 'old.json'), 'utf8'));
+    const objects = old.objects.filter(({ kind }) => kind !== 'Deployment');
+    project.write({ 'partial.json': { ...old, objects, read: { ...old.read, 'Deployment.apps': ['ours'] } } });
+
+    const { problems } = await project.plan('--cluster', 'old.json');
+    expect(problems).toMatchObject([{ code: 'already-installed' }]);
+    expect(problems).toEqual((await project.plan()).problems);
+    expect((await project.plan('--cluster', 'partial.json')).codes).toEqual(['unknown']);
+    project.declare([{ ...entry, ifInstalled: 'reuse' }]);
+    expect((await project.plan('--cluster', 'old.json')).addon('signer').action).toBe('reuse');
+    expect((await project.plan('--cluster', 'partial.json')).codes).toEqual(['unknown']);
   });
 
   test('an upgraded chart that prints its revision and the date', async () => {

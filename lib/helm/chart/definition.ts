@@ -1,13 +1,15 @@
 import { HELM_RELEASE_NAME } from '../../cluster/owners/owner-marks';
 import type { ClusterFacts } from '../../constructs/contract';
 import { defineAddon } from '../../constructs/define-addon';
-import type { KubeObject } from '../../kubernetes/objects/object';
+import { type KubeObject, textAt } from '../../kubernetes/objects/object';
 import type { HelmRelease } from '../../model/snapshot';
+import type { Provision } from '../../plan/capabilities/provision';
 import { emptyInChart } from '../../sources/empty-files';
+import { warnOfNoRelease } from '../chart-addon/take-over';
 import { warnOfIgnoredDocuments } from '../values/file';
 import { requireValues } from '../values/lost-values';
 import type { HelmContext } from './context';
-import { standingFor } from './declared-release';
+import { type DeclaredRelease, standingFor } from './declared-release';
 import { type HelmOptions, options, releaseOf } from './options';
 import { requireWholeChart } from './private-files';
 import { declareRelease } from './release';
@@ -20,25 +22,26 @@ export const Helm = defineAddon({
   description:
     'Any Helm chart, rendered by Helm and planned like any other addon. Reuses a live release of that name, or takes it over.',
   options,
-  ...standingFor((given: HelmOptions) => ({
-    name: releaseOf(given),
-    namespace: given.namespace,
-    takeOver: given.takeOver,
-  })),
+  ...standingFor(releaseIn),
   instance: (given) => `${given.namespace}/${releaseOf(given)}`,
   outputs: {
-    releaseName: { description: "The release's name.", value: (context) => releaseOf(context.options) },
-    namespace: { description: "The release's namespace.", value: (context) => context.options.namespace },
+    releaseName: {
+      description: "The release's name.",
+      value(context, equivalent) {
+        if (!equivalent || equivalent.releaseOnRecord) return releaseOf(context.options);
+        const name = equivalent.evidence?.metadata.annotations?.[HELM_RELEASE_NAME];
+        return name ?? { missing: 'the installation that it reuses is no Helm release' };
+      },
+    },
+    namespace: {
+      description: "The release's namespace.",
+      value: (context, equivalent) => textAt(equivalent?.facts, 'namespace') ?? context.options.namespace,
+    },
   },
-  detect({ cluster, options: given }) {
-    const release = { name: releaseOf(given), namespace: given.namespace };
-    if (given.takeOver || !cluster.hasHelmRelease(release.name, release.namespace)) return undefined;
-    return {
-      provider: `The release ${release.namespace}/${release.name}`,
-      evidence: workloadOf(cluster, release),
-      facts: {},
-      releaseOnRecord: release,
-    };
+  recogniser: {
+    signs: [],
+    witness: () => undefined,
+    detect: ({ cluster, options: given }) => findRelease(cluster, releaseIn(given as HelmOptions)),
   },
   async render(given) {
     const context = given as HelmContext;
@@ -51,16 +54,33 @@ export const Helm = defineAddon({
     await declareRelease(context, await rendererFor(context));
     await warnOfIgnoredDocuments(context, valueFiles.map(resolve));
   },
-  reuse(context) {
+  reuse(context, found) {
+    warnOfNoRelease(context, releaseIn(context.options), found);
     const { version = '', values, valueFiles } = context.options;
     context.warnOfIgnoredOptions(
       Object.entries({ version, values, valueFiles }).flatMap(([name, value]) =>
         Object.keys(value).length > 0 ? name : [],
       ),
-      'Check them with "helm list" and "helm get values", and change them with whatever manages the release, or set "takeOver: true".',
+      found.releaseOnRecord &&
+        'Check them with "helm list" and "helm get values", and change them with whatever manages the release, or set "takeOver: true".',
     );
   },
 });
+
+function releaseIn(given: HelmOptions): DeclaredRelease {
+  return { name: releaseOf(given), namespace: given.namespace, takeOver: given.takeOver };
+}
+
+function findRelease(cluster: ClusterFacts, { name, namespace, takeOver }: DeclaredRelease): Provision | undefined {
+  if (takeOver || !cluster.hasHelmRelease(name, namespace)) return undefined;
+  const release = { name, namespace };
+  return {
+    provider: `The release ${namespace}/${name}`,
+    evidence: workloadOf(cluster, release),
+    facts: {},
+    releaseOnRecord: release,
+  };
+}
 
 /** Its marks tell who is behind the release, such as Flux or k3s. */
 function workloadOf(cluster: ClusterFacts, release: HelmRelease): KubeObject | undefined {

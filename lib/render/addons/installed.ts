@@ -1,6 +1,14 @@
 import type { ClusterFacts } from '../../constructs/contract';
 import { CRD, type KindId, NAMESPACE, parseKey } from '../../kubernetes/objects/identity';
-import { entriesByAddon, type Entry, type Inventory, isManaged, isSameAddon } from '../../model/inventory';
+import {
+  entriesByAddon,
+  type Entry,
+  hasInstance,
+  type Inventory,
+  isManaged,
+  isSameAddon,
+  mayBeOf,
+} from '../../model/inventory';
 import { lookUp } from '../../support/collections';
 import type { AddonUse } from './use';
 
@@ -21,12 +29,27 @@ export function isInstalledByUs(
     entries.filter(([, entry]) => isItsEntry(entry) && isManaged(entry)),
   );
   const isOurs = ({ kind, name, namespace }: { kind: KindId; name: string; namespace?: string }): boolean => {
-    if (kind === NAMESPACE || kind === CRD || kind.startsWith('PersistentVolume')) return false;
+    if (outlivesAddon(kind)) return false;
     const live = cluster.get(kind, name, namespace);
     return live !== undefined && cluster.isOurs(live);
   };
   // The addon's identifying object shows this even when the inventory is lost.
   return [...(use.witness ? [use.witness] : []), ...listed.map(([key]) => parseKey(key))].some(isOurs);
+}
+
+/** The same by the inventory alone, for an addon whose id may be shared, as that of `manifests` is. */
+export function hasInstalled(use: AddonUse, inventory: Inventory): boolean {
+  return Object.entries(inventory.objects).some(
+    ([key, entry]) =>
+      isSameAddon(entry, use) &&
+      (hasInstance(use.addonId) || mayBeOf(entry, use)) &&
+      isManaged(entry) &&
+      !outlivesAddon(parseKey(key).kind),
+  );
+}
+
+function outlivesAddon(kind: KindId): boolean {
+  return kind === NAMESPACE || kind === CRD || kind.startsWith('PersistentVolume');
 }
 
 function mayBeOfPart(part: AddonUse, includer: AddonUse, { shared }: Inventory): (entry: Entry) => boolean {

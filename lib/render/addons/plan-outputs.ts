@@ -1,8 +1,13 @@
 import type { IConstruct } from 'constructs';
+import { unlessUnknown } from '../../cluster/snapshot/cluster';
 import { Addon } from '../../constructs/addon';
-import { fillOutputs, latestValue, type OutputValues, recordOutputs } from '../../constructs/outputs';
+import type { AddonDefinition } from '../../constructs/contract';
+import { fillOutputs, latestValue, type OutputValue, type OutputValues, recordOutputs } from '../../constructs/outputs';
 import { addonsUnder } from '../../constructs/tree';
+import { textAt } from '../../kubernetes/objects/object';
 import { error, type Problem } from '../../model/problem';
+import type { Provision } from '../../plan/capabilities/provision';
+import type { Frame, Rendering } from './rendering';
 
 /** The addons' outputs in one plan. */
 export class PlanOutputs {
@@ -35,6 +40,26 @@ export class PlanOutputs {
       return 'unknown';
     });
   }
+}
+
+/** @param equivalent The installation that the addon reuses. */
+export async function readOutputs(
+  definition: AddonDefinition,
+  rendering: Rendering,
+  frame: Frame,
+  equivalent?: Provision,
+): Promise<OutputValues> {
+  const values: Record<string, OutputValue> = {};
+  for (const [name, output] of Object.entries(definition.outputs ?? {})) {
+    // What is unknown matters only if the output is used.
+    const value: unknown = await unlessUnknown(
+      () => rendering.run(frame, (context) => output.value(context, equivalent)),
+      ({ message }) => ({ missing: message }),
+    );
+    values[name] =
+      typeof value === 'string' ? value : { missing: textAt(value, 'missing') ?? 'the addon gave no value' };
+  }
+  return values;
 }
 
 export function withoutValues({ definition }: Addon, missing: string): OutputValues {

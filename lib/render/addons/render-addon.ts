@@ -5,26 +5,29 @@ import { placeOfAddon } from '../../constructs/addon-source';
 import { checkDefinition } from '../../constructs/check-definition';
 import type { AddonDefinition } from '../../constructs/contract';
 import { parseOptions } from '../../constructs/options';
-import type { OutputValue, OutputValues } from '../../constructs/outputs';
+import type { OutputValues } from '../../constructs/outputs';
 import { objectsUnder } from '../../constructs/tree';
-import { notAdoptedWarnings, type OfferedRelease, type RenderedHook } from '../../helm/releases';
+import type { OfferedRelease, RenderedHook } from '../../helm/releases';
 import { TakeOverRefused } from '../../helm/take-over';
 import { keyOf, type KindId } from '../../kubernetes/objects/identity';
-import { fieldsAt, filterEntries, type KubeObject, textAt } from '../../kubernetes/objects/object';
-import type { AddonOutcome, OnExisting } from '../../model/declaration';
+import { type Fields, fieldsAt, filterEntries, type KubeObject } from '../../kubernetes/objects/object';
+import type { OnExisting } from '../../model/declaration';
 import type { DesiredAddon } from '../../model/desired';
 import { entriesOf, type Inventory, isManaged } from '../../model/inventory';
-import { about, error, isError, warning } from '../../model/problem';
+import { about, error, isError, type Problem } from '../../model/problem';
 import { midSentence, type Provision } from '../../plan/capabilities/provision';
 import { unique } from '../../support/collections';
 import { BrownfieldError } from '../../support/errors';
+import { clashProblem, lookForEquivalent } from './equivalent';
 import { isInstalledByUs } from './installed';
 import { learnFrom, needsOfKnowledge } from './known-addons';
 import type { DescribedAddon } from './order';
 import { findPaused, secondCopyWarnings } from './paused';
-import { type PlanOutputs, withoutValues } from './plan-outputs';
+import { type PlanOutputs, readOutputs, withoutValues } from './plan-outputs';
 import { type Added, type Frame, Rendering, type RenderInputs } from './rendering';
+import { nothingInstalledWarning, portableWarnings, reuseWarnings } from './reuse-warnings';
 import { type AddonUse, type Capabilities, definitionWarnings, describeUse, needsOfUse, versionProblems } from './use';
+import { type Verdict, whyInstalled, whyNotInstalled } from './verdict';
 
 export interface RenderedAddon extends Omit<DesiredAddon, 'declarations'> {
   readonly addon: Addon;
@@ -44,30 +47,41 @@ export interface AddonInputs extends RenderInputs {
   readonly isTakenOver: (key: string) => boolean;
 }
 
-type Verdict = Pick<AddonOutcome, 'action' | 'reason' | 'isOnlyDeclared' | 'addonId' | 'isAddonReused' | 'owner'>;
-
 /** Far past any real addon. One that includes itself would otherwise never end. */
 const DEEPEST_INCLUDE = 32;
+/** That `takeOver` found no release may be why there is a clash. */
+const NO_RELEASE: readonly string[] = ['release-not-found', 'import-not-found'];
 const PART_REFUSES_OPTIONS = "Check the addon's own options; if they are right, report this to its authors.";
 
 /** One rendering of a declared addon. It and each addon that it includes is installed or reused by the same rules. */
 export class AddonRun {
   private readonly declared: DescribedAddon;
   private readonly setting: AddonInputs;
-  private readonly rendering: Rendering;
+  private rendering: Rendering;
   private readonly included: AddonUse[] = [];
   private readonly installed: AddonUse[] = [];
   private readonly reusedParts: string[] = [];
   private readonly equivalents: KubeObject[] = [];
   /** Those whose installation the user has told us to take over. */
   private readonly formerOwners = new Set<string>();
+  /** The objects of the parts that have looked for their product themselves. */
+  private readonly lookedFor = new Set<Added>();
+  private readonly providedBefore: ReadonlyMap<string, Fields>;
   private outputs?: OutputValues;
+  /** Someone else's installation, beside which the addon is installed. */
+  private rival?: Provision;
 
   constructor(declared: DescribedAddon, setting: AddonInputs) {
     this.declared = declared;
     this.setting = setting;
+    this.providedBefore = new Map(setting.provided);
+    this.rendering = this.newRendering();
+  }
+
+  private newRendering(): Rendering {
+    const { declared, setting } = this;
     const { name, addonId } = declared;
-    this.rendering = new Rendering(
+    return new Rendering(
       {
         name,
         addonId,
@@ -95,19 +109,19 @@ export class AddonRun {
 
   async render(): Promise<RenderedAddon> {
     const { addon, name, addonId, definition, witness } = this.declared;
-    const { added, expected, terraform, files, problems } = this.rendering;
-    const providedBefore = new Map(this.setting.provided);
     const place = placeOfAddon(addon);
     let verdict: Verdict;
     try {
       verdict = await this.installOrReuse(this.declared, 0, 0);
     } catch (cause) {
+      const { problems } = this.rendering;
       if (cause instanceof TakeOverRefused) problems.push(cause.problem);
       else if (Unknown.is(cause))
         problems.push(cause.asProblem((why) => `The addon ${name} cannot be planned, because ${why}.`));
       else throw asErrorOfAddon(name, definition, cause);
       verdict = { action: 'blocked', reason: Unknown.is(cause) ? cause.message : 'see the errors below', addonId };
     }
+    const { added, expected, terraform, files, problems } = this.rendering;
     if (verdict.action !== 'blocked' && problems.some(isError)) {
       verdict = {
         ...verdict,
@@ -139,7 +153,7 @@ export class AddonRun {
       },
       parts: Object.fromEntries(recorded.map((use) => [use.addonId, heldByOf(use)])),
       provided: Object.fromEntries(
-        [...this.setting.provided].filter(([one, facts]) => providedBefore.get(one) !== facts),
+        [...this.setting.provided].filter(([one, facts]) => this.providedBefore.get(one) !== facts),
       ),
       sources: this.rendering.sources,
       scopes: this.rendering.scopes,
@@ -176,7 +190,13 @@ export class AddonRun {
     const { facts } = setting.inspection;
     const isInstalled = use.detect !== undefined && isInstalledByUs(use, includer, setting.inventory, facts);
     const found = isInstalled ? undefined : await rendering.releases.unlessEmpty(await this.detect(use, frame));
-    if (found && !this.takesOver(found)) return this.reuse(use, frame, found);
+    const policy = includer ? undefined : this.declared.addon.common.ifInstalled;
+    if (!setting.consumer.knowsCluster) rendering.problems.push(...portableWarnings(use, policy));
+    const isAdopted = found !== undefined && this.takesOver(found);
+    // A release of its own name leaves no room for a second one.
+    const isReusable = (policy ?? 'reuse') === 'reuse' || found?.releaseOnRecord !== undefined;
+    if (found && !isAdopted && isReusable) return this.reuse(use, frame, found);
+    const earlierProblems = [...rendering.problems];
 
     this.installed.push(use);
     // A part with no `detect` has no record of its own. It is there if its includer is.
@@ -187,15 +207,68 @@ export class AddonRun {
     rendering.problems.push(...versionProblems(use, facts.version, isRunning));
     const [addedBefore, reusedBefore] = [rendering.added.length, this.reusedParts.length];
     await rendering.run(frame, (context) => definition.render(context));
+    const isTakeOver = isAdopted || rendering.releases.isTakingOver;
+    if (includer && use.knowsProduct) for (const one of rendering.added.slice(addedBefore)) this.lookedFor.add(one);
+    if (!includer && !isTakeOver && (found || !use.knowsProduct)) {
+      const verdict = await this.yieldToEquivalent(frame, found, earlierProblems);
+      if (verdict) return verdict;
+    }
     // If a part was reused or a release taken over, that may be the paused installation itself.
     const isFresh =
       !isInstalled && !found && !rendering.releases.isTakingOver && this.reusedParts.length === reusedBefore;
     if (isFresh && use.detect) await this.warnIfPaused(use, frame, rendering.added.slice(addedBefore));
     for (const capability of provides) if (!setting.provided.has(capability)) setting.provided.set(capability, {});
-    if (!includer) await this.readOutputs(frame);
-    const isTakeOver = found !== undefined || rendering.releases.isTakingOver;
-    const why = whyInstalled(use, isInstalled, isTakeOver);
+    if (!includer) this.outputs = await readOutputs(definition, rendering, frame);
+    const why = whyInstalled(use, isInstalled, isTakeOver, found ?? this.rival);
     return { action: 'install', reason: why ?? 'declared', isOnlyDeclared: why === undefined, addonId };
+  }
+
+  /** Goes by what the declared addon has rendered. Undefined if that is to be installed. */
+  private async yieldToEquivalent(
+    frame: Frame,
+    known: Provision | undefined,
+    earlierProblems: readonly Problem[],
+  ): Promise<Verdict | undefined> {
+    const { declared: use, setting, rendering } = this;
+    const { inspection } = setting;
+    const { ifInstalled: policy = 'block', patches: given = [] } = use.addon.common;
+    const patches = setting.outputs.fill(given, `Addon ${use.name}`);
+    const added = rendering.added.filter((one) => !this.lookedFor.has(one));
+    const product = rendering.sources.find((source) => source.type === 'chart')?.name ?? use.name;
+    const question = { use, policy, product, added, patches, known };
+    const { found, paused, isInstalled } = await lookForEquivalent(question, inspection, setting.inventory);
+    if (paused) rendering.problems.push(...secondCopyWarnings(use.name, paused, added));
+    if (!found || this.takesOver(found.provision)) return undefined;
+    const { provision } = found;
+    if (found.action === 'warn' || isInstalled) {
+      this.rival = provision;
+      rendering.problems.push(clashProblem(use, found, isInstalled, inspection));
+      return undefined;
+    }
+
+    this.startOver(provision, earlierProblems);
+    const { problems } = this.rendering;
+    if (found.action === 'block') {
+      problems.push(...rendering.problems.filter(({ code }) => NO_RELEASE.includes(code)));
+      problems.push(clashProblem(use, found, false, inspection));
+      return { action: 'blocked', addonId: use.addonId, ...whyNotInstalled(provision, inspection.facts) };
+    }
+    const verdict = await this.reuse(use, frame, provision);
+    const isSaid = problems.some(({ code }) => code === 'options-ignored');
+    if (verdict.action === 'reuse' && found.held.length > 0 && !isSaid)
+      problems.push(nothingInstalledWarning(use, provision));
+    return verdict;
+  }
+
+  /** Drops all that was rendered. The equivalent stands in for the addon and its parts. */
+  private startOver({ facts }: Provision, problems: readonly Problem[]): void {
+    const { provided } = this.setting;
+    provided.clear();
+    for (const [capability, before] of this.providedBefore) provided.set(capability, before);
+    for (const capability of this.capabilities().provides) provided.set(capability, facts);
+    for (const list of [this.installed, this.reusedParts, this.equivalents]) list.length = 0;
+    this.rendering = this.newRendering();
+    this.rendering.problems.push(...problems);
   }
 
   /** Someone who may not read the whole cluster has it read one namespace at a time, as questions name them. */
@@ -249,25 +322,11 @@ export class AddonRun {
     return true;
   }
 
-  private async readOutputs(frame: Frame, equivalent?: Provision): Promise<void> {
-    const values: Record<string, OutputValue> = {};
-    for (const [name, output] of Object.entries(this.declared.definition.outputs ?? {})) {
-      // What is unknown matters only if the output is used.
-      const value: unknown = await unlessUnknown(
-        () => this.rendering.run(frame, (context) => output.value(context, equivalent)),
-        ({ message }) => ({ missing: message }),
-      );
-      values[name] =
-        typeof value === 'string' ? value : { missing: textAt(value, 'missing') ?? 'the addon gave no value' };
-    }
-    this.outputs = values;
-  }
-
   private async reuse(use: AddonUse, frame: Frame, found: Provision): Promise<Verdict> {
     const { definition, name, addonId, provides } = use;
     const { rendering, setting } = this;
     const owner = found.evidence && setting.inspection.facts.ownerOf(found.evidence);
-    const reason = `${found.provider} is already installed${owner ? `, managed by ${owner.name}` : ''}`;
+    const { reason } = whyNotInstalled(found, setting.inspection.facts);
     const onExisting = this.declared.addon.common.onExisting ?? setting.onExisting;
     if (onExisting === 'fail') {
       rendering.problems.push(
@@ -280,35 +339,10 @@ export class AddonRun {
       return { action: 'blocked', reason, addonId, owner: owner?.name };
     }
     if (found.evidence) this.equivalents.push(found.evidence);
-    if (found.doubt) {
-      rendering.problems.push(
-        warning(
-          'uncertain-equivalent',
-          `The addon ${name} reuses ${midSentence(found.provider)}, but ${found.doubt}.`,
-          'Check that it works. If it does not, repair it. Or remove its workloads, but not its CRDs and claims, and plan again.',
-        ),
-      );
-    }
-    if (onExisting === 'adopt') rendering.problems.push(...notAdoptedWarnings(name, definition.name, owner));
-    if (owner?.tool === 'platform') {
-      const message = `The addon ${name} reuses the installation of ${owner.name}, which can change it at any time.`;
-      rendering.problems.push(
-        warning(
-          'other-platform',
-          message,
-          'If that is this platform under an earlier name, change the name back: it is permanent.',
-        ),
-      );
-    }
+    rendering.problems.push(...reuseWarnings(use, found, owner, onExisting));
     for (const capability of provides) setting.provided.set(capability, found.facts);
     await rendering.run({ ...frame, provider: found.provider }, (context) => definition.reuse?.(context, found));
-    if (use === this.declared) await this.readOutputs(frame, found);
+    if (use === this.declared) this.outputs = await readOutputs(definition, rendering, frame, found);
     return { action: 'reuse', reason, addonId, isAddonReused: true, owner: owner?.name };
   }
-}
-
-function whyInstalled(use: AddonUse, isInstalled: boolean, isTakeOver: boolean): string | undefined {
-  if (isTakeOver) return 'it takes over the existing installation';
-  if (isInstalled) return 'this platform already manages it';
-  return use.detect ? 'no working installation was found in the cluster' : undefined;
 }

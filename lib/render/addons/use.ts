@@ -26,6 +26,7 @@ export interface AddonUse extends Capabilities {
   readonly reads: readonly KindId[];
   readonly kubernetes: { readonly min?: string; readonly max?: string };
   readonly detect?: Recogniser['detect'];
+  readonly knowsProduct?: boolean;
   readonly witness?: Witness;
 }
 
@@ -44,7 +45,7 @@ export function describeUse(
     kubernetes: valueOf(definition.kubernetes) ?? {},
   };
   checkResults(definition, results);
-  const { detect, witness } = recogniserOf(definition);
+  const { detect, knowsProduct, witness } = recogniserOf(definition);
   return {
     name,
     definition,
@@ -53,6 +54,7 @@ export function describeUse(
     addonId: definition.instance ? `${definition.name}:${definition.instance(options)}` : definition.name,
     ...results,
     detect,
+    knowsProduct,
     witness: witness(options),
   };
 }
