@@ -7,10 +7,16 @@ import { format, resolveConfig } from 'prettier';
 const jiti = createJiti(import.meta.url, { fsCache: false });
 const { configJsonSchema } = await jiti.import('../lib/config/json-schema.ts');
 const { typings } = await jiti.import('./typings.ts');
+const { helmDifferencesPage } = await jiti.import('./helm-differences-page.ts');
 const { problemsPage } = await jiti.import('./problems-page.ts');
 const { referencePages } = await jiti.import('./reference-pages.ts');
 
-const sources = { ...(await typings()), ...(await referencePages()), 'docs/reference/problems.md': problemsPage() };
+const sources = {
+  ...(await typings()),
+  ...(await referencePages()),
+  'docs/reference/problems.md': problemsPage(),
+  'docs/reference/helm-differences.md': helmDifferencesPage(),
+};
 const files = {};
 for (const [filepath, source] of Object.entries(sources))
   files[filepath] = await format(source, { ...(await resolveConfig(filepath)), filepath });

@@ -25,6 +25,8 @@ export interface ControlPlaneOptions {
   oldest?: boolean;
   /** All that a real kubelet needs. Its pods are not on loopback, so register no webhook or APIService that they serve. */
   forKubelet?: boolean;
+  /** For kube-apiserver. They win over the usual ones. */
+  serverFlags?: string[];
 }
 
 const USERS = ['admin', 'tester', 'viewer', 'kubelet'];
@@ -245,7 +247,7 @@ export class ControlPlane {
     this.children.push(spawn(program, args, { cwd: this.folder, stdio: ['ignore', log, log] }));
   }
 
-  private async boot({ oldest, forKubelet }: ControlPlaneOptions, controllers: string[]) {
+  private async boot({ oldest, forKubelet, serverFlags = [] }: ControlPlaneOptions, controllers: string[]) {
     const program = (name: string) => (oldest ? join(process.env.BROWNFIELD_OLDEST_BIN!, name) : name);
     const [api] = await freePorts(1);
     this.server = `https://127.0.0.1:${api}`;
@@ -304,6 +306,7 @@ export class ControlPlane {
       ],
       ...['--service-account-key-file=sa.key', '--service-account-signing-key-file=sa.key'],
       ...['--client-ca-file=client.crt', '--audit-log-path=audit.log', '--audit-policy-file=audit.json'],
+      ...serverFlags,
     ]);
     await eventually(async () => {
       await this.expectServed('/readyz');

@@ -90,7 +90,9 @@ export class StandIn {
   }
 
   private async runPod({ metadata, spec, status }: any, path: string) {
-    if (metadata.deletionTimestamp) return void (await this.cluster.call('DELETE', path, { gracePeriodSeconds: 0 }));
+    // By now another pod may have its name.
+    const removal = { gracePeriodSeconds: 0, preconditions: { uid: metadata.uid } };
+    if (metadata.deletionTimestamp) return void (await this.cluster.call('DELETE', path, removal));
     if (status.phase !== 'Pending' || hasBrokenImage(spec)) return;
     const outcome =
       spec.restartPolicy === 'Always'
