@@ -348,6 +348,12 @@ export interface HelmProps extends CommonProps {
    * @default []
    */
   readonly valueFiles?: string[] | undefined;
+  /** Keys, such as image.tag, whose numbers the chart gets as integers, as from Helm's --set. Others are floats. */
+  readonly integers?: string[] | undefined;
+  /** Among valueFiles, secret-defaults.yaml only fills the blanks that import left in the chart that it rebuilt. */
+  readonly chartDefaultsWin?: boolean | undefined;
+  /** YAML files of objects that belong to the release, beside the chart's. They are no templates. */
+  readonly extraManifests?: string[] | undefined;
   /** The chart's files that Git does not have. One that is missing or blank is an error. */
   readonly privateFiles?: string[] | undefined;
   /** Keys, such as db.password, that values or valueFiles must supply. One without a value is an error. */

@@ -61,6 +61,10 @@ export interface CommonProps {
         readonly revision?: number | undefined;
         /** The UID of that revision's record. */
         readonly record?: string | undefined;
+        /** The values that import wrote otherwise than Helm's record has them. */
+        readonly corrected?: string[] | undefined;
+        /** A digest of each patch and extra manifest that import added. */
+        readonly added?: string[] | undefined;
         /** The highest among a namespace's objects. */
         readonly resourceVersion?: string | undefined;
       }

@@ -38,7 +38,11 @@ test.each(['helm', 'take-over'])('a kept object that %s dropped comes back with 
 
 test('Helm can take back a CRD and a namespace that the chart dropped before an eject', async () => {
   const optional = (object: object) => `{{- if .Values.more }}\n${JSON.stringify(object, undefined, 1)}\n{{- end }}`;
-  const files = { ...CHART, 'chart/templates/crd.yaml': optional(widgetCrd()), 'chart/templates/room.yaml': optional(namespaceNamed('room')) };
+  const files = {
+    ...CHART,
+    'chart/templates/crd.yaml': optional(widgetCrd()),
+    'chart/templates/room.yaml': optional(namespaceNamed('room')),
+  };
   const project = await helmProject(cluster, 3, { name: 'dropped', addons: [] }, files);
   for (const more of [true, false]) {
     project.declare([{ use: 'helm', name: 'app', with: { chart: './chart', namespace: 'dropped', values: { more } } }]);

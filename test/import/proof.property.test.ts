@@ -35,7 +35,10 @@ test('the patches for a pair of objects turn one into the other, in the order of
       ports: named(fc.record({ name: word, containerPort: fc.integer({ min: 80, max: 83 }) })).filter(
         (ports) => new Set(ports.map(({ containerPort }) => containerPort)).size === ports.length,
       ),
-      volumeMounts: fc.uniqueArray(fc.record({ name: word, mountPath: word }), { selector: ({ mountPath }) => mountPath, minLength: 1 }),
+      volumeMounts: fc.uniqueArray(fc.record({ name: word, mountPath: word }), {
+        selector: ({ mountPath }) => mountPath,
+        minLength: 1,
+      }),
     },
     { requiredKeys: ['name'] },
   );

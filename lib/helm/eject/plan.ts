@@ -4,12 +4,7 @@ import { type Cluster, clusterOf } from '../../cluster/snapshot/cluster';
 import type { Inspector } from '../../cluster/snapshot/inspector';
 import { scoper } from '../../cluster/snapshot/scope';
 import { healthOf } from '../../kubernetes/health';
-import {
-  describeKey,
-  keyOf,
-  type ObjectKey,
-  parseKey,
-} from '../../kubernetes/objects/identity';
+import { describeKey, keyOf, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
 import { type Fields, type KubeObject, omit, textAt } from '../../kubernetes/objects/object';
 import { toYaml } from '../../kubernetes/yaml/write';
 import type { AddonOutcome } from '../../model/declaration';

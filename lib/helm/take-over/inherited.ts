@@ -1,7 +1,14 @@
 import type { InheritedRelease } from '../../constructs/contract';
 import { formatPath, isWithin } from '../../kubernetes/objects/field-path';
 import { normalize } from '../../kubernetes/objects/normalize';
-import { at, type FieldPath, fieldsAt, type KubeObject, mapStrings, withValueAt } from '../../kubernetes/objects/object';
+import {
+  at,
+  type FieldPath,
+  fieldsAt,
+  type KubeObject,
+  mapStrings,
+  withValueAt,
+} from '../../kubernetes/objects/object';
 import { withEncodedData } from '../../kubernetes/objects/secret';
 import { keyAt } from '../../secrets/inputs/value-keys';
 import { listOf } from '../../support/text';

@@ -166,7 +166,12 @@ async function importAgain(
     chart,
     project,
   );
-  const proven = withProof({ ...project.withPatchesAsTyped(entry), with: update.options, importedFrom }, proof, folder, entry.importedFrom ?? {});
+  const proven = withProof(
+    { ...project.withPatchesAsTyped(entry), with: update.options, importedFrom },
+    proof,
+    folder,
+    entry.importedFrom ?? {},
+  );
   const change = {
     written: [...update.written, ...proven.written],
     removed: [...update.removed, ...proven.removed],

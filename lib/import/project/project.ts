@@ -2,7 +2,17 @@ import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ConfigFile } from '../../config/file';
 import { config, SEE_THE_MANUAL } from '../../config/schema';
-import { at, type Fields, fieldsAt, isFields, isList, listAt, mapValues, sameJson, textAt } from '../../kubernetes/objects/object';
+import {
+  at,
+  type Fields,
+  fieldsAt,
+  isFields,
+  isList,
+  listAt,
+  mapValues,
+  sameJson,
+  textAt,
+} from '../../kubernetes/objects/object';
 import { asText } from '../../kubernetes/views/tolerant';
 import { toYaml } from '../../kubernetes/yaml/write';
 import { type ImportedFrom, isAnotherCluster } from '../../model/declaration';
