@@ -233,7 +233,7 @@ describe('a built-in addon', () => {
   test('reuses unless it is told otherwise', async () => {
     expect((await traefik('traefik', {})).addon('one')?.action).toBe('reuse');
     expect((await traefik('traefik', { ifInstalled: 'block' })).problems).toMatchObject([
-      { code: 'already-installed', message: expect.stringContaining('(Deployment traefik)') },
+      { code: 'already-installed', message: expect.stringContaining('(Deployment their-traefik)') },
     ]);
     expect((await traefik('edge', { ifInstalled: 'block' })).addon('one')?.action).toBe('install');
     expect((await traefik('traefik', { ifInstalled: 'install' })).codes).toContain('second-installation');
