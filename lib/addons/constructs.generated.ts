@@ -312,7 +312,7 @@ export class GatewayApi extends Addon {
 
 /** The options of `Helm`. */
 export interface HelmProps extends CommonProps {
-  /** A local folder or archive, a name in repo, an oci:// reference, or an archive's url and sha256. */
+  /** A local folder or archive, a name in repo, an oci:// reference with or without @sha256:DIGEST, or an archive's url and sha256. */
   readonly chart:
     | string
     | {

@@ -27,6 +27,8 @@ export interface RunSettings extends DeletionOptions {
    */
   readonly outdir?: string;
   readonly terraform?: TerraformSettings;
+  /** Write also to objects that Flux or Argo CD seems to deliver. */
+  readonly evenIfDelivered?: boolean;
   /** Apply these addons alone. */
   readonly addons?: readonly string[];
   /**

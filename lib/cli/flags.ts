@@ -68,22 +68,26 @@ function codes(text: string, earlier: readonly string[] = []): string[] {
 export const failOnOption = (): Option =>
   new Option('--fail-on <code...>', 'count a warning with one of these codes as an error').argParser(codes);
 
-export const onlyOption = (): Option =>
-  new Option('--only <clusters>', 'in a fleet: these clusters, separated by commas').argParser(
-    (names, earlier: string[] | undefined) => [...(earlier ?? []), ...names.split(',')],
-  );
+export const onlyOption = (description: string = 'in a fleet: these clusters, separated by commas'): Option =>
+  new Option('--only <clusters>', description).argParser((names, earlier: string[] | undefined) => [
+    ...(earlier ?? []),
+    ...names.split(','),
+  ]);
 
 export const fleetOptions = (): Option[] => [
   onlyOption(),
   new Option('--concurrency <count>', 'in a fleet: how many clusters at once (default: 8)').argParser(count),
 ];
 
-export const sourceOptions = (): Option[] => [
+export const snapshotOption = (): Option =>
   new Option('--cluster <snapshot>', 'use a snapshot from "inspect" instead of the live cluster').conflicts([
     'assumeEmpty',
     'context',
     'kubeconfig',
-  ]),
+  ]);
+
+export const sourceOptions = (): Option[] => [
+  snapshotOption(),
   new Option('--assume-empty', 'assume that the cluster is new and empty').conflicts(['context', 'kubeconfig']),
   new Option('--distribution <name>', 'with --assume-empty: the distribution it will be, such as eks'),
   new Option('--kubernetes-version <version>', 'with --assume-empty: the version it will have'),
@@ -96,6 +100,7 @@ export const deployingOptions = (): Option[] => [
   verboseOption(),
   onlyOption(),
   inUseOption(),
+  new Option('--even-if-delivered', 'write even to objects that Flux or Argo CD seems to deliver'),
   new Option('-y, --yes', 'do not ask'),
   new Option('--no-wait', 'do not wait for rollouts or deletions'),
   new Option('--no-history', 'store no revision, so that this run cannot be undone'),

@@ -14,9 +14,11 @@ export interface WritingFlags extends FleetRequest, ConnectionFlags, DeletionOpt
   readonly timeout?: number;
   readonly history?: boolean;
   readonly verbose?: boolean;
+  readonly evenIfDelivered?: boolean;
 }
 
 export function settingsOf(flags: WritingFlags): RunSettings {
   const { target, output: outdir, addon: addons, wait, timeout: timeoutSeconds, evenIfInUse, allowMassDelete } = flags;
-  return { target, outdir, addons, wait, timeoutSeconds, evenIfInUse, allowMassDelete, history: flags.history };
+  const { history, evenIfDelivered } = flags;
+  return { target, outdir, addons, wait, timeoutSeconds, evenIfInUse, allowMassDelete, history, evenIfDelivered };
 }

@@ -2,7 +2,7 @@ import type { RunContext } from '../apply/context';
 import type { RunSettings } from '../apply/run';
 import { loadFleet } from '../config/load';
 import type { PlatformRoot } from '../constructs/platform-root';
-import { chooseDestination, type FleetRequest } from './fleet';
+import { chooseClusters, chooseDestination, fittedTo, type FleetRequest } from './fleet';
 
 /** What a command that writes is called with. */
 export interface Destination<Proposal> {
@@ -19,4 +19,16 @@ export async function loadDestination<Proposal>(
 ): Promise<Destination<Proposal>> {
   const { cluster, ...fitted } = chooseDestination(await loadFleet(request.file), request, settings, context);
   return { platform: cluster.platform, ...fitted };
+}
+
+/** The same for each chosen cluster, in the config's order. */
+export async function loadDestinations<Proposal>(
+  request: FleetRequest,
+  settings: RunSettings,
+  context: RunContext<Proposal>,
+): Promise<Destination<Proposal>[]> {
+  return chooseClusters(await loadFleet(request.file), request, context).map((member) => {
+    const { cluster, ...fitted } = fittedTo(member, settings, context);
+    return { platform: cluster.platform, ...fitted };
+  });
 }

@@ -62,7 +62,7 @@ export function forEachCluster<Cluster extends ConfiguredCluster, Result>(
 }
 
 /** Refuses a choice or a connection that would have no effect on these clusters. */
-function chooseClusters<Cluster extends ConfiguredCluster>(
+export function chooseClusters<Cluster extends ConfiguredCluster>(
   clusters: readonly Cluster[],
   { only }: FleetRequest,
   { connection }: RunContext,
@@ -94,19 +94,30 @@ export function chooseDestination<Cluster extends ConfiguredCluster, Proposal>(
   request: FleetRequest,
   settings: RunSettings,
   context: RunContext<Proposal>,
-): { cluster: Cluster; settings: RunSettings; context: RunContext<Proposal> } {
+): Fitted<Cluster, Proposal> {
   const [cluster, ...others] = chooseClusters(clusters, request, context);
-  if (!cluster || others.length > 0 || (cluster.entry && !request.only)) {
-    throw new BrownfieldError(
-      'This command changes one cluster at a time.',
-      'Name it with --only. For a whole fleet, synthesize for Flux or Argo CD.',
-    );
-  }
+  if (!cluster || others.length > 0 || (cluster.entry && !request.only))
+    throw new BrownfieldError('This command is for one cluster at a time.', 'Name it with --only.');
+  return fittedTo(cluster, settings, context);
+}
+
+interface Fitted<Cluster, Proposal> {
+  readonly cluster: Cluster;
+  readonly settings: RunSettings;
+  readonly context: RunContext<Proposal>;
+}
+
+/** For a cluster that is to be changed. */
+export function fittedTo<Cluster extends ConfiguredCluster, Proposal>(
+  cluster: Cluster,
+  settings: RunSettings,
+  context: RunContext<Proposal>,
+): Fitted<Cluster, Proposal> {
   const { entry, snapshot, terraform } = cluster;
   if (entry && snapshot !== undefined)
     throw new BrownfieldError(
       `The fleet gives ${entry.name} a snapshot, not a cluster to reach.`,
-      'Give it a "context".',
+      'Give it a "context", or leave it out with --only.',
     );
   const outdir = pathFor(cluster, settings.outdir ?? DEFAULT_OUTPUT[settings.target ?? 'yaml']);
   return { cluster, settings: { ...settings, outdir, terraform }, context: reaching(cluster, context) };

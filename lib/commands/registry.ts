@@ -10,6 +10,7 @@ import { historyUsage } from './history/usage';
 import { importUsage } from './import/usage';
 import { initUsage } from './init/usage';
 import { inspectUsage } from './inspect/usage';
+import { outdatedUsage } from './outdated/usage';
 import { planUsage } from './plan/usage';
 import { restoreUsage } from './restore/usage';
 import { rollbackUsage } from './rollback/usage';
@@ -35,5 +36,6 @@ export const COMMANDS: readonly Usage[] = [
   ejectUsage,
   adoptUsage,
   doctorUsage,
+  outdatedUsage,
   vendorUsage,
 ];

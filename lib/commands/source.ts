@@ -26,26 +26,25 @@ export function sourceOf(cluster: ConfiguredCluster, request: SourceRequest, con
   if (cluster.snapshot !== undefined && request.cluster !== undefined)
     context.progress(`Using the fleet's snapshot ${cluster.snapshot}, and not one from ${request.cluster}`);
   const file = cluster.snapshot ?? given;
-  const snapshot = assumedCluster(request) ?? (file === undefined ? undefined : readSnapshot(file));
+  const snapshot = assumedIfAsked(request) ?? (file === undefined ? undefined : readSnapshot(file));
   if (snapshot) return { cluster: snapshot };
   const offlineFlags = `--cluster ${cluster.entry ? 'FOLDER' : 'FILE'} or --assume-empty`;
   return { ...connectOptions(reaching(cluster, context)), offlineFlags };
 }
 
-function assumedCluster({
-  assumeEmpty,
-  distribution,
-  kubernetesVersion: version,
-}: SourceRequest): Snapshot | undefined {
-  if (!assumeEmpty && (distribution ?? version) !== undefined) {
-    throw new BrownfieldError(
-      '--distribution and --kubernetes-version describe a cluster that does not exist yet.',
-      'Add --assume-empty, or leave them out.',
-    );
-  }
+function assumedIfAsked(request: SourceRequest): Snapshot | undefined {
+  if (request.assumeEmpty) return assumedCluster(request);
+  if ((request.distribution ?? request.kubernetesVersion) === undefined) return undefined;
+  throw new BrownfieldError(
+    '--distribution and --kubernetes-version describe a cluster that does not exist yet.',
+    'Add --assume-empty, or leave them out.',
+  );
+}
+
+export function assumedCluster({ distribution, kubernetesVersion: version }: SourceRequest): Snapshot {
   if (distribution !== undefined && !DISTRIBUTIONS.some((known) => known === distribution))
     throw new BrownfieldError(`--distribution cannot be "${distribution}".`, suggest(distribution, DISTRIBUTIONS));
   if (version !== undefined && !parseVersion(version))
     throw new BrownfieldError(`--kubernetes-version cannot be "${version}".`, 'Give a version such as 1.33.');
-  return assumeEmpty ? emptyCluster({ distribution, version }) : undefined;
+  return emptyCluster({ distribution, version });
 }

@@ -2,6 +2,7 @@ import type { OptionFault } from '../constructs/options';
 import { at, type FieldPath, forEachChild } from '../kubernetes/objects/object';
 import { booleanToHelm } from '../kubernetes/yaml/scalars';
 import { isInput } from './inputs';
+import { isVariableUse } from './variables';
 
 /**
  * The bare words among a chart's values that are text in a config, and true or false in a values file.
@@ -14,7 +15,7 @@ export function ambiguousIn(values: unknown, asHelmReads: () => unknown, path: F
     const message = `${word} is ambiguous: here it is text, and in a values file it is ${meaning}. Write ${meaning}, or "${word}" in quotes.`;
     return [{ path, message }];
   }
-  if (isInput(values)) return [];
+  if (isInput(values) || isVariableUse(values)) return [];
   const faults: OptionFault[] = [];
   forEachChild(values, (child, key) => {
     const below = [...path, key];

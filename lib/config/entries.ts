@@ -8,12 +8,23 @@ import { OptionsError } from '../constructs/options';
 import type { PlatformRoot } from '../constructs/platform-root';
 import { addSecretInputs } from '../constructs/platform-secrets';
 import { standsForRelease } from '../helm/chart/declared-release';
-import { at, type FieldPath, type Fields, fieldsAt, isFields, omit } from '../kubernetes/objects/object';
-import { missingInputsIn } from '../secrets/inputs/stand-ins';
+import {
+  at,
+  type FieldPath,
+  type Fields,
+  fieldsAt,
+  filterEntries,
+  isFields,
+  omit,
+  pick,
+  textAt,
+} from '../kubernetes/objects/object';
+import { missingInputsIn, refuseMissingInputs } from '../secrets/inputs/stand-ins';
 import { BrownfieldError, throwTogether } from '../support/errors';
 import { findAddon } from './addons';
 import type { ConfigFile } from './file';
 import type { AddonEntry, Override } from './schema';
+import type { Environment } from './variables';
 
 /** Something in a config, and where it stands. */
 export interface Placed<Value> {
@@ -38,14 +49,21 @@ export async function addEntries(
   platform: PlatformRoot,
   entries: readonly Placed<AddonEntry>[],
   overridesOf: OverridesOf,
+  environment: Environment,
 ): Promise<void> {
   const errors: unknown[] = [];
   for (const entry of entries)
-    await addEntry(platform, entry, overridesOf).catch((error: unknown) => errors.push(error));
+    errors.push(...(await addEntry(platform, entry, overridesOf, environment).catch((error: unknown) => [error])));
   throwTogether(errors);
 }
 
-async function addEntry(platform: PlatformRoot, entry: Placed<AddonEntry>, overridesOf: OverridesOf): Promise<void> {
+/** @returns The variables that it needs, and that are not set. */
+async function addEntry(
+  platform: PlatformRoot,
+  entry: Placed<AddonEntry>,
+  overridesOf: OverridesOf,
+  environment: Environment,
+): Promise<BrownfieldError[]> {
   const directory = dirname(entry.file.path);
   let layers: readonly Placed<Override>[] = [entry];
   let isChart: boolean;
@@ -56,7 +74,11 @@ async function addEntry(platform: PlatformRoot, entry: Placed<AddonEntry>, overr
     if (platform.node.tryFindChild(id))
       throw new BrownfieldError(`there is already an addon named ${id}.`, 'Give this one a "name" of its own.');
 
-    layers = [entry, ...overridesOf(id)];
+    const filled = [entry, ...overridesOf(id)].map((layer) => ({
+      ...layer,
+      ...layer.file.filledFor(layer.path, environment),
+    }));
+    layers = filled.map((layer) => ({ ...layer, value: layer.value as Override }));
     const { with: options, ...common } = layers.reduce<Fields>(
       (merged, { value }) => overlay(merged, omit(value, ['use', 'name'])),
       {},
@@ -70,30 +92,79 @@ async function addEntry(platform: PlatformRoot, entry: Placed<AddonEntry>, overr
       );
     }
     const props = { ...fieldsAt(options), ...common };
-    if (common.enabled !== false) {
-      needInputsIn(platform, props);
+    const isEnabled = common.enabled !== false;
+    const missing = missingInputsIn([options, common]);
+    const unknown = filled.flatMap((one) => one.unknownVariables.filter((error) => missing.includes(error)));
+    if (isEnabled && unknown.length > 0) return unknown;
+    if (isEnabled) {
       const values = layers.map(({ value }) => value);
-      for (const [index, { file, path }] of layers.entries())
-        addSecretInputs(platform, file.inputsUnder(path, values.slice(index + 1)));
+      for (const [index, { file, path, inputs }] of filled.entries())
+        addSecretInputs(platform, [...file.inputsUnder(path, values.slice(index + 1)), ...inputs]);
     }
-    const addon =
-      missingInputsIn(props).length > 0
-        ? new Addon(platform, id, inNameOnly(definition), { enabled: common.enabled })
-        : new Addon(platform, id, definition, props, directory);
+    const addon = addonOf(platform, id, definition, props, directory);
+    if (isEnabled) needInputsIn(addon, props);
+    origins.set(addon, { layers, environment });
     setPlaceOfAddon(addon, entry.file.placeOfItem(entry.path));
     if (!entry.file.allowsSecretInputs) withholdSopsKeys(addon, entry.file.path);
   } catch (cause) {
     if (!OptionsError.isOptionsError(cause)) throw entry.file.placed(entry.path, cause);
-    const culprit =
-      layers.findLast(({ value }) => at(value.with, ...(cause.faults[0]?.path ?? [])) !== undefined) ?? entry;
-    throw culprit.file.placed([...culprit.path, 'with'], cause);
+    const faulty = cause.faults[0]?.path ?? [];
+    const isOption = layers.some(({ value }) => at(value.with, ...faulty.slice(0, 1)) !== undefined);
+    const parent = isOption || !(String(faulty[0]) in commonProps.shape) ? ['with'] : [];
+    const culprit = layers.findLast(({ value }) => at(value, ...parent, ...faulty) !== undefined) ?? entry;
+    throw culprit.file.placed([...culprit.path, ...parent], cause);
   }
   if (isChart) for (const { file, path } of layers) file.refuseAmbiguous([...path, 'with', 'values']);
+  return [];
 }
 
-/** For an entry whose options cannot be checked. It is disabled, or the platform refuses to be planned. */
-function inNameOnly({ contract, name, description }: AddonDefinition): AddonDefinition {
-  return { contract, name, description, options: z.unknown(), render: () => undefined };
+/** A stand-in for a missing input may not fit its option. That is no fault of the entry. */
+function addonOf(
+  platform: PlatformRoot,
+  id: string,
+  definition: AddonDefinition,
+  props: Fields,
+  directory: string,
+): Addon {
+  try {
+    return new Addon(platform, id, definition, props, directory);
+  } catch (cause) {
+    if (missingInputsIn(props).length === 0) throw cause;
+    platform.node.tryRemoveChild(id);
+    const known = filterEntries(
+      pick(props, ['enabled', 'provides', 'requires']),
+      (_, value) => missingInputsIn(value).length === 0,
+    );
+    return new Addon(platform, id, inNameOnly(definition, props), known);
+  }
+}
+
+const origins = new WeakMap<Addon, { layers: readonly Placed<Override>[]; environment: Environment }>();
+
+/**
+ * Where a config sets one of an addon's options: in its entry, in an override, or in a variable of `config`. For an
+ * option that is left out, where it would be in the entry. Undefined for an addon that a program declares.
+ */
+export function originOfOption(
+  addon: Addon,
+  option: string,
+  config: ConfigFile,
+): Omit<Placed<unknown>, 'value'> | undefined {
+  const { layers = [], environment } = origins.get(addon) ?? {};
+  const layer = layers.findLast(({ value }) => at(value.with, option) !== undefined) ?? layers[0];
+  if (!layer) return undefined;
+  const { file, path } = layer;
+  const variableAt = (...below: string[]): FieldPath | undefined =>
+    environment?.variables.get(textAt(file.value, ...path, ...below, '$var') ?? '')?.path;
+  const [ofAll, own] = [variableAt('with'), variableAt('with', option)];
+  if (own) return { file: config, path: own };
+  return ofAll ? { file: config, path: [...ofAll, option] } : { file, path: [...path, 'with', option] };
+}
+
+/** For an entry whose options cannot be checked. It can be disabled or left out of a plan, but not rendered. */
+function inNameOnly({ contract, name, description, provides }: AddonDefinition, props: Fields): AddonDefinition {
+  const render = (): void => refuseMissingInputs(props);
+  return { contract, name, description, options: z.unknown(), render, provides: provides && (() => []) };
 }
 
 /** Maps merge, and anything else replaces. */

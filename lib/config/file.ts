@@ -3,11 +3,21 @@ import { dirname, isAbsolute, join } from 'node:path';
 import type { z } from 'zod';
 import { OptionsError, parseOptions } from '../constructs/options';
 import { formatPath } from '../kubernetes/objects/field-path';
-import { at, type FieldPath, filterEntries, isFields, isList, mapValues } from '../kubernetes/objects/object';
+import {
+  at,
+  type FieldPath,
+  type Fields,
+  filterEntries,
+  isFields,
+  isList,
+  mapValues,
+  withValueAt,
+} from '../kubernetes/objects/object';
 import { terraformRef } from '../kubernetes/objects/reference';
 import { lineOfMap, parseYaml } from '../kubernetes/yaml/read';
 import { standInFor } from '../secrets/inputs/stand-ins';
 import { registerSecretInputs } from '../secrets/text/known';
+import { isPerCluster, pathInCluster } from '../support/cluster-path';
 import { BrownfieldError, throwTogether } from '../support/errors';
 import { lazy } from '../support/lazy';
 import { LIMITS } from '../support/limits';
@@ -17,19 +27,33 @@ import { DEFAULT_CONFIG } from './default-path';
 import { faultOfInput, isInput, readInput } from './inputs';
 import { locate } from './locate';
 import { adviceOnNearbyConfig } from './nearby';
+import { type Environment, faultOfVariableUse, isVariableUse, perClusterKeyAbove, unknownVariable } from './variables';
 
 /** `{ $terraform: aws_iam_role.app.arn }` stands for a value that only Terraform knows. */
 const REFERENCE_KEY = '$terraform';
+
+/** A part of a config, as it is for one cluster. */
+export interface Filled {
+  readonly value: unknown;
+  /** The values of the secret inputs that only this cluster has. */
+  readonly inputs: readonly string[];
+  /** The value has a stand-in for each of these, since an override may yet replace it. */
+  readonly unknownVariables: readonly BrownfieldError[];
+}
 
 /** A YAML or JSON file of ours, which can name the line of anything in it. */
 export class ConfigFile {
   readonly path: string;
   readonly value: unknown;
   readonly allowsSecretInputs: boolean;
-  private readonly text: string;
+  /** The names of the variables that it uses. */
+  readonly usedVariables = new Set<string>();
+  readonly text: string;
   private readonly parsed: unknown;
   private readonly asHelmReads = lazy(() => parseYaml(this.text, this.path, 'helm'));
   private readonly inputs: { readonly path: FieldPath; readonly text: string }[] = [];
+  /** The keys whose values depend on the cluster. */
+  private readonly perCluster: FieldPath[] = [];
 
   constructor(path: string, allowsSecretInputs: boolean = true) {
     this.allowsSecretInputs = allowsSecretInputs;
@@ -55,15 +79,37 @@ export class ConfigFile {
     throwTogether(faults);
   }
 
+  /** It leaves out the keys that depend on the cluster. `filledFor` has those. */
   parse<Schema extends z.ZodType>(schema: Schema, remedy: string): z.output<Schema> {
+    const fixed = this.perCluster.reduce((value, path) => withValueAt(value, path, undefined), this.value);
     try {
-      return parseOptions(schema, this.value, this.path, remedy);
+      return parseOptions(schema, fixed, this.path, remedy);
     } catch (error) {
       throw this.placed([], error);
     }
   }
 
-  /** For a chart's values at a path. */
+  /** The value at a path, with one cluster's variables and secret inputs in it. */
+  filledFor(base: FieldPath, environment: Environment): Filled {
+    const inputs: string[] = [];
+    const unknownVariables: BrownfieldError[] = [];
+    const fill = (value: unknown, path: FieldPath): unknown => {
+      if (isList(value)) return value.map((item, index) => fill(item, [...path, index]));
+      if (isInput(value)) return this.read(value, path, (text) => inputs.push(text), environment.cluster);
+      if (!isVariableUse(value))
+        return isFields(value) ? mapValues(value, (one, key) => fill(one, [...path, key])) : value;
+      const variable = environment.variables.get(String(value.$var));
+      if (variable) return variable.value;
+      const error = this.placed(path, unknownVariable(String(value.$var), environment)) as BrownfieldError;
+      unknownVariables.push(error);
+      return standInFor(error);
+    };
+    const value = at(this.value, ...base);
+    const isFixed = this.usedVariables.size === 0 && this.perCluster.length === 0 && base[0] !== 'terraform';
+    return { value: isFixed ? value : fill(value, base), inputs, unknownVariables };
+  }
+
+  /** For a chart's values at a path, or variables that may become some. */
   refuseAmbiguous(path: FieldPath): void {
     const faults = ambiguousIn(at(this.parsed, ...path), () => at(this.asHelmReads()[0]?.value, ...path));
     const remedy = 'Choose one of the two. A template takes any text for true, even "no".';
@@ -114,14 +160,27 @@ export class ConfigFile {
     if (!isFields(value)) return value;
     const reference = value[REFERENCE_KEY];
     if (typeof reference === 'string' && Object.keys(value).length === 1) return terraformRef(reference);
-    if (!isInput(value)) return mapValues(value, (item, key) => this.prepare(item, [...path, key], faults));
+    const isVariable = '$var' in value;
+    if (!isVariable && !('$env' in value || '$file' in value))
+      return mapValues(value, (item, key) => this.prepare(item, [...path, key], faults));
 
-    const fault = faultOfInput(value, path, this.allowsSecretInputs);
+    const fault = isVariable ? faultOfVariableUse(value, path) : faultOfInput(value, path, this.allowsSecretInputs);
     if (fault) return void faults.push(this.placed(path, fault));
+    if (!isVariable && !isPerCluster(value.$file))
+      return this.read(value, path, (text) => this.inputs.push({ path, text }));
+    if (isVariable) this.usedVariables.add(String(value.$var));
+    const key = perClusterKeyAbove(path);
+    if (key) this.perCluster.push(key);
+    return value;
+  }
+
+  /** A secret input's value, or a stand-in if it is missing. */
+  private read(input: Fields, path: FieldPath, onRead: (text: string) => void, cluster?: string): string {
     try {
-      const text = readInput(value, dirname(this.path));
+      const $file = typeof input.$file === 'string' ? pathInCluster(input.$file, cluster) : undefined;
+      const text = readInput({ ...input, $file }, dirname(this.path));
       registerSecretInputs([text]);
-      this.inputs.push({ path, text });
+      onRead(text);
       return text;
     } catch (cause) {
       const error = this.placed(path, cause);
@@ -146,8 +205,9 @@ export function openConfig(path: string): ConfigFile {
 }
 
 /** A path that a config gives, which is relative to it. */
-export function beside(file: ConfigFile, path: string): string {
-  return isAbsolute(path) ? path : join(dirname(file.path), path);
+export function beside(file: ConfigFile, path: string, cluster?: string): string {
+  const own = pathInCluster(path, cluster);
+  return isAbsolute(own) ? own : join(dirname(file.path), own);
 }
 
 /** YAML takes an id such as 01234567 or 12e4 for a number. */

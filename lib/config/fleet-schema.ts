@@ -8,6 +8,8 @@ const labels = z.record(z.string(), z.string());
 
 /** What a profile or a cluster adds. */
 const contribution = {
+  vars: config.shape.vars,
+  registry: config.shape.registry,
   addons: z.array(addonEntry).optional().describe('More addons.'),
   addonsFrom: z
     .string()

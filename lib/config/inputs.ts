@@ -26,6 +26,11 @@ export function faultOfInput(input: Fields, path: FieldPath, isAllowed: boolean)
   const [list, , key] = path[0] === 'profiles' || path[0] === 'clusters' ? path.slice(2) : path;
   const isOfAddon = (list === 'addons' || list === 'overrides') && KEYS_WITH_INPUTS.includes(String(key));
   if (isOfAddon || list === 'terraform') return undefined;
+  if (list === 'vars')
+    return new BrownfieldError(
+      'a variable is no secret, and is shown in plans.',
+      'Put $env or $file where the value is used. A path may have {cluster} in it.',
+    );
   return new BrownfieldError(
     'this cannot be a secret input.',
     '$env and $file work under an addon\'s "with", "patches" and "registry", and under "terraform".',

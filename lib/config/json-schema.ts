@@ -26,6 +26,13 @@ const SECRET_INPUT: Fields = {
   maxProperties: 1,
 };
 
+const VARIABLE: Fields = {
+  type: 'object',
+  properties: { $var: { type: 'string', description: 'The name of a variable under "vars".' } },
+  additionalProperties: false,
+  required: ['$var'],
+};
+
 /** A schema as a user writes its value, before defaults. */
 export function jsonSchemaOf(schema: z.ZodType): Fields {
   return omit(z.toJSONSchema(schema, { io: 'input', target: 'draft-7', unrepresentable: 'any' }), ['$schema']);
@@ -64,25 +71,28 @@ export async function configJsonSchema(): Promise<Fields> {
     properties: { $schema: { type: 'string' }, ...fieldsAt(withInputs(whole), 'properties') },
     patternProperties: { '^x-': {} },
     required: ['name'],
-    definitions: { addon: withInputs(addon), secretInput: SECRET_INPUT },
+    definitions: { addon: withInputs(addon), secretInput: SECRET_INPUT, variable: VARIABLE },
   };
 }
 
-/** Lets a secret input stand for each text that may be one. */
+/** Lets a variable stand for each value that may be one, and a secret input for each such text. */
 function withInputs(schema: unknown, isAllowed: boolean = false): unknown {
   if (isList(schema)) return schema.map((item) => withInputs(item, isAllowed));
   if (!isFields(schema)) return schema;
-  if (isAllowed && [schema.type].flat().includes('string')) {
-    const anyOf = [omit(schema, ['description', 'default']), { $ref: '#/definitions/secretInput' }];
-    return { ...pick(schema, ['description', 'default']), anyOf };
-  }
-  return mapValues(schema, (inner, keyword) => {
+  const own = mapValues(schema, (inner, keyword) => {
     if (keyword === 'properties' || keyword === 'definitions')
-      return mapValues(fieldsAt(inner), (one, key) => withInputs(one, isAllowed || KEYS_WITH_INPUTS.includes(key)));
+      return mapValues(fieldsAt(inner), (one, key) =>
+        withInputs(one, isAllowed || key === 'enabled' || KEYS_WITH_INPUTS.includes(key)),
+      );
     return /^(?:items|additionalProperties|anyOf|oneOf|allOf|then)$/.test(keyword)
       ? withInputs(inner, isAllowed)
       : inner;
   });
+  // References point into a schema that has definitions, so it cannot move.
+  if (!isAllowed || schema.type === undefined || 'definitions' in schema) return own;
+  const others = ['variable', ...([schema.type].flat().includes('string') ? ['secretInput'] : [])];
+  const anyOf = [omit(own, ['description', 'default']), ...others.map((name) => ({ $ref: `#/definitions/${name}` }))];
+  return { ...pick(schema, ['description', 'default']), anyOf };
 }
 
 /** A recursive schema refers to its own definitions, which move with it. */

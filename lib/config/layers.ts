@@ -1,6 +1,6 @@
-import type { FieldPath } from '../kubernetes/objects/object';
+import { at, type FieldPath, fieldsAt } from '../kubernetes/objects/object';
 import { BrownfieldError, throwTogether } from '../support/errors';
-import { suggest } from '../support/text';
+import { closestTo, suggest } from '../support/text';
 import { type Placed, placedEntries } from './entries';
 import { beside, ConfigFile } from './file';
 import type { Contribution } from './fleet-schema';
@@ -8,6 +8,8 @@ import { type AddonEntry, addonList, type Override, SEE_THE_MANUAL } from './sch
 
 /** What one part of a config gives a cluster: its common list, a profile, or the cluster's own entry. */
 export interface Layer {
+  /** Where it is in the config. */
+  readonly path: FieldPath;
   /** Its lists of addons as they were written. One that is left blank is null. */
   readonly lists: readonly (readonly AddonEntry[] | null)[];
   readonly entries: readonly Placed<AddonEntry>[];
@@ -24,8 +26,10 @@ export function layerOf(
   }: Omit<Contribution, 'addons'> & { addons?: AddonEntry[] | null },
   file: ConfigFile,
   path: FieldPath,
+  cluster?: string,
 ): Layer {
-  const listFile = addonsFrom === undefined ? undefined : new ConfigFile(beside(file, addonsFrom), allowSecretInputs);
+  const listFile =
+    addonsFrom === undefined ? undefined : new ConfigFile(beside(file, addonsFrom, cluster), allowSecretInputs);
   const listed = listFile?.parse(addonList, SEE_THE_MANUAL).addons;
   const entries = [...placedEntries(addons, file, path), ...(listFile ? placedEntries(listed, listFile, []) : [])];
   // Checked before any module is loaded, since loading one runs it.
@@ -40,6 +44,7 @@ export function layerOf(
     ),
   );
   return {
+    path,
     lists: [addons, listed].filter((list) => list !== undefined),
     entries,
     overrides: new Map(
@@ -69,4 +74,22 @@ export function checkOverrides(
       ),
     ),
   );
+}
+
+/** A slip in a cluster's variable would leave it with the value that is meant for the others. */
+export function checkVariables(file: ConfigFile, layers: readonly Layer[]): void {
+  const files = [file, ...layers.flatMap(({ entries }) => entries.map((entry) => entry.file))];
+  const used = [...new Set([...new Set(files)].flatMap(({ usedVariables }) => [...usedVariables]))];
+  const slips = layers.flatMap(({ path }) => {
+    if (at(file.value, ...path, 'vars') === undefined) return [];
+    file.refuseAmbiguous([...path, 'vars']);
+    const names = Object.keys(fieldsAt(file.value, ...path, 'vars'));
+    const unset = used.filter((name) => !names.includes(name));
+    return names.flatMap((name) => {
+      const isSlip = path.length > 0 && !used.includes(name) && closestTo(name, unset) !== undefined;
+      const fault = new BrownfieldError(`nothing uses this variable. ${suggest(name, unset)}`, 'Correct or remove it.');
+      return isSlip ? [file.placed([...path, 'vars', name], fault)] : [];
+    });
+  });
+  throwTogether(slips);
 }

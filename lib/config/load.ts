@@ -1,23 +1,29 @@
 import { dirname } from 'node:path';
 import { BUILT_IN_NAMES } from '../addons/catalogue';
 import { needInputsIn } from '../constructs/needed-inputs';
+import { parseOptions } from '../constructs/options';
 import {
   AddonPlatform,
   markAsMaybeCutOff,
   markAsOnlyBuiltIn,
   type PlatformProps,
+  platformProps,
   type PlatformRoot,
 } from '../constructs/platform-root';
 import { addSecretInputs } from '../constructs/platform-secrets';
+import { at } from '../kubernetes/objects/object';
 import type { FleetEntry } from '../model/inventory';
 import { SEE_THE_CODES, whyMisspelt } from '../model/warning-codes';
+import { isPerCluster } from '../support/cluster-path';
+import { unique } from '../support/collections';
 import { BrownfieldError, throwTogether } from '../support/errors';
 import { DEFAULT_CONFIG } from './default-path';
 import { addEntries } from './entries';
 import { type ConfigFile, isModule, openConfig } from './file';
-import { checkOverrides, type Layer, layerOf } from './layers';
+import { checkOverrides, checkVariables, type Layer, layerOf } from './layers';
 import { importPlatform } from './modules';
 import { type Config, type ConfiguredCluster, readConfig } from './read';
+import type { Environment } from './variables';
 
 /** One cluster, with the platform that the config gives it. */
 export interface Member<Root extends PlatformRoot = PlatformRoot> extends ConfiguredCluster {
@@ -37,21 +43,24 @@ export async function membersOf<Root extends PlatformRoot>(
 ): Promise<Member<Root>[]> {
   const { name, id, onExisting, inventoryNamespace, quiet, history } = common;
   const shared = layerOf({ addons: common.addons }, file, []);
-  const profiles = common.profiles.map((profile, index) => ({
-    selector: Object.entries(profile.selector),
-    layer: layerOf(profile, file, ['profiles', index]),
-  }));
+  // A profile is read once, unless the file of its addons differs by cluster.
+  const profiles = common.profiles.map((profile, index) => {
+    const read = (cluster?: string): Layer => layerOf(profile, file, ['profiles', index], cluster);
+    const layer = isPerCluster(profile.addonsFrom) ? undefined : read();
+    return (cluster?: string): Layer => layer ?? read(cluster);
+  });
 
   const built: { member: Member<Root>; layers: Layer[]; addons: string[] }[] = [];
   const errors: unknown[] = [];
-  for (const { cluster, own, path } of clusters) {
-    const matching = profiles.filter(({ selector }) => selector.every(([key, value]) => cluster.labels[key] === value));
-    const layers = [shared, ...matching.map(({ layer }) => layer), layerOf(own, file, path)];
+  for (const { cluster, own, path, profiles: matching, environment, inputs } of clusters) {
+    const ofProfiles = matching.flatMap((index) => profiles[index]?.(environment.cluster) ?? []);
+    const layers = [shared, ...ofProfiles, layerOf(own, file, path, environment.cluster)];
     const objects = { ...common.objects, ...own.objects };
-    const props = { id, onExisting, inventoryNamespace, quiet, history, objects, directory: dirname(file.path) };
-    const platform = createRoot(name, props, cluster.entry);
-    needInputsIn(platform, common.terraform, 'terraform');
-    addSecretInputs(platform, file.inputsUnder(['terraform']));
+    const registry = registryIn(file, layers, environment);
+    const props = { id, onExisting, inventoryNamespace, quiet, history, objects, registry };
+    const platform = createRoot(name, { ...props, directory: dirname(file.path) }, cluster.entry);
+    needInputsIn(platform, cluster.terraform, 'terraform');
+    addSecretInputs(platform, [...file.inputsUnder(['terraform']), ...inputs]);
 
     const lists = layers.flatMap((layer) => layer.lists);
     const hasOnlyEmptySharedList = lists.length === shared.lists.length && shared.entries.length === 0;
@@ -63,9 +72,11 @@ export async function membersOf<Root extends PlatformRoot>(
       platform,
       layers.flatMap(({ entries }) => entries),
       (addon) => layers.flatMap(({ overrides }) => overrides.get(addon) ?? []),
+      environment,
     ).catch((error: unknown) => errors.push(error));
     built.push({ member: { ...cluster, platform }, layers, addons: platform.node.children.map(({ node }) => node.id) });
   }
+  checkVariables(file, unique(built.flatMap(({ layers }) => layers)));
   throwTogether(errors);
   checkOverrides(built);
   if (built.every(({ layers }) => layers.every(hasOnlyBuiltIns))) {
@@ -75,6 +86,20 @@ export async function membersOf<Root extends PlatformRoot>(
     closed.forEach(markAsOnlyBuiltIn);
   }
   return built.map(({ member }) => member);
+}
+
+/** That of the strongest layer that names one. */
+function registryIn(file: ConfigFile, layers: readonly Layer[], environment: Environment): string | undefined {
+  const paths = layers.map(({ path }) => [...path, 'registry']);
+  const path = paths.findLast((one) => at(file.value, ...one) !== undefined);
+  if (!path) return undefined;
+  const { value, unknownVariables } = file.filledFor(path, environment);
+  throwTogether(unknownVariables);
+  try {
+    return parseOptions(platformProps.shape.registry, value, file.path, "Correct the variable's value.");
+  } catch (error) {
+    throw file.placed(path, error);
+  }
 }
 
 function hasOnlyBuiltIns({ entries }: Layer): boolean {

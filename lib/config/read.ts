@@ -5,11 +5,13 @@ import { at, type FieldPath, mapStrings, type StringMap } from '../kubernetes/ob
 import type { FleetEntry, PlatformIdentity } from '../model/inventory';
 import type { TerraformSettings } from '../model/terraform-settings';
 import type { Delivery } from '../outputs/gitops/delivery';
+import { throwTogether } from '../support/errors';
 import { DEFAULT_CONFIG } from './default-path';
 import { beside, type ConfigFile, isModule, openConfig } from './file';
 import type { Contribution, FleetConfig } from './fleet-schema';
 import { importPlatform } from './modules';
 import { config, SEE_THE_MANUAL } from './schema';
+import { type Environment, variablesOf } from './variables';
 
 /** One of the clusters that a config is for, and how it is reached. */
 export interface ConfiguredCluster {
@@ -33,6 +35,11 @@ export interface Config {
     /** What it adds, and where that is written. */
     readonly own: Contribution & Partial<Pick<z.output<typeof config>, 'objects'>>;
     readonly path: FieldPath;
+    /** The indexes of the profiles that match it. */
+    readonly profiles: readonly number[];
+    readonly environment: Environment;
+    /** The values of the secret inputs under `terraform` that only it has. */
+    readonly inputs: readonly string[];
   }[];
 }
 
@@ -41,19 +48,40 @@ export async function readConfig(file: ConfigFile): Promise<Config> {
   // Its schemas take time to build, and most configs do not need them.
   const { fleet } = await import('./fleet-schema.js');
   const parsed = file.parse(fleet, SEE_THE_MANUAL);
-  const clusters = parsed.clusters.map((own, index) => ({
-    cluster: fleetCluster(own, parsed, file),
-    own,
-    path: ['clusters', index],
-  }));
+  const clusters = parsed.clusters.map((own, index) => {
+    const path = ['clusters', index];
+    const profiles = parsed.profiles.flatMap(({ selector }, position) =>
+      Object.entries(selector).every(([key, value]) => own.labels[key] === value) ? position : [],
+    );
+    const variables = variablesOf([
+      { vars: parsed.vars, path: [] },
+      ...profiles.map((position) => ({ vars: parsed.profiles[position]?.vars, path: ['profiles', position] })),
+      { vars: own.vars, path },
+    ]);
+    const environment = { cluster: own.name, variables };
+    const { terraform, inputs } = terraformFor(file, environment);
+    return { cluster: fleetCluster(own, { ...parsed, terraform }, file), own, path, profiles, environment, inputs };
+  });
   return { file, common: parsed, clusters };
 }
 
 /** Refuses the keys of a fleet. */
 export function readSingleConfig(file: ConfigFile): Config {
   const parsed = file.parse(config, SEE_THE_MANUAL);
-  const cluster = { labels: {}, terraform: parsed.terraform, delivery: parsed.delivery };
-  return { file, common: { ...parsed, profiles: [] }, clusters: [{ cluster, own: {}, path: [] }] };
+  const environment = { variables: variablesOf([{ vars: parsed.vars, path: [] }]) };
+  const { terraform, inputs } = terraformFor(file, environment);
+  const cluster = { labels: {}, terraform, delivery: parsed.delivery };
+  const clusters = [{ cluster, own: {}, path: [], profiles: [], environment, inputs }];
+  return { file, common: { ...parsed, profiles: [] }, clusters };
+}
+
+function terraformFor(
+  file: ConfigFile,
+  environment: Environment,
+): { terraform: FleetConfig['terraform']; inputs: readonly string[] } {
+  const { value, inputs, unknownVariables } = file.filledFor(['terraform'], environment);
+  throwTogether(unknownVariables);
+  return { terraform: value as FleetConfig['terraform'], inputs };
 }
 
 /** Where a platform's inventories are. It loads no addon, so it needs none of their packages or files. A module is run. */
@@ -86,8 +114,8 @@ function fleetCluster(
     entry: { name, renamedFrom, twins: twins.map((twin) => twin.name) },
     labels,
     context,
-    kubeconfig: kubeconfig && beside(file, kubeconfig),
-    snapshot: snapshot && beside(file, snapshot),
+    kubeconfig: kubeconfig && beside(file, kubeconfig, name),
+    snapshot: snapshot && beside(file, snapshot, name),
     terraform: {
       backend,
       providers: { ...providers, kubernetes: { config_context: context, ...providers?.kubernetes } },

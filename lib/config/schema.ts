@@ -43,6 +43,10 @@ const terraformSettings = z
 export const config = z.strictObject({
   name: platformName,
   ...platformProps.shape,
+  vars: z
+    .record(z.string(), z.unknown())
+    .nullish()
+    .describe('Values for { $var: NAME }. They are no secrets. Those of a profile, and then of a cluster, win.'),
   addons: z.array(addonEntry).nullable().describe('What the cluster should have.'),
   terraform: terraformSettings.optional(),
   delivery: deliverySchema.optional(),

@@ -245,6 +245,6 @@ export interface AddonContext<Options> {
   fetch(pin: Pin): Promise<Buffer>;
   /** The objects in a pinned file. */
   fetchManifests(pin: Pin): Promise<PlacedObject[]>;
-  /** A user's path, made relative to the file that declares the platform. */
+  /** A user's path, made relative to the file that declares the platform, with the cluster's name for `{cluster}`. */
   resolvePath(path: string): string;
 }

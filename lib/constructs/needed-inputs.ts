@@ -6,17 +6,21 @@ const NEEDED = 'brownfield.neededInputs';
 const SOPS_REFUSAL = 'brownfield.sopsRefusal';
 
 /**
- * The platform cannot be planned if one of these settings holds an input that is missing.
+ * A platform or an addon cannot be planned if one of these settings holds an input that is missing.
  * @param target The only one that needs them.
  */
-export function needInputsIn(platform: IConstruct, settings: unknown, target?: OutputTarget): void {
-  platform.node.addMetadata(NEEDED, { settings, target });
+export function needInputsIn(construct: IConstruct, settings: unknown, target?: OutputTarget): void {
+  // A function, which is not written out with a construct's metadata.
+  construct.node.addMetadata(NEEDED, () => ({ settings, target }));
 }
 
-export function checkNeededInputs(platform: IConstruct, target: OutputTarget): void {
-  const needs = platform.node.metadata
+/** @param addons Those that the plan is for, if not all. */
+export function checkNeededInputs(platform: IConstruct, target: OutputTarget, addons?: readonly string[]): void {
+  const chosen = platform.node.children.filter(({ node }) => addons?.includes(node.id) ?? true);
+  const needs = [platform, ...chosen]
+    .flatMap(({ node }) => node.metadata)
     .filter(({ type }) => type === NEEDED)
-    .map(({ data }) => data as { settings: unknown; target?: OutputTarget });
+    .map(({ data }) => (data as () => { settings: unknown; target?: OutputTarget })());
   refuseMissingInputs(needs.filter((need) => (need.target ?? target) === target).map(({ settings }) => settings));
 }
 

@@ -5,7 +5,7 @@ import { omit } from '../kubernetes/objects/object';
 import { DEFAULT_INVENTORY_NAMESPACE, type FleetEntry, type PlatformIdentity } from '../model/inventory';
 import { DEFAULT_REVISIONS_KEPT } from '../model/revision';
 import { isAlwaysAnError, whyMisspelt } from '../model/warning-codes';
-import { onExistingSchema } from './addon';
+import { commonProps, onExistingSchema } from './addon';
 import { parseOptions, schemas } from './options';
 import { PLATFORM } from './platform-scope';
 import type { PlatformSettings } from './props.generated';
@@ -55,6 +55,9 @@ export const platformProps = z.strictObject({
       'Permanent: it tells this platform from another of its name. init and import write one. Up to 63 characters.',
     ),
   onExisting: onExistingSchema.default('auto'),
+  registry: commonProps.shape.registry.describe(
+    'Pull all images from here instead, keeping their paths. An addon may name another.',
+  ),
   objects: z
     .record(z.string().regex(/^[^/]+(\/[^/]+){1,2}$/, 'expected Kind/name or Kind/namespace/name.'), objectRule)
     .default({})

@@ -80,6 +80,8 @@ export interface PlatformSettings {
    * @default "auto"
    */
   readonly onExisting?: 'auto' | 'adopt' | 'reuse' | 'fail' | undefined;
+  /** Pull all images from here instead, keeping their paths. An addon may name another. */
+  readonly registry?: string | undefined;
   /**
    * Settings for single objects, by Kind/name or Kind/namespace/name.
    * @default {}

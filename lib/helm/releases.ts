@@ -1,6 +1,7 @@
 import type { Owner } from '../cluster/owners/owners';
 import { unlessUnknown } from '../cluster/snapshot/cluster';
 import type { InheritedRelease } from '../constructs/contract';
+import type { ObjectKey } from '../kubernetes/objects/identity';
 import type { Fields, KubeObject } from '../kubernetes/objects/object';
 import type { AddonSource, RollbackHook } from '../model/desired';
 import { isManaged, isSameAddon } from '../model/inventory';
@@ -36,6 +37,8 @@ export class Releases {
   readonly rollbackHooks: RenderedHook[] = [];
   /** For each chart with a new revision. Each runs Helm, so only `apply` calls them. */
   readonly notes: (() => Promise<string>)[] = [];
+  /** For each chart: what an upgrade, a rollback or a removal may create. Each runs Helm, so only `vendor` calls them. */
+  readonly laterObjects: (() => Promise<{ readonly object: KubeObject; readonly namespace: string }[]>)[] = [];
   private readonly taker: Taker;
   private readonly inspection: ReleaseInspection;
   private readonly collected: Collected;
@@ -86,6 +89,12 @@ export class Releases {
         ? (releaseRecordedIn(key) ?? [])
         : [],
     );
+  }
+
+  /** Whether the inventory listed an object before this run. */
+  hasWritten(key: ObjectKey): boolean {
+    const { inventory, isInventoryMissing } = this.inspection.ownership;
+    return !this.isTakingOver && (isInventoryMissing || key in inventory.objects);
   }
 
   noteChart(chart: Omit<Extract<AddonSource, { type: 'chart' }>, 'type'>): void {

@@ -62,7 +62,7 @@ export interface Comeback {
 }
 
 /**
- * A chart's hook, where brownfield itself carries out the plan.
+ * A chart's hook, or a Job that Helm would not find again, where brownfield itself carries out the plan.
  * @internal
  */
 export interface Hook {
@@ -72,8 +72,23 @@ export interface Hook {
   readonly replaces?: string;
   /** It may be deleted and created again, to change an immutable field. */
   readonly isReplaceable?: boolean;
+  /** The chart deletes it once it has succeeded. */
+  readonly mayBeDeleted?: boolean;
   /** What to add if it fails while others of its `startGroup` are not ready. */
   readonly remedyIfEarly?: string;
+}
+
+/**
+ * A hook's place among its chart's Jobs, for a tool that can only be told to wait for whole groups.
+ * @internal
+ */
+export interface Turn {
+  /** -1 is the last Job before the chart, and 1 the first after it. Other hooks have the number of the next Job. */
+  readonly number: number;
+  /** The chart must be ready first. */
+  readonly awaitsChart?: boolean;
+  /** On the release's record: how many Jobs an upgrade runs before the chart. */
+  readonly preUpgradeRuns?: number;
 }
 
 /** How an addon wants an object treated, where the default is wrong for it. */
@@ -107,6 +122,8 @@ export interface Handling {
   readonly comeback?: Comeback;
   /** @internal */
   readonly hook?: Hook;
+  /** @internal */
+  readonly turn?: Turn;
   /**
    * Objects with the same one keep their order, but do not wait for each other to be ready. They do wait for hooks that run.
    * @internal

@@ -31,14 +31,18 @@ export type Origin = 'created' | 'adopted';
 
 export const ARGO_SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
 export const ARGO_COMPARE_OPTIONS = 'argocd.argoproj.io/compare-options';
+export const ARGO_SYNC_WAVE = 'argocd.argoproj.io/sync-wave';
+export const ARGO_TRACKING_ID = 'argocd.argoproj.io/tracking-id';
+export const FLUX_NAME = 'kustomize.toolkit.fluxcd.io/name';
+export const FLUX_NAMESPACE = 'kustomize.toolkit.fluxcd.io/namespace';
 export const FLUX_APPLY_POLICY = 'kustomize.toolkit.fluxcd.io/ssa';
 /** The output adds these when it is for Flux or Argo CD. */
-export const DELIVERY_ANNOTATIONS: readonly string[] = [ARGO_COMPARE_OPTIONS, FLUX_APPLY_POLICY];
+export const DELIVERY_ANNOTATIONS: readonly string[] = [ARGO_COMPARE_OPTIONS, ARGO_SYNC_WAVE, FLUX_APPLY_POLICY];
 /** The labels and annotations that Flux and Argo CD themselves add to all that they apply. */
 export const TRACKING_KEYS: readonly string[] = [
-  'kustomize.toolkit.fluxcd.io/name',
-  'kustomize.toolkit.fluxcd.io/namespace',
-  'argocd.argoproj.io/tracking-id',
+  FLUX_NAME,
+  FLUX_NAMESPACE,
+  ARGO_TRACKING_ID,
   'argocd.argoproj.io/installation-id',
   'argocd.argoproj.io/instance',
 ];

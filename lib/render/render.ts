@@ -3,6 +3,7 @@ import type { ClusterSource } from '../cluster/snapshot/source';
 import { checkNeededInputs } from '../constructs/needed-inputs';
 import { identityOf, type PlatformRoot } from '../constructs/platform-root';
 import { addonsUnder } from '../constructs/tree';
+import { resolverIn } from '../helm/program/pull';
 import { keyOf } from '../kubernetes/objects/identity';
 import { targetOf } from '../model/consumer';
 import { type Desired, DESIRED_VERSION } from '../model/desired';
@@ -10,9 +11,10 @@ import { EMPTY_INVENTORY } from '../model/inventory';
 import type { Installation } from '../model/observed';
 import type { PlanMode } from '../model/plan';
 import type { KnownAddons } from '../plan/capabilities/knowledge';
-import { type FetchPinned, fetchPinned } from '../sources/pinned';
+import type { Sources } from '../sources/resolver';
 import { Inspection } from './addons/inspection';
 import { knownAddonsIn, needsOfKnowledge } from './addons/known-addons';
+import { leftOutProblems } from './addons/left-out';
 import { describeAddon, nameOf } from './addons/order';
 import { PlanOutputs } from './addons/plan-outputs';
 import type { AddonInputs, RenderedAddon } from './addons/render-addon';
@@ -22,6 +24,7 @@ import { storedKnowledge } from './addons/stored-knowledge';
 import { needsOfUse } from './addons/use';
 import { homeOf } from './config-home';
 import type { CreatedElsewhere } from './objects/created-elsewhere';
+import { customizationOf } from './objects/customize';
 import { ruleFor, unusedRules } from './objects/declarations';
 import { declareAll } from './objects/declare-all';
 import { dependenciesIn, type Source } from './objects/dependencies';
@@ -30,8 +33,10 @@ import { readInstallation } from './observe/installation';
 import { removalsIn } from './removals';
 
 export interface RenderOptions {
-  /** @default the mirror, the cache or the web */
-  readonly fetch?: FetchPinned;
+  /** @default one with the lock file in the platform's folder */
+  readonly resolver?: Sources;
+  /** Go on without the secret inputs that are missing. Such a plan must be neither shown nor applied. */
+  readonly withStandIns?: boolean;
   /** Only when the plan is written as files. */
   readonly lastOutput?: EarlierOutput;
   readonly createdElsewhere?: CreatedElsewhere;
@@ -55,9 +60,9 @@ export async function render(
   platform: PlatformRoot,
   source: ClusterSource,
   mode: PlanMode,
-  { fetch = fetchPinned, lastOutput, createdElsewhere }: RenderOptions,
+  { resolver = resolverIn(platform.directory), withStandIns, lastOutput, createdElsewhere }: RenderOptions,
 ): Promise<Rendered> {
-  checkNeededInputs(platform, targetOf(mode.consumer));
+  if (!withStandIns) checkNeededInputs(platform, targetOf(mode.consumer), mode.addons);
   const identity = identityOf(platform);
   const addons = addonsUnder(platform);
   const outputs = new PlanOutputs(platform);
@@ -73,13 +78,18 @@ export async function render(
 
   const setting: AddonInputs = {
     isChosen: (addon) => mode.addons?.includes(addon) ?? true,
-    customizationOf: (name) => addons.find((addon) => nameOf(addon) === name)?.common,
+    customizationOf: (name) =>
+      customizationOf(
+        platform,
+        addons.find((addon) => nameOf(addon) === name),
+      ),
     inspection,
     consumer: mode.consumer,
     definers: [],
     directory: platform.directory,
+    clusterName: platform.fleetEntry?.name,
     provided: new Map(),
-    fetch,
+    resolver,
     lastOutput,
     inventory,
     outputs,
@@ -103,7 +113,12 @@ export async function render(
     inheritances: inspection.ownership.inheritances,
     reads: inspection.needsBeside(reads),
     knowledge: storedKnowledge(knownAddons),
-    problems: [...outputs.problems.values(), ...problems, ...unusedRules(platform, keys)],
+    problems: [
+      ...outputs.problems.values(),
+      ...problems,
+      ...leftOutProblems(rendered, declarations, setting),
+      ...(rendered.some(({ whyLeftOut }) => whyLeftOut) ? [] : unusedRules(platform, keys)),
+    ],
   };
   return { desired, tree: { sources, rendered }, knownAddons, installation };
 }

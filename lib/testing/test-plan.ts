@@ -1,3 +1,4 @@
+import { resolverIn } from '../helm/program/pull';
 import type { KubeObject } from '../kubernetes/objects/object';
 import type { OutputTarget } from '../model/declaration';
 import { fieldManagers } from '../model/marks';
@@ -11,6 +12,8 @@ import { unlessBlocked } from '../plan/blocked';
 import { type PlanReport, type ReportedAddon, type ReportedObject, reportOf } from '../plan/report';
 import { planPlatform } from '../render/flow';
 import { withWarningRules } from '../render/warnings';
+import type { Sources } from '../sources/resolver';
+import { cacheFolder } from '../sources/store';
 import { terraformOutput } from '../terraform/emit';
 import { isNamed, TestCluster } from './test-cluster';
 
@@ -47,9 +50,13 @@ export async function testPlan(
 ): Promise<TestPlan> {
   const platform = typeof declaration === 'function' ? new Platform('test') : declaration;
   if (typeof declaration === 'function') declaration(platform);
-  const { plan } = await planPlatform(platform, cluster.source(), emittedAs(target), {
-    fetch: fetch && ((pin): Promise<Buffer> => Promise.resolve(Buffer.from(fetch(pin)))),
-  });
+  // A test leaves no lock file in the folder that it runs in.
+  const real = resolverIn(cacheFolder());
+  const resolver: Sources = {
+    file: (pin) => (fetch ? Promise.resolve(Buffer.from(fetch(pin))) : real.file(pin)),
+    chart: (remote) => real.chart(remote),
+  };
+  const { plan } = await planPlatform(platform, cluster.source(), emittedAs(target), { resolver });
   const report = reportOf(withWarningRules(plan, platform));
   const manifests = plan.steps.flatMap((step) => manifestToApply(step) ?? []);
   const output = (): Output =>

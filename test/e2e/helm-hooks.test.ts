@@ -156,6 +156,92 @@ test("a rollback's Job stays through an eject", async () => {
   expect(await chart.install('shop')).toEqual(['migrate']);
 });
 
+test("a rollback's Job stays, since pods may wait for it", async () => {
+  const chart = await chartIn('back', WEB, job('migrate', 'post-install,post-upgrade,post-rollback,post-delete'));
+  for (const v of [1, 2]) {
+    chart.declare(v);
+    await chart.apply();
+  }
+  expect(await chart.succeeding(chart.project.run('rollback', '--yes', '--no-wait'))).toEqual(['migrate']);
+  const before = await chart.uids();
+  chart.declare(1);
+  await chart.project.expectSettled();
+  expect([await chart.apply(), await chart.uids()]).toEqual([[], before]);
+  await chart.project.run('eject', 'shop', '--yes');
+  expect(await chart.uids()).toEqual(before);
+});
+
+describe('a Job that is no hook', () => {
+  const plainJob = (more = '') =>
+    job('schema', '')
+      .replace(/, annotations: \{.*?\}/, '')
+      .replace('spec: { ', `spec: { ${more}`);
+  const CLEANER = `
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: { name: cleaner }
+rules: [{ apiGroups: [batch], resources: [jobs], verbs: [get, delete] }]
+`;
+  const remove = (where: string) => cluster.kubectl('delete', 'job', 'schema', '-n', where);
+
+  test('and would have expired is not run by a take-over, and runs again when it changes or is deleted', async () => {
+    const chart = await chartIn('expired', WEB, plainJob('ttlSecondsAfterFinished: 60, '));
+    await chart.install('shop');
+    await remove('expired');
+    chart.declare(1, { takeOver: true });
+    expect([await chart.apply(), await chart.apply(), await chart.jobs()]).toEqual([[], [], []]);
+    for (const v of [2, 3]) {
+      chart.declare(v, { takeOver: true });
+      await chart.apply();
+      const { spec, status } = await chart.get('job', 'schema');
+      expect(spec.template.spec.containers[0].image).toBe(`example.com/job:${v}`);
+      if (!status.succeeded) await chart.finish();
+    }
+    await remove('expired');
+    expect((await chart.project.plan()).object('Job', 'schema').action).toBe('create');
+  });
+
+  test('and that its chart deletes ends the wait, and does not come back until the next revision', async () => {
+    const chart = await chartIn('cleaned', plainJob(), CLEANER);
+    await Promise.all([chart.project.run(...APPLY_AND_WAIT), chart.started().then(() => remove('cleaned'))]);
+    expect([await chart.apply(), await chart.jobs()]).toEqual([[], []]);
+    await chart.project.expectSettled();
+    chart.declare(2);
+    expect((await chart.project.plan()).object('Job', 'schema').action).toBe('create');
+  });
+
+  test('and would still be there blocks an upgrade that changes it, as under Helm', async () => {
+    const chart = await chartIn('lasting', plainJob());
+    await chart.succeeding(chart.project.run(...APPLY_AND_WAIT));
+    chart.declare(2);
+    expect((await chart.project.plan()).codes).toContain('immutable-field');
+  });
+});
+
+test('keys without a value that Helm 3 has removed are no edit by hand, and stay removed', async () => {
+  const blank = (kind: string, field: string) => `
+apiVersion: v1
+kind: ${kind}
+metadata: { name: blank }
+${field}: { v: "version-{{ .Values.v }}", unset: }
+`;
+  const chart = await chartIn(
+    'blank',
+    blank('ConfigMap', 'data'),
+    blank('Secret', 'data').replace(/"(version-).*"/, 'dg=='),
+  );
+  await chart.install('shop');
+  await chart.install('shop', '--set', 'v=2');
+  const content = async () =>
+    (await Promise.all(['configmap', 'secret'].map((kind) => chart.get(kind, 'blank')))).map(({ data }) => data);
+  const before = await content();
+  expect(before).toEqual([{ v: 'version-2' }, { v: 'dg==' }]);
+  chart.declare(2, { takeOver: true });
+  await chart.apply();
+  expect(await content()).toEqual(before);
+  await chart.project.expectSettled();
+});
+
 test('eject names the pods of a Job that it deletes, and leaves what they have made', async () => {
   const chart = await chartIn('made', WEB, job('seed', 'post-install'));
   const createFor = ({ apiVersion, kind, metadata: { name, uid } }: any, object: any) =>

@@ -5,7 +5,7 @@ import { load } from 'js-yaml';
 import { releasesAmong } from '../../lib/cluster/snapshot/helm-releases';
 import { mergeValues } from '../../lib/import/helm/merge-values';
 import { rotationOf } from '../../lib/import/helm/rotated-values';
-import { withEntryChanged } from '../../lib/import/project/entry-text';
+import { withEntryChanged } from '../../lib/config/edit/entry-text';
 import { ImportProject } from '../../lib/import/project/project';
 import { at } from '../../lib/kubernetes/objects/object';
 import { readFiles, scratch, writeFiles } from '../support/scratch';
@@ -52,7 +52,7 @@ test.each([
   ['JSON', JSON.stringify(load(BLOCK), null, 2)],
   ['flow style', 'addons: [a, { use: helm, with: { plainHttp: true, chart: wiki, version: 1.0.0, } }] # why\n'],
 ])('an entry is changed in %s, and all comments stay', (_, text) => {
-  const edited = withEntryChanged(text, 1, CHANGED)!;
+  const edited = withEntryChanged(text, ['addons', 1], CHANGED)!;
   expect((load(edited) as any).addons[1]).toEqual(CHANGED);
   expect(edited.match(/#.*/g)).toEqual(text.match(/#.*/g));
   expect(/[^\r]\n/.test(edited)).toBe(!text.includes('\r'));
@@ -60,7 +60,7 @@ test.each([
 
 test('an entry whose options another shares is not changed', () => {
   const text = 'addons:\n  - { use: helm, with: &all { version: 1.0.0 } }\n  - { use: helm, with: *all }\n';
-  for (const index of [0, 1]) expect(withEntryChanged(text, index, CHANGED)).toBeUndefined();
+  for (const index of [0, 1]) expect(withEntryChanged(text, ['addons', index], CHANGED)).toBeUndefined();
 });
 
 describe('revising an import', () => {

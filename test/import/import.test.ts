@@ -5,7 +5,7 @@ import { load } from 'js-yaml';
 import { rebuiltChart } from '../../lib/import/helm/rebuilt-chart';
 import { splitDefaults, splitValues } from '../../lib/import/helm/values';
 import { cleanManifest } from '../../lib/import/namespace/clean';
-import { withEntry } from '../../lib/import/project/config-text';
+import { withEntry } from '../../lib/config/edit/config-text';
 import { ImportProject } from '../../lib/import/project/project';
 import { isFields } from '../../lib/kubernetes/objects/object';
 import { Passwords } from '../../lib/secrets/passwords';

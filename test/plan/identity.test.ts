@@ -4,7 +4,7 @@ import { Helm, loadConfig, Platform } from 'brownfield';
 import { TestCluster, testPlan } from 'brownfield/testing';
 import { newId } from '../../lib/commands/new-platform';
 import { loadFleet } from '../../lib/config/load';
-import { withId } from '../../lib/import/project/config-text';
+import { withId } from '../../lib/config/edit/config-text';
 import { parseYaml } from '../../lib/kubernetes/yaml/read';
 import { homeOf } from '../../lib/render/config-home';
 import { cli } from '../support/cli';

@@ -37,6 +37,7 @@ export function untilReady(
   const graceEnds = expectsStatus(step) ? Date.now() + Math.min(GRACE_MS, timeoutSeconds * 500) : 0;
   return async () => {
     const object = await writer.read(step);
+    if (!object && step.declaration.handling.hook?.mayBeDeleted) return undefined;
     if (!object) throw new BrownfieldError(`${describeKey(step.key)} was deleted before it became ready.`, RUN_AGAIN);
     const isReady = healthOf(object).state === 'ready';
     if (isReady && step.declaration.handling.hook?.isRun)

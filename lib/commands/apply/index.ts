@@ -23,16 +23,20 @@ export interface ApplySettings extends RunSettings, FailOn {
   readonly rollbackOnFailure?: boolean;
 }
 
+/** What needs no cluster. Taking the lock is a write already. */
+export function checkBeforeApplying(platform: PlatformRoot, settings: ApplySettings): void {
+  refuseAddonsWithTerraform(settings);
+  if (settings.rollbackOnFailure) requireHistory(platform, settings);
+  checkNeededInputs(platform, settings.target ?? 'yaml', settings.addons);
+}
+
 /** Plans, shows the plan, asks, and carries it out. Returns the last plan that it showed: a blocked one was not applied. */
 export async function apply(
   platform: PlatformRoot,
   settings: ApplySettings,
   context: RunContext<PlanReport>,
 ): Promise<PlanReport> {
-  refuseAddonsWithTerraform(settings);
-  if (settings.rollbackOnFailure) requireHistory(platform, settings);
-  // Taking the lock is a write already.
-  checkNeededInputs(platform, settings.target ?? 'yaml');
+  checkBeforeApplying(platform, settings);
   const expected = settings.expect === undefined ? undefined : readExpected(settings.expect, platform.fleetEntry?.name);
   return withLock(platform, 'apply', settings, context, async (run) => {
     let planned: PlannedPlatform;

@@ -1,4 +1,5 @@
 import type { RunContext } from '../../apply/context';
+import { unlessDelivered } from '../../apply/delivered';
 import { withDryRun } from '../../apply/dry-run';
 import type { Run, RunSettings } from '../../apply/run';
 import { RUN_AGAIN } from '../../apply/write/writer';
@@ -31,7 +32,7 @@ export async function proposeAndApply(
   const propose = async (
     isUnderWay: boolean,
   ): Promise<{ resolved: Planned; report: PlanReport; isAgreed: boolean }> => {
-    const resolved = await withDryRun(await proposal.plan(isUnderWay), run);
+    const resolved = await withDryRun(await unlessDelivered(await proposal.plan(isUnderWay), run), run);
     const report = proposal.report(resolved.plan, isUnderWay);
     context.show(report);
     const mayWrite =

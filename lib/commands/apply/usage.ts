@@ -4,7 +4,7 @@ import type { Usage } from '../../cli/usage';
 
 export const applyUsage: Usage = {
   syntax: 'apply',
-  summary: 'Inspect, show the plan, ask, and carry it out.',
+  summary: 'Inspect, show the plan, ask, and carry it out. In a fleet, one cluster after another.',
   options: [
     ...deployingOptions(),
     massDeleteOption(),

@@ -1,4 +1,5 @@
 import type { RunContext } from '../../apply/context';
+import { unlessDelivered } from '../../apply/delivered';
 import { type RunSettings, withLock } from '../../apply/run';
 import { identityOf, type PlatformRoot } from '../../constructs/platform-root';
 import { describeKey } from '../../kubernetes/objects/identity';
@@ -23,7 +24,7 @@ export function destroy(
   context: RunContext<PlanReport>,
 ): Promise<Destruction> {
   return withLock(platform, 'destroy', settings, context, async (run): Promise<Destruction> => {
-    const agreed = await planDestroy(platform, run);
+    const agreed = await unlessDelivered(await planDestroy(platform, run), run);
     const plan = withWarningRules(agreed.plan, platform);
     const report = reportOf({ ...plan, steps: plan.steps.filter((step) => !isInventoryStep(step)) });
     const hasInventory = plan.steps.filter(isManagedStep).find(isInventoryStep)?.live !== undefined;

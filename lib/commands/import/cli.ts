@@ -17,7 +17,7 @@ export async function run(flags: ImportFlags, terminal: Terminal, [kind, what]: 
     throw new BrownfieldError('--chart and --plain-http are for a Helm release.', USAGE);
   const context = contextOf(flags, terminal);
   if (kind === undefined) {
-    const installed = await listInstalled(context);
+    const installed = await listInstalled(flags, context);
     terminal.out(flags.json ? formatJson(installed) : formatInstalled(installed, terminal.hasColour()));
   } else {
     const report = await importInto(parseImportable(kind, what), flags, context);
@@ -34,7 +34,10 @@ function parseImportable(kind: string, what: string = ''): Importable {
 }
 
 /** So that the next command goes to the same config and the same cluster. */
-function flagsToRepeat({ file, kubeconfig, context }: ImportFlags): NextFlags {
+function flagsToRepeat({ file, only, kubeconfig, context }: ImportFlags): NextFlags {
   const flag = (name: string, value?: string): string => (value === undefined ? '' : ` ${name} ${shellWord(value)}`);
-  return { config: flag('-f', file), connection: flag('--kubeconfig', kubeconfig) + flag('--context', context) };
+  return {
+    config: flag('-f', file) + flag('--only', only?.join(',')),
+    connection: flag('--kubeconfig', kubeconfig) + flag('--context', context),
+  };
 }

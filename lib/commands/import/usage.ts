@@ -1,5 +1,5 @@
 import { Option } from 'commander';
-import { connectionOptions, jsonOption } from '../../cli/flags';
+import { connectionOptions, jsonOption, onlyOption } from '../../cli/flags';
 import type { Usage } from '../../cli/usage';
 
 export const importUsage: Usage = {
@@ -10,6 +10,7 @@ export const importUsage: Usage = {
     new Option('--chart <source>', "the release's chart: a path, REPOSITORY/CHART, an oci:// reference or a URL"),
     new Option('--plain-http', 'reach the OCI registry without TLS'),
     new Option('--name <name>', "the addon's name (default: the release's or the namespace's)"),
+    onlyOption('in a fleet: the cluster to read, and to add the entry to'),
     jsonOption('the result'),
     ...connectionOptions(),
   ],

@@ -53,7 +53,7 @@ export async function synthFleet(request: SynthRequest, context: RunContext): Pr
   if (first?.entry && target === 'yaml' && outcomes.some(({ result }) => result?.blocked === false)) {
     // It lists every cluster, whatever came of it today, or Argo CD would drop that cluster's applications.
     const clusters = namesOf(members).map((name) => ({ name, folder: name }));
-    writeOutput(outdir, argoCdOutput(first.platform.name, first.delivery?.argocd, clusters));
+    writeOutput(outdir, argoCdOutput(first.platform.name, first.delivery ?? {}, clusters));
   }
   return outcomes;
 }

@@ -9,6 +9,7 @@ import { recogniserOf } from '../../constructs/recogniser';
 import { at, type Fields, isFields, omit } from '../../kubernetes/objects/object';
 import { compareVersions } from '../../kubernetes/objects/version';
 import type { Pin } from '../../sources/pinned';
+import { isOci, type RemoteChart, remoteChartIn } from '../../sources/remote-chart';
 import { type DeclaredRelease, standingFor } from '../chart/declared-release';
 import { Helm } from '../chart/definition';
 import { releaseOptions } from '../chart/options';
@@ -97,9 +98,19 @@ export function defineChartAddon<Own extends z.ZodRawShape = {}, Output extends 
       wait: false,
       ...omit(options as Fields, Object.keys(own ?? {})),
     }) as CommonOptions;
+  const sourceIn = (options: CommonOptions): Omit<RemoteChart, 'chart'> & Pick<CommonOptions, 'chart'> => {
+    const repo = options.chart === chart.source ? chart.repo : undefined;
+    // A digest says which version it is, and the addon's default must not contradict it.
+    const isByVersion = repo !== undefined || (isOci(options.chart) && !options.chart.includes('@'));
+    return {
+      chart: options.chart,
+      repo,
+      version: isByVersion ? spelledLike(chart.version, options.version) : undefined,
+    };
+  };
   const releaseIn = (options: unknown): DeclaredRelease => {
     const { release, namespace, takeOver } = common(options);
-    return { name: release, namespace, takeOver };
+    return { name: release, namespace, takeOver, remote: remoteChartIn(sourceIn(common(options))) };
   };
   const recogniser = recogniserOf(definition as unknown as AddonDefinition, { image, provides });
   const valuesFor = (options: Options, cluster: ClusterFacts): Fields => {
@@ -132,12 +143,8 @@ export function defineChartAddon<Own extends z.ZodRawShape = {}, Output extends 
     async render(context) {
       const options = common(context.options);
       await refuseOtherRelease(context, name, releaseIn(context.options));
-      const isInRepo = chart.repo !== undefined && options.chart === chart.source;
-      const isPulled = isInRepo || (typeof options.chart === 'string' && options.chart.startsWith('oci://'));
       await context.include(Helm, {
-        chart: options.chart,
-        repo: isInRepo ? chart.repo : undefined,
-        version: isPulled ? spelledLike(chart.version, options.version) : undefined,
+        ...sourceIn(options),
         release: options.release,
         takeOver: options.takeOver,
         deleteHooks: options.deleteHooks,

@@ -1,8 +1,11 @@
 import type { HelmRelease } from '../../model/snapshot';
+import type { RemoteChart } from '../../sources/remote-chart';
 
 /** The one release that an addon stands for. */
 export interface DeclaredRelease extends HelmRelease {
   readonly takeOver: boolean;
+  /** If its chart is in a repository or a registry. */
+  readonly remote?: RemoteChart;
 }
 
 // Global, because an outside addon may be defined with another copy of this package.

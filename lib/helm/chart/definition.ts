@@ -5,6 +5,7 @@ import { type KubeObject, textAt } from '../../kubernetes/objects/object';
 import type { HelmRelease } from '../../model/snapshot';
 import type { Provision } from '../../plan/capabilities/provision';
 import { emptyInChart } from '../../sources/empty-files';
+import { remoteChartIn } from '../../sources/remote-chart';
 import { warnOfNoRelease } from '../chart-addon/take-over';
 import { warnOfIgnoredDocuments } from '../values/file';
 import { requireValues } from '../values/lost-values';
@@ -45,9 +46,9 @@ export const Helm = defineAddon({
   },
   async render(given) {
     const context = given as HelmContext;
-    const { chart, version, valueFiles } = context.options;
+    const { chart, valueFiles } = context.options;
     const resolve = (path: string): string => context.resolvePath(path);
-    const local = typeof chart === 'string' && version === undefined ? resolve(chart) : undefined;
+    const local = typeof chart === 'string' && !remoteChartIn(context.options) ? resolve(chart) : undefined;
     if (local !== undefined) await requireWholeChart(context, local);
     context.noteEmptyFiles(emptyInChart(local, valueFiles.map(resolve)));
     await requireValues(context);
@@ -68,7 +69,7 @@ export const Helm = defineAddon({
 });
 
 function releaseIn(given: HelmOptions): DeclaredRelease {
-  return { name: releaseOf(given), namespace: given.namespace, takeOver: given.takeOver };
+  return { name: releaseOf(given), namespace: given.namespace, takeOver: given.takeOver, remote: remoteChartIn(given) };
 }
 
 function findRelease(cluster: ClusterFacts, { name, namespace, takeOver }: DeclaredRelease): Provision | undefined {

@@ -5,6 +5,14 @@ import { CHART_VERSION } from '../../kubernetes/objects/version-labels';
 import { parseYaml } from '../../kubernetes/yaml/read';
 import { LIMITS } from '../../support/limits';
 import { readTextFile } from '../../support/text-file';
+import { readChart } from '../program/chart-files';
+import { fieldsIn } from '../values/chart-defaults';
+
+/** What an archive's Chart.yaml says. */
+export async function metadataOf(archive: Buffer): Promise<{ version?: string; kubeVersion?: string }> {
+  const metadata = fieldsIn(await readChart(archive), 'Chart.yaml');
+  return { version: textAt(metadata, 'version'), kubeVersion: textAt(metadata, 'kubeVersion') };
+}
 
 /** Of a chart on disk. An archive goes by the name that "helm package" gave it. */
 export function describeLocalChart(path: string): { name: string; version?: string } {

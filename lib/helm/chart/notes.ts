@@ -47,13 +47,17 @@ export function noteHooks(
   const sentences = [
     `The ${event} hooks of ${name} are ordinary objects, which stay after they have run: ${names(hooks)}.`,
     target === 'yaml'
-      ? 'Only "brownfield apply" keeps their order and waits for each Job; kubectl, Flux and Argo CD start them together with the other objects.'
+      ? 'Flux and Argo CD keep their order if "delivery" names them. kubectl starts them together with the other objects.'
       : 'Terraform creates them in order, but waits for no Job.',
     ...(cluster.assumed && hooks.some(isRun)
       ? ['Without a cluster to read, the install hooks are used even for an upgrade.']
       : []),
   ];
-  context.warn('hooks-differ', sentences.join(' '), 'If their order matters, deploy with "brownfield apply".');
+  context.warn(
+    'hooks-differ',
+    sentences.join(' '),
+    'If their order matters, or a pod waits for a Job by its name, deploy with "brownfield apply".',
+  );
 }
 
 export function refusePlaceholders(context: Context, items: readonly Item[]): void {

@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { z } from 'zod';
 import { schemas } from '../../constructs/options';
+import { isOci, OCI_REFERENCE, partsOf, remoteChartIn } from '../../sources/remote-chart';
 
 /** Helm's rule. */
 const RELEASE = /^(?=.{1,53}$)[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/;
@@ -21,7 +22,7 @@ export const releaseOptions = {
 
 const fields = z.strictObject({
   chart: schemas.chart.source.describe(
-    "A local folder or archive, a name in repo, an oci:// reference, or an archive's url and sha256.",
+    "A local folder or archive, a name in repo, an oci:// reference with or without @sha256:DIGEST, or an archive's url and sha256.",
   ),
   repo: z
     .string()
@@ -77,23 +78,23 @@ export const options = fields.superRefine((given, context) => {
     context.addIssue({ code: 'custom', path: [option], message });
   const text = typeof chart === 'string' ? chart : '';
   if (repo !== undefined && !/^\w[\w.-]*$/.test(text)) refuse('chart', "with repo, expected a chart's name.");
-  else if (isOci(chart) && !/^oci:\/\/[\w.:[\]-]+(\/[\w.-]+)+$/.test(text))
-    refuse('chart', 'expected oci://host/path, without credentials, tag or digest.');
+  else if (isOci(chart) && !OCI_REFERENCE.test(chart))
+    refuse('chart', 'expected oci://host/path or oci://host/path@sha256:DIGEST. A tag goes under "version".');
   else if (/^https?:\/\//.test(text)) refuse('chart', 'give an archive on the web as { url, sha256 }.');
   else if (!RELEASE.test(releaseOf(given)))
     refuse('release', "this is required, because the chart's name is not a valid release name.");
 
   const isRemote = repo !== undefined || isOci(chart);
-  if (isRemote && version === undefined) refuse('version', 'this is required for a repository or OCI chart.');
+  if (isRemote && version === undefined && !text.includes('@sha256:'))
+    refuse('version', 'this is required for a repository or OCI chart.');
   if (!isRemote && version !== undefined) refuse('version', 'only a repository or OCI chart takes one.');
   if (plainHttp && !isOci(chart)) refuse('plainHttp', 'only an OCI chart takes this.');
 });
 
-function isOci(chart: HelmOptions['chart']): boolean {
-  return typeof chart === 'string' && chart.startsWith('oci://');
-}
-
-export function releaseOf({ release, chart }: HelmOptions): string {
-  const file = basename(typeof chart === 'string' ? chart : chart.url.replace(/[?#].*/, ''));
+export function releaseOf(given: HelmOptions): string {
+  const { release, chart } = given;
+  const remote = remoteChartIn(given);
+  const path = typeof chart === 'string' ? chart : chart.url.replace(/[?#].*/, '');
+  const file = basename(remote ? partsOf(remote).source : path);
   return release ?? file.replace(/(-v?\d+\.\d+\.\d+.*|\.tgz|\.tar\.gz)$/, '');
 }

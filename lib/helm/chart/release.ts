@@ -2,6 +2,7 @@ import { isKeptByHelm, keepMarksOn } from '../../cluster/owners/keep-marks';
 import type { AddOptions } from '../../constructs/contract';
 import { kindOf } from '../../kubernetes/objects/identity';
 import { at, type KubeObject } from '../../kubernetes/objects/object';
+import type { Turn } from '../../model/declaration';
 import { unique } from '../../support/collections';
 import { checksumPaths, withSteadyChecksums } from '../generated/checksums';
 import { noteGenerated, noteTroubles } from '../generated/notes';
@@ -13,13 +14,15 @@ import { type DueHook, dueHooks } from '../hooks/cleanup';
 import { declareDeleteHooks } from '../hooks/declare-delete-hooks';
 import { declareRollbackHooks } from '../hooks/declare-rollback-hooks';
 import { isDataHookKind, TRANSIENT_ANNOTATION } from '../hooks/marks';
-import { isRun, scheduleHooks } from '../hooks/schedule';
+import { isRun, scheduleHooks, turnNumberOf } from '../hooks/schedule';
 import { refuseLostValues } from '../values/lost-values';
 import type { HelmContext } from './context';
 import { withInputChanges } from './inputs';
 import { identify, type Item, liveOf } from './items';
+import { ordinaryHandlingIn } from './jobs';
 import { CHANGES_ANNOTATION } from './marks';
 import { noteHooks, refusePlaceholders } from './notes';
+import { withoutNullsThatAreGone } from './null-keys';
 import { releaseOf } from './options';
 import { hasRecord, recordConfigMap, splitRevisionId } from './record';
 import type { Renderer } from './renderer';
@@ -39,7 +42,11 @@ export async function declareRelease(context: HelmContext, renderer: Renderer): 
     (object) => liveOf(context, object),
   );
   const due = dueHooks(context, await attemptsOf(context, hooks, release), release.isApplied);
-  const ordinary = items.filter((item) => item.hooks.length === 0).map((item) => ({ item, order: 0, handling: {} }));
+  const handlingOf = ordinaryHandlingIn(context, release);
+  const ordinary = items.flatMap((item) => {
+    const handling = item.hooks.length === 0 ? handlingOf(item) : undefined;
+    return handling ? { item, order: 0, handling } : [];
+  });
   // Charts repeat an ordinary object as a hook, so that it is there for the hooks' Jobs.
   const lasting = hooks.filter(({ item }) => !isRun(item.object));
   const hookOrders = new Map(lasting.toReversed().map(({ item, order }) => [identify(context, item.object), order]));
@@ -58,15 +65,23 @@ export async function declareRelease(context: HelmContext, renderer: Renderer): 
   // Helm waits only for hooks, unless it is told to. Pods may need what a post hook does.
   const isEager = context.isApplied && !context.options.wait && due.length > 0;
   const startGroup = isEager ? `${context.options.namespace}/${releaseOf(context.options)}` : undefined;
-  all.forEach(({ item, order, handling }, index) =>
-    declare(context, { item: declared[index] ?? item, order, handling: { ...handling, startGroup } }, release),
-  );
+  const turnAt = (order: number): Turn | undefined =>
+    order === 0 || context.isApplied
+      ? undefined
+      : { number: turnNumberOf(order, hooks), awaitsChart: context.options.wait };
+  all.forEach(({ item, order, handling }, index) => {
+    const own = { ...handling, startGroup, turn: turnAt(order) };
+    declare(context, { item: declared[index] ?? item, order, handling: own }, release);
+  });
   context.namespace(context.options.namespace);
   // Last, so that an installation that failed halfway is still an installation when it is tried again.
   // Once its post hooks have run, it has not failed halfway, whatever becomes of its pods.
   const hasPostHooks = due.some(({ order }) => order > 0);
+  const preUpgradeRuns = items.filter((item) => item.hooks.includes('pre-upgrade') && isRun(item.object)).length;
+  const lastTurn = turnAt(last + 1);
   context.add([recordConfigMap(context, record)], {
     order: last + 1,
+    turn: lastTurn && { ...lastTurn, awaitsChart: lastTurn.awaitsChart && hasPostHooks, preUpgradeRuns },
     startGroup: hasPostHooks ? startGroup : undefined,
   });
 
@@ -78,6 +93,11 @@ export async function declareRelease(context: HelmContext, renderer: Renderer): 
     record: () => renderer.helmRecord(),
   };
   if (!release.isApplied) context.releases.notes.push(() => renderer.notes(record.event === 'upgrade', record));
+  context.releases.laterObjects.push(async () =>
+    [renders, await renderer.asItIs(true)]
+      .flatMap(({ outputs: [output] }) => [...output.objects, ...output.deleteHooks, ...output.rollbackHooks])
+      .map(({ object }) => ({ object, namespace: context.options.namespace })),
+  );
 
   const exists = (item: Item): boolean => secrets.exists(item) || liveOf(context, item.object) !== undefined;
   if (renders.sawPlaceholders)
@@ -99,7 +119,12 @@ export async function declareRelease(context: HelmContext, renderer: Renderer): 
 
 function declare(context: HelmContext, { item, order, handling }: DueHook, release: Release): void {
   const { object, place } = item;
-  const final = toDeclare(context, item, release);
+  const live = isSecret(object) ? release.secrets.visible(item) : liveOf(context, object);
+  const final = withoutNullsThatAreGone(
+    toDeclare(context, item, release),
+    item.verbatim,
+    isRun(object) ? undefined : live,
+  );
   const options: AddOptions = {
     ...handling,
     namespace: context.options.namespace,

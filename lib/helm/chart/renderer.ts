@@ -1,4 +1,4 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { WITHHELD } from '../../cluster/snapshot/withheld';
 import { describeObject, parseKey } from '../../kubernetes/objects/identity';
 import { fieldsAt, type KubeObject, mapStrings, pick } from '../../kubernetes/objects/object';
@@ -7,7 +7,6 @@ import { withEncodedData } from '../../kubernetes/objects/secret';
 import { BrownfieldError } from '../../support/errors';
 import { isSecret } from '../generated/paths';
 import type { Features } from '../program/features';
-import { pullChart } from '../program/pull';
 import { recordOfInstall, renderChart, textsInValues } from '../program/render';
 import { FIXED_TIME, type Stamp } from '../program/stamp';
 import { releaseRecordKey } from '../records/own-objects';
@@ -15,7 +14,7 @@ import { newestNumber, parseStamp } from '../records/stamp';
 import { apiVersionsOf, apiVersionsWithoutUs } from './api-versions';
 import type { HelmContext } from './context';
 import { printedManifests } from './extra-manifests';
-import { describeLocalChart } from './metadata';
+import { locateChart } from './locate';
 import { releaseOf } from './options';
 import { type ChartOutput, readOutput } from './output';
 import { withReferences } from './references';
@@ -55,7 +54,7 @@ export interface Renderer {
 
 export async function rendererFor(context: HelmContext): Promise<Renderer> {
   const { cluster, options } = context;
-  const chart = await locate(context);
+  const chart = await locateChart(context);
   let apis = [...apiVersionsWithoutUs(cluster), ...context.requiredApis(), ...options.apiVersions];
   const extra = await printedManifests((options.extraManifests ?? []).map((file) => context.resolvePath(file)));
   let declared: readonly KubeObject[] = [];
@@ -164,17 +163,4 @@ function withPlaceholders(object: KubeObject, declared: readonly KubeObject[], p
   }
   const keys = Object.keys(fieldsAt(withEncodedData(template), 'data'));
   return { ...object, data: Object.fromEntries(keys.map((key) => [key, btoa(placeholder())])) };
-}
-
-async function locate(context: HelmContext): Promise<string | Buffer> {
-  const { chart, repo, version, plainHttp } = context.options;
-  if (typeof chart !== 'string') return context.fetch(chart);
-  if (version === undefined) {
-    const path = context.resolvePath(chart);
-    context.releases.noteChart(describeLocalChart(path));
-    return path;
-  }
-  const archive = await pullChart({ chart, repo, version, plainHttp });
-  context.releases.noteChart({ name: chart, version, digest: createHash('sha256').update(archive).digest('hex') });
-  return archive;
 }

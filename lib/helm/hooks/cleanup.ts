@@ -1,6 +1,6 @@
 import type { AddOptions } from '../../constructs/contract';
 import { kindOf } from '../../kubernetes/objects/identity';
-import { withValueAt } from '../../kubernetes/objects/object';
+import { type KubeObject, withValueAt } from '../../kubernetes/objects/object';
 import type { Hook } from '../../model/declaration';
 import type { HelmContext } from '../chart/context';
 import type { Item } from '../chart/items';
@@ -31,13 +31,21 @@ export function dueHooks(context: HelmContext, hooks: readonly Attempt[], isAppl
     const isTransient = mark === 'true';
     const staysGone = isRun(item.object) ? isApplied && !isRetry : isOver && goesOnSuccess;
     if (live ? isOver && isTransient && context.isApplied : staysGone) return [];
-    const object = withValueAt(item.object, ['metadata', 'annotations', TRANSIENT_ANNOTATION], mark);
+    const object = withValueAt(withoutArgoHook(item.object), ['metadata', 'annotations', TRANSIENT_ANNOTATION], mark);
     // On an applied revision, a failed hook that is gone would pass for one that has succeeded.
     const deleteIfFailed = item.deletePolicies.includes('hook-failed') && isRun(object) && !isApplied;
     const hook = context.isApplied || isFrozen ? hookOf(context, attempt) : undefined;
     const handling = { isTransient, deleteIfFailed, hook, writeOnce: isFrozen };
     return [{ item: { hasStarted: live !== undefined, ...item, object }, order, handling }];
   });
+}
+
+/** Some charts mark a hook for Argo CD too, which would then run it at every sync. */
+function withoutArgoHook(hook: KubeObject): KubeObject {
+  return ['hook', 'hook-delete-policy', 'sync-wave'].reduce(
+    (object, name) => withValueAt(object, ['metadata', 'annotations', `argocd.argoproj.io/${name}`], undefined),
+    hook,
+  );
 }
 
 function hookOf(context: HelmContext, { item, order, replaces }: Attempt): Hook {

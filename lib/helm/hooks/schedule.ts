@@ -101,6 +101,14 @@ export function inTurns<Item extends ChartObject>(hooks: readonly Item[]): Sched
   });
 }
 
+/** The `Turn` of the hook with this order. It counts the Jobs of all hooks, also of those that are no longer declared. */
+export function turnNumberOf(order: number, hooks: readonly Scheduled<ChartObject>[]): number {
+  const runs = hooks.filter(({ item }) => isRun(item.object)).map((hook) => hook.order);
+  if (order < 0) return -Math.max(1, runs.filter((other) => other >= order && other < 0).length);
+  const after = runs.filter((other) => other > 0);
+  return Math.max(1, Math.min(after.length, after.filter((other) => other < order).length + 1));
+}
+
 /** Of a Job or a Pod; undefined while it runs. */
 export function outcomeOf(live: ObjectView | undefined): 'succeeded' | 'failed' | undefined {
   const trueConditions = items(live?.status?.conditions).filter(({ status }) => status === 'True');

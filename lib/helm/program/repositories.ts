@@ -1,6 +1,7 @@
 import { listAt, textAt } from '../../kubernetes/objects/object';
 import { redactQuoted } from '../../secrets/text/mask';
 import { BrownfieldError } from '../../support/errors';
+import type { RunResult } from '../../support/process';
 import { complaintIn, runHelm } from './run';
 
 export interface HelmRepository {
@@ -20,4 +21,18 @@ export async function helmRepositories(): Promise<HelmRepository[]> {
     );
   }
   return listAt(JSON.parse(stdout)).map((one) => ({ name: textAt(one, 'name') ?? '', url: textAt(one, 'url') ?? '' }));
+}
+
+/** The names under which the user has added a repository. Each may have another login. */
+export async function namesOfRepository(url: string): Promise<string[]> {
+  const bare = (one: string): string => one.replace(/\/\/[^/]*@/, '//').replace(/\/+$/, '');
+  return (await helmRepositories()).filter((one) => bare(one.url) === bare(url)).map(({ name }) => name);
+}
+
+/** Downloads a repository's index. Helm 3 succeeds even if that fails. */
+export async function updateIndex(name: string, cwd: string, flags: readonly string[] = []): Promise<RunResult> {
+  const { ok, stdout, stderr } = await runHelm(['repo', 'update', ...flags, '--', name], cwd);
+  const complaint = `${stdout}${stderr}`;
+  const isUpdated = ok && !complaint.includes('Unable to get an update');
+  return { ok: isUpdated, stdout: '', stderr: /^\t(.+)/m.exec(complaint)?.[1] ?? complaint };
 }

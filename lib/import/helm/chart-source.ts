@@ -1,7 +1,6 @@
-import { createHash } from 'node:crypto';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, relative, resolve, sep } from 'node:path';
-import { pullChart, type RemoteChart } from '../../helm/program/pull';
+import { cachedChart } from '../../helm/program/pull';
 import { helmRepositories, type HelmRepository } from '../../helm/program/repositories';
 import { complaintIn, inPrivateFolder, runHelm } from '../../helm/program/run';
 import type { StoredChart } from '../../helm/records/stored-chart';
@@ -10,6 +9,8 @@ import { parseYaml } from '../../kubernetes/yaml/read';
 import { redactQuoted } from '../../secrets/text/mask';
 import { download } from '../../sources/download';
 import type { Pin } from '../../sources/pinned';
+import { OCI_REFERENCE, type RemoteChart } from '../../sources/remote-chart';
+import { sha256Of } from '../../sources/store';
 import { BrownfieldError, messageOf } from '../../support/errors';
 
 /** The options of the helm addon that say where a chart is. */
@@ -78,7 +79,7 @@ export async function givenChart(
   const isArchive = /^https?:\/\/.*\.(tgz|tar\.gz)$/.test(given);
   const remote = isArchive ? undefined : await remoteChart(given, stored, plainHttp);
   const archive = remote
-    ? await pullChart(remote)
+    ? await cachedChart(remote)
     : await download(given).catch((error: unknown) => {
         throw new BrownfieldError(`Cannot download ${given}: ${messageOf(error)}.`, 'Check the URL.');
       });
@@ -86,14 +87,16 @@ export async function givenChart(
     writeFileSync(join(folder, 'chart.tgz'), archive);
     return compare(join(folder, 'chart.tgz'), given, stored);
   });
-  const source = remote ?? { chart: { url: given, sha256: createHash('sha256').update(archive).digest('hex') } };
+  const source = remote ?? { chart: { url: given, sha256: sha256Of(archive) } };
   return { source, notes };
 }
 
 async function remoteChart(given: string, { name, version }: StoredChart, plainHttp: boolean): Promise<RemoteChart> {
   if (given.startsWith('oci://')) {
+    const secure = plainHttp ? { plainHttp } : {};
+    if (OCI_REFERENCE.exec(given)?.[3]) return { chart: given, ...secure };
     const [, chart = given, tag] = /^(oci:\/\/[^/]+\/[^:]+):(.+)$/.exec(given) ?? [];
-    return { chart, version: tag ?? version, ...(plainHttp ? { plainHttp } : {}) };
+    return { chart, version: tag ?? version, ...secure };
   }
   if (/^https?:\/\//.test(given)) return { chart: name, repo: given, version };
   const [, alias, chart = name] = /^([^/]+)(?:\/([^/]+))?$/.exec(given) ?? [];

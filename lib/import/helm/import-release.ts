@@ -60,6 +60,13 @@ export async function importRelease(
   options: ReleaseImport,
 ): Promise<ImportReport> {
   const subject = `${release.namespace}/${release.name}`;
+  const shared = project.sharedEntries.find((entry) => declares(entry, release));
+  if (shared) {
+    throw new BrownfieldError(
+      `The addon ${nameOf(shared)} in ${project.path} already declares the release ${subject}, also for other clusters.`,
+      'To take it over with those values, set "takeOver: true" in its options or in the cluster\'s "overrides", and read the plan.',
+    );
+  }
   const asNamed = project.entries.find((entry) => declares(entry, release));
   if (!asNamed && options.name !== undefined) requireAddonName(options.name);
   return inspecting(options, async (inspector) => {
@@ -93,7 +100,7 @@ async function importFirst(
   project.requireFreeName(addon);
   await requireImportable(found, inspector);
   const { source, notes: onChart } = await findChart(latest, project, options);
-  const folder = new AddonFolder(dirname(project.path), addon);
+  const folder = project.folderFor(addon);
   const trials = await trialsFor(latest, inspector);
   const proof = await prove(trials, source, project, folder);
   const { valueFiles, chartFiles, notes, own, defaults, keysOf } = filesOf(

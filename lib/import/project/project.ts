@@ -1,9 +1,12 @@
 import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { ConfigFile } from '../../config/file';
+import { asSaved, valueOf, withEntry, withId } from '../../config/edit/config-text';
+import { withEntryChanged } from '../../config/edit/entry-text';
+import { ConfigFile, isModule } from '../../config/file';
 import { config, SEE_THE_MANUAL } from '../../config/schema';
 import {
   at,
+  type FieldPath,
   type Fields,
   fieldsAt,
   isFields,
@@ -19,11 +22,8 @@ import { type ImportedFrom, isAnotherCluster } from '../../model/declaration';
 import { excludeFileWith } from '../../outputs/files/git';
 import { BrownfieldError } from '../../support/errors';
 import { listOf } from '../../support/text';
-import { decodeText } from '../../support/text-file';
 import { writeAtomically } from '../../support/write-files';
 import { AddonFolder, type FolderChange } from './addon-folder';
-import { valueOf, withEntry, withId } from './config-text';
-import { withEntryChanged } from './entry-text';
 import { extendedIgnoreFile, ignoreFileFor } from './ignore-file';
 import type { ImportedFile } from './imported-file';
 
@@ -55,41 +55,56 @@ export interface AddonEntry {
   };
 }
 
-const BYTE_ORDER_MARK = '\uFEFF';
 const ANOTHER_NAME = 'give the addon another name with --name.';
+
+/** The entry of a fleet that an import reads. */
+export interface FleetCluster {
+  readonly name: string;
+  readonly path: FieldPath;
+  /** The indexes of the profiles that match it. */
+  readonly profiles: readonly number[];
+}
 
 /** The config that an import adds an entry to, with a folder of files for each such entry. */
 export class ImportProject {
   readonly path: string;
   /** The platform's name. */
   readonly platform: string;
+  /** In a fleet, only the cluster's own. */
   readonly entries: readonly AddonEntry[];
+  /** In a fleet: those that the cluster shares with others. An import reads one cluster, so it may not change them. */
+  readonly sharedEntries: readonly AddonEntry[];
   private readonly text: string;
-  private readonly mark: string = '';
+  private readonly cluster?: FleetCluster;
+  /** What has the list of addons. */
+  private readonly parent: FieldPath;
 
   /**
    * @param platform Its name, if there is no config yet.
    * @param id For a config that has neither an id nor addons. Others may be applying one that has addons as it is.
    */
-  constructor(path: string, platform: string, id?: string) {
+  constructor(path: string, platform: string, id?: string, cluster?: FleetCluster) {
     this.path = path;
-    const isModule = /\.[cm]?[jt]s$/.test(path);
-    const file = !isModule && existsSync(path) ? new ConfigFile(path) : undefined;
-    if (isModule || at(file?.value, 'clusters') !== undefined) {
+    this.cluster = cluster;
+    this.parent = cluster?.path ?? [];
+    if (isModule(path)) {
       throw new BrownfieldError(
-        `${path} is ${isModule ? 'a program' : 'a fleet'}, and an entry can be added only to the config of one cluster.`,
+        `${path} is a program, and an entry can be added only to a config.`,
         'Import into a new file beside it, with -f imported.yaml, and move the entry from there.',
       );
     }
+    const file = existsSync(path) ? new ConfigFile(path) : undefined;
+    const entriesIn = (parent: FieldPath): AddonEntry[] =>
+      listAt(file?.value, ...parent, 'addons').map((one) => fieldsAt(one));
     this.platform = textAt(file?.value, 'name') ?? platform;
-    this.entries = listAt(file?.value, 'addons').map((entry) => fieldsAt(entry));
+    this.entries = entriesIn(this.parent);
+    this.sharedEntries = cluster
+      ? [[], ...cluster.profiles.map((index) => ['profiles', index])].flatMap(entriesIn)
+      : [];
     if (file) {
       file.parse(config.pick({ name: true }).loose(), SEE_THE_MANUAL);
-      const bytes = readFileSync(path);
-      const text = decodeText(bytes, path);
-      const isNew = id !== undefined && this.entries.length === 0 && at(file.value, 'id') === undefined;
-      this.text = isNew ? withId(text, id) : text;
-      this.mark = bytes.toString().startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : '';
+      const isNew = id !== undefined && !cluster && this.entries.length === 0 && at(file.value, 'id') === undefined;
+      this.text = isNew ? withId(file.text, id) : file.text;
     } else if (path.endsWith('.json')) {
       this.text = `${JSON.stringify({ name: platform, id, addons: [] }, null, 2)}\n`;
     } else {
@@ -100,17 +115,22 @@ export class ImportProject {
 
   /** A path in an addon's folder, as the config spells it. */
   pathIn(addon: string, path: string): string {
-    return `./imported/${addon}/${path}`;
+    return this.folderFor(addon).spell(path);
+  }
+
+  /** For a new addon. Each cluster of a fleet may have one of that name. */
+  folderFor(addon: string): AddonFolder {
+    return new AddonFolder(dirname(this.path), this.cluster ? `${addon}.${this.cluster.name}` : addon);
   }
 
   /** An entry with its patches as they are typed, where a secret input is still `{ $file: PATH }`. */
   withPatchesAsTyped(entry: AddonEntry): AddonEntry {
-    return { ...entry, patches: at(valueOf(this.text), 'addons', this.entries.indexOf(entry), 'patches') };
+    return { ...entry, patches: at(valueOf(this.text), ...this.placeOf(entry), 'patches') };
   }
 
   requireFreeName(addon: string): void {
     requireAddonName(addon);
-    if (this.entries.some((entry) => nameOf(entry) === addon))
+    if ([...this.entries, ...this.sharedEntries].some((entry) => nameOf(entry) === addon))
       throw new BrownfieldError(`${this.path} already has an addon named ${addon}.`, `Keep it, and ${ANOTHER_NAME}`);
   }
 
@@ -138,7 +158,7 @@ export class ImportProject {
   /** Writes the files and the entry, or nothing. It replaces no file but the config. */
   add(entry: Fields | AddonEntry, files: readonly ImportedFile[], notes: readonly string[]): ImportReport {
     const addon = nameOf(entry);
-    const edited = withEntry(this.text, asWritten(entry));
+    const edited = withEntry(this.text, asWritten(entry), this.parent);
     if (edited === undefined) {
       throw new BrownfieldError(
         `Cannot add to "addons" in ${this.path} without changing something else, so nothing was written.`,
@@ -153,11 +173,7 @@ export class ImportProject {
     const clash = placed.find(({ path, content }) => existsSync(path) && !holds(path, content));
     if (clash)
       throw new BrownfieldError(`${clash.path} exists already, so nothing was written.`, `Move it, or ${ANOTHER_NAME}`);
-    writeAtomically(...this.exclusionOf(placed), ...placed, {
-      path: this.path,
-      content: this.mark + edited,
-      holdsSecrets: isPrivate(this.path),
-    });
+    writeAtomically(...this.exclusionOf(placed), ...placed, asSaved(this.path, edited));
     return {
       addon,
       config: this.path,
@@ -175,9 +191,8 @@ export class ImportProject {
     { written, removed, edited }: FolderChange,
     notes: readonly string[],
   ): ImportReport {
-    const index = this.entries.indexOf(entry);
-    const asTyped = withInputsAsTyped(asWritten(revised), entry, at(valueOf(this.text), 'addons', index));
-    const text = withEntryChanged(this.text, index, fieldsAt(asTyped));
+    const asTyped = withInputsAsTyped(asWritten(revised), entry, at(valueOf(this.text), ...this.placeOf(entry)));
+    const text = withEntryChanged(this.text, this.placeOf(entry), fieldsAt(asTyped));
     if (text === undefined) {
       throw new BrownfieldError(
         `Cannot update the addon ${nameOf(entry)} in ${this.path} without changing something else, so nothing was written.`,
@@ -187,8 +202,7 @@ export class ImportProject {
     folder.requireUnencrypted(written.map(({ path }) => path));
     const copies = folder.setAside(edited.map((path) => ({ path, content: folder.read(path) ?? '' })));
     const place = (file: ImportedFile): ImportedFile => ({ ...file, path: join(folder.path, file.path) });
-    const config =
-      text === this.text ? [] : [{ path: this.path, content: this.mark + text, holdsSecrets: isPrivate(this.path) }];
+    const config = text === this.text ? [] : [asSaved(this.path, text)];
     // The config goes last: until then, a run that is cut short leaves the plan blocked.
     writeAtomically(
       ...this.exclusionOf(written.map(place)),
@@ -216,6 +230,10 @@ export class ImportProject {
     };
   }
 
+  private placeOf(entry: AddonEntry): FieldPath {
+    return [...this.parent, 'addons', this.entries.indexOf(entry)];
+  }
+
   private exclusionOf(files: readonly ImportedFile[]): ImportedFile[] {
     const paths = files.flatMap(({ path, holdsSecrets }) => (holdsSecrets ? path : []));
     return excludeFileWith(dirname(this.path), paths);
@@ -233,10 +251,6 @@ function withInputsAsTyped(value: unknown, read: unknown, typed: unknown): unkno
   if (isFields(value)) return mapValues(value, (child, key) => withInputsAsTyped(child, at(read, key), at(typed, key)));
   if (!isList(value)) return value;
   return value.map((item) => listAt(typed)[listAt(read).findIndex((other) => sameJson(other, item))] ?? item);
-}
-
-function isPrivate(path: string): boolean {
-  return existsSync(path) && (statSync(path).mode & 0o077) === 0;
 }
 
 export function requireAddonName(addon: string): void {

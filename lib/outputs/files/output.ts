@@ -32,6 +32,8 @@ export interface Output {
   readonly files: readonly OutputFile[];
   /** The folders in which an earlier run may have left files that are now stale. */
   readonly folders: readonly string[];
+  /** The names of more such folders, directly in the output's. */
+  readonly folderPattern?: RegExp;
   /** What Git is to ignore besides, by folders relative to the output's. */
   readonly ignored?: readonly IgnoreRule[];
   /** Called once the files are in place. */
@@ -50,7 +52,8 @@ export function signatureOf(platform: string): string {
  * Replaces the platform's files, and touches no others. Nothing is replaced until every file has been written beside
  * its place, so a failure leaves the last output whole.
  */
-export function writeOutput(outdir: string, { platform, files, folders, ignored = [], finish }: Output): void {
+export function writeOutput(outdir: string, output: Output): void {
+  const { platform, files, folders, folderPattern, ignored = [], finish } = output;
   const targets = files.map((file) => ({ ...file, path: join(outdir, file.path) }));
   const current = new Set(targets.map(({ path }) => path));
   const secret = targets.filter(({ holdsSecrets, isForGit }) => holdsSecrets && !isForGit);
@@ -63,7 +66,10 @@ export function writeOutput(outdir: string, { platform, files, folders, ignored 
       rules.push({ folder, patterns: names.map((name) => `*${name}*`), untracked: names });
   }
   writing(outdir, () => {
-    const cleared = folders.map((name) => join(outdir, name)).filter((path) => existsSync(path));
+    const matching = (folderPattern && existsSync(outdir) ? readdirSync(outdir, { withFileTypes: true }) : [])
+      .filter((entry) => entry.isDirectory() && folderPattern?.test(entry.name))
+      .map(({ name }) => name);
+    const cleared = [...folders, ...matching].map((name) => join(outdir, name)).filter((path) => existsSync(path));
     const stale = cleared
       .flatMap((folder) => readdirSync(folder).map((name) => join(folder, name)))
       .filter((path) => !current.has(path) && isSigned(path, platform));

@@ -2,6 +2,7 @@ import type { Plan } from '../../model/plan';
 import { contestedNamespaces } from '../yaml/shared-namespaces';
 import type { ScannedManifest } from '../yaml/stages';
 import type { Delivery } from './delivery';
+import { fluxTurnsOf } from './flux-turns';
 import { secretsForGit } from './plain-secrets';
 
 /** The plan, with the problems that it has only because its YAML is meant for Git. */
@@ -12,5 +13,6 @@ export function withDeliveryProblems(
 ): Plan {
   if (!delivery) return plan;
   const found = [...contestedNamespaces(plan, delivery), ...secretsForGit(manifests, delivery)];
-  return { ...plan, problems: [...plan.problems, ...found] };
+  const ofTurns = delivery.flux ? fluxTurnsOf(plan).problems : [];
+  return { ...plan, problems: [...plan.problems, ...found, ...ofTurns] };
 }

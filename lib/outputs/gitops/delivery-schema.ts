@@ -17,7 +17,7 @@ export const deliverySchema = z
           .describe('The Secret with the private key for sops. Default: sops-age or sops-gpg, by the kind of key.'),
       })
       .optional()
-      .describe('Writes a Flux Kustomization for each stage.'),
+      .describe("Writes a Flux Kustomization for each stage, and more for charts' hooks."),
     argocd: z
       .strictObject({
         repoURL: z.string().describe('The Git repository that holds the output.'),

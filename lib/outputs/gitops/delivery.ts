@@ -51,8 +51,9 @@ export interface Destination {
   readonly folder: string;
 }
 
-export const FLUX_FOLDER = 'flux';
 const ARGO_FOLDER = 'argocd';
+/** Where the output is for Flux too, which has the hooks in folders of their own. It joins those with the stage again. */
+export const ADDONS_WITH_HOOKS = '2-addons-with-hooks';
 
 export function controllersOf(delivery: Delivery | undefined): Controller[] {
   return (['flux', 'argocd'] as const).filter((controller) => delivery?.[controller]);
@@ -62,50 +63,29 @@ export function signedYaml(platform: string, path: string, documents: readonly F
   return { path, content: `# ${signatureOf(platform)}\n${documents.map(toYaml).join('---\n')}` };
 }
 
-/** A Flux Kustomization for each stage, each applied after the one before. */
-export function fluxFile(platform: string, settings: FluxSettings, decrypts: boolean = false): OutputFile {
-  const {
-    path,
-    sourceRef = { kind: 'GitRepository', name: 'flux-system' },
-    namespace = 'flux-system',
-    interval = '10m',
-    decryptionSecret: name,
-  } = settings;
-  const nameOf = (stage: Stage): string => `${platform}-${stage}`;
-  const documents = STAGES.map((stage, index) => ({
-    apiVersion: 'kustomize.toolkit.fluxcd.io/v1',
-    kind: 'Kustomization',
-    metadata: { name: nameOf(stage), namespace },
-    spec: {
-      interval,
-      // A custom resource is refused until its webhook answers, and the default is to retry only after `interval`.
-      retryInterval: '30s',
-      sourceRef,
-      path: `./${posix.join(path, folderOf(stage))}`,
-      decryption: decrypts ? { provider: 'sops', secretRef: name === undefined ? undefined : { name } } : undefined,
-      prune: stage !== 'retained',
-      deletionPolicy: 'Orphan',
-      // A workload may need a custom resource to start, so the last stage must not wait for it.
-      wait: stage !== 'addons',
-      dependsOn: index > 0 ? STAGES.slice(index - 1, index).map((before) => ({ name: nameOf(before) })) : undefined,
-    },
-  }));
-  return signedYaml(platform, `${FLUX_FOLDER}/kustomizations.yaml`, documents);
-}
-
 /** One ApplicationSet with an Application for each cluster and stage. */
 export function argoCdOutput(
   platform: string,
-  settings: ArgoCdSettings | undefined,
+  { argocd: settings, flux }: Delivery,
   destinations: readonly Destination[],
 ): Output {
+  const folderFor = (stage: Stage): string => (flux && stage === 'addons' ? ADDONS_WITH_HOOKS : folderOf(stage));
   const files = settings
-    ? [signedYaml(platform, `${ARGO_FOLDER}/applicationset.yaml`, [applicationSet(platform, settings, destinations)])]
+    ? [
+        signedYaml(platform, `${ARGO_FOLDER}/applicationset.yaml`, [
+          applicationSet(platform, settings, destinations, folderFor),
+        ]),
+      ]
     : [];
   return { platform, files, folders: [ARGO_FOLDER] };
 }
 
-function applicationSet(platform: string, settings: ArgoCdSettings, destinations: readonly Destination[]): Fields {
+function applicationSet(
+  platform: string,
+  settings: ArgoCdSettings,
+  destinations: readonly Destination[],
+  folderFor: (stage: Stage) => string,
+): Fields {
   const { repoURL, path, revision = 'HEAD', project = 'default', namespace = 'argocd' } = settings;
   const stageLabel = 'brownfield/stage';
   // The user's text goes in as values, where Argo CD does not take it for a template.
@@ -115,7 +95,7 @@ function applicationSet(platform: string, settings: ArgoCdSettings, destinations
       stage,
       repoURL,
       revision,
-      path: posix.join(path, folder, folderOf(stage)),
+      path: posix.join(path, folder, folderFor(stage)),
     })),
   );
   return {

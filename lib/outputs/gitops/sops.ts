@@ -7,14 +7,14 @@ import { at, type FieldPath, fieldsAt, type KubeObject, listAt, omit, sameJson }
 import { parseYaml } from '../../kubernetes/yaml/read';
 import { toYaml } from '../../kubernetes/yaml/write';
 import type { Plan } from '../../model/plan';
-import { isWritingStep, stageOfStep, type WritingStep } from '../../model/step';
+import { isWritingStep, type WritingStep } from '../../model/step';
 import { redactQuoted } from '../../secrets/text/mask';
 import { unique } from '../../support/collections';
 import { BrownfieldError } from '../../support/errors';
 import { isOnPath, run, type RunResult } from '../../support/process';
 import { type OutputFile, signatureOf } from '../files/output';
 import { fileNamePart } from '../files/side-files';
-import { folderOf, type ScannedManifest } from '../yaml/stages';
+import type { ScannedManifest } from '../yaml/stages';
 
 const CONFIG = '.sops.yaml';
 const TIMEOUT_SECONDS = 120;
@@ -25,6 +25,12 @@ const READABLE: readonly FieldPath[] = [
   ['kind'],
   ...['name', 'namespace', 'labels'].map((field) => ['metadata', field]),
 ];
+
+/** Where the files go. */
+interface Places {
+  readonly outdir: string;
+  readonly folderFor: (step: WritingStep) => string;
+}
 
 /** One object to encrypt. */
 interface Job {
@@ -43,7 +49,7 @@ interface Job {
 export async function encryptedFiles(
   platform: string,
   manifests: readonly ScannedManifest[],
-  outdir: string,
+  { outdir, folderFor }: Places,
   directory: string,
 ): Promise<Map<ObjectKey, OutputFile>> {
   const holders = manifests.filter(({ secrets }) => secrets.length > 0);
@@ -52,7 +58,7 @@ export async function encryptedFiles(
   const files = await pMap(
     holders,
     async ({ step, object, secrets }): Promise<[ObjectKey, OutputFile]> => {
-      const path = pathOf(step, object);
+      const path = pathOf(folderFor(step), step, object);
       const file = resolve(outdir, path);
       const cwd = folderOfConfig(dirname(file)) ?? folderOfConfig(resolve(directory)) ?? resolve();
       const job = { object, secrets, file, cwd };
@@ -68,17 +74,17 @@ export async function encryptedFiles(
 }
 
 /** The last output's files for Secrets whose generated values a snapshot does not show. Git may have the only other copy. */
-export function keptFiles({ steps, platform }: Plan, outdir: string): [ObjectKey, OutputFile][] {
+export function keptFiles({ steps, platform }: Plan, { outdir, folderFor }: Places): [ObjectKey, OutputFile][] {
   return steps.filter(isWritingStep).flatMap((step): [ObjectKey, OutputFile][] => {
     if (step.write.method !== 'none' || kindOf(step.write.body) !== 'Secret') return [];
-    const path = pathOf(step, step.write.body);
+    const path = pathOf(folderFor(step), step, step.write.body);
     const content = existsSync(join(outdir, path)) ? readFileSync(join(outdir, path), 'utf8') : '';
     return content.includes(signatureOf(platform.name)) ? [[step.key, { path, content }]] : [];
   });
 }
 
-function pathOf(step: WritingStep, object: KubeObject): string {
-  return `${folderOf(stageOfStep(step))}/${fileNameOf(object)}`;
+function pathOf(folder: string, step: WritingStep, object: KubeObject): string {
+  return `${folder}/${fileNameOf(object)}`;
 }
 
 /** The Secret in which Flux's manual keeps the private key. A key service needs none. */

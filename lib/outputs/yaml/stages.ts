@@ -2,15 +2,16 @@ import { isLostUnlessRepeated } from '../../cluster/owners/shared-keys';
 import { forObject } from '../../kubernetes/objects/failure';
 import type { ObjectKey } from '../../kubernetes/objects/identity';
 import { type Stage, STAGES } from '../../kubernetes/objects/kinds';
-import type { FieldPath, KubeObject } from '../../kubernetes/objects/object';
+import { type FieldPath, type KubeObject, withValueAt } from '../../kubernetes/objects/object';
 import { toYaml } from '../../kubernetes/yaml/write';
-import { fieldManagers, TRACKING_KEYS } from '../../model/marks';
+import { ARGO_SYNC_WAVE, fieldManagers, TRACKING_KEYS } from '../../model/marks';
 import type { Plan } from '../../model/plan';
 import { isInventoryStep, isManagedStep, isWritingStep, stageOfStep, type WritingStep } from '../../model/step';
 import { groupBy } from '../../support/collections';
 import { type OutputFile, signatureOf } from '../files/output';
 import { secretsAmong } from '../files/secret-content';
 import { fileNamePart } from '../files/side-files';
+import { syncWavesOf } from '../gitops/sync-waves';
 import { type Controller, manifestToApply } from './manifest';
 
 /** What is applied for a step. */
@@ -43,10 +44,17 @@ export function manifestsOf(plan: Plan, controllers: readonly Controller[] = [])
   const steps = plan.steps.filter(isWritingStep);
   const inOrder = [...steps.filter(({ key }) => early.has(key)), ...steps.filter(({ key }) => !early.has(key))];
   const byStage = groupBy(inOrder, stageOfStep);
+  const waves = controllers.includes('argocd') ? syncWavesOf(plan) : undefined;
   return STAGES.flatMap((stage) => byStage.get(stage) ?? []).flatMap((step) => {
     const object = forObject(step.key, step.declaration?.place, () => manifestToApply(step, controllers));
-    return object ? { step, object } : [];
+    return object ? { step, object: inWave(object, waves?.get(step.key)) } : [];
   });
+}
+
+/** A wave that the object's author has set stays. */
+function inWave(object: KubeObject, wave: number = 0): KubeObject {
+  if (wave === 0 || object.metadata.annotations?.[ARGO_SYNC_WAVE] !== undefined) return object;
+  return withValueAt(object, ['metadata', 'annotations', ARGO_SYNC_WAVE], String(wave));
 }
 
 /** It reads every value, so one output is scanned once. */
@@ -57,7 +65,8 @@ export function scannedManifestsOf(plan: Plan, controllers: readonly Controller[
 }
 
 /**
- * The stages that have objects, with a file for each addon. The files sort in the order to apply them.
+ * The folders that have objects, with a file for each addon. For kubectl, the files sort in the order to apply them.
+ * kustomize is given the order, so there a file keeps its name whatever else comes and goes.
  * @param encrypted Files of their own for some objects. Only kustomize reads those, in the order that it is given.
  */
 export function stageFiles(
@@ -65,17 +74,18 @@ export function stageFiles(
   manifests: readonly ScannedManifest[],
   isKustomized: boolean,
   controllers: readonly Controller[],
+  folderFor: (step: WritingStep) => string,
   encrypted: ReadonlyMap<ObjectKey, OutputFile> = new Map(),
-): Map<Stage, OutputFile[]> {
+): Map<string, OutputFile[]> {
   const documents = manifests.map(({ step, object, secrets }) => ({
     step,
     object,
     secrets,
     text: forObject(step.key, step.declaration?.place, () => toYaml(object)),
   }));
-  const stages = [...groupBy(documents, ({ step }) => stageOfStep(step))].map(([stage, ofStage]) => {
-    const folder = folderOf(stage);
-    const runs = runsIn(ofStage);
+  const stages = [...groupBy(documents, ({ step }) => folderFor(step))].map(([folder, ofStage]) => {
+    // Names that differ only in case are one file on some systems.
+    const runs = isKustomized ? [...groupBy(ofStage, (one) => labelOf([one]).toLowerCase()).values()] : runsIn(ofStage);
     const digits = Math.max(2, String(runs.length).length);
     let command = applyCommand(plan, `${isKustomized ? '-k' : '-f'} ${folder}`, ofStage);
     if (ofStage.some(({ step }) => encrypted.has(step.key))) command = NOT_DECRYPTED;
@@ -86,14 +96,14 @@ export function stageFiles(
       if (open.length === 0) return own;
       const hasValues = open.some(({ secrets }) => secrets.length > 0);
       const file = {
-        path: `${folder}/${String(index + 1).padStart(digits, '0')}-${labelOf(run)}.k8s.yaml`,
+        path: `${folder}/${isKustomized ? '' : `${String(index + 1).padStart(digits, '0')}-`}${labelOf(run)}.k8s.yaml`,
         content: `${headerOf(plan, command, open)}${open.map(({ text }) => text).join('---\n')}`,
         holdsSecrets: hasValues || open.some(({ object }) => object.kind === 'Secret'),
         isForGit: !hasValues,
       };
       return [...own, file];
     });
-    return [stage, files] as const;
+    return [folder, files] as const;
   });
   return new Map(stages);
 }

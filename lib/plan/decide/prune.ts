@@ -4,6 +4,7 @@ import { describeObject, kindOf, NAMESPACE } from '../../kubernetes/objects/iden
 import { holdsData } from '../../kubernetes/objects/kinds';
 import { type Block, blocked, type Delete, type PatchLabels, type Release } from '../../model/decision';
 import { type AddonIdentity, type Entry, isSameAddon, sharedRecordOf, withFlags } from '../../model/inventory';
+import { ORIGIN_ANNOTATION, PLATFORM_LABEL } from '../../model/marks';
 import type { LiveObject } from '../../model/snapshot';
 import { listOf } from '../../support/text';
 import { labelChanges } from './namespace';
@@ -31,6 +32,9 @@ export function decideUndeclared(
   const kind = kindOf(live);
   if (!entry || entry.flags.includes('released')) return kind === NAMESPACE ? unpatch(live, ownership) : undefined;
 
+  // Ours has been deleted, and something that we do not manage has its name now, such as a rollback hook.
+  const isUnmarked = !live.metadata.labels?.[PLATFORM_LABEL] && !live.metadata.annotations?.[ORIGIN_ANNOTATION];
+  if (entry.flags.includes('deleted') && isUnmarked) return undefined;
   if (!ownership.isOurs(live))
     return release(entry, 'someone else has replaced or edited it', ownership.ownerOf(live)?.name);
   const copier = ownership.copierOf(live);

@@ -1,11 +1,12 @@
+import { healthOf } from '../../kubernetes/health';
 import { kindOf } from '../../kubernetes/objects/identity';
-import { holdsData, isBuiltIn } from '../../kubernetes/objects/kinds';
+import { holdsData, isBuiltIn, runsToCompletion } from '../../kubernetes/objects/kinds';
 import type { Manage } from '../../model/decision';
 import type { Mismatch } from '../diff/compare';
 import { reasonListing, showMismatch } from '../diff/difference';
 import { managedEntry, type Subject } from './subject';
 
-// Only a chart's hooks are ever deleted in order to be created again.
+// Only a chart's hooks, and its Jobs that have ended, are ever deleted in order to be created again.
 
 /** For a hook that is to run, and whose name an earlier run has. */
 export function replacingEarlierRun(subject: Subject): Manage | undefined {
@@ -35,11 +36,24 @@ export function replacingImmutable(
   const { isReplaceable = false, isRun = false } = declaration.handling.hook ?? {};
   const kind = kindOf(live);
   const mayHoldData = holdsData(kind, live) || !isBuiltIn(kind) || live.metadata.withheld === true;
-  if (!isReplaceable || isRun || mayHoldData || !ownership.isOurs(live) || ownership.originOf(live) !== 'created')
+  const isJob = runsToCompletion(kind);
+  const isRunning = isJob && healthOf(live).state === 'waiting';
+  if (
+    !isReplaceable ||
+    isRun ||
+    isRunning ||
+    mayHoldData ||
+    !ownership.isOurs(live) ||
+    ownership.originOf(live) !== 'created'
+  )
     return undefined;
   return {
     action: ownership.inheritanceOf(live) ? 'adopt' : 'update',
-    ...reasonListing('a hook that is deleted and created again, to change the immutable ', fixed, ''),
+    ...reasonListing(
+      `${isJob ? 'a Job that has ended, and runs' : 'a hook that is deleted and created'} again, to change the immutable `,
+      fixed,
+      '',
+    ),
     isReplaced: true,
     entry: managedEntry(subject, 'created'),
     differences: found.map(showMismatch),

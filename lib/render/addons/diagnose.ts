@@ -70,7 +70,7 @@ async function detectorOf(use: DescribedAddon, inspection: Inspection): Promise<
       isChosen: () => false,
       definers: [],
       directory: addon.directory ?? '.',
-      fetch: refuse,
+      resolver: { file: refuse, chart: refuse },
       provided: new Map(),
     },
   );

@@ -7,7 +7,7 @@ import type { AddonDefinition } from '../../constructs/contract';
 import { parseOptions } from '../../constructs/options';
 import type { OutputValues } from '../../constructs/outputs';
 import { objectsUnder } from '../../constructs/tree';
-import type { OfferedRelease, RenderedHook } from '../../helm/releases';
+import type { OfferedRelease, Releases, RenderedHook } from '../../helm/releases';
 import { TakeOverRefused } from '../../helm/take-over';
 import { keyOf, type KindId } from '../../kubernetes/objects/identity';
 import { type Fields, fieldsAt, filterEntries, type KubeObject } from '../../kubernetes/objects/object';
@@ -37,6 +37,9 @@ export interface RenderedAddon extends Omit<DesiredAddon, 'declarations'> {
   readonly rollbackHooks: readonly RenderedHook[];
   readonly emptyFiles: readonly string[];
   readonly scopes: readonly IConstruct[];
+  readonly laterObjects: Releases['laterObjects'];
+  /** Why it could not be rendered, if the plan can do without it. */
+  readonly whyLeftOut?: string;
 }
 
 export interface AddonInputs extends RenderInputs {
@@ -111,6 +114,7 @@ export class AddonRun {
     const { addon, name, addonId, definition, witness } = this.declared;
     const place = placeOfAddon(addon);
     let verdict: Verdict;
+    let whyLeftOut: string | undefined;
     try {
       verdict = await this.installOrReuse(this.declared, 0, 0);
     } catch (cause) {
@@ -118,7 +122,10 @@ export class AddonRun {
       if (cause instanceof TakeOverRefused) problems.push(cause.problem);
       else if (Unknown.is(cause))
         problems.push(cause.asProblem((why) => `The addon ${name} cannot be planned, because ${why}.`));
-      else throw asErrorOfAddon(name, definition, cause);
+      else if (BrownfieldError.is(cause) && this.isDispensable()) {
+        whyLeftOut = cause.fault;
+        this.startOver({ facts: {} }, []);
+      } else throw asErrorOfAddon(name, definition, cause);
       verdict = { action: 'blocked', reason: Unknown.is(cause) ? cause.message : 'see the errors below', addonId };
     }
     const { added, expected, terraform, files, problems } = this.rendering;
@@ -159,11 +166,19 @@ export class AddonRun {
       scopes: this.rendering.scopes,
       offered: this.rendering.releases.offered,
       notes: this.rendering.releases.notes,
+      laterObjects: this.rendering.releases.laterObjects,
+      whyLeftOut,
       rollbackHooks: this.rendering.releases.rollbackHooks,
       emptyFiles: this.rendering.emptyFiles,
       added: [...this.withOrigin(added), ...objectsUnder(addon).map((placed) => ({ ...placed, options: {} }))],
       problems: problems.map((problem) => about({ addon: name, place }, problem)),
     };
+  }
+
+  /** Whether the plan is for other addons, and its own code has no facts to give them. */
+  private isDispensable(): boolean {
+    const { declared, included, setting } = this;
+    return !setting.isChosen(declared.name) && [declared, ...included].every((use) => !use.definition.provides);
   }
 
   /** Where a namespace was imported from matters only until the addon is applied. A release is checked as a whole. */
@@ -261,7 +276,7 @@ export class AddonRun {
   }
 
   /** Drops all that was rendered. The equivalent stands in for the addon and its parts. */
-  private startOver({ facts }: Provision, problems: readonly Problem[]): void {
+  private startOver({ facts }: Pick<Provision, 'facts'>, problems: readonly Problem[]): void {
     const { provided } = this.setting;
     provided.clear();
     for (const [capability, before] of this.providedBefore) provided.set(capability, before);

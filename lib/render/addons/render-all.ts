@@ -4,11 +4,13 @@ import { fileWithoutSopsKeys } from '../../constructs/needed-inputs';
 import { outputsIn } from '../../constructs/outputs';
 import { withSecretsOfAddon } from '../../constructs/platform-secrets';
 import { CRD, kindOf } from '../../kubernetes/objects/identity';
+import type { KubeObject } from '../../kubernetes/objects/object';
 import { credentialsIn } from '../../secrets/classifier';
 import { withoutSopsKeysFor } from '../../secrets/inputs/sops';
 import { registerSecrets } from '../../secrets/text/mask';
 import { unique } from '../../support/collections';
 import { throwTogether } from '../../support/errors';
+import { installedCrdsOf } from './left-out';
 import { describeAddon, type DescribedAddon, isInOrder, nameOf, orderAddons } from './order';
 import { type AddonInputs, AddonRun, type RenderedAddon } from './render-addon';
 import { type Capabilities, needsOfUse } from './use';
@@ -37,9 +39,9 @@ export async function renderInOrder(addons: readonly Addon[], setting: AddonInpu
         run = new AddonRun(await withOutputsFilled(node.addon, setting), setting);
         const one = await amongSecretsOf(node.addon, run.render.bind(run));
         rendered.push(one);
-        const crds = one.added.filter(({ object, options }) => kindOf(object) === CRD && options.skip === undefined);
+        const crds = one.whyLeftOut === undefined ? crdsIn(one) : installedCrdsOf(node.name, setting);
         if (crds.length + run.capabilities().requires.length > 0)
-          setting.definers.push({ ...run.capabilities(), crds: crds.map(({ object }) => object) });
+          setting.definers.push({ ...run.capabilities(), crds });
       } catch (cause) {
         // It may have failed only because it lacked its provider's facts.
         failures.push(cause);
@@ -58,6 +60,10 @@ export async function renderInOrder(addons: readonly Addon[], setting: AddonInpu
     throwTogether(failures);
     return rendered;
   }
+}
+
+function crdsIn({ added }: RenderedAddon): KubeObject[] {
+  return added.flatMap(({ object, options }) => (kindOf(object) === CRD && options.skip === undefined ? [object] : []));
 }
 
 function amongSecretsOf<Result>(addon: Addon, render: () => Result): Result {

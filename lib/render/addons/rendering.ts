@@ -13,8 +13,11 @@ import type { Declaration, ImportedFrom, TerraformExtras } from '../../model/dec
 import type { AddonSource } from '../../model/desired';
 import { error, type Problem, warning } from '../../model/problem';
 import { midSentence } from '../../plan/capabilities/provision';
+import { refuseMissingInputs } from '../../secrets/inputs/stand-ins';
 import { withoutCredentials } from '../../sources/download';
-import type { FetchPinned } from '../../sources/pinned';
+import type { Pin } from '../../sources/pinned';
+import type { Sources } from '../../sources/resolver';
+import { pathInCluster } from '../../support/cluster-path';
 import { listOf } from '../../support/text';
 import { decodeText } from '../../support/text-file';
 import { asCustomized, type Customization } from '../objects/customize';
@@ -41,7 +44,9 @@ export interface RenderInputs {
   /** The CRDs of the addons so far, with what each provides and requires. */
   readonly definers: Definer[];
   readonly directory: string;
-  readonly fetch: FetchPinned;
+  /** What `{cluster}` stands for in a path. */
+  readonly clusterName?: string;
+  readonly resolver: Sources;
   /** Only when the plan is written as files. */
   readonly lastOutput?: EarlierOutput;
   /** The facts of each capability that an addon has provided so far. */
@@ -49,7 +54,10 @@ export interface RenderInputs {
 }
 
 export function capabilityIn({ provided, inspection }: RenderInputs, name: string): Fields | undefined {
-  return provided.get(name) ?? inspection.facts.find(name)?.facts;
+  const facts = provided.get(name) ?? inspection.facts.find(name)?.facts;
+  // The provider may be an addon that was not chosen, and was rendered without its inputs.
+  refuseMissingInputs(facts);
+  return facts;
 }
 
 /** Where in an addon one of its functions runs: in the addon itself, or in one that it includes. */
@@ -116,11 +124,11 @@ export class Rendering {
         this.added.push({ ...placed, object: asObject(placed.object, placed.place), options: shifted });
       }
     };
-    const fetch: FetchPinned = (pin) => {
+    const fetch = (pin: Pin): Promise<Buffer> => {
       this.sources.push({ type: 'download', url: withoutCredentials(pin.url), sha256: pin.sha256 });
-      return setting.fetch(pin);
+      return setting.resolver.file(pin);
     };
-    const context: AddonContext<unknown> & Pick<HelmContext, 'releases' | 'customize'> = {
+    const context: AddonContext<unknown> & Pick<HelmContext, 'releases' | 'customize' | 'resolver'> = {
       name,
       options,
       givenOptions,
@@ -166,6 +174,7 @@ export class Rendering {
       takeOverRelease: (release, namespace, onlyIfBegun = false) =>
         this.releases.takeOver({ name: release, namespace }, onlyIfBegun),
       releases: this.releases,
+      resolver: setting.resolver,
       customize: (object, namespace) =>
         asCustomized(
           object,
@@ -178,7 +187,10 @@ export class Rendering {
         const source = withoutCredentials(pin.url);
         return parseManifests(decodeText(await fetch(pin), source), source);
       },
-      resolvePath: (path) => (isAbsolute(path) ? path : join(setting.directory, path)),
+      resolvePath: (given) => {
+        const path = pathInCluster(given, setting.clusterName);
+        return isAbsolute(path) ? path : join(setting.directory, path);
+      },
     };
     const result = await call(context);
     if (scope) {

@@ -1,5 +1,6 @@
 import type { Addon } from '../../constructs/addon';
 import type { Patch } from '../../constructs/patches';
+import type { PlatformRoot } from '../../constructs/platform-root';
 import { forObject } from '../../kubernetes/objects/failure';
 import { describeObject, keyOf, type KindId, kindOf } from '../../kubernetes/objects/identity';
 import { normalize } from '../../kubernetes/objects/normalize';
@@ -22,8 +23,8 @@ export interface Customized {
  */
 export function customize(
   declarations: readonly Declaration[],
-  { patches = [], registry }: Addon['common'],
-  outcome: AddonOutcome,
+  { patches = [], registry }: Customization,
+  outcome: Pick<AddonOutcome, 'name' | 'action' | 'place'>,
   crds: ReadonlyMap<KindId, KubeObject>,
   others: readonly KubeObject[] = [],
 ): Customized {
@@ -63,6 +64,11 @@ export function customize(
 }
 
 export type Customization = Pick<Addon['common'], 'patches' | 'registry'>;
+
+/** @param addon Undefined for the objects that stand directly under the platform. */
+export function customizationOf({ settings }: PlatformRoot, addon?: Addon): Customization {
+  return { patches: addon?.common.patches, registry: addon?.common.registry ?? settings.registry };
+}
 
 /**
  * What `customize` will make of one object. Undefined if a patch deletes it.

@@ -12,7 +12,7 @@ import { LIMITS } from '../../support/limits';
 import type { AddonInputs, RenderedAddon } from '../addons/render-addon';
 import { type Added, capabilityIn } from '../addons/rendering';
 import { type CreatedElsewhere, reusedIfCreatedElsewhere } from './created-elsewhere';
-import { customize, type Customized } from './customize';
+import { customizationOf, customize, type Customized } from './customize';
 import { type Batch, declare } from './declarations';
 import type { Source } from './dependencies';
 import { keepFinishedJobs } from './finished-jobs';
@@ -61,10 +61,16 @@ export function declareAll(
     return { ...finish(declared), inOtherScope };
   };
 
-  const addons = rendered.map(({ addon: { common }, outcome, added, ...one }): DesiredAddon => {
-    const batch = { addon: outcome.name, ...addonIdentityOf(outcome), onExisting: common.onExisting, added };
+  const addons = rendered.map(({ addon, outcome, added, ...one }): DesiredAddon => {
+    const batch = { addon: outcome.name, ...addonIdentityOf(outcome), onExisting: addon.common.onExisting, added };
     const custom = (declarations: Declaration[], others?: KubeObject[]): Customized =>
-      customize(declarations, outputs.fill(common, `Addon ${outcome.name}`), outcome, crds, others);
+      customize(
+        declarations,
+        outputs.fill(customizationOf(platform, addon), `Addon ${outcome.name}`),
+        outcome,
+        crds,
+        others,
+      );
     const forRollback = one.rollbackHooks
       .filter(({ isShared }) => !isShared)
       .map(({ object, namespace }) => inScope(object, namespace));
@@ -76,7 +82,9 @@ export function declareAll(
     return { ...declared, ...hooks, outcome, parts: one.parts, provided: one.provided, sources: one.sources, problems };
   });
   const ownBatch = { addon: platform.name, addonId: PLATFORM_ADDON_ID, added: own };
-  return { addons, own: declareBatch(ownBatch, (declarations) => ({ declarations, problems: [] })), sources };
+  const customOwn = (declarations: Declaration[]): Customized =>
+    customize(declarations, customizationOf(platform), { name: platform.name, action: 'install' }, crds);
+  return { addons, own: declareBatch(ownBatch, customOwn), sources };
 }
 
 function withOtherScope(object: KubeObject, fallback: string): KubeObject {

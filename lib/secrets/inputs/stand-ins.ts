@@ -39,7 +39,9 @@ export function standInFor(error: BrownfieldError): string {
 
 export function missingInputsIn(value: unknown): BrownfieldError[] {
   const errors: BrownfieldError[] = [];
-  if (missing.size > 0) mapStrings(value, (text) => errors.push(...[missing.get(text) ?? []].flat()));
+  const errorsIn = (text: string): BrownfieldError[] =>
+    (text.match(/missing-input-[0-9a-f]{16}/g) ?? []).flatMap((standIn) => missing.get(standIn) ?? []);
+  if (missing.size > 0) mapStrings(value, (text) => errors.push(...errorsIn(text)));
   return errors;
 }
 

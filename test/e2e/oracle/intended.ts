@@ -78,6 +78,45 @@ export const INTENDED: Intended[] = [
     },
   },
   {
+    helm: 'Deletes a Secret with a generated value that leaves the chart, or is a `hook-succeeded` hook.',
+    brownfield: "Keeps it for as long as the chart's claims stay.",
+    reason: 'It may be the only key to their data.',
+    covers: (difference) => {
+      const { kind, name, isExtra, isSeen } = objectIn(difference);
+      const { story, all, field = '' } = difference;
+      const hasClaim = story.versions.some(({ files }) => 'templates/extra-PersistentVolumeClaim.yaml' in files);
+      const isGenerated = Object.keys(all.ours[`Secret/${name}`] ?? {}).some((key) => key.includes('generated-'));
+      const hasStayed =
+        isExtra || (field === 'uid' && isKeptInsteadOfNew(difference)) || (isSeen && name === 'login-copy');
+      return kind === 'Secret' && hasClaim && isGenerated && hasStayed;
+    },
+  },
+  {
+    helm: 'In version 4, removes the keys that a kept object no longer has when it returns to the chart.',
+    brownfield: 'Leaves them, as Helm 3 does, if the object had left before the take-over.',
+    reason: "No manifest shows any more that they were the chart's.",
+    covers: ({ story, subject, field = '', helm }) => {
+      const [first, second, third] = story.versions.map(
+        ({ files }) => `templates/extra-${subject.split('/')[0]}.yaml` in files,
+      );
+      return subject.endsWith('/extra') && field.startsWith('data.') && helm === undefined && first && !second && third;
+    },
+  },
+  {
+    helm: 'In version 3, makes a key without a value empty at the install, and removes it at the first upgrade.',
+    brownfield: 'Leaves the key as it finds it.',
+    reason: 'The chart has not changed it, and pods may read it.',
+    covers: ({ story, field, helm, ours }) => {
+      const isBlank = story.versions.some(({ settings }) => settings.gone === '{{ .Values.gone | quote }}');
+      return isBlank && (field === 'isInputChanged' || (field === 'data.gone' && !helm && !ours));
+    },
+  },
+  {
+    helm: 'Lets the cluster delete a Job that has `ttlSecondsAfterFinished`, and runs it again at the next upgrade.',
+    brownfield: 'Drops that field, and runs the Job again when it changes.',
+    reason: 'The Job is the only record that it has run. Without it, every apply would run it.',
+  },
+  {
     helm: 'Deletes what has left the chart before the post hooks run.',
     brownfield: 'Deletes it last, once the rest is ready.',
     reason: 'The old pods may still use it.',

@@ -1,16 +1,18 @@
 import { join, resolve } from 'node:path';
 import type { ChartFiles } from '../../../helm/program/chart-files';
-import { pullChart } from '../../../helm/program/pull';
+import { cachedChart } from '../../../helm/program/pull';
 import type { StoredChart } from '../../../helm/records/stored-chart';
 import { fieldsIn, textIn } from '../../../helm/values/chart-defaults';
 import { fetchPinned } from '../../../sources/pinned';
+import { remoteChartIn } from '../../../sources/remote-chart';
 import { writeAtomically } from '../../../support/write-files';
 import type { ImportedFile } from '../../project/imported-file';
 import type { ChartSource } from '../chart-source';
 
 /** @param directory The config's. */
 export async function chartAt(source: ChartSource, directory: string): Promise<string | Buffer> {
-  if ('version' in source) return pullChart(source);
+  const remote = remoteChartIn(source);
+  if (remote) return cachedChart(remote);
   return typeof source.chart === 'string' ? resolve(directory, source.chart) : fetchPinned(source.chart);
 }
 

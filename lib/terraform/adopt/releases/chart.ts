@@ -5,7 +5,7 @@ import type { Lister } from '../../../cluster/snapshot/source';
 import { apiVersionsOf } from '../../../helm/chart/api-versions';
 import { type ChartObject, readOutput } from '../../../helm/chart/output';
 import { lookUpWith, resourcesOf } from '../../../helm/program/cluster-view';
-import { pullChart } from '../../../helm/program/pull';
+import { cachedChart } from '../../../helm/program/pull';
 import { renderChart } from '../../../helm/program/render';
 import { kindOf } from '../../../kubernetes/objects/identity';
 import { type Fields, type KubeObject, textAt } from '../../../kubernetes/objects/object';
@@ -65,7 +65,7 @@ export async function objectsOfChart(
   { name, namespace, values, event }: HelmRelease & { readonly values: Fields; readonly event: 'install' | 'upgrade' },
   { cluster, list }: Site,
 ): Promise<ChartObject[]> {
-  const chart = path ?? (version && (await pullChart({ chart: reference, repo, version })));
+  const chart = path ?? (version && (await cachedChart({ chart: reference, repo, version })));
   if (!chart) throw new BrownfieldError('it names no exact version of its chart', 'Set "version".');
   const resources = resourcesOf(cluster);
   const served = resources.flatMap(({ apiVersion, kind }) => [apiVersion, `${apiVersion}/${kind}`]);

@@ -1,5 +1,13 @@
 import { isMap, isNode, isScalar, type Node, type Pair, parseDocument, type YAMLMap } from 'yaml';
-import { at, type FieldPath, type Fields, fieldsAt, sameJson, withValueAt } from '../../kubernetes/objects/object';
+import {
+  at,
+  type FieldPath,
+  type Fields,
+  fieldsAt,
+  isFields,
+  sameJson,
+  withValueAt,
+} from '../../kubernetes/objects/object';
 import { toYaml, toYamlSafeJson } from '../../kubernetes/yaml/write';
 import { unique } from '../../support/collections';
 import { columnOf, endOf, startOf, valueOf, withLines } from './config-text';
@@ -8,14 +16,12 @@ import { columnOf, endOf, startOf, valueOf, withLines } from './config-text';
  * A config's text with other keys or options in one addon's entry. Only those that differ are rewritten, so comments and
  * layout stay. Undefined if the result would not mean exactly that.
  */
-export function withEntryChanged(text: string, index: number, entry: Fields): string | undefined {
-  const place = ['addons', index];
+export function withEntryChanged(text: string, place: FieldPath, entry: Fields): string | undefined {
   const before = fieldsAt(valueOf(text), ...place);
   const keysAt = (...path: FieldPath): FieldPath[] =>
     unique([before, entry].flatMap((one) => Object.keys(fieldsAt(one, ...path)))).map((key) => [...path, key]);
-  const changed = [...keysAt('with'), ...keysAt().filter(([key]) => key !== 'with')].filter(
-    (path) => !sameJson(at(before, ...path), at(entry, ...path)),
-  );
+  const keys = isFields(before.with) ? [...keysAt('with'), ...keysAt().filter(([key]) => key !== 'with')] : keysAt();
+  const changed = keys.filter((path) => !sameJson(at(before, ...path), at(entry, ...path)));
   let [edited, expected] = [text, valueOf(text)];
   for (const path of changed) {
     const map = parseDocument(edited).getIn([...place, ...path.slice(0, -1)], true);

@@ -1,16 +1,20 @@
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { isMap, isNode, isScalar, isSeq, type Node, parseDocument } from 'yaml';
-import { type Fields, fieldsAt, listAt, sameJson } from '../../kubernetes/objects/object';
+import { type FieldPath, type Fields, fieldsAt, listAt, sameJson, withValueAt } from '../../kubernetes/objects/object';
 import { parseYaml } from '../../kubernetes/yaml/read';
 import { toYaml, toYamlSafeJson } from '../../kubernetes/yaml/write';
+
+const BYTE_ORDER_MARK = '\uFEFF';
 
 /**
  * A config's text with one more addon. Text is only inserted, so comments and layout stay.
  * Undefined if the result would not mean exactly that, as when the list is an alias.
+ * @param parent What has the list: the config itself, or one of its clusters.
  */
-export function withEntry(text: string, entry: Fields): string | undefined {
+export function withEntry(text: string, entry: Fields, parent: FieldPath = []): string | undefined {
   const before = fieldsAt(valueOf(text));
-  const edited = inserted(text, entry);
-  const expected = { ...before, addons: [...listAt(before, 'addons'), entry] };
+  const edited = inserted(text, entry, parent);
+  const expected = withValueAt(before, [...parent, 'addons'], [...listAt(before, ...parent, 'addons'), entry]);
   return edited !== undefined && sameJson(valueOf(edited), expected) ? edited : undefined;
 }
 
@@ -26,6 +30,13 @@ export function withId(text: string, id: string): string {
   return sameJson(valueOf(edited), { ...fieldsAt(valueOf(text)), id }) ? edited : text;
 }
 
+/** An edited config, to be written with the byte order mark and the privacy that its file has. */
+export function asSaved(path: string, text: string): { path: string; content: string; holdsSecrets: boolean } {
+  if (!existsSync(path)) return { path, content: text, holdsSecrets: false };
+  const mark = readFileSync(path, 'utf8').startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : '';
+  return { path, content: mark + text, holdsSecrets: (statSync(path).mode & 0o077) === 0 };
+}
+
 export function valueOf(text: string): unknown {
   try {
     return parseYaml(text, 'the config', 'config')[0]?.value;
@@ -34,8 +45,8 @@ export function valueOf(text: string): unknown {
   }
 }
 
-function inserted(text: string, entry: Fields): string | undefined {
-  const root = parseDocument(text).contents;
+function inserted(text: string, entry: Fields, parent: FieldPath): string | undefined {
+  const root = parseDocument(text).getIn(parent, true);
   if (!isMap(root)) return undefined;
   const pair = root.items.find(({ key }) => isScalar(key) && key.value === 'addons');
   const list = pair?.value;
@@ -58,7 +69,7 @@ function inserted(text: string, entry: Fields): string | undefined {
   if (root.flow) return splice(start, end, `[${json}]`);
   // What stands for "none", such as [] or null, makes way for a list.
   const from = start === end ? start : text.slice(0, start).replace(/ +$/, '').length;
-  return withLines(splice(from, end, ''), from, toYaml([entry]), columnOf(text, startOf(pair.key)) + 2);
+  return withLines(splice(from, end, ''), from, toYaml([entry]), columnOf(text, startOf(pair.key as Node)) + 2);
 }
 
 /** Puts lines below the one on which something ends. */

@@ -1,0 +1,16 @@
+import { BrownfieldError } from './errors';
+
+const CLUSTER = '{cluster}';
+
+export function isPerCluster(path: unknown): boolean {
+  return typeof path === 'string' && path.includes(CLUSTER);
+}
+
+/** A user's path, with the name of the fleet's cluster in the place of `{cluster}`. */
+export function pathInCluster(path: string, cluster: string | undefined): string {
+  if (cluster !== undefined || !isPerCluster(path)) return path.replaceAll(CLUSTER, cluster ?? '');
+  throw new BrownfieldError(
+    `${path} has ${CLUSTER} in it, and the config lists no clusters.`,
+    'Name them under "clusters", or write the path out.',
+  );
+}
