@@ -37,6 +37,7 @@ const OTHER_PROVIDERS = ['terraform-provider-helm=3.1.2', 'terraform-provider-ku
 const KUBERNETES_PROVIDER_3 = ['terraform-provider-kubernetes=3.1.0'];
 const HELM_PROVIDER_2 = ['terraform-provider-helm=2.17.0'];
 const MOTO = ['moto=5.1.22'];
+const GITOPS = ['argocd-cli=3.4.3', 'redis-server', 'kustomize=5.8.1', 'flux=2.8.8'];
 const PROGRAMS = [
   'etcd',
   'kube-apiserver',
@@ -139,6 +140,7 @@ export function toolEnvironment() {
   const cdk = [cdkFolder('cdktf', '0.21.0'), cdkFolder('cdktn', '0.24.0')];
   const path = [join(newest, 'bin'), ...sops, ...cdk, process.env.PATH].join(delimiter);
   const provider3 = condaPrefix('kubernetes-provider-3', KUBERNETES_PROVIDER_3);
+  const gitops = condaPrefix('gitops', GITOPS);
   return {
     ...process.env,
     ...QUIET,
@@ -147,6 +149,8 @@ export function toolEnvironment() {
     // As TF_CLI_CONFIG_FILE, this gives the kubernetes provider 3 in place of 2.
     BROWNFIELD_PROVIDER_3_CONFIG: terraformConfig('-provider-3', provider3, path),
     BROWNFIELD_MOTO: join(condaPrefix('moto', MOTO), 'bin/moto_server'),
+    ARGOCD_HOME: gitops,
+    BROWNFIELD_FLUX: join(gitops, 'bin/flux'),
     // cdktf otherwise shares one plugin cache, where a parallel test's init can take the provider from under another.
     CDKTF_DISABLE_PLUGIN_CACHE_ENV: 'true',
     // Each test points this at its own control plane.

@@ -123,7 +123,7 @@ test('the example gives each cluster its own settings, and orders the stages for
   ]);
   const { spec }: any = load(files['argocd/applicationset.yaml']);
   expect(Object.keys(files).filter((path) => path.includes('argocd/'))).toEqual(['argocd/applicationset.yaml']);
-  expect(files['lab/1-retained/01-inventory.k8s.yaml']).toContain('IgnoreExtraneous');
+  expect(files['lab/1-retained/inventory.k8s.yaml']).toContain('IgnoreExtraneous');
   expect(
     spec.generators[0].list.elements.map(({ path }) => `${path.replace('clusters/', '')}/kustomization.yaml` in files),
   ).toEqual(Array(9).fill(true));

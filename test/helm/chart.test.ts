@@ -74,7 +74,7 @@ describe('options', () => {
   test.each([
     [{ chart: 'shop', repo: 'https://example.com' }, /version: this is required/],
     [{ chart: 'oci://example.com/shop', version: '^1.2.0' }, /expected an exact version/],
-    [{ chart: 'oci://example.com/shop:1.2.3', version: '1.2.3' }, /without credentials, tag or digest/],
+    [{ chart: 'oci://example.com/shop:1.2.3', version: '1.2.3' }, /A tag goes under "version"/],
     [{ chart: './shop', version: '1.2.3' }, /only a repository or OCI chart/],
     [{ chart: '--untar', repo: 'https://example.com', version: '1.2.3' }, /expected a chart's name/],
     [{ chart: 'shop', repo: 'https://me:pw@example.com', version: '1.2.3' }, /without credentials/],

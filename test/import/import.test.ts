@@ -69,7 +69,7 @@ test.each([
   [['chart', 'a/b'], 'Cannot tell what to import'],
   [['namespace', 'a', '--chart', 'b'], 'for a Helm release'],
   [['namespace', 'a', '--name', '../up', '-f', 'none.yaml'], 'cannot be named'],
-  [['helm', 'a/b', '-f', 'apps/fleet/brownfield.yaml'], 'is a fleet'],
+  [['helm', 'a/b', '-f', 'apps/fleet/brownfield.yaml'], 'Name it with --only'],
   [['helm', 'a/b', '-f', 'apps/k3s/platform.ts'], 'is a program'],
 ])('import %j is refused before any cluster is read', async (args, message) => {
   expect(await cli('import', ...args)).toMatchObject({ status: 1, stderr: expect.stringContaining(message) });

@@ -42,8 +42,8 @@ function expectSame(copy, original) {
 }
 
 /** Plans a platform, and plans again from the JSON of each stage. */
-async function checkStages(platform, sourceOf, mode, fetch?) {
-  const planned = await planPlatform(platform, sourceOf(), mode, { fetch });
+async function checkStages(platform, sourceOf, mode) {
+  const planned = await planPlatform(platform, sourceOf(), mode, { resolver: { file } });
   const { desired, observed, plan, knownAddons } = planned;
   for (const stage of [desired, observed, plan, mode]) expectSame(copyOf(stage), stage);
 
@@ -128,7 +128,7 @@ test('each stage survives JSON, and gives the same plan from its copy', async ()
 });
 
 /** Stands in for each pinned file. */
-const fetch = async ({ url, sha256 }) =>
+const file = async ({ url, sha256 }) =>
   Buffer.from(url.includes('longhorn') ? longhornRelease() : JSON.stringify(make.configMap(`of-${sha256}`)));
 
 const fromConfig = (path) => async () => (await loadConfig(join(APPS, path))).platform;
@@ -145,7 +145,7 @@ describe.each([
 ])('the story %s', (_, load, app) => {
   test.each(['yaml', 'terraform'] as const)('is plain data for %s', async (target) => {
     const snapshot = app ? readSnapshot(join(APPS, app, 'snapshot.json')) : new TestCluster().snapshot();
-    const { plan } = await checkStages(await load(), () => snapshotSource(snapshot), emittedAs(target), fetch);
+    const { plan } = await checkStages(await load(), () => snapshotSource(snapshot), emittedAs(target));
     expect(plan.steps.length + sideFiles(plan).length).toBeGreaterThan(1);
   });
 });
@@ -159,7 +159,7 @@ test.each(MODES)('the other built-in addons are plain data, and name their pins 
   new MetalLb(platform, 'metallb');
   new MetricsServer(platform, 'metrics');
   new NodePackages(platform, 'packages', { packages: ['jq'] });
-  const { desired } = await checkStages(platform, () => cluster.source(), mode, fetch);
+  const { desired } = await checkStages(platform, () => cluster.source(), mode);
   expect(desired.addons.find(({ outcome }) => outcome.name === 'metallb')?.sources).toEqual([
     { type: 'download', url: expect.stringContaining('metallb'), sha256: expect.stringMatching(/^[0-9a-f]{64}$/) },
   ]);

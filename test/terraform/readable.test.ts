@@ -35,11 +35,11 @@ import { readFiles, ROOT, scratch } from '../support/scratch';
 const snapshotOf = (app: string) => readSnapshot(join(ROOT, 'apps', app, 'snapshot.json'));
 
 /** Stands in for each pinned file. */
-const fetch = async ({ url, sha256 }) =>
+const file = async ({ url, sha256 }) =>
   Buffer.from(url.includes('longhorn') ? longhornRelease() : JSON.stringify(make.configMap(`of-${sha256}`)));
 
 async function stacksOf(platform: Platform, source, portable = false) {
-  const { plan } = await planPlatform(platform, source, emittedAs('terraform', portable), { fetch });
+  const { plan } = await planPlatform(platform, source, emittedAs('terraform', portable), { resolver: { file } });
   const files = terraformOutput(plan, portable).files.filter(({ path }) => path.endsWith('cdk.tf.json'));
   return Object.fromEntries(files.map(({ path, content }) => [path, String(content)]));
 }

@@ -1,4 +1,3 @@
-import { dirname } from 'node:path';
 import { isOfRelease } from '../../cluster/owners/inheritance';
 import { inspecting, type LiveOptions } from '../../cluster/snapshot/inspect';
 import type { Inspector } from '../../cluster/snapshot/inspector';
@@ -25,7 +24,6 @@ import { BrownfieldError } from '../../support/errors';
 import { closestTo } from '../../support/text';
 import { privateFilesOption } from '../project/private-files';
 import { type AddonEntry, type ImportProject, type ImportReport, nameOf, requireAddonName } from '../project/project';
-import { AddonFolder } from '../project/addon-folder';
 import { prove, trialsFor } from './proof';
 import { asImported } from './proof/corrections';
 import { withProof } from './proof/entry';
