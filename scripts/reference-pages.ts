@@ -85,7 +85,7 @@ function configPage(): string {
     '## An addon',
     keyTable(jsonSchemaOf(addonEntry), ['patch']),
     '## A fleet',
-    'A [fleet](../gitops.md#manage-many-clusters) has these keys too.',
+    'A [fleet](../fleets.md) has these keys too.',
     keyTable({ properties: { profiles: profiles!, clusters: clusters! } }, ['addons', 'overrides', 'objects']),
   ]);
 }

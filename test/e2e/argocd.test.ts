@@ -3,7 +3,13 @@ import { configMap, namespace } from '../support/objects';
 import { ArgoCd, describeInOwnNetwork, startArgoCd } from './support/argocd';
 import { ControlPlane } from './support/control-plane';
 import { eventually } from './support/exec';
-import { expectOwnersLabelsKept, expectTakeOverFromApply, pathOf, sharedNamespace, workloadWithCertificate } from './support/gitops';
+import {
+  expectOwnersLabelsKept,
+  expectTakeOverFromApply,
+  pathOf,
+  sharedNamespace,
+  workloadWithCertificate,
+} from './support/gitops';
 import { hookedChart, job, WEB } from './support/hooked-chart';
 import { APPLY, manifestProject, Project, redeclare } from './support/project';
 import { s1Project } from './support/s1';
@@ -52,7 +58,9 @@ describeInOwnNetwork(__filename, () => {
       const settings = { use: 'manifests', name: 'settings', with: { paths: ['settings.json'] }, onExisting: 'adopt' };
       const argo = await synthFor(project, undefined, (addons) => [...addons, settings]);
       expect(await argo.converge()).toEqual([]);
-      expect((await cluster.get('helmchartconfig', 'traefik', '-n', 'kube-system')).spec.valuesContent).toContain('8022');
+      expect((await cluster.get('helmchartconfig', 'traefik', '-n', 'kube-system')).spec.valuesContent).toContain(
+        '8022',
+      );
       expect((await cluster.get('namespace', 'team-1')).metadata.labels.tier).toBe('data');
       expect(await cluster.get('ingressroute.traefik.io', 'hub')).toBeDefined();
       await project.expectSettled();
@@ -66,7 +74,11 @@ describeInOwnNetwork(__filename, () => {
       expect(await theirs()).toEqual(expect.arrayContaining(before));
       expect(await cluster.get('helmchartconfig', 'traefik', '-n', 'kube-system')).toBeDefined();
       // Its marks are still there, but it has stopped.
-      await synthFor(project, argo, (addons) => addons.map((one) => (one.use === 'traefik' ? { ...one, with: { ...one.with, entryPoints: { ssh: 2222 } } } : one)));
+      await synthFor(project, argo, (addons) =>
+        addons.map((one) =>
+          one.use === 'traefik' ? { ...one, with: { ...one.with, entryPoints: { ssh: 2222 } } } : one,
+        ),
+      );
       await project.run(...APPLY);
     });
   });
@@ -74,14 +86,23 @@ describeInOwnNetwork(__filename, () => {
   describe('where the test plays the other controllers', () => {
     let cluster: ControlPlane;
     beforeAll(async () => {
-      cluster = await ControlPlane.start({ standIn: false, controllers: false });
+      // Argo CD prunes in the foreground, which takes the garbage collector.
+      cluster = await ControlPlane.start({ standIn: false, extraControllers: ['garbagecollector', 'serviceaccount'] });
       await startArgoCd(cluster);
     });
     const live = (object: object) => cluster.call('GET', pathOf(object));
 
     test('a pre-upgrade Job ends before its Deployment changes, and each hook runs once for a revision', async () => {
-      const hooks = [job('migrate', 'pre-install,pre-upgrade', 'before-hook-creation,hook-succeeded'), job('announce', 'post-upgrade')];
-      const { project, declare, get, started, finish, becomeReady, uids } = await hookedChart(cluster, 'shop', WEB, ...hooks);
+      const hooks = [
+        job('migrate', 'pre-install,pre-upgrade', 'before-hook-creation,hook-succeeded'),
+        job('announce', 'post-upgrade'),
+      ];
+      const { project, declare, get, started, finish, becomeReady, uids } = await hookedChart(
+        cluster,
+        'shop',
+        WEB,
+        ...hooks,
+      );
       const image = async () => (await get('deployment', 'web'))?.spec.template.spec.containers[0].image;
       const argo = await synthFor(project);
       await argo.push();

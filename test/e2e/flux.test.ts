@@ -6,7 +6,15 @@ import { configMap, namespace } from '../support/objects';
 import { readFiles } from '../support/scratch';
 import { ControlPlane, withCluster } from './support/control-plane';
 import { Flux } from './support/flux';
-import { applyAs, ENFORCE, expectOwnersLabelsKept, expectTakeOverFromApply, pathOf, sharedNamespace, workloadWithCertificate } from './support/gitops';
+import {
+  applyAs,
+  ENFORCE,
+  expectOwnersLabelsKept,
+  expectTakeOverFromApply,
+  pathOf,
+  sharedNamespace,
+  workloadWithCertificate,
+} from './support/gitops';
 import { hookedChart, job, WEB } from './support/hooked-chart';
 import { APPLY, manifestProject, Project, redeclare } from './support/project';
 import { describeWithShared, shared } from './support/shared';
@@ -26,7 +34,8 @@ describeWithShared('delivery by Flux', () => {
   const live = (object: object) => cluster.call('GET', pathOf(object));
   const labelsOf = async (name: string) => (await live(namespace(name))).metadata.labels;
   const projectFor = (objects: object[]) => manifestProject(cluster, objects, { delivery });
-  const kustomization = (name: string) => `/apis/kustomize.toolkit.fluxcd.io/v1/namespaces/flux-system/kustomizations/${name}`;
+  const kustomization = (name: string) =>
+    `/apis/kustomize.toolkit.fluxcd.io/v1/namespaces/flux-system/kustomizations/${name}`;
 
   async function install(project: Project) {
     await project.run('synth');
@@ -119,7 +128,10 @@ describeWithShared('delivery by Flux', () => {
     await (await install(project)).converge();
     redeclare(project, configMap('delivered', { key: 'two' }));
     for (const command of [APPLY, ['destroy', '--yes']])
-      expect(await project.try(...command)).toMatchObject({ status: 2, stdout: expect.stringContaining('[delivered-by-gitops]') });
+      expect(await project.try(...command)).toMatchObject({
+        status: 2,
+        stdout: expect.stringContaining('[delivered-by-gitops]'),
+      });
     expect((await live(configMap('delivered'))).data.key).toBe('one');
 
     for (const stage of ['retained', 'addons'])

@@ -17,7 +17,11 @@ async function publish(publisher: Publisher, version: string, metadata: object =
   const folder = scratch({
     'shop/Chart.yaml': { apiVersion: 'v2', name: 'shop', version, ...metadata },
     'shop/values.yaml': { v: version },
-    'shop/templates/all.yaml': [WEB, job('migrate', 'pre-upgrade'), job('export', 'pre-delete').replace('/job:', '/export:')].join('---'),
+    'shop/templates/all.yaml': [
+      WEB,
+      job('migrate', 'pre-upgrade'),
+      job('export', 'pre-delete').replace('/job:', '/export:'),
+    ].join('---'),
   });
   await succeed(exec('helm', ['package', 'shop'], { cwd: folder }));
   const archive = join(folder, `shop-${version}.tgz`);
@@ -27,8 +31,10 @@ async function publish(publisher: Publisher, version: string, metadata: object =
 
 const read = (project: Project, file: string) => readFileSync(join(project.folder, file), 'utf8');
 const remove = (project: Project, file: string) => rmSync(join(project.folder, file), { recursive: true });
-const outdated = async (project: Project, ...flags: string[]) => JSON.parse((await project.try('outdated', '--json', ...flags)).stdout).addons;
-const imageIn = async (namespace: string) => (await cluster.get('deployment', 'web', '-n', namespace)).spec.template.spec.containers[0].image;
+const outdated = async (project: Project, ...flags: string[]) =>
+  JSON.parse((await project.try('outdated', '--json', ...flags)).stdout).addons;
+const imageIn = async (namespace: string) =>
+  (await cluster.get('deployment', 'web', '-n', namespace)).spec.template.spec.containers[0].image;
 
 describe.each([3, 4])('under Helm %d', (major) => {
   test.each([
@@ -63,7 +69,10 @@ describe.each([3, 4])('under Helm %d', (major) => {
     // The cache still has what is locked. A colleague's does not.
     const republished = await publish(publisher, '1.10.0', { description: 'Something else' });
     expect((await project.plan()).status).toBe(0);
-    expect(await project.try('outdated')).toMatchObject({ status: 1, stderr: expect.stringContaining('was republished') });
+    expect(await project.try('outdated')).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('was republished'),
+    });
     remove(project, '.cache');
     for (const command of [APPLY, ['vendor', 'mirror']]) {
       const { status, output } = await project.try(...command);
@@ -76,7 +85,9 @@ describe.each([3, 4])('under Helm %d', (major) => {
     await project.run('vendor', 'mirror');
     expect(read(project, 'brownfield.lock')).toContain(republished);
     expect(read(project, 'mirror/images.txt')).toBe(
-      ['export', 'job', 'web'].map((image) => `example.com/${image}:1.10.0 mirror.example.com/${image}:1.10.0\n`).join(''),
+      ['export', 'job', 'web']
+        .map((image) => `example.com/${image}:1.10.0 mirror.example.com/${image}:1.10.0\n`)
+        .join(''),
     );
 
     await publisher.stop();
@@ -96,8 +107,11 @@ describe.each([3, 4])('under Helm %d', (major) => {
     await registry.logIn(project);
     const { chart, plainHttp } = registry.optionsOf('shop');
     const digestOf = async (version: string) =>
-      /sha256:\w{64}/.exec((await project.exec('helm', ['pull', String(chart), '--plain-http', '--version', version])).output)![0];
-    const declare = (reference: string) => project.declare([{ use: 'helm', name: 'shop', with: { chart: reference, plainHttp, namespace: name } }]);
+      /sha256:\w{64}/.exec(
+        (await project.exec('helm', ['pull', String(chart), '--plain-http', '--version', version])).output,
+      )![0];
+    const declare = (reference: string) =>
+      project.declare([{ use: 'helm', name: 'shop', with: { chart: reference, plainHttp, namespace: name } }]);
 
     const first = await publish(registry, '1.0.0');
     declare(`${chart}:1.0.0@${await digestOf('1.0.0')}`);

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { configMap, deployment } from '../support/objects';
-import { listOf } from '../support/scratch';
+import { listOf, readFiles, ROOT } from '../support/scratch';
 import { ControlPlane } from './support/control-plane';
+import { succeed } from './support/exec';
 import { Project } from './support/project';
 import { BROKEN_IMAGE } from './support/stand-in';
 
@@ -10,33 +11,47 @@ const [OLD, NEW] = ['example.com/web:1', 'example.com/web:2'];
 let clusters: ControlPlane[];
 beforeAll(async () => void (clusters = await Promise.all(NAMES.map(() => ControlPlane.start()))));
 
+const kubeconfigs = () =>
+  clusters.map((one, index) => one.kubeconfigFor(NAMES[index], { token: 'admin-token' })).join(':');
+
 /** One Deployment in each cluster, whose image is a variable. */
 function fleet(name: string) {
   const project = new Project(clusters[0], { name }, { 'web.json': listOf(deployment(name), configMap(name)) });
-  project.env.KUBECONFIG = clusters.map((one, index) => one.kubeconfigFor(NAMES[index], { token: 'admin-token' })).join(':');
+  project.env.KUBECONFIG = kubeconfigs();
   const container = { name: deployment(name).spec.template.spec.containers[0].name, image: { $var: 'image' } };
-  const patches = [{ target: { kind: 'Deployment' }, patch: { spec: { template: { spec: { containers: [container] } } } } }];
+  const patches = [
+    { target: { kind: 'Deployment' }, patch: { spec: { template: { spec: { containers: [container] } } } } },
+  ];
   const declare = (...images: string[]) =>
     project.declare([{ use: 'manifests', with: { paths: ['web.json'] }, patches }], {
       clusters: NAMES.map((one, index) => ({ name: one, context: one, vars: { image: images[index] ?? images[0] } })),
     });
   const images = () =>
-    Promise.all(clusters.map(async (one) => (await one.get('deployment', name))?.spec.template.spec.containers[0].image));
+    Promise.all(
+      clusters.map(async (one) => (await one.get('deployment', name))?.spec.template.spec.containers[0].image),
+    );
   declare(OLD);
   return { project, declare, images };
 }
 
 test('each cluster starts once the one before is ready, and after a failure the rest is untouched', async () => {
-  const { project, declare, images } = fleet('shop');
+  const { project, declare, images } = fleet('store');
   expect(await project.run('apply', '--yes')).toMatch(/staging +applied\ncanary +applied\nproduction +applied\n/);
-  const times = clusters.map((one) => one.requests().map(({ requestReceivedTimestamp: time }) => time).sort());
+  const times = clusters.map((one) =>
+    one
+      .requests()
+      .map(({ requestReceivedTimestamp: time }) => time)
+      .sort(),
+  );
   expect([times[0].at(-1) < times[1][0], times[1].at(-1) < times[2][0]]).toEqual([true, true]);
 
   declare(NEW, BROKEN_IMAGE, NEW);
   const asked = clusters[2].requests().length;
   const failed = await project.try('apply', '--yes', '--timeout', '2');
-  expect(failed).toMatchObject({ status: 1, stderr: expect.stringMatching(/^error: canary: .*shop/ms) });
-  expect(failed.stdout).toMatch(/staging +applied\ncanary +failed, and may be partly applied\nproduction +not started\n/);
+  expect(failed).toMatchObject({ status: 1, stderr: expect.stringMatching(/^error: canary: .*store/ms) });
+  expect(failed.stdout).toMatch(
+    /staging +applied\ncanary +failed, and may be partly applied\nproduction +not started\n/,
+  );
   expect(failed.stdout).toContain('--only canary,production');
 
   // The second cluster now has nothing to change, and is as broken as before.
@@ -78,6 +93,49 @@ test('--expect holds each cluster to its own part of the saved plan', async () =
   declare(OLD);
   await project.run(...apply, '--only', 'canary,production');
   expect(await images()).toEqual([OLD, OLD, OLD]);
+});
+
+test('the example gives staging and production their own settings from one config', async () => {
+  const project = new Project(clusters[0], { name: 'shop' }, readFiles(join(ROOT, 'apps/environments')));
+  project.env.KUBECONFIG = kubeconfigs();
+  await project.run('apply', '--yes');
+  const settings = async (cluster: ControlPlane) => {
+    const { replicas, template } = (await cluster.get('deployment', 'web', '-n', 'shop')).spec;
+    const [quota] = (await cluster.get('resourcequota', '-n', 'shop')).items;
+    return [replicas, quota.spec.hard.pods, ...template.spec.containers[0].env.map(({ value }) => value)];
+  };
+  expect([await settings(clusters[0]), await settings(clusters[2])]).toEqual([
+    [1, '20', 'staging.example.com', 'DEBUG'],
+    [3, '100', 'example.com', 'WARN'],
+  ]);
+  await project.run('plan', '--detailed-exitcode');
+});
+
+test('releases are imported into a fleet one cluster at a time, and then share an entry, as the page on helmfile says', async () => {
+  const pair = [clusters[0], clusters[2]];
+  const entries = ['staging', 'production'].map((name) => ({ name, context: name }));
+  const files = readFiles(join(ROOT, 'apps/environments'));
+  const project = new Project(clusters[0], { name: 'moved' }, files);
+  project.env.KUBECONFIG = kubeconfigs();
+  project.declare([], { clusters: entries });
+  const uids = () =>
+    Promise.all(pair.map(async (one) => (await one.get('deployment', 'web', '-n', 'moved')).metadata.uid));
+  for (const { name } of entries) {
+    const flags = ['--kube-context', name, '-n', 'moved', '--create-namespace', '-f', `env/${name}.yaml`];
+    await succeed(
+      project.exec('helm', ['install', 'web', './web', ...flags, '--set', 'replicas=2,domain=example.com']),
+    );
+  }
+  const before = await uids();
+  for (const { name } of entries) {
+    await project.run('import', 'helm', 'moved/web', '--chart', './web', '--only', name);
+    await project.run('apply', '--yes', '--only', name);
+  }
+  const values = { replicas: 2, domain: 'example.com' };
+  const shared = { chart: './web', namespace: 'moved', takeOver: true, valueFiles: ['./env/{cluster}.yaml'], values };
+  project.declare([{ use: 'helm', name: 'web', with: shared }], { clusters: entries });
+  await project.run('plan', '--detailed-exitcode');
+  expect(await uids()).toEqual(before);
 });
 
 test('what is known to fail for the last cluster stops the run before the first', async () => {

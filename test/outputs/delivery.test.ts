@@ -1,5 +1,6 @@
 import { emptyCluster, Platform, synthYaml } from 'brownfield';
 import { TestCluster } from 'brownfield/testing';
+import fc from 'fast-check';
 import { loadAll } from 'js-yaml';
 import { clusterWithOurs, Objects, planObjects } from '../support/declare';
 import { claim, configMap, namespace } from '../support/objects';
@@ -34,6 +35,29 @@ test('Argo CD syncs each stage by itself, and overlooks only what it may not pru
     'ServerSideDiff=true,IgnoreExtraneous',
     undefined,
   ]);
+});
+
+test("an addon's files, and its waves, stay as they are when others come and go, and follow what it requires", () => {
+  const NAMES = ['a', 'b', 'c', 'd'];
+  const filesOf = async (names: string[]) => {
+    const [platform, outdir] = [new Platform('test'), scratch()];
+    for (const name of [...names, 'user', 'provider']) {
+      const [requires, provides] = ['user', 'provider'].map((role) => (name === role ? ['thing'] : []));
+      new Objects(platform, name, { objects: [configMap(name), namespace(name)], requires, provides });
+    }
+    await synthYaml(platform, { cluster: emptyCluster(), outdir, delivery: { flux, argocd } });
+    return readFiles(outdir);
+  };
+  return fc.assert(
+    fc.asyncProperty(fc.shuffledSubarray(NAMES), async (names) => {
+      const [some, all] = [await filesOf(names), await filesOf(NAMES)];
+      const own = Object.entries(some).filter(([path]) => !/inventory|kustomization\.yaml/.test(path));
+      expect(all).toMatchObject(Object.fromEntries(own));
+      const waveOf = (name: string) => Number(/sync-wave: "(.*)"/.exec(some[`2-addons/${name}.k8s.yaml`])?.[1] ?? 0);
+      expect(waveOf('user')).toBeGreaterThan(waveOf('provider'));
+    }),
+    { numRuns: 10 },
+  );
 });
 
 test('a namespace that we created has no uid, and one that we adopted keeps it', async () => {

@@ -14,9 +14,13 @@ export function describeInOwnNetwork(file: string, suite: () => void) {
     test('every test of this file passes', async () => {
       const jest = [process.execPath, join(ROOT, 'node_modules/jest/bin/jest.js'), '--selectProjects=e2e', '--verbose'];
       const inside = ['sh', '-c', 'ip link set lo up && exec "$@"', 'sh', ...jest, '--testTimeout=300000'];
-      const { status, stderr } = await exec('unshare', ['--map-root-user', '--net', ...inside, '--runTestsByPath', file], {
-        env: { BROWNFIELD_OWN_NETWORK: '1' },
-      });
+      const { status, stderr } = await exec(
+        'unshare',
+        ['--map-root-user', '--net', ...inside, '--runTestsByPath', file],
+        {
+          env: { BROWNFIELD_OWN_NETWORK: '1' },
+        },
+      );
       if (status !== 0) throw new Error(stderr);
       expect(stderr).toMatch(/^Tests: +(\d+) passed, \1 total$/m);
     }, 1_200_000);
@@ -27,7 +31,11 @@ export function describeInOwnNetwork(file: string, suite: () => void) {
 export async function startArgoCd(cluster: ControlPlane) {
   const folder = scratch();
   const run = (command: string) =>
-    succeed(exec('bash', [shared('argocd/run'), command, folder], { env: { KUBECONFIG: join(cluster.folder, 'tester.kubeconfig') } }));
+    succeed(
+      exec('bash', [shared('argocd/run'), command, folder], {
+        env: { KUBECONFIG: join(cluster.folder, 'tester.kubeconfig') },
+      }),
+    );
   let stopped: Promise<unknown> | undefined;
   const stop = () => (stopped ??= run('down'));
   later(stop);
@@ -50,7 +58,13 @@ export class ArgoCd {
     await git('init', '--quiet');
     await git('add', 'dist');
     await git('commit', '--quiet', '--allow-empty', '--message=Deliver');
-    await this.project.cluster.kubectl('apply', '--server-side', '--validate=strict', '-f', join(this.project.folder, 'dist/argocd'));
+    await this.project.cluster.kubectl(
+      'apply',
+      '--server-side',
+      '--validate=strict',
+      '-f',
+      join(this.project.folder, 'dist/argocd'),
+    );
     const annotations = { 'argocd.argoproj.io/refresh': 'hard' };
     for (const { metadata } of await this.applications())
       await this.project.cluster.call('PATCH', `${APPLICATIONS}/${metadata.name}`, { metadata: { annotations } });
@@ -76,15 +90,29 @@ export class ArgoCd {
   }
 
   async uninstall() {
-    await this.project.cluster.kubectl('delete', 'applicationset', this.project.name, '-n', 'argocd', '--cascade=foreground');
+    await this.project.cluster.kubectl(
+      'delete',
+      'applicationset',
+      this.project.name,
+      '-n',
+      'argocd',
+      '--cascade=foreground',
+    );
     await eventually(async () => expect(await this.applications()).toEqual([]));
   }
 }
 
 function whyNotDone({ metadata, operation, status = {} }: any, commit: string) {
   const { sync = {}, health = {}, operationState = {}, conditions = [], resources = [] } = status;
-  if (!operation && sync.revision === commit && sync.status === 'Synced' && health.status === 'Healthy') return undefined;
+  if (!operation && sync.revision === commit && sync.status === 'Synced' && health.status === 'Healthy')
+    return undefined;
   const unsynced = resources.filter((one) => one.status !== 'Synced').map(({ kind, name }) => `${kind}/${name}`);
-  const why = [sync.status, health.status, operationState.message, ...conditions.map(({ message }) => message), ...unsynced];
+  const why = [
+    sync.status,
+    health.status,
+    operationState.message,
+    ...conditions.map(({ message }) => message),
+    ...unsynced,
+  ];
   return `${metadata.name}: ${why.join(', ')}`;
 }

@@ -17,7 +17,7 @@ export interface ControlPlaneOptions {
   load?: string[];
   /** Run kube-controller-manager, which makes namespace deletion and garbage collection real. */
   controllers?: boolean;
-  /** More controllers for it to run, such as `replicaset`. */
+  /** More controllers for it to run, such as `replicaset`. Without `controllers`, only these run. */
   extraControllers?: string[];
   /** With `false`, no pod becomes ready, no Job ends, no claim binds and no Service gets an address, unless the test does it. */
   standIn?: boolean;
@@ -327,7 +327,7 @@ export class ControlPlane {
 }
 
 function controllersFor({ controllers, extraControllers = [], forKubelet }: ControlPlaneOptions) {
-  if (!controllers && !forKubelet) return [];
+  if (!controllers && !forKubelet) return extraControllers;
   return [...CONTROLLERS, ...extraControllers, ...(forKubelet ? CONTROLLERS_FOR_PODS : [])];
 }
 

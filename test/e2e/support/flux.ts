@@ -31,10 +31,11 @@ export class Flux {
     const all = (await this.kustomizations()).reverse();
     // None is ready for a new commit before it has applied it.
     this.ready.clear();
-    for (let idle = 0; idle < 2 && this.ready.size < all.length; ) {
+    for (let idle = 0; idle < 2 && this.ready.size < all.length;) {
       const before = this.ready.size;
       for (const { metadata, spec } of all) {
-        const isDue = !this.ready.has(metadata.name) && (spec.dependsOn ?? []).every(({ name }) => this.ready.has(name));
+        const isDue =
+          !this.ready.has(metadata.name) && (spec.dependsOn ?? []).every(({ name }) => this.ready.has(name));
         if (isDue && (await this.deliver(metadata.name, spec))) this.ready.add(metadata.name);
       }
       await between();

@@ -67,7 +67,10 @@ export async function expectTakeOverFromApply(project: Project, delivery: object
     differences: [{ path: 'spec.valuesContent' }],
   });
   const writes = project.cluster.writes().filter((write) => write.includes('helmchartconfigs'));
-  expect(await project.try(...APPLY)).toMatchObject({ status: 2, stdout: expect.stringContaining('[delivered-by-gitops]') });
+  expect(await project.try(...APPLY)).toMatchObject({
+    status: 2,
+    stdout: expect.stringContaining('[delivered-by-gitops]'),
+  });
   expect(project.cluster.writes().filter((write) => write.includes('helmchartconfigs'))).toEqual(writes);
   await project.run('synth');
   expect(await deliver()).toEqual([]);

@@ -38,7 +38,8 @@ export async function chartRepository(): Promise<Publisher> {
       writeFiles(folder, { [basename(archive)]: readFileSync(archive) });
       return succeed(exec('helm', ['repo', 'index', folder]));
     },
-    logIn: (project) => succeed(project.exec('helm', ['repo', 'add', 'ours', repo, '--username', USER, '--password', PASSWORD])),
+    logIn: (project) =>
+      succeed(project.exec('helm', ['repo', 'add', 'ours', repo, '--username', USER, '--password', PASSWORD])),
     stop,
   };
 }

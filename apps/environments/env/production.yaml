@@ -1,0 +1,1 @@
+logLevel: WARN
