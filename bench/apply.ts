@@ -3,22 +3,10 @@ import { ControlPlane } from '../test/e2e/support/control-plane';
 import { textOf } from '../test/e2e/support/corpus-files';
 import { scratch } from '../test/support/scratch';
 import { chainedProject, manifestsIn } from './inputs';
-import { envOf, prepare } from './live';
-import { brownfield, type Command, type Comparison, type Side } from './measure';
+import { distantEnvOf, envOf, onEmptyCluster, type Reach, ROUND_TRIP_MS } from './clusters';
+import { brownfield, prepare, type Command, type Comparison } from './measure';
 
 const APPLY = brownfield('apply', '--yes', '--no-wait');
-
-/** Each run gets an empty cluster, whose start is not timed. */
-function onEmptyCluster(commands: readonly Command[]): Side {
-  return async (run) => {
-    const cluster = await ControlPlane.start({ standIn: false });
-    try {
-      return run(commands.map((command) => ({ ...command, env: envOf(cluster) })));
-    } finally {
-      await cluster.stop();
-    }
-  };
-}
 
 interface KubePrometheus {
   readonly cwd: string;
@@ -65,16 +53,21 @@ function kubectlApply(cwd: string, file: string, objectCount: number): Command {
   };
 }
 
-export function firstApply(): Comparison {
+export function firstApply(reach: Reach = envOf): Comparison {
   const { objectCount, ours, passes } = kubePrometheus();
   return {
     work: `First \`apply --no-wait\` of kube-prometheus, ${objectCount} objects`,
     peer: '`kubectl apply --server-side`, `wait`, and `apply` again',
-    ours: onEmptyCluster([ours]),
-    theirs: onEmptyCluster(passes),
-    maxRatio: 1,
+    ours: onEmptyCluster([ours], reach),
+    theirs: onEmptyCluster(passes, reach),
+    maxRatio: 0.5,
     pairs: 3,
   };
+}
+
+export function distantApply(): Comparison {
+  const near = firstApply(distantEnvOf);
+  return { ...near, work: `${near.work}, ${ROUND_TRIP_MS} ms away`, maxRatio: 0.25 };
 }
 
 /** Each side has a cluster of its own, on which it installed the manifests itself. */
@@ -84,8 +77,8 @@ export async function noChangeApply(): Promise<Comparison> {
     envOf(await ControlPlane.start({ standIn: false })),
     envOf(await ControlPlane.start({ standIn: false })),
   ];
-  prepare({ ...ours, env: ourEnv });
-  for (const pass of passes) prepare({ ...pass, env: theirEnv });
+  await prepare({ ...ours, env: ourEnv });
+  for (const pass of passes) await prepare({ ...pass, env: theirEnv });
   return {
     work: 'No-change `apply --no-wait` of kube-prometheus',
     peer: '`kubectl apply --server-side`',
@@ -118,7 +111,7 @@ export function applyGrowth(): Comparison {
 export async function planGrowth(): Promise<Comparison> {
   const planOf = async (objectCount: number): Promise<Command[]> => {
     const applied = { ...applyOf(objectCount), env: envOf(await ControlPlane.start({ standIn: false })) };
-    prepare(applied);
+    await prepare(applied);
     const check = (stdout: string): void => assert.match(stdout, new RegExp(`No changes: ${objectCount + 1} unch`));
     return [{ ...applied, argv: brownfield('plan'), check }];
   };

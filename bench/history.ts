@@ -6,23 +6,23 @@ import { ControlPlane } from '../test/e2e/support/control-plane';
 import { corpusChart, textOf } from '../test/e2e/support/corpus-files';
 import { listOf, scratch, writeFiles } from '../test/support/scratch';
 import { chainedProject, manifestsIn } from './inputs';
-import { envOf, prepare } from './live';
-import { brownfield, type Command, type Comparison, type Side, time } from './measure';
+import { envOf } from './clusters';
+import { brownfield, prepare, type Command, type Comparison, type Side, time } from './measure';
 
 const APPLY = brownfield('apply', '--yes', '--no-wait');
 const WITHOUT_HISTORY = [...APPLY, '--no-history'];
 const STORING = { peer: 'The same with `--no-history`', maxRatio: 1.1 };
 
 /** A revision names its commit. */
-function committed(cwd: string): string {
+async function committed(cwd: string): Promise<string> {
   const author = ['-c', 'user.name=bench', '-c', 'user.email=bench@example.com'];
   for (const args of [['init'], ['add', '.'], [...author, 'commit', '-m', 'Start']])
-    prepare({ cwd, argv: ['git', ...args] });
+    await prepare({ cwd, argv: ['git', ...args] });
   return cwd;
 }
 
 /** 5,000 objects, and the ten largest CRDs of the corpus. */
-function largeProject(): string {
+async function largeProject(): Promise<string> {
   const { folder } = chainedProject(25);
   const crds = ['kube-prometheus', 'kyverno']
     .flatMap((name) => manifestsIn(textOf(name, 'new')))
@@ -32,23 +32,23 @@ function largeProject(): string {
   const config = load(readFileSync(join(folder, 'brownfield.yaml'), 'utf8')) as { addons: object[] };
   config.addons.push({ use: 'manifests', name: 'crds', with: { paths: ['crds.json'] } });
   writeFiles(folder, { 'brownfield.yaml': config, 'crds.json': listOf(...crds) });
-  return committed(folder);
+  return await committed(folder);
 }
 
 /** The number of the last revision that succeeded, or 0. A run that stores none exits with 0 too. */
-function lastSuccess(where: Pick<Command, 'cwd' | 'env'>): number {
+async function lastSuccess(where: Pick<Command, 'cwd' | 'env'>): Promise<number> {
   let revision = 0;
   const check = (stdout: string): void => {
     const { revisions } = JSON.parse(stdout) as { revisions: { revision: number; result: string }[] };
     revision = revisions.findLast(({ result }) => result === 'succeeded')?.revision ?? 0;
   };
-  time({ ...where, argv: brownfield('history', '--json'), check });
+  await time({ ...where, argv: brownfield('history', '--json'), check });
   return revision;
 }
 
 /** Each run gets an empty cluster, whose start is not timed. */
-export function firstApplyHistory(): Comparison {
-  const cwd = largeProject();
+export async function firstApplyHistory(): Promise<Comparison> {
+  const cwd = await largeProject();
   const check = (stdout: string): void => assert.match(stdout, /Plan: 5011 create[^]*Applied/);
   const side =
     (argv: readonly string[], stored: number): Side =>
@@ -56,8 +56,8 @@ export function firstApplyHistory(): Comparison {
       const cluster = await ControlPlane.start({ standIn: false });
       try {
         const env = envOf(cluster);
-        const figure = run([{ cwd, env, argv, check }]);
-        assert.equal(lastSuccess({ cwd, env }), stored);
+        const figure = await run([{ cwd, env, argv, check }]);
+        assert.equal(await lastSuccess({ cwd, env }), stored);
         return figure;
       } finally {
         await cluster.stop();
@@ -83,22 +83,22 @@ async function upgrades(
   let runs = 0;
   const side =
     (argv: readonly string[], stored: number): Side =>
-    (run) => {
-      const before = lastSuccess({ cwd, env });
+    async (run) => {
+      const before = await lastSuccess({ cwd, env });
       edit(++runs);
-      const figure = run([{ cwd, env, argv, check: (stdout) => assert.match(stdout, changes) }]);
-      assert.equal(lastSuccess({ cwd, env }), before + stored);
-      return Promise.resolve(figure);
+      const figure = await run([{ cwd, env, argv, check: (stdout) => assert.match(stdout, changes) }]);
+      assert.equal(await lastSuccess({ cwd, env }), before + stored);
+      return figure;
     };
   while (runs < earlierRuns) {
     edit(++runs);
-    prepare({ cwd, env, argv: APPLY });
+    await prepare({ cwd, env, argv: APPLY });
   }
   return { ours: side(APPLY, 1), theirs: side(WITHOUT_HISTORY, 0) };
 }
 
 export async function upgradeHistory(): Promise<Comparison> {
-  const cwd = largeProject();
+  const cwd = await largeProject();
   const text = readFileSync(join(cwd, 'part-0.json'), 'utf8');
   const edit = (run: number): void => {
     let left = 5;
@@ -115,7 +115,7 @@ export async function upgradeHistory(): Promise<Comparison> {
 export async function chartUpgradeHistory(): Promise<Comparison> {
   const addons = [{ use: 'helm', name: 'grafana', with: { chart: './grafana', namespace: 'grafana' } }];
   const files = corpusChart('grafana', 'new', 'grafana');
-  const cwd = committed(scratch({ 'brownfield.yaml': { name: 'bench', addons }, ...files }));
+  const cwd = await committed(scratch({ 'brownfield.yaml': { name: 'bench', addons }, ...files }));
   const [path = '', text] = Object.entries(files).find(([name]) => /printed\/.*-deployment/.test(name)) ?? [];
   const edit = (run: number): void =>
     writeFiles(cwd, { [path]: String(text).replace(/grafana\/grafana:[\w.-]+/, `$&-${run}`) });

@@ -3,6 +3,7 @@ import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ControlPlane } from '../test/e2e/support/control-plane';
 import { ROOT, scratch, writeFiles } from '../test/support/scratch';
+import { distantEnvOf, envOf, type Reach, ROUND_TRIP_MS } from './clusters';
 import {
   chainedProject,
   LONGHORN,
@@ -12,19 +13,13 @@ import {
   readManifests,
   sixtyRealCrds,
 } from './inputs';
-import { brownfield, type Command, type Comparison, time } from './measure';
+import { brownfield, prepare, type Command, type Comparison, time } from './measure';
 
 interface Report {
   readonly objects: readonly { readonly action: string }[];
 }
 
 const STAGES = ['retained', 'addons', 'resources'];
-export const envOf = (cluster: ControlPlane): Record<string, string> => ({
-  ...cluster.env,
-  KUBECACHEDIR: join(cluster.folder, 'cache'),
-});
-export const prepare = (command: Omit<Command, 'check'>): unknown => time({ ...command, check: () => undefined });
-
 function s1Folder(): string {
   const folder = scratch();
   for (const name of ['brownfield.yaml', 'routes.yaml']) cpSync(join(ROOT, 'apps/k3s', name), join(folder, name));
@@ -32,14 +27,14 @@ function s1Folder(): string {
 }
 
 /** Each side has a cluster of its own, on which it installed the manifest itself. */
-export async function livePlan(): Promise<Comparison> {
-  const env = envOf(await ControlPlane.start({ standIn: false }));
-  prepare({ env, argv: ['kubectl', 'apply', '--server-side', '-f', LONGHORN] });
+export async function livePlan(reach: Reach = envOf): Promise<Comparison> {
+  const env = await reach(await ControlPlane.start({ standIn: false }));
+  await prepare({ env, argv: ['kubectl', 'apply', '--server-side', '-f', LONGHORN] });
   const where = {
     cwd: scratch({ 'brownfield.yaml': LONGHORN_CONFIG }),
-    env: envOf(await ControlPlane.start({ standIn: false })),
+    env: await reach(await ControlPlane.start({ standIn: false })),
   };
-  prepare({ ...where, argv: brownfield('apply', '--yes', '--no-wait') });
+  await prepare({ ...where, argv: brownfield('apply', '--yes', '--no-wait') });
   const unchanged = Array<string>(readManifests(LONGHORN).length + 1).fill('unchanged');
   const check = (stdout: string): void =>
     assert.deepEqual(
@@ -53,8 +48,13 @@ export async function livePlan(): Promise<Comparison> {
     theirs: [
       { env, argv: ['kubectl', 'diff', '--server-side', '-f', LONGHORN], check: (stdout) => assert.equal(stdout, '') },
     ],
-    maxRatio: 0.6,
+    maxRatio: 0.5,
   };
+}
+
+export async function distantPlan(): Promise<Comparison> {
+  const near = await livePlan(distantEnvOf);
+  return { ...near, work: `${near.work}, ${ROUND_TRIP_MS} ms away`, maxRatio: 0.25, pairs: 3 };
 }
 
 export async function inspect(): Promise<Comparison> {
@@ -68,7 +68,7 @@ export async function inspect(): Promise<Comparison> {
     })),
   );
   const where = { cwd: scratch(), env: envOf(cluster) };
-  prepare({ ...where, argv: brownfield('inspect', '-o', 'snapshot.json') });
+  await prepare({ ...where, argv: brownfield('inspect', '-o', 'snapshot.json') });
   const { read } = JSON.parse(readFileSync(join(where.cwd, 'snapshot.json'), 'utf8')) as { read: object };
   const expectAllIn =
     (list: 'objects' | 'items') =>
@@ -100,7 +100,7 @@ export async function inspect(): Promise<Comparison> {
 export async function fleet(): Promise<Comparison> {
   const cluster = await ControlPlane.start({ standIn: false, load: ['k3s-1.33', 'tenants'] });
   const cwd = s1Folder();
-  prepare({ cwd, env: envOf(cluster), argv: brownfield('inspect', '-o', 'snapshot.json') });
+  await prepare({ cwd, env: envOf(cluster), argv: brownfield('inspect', '-o', 'snapshot.json') });
   await cluster.stop();
   const synth = (size: number): Command[] => {
     const names = Array.from({ length: size }, (_, index) => `cluster-${index}`);
@@ -136,8 +136,8 @@ export async function terraformPlan(): Promise<Comparison> {
     envOf(await ControlPlane.start({ standIn: false })),
     envOf(await ControlPlane.start({ standIn: false })),
   ];
-  prepare({ cwd, env: ourEnv, argv: brownfield('apply', '--yes', '--no-wait', '--target', 'terraform') });
-  prepare({ cwd, argv: brownfield('synth', '--assume-empty') });
+  await prepare({ cwd, env: ourEnv, argv: brownfield('apply', '--yes', '--no-wait', '--target', 'terraform') });
+  await prepare({ cwd, argv: brownfield('synth', '--assume-empty') });
 
   const byHand = scratch();
   let objects: Manifest[] = [];
@@ -156,7 +156,7 @@ export async function terraformPlan(): Promise<Comparison> {
       },
     });
     for (const args of [['init'], ['apply', '-auto-approve']])
-      prepare({ cwd: byHand, env: theirEnv, argv: ['terraform', ...args] });
+      await prepare({ cwd: byHand, env: theirEnv, argv: ['terraform', ...args] });
   }
   const plan = (folder: string, env: Record<string, string>): Command => ({
     cwd: folder,
@@ -169,6 +169,7 @@ export async function terraformPlan(): Promise<Comparison> {
     peer: 'One hand-written stack of the same objects',
     ours: STAGES.map((stage) => plan(join(cwd, `cdktf.out/stacks/nebari-${stage}`), ourEnv)),
     theirs: [plan(byHand, theirEnv)],
+    maxRatio: 1.2,
     pairs: 3,
   };
 }
@@ -176,16 +177,17 @@ export async function terraformPlan(): Promise<Comparison> {
 /** From the server's audit log. The objects are of four kinds, and a page holds 500. */
 export async function requestCounts(): Promise<string> {
   const cluster = await ControlPlane.start({ standIn: false });
-  const counts = [1, 9, 12].map((addonCount) => {
+  const counts: string[] = [];
+  for (const addonCount of [1, 9, 12]) {
     const where = { cwd: chainedProject(addonCount).folder, env: envOf(cluster) };
-    prepare({ ...where, argv: brownfield('apply', '--yes', '--no-wait') });
+    await prepare({ ...where, argv: brownfield('apply', '--yes', '--no-wait') });
     const before = cluster.requests().length;
-    time({
+    await time({
       ...where,
       argv: brownfield('plan'),
       check: (stdout) => assert.match(stdout, new RegExp(`No changes: ${addonCount * 200 + 1} unchanged`)),
     });
-    return `${cluster.requests().length - before} for ${addonCount * 200} objects`;
-  });
+    counts.push(`${cluster.requests().length - before} for ${addonCount * 200} objects`);
+  }
   return `API requests of a live plan: ${counts.join(', ')}.`;
 }

@@ -1,6 +1,8 @@
-import { spawnSync } from 'node:child_process';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { ROOT, scratch } from '../test/support/scratch';
 
 export interface Command {
@@ -16,7 +18,9 @@ export interface Command {
 }
 
 /** Commands whose times add up; or a function that prepares each run, and hands its commands to `run`. */
-export type Side = readonly Command[] | ((run: (commands: readonly Command[]) => number) => Promise<number>);
+export type Side = readonly Command[] | ((run: Run) => Promise<number>);
+
+type Run = (commands: readonly Command[]) => Promise<number>;
 
 export interface Comparison {
   readonly work: string;
@@ -42,14 +46,19 @@ export const peer = (name: string, ...args: string[]): string[] => [
 ];
 
 /** Whole-process wall time, in milliseconds. */
-export function time({ argv: [program = '', ...args], cwd, env, outdir, exitStatus = 0, check }: Command): number {
+export async function time({
+  argv: [program = '', ...args],
+  cwd,
+  env,
+  outdir,
+  exitStatus = 0,
+  check,
+}: Command): Promise<number> {
   if (cwd && outdir) rmSync(join(cwd, outdir), { recursive: true, force: true });
   const start = performance.now();
-  const { status, stdout, stderr } = spawnSync(program, args, {
-    cwd,
-    env: { ...process.env, ...env },
-    maxBuffer: 1024 ** 3,
-  });
+  const child = spawn(program, args, { cwd, env: { ...process.env, ...env }, stdio: ['ignore', 'pipe', 'pipe'] });
+  const [stdout, stderr] = await Promise.all([buffer(child.stdout), buffer(child.stderr), once(child, 'close')]);
+  const status = child.exitCode;
   const elapsed = performance.now() - start;
   if (status !== exitStatus)
     throw new Error(
@@ -59,13 +68,16 @@ export function time({ argv: [program = '', ...args], cwd, env, outdir, exitStat
   return elapsed;
 }
 
+export const prepare = (command: Omit<Command, 'check'>): Promise<unknown> =>
+  time({ ...command, check: () => undefined });
+
 function median(values: readonly number[]): number {
   return values.toSorted((left, right) => left - right)[Math.floor(values.length / 2)] ?? NaN;
 }
 
-export function peakMegabytes(command: Command): number {
+export async function peakMegabytes(command: Command): Promise<number> {
   const file = join(scratch(), 'peak');
-  time({
+  await time({
     ...command,
     env: {
       ...command.env,
@@ -76,7 +88,7 @@ export function peakMegabytes(command: Command): number {
   return Math.round(Number(readFileSync(file, 'utf8')) / 1024);
 }
 
-function measure(side: Side, run: (commands: readonly Command[]) => number): number | Promise<number> {
+function measure(side: Side, run: Run): Promise<number> {
   return typeof side === 'function' ? side(run) : run(side);
 }
 
@@ -87,7 +99,11 @@ interface Pair {
 
 /** The first pair warms caches and is dropped. The two sides take turns going first. */
 async function timePairs(comparison: Comparison): Promise<Pair[]> {
-  const total = (commands: readonly Command[]): number => commands.reduce((sum, command) => sum + time(command), 0);
+  const total: Run = async (commands) => {
+    let sum = 0;
+    for (const command of commands) sum += await time(command);
+    return sum;
+  };
   const pairs: Pair[] = [];
   for (let index = 0; index <= (comparison.pairs ?? 11); index++) {
     const pair = { ours: 0, theirs: 0 };
@@ -106,7 +122,7 @@ interface Figure {
 
 async function memoryFigures({ ours, theirs, maxMegabytes, maxMemoryRatio }: Comparison): Promise<Figure[]> {
   const peak = async (side: Side): Promise<number> =>
-    measure(side, (commands) => Math.max(...commands.map(peakMegabytes)));
+    measure(side, async (commands) => Math.max(...(await Promise.all(commands.map(peakMegabytes)))));
   if (maxMegabytes) return [{ value: await peak(ours), target: maxMegabytes, unit: ' MB' }];
   if (!maxMemoryRatio) return [];
   return [{ value: (await peak(ours)) / (await peak(theirs)), target: maxMemoryRatio, unit: 'x memory' }];

@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import pMap from 'p-map';
 import { ControlPlane } from '../test/e2e/support/control-plane';
 import { listOf, scratch } from '../test/support/scratch';
-import { envOf, prepare } from './live';
-import { brownfield, peakMegabytes } from './measure';
+import { envOf } from './clusters';
+import { brownfield, prepare, peakMegabytes } from './measure';
 
 const NAMESPACES = ['team-0', 'team-1', 'team-2', 'team-3'];
 const MAX_MEGABYTES = 200;
@@ -23,7 +23,7 @@ export async function configMapMemory(): Promise<string> {
     'ours.json': listOf(...NAMESPACES.map((namespace) => configMap(namespace, 'ours', 'small'))),
   });
   const where = { cwd, env: envOf(cluster) };
-  prepare({ ...where, argv: brownfield('apply', '--yes') });
+  await prepare({ ...where, argv: brownfield('apply', '--yes') });
 
   const figures: string[] = [];
   let created = 0;
@@ -37,7 +37,7 @@ export async function configMapMemory(): Promise<string> {
     await pMap(indexes, async (index) => void (await create(index)), { concurrency: 4 });
     created = total;
     const check = (stdout: string): void => assert.match(stdout, /No changes: 5 unchanged/);
-    const megabytes = peakMegabytes({ ...where, argv: brownfield('plan'), check });
+    const megabytes = await peakMegabytes({ ...where, argv: brownfield('plan'), check });
     figures.push(`${megabytes} MB beside ${total} (${megabytes <= MAX_MEGABYTES ? 'met' : 'MISSED'})`);
   }
   return `Peak memory of a live plan of 4 ConfigMaps, beside others of 950 kB, with a target of ${MAX_MEGABYTES} MB: ${figures.join(', ')}.`;

@@ -1,18 +1,28 @@
 import { cpus, totalmem } from 'node:os';
-import { cleanUp } from '../test/support/scratch';
-import { applyGrowth, firstApply, noChangeApply, planGrowth } from './apply';
+import { cleanUp, scratch } from '../test/support/scratch';
+import { applyGrowth, distantApply, firstApply, noChangeApply, planGrowth } from './apply';
 import { chartsPlan } from './charts';
 import { chartUpgradeHistory, firstApplyHistory, upgradeHistory } from './history';
-import { fleet, inspect, livePlan, requestCounts, terraformPlan } from './live';
+import { distantPlan, fleet, inspect, livePlan, requestCounts, terraformPlan } from './live';
 import { compare, type Comparison } from './measure';
 import { configMapMemory } from './memory';
 import { cdk8sApp, cdktfApp, growth, helmTemplate, help, synthTerraform, synthYaml } from './offline';
+import { chartInstall, chartPlan, chartRollback, chartUpgrade, LARGEST, SMALL } from './one-chart';
 import { status } from './status';
 
 const ROWS: Readonly<Record<string, () => Comparison | string | Promise<Comparison | string>>> = {
   livePlan,
+  distantPlan,
+  smallChartPlan: () => chartPlan(SMALL),
+  largestChartPlan: () => chartPlan(LARGEST),
   chartsPlan,
+  smallChartInstall: () => chartInstall(SMALL),
+  largestChartInstall: () => chartInstall(LARGEST),
+  smallChartUpgrade: () => chartUpgrade(SMALL),
+  largestChartUpgrade: () => chartUpgrade(LARGEST),
+  rollback: () => chartRollback(SMALL),
   firstApply,
+  distantApply,
   noChangeApply,
   planGrowth,
   applyGrowth,
@@ -43,6 +53,7 @@ async function main(chosen: readonly string[]): Promise<void> {
   printRow(Array<string>(6).fill('---'));
   for (const [name, setUp] of Object.entries(ROWS)) {
     if (chosen.length > 0 && !chosen.includes(name)) continue;
+    process.env.BROWNFIELD_CACHE = scratch();
     try {
       const row = await setUp();
       if (typeof row === 'string') console.log(`\n${row}`);

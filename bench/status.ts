@@ -3,19 +3,18 @@ import { unique } from '../lib/support/collections';
 import { ControlPlane } from '../test/e2e/support/control-plane';
 import { corpusChart } from '../test/e2e/support/corpus-files';
 import { scratch } from '../test/support/scratch';
-import { envOf, prepare } from './live';
-import { brownfield, type Comparison } from './measure';
+import { envOf } from './clusters';
+import { brownfield, prepare, type Comparison } from './measure';
 
 /** The corpus's entry with the most objects. */
 const NAME = 'kube-prometheus-stack';
 
-/** No pod runs, so `status` also asks why each workload is not ready. */
 export async function status(): Promise<Comparison> {
-  const cluster = await ControlPlane.start({ standIn: false });
+  const cluster = await ControlPlane.start();
   const addons = [{ use: 'helm', name: NAME, with: { chart: './chart', release: NAME, namespace: 'monitoring' } }];
   const cwd = scratch({ 'brownfield.yaml': { name: 'largest', addons }, ...corpusChart(NAME, 'new', 'chart') });
   const where = { cwd, env: envOf(cluster) };
-  prepare({ ...where, argv: brownfield('apply', '--yes', '--no-wait') });
+  await prepare({ ...where, argv: brownfield('apply', '--yes', '--no-wait') });
   const listed = await cluster.kubectl(
     'get',
     'configmap',
@@ -27,13 +26,13 @@ export async function status(): Promise<Comparison> {
   );
   const keys = Object.values(JSON.parse(listed) as Record<string, object>).flatMap((entries) => Object.keys(entries));
   const kinds = unique(keys.map((key) => key.slice(0, key.indexOf('/'))));
-  const ours = (stdout: string): void => assert.match(stdout, new RegExp(`not ready, of ${keys.length} managed`));
+  const ours = (stdout: string): void => assert.match(stdout, new RegExp(`\\b${keys.length} managed`));
   const theirs = (stdout: string): void =>
     assert.ok((JSON.parse(stdout) as { items: unknown[] }).items.length >= keys.length);
   return {
     work: `\`status\` of ${NAME}, ${keys.length} objects`,
     peer: '`kubectl get -o json` of its kinds',
-    ours: [{ ...where, argv: brownfield('status'), exitStatus: 3, check: ours }],
+    ours: [{ ...where, argv: brownfield('status'), check: ours }],
     theirs: [{ ...where, argv: ['kubectl', 'get', kinds.join(','), '-A', '-o', 'json'], check: theirs }],
     maxRatio: 1,
   };
