@@ -22,9 +22,18 @@ const printing =
   (stdout: string): void =>
     assert.match(stdout, pattern);
 
+/** With its CRDs in a subchart, as its makers have them. Helm's record could not hold them otherwise. */
+function chartOf(name: string): Record<string, unknown> {
+  const files = Object.entries(corpusChart(name, 'new', 'chart'));
+  return {
+    'chart/charts/crds/Chart.yaml': { apiVersion: 'v2', name: 'crds', version: '1.0.0' },
+    ...Object.fromEntries(files.map(([path, text]) => [path.replace('chart/crds/', 'chart/charts/crds/crds/'), text])),
+  };
+}
+
 function toolsFor(name: string): Record<'ours' | 'theirs', Tool> & { edit: (run: number) => void } {
   const namespace = corpusEntries().find((entry) => entry.name === name)?.namespace ?? 'default';
-  const files = corpusChart(name, 'new', 'chart');
+  const files = chartOf(name);
   const addons = [{ use: 'helm', name, with: { chart: './chart', release: name, namespace } }];
   const cwd = scratch({ 'brownfield.yaml': { name: 'bench', addons }, ...files });
   const ours = (pattern: RegExp, ...args: string[]): Command => ({

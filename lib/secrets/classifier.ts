@@ -203,12 +203,18 @@ export function secretsIn(value: unknown, start: Naming = 'free'): string[] {
   return unique(found);
 }
 
-/** Those of them that names and shapes give away, which is quick enough for all that a run reads. */
-export function credentialsIn(value: unknown, start: Naming = 'free'): string[] {
+/**
+ * Those of them that names and shapes give away, which is quick enough for all that a run reads.
+ * @param searched Texts that need not be searched again. It adds to them.
+ */
+export function credentialsIn(value: unknown, start: Naming = 'free', searched: Set<string> = new Set()): string[] {
   const found: string[] = [];
   forEachValue(value, start, (text, naming) => {
     if (naming === 'credential' || (naming === 'below' && !isPlainWord(text))) found.push(text);
-    else if (naming !== 'fixed') for (const one of credentialsInText(text)) found.push(one);
+    else if (naming !== 'fixed' && !searched.has(text)) {
+      searched.add(text);
+      for (const one of credentialsInText(text)) found.push(one);
+    }
   });
   return found;
 }
@@ -223,13 +229,15 @@ export function valuesOfSecret(secret: unknown): string[] {
 
 /** Keeps what these objects hold in secret out of all that is printed from now on. */
 export function registerSecretsOf(objects: Iterable<KubeObject>): void {
+  // A live object mostly repeats the declared one.
+  const searched = new Set<string>();
   for (const object of objects) {
     const kind = kindOf(object);
     const { name, namespace = '' } = object.metadata;
     const images = containersOf(podSpecOf(object)).map(({ image }) => asText(image) ?? '');
     registerPublicNames([object.apiVersion, object.kind, name, namespace, ...images]);
     // Field sets are large, and hold no values.
-    registerSecrets(credentialsIn(withValueAt(object, ['metadata', 'fieldSets'], undefined), namingOf(object)));
+    registerSecrets(credentialsIn(withValueAt(object, ['metadata', 'fieldSets'], undefined), namingOf(object), searched));
     if (kind === 'Secret') registerSecrets(valuesOfSecret(object).filter((value) => !hasReference(value)));
   }
 }

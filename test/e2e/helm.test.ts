@@ -46,7 +46,7 @@ function setStatus(kind: string, name: string, where: string, status: object) {
   );
 }
 
-async function finishJob(stem: string, where: string, meanwhile: () => Promise<void>) {
+async function finishJob(stem: string, where: string, meanwhile = async () => {}) {
   const name = await eventually(async () => {
     const names = await jobsIn(where);
     expect(stems(names)).toContain(stem);
@@ -77,8 +77,12 @@ describe('a chart with crds/, hooks, generated values and a Namespace that exist
     );
 
     project.declare(shop('three', { replicas: 2 }));
-    await project.run(...APPLY);
-    expect(stems(await jobsIn('three'))).toEqual(['backup', 'migrate']);
+    const upgrading = project.run(...APPLY);
+    await finishJob('backup', 'three');
+    await eventually(async () => expect((await cluster.get('job', 'migrate', '-n', 'three')).status).toEqual({}));
+    await finishJob('migrate', 'three');
+    await upgrading;
+    expect(stems(await jobsIn('three'))).toEqual(['backup', 'migrate', 'seed']);
     expect(await generatedIn('three')).toEqual(generated);
     await project.expectSettled();
 

@@ -12,6 +12,13 @@ test.each([
   ['knowsRevision', '{{ toYaml .Release }}'],
   ['knowsUpgrades', '{{ toYaml .Release }}'],
   ['knowsTime', '{{ printf "}}%s" now }}'],
+  ['mayVary', '{{ randAlphaNum 16 | b64enc }}'],
+  ['mayVary', '{{ tpl (printf "{{ %s }}" "uuidv4") . }}'],
+  ['mayVary', '{{ $ca := genCA "ca" 365 }}'],
+  ['mayVary', '{{ keys .Values.map | join "," }}'],
+  ['mayVary', '{{ .Values.map | values | first }}'],
+  ['mayVary', '{{ date "2006" .Values.unset }}'],
+  ['mayVary', '{{ (lookup "v1" "Secret" "a" "b").data }}'],
   ['knowsTime', 'text: "{{ date \\"2006\\" now }}"'],
 ])('%s is seen in %s, in a subchart and in values', (feature, text) => {
   const subchart = { ...file('charts/part.tgz', ''), files: [file('part/templates/a.yaml', text)] };
@@ -21,7 +28,7 @@ test.each([
 
 test('a plain chart needs no server and no copy', () => {
   const files = [
-    file('templates/a.yaml', 'from: now-6h\nname: {{ .Release.Name }}-{{ .Values.now }}{{/* for now */}}'),
+    file('templates/a.yaml', 'from: now-6h\nname: {{ .Release.Name }}-{{ .Values.now }}{{/* for now */}}\nvalues: {{ .Values.keys | default "date" }}'),
     file('README.md', 'It uses lookup, and .Release.Revision.'),
   ];
   expect(Object.values(featuresOf(files, []))).not.toContain(true);

@@ -1,4 +1,5 @@
 import pMap from 'p-map';
+import { PARALLEL_REQUESTS } from '../../cluster/client/transport';
 import type { PlatformRoot } from '../../constructs/platform-root';
 import { withSecretsOf } from '../../constructs/platform-secrets';
 import { describeKey } from '../../kubernetes/objects/identity';
@@ -14,8 +15,6 @@ import { PlannedChanges } from './changes';
 import { describeRefusal } from './message';
 import { lastingRuleFor, type Rule } from './refusals';
 import { DryRunner, type Refusal, type SentStep } from './requests';
-
-const PARALLEL_REQUESTS = 8;
 
 /**
  * Has the server dry-run all that the plan would change. Each refusal that nothing in the run can lift blocks its

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { ApiError, type ApiRequest, hasStatus, resourcePath, type WritingClient } from '../../cluster/client/api';
+import { PARALLEL_REQUESTS } from '../../cluster/client/transport';
 import { kindDefinedBy, servedBy } from '../../cluster/snapshot/cluster';
 import { redact } from '../../cluster/snapshot/redact';
 import { describeKey, type KindId, NAMESPACE, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
@@ -50,7 +51,6 @@ const ONLY_IF_ABSENT = { resourceVersion: '1' };
 /** The API server's caches take a moment to learn of a new namespace or schema. */
 const PASSING_FAILURES = [404, 500];
 const ATTEMPTS = 8;
-const PARALLEL_REQUESTS = 8;
 const APPLY_PATCH = 'application/apply-patch+yaml';
 const JSON_PATCH = 'application/json-patch+json';
 

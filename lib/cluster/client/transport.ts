@@ -30,7 +30,8 @@ export interface NoReply {
   readonly connection?: 'broken' | 'failed';
 }
 
-const PARALLEL_REQUESTS = 16;
+/** Enough for a plan's lists to go out in one round, however far away the server is. */
+export const PARALLEL_REQUESTS = 32;
 /** Time for a person to log in with a browser. */
 const LOGIN_SECONDS = 300;
 /** Go's words for a connection that was made, and then lost. */

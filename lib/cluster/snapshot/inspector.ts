@@ -50,10 +50,22 @@ export const BASICS: readonly KindId[] = [
   ...[INGRESS_CLASS, STORAGE_CLASS, CSI_DRIVER, API_SERVICE, HELM_CHART],
 ];
 
-/** These take longest to list, and need not wait for discovery. */
+const inV1 = (plural: string, namespaced: boolean): ServedKind => ({ plural, namespaced, versions: ['v1'] });
+
+/** Every plan lists these, and they need not wait for discovery. */
 const ALWAYS_SERVED: Readonly<Record<KindId, ServedKind>> = {
-  [CRD]: { plural: 'customresourcedefinitions', namespaced: false, versions: ['v1'] },
-  [NAMESPACE]: { plural: 'namespaces', namespaced: false, versions: ['v1'] },
+  [CRD]: inV1('customresourcedefinitions', false),
+  [NAMESPACE]: inV1('namespaces', false),
+  [CONFIG_MAP]: inV1('configmaps', true),
+  Node: inV1('nodes', false),
+  Service: inV1('services', true),
+  'Deployment.apps': inV1('deployments', true),
+  'DaemonSet.apps': inV1('daemonsets', true),
+  'StatefulSet.apps': inV1('statefulsets', true),
+  [INGRESS_CLASS]: inV1('ingressclasses', false),
+  [STORAGE_CLASS]: inV1('storageclasses', false),
+  [CSI_DRIVER]: inV1('csidrivers', false),
+  [API_SERVICE]: inV1('apiservices', false),
 };
 
 /** Reads a live cluster, each kind once. */

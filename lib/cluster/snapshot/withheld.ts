@@ -24,7 +24,8 @@ export function withheldIn(value: unknown): FieldPath | undefined {
   if (isWithheld(value)) return [];
   let found: FieldPath | undefined;
   forEachChild(value, (child, step) => {
-    const below = found ? undefined : withheldIn(child);
+    // A snapshot has each schema whole, and they are most of what a plan holds.
+    const below = found || step === 'openAPIV3Schema' ? undefined : withheldIn(child);
     if (below) found = [step, ...below];
   });
   return found;

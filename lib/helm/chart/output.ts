@@ -1,6 +1,6 @@
 import { at, fieldsAt, textAt, withValueAt } from '../../kubernetes/objects/object';
-import { parseManifests, type PlacedObject } from '../../kubernetes/yaml/manifest';
-import { parseYaml } from '../../kubernetes/yaml/read';
+import { objectsIn, type ParsedObject, type PlacedObject } from '../../kubernetes/yaml/manifest';
+import { parseYaml, type YamlDocument } from '../../kubernetes/yaml/read';
 import { BrownfieldError } from '../../support/errors';
 import { DELETE_EVENTS } from '../hooks/delete-hooks-secret';
 import { HOOK_ANNOTATION, ROLLBACK_EVENTS } from '../hooks/marks';
@@ -42,8 +42,11 @@ export function readManifest(text: string): readonly ChartObject[] {
   return readOutput(`---\n# Source: Helm's manifest\n${text}`).objects;
 }
 
-/** Reads what `helm template` printed. */
-export function readOutput(text: string): ChartOutput {
+/**
+ * Reads what `helm template` printed.
+ * @param parsed By their text, the documents of earlier renders. Most templates print the same each time.
+ */
+export function readOutput(text: string, parsed: Map<string, YamlDocument[]> = new Map()): ChartOutput {
   const objects: ChartObject[] = [];
   const deleteHooks: ChartObject[] = [];
   const rollbackHooks: ChartObject[] = [];
@@ -52,7 +55,9 @@ export function readOutput(text: string): ChartOutput {
   for (let index = 1; index < parts.length; index += 2) {
     const [source = '', body = ''] = parts.slice(index, index + 2);
     const place = `${source} (rendered)`;
-    for (const { value } of parseYaml(body, place, 'helm')) {
+    const documents = parsed.get(body) ?? parseYaml(body, place, 'helm');
+    parsed.set(body, documents);
+    for (const { value } of documents) {
       const annotations = fieldsAt(value, 'metadata', 'annotations');
       const events = textAt(annotations, HOOK_ANNOTATION)
         ?.toLowerCase()
@@ -76,9 +81,9 @@ export function readOutput(text: string): ChartOutput {
         .split(',')
         .map((policy) => policy.trim());
       const isBundledCrd = /^[^/]+(\/charts\/[^/]+)*\/crds\//.test(source);
-      const parsed = parseObjects(events ? named(plain) : plain, place, isIgnored);
-      if (!parsed) neverRun.add(source);
-      for (const { object, verbatim } of parsed ?? []) {
+      const found = parseObjects(events ? named(plain) : plain, place, isIgnored);
+      if (!found) neverRun.add(source);
+      for (const { object, verbatim } of found ?? []) {
         const item = { object, verbatim, place, template: source, isBundledCrd, hooks, weight, deletePolicies };
         if (!events || hooks.length > 0) objects.push(item);
         if (onDelete.length > 0) deleteHooks.push({ ...item, hooks: onDelete });
@@ -94,9 +99,9 @@ function parseObjects(
   value: unknown,
   place: string,
   isOptional: boolean,
-): ReturnType<typeof parseManifests> | undefined {
+): ParsedObject[] | undefined {
   try {
-    return parseManifests(JSON.stringify(value), place);
+    return objectsIn(value, `${place}:1`);
   } catch (cause) {
     if (isOptional && BrownfieldError.is(cause)) return undefined;
     throw cause;

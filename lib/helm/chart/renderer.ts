@@ -58,6 +58,7 @@ export async function rendererFor(context: HelmContext): Promise<Renderer> {
   let apis = [...apiVersionsWithoutUs(cluster), ...context.requiredApis(), ...options.apiVersions];
   const extra = await printedManifests((options.extraManifests ?? []).map((file) => context.resolvePath(file)));
   let declared: readonly KubeObject[] = [];
+  const parsed: Parameters<typeof readOutput>[1] = new Map();
 
   const request = (): Omit<Parameters<typeof renderChart>[0], 'values'> => ({
     chart,
@@ -99,8 +100,8 @@ export async function rendererFor(context: HelmContext): Promise<Renderer> {
       });
       printed ??= texts;
       const [first, second] = texts;
-      const output = readOutput(first + extra);
-      return [output, first === second ? output : readOutput(second + extra)];
+      const output = readOutput(first + extra, parsed);
+      return [output, first === second ? output : readOutput(second + extra, parsed)];
     });
     const { knowsRevision, knowsTime } = printed?.features ?? {};
     return { outputs, texts: printed, lookedUp, queries, sawPlaceholders, knowsRevision, knowsTime };

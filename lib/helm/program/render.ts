@@ -53,6 +53,8 @@ const featuresByChart = new Map<string, Promise<Features>>();
 interface Rendering extends ChartRequest {
   /** The chart must get its capabilities from a server. Without one, Helm adds its own APIs, and may cut the version. */
   readonly asksServer?: boolean;
+  /** A second render would be the same. */
+  readonly isSteady?: boolean;
   /** What Helm is given in place of `chart`. */
   readonly copy?: ChartFiles;
 }
@@ -81,13 +83,16 @@ function narrowed(request: ChartRequest, features: Features): Rendering {
     ...(features.knowsRevision && number !== 1 ? { number } : {}),
     ...(features.knowsTime && time !== undefined ? { time, isExact } : {}),
   };
+  // Of a cluster that is only assumed, no API is known. Helm's own list is then the better guess.
+  const asksServer = isKnown && (features.knowsApis || (features.knowsVersion && hasSuffix));
   return {
     ...request,
+    apiVersions: features.knowsApis || features.looksUp || asksServer ? request.apiVersions : [],
+    isSteady: !features.mayVary,
     isUpgrade: features.knowsUpgrades && request.isUpgrade === true,
     cluster: features.looksUp ? request.cluster : undefined,
     stamp: Object.keys(stamp).length > 0 ? stamp : undefined,
-    // Of a cluster that is only assumed, no API is known. Helm's own list is then the better guess.
-    asksServer: isKnown && (features.knowsApis || (features.knowsVersion && hasSuffix)),
+    asksServer,
   };
 }
 
@@ -116,7 +121,8 @@ async function renderTwice(
     // Two clusters must never be given the same generated password.
     return first === second ? [first, second] : [await render(), second];
   }
-  const rendering = Promise.all([render(), render()]);
+  const first = render();
+  const rendering = Promise.all([first, request.isSteady ? first : render()]);
   renders.set(key, rendering);
   rendering.catch(() => renders.delete(key));
   return rendering;

@@ -1,5 +1,6 @@
 // "helm template" has no flag for the revision's number or for the time. So Helm gets a copy of the chart that sets them.
 
+import { unique } from '../../support/collections';
 import { type ChartFile, type ChartFiles, plainFiles } from './chart-files';
 
 /** What tells one revision's rendering from that of another with the same chart and values. */
@@ -46,18 +47,21 @@ const DATE_OF_RELEASE = /^(?=.*\b(?:date|htmlDate|date_in_zone)(?:InZone)?\b).*\
 const FIRST_TEMPLATE = `templates/${'z/'.repeat(32)}brownfield.yaml`;
 
 export function readsClock(text: string): boolean {
-  return callsClock(text) || (text.includes('.Release.Time') && DATE_OF_RELEASE.test(text));
+  return calls(text, /\b(?:now|ago)\b/) || (text.includes('.Release.Time') && DATE_OF_RELEASE.test(text));
 }
 
-function callsClock(text: string): boolean {
-  if (!/(?:\b|\\[nrt])(?:now|ago)\b/.test(text)) return false;
-  // A quoted action may be given to "tpl".
-  const calls = (token: string): boolean => REPLACEMENTS.has(token) || (token.length > 2 && callsClock(inner(token)));
-  const inner = (token: string): string => (/^["`]/.test(token) ? token.slice(1, -1) : '');
+/** Whether an action calls a function whose name is one of these words. */
+export function calls(text: string, names: RegExp): boolean {
+  if (!text.includes('{{')) return false;
   // In a values file, the action may itself be quoted.
-  return [text, text.replace(/\\[nrt]/g, ' ').replace(/\\"/g, '"')].some((spelling) =>
-    spelling.match(new RegExp(ACTION, 'g'))?.some((action) => tokensOf(action).some(calls)),
-  );
+  const unescaped = text.replace(/\\[nrt]/g, ' ').replace(/\\"/g, '"');
+  // A quoted action may be given to "tpl".
+  const isCall = (token: string): boolean =>
+    /^["`]/.test(token) ? calls(token.slice(1, -1), names) : /^\w/.test(token) && names.test(token);
+  const hasCall = (spelling: string): boolean =>
+    spelling.match(new RegExp(ACTION, 'g'))?.some((action) => names.test(action) && tokensOf(action).some(isCall)) ??
+    false;
+  return names.test(unescaped) && unique([unescaped, text]).some(hasCall);
 }
 
 /** The copy prints what the chart would, with the same line numbers in its errors. */

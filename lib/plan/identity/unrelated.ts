@@ -2,6 +2,7 @@ import { isController } from '../../cluster/dependants/kinds';
 import { ANOTHER_NAME } from '../../cluster/inventory/identity';
 import type { Cluster } from '../../cluster/snapshot/cluster';
 import { CRD, keyOf, parseKey } from '../../kubernetes/objects/identity';
+import { isEmpty } from '../../kubernetes/objects/object';
 import type { AddonOutcome, Declaration } from '../../model/declaration';
 import type { Removals } from '../../model/desired';
 import {
@@ -36,7 +37,7 @@ export interface UnrelatedInput {
  * knows nothing of what the inventory lists.
  */
 export function unrelatedConfig(input: UnrelatedInput): Problem | undefined {
-  if (input.removals.isRollback) return undefined;
+  if (input.removals.isRollback || isEmpty(input.stored.objects)) return undefined;
   const lost = [...allThatTells(input), ...replacedFromElsewhere(input)];
   if (lost.length === 0) return undefined;
   const names = listOf(unique(lost.map(([, entry]) => entry.addon)).sort(), 5);

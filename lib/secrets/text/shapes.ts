@@ -59,7 +59,7 @@ function passwordsInCode(text: string): Span[] {
 /** The values that `withoutCredentials` would mask, to recognise them where they turn up without their names. */
 export function credentialsInText(text: string): string[] {
   if (!/[\s:=./(<,$]/.test(text)) return [];
-  const found = CREDENTIALS.flatMap((pattern) => text.match(pattern) ?? []);
+  const found = SIGN_OF_CREDENTIAL.test(text) ? CREDENTIALS.flatMap((pattern) => text.match(pattern) ?? []) : [];
   // Of "user:password" in a URL, the password may also be quoted alone.
   const passwords = found.flatMap((login) => /^[^:\s]*:(.+)/.exec(login)?.[1] ?? []);
   for (const { start, end } of passwordsInCode(text)) found.push(unquoted(text.slice(start, end).trim()));
