@@ -1,6 +1,7 @@
 import { describeFailure } from '../commands/failure';
 import { codeOf, messageOf } from '../support/errors';
 import { main } from './main';
+import { withStatusLine } from './status-line';
 import { EXIT, processTerminal, redacting } from './terminal';
 
 /** These only report, so a reader such as "head" may stop early. */
@@ -9,11 +10,15 @@ const REPORTS = /^(?:plan|doctor|addons|status|help|-h|--version|-V|)$/;
 const args = process.argv.slice(2);
 let lost: string | undefined;
 
-const terminal = processTerminal((stream, error) => {
+const device = processTerminal((stream, error) => {
   const isClosed = codeOf(error) === 'EPIPE';
   if (isClosed && (REPORTS.test(args[0] ?? '') || args.includes('--help'))) return;
   lost ??= `Cannot write to ${stream}: ${isClosed ? 'its reader closed the pipe' : messageOf(error)}.`;
 });
+
+const isWatched = process.stderr.isTTY && process.env.TERM !== 'dumb';
+// A terminal that does not know its size has 0 columns.
+const terminal = isWatched ? withStatusLine(device, () => process.stderr.columns || 80) : device;
 
 process.on('exit', () => {
   if (lost === undefined) return;

@@ -160,6 +160,8 @@ export class ConfigFile {
     if (!isFields(value)) return value;
     const reference = value[REFERENCE_KEY];
     if (typeof reference === 'string' && Object.keys(value).length === 1) return terraformRef(reference);
+    const meant = meantBy(Object.keys(value));
+    if (meant) return void faults.push(this.placed(path, meant));
     const isVariable = '$var' in value;
     if (!isVariable && !('$env' in value || '$file' in value))
       return mapValues(value, (item, key) => this.prepare(item, [...path, key], faults));
@@ -208,6 +210,17 @@ export function openConfig(path: string): ConfigFile {
 export function beside(file: ConfigFile, path: string, cluster?: string): string {
   const own = pathInCluster(path, cluster);
   return isAbsolute(own) ? own : join(dirname(file.path), own);
+}
+
+/** In a chart's values, a mistyped `$var` would pass for a map. JSON Schema's `$ref` and a patch's `$patch` are none. */
+function meantBy([key = '', ...others]: readonly string[]): BrownfieldError | undefined {
+  const [, name = '', rest] = /^\$(var|env|file)(s|iable|:.*)?$/i.exec(key) ?? [];
+  const proper = `$${name.toLowerCase()}`;
+  if (name === '' || others.length > 0 || key === proper) return undefined;
+  return new BrownfieldError(
+    `"${key}" is not a key that brownfield knows.`,
+    rest?.startsWith(':') ? `Put a space after "${proper}:".` : `Did you mean "${proper}"?`,
+  );
 }
 
 /** YAML takes an id such as 01234567 or 12e4 for a number. */

@@ -9,6 +9,7 @@ import type { KnownAddons } from '../plan/capabilities/knowledge';
 import { lossesIn } from '../plan/deletion/losses';
 import type { PlanInput } from '../plan/input';
 import { makePlan } from '../plan/planner';
+import { during } from '../support/activity';
 import { knowledgeIn } from './addons/stored-knowledge';
 import { observe } from './observe';
 import { catchUp } from './observe/catch-up';
@@ -32,11 +33,12 @@ export function planPlatform(
   mode: PlanMode,
   options: RenderOptions = {},
 ): Promise<PlannedPlatform> {
-  return withSecretsOf(platform, async () => {
+  const plan = async (): Promise<PlannedPlatform> => {
     const { desired, tree, knownAddons, installation } = await render(platform, source, mode, options);
     const observed = await observe(desired, source, mode.consumer, installation);
     return { ...tree, ...(await planObserved({ desired, observed, mode, knownAddons }, source)) };
-  });
+  };
+  return withSecretsOf(platform, () => during(`Planning ${platform.fleetEntry?.name ?? platform.name}`, plan));
 }
 
 /**

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { z } from 'zod';
+import { during } from '../support/activity';
 import { BrownfieldError, messageOf } from '../support/errors';
 import { download, withoutCredentials } from './download';
 import { addToCache, downloadOnce, findStored, mirrorFolder, sha256Of } from './store';
@@ -26,7 +27,8 @@ export async function fetchPinned({ url, sha256 }: Pin): Promise<Buffer> {
   const stored = findStored(sha256);
   if (stored) return stored;
 
-  const bytes = await downloadOnce(url, () => download(url)).catch((error: unknown) => {
+  const downloading = (): Promise<Buffer> => during(`Downloading ${shown}`, () => download(url));
+  const bytes = await downloadOnce(url, downloading).catch((error: unknown) => {
     const mirror = mirrorFolder();
     const where = mirror ? join(mirror, sha256) : `DIR/${sha256}, and set BROWNFIELD_MIRROR=DIR`;
     throw new BrownfieldError(

@@ -1,5 +1,7 @@
 import { spawn } from 'node:child_process';
+import { basename } from 'node:path';
 import which from 'which';
+import { during } from './activity';
 import { BrownfieldError, codeOf, messageOf } from './errors';
 
 /** As much as a manifest may hold. */
@@ -38,6 +40,11 @@ export interface RunResult {
 
 /** Runs a program without a shell. Throws only if it cannot be started, or passes a limit. */
 export function run(program: string, args: readonly string[], options: RunOptions = {}): Promise<RunResult> {
+  const subject = options.subject === undefined ? '' : ` for ${options.subject}`;
+  return during(`Running ${basename(program)}${subject}`, () => runToEnd(program, args, options));
+}
+
+function runToEnd(program: string, args: readonly string[], options: RunOptions): Promise<RunResult> {
   return new Promise((resolve, reject) => {
     const { cwd, timeoutSeconds, signal, inOwnGroup } = options;
     const env = environmentWith(options.env ?? {});

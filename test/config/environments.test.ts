@@ -84,6 +84,8 @@ test.each([
   ['labels: { a: { $var: domian } }', /brownfield.yaml:6.*no variable "domian"[^]*domain/],
   ['labels: { a: { $var: domain, default: x } }', /brownfield.yaml:6.*one key/],
   ['labels: { a: { $vars: domain } }', /brownfield.yaml:6[^]*\$var/],
+  ['labels: { a: { $ENV: DOMAIN } }', /brownfield.yaml:6[^]*mean "\$env"/],
+  ['labels: { a: {$var:domain} }', /brownfield.yaml:6[^]*space after/],
   ['labels: { a: { $var: count } }', /brownfield.yaml:[26].*(text|string)/],
 ])('%s is refused at its line', async (option, message) => {
   const text = `name: p\nvars: { domain: example.com, count: [3] }\naddons:\n  - use: namespaces\n    with:\n      ${option}\n      names: [team]\n`;

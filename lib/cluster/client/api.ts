@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { at, listAt, textAt } from '../../kubernetes/objects/object';
 import { redactQuoted } from '../../secrets/text/mask';
+import { during } from '../../support/activity';
 import { BrownfieldError } from '../../support/errors';
 import { describeTarget, type KubeconfigOptions, resolveTarget, type Target } from './kubeconfig';
 import { type Access, startProxy } from './proxy';
@@ -158,7 +159,7 @@ export class Api {
     for (let attempt = 1; ;) {
       try {
         const query = { ...options.query, limit: String(PAGE_SIZE), ...(token ? { continue: token } : {}) };
-        const page = await this.request(path, { ...options, query });
+        const page = await during('Reading the cluster', () => this.request(path, { ...options, query }));
         items.push(...listAt(page, 'items').map(shrink));
         token = textAt(page, 'metadata', 'continue') ?? '';
         if (!token) return items;

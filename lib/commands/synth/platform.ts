@@ -12,6 +12,7 @@ import { unlessBlocked } from '../../plan/blocked';
 import { type PlanReport, reportOf } from '../../plan/report';
 import { type ClusterOptions, planOnCluster } from '../../render/on-cluster';
 import { type FailOn, withWarningRules } from '../../render/warnings';
+import { during } from '../../support/activity';
 import { countOf } from '../../support/text';
 import { stackReader } from '../../terraform/emit/read-back';
 
@@ -58,10 +59,10 @@ export async function synthPlatform(
   );
   const { plan: planned } = await planOnCluster(platform, options, mode, { lastOutput });
   const rules = { failOn, progress };
-  const { plan, output }: Synthesis =
+  const { plan, output }: Synthesis = await during(`Writing ${outdir}`, () =>
     target === 'yaml'
-      ? await yamlSynthesis(platform, planned, { ...rules, outdir, lastOutput, delivery, isOfFleet: !!member.entry })
-      : await terraformSynthesis(withWarningRules(planned, platform, rules), portable, member.terraform);
+      ? yamlSynthesis(platform, planned, { ...rules, outdir, lastOutput, delivery, isOfFleet: !!member.entry })
+      : terraformSynthesis(withWarningRules(planned, platform, rules), portable, member.terraform));
   if (!output) return plan;
   writeOutput(outdir, output);
   if (target !== 'yaml') lastOutput.remember(plan);

@@ -8,6 +8,7 @@ import type { KubeObject } from '../../kubernetes/objects/object';
 import { credentialsIn } from '../../secrets/classifier';
 import { withoutSopsKeysFor } from '../../secrets/inputs/sops';
 import { registerSecrets } from '../../secrets/text/mask';
+import { during } from '../../support/activity';
 import { unique } from '../../support/collections';
 import { throwTogether } from '../../support/errors';
 import { installedCrdsOf } from './left-out';
@@ -37,7 +38,8 @@ export async function renderInOrder(addons: readonly Addon[], setting: AddonInpu
       let run: AddonRun | undefined;
       try {
         run = new AddonRun(await withOutputsFilled(node.addon, setting), setting);
-        const one = await amongSecretsOf(node.addon, run.render.bind(run));
+        const render = run.render.bind(run);
+        const one = await during(`Rendering ${node.name}`, () => amongSecretsOf(node.addon, render));
         rendered.push(one);
         const crds = one.whyLeftOut === undefined ? crdsIn(one) : installedCrdsOf(node.name, setting);
         if (crds.length + run.capabilities().requires.length > 0)
