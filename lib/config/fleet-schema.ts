@@ -68,7 +68,8 @@ export const fleet = z
         context.addIssue({
           code: 'custom',
           path: ['clusters', index, 'renamedFrom'],
-          message: 'an entry still has this name. Each entry needs a cluster of its own.',
+          message:
+            'an entry still has this name. Check the contexts. If this cluster was applied as that entry by mistake, take that entry out for one apply.',
         });
       const isRepeated = clusters.findIndex((other) => other.name === name) < index;
       if (isRepeated)

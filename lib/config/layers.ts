@@ -4,6 +4,7 @@ import { closestTo, suggest } from '../support/text';
 import { type Placed, placedEntries } from './entries';
 import { beside, ConfigFile } from './file';
 import type { Contribution } from './fleet-schema';
+import { refuseMistypedValues } from './mistyped';
 import { type AddonEntry, addonList, type Override, SEE_THE_MANUAL } from './schema';
 
 /** What one part of a config gives a cluster: its common list, a profile, or the cluster's own entry. */
@@ -83,8 +84,12 @@ export function checkVariables(file: ConfigFile, layers: readonly Layer[]): void
   const slips = layers.flatMap(({ path }) => {
     if (at(file.value, ...path, 'vars') === undefined) return [];
     file.refuseAmbiguous([...path, 'vars']);
+    refuseMistypedValues(file, [...path, 'vars']);
     const names = Object.keys(fieldsAt(file.value, ...path, 'vars'));
-    const unset = used.filter((name) => !names.includes(name));
+    // Where a name is set nowhere, the slip is in its use.
+    const unset = used.filter(
+      (name) => !names.includes(name) && layers.some((one) => at(file.value, ...one.path, 'vars', name) !== undefined),
+    );
     return names.flatMap((name) => {
       const isSlip = path.length > 0 && !used.includes(name) && closestTo(name, unset) !== undefined;
       const fault = new BrownfieldError(`nothing uses this variable. ${suggest(name, unset)}`, 'Correct or remove it.');

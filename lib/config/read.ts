@@ -9,6 +9,7 @@ import { throwTogether } from '../support/errors';
 import { DEFAULT_CONFIG } from './default-path';
 import { beside, type ConfigFile, isModule, openConfig } from './file';
 import type { Contribution, FleetConfig } from './fleet-schema';
+import { refuseMistypedLabels } from './mistyped';
 import { importPlatform } from './modules';
 import { config, SEE_THE_MANUAL } from './schema';
 import { type Environment, variablesOf } from './variables';
@@ -48,6 +49,11 @@ export async function readConfig(file: ConfigFile): Promise<Config> {
   // Its schemas take time to build, and most configs do not need them.
   const { fleet } = await import('./fleet-schema.js');
   const parsed = file.parse(fleet, SEE_THE_MANUAL);
+  refuseMistypedLabels(
+    file,
+    parsed.clusters,
+    parsed.profiles.map(({ selector }) => selector),
+  );
   const clusters = parsed.clusters.map((own, index) => {
     const path = ['clusters', index];
     const profiles = parsed.profiles.flatMap(({ selector }, position) =>

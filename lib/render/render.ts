@@ -78,6 +78,7 @@ export async function render(
 
   const setting: AddonInputs = {
     isChosen: (addon) => mode.addons?.includes(addon) ?? true,
+    addonIds: () => addons.flatMap((addon) => (addon.unfilledOptions ? [] : describeAddon(addon).addonId)),
     customizationOf: (name) =>
       customizationOf(
         platform,

@@ -237,7 +237,9 @@ export function registerSecretsOf(objects: Iterable<KubeObject>): void {
     const images = containersOf(podSpecOf(object)).map(({ image }) => asText(image) ?? '');
     registerPublicNames([object.apiVersion, object.kind, name, namespace, ...images]);
     // Field sets are large, and hold no values.
-    registerSecrets(credentialsIn(withValueAt(object, ['metadata', 'fieldSets'], undefined), namingOf(object), searched));
+    registerSecrets(
+      credentialsIn(withValueAt(object, ['metadata', 'fieldSets'], undefined), namingOf(object), searched),
+    );
     if (kind === 'Secret') registerSecrets(valuesOfSecret(object).filter((value) => !hasReference(value)));
   }
 }

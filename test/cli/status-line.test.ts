@@ -11,7 +11,9 @@ test('the newest activity shows below what is printed, fits the line, and leaves
   const print = (text: string) => void (printed += text);
   const terminal = withStatusLine({ out: print, err: print, hasColour: () => false, ask: async () => 'y' }, () => 21);
   const failing = during('Planning shop', async () => {
-    await during('Rendering a chart with a long name', () => expect(screenOf(printed)).toEqual(['Rendering a chart wi']));
+    await during('Rendering a chart with a long name', () =>
+      expect(screenOf(printed)).toEqual(['Rendering a chart wi']),
+    );
     terminal.err('warning: one\n');
     expect(screenOf(printed)).toEqual(['warning: one', 'Planning shop...']);
     throw new Error('no');

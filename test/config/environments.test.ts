@@ -92,6 +92,33 @@ test.each([
   expect(await synth(text)).toMatchObject({ status: 1, stderr: expect.stringMatching(message) });
 });
 
+test.each([
+  ['vars: { tag: 1.10 }', /brownfield.yaml:2.*1.10 is the number 1.1/],
+  ['vars: { image: { tag: 16.0 } }', /16.0 is the number 16/],
+  ['vars:\n  replicas:', /brownfield.yaml:3.*blank/],
+  [
+    'profiles: [{ selector: { tier: prod } }]\nclusters: [{ name: a, context: a, labels: { teir: prod } }]',
+    /brownfield.yaml:3[^]*mean "tier"/,
+  ],
+  ["delivery: { flux: { path: './clusters/{cluster}' } }", /brownfield.yaml:2.*folder of each cluster/],
+  ['vars: { files: [./env/{cluster}.yaml] }', /brownfield.yaml:2[^]*\{cluster\}/],
+])('the slip in %j is refused', async (text, message) => {
+  expect(await synth(`name: p\n${text}\naddons: []\n`)).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(message),
+  });
+});
+
+test('a number, a quoted version and null are values', async () => {
+  expect((await synth(`name: p\nvars: { a: 1.5, b: '1.10', c: null, d: 10, e: 1.10.0 }\naddons: []\n`)).status).toBe(0);
+});
+
+test('synth warns if its folder is not the one that delivery names', async () => {
+  const warns = async (path: string) =>
+    (await synth({ addons: [], delivery: { flux: { path } } })).stderr.includes('delivery.flux.path');
+  expect([await warns('./clusters'), await warns('infra/out/')]).toEqual([true, false]);
+});
+
 test('a variable that one cluster lacks is an error that names that cluster', async () => {
   const clusters = [{ name: 'a', vars: { value: 'x' } }, { name: 'b' }];
   expect(await synth({ addons: [labelled({ $var: 'value' })], clusters })).toMatchObject({

@@ -7,6 +7,7 @@ import { readFiles } from '../support/scratch';
 import { ControlPlane } from './support/control-plane';
 import { eventually } from './support/exec';
 import { helm, helmProject } from './support/helm';
+import { WEB } from './support/hooked-chart';
 import { APPLY } from './support/project';
 
 let cluster: ControlPlane;
@@ -66,6 +67,39 @@ test.each([3, 4])('Helm %i, case 57: a chart sees the cluster, a value arrives, 
   expect(cluster.standIn.jobsStartedIn(where)).toEqual(['migrate', 'seed', 'migrate', 'check']);
   await project.expectSettled();
   await cluster.kubectl('delete', 'crd', 'widgets.example.com');
+});
+
+test('a null among the defaults, which only Helm 3 prints, makes no revision when the other Helm renders', async () => {
+  const files = {
+    'shop/Chart.yaml': { apiVersion: 'v2', name: 'shop', version: '1.0.0' },
+    'shop/values.yaml': { v: 1, resources: { limits: null, requests: { cpu: '1m' } } },
+    'shop/templates/all.yaml': WEB.replace('name: main,', 'name: main, resources: {{ toJson .Values.resources }},'),
+  };
+  const config = { name: 'nulls', addons: [{ use: 'helm', with: { chart: './shop', namespace: 'nulls' } }] };
+  const [three, four] = await Promise.all([3, 4].map((major) => helmProject(cluster, major, config, files)));
+  expect(
+    [await helm(three, 'template', './shop'), await helm(four, 'template', './shop')].map((text) =>
+      text.includes('null'),
+    ),
+  ).toEqual([true, false]);
+  await three.run(...APPLY);
+  await four.expectSettled();
+});
+
+test('a variable in a values file, or a template of helmfile, is refused', async () => {
+  const files = {
+    ...WIKI_CHART,
+    'a.yaml': { host: { $var: 'domain' } },
+    'b.yaml.gotmpl': 'host: "{{ .Values.domain }}"',
+  };
+  const project = await helmProject(cluster, 3, { name: 'slips' }, files);
+  for (const [file, message] of [
+    ['a.yaml', 'host is a variable'],
+    ['b.yaml.gotmpl', 'template for helmfile'],
+  ]) {
+    project.declare([{ use: 'helm', with: { chart: './wiki', valueFiles: [file] } }]);
+    expect(await project.try('plan')).toMatchObject({ status: 1, stderr: expect.stringContaining(message) });
+  }
 });
 
 test('from a snapshot, no placeholder reaches an output', async () => {

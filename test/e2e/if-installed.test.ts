@@ -5,7 +5,7 @@ import { softwareOf } from '../../lib/plan/recognise';
 import { recognise } from '../../lib/plan/recognise/decide';
 import { installation } from '../support/installations';
 import { deployment, widgetCrd } from '../support/objects';
-import { ControlPlane } from './support/control-plane';
+import { ControlPlane, withCluster } from './support/control-plane';
 import { corpusEntries } from './support/corpus-files';
 import { isWorkload, objectsOf, theirsOf, TWINS, WITHOUT_ROLE } from './support/corpus-theirs';
 import { helm, helmProject } from './support/helm';
@@ -42,6 +42,32 @@ const CHARTS = {
   ),
   ...chartOf('db', [deployment('NAME', { image: image('library/postgres') }, { namespace: 'NAME' })]),
 };
+
+test("another release of the platform's own is found too, so a take-over starts no second copy", () =>
+  withCluster({}, async (own) => {
+    const entry = (name: string, props = {}, options = {}) => ({
+      use: 'helm',
+      name,
+      ...props,
+      with: { chart: './signer', release: name, namespace: name, ...options },
+    });
+    const reusing = entry('second', { ifInstalled: 'reuse' });
+    const project = await helmProject(own, 3, { name: 'certs', addons: [reusing] }, CHARTS);
+    await helm(project, 'install', 'first', './signer', '-n', 'first', '--create-namespace');
+    await project.run(...APPLY);
+    const taken = entry('first', {}, { takeOver: true });
+    project.declare([reusing, taken]);
+    await project.run(...APPLY);
+    expect((await project.expectSettled()).addon('second').action).toBe('reuse');
+
+    project.declare([entry('second'), taken]);
+    expect((await project.plan()).problems).toMatchObject([
+      { code: 'already-installed', message: expect.stringContaining('another addon of this platform') },
+    ]);
+    // One that takes the other's place is no second copy.
+    project.declare([entry('second'), { ...taken, enabled: false }]);
+    expect((await project.plan()).codes).not.toContain('already-installed');
+  }));
 
 test('a chart that runs under another release name blocks, and each way on works', async () => {
   const entry = (props = {}, options = {}) => [

@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { configMap, deployment } from '../support/objects';
 import { listOf, readFiles, ROOT } from '../support/scratch';
@@ -117,13 +118,21 @@ test('releases are imported into a fleet one cluster at a time, and then share a
   const files = readFiles(join(ROOT, 'apps/environments'));
   const project = new Project(clusters[0], { name: 'moved' }, files);
   project.env.KUBECONFIG = kubeconfigs();
-  project.declare([], { clusters: entries });
+  const lines = entries.map(({ name }) => `  - { name: ${name}, context: ${name} }\n`);
+  project.write({ 'brownfield.yaml': `name: moved\naddons: []\nclusters:\n${lines.join('')}` });
   const uids = () =>
     Promise.all(pair.map(async (one) => (await one.get('deployment', 'web', '-n', 'moved')).metadata.uid));
   for (const { name } of entries) {
     const flags = ['--kube-context', name, '-n', 'moved', '--create-namespace', '-f', `env/${name}.yaml`];
     await succeed(
-      project.exec('helm', ['install', 'web', './web', ...flags, '--set', 'replicas=2,domain=example.com']),
+      project.exec('helm', [
+        'install',
+        'web',
+        './web',
+        ...flags,
+        '--set',
+        `replicas=2,domain=example.com,password=of-${name}-4711`,
+      ]),
     );
   }
   const before = await uids();
@@ -131,11 +140,30 @@ test('releases are imported into a fleet one cluster at a time, and then share a
     await project.run('import', 'helm', 'moved/web', '--chart', './web', '--only', name);
     await project.run('apply', '--yes', '--only', name);
   }
+  expect(readFiles(project.folder)['brownfield.yaml']).toContain(
+    '  - name: staging\n    context: staging\n    addons:\n      - use: helm\n',
+  );
   const values = { replicas: 2, domain: 'example.com' };
-  const shared = { chart: './web', namespace: 'moved', takeOver: true, valueFiles: ['./env/{cluster}.yaml'], values };
+  const shared = {
+    chart: './web',
+    namespace: 'moved',
+    takeOver: true,
+    valueFiles: ['./env/{cluster}.yaml', './imported/web.{cluster}/secret-values.yaml'],
+    values,
+  };
   project.declare([{ use: 'helm', name: 'web', with: shared }], { clusters: entries });
   await project.run('plan', '--detailed-exitcode');
   expect(await uids()).toEqual(before);
+
+  const secrets = 'imported/web.staging/secret-values.yaml';
+  rmSync(join(project.folder, secrets));
+  await project.run('import', 'helm', 'moved/web', '--only', 'staging');
+  expect(readFiles(project.folder)[secrets]).toContain('of-staging-4711');
+
+  project.declare([], { clusters: [{ name: 'staging', context: 'production' }] });
+  expect((await project.try('import', 'helm', 'moved/web', '--only', 'staging')).stderr).toContain(
+    'applied as production',
+  );
 });
 
 test('what is known to fail for the last cluster stops the run before the first', async () => {

@@ -28,7 +28,10 @@ test.each([
 
 test('a plain chart needs no server and no copy', () => {
   const files = [
-    file('templates/a.yaml', 'from: now-6h\nname: {{ .Release.Name }}-{{ .Values.now }}{{/* for now */}}\nvalues: {{ .Values.keys | default "date" }}'),
+    file(
+      'templates/a.yaml',
+      'from: now-6h\nname: {{ .Release.Name }}-{{ .Values.now }}{{/* for now */}}\nvalues: {{ .Values.keys | default "date" }}',
+    ),
     file('README.md', 'It uses lookup, and .Release.Revision.'),
   ];
   expect(Object.values(featuresOf(files, []))).not.toContain(true);

@@ -251,6 +251,13 @@ describe('a fleet', () => {
     expect((await testPlan(await first([STAGING]), cluster)).hasChanges).toBe(false);
   });
 
+  test('installs nothing where two entries lead to one empty cluster', async () => {
+    const twins = await first([STAGING, { name: 'prod', context: 'one' }]);
+    expect((await testPlan(twins, new TestCluster())).problems).toMatchObject([
+      { severity: 'error', code: 'same-cluster' },
+    ]);
+  });
+
   test('deletes nothing where a mistyped label leaves a cluster with no addons', async () => {
     const rest = { addons: [], profiles: [{ selector: { tier: 'web' }, addons: ADDONS }] };
     const cluster = await applied(await first([{ ...STAGING, labels: { tier: 'web' } }], rest));

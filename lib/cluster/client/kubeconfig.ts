@@ -95,7 +95,9 @@ export async function resolveTarget(options: KubeconfigOptions): Promise<Target>
   const offline = options.offlineFlags ? ` To work without a cluster, pass ${options.offlineFlags}.` : '';
   throw new BrownfieldError(
     `Cannot tell which cluster to read: ${cause}.`,
-    `Set KUBECONFIG, or pass --kubeconfig and --context.${offline}`,
+    options.context === undefined
+      ? `Set KUBECONFIG, or pass --kubeconfig and --context.${offline}`
+      : `Check the context's name against "kubectl config get-contexts", and check KUBECONFIG or --kubeconfig.${offline}`,
   );
 }
 

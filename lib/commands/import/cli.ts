@@ -18,7 +18,9 @@ export async function run(flags: ImportFlags, terminal: Terminal, [kind, what]: 
   const context = contextOf(flags, terminal);
   if (kind === undefined) {
     const installed = await listInstalled(flags, context);
-    terminal.out(flags.json ? formatJson(installed) : formatInstalled(installed, terminal.hasColour()));
+    terminal.out(
+      flags.json ? formatJson(installed) : formatInstalled(installed, terminal.hasColour(), flagsToRepeat(flags)),
+    );
   } else {
     const report = await importInto(parseImportable(kind, what), flags, context);
     terminal.out(flags.json ? formatJson(report) : formatImport(report, flagsToRepeat(flags)));

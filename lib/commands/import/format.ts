@@ -3,11 +3,19 @@ import type { Installed, WayIn } from '../../import/project/installed';
 import type { ImportReport } from '../../import/project/project';
 import { countOf, listOf, printable } from '../../support/text';
 
-export function formatInstalled({ releases, namespaces, others, unread }: Installed, colour: boolean): string {
+export function formatInstalled(
+  { releases, namespaces, others, unread }: Installed,
+  colour: boolean,
+  flags: NextFlags,
+): string {
   const paint = painter(colour);
   const item = (heading: string, { command, reason = '', remedy }: WayIn): string =>
     printable(
-      [`  ${heading}`, command ?? `Cannot be imported: ${reason}.`, ...(remedy ? [remedy] : [])].join('\n      '),
+      [
+        `  ${heading}`,
+        command ? command + flags.config + flags.connection : `Cannot be imported: ${reason}.`,
+        ...(remedy ? [remedy] : []),
+      ].join('\n      '),
     );
   const section = (title: string, items: readonly string[]): string[] =>
     items.length > 0 ? [[paint('bold', title), ...items].join('\n')] : [];

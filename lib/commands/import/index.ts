@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { connectOptions, type RunContext } from '../../apply/context';
+import { mismatchOf } from '../../cluster/inventory/identity';
 import { inspecting } from '../../cluster/snapshot/inspect';
 import { DEFAULT_CONFIG } from '../../config/default-path';
 import { isModule, openConfig } from '../../config/file';
@@ -12,7 +13,9 @@ import { importNamespace } from '../../import/namespace/import-namespace';
 import { findInstalled, type Installed } from '../../import/project/installed';
 import { type FleetCluster, ImportProject, type ImportReport, requireAddonName } from '../../import/project/project';
 import { at } from '../../kubernetes/objects/object';
+import { DEFAULT_INVENTORY_NAMESPACE } from '../../model/inventory';
 import type { HelmRelease } from '../../model/snapshot';
+import { readInstallation } from '../../render/observe/installation';
 import { BrownfieldError } from '../../support/errors';
 import { chooseDestination } from '../fleet';
 import { newId, newPlatform } from '../new-platform';
@@ -30,7 +33,7 @@ export interface ImportRequest extends ChartChoice {
 
 /** What is installed, and how to bring each in. */
 export async function listInstalled(request: ImportRequest, given: RunContext): Promise<Installed> {
-  const { context } = request.only ? await chooseCluster(request, given) : { context: given };
+  const { context } = await chooseCluster(request, given);
   return inspecting(connectOptions(context), findInstalled);
 }
 
@@ -53,12 +56,20 @@ async function chooseCluster(
   const { file = DEFAULT_CONFIG, only } = request;
   const config = only !== undefined || (existsSync(file) && !isModule(file)) ? openConfig(file) : undefined;
   if (!config || (only === undefined && at(config.value, 'clusters') === undefined)) return { context };
-  const clusters = (await readConfig(config)).clusters.map(({ cluster, path, profiles }) => ({
+  const { common, clusters: entries } = await readConfig(config);
+  const clusters = entries.map(({ cluster, path, profiles }) => ({
     ...cluster,
     path,
     profiles,
   }));
   const chosen = chooseDestination(clusters, request, {}, context);
+  const { name, id, inventoryNamespace = DEFAULT_INVENTORY_NAMESPACE } = common;
+  const platform = { name, id, inventoryNamespace, fleetEntry: chosen.cluster.entry };
+  await inspecting(chosen.context.connection, async (inspector) => {
+    const { installation } = await readInstallation(platform, inspector, []);
+    const mismatch = installation.inventory && mismatchOf(platform, installation.inventory);
+    if (mismatch?.code === 'other-cluster') throw new BrownfieldError(mismatch.message, mismatch.remedy);
+  });
   return { cluster: { ...chosen.cluster, name: chosen.cluster.entry?.name ?? '' }, context: chosen.context };
 }
 

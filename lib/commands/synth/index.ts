@@ -1,5 +1,6 @@
+import { posix, resolve, sep } from 'node:path';
 import type { RunContext } from '../../apply/context';
-import { loadFleet } from '../../config/load';
+import { loadFleet, type Member } from '../../config/load';
 import { withSecretsOf } from '../../constructs/platform-secrets';
 import type { OutputTarget } from '../../model/declaration';
 import { DEFAULT_OUTPUT } from '../../model/default-output';
@@ -32,6 +33,7 @@ export async function synthFleet(request: SynthRequest, context: RunContext): Pr
       'Use --target terraform.',
     );
   const members = await loadFleet(request.file);
+  if (target === 'yaml' && members[0]) warnOfOtherFolder(members[0], outdir, context);
   const outcomes = await forEachCluster(members, request, context, async (member, own) => {
     // Portable output reads neither a cluster nor its snapshot.
     const source = sourceOf(portable ? { labels: member.labels } : member, request, own);
@@ -56,4 +58,15 @@ export async function synthFleet(request: SynthRequest, context: RunContext): Pr
     writeOutput(outdir, argoCdOutput(first.platform.name, first.delivery ?? {}, clusters));
   }
   return outcomes;
+}
+
+/** It is only a warning, because the output may be copied to another repository. */
+function warnOfOtherFolder({ delivery, entry }: Member, outdir: string, { progress }: RunContext): void {
+  const ofFlux = delivery?.flux && posix.join(delivery.flux.path, entry ? '..' : '.');
+  const [tool, path] = ofFlux === undefined ? ['argocd', delivery?.argocd?.path] : ['flux', ofFlux];
+  const folder = posix.basename(path ?? '.');
+  if (folder === '.' || folder === resolve(outdir).split(sep).at(-1)) return;
+  progress(
+    `warning: The output goes to ${outdir}, but delivery.${tool}.path is ${path ?? ''}. Pass -o with that folder, or copy the output there.`,
+  );
 }

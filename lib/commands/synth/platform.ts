@@ -62,7 +62,8 @@ export async function synthPlatform(
   const { plan, output }: Synthesis = await during(`Writing ${outdir}`, () =>
     target === 'yaml'
       ? yamlSynthesis(platform, planned, { ...rules, outdir, lastOutput, delivery, isOfFleet: !!member.entry })
-      : terraformSynthesis(withWarningRules(planned, platform, rules), portable, member.terraform));
+      : terraformSynthesis(withWarningRules(planned, platform, rules), portable, member.terraform),
+  );
   if (!output) return plan;
   writeOutput(outdir, output);
   if (target !== 'yaml') lastOutput.remember(plan);

@@ -13,9 +13,21 @@ const BYTE_ORDER_MARK = '\uFEFF';
  */
 export function withEntry(text: string, entry: Fields, parent: FieldPath = []): string | undefined {
   const before = fieldsAt(valueOf(text));
-  const edited = inserted(text, entry, parent);
   const expected = withValueAt(before, [...parent, 'addons'], [...listAt(before, ...parent, 'addons'), entry]);
-  return edited !== undefined && sameJson(valueOf(edited), expected) ? edited : undefined;
+  return [asBlock(text, parent), text]
+    .map((start) => inserted(start, entry, parent))
+    .find((edited) => edited !== undefined && sameJson(valueOf(edited), expected));
+}
+
+/** A cluster that is written on one line, in braces, has no room for addons. */
+function asBlock(text: string, cluster: FieldPath): string {
+  const node = parseDocument(text).getIn(cluster, true);
+  if (cluster.length === 0 || !isMap(node) || !node.flow) return text;
+  const [start, end] = [startOf(node), endOf(node)];
+  if (/[#&*\n]/.test(text.slice(start, end))) return text;
+  const lineBreak = (text.includes('\r\n') ? '\r\n' : '\n') + ' '.repeat(columnOf(text, start));
+  const pairs = node.items.map(({ key, value }) => text.slice(startOf(key as Node), endOf((value ?? key) as Node)));
+  return text.slice(0, start) + pairs.join(lineBreak) + text.slice(end);
 }
 
 /** A config's text with an id after its name, or as it is if that would change anything else. */

@@ -1,6 +1,14 @@
 import { WITHHELD } from '../../cluster/snapshot/withheld';
 import { digestOf } from '../../kubernetes/objects/digest';
-import { at, type KubeObject, withValueAt } from '../../kubernetes/objects/object';
+import {
+  at,
+  filterEntries,
+  isFields,
+  isList,
+  type KubeObject,
+  mapValues,
+  withValueAt,
+} from '../../kubernetes/objects/object';
 import { asFormerlyHashed, holdsSecretInput, withoutSecretInputs } from '../../secrets/inputs/stand-ins';
 import { isSecret, liveAt } from '../generated/paths';
 import type { HelmContext } from './context';
@@ -17,17 +25,36 @@ export function hashable(context: HelmContext, stable: unknown): unknown {
 
 /**
  * Tells one revision of a chart from the next.
- * @param stored That of the last revision. If release 0.1 made it of the same objects, it stays, or hooks would run.
+ * @param stored That of the last revision. If an earlier release made it of the same objects, it stays, or hooks would run.
  */
 export function revisionDigest(context: HelmContext, items: readonly Item[], stored: string | undefined): string {
   // Sorted, since Helm's versions print the same objects in different orders.
-  const digestBy = (mask: (stable: unknown) => unknown): string =>
-    digestOf(items.map(({ stable }) => digestOf(mask(stable))).sort());
-  const digest = digestBy((stable) => hashable(context, stable));
+  const digestBy = (form: (item: Item) => unknown): string =>
+    digestOf(items.map((item) => digestOf(form(item))).sort());
+  const digest = digestBy(({ stable, verbatim, object }) =>
+    hashable(context, withoutIdleNulls(stable, verbatim, object)),
+  );
   if (!stored || stored === digest) return digest;
-  return [asFormerlyHashed, (stable: unknown): unknown => stable].some((mask) => digestBy(mask) === stored)
-    ? stored
-    : digest;
+  const masks = [
+    (stable: unknown): unknown => hashable(context, stable),
+    asFormerlyHashed,
+    (stable: unknown): unknown => stable,
+  ];
+  return masks.some((mask) => digestBy(({ stable }) => mask(stable)) === stored) ? stored : digest;
+}
+
+/** Helm 3 prints the nulls among a chart's default values, and Helm 4 does not. */
+function withoutIdleNulls(stable: unknown, verbatim: unknown, applied: unknown): unknown {
+  if (verbatim === applied) return stable;
+  const below = (child: unknown, step: string | number): unknown =>
+    withoutIdleNulls(child, at(verbatim, step), at(applied, step));
+  if (isList(stable)) return stable.map(below);
+  if (!isFields(stable)) return stable;
+  const isIdle = (key: string): boolean => at(verbatim, key) === null && at(applied, key) === undefined;
+  return mapValues(
+    filterEntries(stable, (key) => !isIdle(key)),
+    below,
+  );
 }
 
 function mayHaveInputs({ options }: HelmContext): boolean {

@@ -22,7 +22,7 @@ export interface Item extends ChartObject {
   readonly isUnnamed?: boolean;
   /** For a hook that runs: its live namesake is this very run, and no earlier one. */
   readonly hasStarted?: boolean;
-  /** Its part in the revision. Clusters store a digest of this, nulls included, and another would run the upgrade hooks. */
+  /** Its part in the revision. Clusters store a digest of this, and another would run the upgrade hooks. */
   readonly stable: unknown;
 }
 

@@ -87,7 +87,11 @@ export const options = fields.superRefine((given, context) => {
   const isRemote = repo !== undefined || isOci(chart);
   if (isRemote && version === undefined && !text.includes('@sha256:'))
     refuse('version', 'this is required for a repository or OCI chart.');
-  if (!isRemote && version !== undefined) refuse('version', 'only a repository or OCI chart takes one.');
+  if (!isRemote && version !== undefined)
+    refuse(
+      'version',
+      'only a repository or OCI chart takes one. For REPO/NAME, give NAME as "chart" and the URL as "repo".',
+    );
   if (plainHttp && !isOci(chart)) refuse('plainHttp', 'only an OCI chart takes this.');
 });
 

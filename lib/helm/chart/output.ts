@@ -95,11 +95,7 @@ export function readOutput(text: string, parsed: Map<string, YamlDocument[]> = n
 }
 
 /** @param isOptional Helm installs a chart whose rollback hook is malformed. The result is then undefined. */
-function parseObjects(
-  value: unknown,
-  place: string,
-  isOptional: boolean,
-): ParsedObject[] | undefined {
+function parseObjects(value: unknown, place: string, isOptional: boolean): ParsedObject[] | undefined {
   try {
     return objectsIn(value, `${place}:1`);
   } catch (cause) {

@@ -36,7 +36,8 @@ export function featuresOf(files: readonly ChartFile[], values: readonly string[
     knowsVersion: mentions(/KubeVersion/),
     knowsRevision: mentions(/[."`]Revision\b/) || passesRelease,
     knowsTime,
-    mayVary: looksUp || knowsTime || mentions(RANDOM) || mentions(ADDRESS) || texts.some((text) => calls(text, UNSTEADY)),
+    mayVary:
+      looksUp || knowsTime || mentions(RANDOM) || mentions(ADDRESS) || texts.some((text) => calls(text, UNSTEADY)),
   };
 }
 

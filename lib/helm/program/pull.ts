@@ -1,9 +1,9 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { redactQuoted } from '../../secrets/text/mask';
 import { partsOf, type RemoteChart } from '../../sources/remote-chart';
 import { type Resolved, Resolver } from '../../sources/resolver';
-import { cacheFolder } from '../../sources/store';
+import { cacheFolder, mirrorFolder } from '../../sources/store';
 import { BrownfieldError } from '../../support/errors';
 import type { RunResult } from '../../support/process';
 import { namesOfRepository, updateIndex } from './repositories';
@@ -61,9 +61,17 @@ function cannotPull(remote: RemoteChart, stderr: string): BrownfieldError {
   const what = [chart, version, repo && `from ${repo}`].filter(Boolean).join(' ');
   return new BrownfieldError(
     `Cannot pull ${what}: ${redactQuoted(complaintIn(stderr))}`,
-    loginRemedy(remote, stderr) ??
-      'Check the name and the version. For a site without a network, run "brownfield vendor DIR" elsewhere, and set BROWNFIELD_MIRROR=DIR.',
+    loginRemedy(remote, stderr) ?? `Check the name and the version. ${offlineRemedy()}`,
   );
+}
+
+function offlineRemedy(): string {
+  const mirror = mirrorFolder();
+  if (mirror === undefined)
+    return 'For a site without a network, run "brownfield vendor DIR" elsewhere, and set BROWNFIELD_MIRROR=DIR.';
+  return existsSync(mirror)
+    ? `The mirror ${mirror} lacks it: run "brownfield vendor" again where there is a network.`
+    : `BROWNFIELD_MIRROR is ${mirror}, which does not exist.`;
 }
 
 /** Undefined if Helm's complaint is not about a login. */

@@ -1,4 +1,5 @@
-import { type Fields, isFields } from '../../kubernetes/objects/object';
+import { formatPath } from '../../kubernetes/objects/field-path';
+import { type FieldPath, type Fields, forEachChild, isFields } from '../../kubernetes/objects/object';
 import { readDocumentsAs } from '../../secrets/inputs/sops';
 import { BrownfieldError } from '../../support/errors';
 import type { HelmContext } from '../chart/context';
@@ -22,12 +23,32 @@ export async function warnOfIgnoredDocuments(context: HelmContext, files: readon
 
 /** @returns In `ignored`, the place from which the file has no effect. */
 async function readValueFile(file: string): Promise<{ layers: Fields[]; ignored?: string }> {
+  if (file.endsWith('.gotmpl'))
+    throw new BrownfieldError(
+      `${file} is a template for helmfile, and a values file is plain YAML.`,
+      'Move what it computes to "values" in the config, where { $var: NAME } works, and save the rest as a .yaml file.',
+    );
   const documents = await readDocumentsAs(file, 'values');
   const count = documents.length > 1 && (await isHelm3()) ? 1 : documents.length;
   const layers = documents.slice(0, count).map(({ value, place }) => {
-    if (isFields(value)) return value;
+    if (isFields(value)) return withoutVariables(value, file);
     const subject = documents.length > 1 ? `The document at ${place}` : file;
     throw new BrownfieldError(`${subject} is not one map of values.`, 'Write it as "key: value" lines.');
   });
   return { layers, ignored: documents[count]?.place };
+}
+
+/** The chart would get one as a map. */
+function withoutVariables(values: Fields, file: string): Fields {
+  const visit = (value: unknown, path: FieldPath): void =>
+    forEachChild(value, (child, step) => {
+      if (step !== '$var') return visit(child, [...path, step]);
+      throw BrownfieldError.at(
+        file,
+        `${formatPath(path)} is a variable, which works only in the config.`,
+        'Move that key to "values" in the addon\'s entry.',
+      );
+    });
+  visit(values, []);
+  return values;
 }

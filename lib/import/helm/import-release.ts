@@ -20,6 +20,7 @@ import { isEmpty, listAt, textAt } from '../../kubernetes/objects/object';
 import { asText } from '../../kubernetes/views/tolerant';
 import type { ImportedFrom } from '../../model/declaration';
 import type { HelmRelease } from '../../model/snapshot';
+import { PRIVATE_VALUES } from '../../secrets/inputs/private-files';
 import { BrownfieldError } from '../../support/errors';
 import { closestTo } from '../../support/text';
 import { privateFilesOption } from '../project/private-files';
@@ -59,12 +60,7 @@ export async function importRelease(
 ): Promise<ImportReport> {
   const subject = `${release.namespace}/${release.name}`;
   const shared = project.sharedEntries.find((entry) => declares(entry, release));
-  if (shared) {
-    throw new BrownfieldError(
-      `The addon ${nameOf(shared)} in ${project.path} already declares the release ${subject}, also for other clusters.`,
-      'To take it over with those values, set "takeOver: true" in its options or in the cluster\'s "overrides", and read the plan.',
-    );
-  }
+  if (shared) return restoreShared(shared, release, project, options);
   const asNamed = project.entries.find((entry) => declares(entry, release));
   if (!asNamed && options.name !== undefined) requireAddonName(options.name);
   return inspecting(options, async (inspector) => {
@@ -85,6 +81,30 @@ export async function importRelease(
     const note = `This platform has ejected ${subject}, so the plan is blocked until you remove the label ${EJECTED_FROM}.`;
     return { ...report, notes: [...report.notes, note], runFirst: ejected.undo };
   });
+}
+
+/** An import reads one cluster, so of an entry that others share it restores only that cluster's private files. */
+async function restoreShared(
+  shared: AddonEntry,
+  release: HelmRelease,
+  project: ImportProject,
+  options: ReleaseImport,
+): Promise<ImportReport> {
+  const subject = `${release.namespace}/${release.name}`;
+  const declared = `The addon ${nameOf(shared)} in ${project.path} already declares the release ${subject}, also for other clusters.`;
+  if (shared.with?.takeOver !== true)
+    throw new BrownfieldError(
+      declared,
+      'To take it over with those values, set "takeOver: true" in its options or in the cluster\'s "overrides", and read the plan.',
+    );
+  const folder = project.folderOf(listAt(shared.with, 'valueFiles'), OPEN_VALUES, PRIVATE_VALUES);
+  const restored = await inspecting(options, async (inspector) => {
+    const found = await readNewest(await findRecords(release, inspector.list), inspector);
+    if (!folder || found?.newest.takenOverBy !== project.platform || lostFilesOf(shared, folder).length === 0)
+      return undefined;
+    return restorePrivateFiles(shared, folder, found.latest, project, inspector);
+  });
+  return restored ?? project.unchanged(shared, declared);
 }
 
 async function importFirst(

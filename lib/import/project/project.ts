@@ -12,6 +12,7 @@ import {
   isFields,
   isList,
   listAt,
+  mapStrings,
   mapValues,
   sameJson,
   textAt,
@@ -20,6 +21,7 @@ import { asText } from '../../kubernetes/views/tolerant';
 import { toYaml } from '../../kubernetes/yaml/write';
 import { type ImportedFrom, isAnotherCluster } from '../../model/declaration';
 import { excludeFileWith } from '../../outputs/files/git';
+import { pathInCluster } from '../../support/cluster-path';
 import { BrownfieldError } from '../../support/errors';
 import { listOf } from '../../support/text';
 import { writeAtomically } from '../../support/write-files';
@@ -99,7 +101,9 @@ export class ImportProject {
     this.platform = textAt(file?.value, 'name') ?? platform;
     this.entries = entriesIn(this.parent);
     this.sharedEntries = cluster
-      ? [[], ...cluster.profiles.map((index) => ['profiles', index])].flatMap(entriesIn)
+      ? [[], ...cluster.profiles.map((index) => ['profiles', index])]
+          .flatMap(entriesIn)
+          .map((entry) => mapStrings(entry, (text) => pathInCluster(text, cluster.name)) as AddonEntry)
       : [];
     if (file) {
       file.parse(config.pick({ name: true }).loose(), SEE_THE_MANUAL);
@@ -192,7 +196,8 @@ export class ImportProject {
     notes: readonly string[],
   ): ImportReport {
     const asTyped = withInputsAsTyped(asWritten(revised), entry, at(valueOf(this.text), ...this.placeOf(entry)));
-    const text = withEntryChanged(this.text, this.placeOf(entry), fieldsAt(asTyped));
+    const isShared = this.sharedEntries.includes(entry);
+    const text = isShared ? this.text : withEntryChanged(this.text, this.placeOf(entry), fieldsAt(asTyped));
     if (text === undefined) {
       throw new BrownfieldError(
         `Cannot update the addon ${nameOf(entry)} in ${this.path} without changing something else, so nothing was written.`,

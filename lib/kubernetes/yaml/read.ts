@@ -90,6 +90,8 @@ function explain({ reason, mark }: YAMLException, source: string): BrownfieldErr
       'Put text that starts with "*" or "!" in quotes. An alias needs its anchor above it.',
     );
   }
+  if (/\[[^\]]*\{cluster\}/.test(mark.buffer.split('\n', mark.line + 1).at(-1) ?? ''))
+    return BrownfieldError.at(place, `${reason}.`, 'In a list with brackets, put a path with {cluster} in quotes.');
   const remedy = reason.includes('duplicated')
     ? 'Keep one of the two keys; if these are two documents, put a line "---" between them.'
     : 'Correct the YAML there: indent with spaces, and quote text that holds ": " or starts with a symbol.';

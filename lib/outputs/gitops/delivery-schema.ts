@@ -1,11 +1,16 @@
 import { z } from 'zod';
 import { schemas } from '../../constructs/options';
+import { isPerCluster } from '../../support/cluster-path';
+
+const outputPath = z
+  .string()
+  .refine((path) => !isPerCluster(path), 'leave {cluster} out: the folder of each cluster is added to this path.');
 
 export const deliverySchema = z
   .strictObject({
     flux: z
       .strictObject({
-        path: z.string().describe("The output folder's path in the source."),
+        path: outputPath.describe("The output folder's path in the source."),
         sourceRef: z
           .strictObject({ kind: z.string(), name: z.string(), namespace: z.string().optional() })
           .optional()
@@ -21,7 +26,7 @@ export const deliverySchema = z
     argocd: z
       .strictObject({
         repoURL: z.string().describe('The Git repository that holds the output.'),
-        path: z.string().describe("The output folder's path in the repository."),
+        path: outputPath.describe("The output folder's path in the repository."),
         revision: z.string().optional().describe('Default: HEAD.'),
         project: schemas.objectName.optional().describe('Default: default.'),
         namespace: schemas.dnsLabel.optional().describe('Default: argocd.'),

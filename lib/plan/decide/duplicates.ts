@@ -40,7 +40,9 @@ function combine(key: ObjectKey, soFar: Distinct, other: Declaration): Distinct 
       declaration: { ...declaration, object: normalize(withMetadata(declaration.object, { labels, annotations })) },
     };
   }
-  const reason = `it is declared twice with different content, at ${declaration.place} and at ${other.place}`;
+  const where = ({ place, addon }: Declaration): string =>
+    declaration.place === other.place && declaration.addon !== other.addon ? `${place} of ${addon}` : place;
+  const reason = `it is declared twice with different content, at ${where(declaration)} and at ${where(other)}`;
   const clash =
     declaration.handling.isBundledCrd || other.handling.isBundledCrd
       ? blocked(

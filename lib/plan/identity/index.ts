@@ -36,11 +36,11 @@ function problemOf(steps: readonly Step[], input: IdentityInput): Problem | unde
   return isHarmless ? warning(code, message, remedy) : error(code, message, remedy);
 }
 
-/** Until the inventory records an entry, nothing says which of two is right. */
+/** Unless the inventory records this entry, nothing says which of two is right. */
 function sameCluster({ fleetEntry }: PlatformIdentity, stored: Inventory): Problem | undefined {
   if (!fleetEntry || fleetEntry.twins.length === 0) return undefined;
   const message = `The fleet's entries ${listOf([fleetEntry.name, ...fleetEntry.twins].sort())} lead to the same cluster.`;
   const remedy = 'Give each entry the context of its own cluster.';
-  const isInDoubt = !isVacant(stored) && !stored.fleetEntry;
+  const isInDoubt = isVacant(stored) || stored.fleetEntry !== fleetEntry.name;
   return isInDoubt ? error('same-cluster', message, remedy) : warning('same-cluster', message, remedy);
 }

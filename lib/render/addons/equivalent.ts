@@ -7,7 +7,7 @@ import { CRD, describeObject, keyOf, kindOf, type ObjectKey } from '../../kubern
 import { CONTROLLERS, isBuiltInNamespaced } from '../../kubernetes/objects/kinds';
 import { type KubeObject, omit, withMetadata } from '../../kubernetes/objects/object';
 import type { IfInstalled } from '../../model/if-installed';
-import { type Inventory, isManaged } from '../../model/inventory';
+import { hasInstance, type Inventory, isManaged } from '../../model/inventory';
 import { error, type Problem, warning } from '../../model/problem';
 import { isScaledToZero, midSentence, type Provision } from '../../plan/capabilities/provision';
 import { type Equivalent, kindsToRead, softwareOf, type Surroundings } from '../../plan/recognise';
@@ -28,6 +28,8 @@ export interface Question {
   readonly patches: readonly Patch[];
   /** What the addon's `detect` found. */
   readonly known?: Provision;
+  /** The ids of all that the config declares. */
+  readonly addonIds: readonly string[];
 }
 
 export interface Answer {
@@ -54,7 +56,7 @@ class UnknownIfInstalled extends Unknown {
  * @throws Unknown
  */
 export async function lookForEquivalent(
-  { use, policy, product, added, patches, known }: Question,
+  { use, policy, product, added, patches, known, addonIds }: Question,
   inspection: Inspection,
   inventory: Inventory,
 ): Promise<Answer> {
@@ -76,9 +78,14 @@ export async function lookForEquivalent(
   const software = softwareOf(product, finalOf(added));
   await inspection.cover(kindsToRead(software).map((kind) => ({ kind })));
   const { cluster, facts } = inspection;
+  // Another release that the platform keeps is as much in the way as someone else's.
+  const isOfOtherRelease = (key: ObjectKey): boolean => {
+    const { addonId = '' } = inventory.objects[key] ?? {};
+    return hasInstance(addonId) && addonId !== use.addonId && addonIds.includes(addonId) && !workloads.includes(key);
+  };
   const around: Surroundings = {
     list: (kind) => cluster.list(kind),
-    isOurs: (one) => facts.isOurs(one),
+    isOurs: (one) => facts.isOurs(one) && !isOfOtherRelease(keyOf(one)),
     isListed,
     known,
   };
@@ -140,7 +147,11 @@ export function clashProblem(
 }
 
 function describeClash({ provision: { provider, evidence }, held }: Equivalent, { facts }: Inspection): string {
-  const owner = evidence && unlessUnknown(() => facts.ownerOf(evidence)?.name ?? 'no tool, as after "kubectl apply"');
+  const ownerOf = (object: KubeObject): string =>
+    facts.isOurs(object)
+      ? 'another addon of this platform'
+      : (facts.ownerOf(object)?.name ?? 'no tool, as after "kubectl apply"');
+  const owner = evidence && unlessUnknown(() => ownerOf(evidence));
   const crds = held.filter((one) => kindOf(one) === CRD).map(({ metadata }) => metadata.name);
   const roles = [
     ...held.filter((one) => kindOf(one) !== CRD).map(describeObject),
@@ -150,7 +161,8 @@ function describeClash({ provision: { provider, evidence }, held }: Equivalent, 
   return `${midSentence(provider)} is already installed${managed} and serves ${listOf(roles, 4)}`;
 }
 
-function howToTakeOver(use: DescribedAddon, { evidence }: Provision, { cluster }: Inspection): string {
+function howToTakeOver(use: DescribedAddon, { evidence }: Provision, { cluster, facts }: Inspection): string {
+  if (evidence && facts.isOurs(evidence)) return 'To keep only that one, remove this addon.';
   const marks = evidence?.metadata.annotations ?? {};
   const release = cluster.snapshot.helmReleases.find((one) => evidence && isOfRelease(evidence, one));
   if (!release) {
@@ -160,6 +172,6 @@ function howToTakeOver(use: DescribedAddon, { evidence }: Provision, { cluster }
   const { name, namespace } = release;
   const imported = `"brownfield import helm ${namespace}/${name}"`;
   return releaseDeclaredBy(use)
-    ? `To manage it from now on, set "takeOver: true", "release: ${name}" and "namespace: ${namespace}" in its options, with that release's values, or have ${imported} write such an entry.`
+    ? `To manage it from now on, set "takeOver: true", "release: ${name}" and "namespace: ${namespace}" in its options, with that release's values, or replace it with the entry that ${imported} writes.`
     : `To manage it from now on, replace the addon with the "takeOver" entry that ${imported} writes.`;
 }

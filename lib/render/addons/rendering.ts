@@ -83,7 +83,7 @@ export interface Renderer {
   readonly importedFrom?: ImportedFrom;
 }
 
-const ASK_ITS_OWNER = 'Ask its owner for those settings, or remove them for this cluster.';
+const ASK_ITS_OWNER = 'Ask its owner for those settings. They still count on a cluster where the addon is installed.';
 
 /** Collects what one addon declares. */
 export class Rendering {
