@@ -5,7 +5,7 @@ import { isManagedStep, type Step } from '../model/step';
 import { harmedIn, listAffected } from '../plan/crd/evidence';
 import { verdictOn } from '../render/observe/crd-verdicts';
 import { BrownfieldError } from '../support/errors';
-import { RUN_AGAIN } from './write/writer';
+import { RUN_AGAIN } from './write/refusals';
 
 /** Minutes may have passed since a CRD's change was checked, and anyone may have written a resource meanwhile. */
 export async function checkResourcesAgain(step: Step, api: ApiClient): Promise<void> {

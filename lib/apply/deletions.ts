@@ -3,7 +3,7 @@ import type { Plan } from '../model/plan';
 import { type DeleteStep, isDeleteStep, type Step } from '../model/step';
 import { BrownfieldError } from '../support/errors';
 import type { Waits } from './wait/waiting';
-import { RUN_AGAIN } from './write/writer';
+import { RUN_AGAIN } from './write/refusals';
 
 /** After a wait, or a pause this long, what was read before it no longer counts. */
 const LONGEST_PAUSE_MS = 1000;

@@ -19,7 +19,8 @@ import { BrownfieldError, messageOf } from '../support/errors';
 import type { Run } from './run';
 import { hasSucceeded, untilFinished } from './wait/readiness';
 import type { Waits } from './wait/waiting';
-import { RUN_AGAIN, Writer } from './write/writer';
+import { RUN_AGAIN } from './write/refusals';
+import { Writer } from './write/writer';
 
 type Context = Pick<Run, 'api' | 'progress'>;
 

@@ -35,7 +35,8 @@ import { stuckPodsOf } from './wait/stuck-pods';
 import type { Waits, Watch } from './wait/waiting';
 import { bringBack } from './write/comeback';
 import { madeByController, writeAfterControllers } from './write/made-by-controller';
-import { NotAvailableYet, Writer } from './write/writer';
+import { NotAvailableYet } from './write/refusals';
+import { Writer } from './write/writer';
 
 /** What all the operations of one run share. */
 export interface Tools {

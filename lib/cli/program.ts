@@ -1,9 +1,13 @@
-import { Command, CommanderError } from 'commander';
+import { Command, CommanderError, type OptionValues } from 'commander';
+import type { Access } from '../cluster/client/proxy';
 import { COMMANDS } from '../commands/registry';
 import { ownPackage } from '../support/own-package';
 import type { Terminal } from './terminal';
 
-export function createProgram(terminal: Terminal, setStatus: (status: number) => void): Command {
+/** Called before a command that reaches a cluster is loaded. What it returns is called after the command. */
+export type Prepare = (flags: OptionValues, access: Access) => Promise<(() => Promise<void>) | undefined>;
+
+export function createProgram(terminal: Terminal, setStatus: (status: number) => void, prepare?: Prepare): Command {
   const program = new Command('brownfield')
     .description('Installs addons on Kubernetes clusters that already have things in them, and harms nothing.')
     .option('-V, --version', 'print the version')
@@ -17,15 +21,20 @@ export function createProgram(terminal: Terminal, setStatus: (status: number) =>
     terminal.out(`${ownPackage().version}\n`);
     throw new CommanderError(0, 'commander.version', '');
   });
-  for (const { syntax, summary, options, examples, load } of COMMANDS) {
+  for (const { syntax, summary, options, examples, access, load } of COMMANDS) {
     const command = program.command(syntax).description(summary);
     for (const option of options) command.addOption(option);
     command.addHelpText('after', `\nExamples:\n${examples.map((example) => `  $ brownfield ${example}`).join('\n')}`);
     command.action(async () => {
-      const { run } = await load();
-      // Only now, because V8 ignores every code cache, Node's own too, once a flag has changed.
-      await tuneForShortRuns();
-      setStatus(await run(command.opts<never>(), terminal, command.args));
+      const stopKubectl = access && (await prepare?.(command.opts(), access));
+      try {
+        const { run } = await load();
+        // Only now, because V8 ignores every code cache, Node's own too, once a flag has changed.
+        await tuneForShortRuns();
+        setStatus(await run(command.opts<never>(), terminal, command.args));
+      } finally {
+        await stopKubectl?.();
+      }
     });
   }
   return program;

@@ -1,6 +1,7 @@
 import { describeFailure } from '../commands/failure';
 import { codeOf, messageOf } from '../support/errors';
 import { main } from './main';
+import type { Prepare } from './program';
 import { withStatusLine } from './status-line';
 import { EXIT, processTerminal, redacting } from './terminal';
 
@@ -34,4 +35,9 @@ process.on('uncaughtException', (error) => {
   process.exit(EXIT.failed);
 });
 
-void main(args, terminal).then((status) => (process.exitCode = status));
+const prepare: Prepare = async (flags, access) => {
+  if (['cluster', 'assumeEmpty', 'portable', 'only', 'serverDryRun'].some((name) => name in flags)) return undefined;
+  return (await import('../cluster/client/kubectl.js')).startKubectlAhead(flags, access);
+};
+
+void main(args, terminal, prepare).then((status) => (process.exitCode = status));

@@ -88,12 +88,17 @@ test('a null item in a patch leaves the list merged by name', async () => {
   expect(plan.manifest('Deployment', 'x')?.spec).toEqual(deployment('x', { args: ['a', ''] }).spec);
 });
 
-test("a chart's revision still counts its nulls, so that no upgrade hook runs for an unchanged chart", async () => {
+test('a revision that was stored with its nulls stands, so that no upgrade hook runs for an unchanged chart', async () => {
   const object = configMap('x', { a: 'b' }, { creationTimestamp: null });
-  const plan = await testPlan((platform) => ROUTES.helm(platform, [object]));
-  expect(plan.manifest('ConfigMap', 'brownfield.helm.shop')?.data).toMatchObject({
-    revision: digestOf([digestOf(object)]),
-  });
+  const declare = (platform: Platform) => ROUTES.helm(platform, [object]);
+  const cluster = new TestCluster();
+  (await testPlan(declare, cluster)).apply();
+  const record: any = cluster.get('ConfigMap', 'brownfield.helm.shop');
+  const revision = digestOf([digestOf(object)]);
+  expect(record.data.revision).not.toBe(revision);
+  cluster.put(withValueAt(record, ['data', 'revision'], revision));
+  const { data } = (await testPlan(declare, cluster)).manifest('ConfigMap', 'brownfield.helm.shop')!;
+  expect(data).toMatchObject({ revision, event: 'install' });
 });
 
 function realShaped(): any[] {

@@ -13,7 +13,8 @@ import { type DeleteStep, isManagedStep, type ManagedStep, needsWrite } from '..
 import { valuesOfSecret } from '../../secrets/classifier';
 import { BrownfieldError } from '../../support/errors';
 import type { Run } from '../run';
-import { type ObjectTarget, RUN_AGAIN, type Writer } from '../write/writer';
+import { type ObjectTarget, RUN_AGAIN } from '../write/refusals';
+import type { Writer } from '../write/writer';
 import { explain, remedyFor, summarize } from './explain';
 import type { Attempt, Pending } from './waiting';
 

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { BrownfieldError } from '../../support/errors';
 import { countOf, listOf } from '../../support/text';
 import type { Run } from '../run';
-import { NotAvailableYet, RUN_AGAIN } from '../write/writer';
+import { NotAvailableYet, RUN_AGAIN } from '../write/refusals';
 
 /** Why something is not done yet. */
 export interface Pending {

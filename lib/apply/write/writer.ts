@@ -5,11 +5,10 @@ import { PARALLEL_REQUESTS } from '../../cluster/client/transport';
 import { kindDefinedBy, servedBy } from '../../cluster/snapshot/cluster';
 import { redact } from '../../cluster/snapshot/redact';
 import { describeKey, type KindId, NAMESPACE, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
-import { isBuiltIn, WEBHOOKS } from '../../kubernetes/objects/kinds';
+import { WEBHOOKS } from '../../kubernetes/objects/kinds';
 import { type Fields, type KubeObject, sameJson, textAt, withMetadata } from '../../kubernetes/objects/object';
-import type { Declaration } from '../../model/declaration';
 import { DIGEST_ANNOTATION, fieldManagers, PLATFORM_LABEL, restoringManager } from '../../model/marks';
-import { type Target, targetFor, type Transfer } from '../../model/operation';
+import { targetFor, type Transfer } from '../../model/operation';
 import type { LiveObject, Snapshot } from '../../model/snapshot';
 import {
   type Handover,
@@ -21,28 +20,10 @@ import {
 } from '../../model/step';
 import { preconditionOn } from '../../plan/write';
 import { BrownfieldError } from '../../support/errors';
-import { describeRefusal } from '../dry-run/message';
 import { handedOver, isHandedOver } from './handover';
+import { isUnavailable, type ObjectTarget, refusal, RUN_AGAIN } from './refusals';
 import { managersRequest, restoreRequest, withoutRefusedAddresses } from './restore';
 import { transferred } from './transfer';
-
-export interface ObjectTarget extends Target {
-  readonly declaration?: Pick<Declaration, 'place'>;
-}
-
-export const RUN_AGAIN =
-  'Changes that were already made are kept. Fix the error above, and run the command again to continue.';
-
-/** A request that cannot succeed until something else has started, such as a webhook's server. */
-export class NotAvailableYet extends Error {
-  /** The admission webhook that did not answer, if that is the cause. */
-  readonly webhook?: string;
-
-  constructor(message: string) {
-    super(message);
-    this.webhook = /failed calling webhook "([^"]+)"/.exec(message)?.[1];
-  }
-}
 
 type Preconditions = Pick<LiveObject['metadata'], 'uid' | 'resourceVersion'>;
 
@@ -53,10 +34,6 @@ const PASSING_FAILURES = [404, 500];
 const ATTEMPTS = 8;
 const APPLY_PATCH = 'application/apply-patch+yaml';
 const JSON_PATCH = 'application/json-patch+json';
-
-export function isWebhookFailure(message: string): boolean {
-  return /failed calling webhook|conversion webhook for .* failed/.test(message);
-}
 
 /**
  * Writes through kubectl's proxy. Unlike `kubectl apply` and `kubectl delete`, every request can then carry a
@@ -360,19 +337,4 @@ export class Writer {
 
 function comparedFields({ metadata: { uid, generation, labels, writers }, data }: LiveObject): unknown {
   return { uid, generation, labels, data, writes: writers?.map(({ manager, time }) => [manager, time]) };
-}
-
-function isUnavailable({ key }: ObjectTarget, error: unknown): boolean {
-  if (!(error instanceof ApiError)) return false;
-  const isKindUnserved = error.status === 404 && !isBuiltIn(parseKey(key).kind);
-  return isKindUnserved || error.status === 503 || (error.status >= 500 && isWebhookFailure(error.message));
-}
-
-function refusal(verb: string, target: ObjectTarget, error: unknown): unknown {
-  if (!(error instanceof ApiError)) return error;
-  const { status } = error;
-  if (isUnavailable(target, error))
-    return new NotAvailableYet(status === 404 ? 'its kind is not served yet' : describeRefusal(error));
-  const place = target.declaration ? ` (${target.declaration.place})` : '';
-  return new BrownfieldError(`Cannot ${verb} ${describeKey(target.key)}${place}: ${describeRefusal(error)}`, RUN_AGAIN);
 }

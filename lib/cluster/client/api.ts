@@ -4,8 +4,9 @@ import { at, listAt, textAt } from '../../kubernetes/objects/object';
 import { redactQuoted } from '../../secrets/text/mask';
 import { during } from '../../support/activity';
 import { BrownfieldError } from '../../support/errors';
-import { describeTarget, type KubeconfigOptions, resolveTarget, type Target } from './kubeconfig';
-import { type Access, startProxy } from './proxy';
+import { describeTarget, type KubeconfigOptions, type Target } from './kubeconfig';
+import { kubectlFor } from './kubectl';
+import type { Access } from './proxy';
 import { addressOf, isOwnRefusal, isPassing, isWhatWasAsked, parseBody, warningsIn } from './replies';
 import { type HttpRequest, type NoReply, type Reply, Transport } from './transport';
 
@@ -99,15 +100,9 @@ interface Failure {
 /** A connection to one cluster's API, with the user's kubeconfig. */
 export class Api {
   static async connect(options: ConnectOptions, access: Access): Promise<Api> {
-    // The proxy contacts nothing until it is asked to, so it can start while the kubeconfig is checked.
-    const [target, proxy] = await Promise.allSettled([resolveTarget(options), startProxy(options, access)]);
-    if (target.status === 'rejected') {
-      if (proxy.status === 'fulfilled') proxy.value.stop();
-      throw target.reason;
-    }
-    if (proxy.status === 'rejected') throw proxy.reason;
-    const transport = new Transport(target.value, proxy.value, options.requestTimeoutSeconds ?? 30);
-    const api = new Api(target.value, transport, options.onProgress);
+    const { target, proxy } = await kubectlFor(options, access);
+    const transport = new Transport(target, proxy, options.requestTimeoutSeconds ?? 30);
+    const api = new Api(target, transport, options.onProgress);
     if (api.target.loginProgram) await api.logIn();
     return api;
   }

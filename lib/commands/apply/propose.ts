@@ -2,7 +2,7 @@ import type { RunContext } from '../../apply/context';
 import { unlessDelivered } from '../../apply/delivered';
 import { withDryRun } from '../../apply/dry-run';
 import type { Run, RunSettings } from '../../apply/run';
-import { RUN_AGAIN } from '../../apply/write/writer';
+import { RUN_AGAIN } from '../../apply/write/refusals';
 import type { ExecutablePlan } from '../../model/operation';
 import type { Plan } from '../../model/plan';
 import { needsWrite } from '../../model/step';

@@ -15,5 +15,6 @@ export const applyUsage: Usage = {
     jsonOption('the plan and the result'),
   ],
   examples: ['apply --context prod', 'apply --addon traefik', 'apply --target terraform --yes --timeout 10m'],
+  access: 'write',
   load: () => import('./cli.js'),
 };

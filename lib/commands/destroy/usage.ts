@@ -6,5 +6,6 @@ export const destroyUsage: Usage = {
   summary: 'Remove what the platform created, and leave everything else.',
   options: [...deployingOptions(), massDeleteOption()],
   examples: ['destroy --context staging'],
+  access: 'write',
   load: () => import('./cli.js'),
 };

@@ -15,5 +15,6 @@ export const doctorUsage: Usage = {
     ...connectionOptions(),
   ],
   examples: ['doctor --context prod'],
+  access: 'read',
   load: () => import('./cli.js'),
 };

@@ -7,5 +7,6 @@ export const historyUsage: Usage = {
     'List the runs that changed the platform: when, who, which commit and versions, and the result. It only reads.',
   options: [configOption(), platformOption(), jsonOption('it'), ...connectionOptions(), ...fleetOptions()],
   examples: ['history', 'history --platform nebari --context prod --json', 'history -f fleet.yaml --only eu-1'],
+  access: 'read',
   load: () => import('./cli.js'),
 };

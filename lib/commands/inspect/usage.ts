@@ -15,5 +15,6 @@ export const inspectUsage: Usage = {
     ...fleetOptions(),
   ],
   examples: ['inspect --context prod -o prod.json'],
+  access: 'read',
   load: () => import('./cli.js'),
 };

@@ -18,5 +18,6 @@ export const planUsage: Usage = {
     new Option('--detailed-exitcode', 'exit 3 if applying would change something'),
   ],
   examples: ['plan', 'plan --cluster prod.json --format markdown', 'plan --detailed-exitcode', 'plan --server-dry-run'],
+  access: 'read',
   load: () => import('./cli.js'),
 };

@@ -23,5 +23,6 @@ export const restoreUsage: Usage = {
     ...connectionOptions(),
   ],
   examples: ['restore Secret/shop/db', 'restore ConfigMap/shop/settings --from 7 --platform shop'],
+  access: 'write',
   load: () => import('./cli.js'),
 };

@@ -22,5 +22,6 @@ export const rollbackUsage: Usage = {
     jsonOption('the plan and the result'),
   ],
   examples: ['rollback', 'rollback 7 --addon wiki', 'rollback --platform shop --context prod'],
+  access: 'write',
   load: () => import('./cli.js'),
 };

@@ -13,5 +13,6 @@ export const synthUsage: Usage = {
     new Option('-o, --output <folder>', 'where to write (default: dist, or cdktf.out for Terraform)'),
   ],
   examples: ['synth --cluster prod.json', 'synth --target terraform -o infra', 'synth --portable'],
+  access: 'read',
   load: () => import('./cli.js'),
 };

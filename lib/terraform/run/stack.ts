@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync }
 import { join, resolve } from 'node:path';
 import { describeToolOutput } from '../../apply/dry-run/message';
 import type { Run } from '../../apply/run';
-import { isWebhookFailure, NotAvailableYet, RUN_AGAIN } from '../../apply/write/writer';
+import { isWebhookFailure, NotAvailableYet, RUN_AGAIN } from '../../apply/write/refusals';
 import type { ObjectKey } from '../../kubernetes/objects/identity';
 import { STAGES } from '../../kubernetes/objects/kinds';
 import { at, fieldsAt } from '../../kubernetes/objects/object';
