@@ -63,7 +63,7 @@ function toolsFor(name: string): Record<'ours' | 'theirs', Tool> & { edit: (run:
     // As a new version of a chart does, this changes a label of most objects. No cache has seen it.
     edit: (run) => {
       const relabelled = (text: unknown): string =>
-        String(text).replaceAll(/(helm.sh\/chart|  chart): \S+/g, `$1: ${name}-${run}`);
+        String(text).replaceAll(/(helm.sh\/chart| {2}chart): \S+/g, `$1: ${name}-${run}`);
       const all = Object.entries(files).filter(([path]) => path.includes('/printed/'));
       writeFiles(cwd, Object.fromEntries(all.map(([path, text]) => [path, relabelled(text)])));
     },

@@ -13,7 +13,6 @@ import { importNamespace } from '../../import/namespace/import-namespace';
 import { findInstalled, type Installed } from '../../import/project/installed';
 import { type FleetCluster, ImportProject, type ImportReport, requireAddonName } from '../../import/project/project';
 import { at } from '../../kubernetes/objects/object';
-import { DEFAULT_INVENTORY_NAMESPACE } from '../../model/inventory';
 import type { HelmRelease } from '../../model/snapshot';
 import { readInstallation } from '../../render/observe/installation';
 import { BrownfieldError } from '../../support/errors';
@@ -63,7 +62,7 @@ async function chooseCluster(
     profiles,
   }));
   const chosen = chooseDestination(clusters, request, {}, context);
-  const { name, id, inventoryNamespace = DEFAULT_INVENTORY_NAMESPACE } = common;
+  const { name, id, inventoryNamespace } = common;
   const platform = { name, id, inventoryNamespace, fleetEntry: chosen.cluster.entry };
   await inspecting(chosen.context.connection, async (inspector) => {
     const { installation } = await readInstallation(platform, inspector, []);

@@ -42,7 +42,8 @@ async function readValueFile(file: string): Promise<{ layers: Fields[]; ignored?
 function withoutVariables(values: Fields, file: string): Fields {
   const visit = (value: unknown, path: FieldPath): void =>
     forEachChild(value, (child, step) => {
-      if (step !== '$var') return visit(child, [...path, step]);
+      visit(child, [...path, step]);
+      if (step !== '$var') return;
       throw BrownfieldError.at(
         file,
         `${formatPath(path)} is a variable, which works only in the config.`,
