@@ -39,8 +39,8 @@ export function terraformManifestCount(outdir: string, stack: string): number {
 export const LONGHORN_CONFIG = { name: 'bench', addons: [{ use: 'manifests', with: { paths: [LONGHORN] } }] };
 
 /** An application's usual four objects, in turn. */
-function applicationObject(index: number): object {
-  const metadata = { name: `app-${Math.floor(index / 4)}`, namespace: 'default' };
+export function applicationObject(index: number, namespace: string = 'default'): object {
+  const metadata = { name: `app-${Math.floor(index / 4)}`, namespace };
   const labels = { app: metadata.name };
   const container = {
     name: 'main',

@@ -75,18 +75,21 @@ function median(values: readonly number[]): number {
   return values.toSorted((left, right) => left - right)[Math.floor(values.length / 2)] ?? NaN;
 }
 
-export async function peakMegabytes(command: Command): Promise<number> {
-  const file = join(scratch(), 'peak');
-  await time({
-    ...command,
-    env: {
-      ...command.env,
-      PEAK_MEMORY_FILE: file,
-      NODE_OPTIONS: `--require ${JSON.stringify(join(ROOT, 'bench/peers/peak-memory.cjs'))}`,
-    },
-  });
-  return Math.round(Number(readFileSync(file, 'utf8')) / 1024);
+export interface Cost {
+  readonly milliseconds: number;
+  readonly megabytes: number;
 }
+
+/** For a program of Node's. The memory is its own peak, without that of the programs that it runs. */
+export async function costOf(command: Command): Promise<Cost> {
+  const file = join(scratch(), 'peak');
+  const [node = '', ...args] = command.argv;
+  const argv = [node, '--require', join(ROOT, 'bench/peers/peak-memory.cjs'), ...args];
+  const milliseconds = await time({ ...command, argv, env: { ...command.env, PEAK_MEMORY_FILE: file } });
+  return { milliseconds, megabytes: Math.round(Number(readFileSync(file, 'utf8')) / 1024) };
+}
+
+export const peakMegabytes = async (command: Command): Promise<number> => (await costOf(command)).megabytes;
 
 function measure(side: Side, run: Run): Promise<number> {
   return typeof side === 'function' ? side(run) : run(side);

@@ -8,6 +8,7 @@ import { compare, type Comparison } from './measure';
 import { configMapMemory } from './memory';
 import { cdk8sApp, cdktfApp, growth, helmTemplate, help, synthTerraform, synthYaml } from './offline';
 import { chartInstall, chartPlan, chartRollback, chartUpgrade, LARGEST, SMALL } from './one-chart';
+import { scale } from './scale';
 import { status } from './status';
 
 const ROWS: Readonly<Record<string, () => Comparison | string | Promise<Comparison | string>>> = {
@@ -40,6 +41,7 @@ const ROWS: Readonly<Record<string, () => Comparison | string | Promise<Comparis
   help,
   helmTemplate,
   terraformPlan,
+  scale,
   requestCounts,
   configMapMemory,
 };

@@ -64,7 +64,8 @@ describe.each([3, 4])('Helm %i', (major) => {
     await project.run(...APPLY);
     expect(await replicas()).toBe(1);
     await project.run('eject', 'cert-manager', '--yes');
-    expect(JSON.parse(await run('list', '-o', 'json'))).toMatchObject([{ name: 'certs', revision: '3' }]);
+    // The rollback to Helm's first revision, the upgrade and the eject have each used a number.
+    expect(JSON.parse(await run('list', '-o', 'json'))).toMatchObject([{ name: 'certs', revision: '5' }]);
     expect(await releaseState(cluster, namespace)).toEqual(installed);
     expect((await cluster.get('clusterissuer', 'own')).metadata.labels).toBeUndefined();
     await run('upgrade', 'certs', './cert-manager', '--reuse-values');

@@ -303,6 +303,7 @@ ${field}: { v: "version-{{ .Values.v }}" }
   await ours.install('shop', '--set', 'v=2');
   ours.project.declare([]);
   await ours.project.run('import', 'helm', 'ours/shop');
+  await cluster.kubectl('label', 'secret', '-n', 'ours', '-l', 'owner=helm,name=shop', 'brownfield/ejected-from-');
   await ours.apply();
   expect((await ours.get('configmap', 'first')).data.v).toBe('version-1');
   await ours.project.expectSettled();

@@ -45,7 +45,9 @@ test('Helm can take back a CRD and a namespace that the chart dropped before an 
   };
   const project = await helmProject(cluster, 3, { name: 'dropped', addons: [] }, files);
   for (const more of [true, false]) {
-    project.declare([{ use: 'helm', name: 'app', with: { chart: './chart', namespace: 'dropped', values: { more } } }]);
+    project.declare([
+      { use: 'helm', name: 'app', with: { chart: './chart', release: 'app', namespace: 'dropped', values: { more } } },
+    ]);
     await project.run('apply', '--yes');
   }
   await project.run('eject', 'app', '--yes');
