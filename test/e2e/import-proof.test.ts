@@ -136,7 +136,7 @@ global: "{{ .Values.global.build }}"`,
       ...version('old', '1.0.0', 'v15'),
       ...version('new', '2.0.0', 'v17'),
     });
-    await withHelm('install', 'old', '--set', 'earlier=20250101,sub.earlier=20250102');
+    await withHelm('install', 'old', '--set', 'earlier=20250101,sub.earlier=20250102,global.build=1');
     await withHelm(
       'upgrade',
       'new',

@@ -1,10 +1,10 @@
 import type { Ownership } from '../../cluster/owners/ownership';
 import type { Cluster } from '../../cluster/snapshot/cluster';
 import { describeObject, kindOf, NAMESPACE } from '../../kubernetes/objects/identity';
-import { holdsData } from '../../kubernetes/objects/kinds';
+import { holdsData, runsToCompletion } from '../../kubernetes/objects/kinds';
 import { type Block, blocked, type Delete, type PatchLabels, type Release } from '../../model/decision';
 import { type AddonIdentity, type Entry, isSameAddon, sharedRecordOf, withFlags } from '../../model/inventory';
-import { ORIGIN_ANNOTATION, PLATFORM_LABEL } from '../../model/marks';
+import { fieldManagers, ORIGIN_ANNOTATION, PLATFORM_LABEL } from '../../model/marks';
 import type { LiveObject } from '../../model/snapshot';
 import { listOf } from '../../support/text';
 import { labelChanges } from './namespace';
@@ -32,9 +32,7 @@ export function decideUndeclared(
   const kind = kindOf(live);
   if (!entry || entry.flags.includes('released')) return kind === NAMESPACE ? unpatch(live, ownership) : undefined;
 
-  // Ours has been deleted, and something that we do not manage has its name now, such as a rollback hook.
-  const isUnmarked = !live.metadata.labels?.[PLATFORM_LABEL] && !live.metadata.annotations?.[ORIGIN_ANNOTATION];
-  if (entry.flags.includes('deleted') && isUnmarked) return undefined;
+  if (entry.flags.includes('deleted') && isRollbackRun(live, ownership)) return undefined;
   if (!ownership.isOurs(live))
     return release(entry, 'someone else has replaced or edited it', ownership.ownerOf(live)?.name);
   const copier = ownership.copierOf(live);
@@ -63,6 +61,14 @@ export function decideUndeclared(
     reason: 'owned by this platform, and no longer part of it',
     entry: withFlags(entry, { deleted: true }),
   };
+}
+
+/** A rollback's hook has no marks, and may have the name of a run that was deleted. Anyone else's namesake must be released. */
+function isRollbackRun(live: LiveObject, { platform }: Ownership): boolean {
+  const { labels, annotations, writers = [] } = live.metadata;
+  const isUnmarked = !labels?.[PLATFORM_LABEL] && !annotations?.[ORIGIN_ANNOTATION];
+  const isWrittenByUs = writers.some(({ manager }) => manager === fieldManagers(platform.name).objects);
+  return runsToCompletion(kindOf(live)) && isUnmarked && isWrittenByUs;
 }
 
 function unpatch(live: LiveObject, ownership: Ownership): PatchLabels | undefined {

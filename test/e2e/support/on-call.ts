@@ -1,6 +1,7 @@
 import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import which from 'which';
+import { omit } from '../../../lib/kubernetes/objects/object';
 import { scratch } from '../../support/scratch';
 import type { ControlPlane } from './control-plane';
 import { Project } from './project';
@@ -31,7 +32,8 @@ export async function contentOf(cluster: ControlPlane, platform: string) {
       `${kind} ${namespace}/${name}`,
       {
         labels,
-        data,
+        // A rollback uses up one of a chart's numbers.
+        data: name.startsWith('brownfield.helm.') ? omit(data, ['newest']) : data,
         spec: kind === 'Service' ? { selector: spec.selector, ports: spec.ports.map(({ port }) => port) } : spec,
       },
     ]),
