@@ -181,7 +181,7 @@ describe.each([3, 4])('Helm %i', (major) => {
   });
 });
 
-test('one process renders a steady chart only twice, and never hands out a password twice', async () => {
+test('one process renders a steady chart only once, and never hands out a password twice', async () => {
   const project = await projectWith(3, 'fleet', [], { ...FACTS_CHART, ...SHOP_CHART });
   const script = `
     const processes = require('node:child_process');
@@ -193,7 +193,7 @@ test('one process renders a steady chart only twice, and never hands out a passw
     const distinct = async (chart) =>
       new Set((await Promise.all([1, 2, 3].map(() => renderChart({ ...request, chart })))).map(([first]) => first)).size;
     (async () => console.log(JSON.stringify([await distinct('facts'), runs, await distinct('shop')])))();`;
-  expect(JSON.parse(await succeed(project.exec('node', ['-e', script])))).toEqual([1, 2, 3]);
+  expect(JSON.parse(await succeed(project.exec('node', ['-e', script])))).toEqual([1, 1, 3]);
 });
 
 describeWithShared('cert-manager', () => {

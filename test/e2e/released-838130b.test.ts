@@ -94,7 +94,7 @@ describeReleased('838130b', (released) => {
 
   test("its snapshot shows someone else's installation, and what it lacks is unknown", async () => {
     const roles = ['crd', 'webhook'] as const;
-    await cluster.create(...installation('theirs', { image: 'mirror.example.com/acme-signer:v1', roles }));
+    await cluster.create(...installation('rival', { image: 'mirror.example.com/acme-signer:v1', roles }));
     const entry = { use: 'manifests', name: 'signer', with: { paths: ['ours.json'] } };
     const items = installation('ours', { image: 'quay.io/acme/signer:v2', roles });
     const files = { 'ours.json': { apiVersion: 'v1', kind: 'List', items } };
