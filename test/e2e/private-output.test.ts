@@ -263,7 +263,7 @@ describe('delivery.secrets', () => {
     expect(existsSync(join(folder, 'dist'))).toBe(false);
     configure({ delivery: { flux, secrets: 'plain' } });
     expect((await synth()).status).toBe(0);
-    expect(exposed(folder)).toEqual({ staged: ['dist/2-addons/01-manifests.k8s.yaml'], readable: [] });
+    expect(exposed(folder)).toEqual({ staged: ['dist/2-addons/manifests.k8s.yaml'], readable: [] });
   });
 
   test.each([
@@ -317,7 +317,7 @@ describe('delivery.secrets', () => {
   test('plain text never replaces an encrypted file by default', async () => {
     const byHand = offline([secret()], { delivery: { flux, secrets: 'plain' } }, rule({ encrypted_regex: '^data$' }));
     await byHand.synth();
-    run(byHand.folder, 'sops', 'encrypt', '--in-place', 'dist/2-addons/01-manifests.k8s.yaml');
+    run(byHand.folder, 'sops', 'encrypt', '--in-place', 'dist/2-addons/manifests.k8s.yaml');
     const byUs = offline([secret()], sops, rule());
     await byUs.synth();
     for (const { synth, configure, files } of [byHand, byUs]) {

@@ -205,7 +205,7 @@ test.each([
   ['plan', ' To work without a cluster, pass --cluster FILE or --assume-empty.'],
 ])('with an unknown context, %s suggests only flags that it has', async (command, advice) => {
   const { stderr } = await manifestProject(cluster, [configMap('a')]).try(...command.split(' '), '--context', 'nope');
-  expect(stderr).toContain(`pass --kubeconfig and --context.${advice}\n`);
+  expect(stderr).toContain(`and check KUBECONFIG or --kubeconfig.${advice}\n`);
 });
 
 test('it tells which node lacks what', async () => {
