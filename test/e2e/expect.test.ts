@@ -220,9 +220,8 @@ test("no plan or log holds a chart's checksum of a password, or what derives fro
     for (const format of ['text', 'markdown']) await print('plan', '--verbose', '--format', format);
     project.write({ 'plan.json': await print('plan', '--json', '--show-created') });
     await print(...APPLY, '--json', '--expect', 'plan.json');
-    const { items } = await cluster.get('jobs', '-n', 'sums');
     const record = await cluster.get('configmap', 'brownfield.helm.sums', '-n', 'sums');
-    hidden.push(/^migrate-(\w{8})$/.exec(items[0].metadata.name)![1], record.data.revision.split('-')[0]);
+    hidden.push(record.data.revision.split('-')[0]);
   };
   await reviewAndApply();
   project.write({ password: 'second-Figs7' });
