@@ -1,5 +1,6 @@
 import type { Lister } from '../../cluster/snapshot/source';
 import { keyOf } from '../../kubernetes/objects/identity';
+import { normalize } from '../../kubernetes/objects/normalize';
 import { textAt, withValueAt } from '../../kubernetes/objects/object';
 import type { Declaration } from '../../model/declaration';
 import type { DesiredAddon } from '../../model/desired';
@@ -17,7 +18,7 @@ export async function withRisingNumber(addon: DesiredAddon, list: Lister): Promi
     const isSame = ['revision', 'number'].every((key) => textAt(live, 'data', key) === textAt(object, 'data', key));
     const highest = Math.max(newestNumber(parseStamp(live.data)), newestNumber(parseStamp(object.data)));
     const newest = isSame ? textAt(live, 'data', 'newest') : String(highest + 1);
-    return { ...declaration, object: withValueAt(object, ['data', 'newest'], newest) };
+    return { ...declaration, object: normalize(withValueAt(object, ['data', 'newest'], newest)) };
   };
   return { ...addon, declarations: await Promise.all(addon.declarations.map(counted)) };
 }
