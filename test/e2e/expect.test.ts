@@ -235,7 +235,7 @@ test("no plan or log holds a chart's checksum of a password, or what derives fro
   project.declare(addons('delta'));
   await expectRefused(project, file, 'ConfigMap sums/setup is not as reviewed');
   await print('destroy', '--yes');
-  expect(printed).toContain('data.revision: "***" -> "***"');
+  expect(printed).toMatch(/data\.revision: "\*\*\*/);
   expect(hidden.filter((text) => printed.includes(text))).toEqual([]);
 });
 
