@@ -60,7 +60,7 @@ async function inherited({ size, cluster, env, timed }: Setting): Promise<void> 
 async function installed({ size, env, timed }: Setting): Promise<void> {
   const addons = [{ use: 'helm', with: { chart: './chart', namespace: 'ours' } }];
   const where = { cwd: scratch({ 'brownfield.yaml': { name: 'ours', addons }, ...chartOf('ours', size) }), env };
-  await prepare({ ...where, argv: brownfield('apply', '--yes', '--no-wait') });
+  await prepare({ ...where, argv: brownfield('apply', '--yes') });
   await timed('`status`', where, brownfield('status'), /ready/);
   await timed('`inspect`, for a config', where, brownfield('inspect'), /app-0/);
   await timed('`destroy`', where, brownfield('destroy', '--yes'), /delete/);
