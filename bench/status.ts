@@ -26,7 +26,7 @@ export async function status(): Promise<Comparison> {
   );
   const keys = Object.values(JSON.parse(listed) as Record<string, object>).flatMap((entries) => Object.keys(entries));
   const kinds = unique(keys.map((key) => key.slice(0, key.indexOf('/'))));
-  const ours = (stdout: string): void => assert.match(stdout, new RegExp(`\\b${keys.length} managed`));
+  const ours = (stdout: string): void => assert.match(stdout, new RegExp(`${NAME} +installed .* ready`));
   const theirs = (stdout: string): void =>
     assert.ok((JSON.parse(stdout) as { items: unknown[] }).items.length >= keys.length);
   return {

@@ -5,7 +5,7 @@ import { asSaved, valueOf } from '../../config/edit/config-text';
 import { withEntryChanged } from '../../config/edit/entry-text';
 import { type Span, spanOfScalar } from '../../config/edit/scalar-text';
 import type { ConfigFile } from '../../config/file';
-import { pullChart } from '../../helm/program/pull';
+import { pullChart, PULLS_AT_ONCE } from '../../helm/program/pull';
 import { fieldsAt, withValueAt } from '../../kubernetes/objects/object';
 import type { LockFile } from '../../sources/lock-file';
 import { addressOf, OCI_REFERENCE, partsOf, type RemoteChart } from '../../sources/remote-chart';
@@ -18,7 +18,6 @@ import { writeAtomically } from '../../support/write-files';
 import type { ChartUse, Setting } from './uses';
 
 const NOTHING_CHANGED = 'Nothing was changed.';
-const PULLS_AT_ONCE = 6;
 
 export interface Update {
   /** They share their settings. */

@@ -9,6 +9,8 @@ import type { RunResult } from '../../support/process';
 import { namesOfRepository, updateIndex } from './repositories';
 import { complaintIn, inPrivateFolder, runHelm } from './run';
 
+export const PULLS_AT_ONCE = 6;
+
 /** @param folder The config's, which has the lock file. */
 export function resolverIn(folder: string, onResolved?: (resolved: Resolved) => void): Resolver {
   return new Resolver(folder, async (remote) => (await pullChart(remote)).archive, onResolved);
