@@ -3,6 +3,7 @@ import { isMap, isNode, isScalar, isSeq, type Node, parseDocument } from 'yaml';
 import { type FieldPath, type Fields, fieldsAt, listAt, sameJson, withValueAt } from '../../kubernetes/objects/object';
 import { parseYaml } from '../../kubernetes/yaml/read';
 import { toYaml, toYamlSafeJson } from '../../kubernetes/yaml/write';
+import { unique } from '../../support/collections';
 
 const BYTE_ORDER_MARK = '\uFEFF';
 
@@ -14,18 +15,18 @@ const BYTE_ORDER_MARK = '\uFEFF';
 export function withEntry(text: string, entry: Fields, parent: FieldPath = []): string | undefined {
   const before = fieldsAt(valueOf(text));
   const expected = withValueAt(before, [...parent, 'addons'], [...listAt(before, ...parent, 'addons'), entry]);
-  return [asBlock(text, parent), text]
+  return unique([asBlock(text, parent), text])
     .map((start) => inserted(start, entry, parent))
     .find((edited) => edited !== undefined && sameJson(valueOf(edited), expected));
 }
 
 /** A cluster that is written on one line, in braces, has no room for addons. */
 function asBlock(text: string, cluster: FieldPath): string {
-  const node = parseDocument(text).getIn(cluster, true);
-  if (cluster.length === 0 || !isMap(node) || !node.flow) return text;
+  const node = cluster.length > 0 ? parseDocument(text).getIn(cluster, true) : undefined;
+  if (!isMap(node) || !node.flow) return text;
   const [start, end] = [startOf(node), endOf(node)];
   if (/[#&*\n]/.test(text.slice(start, end))) return text;
-  const lineBreak = (text.includes('\r\n') ? '\r\n' : '\n') + ' '.repeat(columnOf(text, start));
+  const lineBreak = lineBreakIn(text) + ' '.repeat(columnOf(text, start));
   const pairs = node.items.map(({ key, value }) => text.slice(startOf(key as Node), endOf((value ?? key) as Node)));
   return text.slice(0, start) + pairs.join(lineBreak) + text.slice(end);
 }
@@ -86,12 +87,13 @@ function inserted(text: string, entry: Fields, parent: FieldPath): string | unde
 
 /** Puts lines below the one on which something ends. */
 export function withLines(text: string, end: number, lines: string, indent: number): string {
-  const lineBreak = text.includes('\r\n') ? '\r\n' : '\n';
+  const lineBreak = lineBreakIn(text);
   const found = text.indexOf('\n', end - 1);
   const [head, tail] = found < 0 ? [text + lineBreak, ''] : [text.slice(0, found + 1), text.slice(found + 1)];
   return head + lines.replace(/^(?=.)/gm, ' '.repeat(indent)).replaceAll('\n', lineBreak) + tail;
 }
 
+export const lineBreakIn = (text: string): string => (text.includes('\r\n') ? '\r\n' : '\n');
 export const startOf = (node: Node): number => node.range?.[0] ?? 0;
 export const endOf = (node: Node): number => node.range?.[1] ?? 0;
 export const columnOf = (text: string, offset: number): number => offset - text.lastIndexOf('\n', offset - 1) - 1;

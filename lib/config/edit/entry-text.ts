@@ -10,7 +10,7 @@ import {
 } from '../../kubernetes/objects/object';
 import { toYaml, toYamlSafeJson } from '../../kubernetes/yaml/write';
 import { unique } from '../../support/collections';
-import { columnOf, endOf, startOf, valueOf, withLines } from './config-text';
+import { columnOf, endOf, lineBreakIn, startOf, valueOf, withLines } from './config-text';
 
 /**
  * A config's text with other keys or options in one addon's entry. Only those that differ are rewritten, so comments and
@@ -54,7 +54,6 @@ function withKey(text: string, map: YAMLMap, name: string, value: unknown): stri
     return splice(map.flow ? endOfPair(previous) : text.slice(0, start).trimEnd().length, end, '');
   }
   if (map.flow) return splice(start, end, `"${name}": ${toYamlSafeJson(value)}`);
-  const lineBreak = text.includes('\r\n') ? '\r\n' : '\n';
   const lines = toYaml({ [name]: value }).trimEnd();
-  return splice(start, end, lines.replaceAll('\n', lineBreak + ' '.repeat(column)));
+  return splice(start, end, lines.replaceAll('\n', lineBreakIn(text) + ' '.repeat(column)));
 }
