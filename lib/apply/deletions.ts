@@ -21,22 +21,30 @@ export class DeletionCheck {
     this.waits = waits;
   }
 
+  /** Takes a plan that has only just been made for the first reading. */
+  startFrom(plan: Plan): void {
+    this.read(Promise.resolve(plan));
+  }
+
   /** Deletes with the step as it is decided now. */
   async ifStillSafe(key: ObjectKey, send: (step: DeleteStep) => Promise<void>): Promise<void> {
-    if (!this.steps || performance.now() > this.freshUntil || this.waits.endedCount !== this.endedWaits) {
-      this.freshUntil = Infinity;
-      this.endedWaits = this.waits.endedCount;
-      this.steps = this.checkAgain().then(({ steps }) => {
-        this.freshUntil = performance.now() + LONGEST_PAUSE_MS;
-        return new Map(steps.map((step) => [step.key, step]));
-      });
-    }
-    const step = (await this.steps).get(key);
+    if (!this.steps || performance.now() > this.freshUntil || this.waits.endedCount !== this.endedWaits)
+      this.read(this.checkAgain());
+    const step = (await this.steps)?.get(key);
     if (!step || !isDeleteStep(step)) {
       const fault = `${describeKey(key)} was not deleted, because the cluster has changed since the plan was made.`;
       throw new BrownfieldError(`${fault} Now: ${step?.reason ?? 'it is not listed'}.`, RUN_AGAIN);
     }
     await send(step);
     this.freshUntil = Math.max(this.freshUntil, performance.now() + LONGEST_PAUSE_MS);
+  }
+
+  private read(planning: Promise<Plan>): void {
+    this.freshUntil = Infinity;
+    this.endedWaits = this.waits.endedCount;
+    this.steps = planning.then(({ steps }) => {
+      this.freshUntil = performance.now() + LONGEST_PAUSE_MS;
+      return new Map(steps.map((step) => [step.key, step]));
+    });
   }
 }

@@ -7,6 +7,7 @@ import type { Run } from './run';
 import { secondPass } from './second-pass';
 import { StepRunner, type Tools } from './steps';
 import { Waits } from './wait/waiting';
+import { Watches } from './wait/watches';
 
 /** What a plan cannot hold, because it is not data. */
 export interface ExecutionContext
@@ -35,19 +36,21 @@ export async function execute(plan: ExecutablePlan, context: ExecutionContext): 
   // The question may have stood for long.
   const confirming = context.lock?.confirm();
   const [finish] = await Promise.all([context.recorder?.begin(plan, confirming), confirming]);
+  const watches = new Watches(context.api, plan.platform);
   try {
-    const outcome = await performAll(plan, context);
+    const outcome = await performAll(plan, context, new Waits(context, watches));
     await finish?.('succeeded');
     return outcome;
   } catch (cause) {
     // A run that was stopped may write no more, and stays on record as unfinished.
     if (!context.lock?.signal.aborted) await finish?.('failed');
     throw cause;
+  } finally {
+    watches.close();
   }
 }
 
-async function performAll(plan: ExecutablePlan, context: ExecutionContext): Promise<Outcome> {
-  const waits = new Waits(context);
+async function performAll(plan: ExecutablePlan, context: ExecutionContext, waits: Waits): Promise<Outcome> {
   const objects = new ObjectRunner(plan, context, waits);
   const tools: Tools = { run: context, waits, objects, replanner: new Replanner(context), leftBehind: new Set() };
   let current = plan.basis && new StepRunner(plan.basis, tools);

@@ -15,9 +15,10 @@ export async function secondPass(first: StepRunner, { without }: PlanAgain, tool
   const agreed = new Map(plan.steps.map(({ key, action }) => [key, action]));
   const cleanedUp = steps.filter(({ key, action }) => action === 'delete' && over.has(key));
   for (const { key } of cleanedUp) agreed.set(key, 'delete');
+  const second = new StepRunner(fresh, tools, agreed);
   // As for any deletion, the inventory is written first.
   if (cleanedUp.length > 0) await new StepRunner(fresh, tools).write(writing(steps.filter(isInventoryStep)));
-  return new StepRunner(fresh, tools, agreed);
+  return second;
 }
 
 async function transientsThatAreOver(transients: readonly Transient[], steps: StepRunner): Promise<Set<ObjectKey>> {

@@ -32,7 +32,7 @@ import type { Run } from './run';
 import { type GraphWork, runGraph } from './run-graph';
 import { hasSucceeded, untilConverting, untilGone, untilReady } from './wait/readiness';
 import { stuckPodsOf } from './wait/stuck-pods';
-import type { Waits, Watch } from './wait/waiting';
+import type { Poll, Waits } from './wait/waiting';
 import { bringBack } from './write/comeback';
 import { madeByController, writeAfterControllers } from './write/made-by-controller';
 import { NotAvailableYet } from './write/refusals';
@@ -56,7 +56,7 @@ export class StepRunner {
   private readonly agreed?: ReadonlyMap<ObjectKey, Action>;
   private readonly steps: Map<ObjectKey, Step>;
   private readonly done = new Set<ObjectKey>();
-  private readonly watches = new Map<ObjectKey, Watch>();
+  private readonly polls = new Map<ObjectKey, Poll>();
   private readonly writer: Writer;
   /** It still works after the run has failed. */
   private readonly cleaner: Writer;
@@ -65,7 +65,7 @@ export class StepRunner {
   private readonly answers: Answers;
   private readonly deletionCheck: DeletionCheck;
 
-  /** @param agreed For a plan that nobody has seen: the actions of the one that was shown. */
+  /** @param agreed For a plan that has only just been made, and that nobody has seen: the actions of the one that was shown. */
   constructor(basis: Basis, tools: Tools, agreed?: ReadonlyMap<ObjectKey, Action>) {
     const { plan, observed } = basis;
     const writerFor = (signal?: AbortSignal): Writer =>
@@ -80,6 +80,7 @@ export class StepRunner {
     this.bypasses = new Bypasses(plan, this.cleaner, tools.run.progress);
     this.answers = new Answers(plan);
     this.deletionCheck = new DeletionCheck(() => tools.replanner.checkDeletions(basis), tools.waits);
+    if (agreed) this.deletionCheck.startFrom(plan);
   }
 
   early(keys: readonly ObjectKey[]): Promise<void> {
@@ -156,12 +157,13 @@ export class StepRunner {
       keys?.has(key) ? this.stepsOf([key]) : [];
     const work: GraphWork = {
       perform: async (key) => {
-        for (const step of this.done.has(key) ? [] : stepIn(performed, key)) await this.perform(step);
+        const [due] = this.done.has(key) ? [] : stepIn(performed, key);
+        const written = due && (await this.perform(due));
         // What was just written is watched at once, so that a Job's failure need not wait for other addons.
-        for (const step of this.done.has(key) ? stepIn(awaited, key) : []) this.watchOf(step);
+        for (const step of this.done.has(key) ? stepIn(awaited, key) : []) this.pollOf(step, written);
       },
       settle: async (key) => {
-        for (const step of stepIn(awaited, key)) await this.watchOf(step)?.wait();
+        for (const step of stepIn(awaited, key)) await this.pollOf(step)?.wait();
       },
     };
     try {
@@ -177,13 +179,16 @@ export class StepRunner {
     return this.agreed.get(key) === step.action && (!needsWrite(step) || isFullyKnown(step));
   }
 
-  private async perform(planned: Step): Promise<void> {
+  /** @returns The object as the server stored it, if it was written. */
+  private async perform(planned: Step): Promise<KubeObject | undefined> {
     const step = this.plan.lateKinds.includes(parseKey(planned.key).kind) ? await this.onceServed(planned) : planned;
+    let written: KubeObject | undefined;
     if (step && isDeleteStep(step)) await this.deleteStep(step);
-    else if (step && isWritingStep(step) && needsWrite(step)) await this.writeStep(step);
-    else return;
+    else if (step && isWritingStep(step) && needsWrite(step)) written = await this.writeStep(step);
+    else return undefined;
     this.done.add(planned.key);
     await this.bypasses.closeUnless((key) => !this.done.has(key));
+    return written;
   }
 
   private async onceServed(planned: Step): Promise<Step | undefined> {
@@ -218,7 +223,7 @@ export class StepRunner {
     await this.writer.delete(step, step.precondition);
   }
 
-  private async writeStep(step: WritingStep): Promise<void> {
+  private async writeStep(step: WritingStep): Promise<KubeObject | undefined> {
     await checkResourcesAgain(step, this.tools.run.api);
     const deletion = deletionIn(step);
     if (deletion) {
@@ -229,7 +234,10 @@ export class StepRunner {
     const warn = (message: string): void => this.tools.run.progress(`warning: ${describeKey(step.key)}: ${message}`);
     const write = (): Promise<KubeObject | undefined> =>
       comeback ? bringBack(step, comeback, this.writer, warn) : writeAfterControllers(step, this.writer);
-    return this.send(step, async () => this.answers.note(step, await write()), deletion && 'create');
+    let written: KubeObject | undefined;
+    await this.send(step, async () => void (written = await write()), deletion && 'create');
+    this.answers.note(step, written);
+    return written;
   }
 
   /** The run's failure has been explained by now, so this adds no error of its own. */
@@ -281,20 +289,20 @@ export class StepRunner {
   }
 
   /** Undefined if this run does not wait for the step. */
-  private watchOf(step: Step): Watch | undefined {
+  private pollOf(step: Step, written?: KubeObject): Poll | undefined {
     const { waits, run } = this.tools;
     if (!isManagedStep(step) && !isDeleteStep(step)) return undefined;
     if (step.wait === 'never' || (step.wait === 'by-default' && !run.wait)) return undefined;
     const { key } = step;
     const unstick =
       this.basis.desired.rollback && ((object: KubeObject): Promise<void> => this.deleteStuckPods(object));
-    const watch =
-      this.watches.get(key) ??
-      waits.watch(
+    const poll =
+      this.polls.get(key) ??
+      waits.poll(
         describeKey(key),
-        isDeleteStep(step) ? untilGone(step, this.writer) : untilReady(step, this.writer, this.plan, run, unstick),
+        isDeleteStep(step) ? untilGone(step, this.writer) : untilReady(step, this.writer, this.plan, run, written, unstick),
       );
-    this.watches.set(key, watch);
-    return watch;
+    this.polls.set(key, poll);
+    return poll;
   }
 }

@@ -18,13 +18,18 @@ const MOST_REMEMBERED = 100_000;
 /** For a pure function of text that is asked the same many times. Callers share its results, and must not change them. */
 export function memoized<Result>(compute: (text: string) => Result): (text: string) => Result {
   const known = new Map<string, Result>();
+  // The same text mostly comes several times in a row.
+  let lastText: string | undefined;
+  let lastResult: Result;
   return (text) => {
+    if (text === lastText) return lastResult;
     let result = known.get(text);
     if (result === undefined) {
       if (known.size >= MOST_REMEMBERED) known.clear();
       known.set(text, (result = compute(text)));
     }
-    return result;
+    lastText = text;
+    return (lastResult = result);
   };
 }
 

@@ -25,6 +25,7 @@ const secretsByPlan = new WeakMap<Plan, readonly string[]>();
 
 /**
  * Looks at whether an object is ready. One that has failed ends the wait at once.
+ * @param written The answer to a write that has only just been made, which saves the first read.
  * @param meanwhile Called each time that it is not ready yet.
  */
 export function untilReady(
@@ -32,23 +33,26 @@ export function untilReady(
   writer: Writer,
   plan: Plan,
   { api, timeoutSeconds }: Pick<Run, 'api' | 'timeoutSeconds'>,
+  written?: KubeObject,
   meanwhile?: (object: KubeObject) => Promise<void>,
 ): Attempt {
   // The grace must end well before the time limit, or it would become a failure.
   const graceEnds = expectsStatus(step) ? Date.now() + Math.min(GRACE_MS, timeoutSeconds * 500) : 0;
+  let known = written;
   return async () => {
-    const object = await writer.read(step);
+    const object = known ?? (await writer.read(step));
+    known = undefined;
     if (!object && step.declaration.handling.hook?.mayBeDeleted) return undefined;
     if (!object) throw new BrownfieldError(`${describeKey(step.key)} was deleted before it became ready.`, RUN_AGAIN);
     const isReady = healthOf(object).state === 'ready';
+    const seen = writer.seen(object);
     if (isReady && step.declaration.handling.hook?.isRun)
-      return hasSucceeded(object) ? undefined : { message: 'running' };
+      return hasSucceeded(object) ? undefined : { message: 'running', seen };
     if (isReady)
       return Date.now() < graceEnds && isEmpty(fieldsAt(object, 'status')) ? { message: 'no status yet' } : undefined;
     await meanwhile?.(object);
-    return pendingOrFailed(object, describeKey(step.key), api, secretsOf(plan), () =>
-      remedyForHook(step, plan, writer),
-    );
+    const remedy = (): Promise<string | undefined> => remedyForHook(step, plan, writer);
+    return { ...(await pendingOrFailed(object, describeKey(step.key), api, secretsOf(plan), remedy)), seen };
   };
 }
 
@@ -118,10 +122,10 @@ async function pendingOrFailed(
 
 export function untilGone(step: DeleteStep, writer: Writer): Attempt {
   return async () => {
-    const object: ObjectView | undefined = await writer.read(step);
+    const object: (KubeObject & ObjectView) | undefined = await writer.read(step);
     if (!object || object.metadata.uid !== step.live.metadata.uid) return undefined;
     const finalizers = asList(object.metadata.finalizers);
-    return { message: `being deleted, with finalizers: ${finalizers.join(', ') || 'none'}` };
+    return { message: `being deleted, with finalizers: ${finalizers.join(', ') || 'none'}`, seen: writer.seen(object) };
   };
 }
 

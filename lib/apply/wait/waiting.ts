@@ -4,19 +4,22 @@ import { BrownfieldError } from '../../support/errors';
 import { countOf, listOf } from '../../support/text';
 import type { Run } from '../run';
 import { NotAvailableYet, RUN_AGAIN } from '../write/refusals';
+import type { Seen, Watches } from './watches';
 
 /** Why something is not done yet. */
 export interface Pending {
   readonly message: string;
   /** More on the cause, one line each. It is asked for only when the time is up. */
   readonly explain?: () => Promise<readonly string[]>;
+  /** The object that has to change first. */
+  readonly seen?: Seen;
 }
 
 /** One look or one try. Undefined once it is done. */
 export type Attempt = () => Promise<Pending | undefined>;
 
-export interface Watch {
-  /** Starts the time limit, if that has not happened yet, and settles with the watch. */
+export interface Poll {
+  /** Starts the time limit, if that has not happened yet, and settles once the attempt is done. */
   wait(): Promise<void>;
 }
 
@@ -31,13 +34,15 @@ export class Waits {
   /** How many have ended that were not done at their first attempt. */
   endedCount = 0;
   private readonly options: Pick<Run, 'timeoutSeconds' | 'progress'>;
+  private readonly watches: Watches;
   private readonly abort = new AbortController();
   private readonly pending = new Map<string, Pending>();
   private reported = { text: '', at: 0 };
   private givingUp?: Promise<never>;
 
-  constructor(options: Pick<Run, 'timeoutSeconds' | 'progress'>) {
+  constructor(options: Pick<Run, 'timeoutSeconds' | 'progress'>, watches: Watches) {
     this.options = options;
+    this.watches = watches;
     setMaxListeners(0, this.abort.signal);
   }
 
@@ -52,22 +57,26 @@ export class Waits {
 
   /** Repeats an attempt until it is done, or the time limit is up. */
   until(subject: string, attempt: Attempt): Promise<void> {
-    return this.watch(subject, attempt).wait();
+    return this.poll(subject, attempt).wait();
   }
 
   /** Repeats an attempt from now on, so that a failure is seen at once. The time limit runs only once someone waits. */
-  watch(subject: string, attempt: Attempt): Watch {
+  poll(subject: string, attempt: Attempt): Poll {
     let since: number | undefined;
     const repeat = async (): Promise<void> => {
-      for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
-        const pending = await untilAvailable(attempt);
-        if (!pending && pause > FIRST_PAUSE_MS) this.endedCount++;
-        if (!pending) return void this.pending.delete(subject);
+      let pending = await untilAvailable(attempt);
+      if (!pending) return;
+      for (let pause = FIRST_PAUSE_MS; pending; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
         const left = since === undefined ? Infinity : since + this.options.timeoutSeconds * 1000 - Date.now();
         if (since !== undefined) this.note(subject, pending, since);
         if (left <= 0) await (this.givingUp ??= this.giveUp(subject));
-        await sleep(Math.min(pause, left), undefined, { signal: this.signal });
+        await this.pause(Math.min(pause, left), pending.seen);
+        // A watch is believed only for the first, short pauses.
+        const isSame = pause < Math.min(left, LONGEST_PAUSE_MS) && pending.seen && this.watches.isCurrent(pending.seen);
+        if (!isSame) pending = await untilAvailable(attempt);
       }
+      this.endedCount++;
+      this.pending.delete(subject);
     };
     const done = repeat().catch((cause: unknown) => this.fail(cause));
     // Nobody may be waiting yet. The failure reaches the run through the signal.
@@ -78,6 +87,20 @@ export class Waits {
         return done;
       },
     };
+  }
+
+  /** It ends early if the object changes. */
+  private async pause(milliseconds: number, seen?: Seen): Promise<void> {
+    const over = new AbortController();
+    const changed = seen ? [this.watches.untilChanged(seen, over.signal)] : [];
+    const signal = AbortSignal.any([this.signal, over.signal]);
+    try {
+      // An object that changes all the time is still not read without a pause.
+      const soonest = sleep(Math.min(milliseconds, FIRST_PAUSE_MS), undefined, { signal });
+      await Promise.all([soonest, Promise.race([sleep(milliseconds, undefined, { signal }), ...changed])]);
+    } finally {
+      over.abort();
+    }
   }
 
   private note(subject: string, pending: Pending, since: number): void {

@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { ApiError, type ApiRequest, hasStatus, resourcePath, type WritingClient } from '../../cluster/client/api';
+import { METADATA_OF_ONE } from '../../cluster/client/lister';
 import { PARALLEL_REQUESTS } from '../../cluster/client/transport';
 import { kindDefinedBy, servedBy } from '../../cluster/snapshot/cluster';
 import { redact } from '../../cluster/snapshot/redact';
-import { describeKey, type KindId, NAMESPACE, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
+import { describeKey, type KindId, kindOf, NAMESPACE, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
 import { WEBHOOKS } from '../../kubernetes/objects/kinds';
 import { type Fields, type KubeObject, sameJson, textAt, withMetadata } from '../../kubernetes/objects/object';
 import { DIGEST_ANNOTATION, fieldManagers, PLATFORM_LABEL, restoringManager } from '../../model/marks';
@@ -20,6 +21,7 @@ import {
 } from '../../model/step';
 import { preconditionOn } from '../../plan/write';
 import { BrownfieldError } from '../../support/errors';
+import type { Seen } from '../wait/watches';
 import { handedOver, isHandedOver } from './handover';
 import { isUnavailable, type ObjectTarget, refusal, RUN_AGAIN } from './refusals';
 import { managersRequest, restoreRequest, withoutRefusedAddresses } from './restore';
@@ -75,8 +77,15 @@ export class Writer {
     }
   }
 
+  /** What it takes to notice that this object changes. */
+  seen(object: KubeObject): Seen {
+    const [uid = '', resourceVersion] = ['uid', 'resourceVersion'].map((field) => textAt(object, 'metadata', field));
+    const kind = kindOf(object);
+    return { collection: resourcePath(object.apiVersion, this.plurals.get(kind) ?? kind), uid, resourceVersion };
+  }
+
   /**
-   * @returns The object as the server stored it.
+   * @returns The object as the server stored it. In a dry run, only its metadata.
    * @throws NotAvailableYet
    */
   async write(
@@ -219,7 +228,9 @@ export class Writer {
     return this.send('apply', target, precondition, (preconditions) => ({
       method: 'PATCH',
       contentType: APPLY_PATCH,
-      query: { fieldManager, force: String(force), fieldValidation: 'Strict' },
+      // An apply refuses unknown fields in any case. All that validation adds is a second parse, to find repeated keys.
+      query: { fieldManager, force: String(force), fieldValidation: 'Ignore' },
+      accept: this.api.isDryRun ? METADATA_OF_ONE : undefined,
       body: withMetadata(body, preconditions),
     }));
   }

@@ -79,6 +79,7 @@ export interface ApiClient {
   readonly target: Target;
   readonly request: (path: string, options?: ReadRequest) => Promise<unknown>;
   readonly list: (path: string, options?: ReadRequest, shrink?: (item: unknown) => unknown) => Promise<unknown[]>;
+  readonly watch?: Api['watch'];
 }
 
 /** For the executor, the lock and the dry run. */
@@ -108,7 +109,7 @@ export class Api {
   }
 
   readonly target: Target;
-  private readonly transport: Pick<Transport, 'send' | 'close' | 'isLoggingIn'>;
+  private readonly transport: Pick<Transport, 'send' | 'lines' | 'close' | 'isLoggingIn'>;
   private readonly progress: (message: string) => void;
   private readonly warned = new Set<string>();
   private readonly closing = new AbortController();
@@ -164,6 +165,12 @@ export class Api {
         [items, token] = [[], ''];
       }
     }
+  }
+
+  /** A collection's objects, and then their changes. The events simply end if the watch is refused or breaks. */
+  async *watch(path: string, options: ReadRequest, signal: AbortSignal): AsyncGenerator {
+    const query = { ...options.query, watch: 'true' };
+    for await (const line of this.transport.lines(path, { ...options, query }, signal)) yield parseBody(line);
   }
 
   close(): void {

@@ -8,6 +8,7 @@ import type { Listing, ListQuery } from '../snapshot/source';
 import { type ApiClient, ApiError, hasStatus, resourcePath } from './api';
 
 const METADATA_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json';
+export const METADATA_OF_ONE = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json';
 
 /**
  * For searching ConfigMaps by label. The answer may lag a little. Otherwise a server with an older etcd loads every

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { Agent, type ClientRequest, type IncomingMessage, request } from 'node:http';
+import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { toYamlSafeJson } from '../../kubernetes/yaml/write';
 import { codeOf, messageOf } from '../../support/errors';
@@ -55,24 +56,12 @@ export class Transport {
   }
 
   async send(path: string, options: HttpRequest): Promise<Reply | NoReply> {
-    const { method = 'GET', query, accept = 'application/json', contentType = 'application/json', body } = options;
-    const payload = body === undefined ? '' : toYamlSafeJson(body);
-    const outgoing = request({
-      ...this.proxy.address,
-      agent: options.isUrgent ? this.urgentAgent : this.agent,
-      method,
-      path: `${this.proxy.pathPrefix}${path}${query ? `?${new URLSearchParams(query).toString()}` : ''}`,
-      // Without an accept-encoding of ours, kubectl asks the server for gzip, and unpacks it.
-      headers: {
-        accept,
-        ...(payload ? { 'content-type': contentType, 'content-length': Buffer.byteLength(payload) } : {}),
-      },
-    });
+    const outgoing = this.start(path, options);
     let failure: unknown;
     outgoing.on('error', (error) => (failure ??= error));
     this.limitTime(outgoing);
     try {
-      const [response] = (await once(outgoing.end(payload), 'response')) as [IncomingMessage];
+      const [response] = (await once(outgoing, 'response')) as [IncomingMessage];
       const { statusCode: status = 0, headers } = response;
       const text = Buffer.concat((await response.toArray()) as Buffer[]).toString();
       // The proxy answers for itself, with a bare 500, when it cannot get through.
@@ -87,10 +76,37 @@ export class Transport {
     }
   }
 
+  /** The lines of an answer as they arrive, with no time limit. They end when it is refused, breaks or is aborted. */
+  async *lines(path: string, options: HttpRequest, signal: AbortSignal): AsyncGenerator<string> {
+    const outgoing = this.start(path, { ...options, isUrgent: true }, signal).on('error', () => undefined);
+    try {
+      const [response] = (await once(outgoing, 'response')) as [IncomingMessage];
+      if (response.statusCode === 200) yield* createInterface({ input: response });
+    } catch {
+      // The caller cannot count on more lines in any case.
+    } finally {
+      outgoing.destroy();
+    }
+  }
+
   close(): void {
     this.agent.destroy();
     this.urgentAgent.destroy();
     this.proxy.stop();
+  }
+
+  private start(path: string, options: HttpRequest, signal?: AbortSignal): ClientRequest {
+    const { method = 'GET', query, accept = 'application/json', contentType = 'application/json', body } = options;
+    const payload = body === undefined ? undefined : Buffer.from(toYamlSafeJson(body));
+    return request({
+      ...this.proxy.address,
+      agent: options.isUrgent ? this.urgentAgent : this.agent,
+      method,
+      path: `${this.proxy.pathPrefix}${path}${query ? `?${new URLSearchParams(query).toString()}` : ''}`,
+      // Without an accept-encoding of ours, kubectl asks the server for gzip, and unpacks it.
+      headers: { accept, ...(payload && { 'content-type': contentType, 'content-length': payload.length }) },
+      signal,
+    }).end(payload);
   }
 
   private limitTime(outgoing: ClientRequest): void {

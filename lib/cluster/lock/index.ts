@@ -36,6 +36,7 @@ export class Lock {
     this.api = {
       target: api.target,
       mayOverlap: () => !this.isLeased,
+      watch: api.watch?.bind(api),
       request: async (path: string, request?: ApiRequest) => {
         this.signal.throwIfAborted();
         return request && isWrite(request) ? this.finishing(this.write(path, request)) : api.request(path, request);

@@ -5,7 +5,7 @@ import { fieldsAt, textAt, withValueAt } from '../../kubernetes/objects/object';
 import type { KubeLease } from '../../kubernetes/views/cluster';
 import { inventoryName, type PlatformIdentity } from '../../model/inventory';
 import { BrownfieldError } from '../../support/errors';
-import { type ApiRequest, hasStatus, resourcePath, type WritingClient } from '../client/api';
+import { ApiError, type ApiRequest, hasStatus, resourcePath, type WritingClient } from '../client/api';
 import { UNANSWERED_ANNOTATION, UnansweredWrites } from '../client/unanswered-writes';
 
 /** A Lease that has not changed for this long is a dead run's. */
@@ -41,6 +41,8 @@ export class Lease {
    * @throws BrownfieldError if a live run holds it, ApiError if the server refuses
    */
   async acquire(progress: (message: string) => void, signal: AbortSignal): Promise<void> {
+    // Mostly there is none. A refusal is met again below, once it is known that nobody holds it.
+    if (await this.take(undefined).catch(falseIfRefused)) return;
     let watched: { version?: string; since: number } | undefined;
     for (;;) {
       const askedAt = performance.now();
@@ -83,7 +85,7 @@ export class Lease {
 
   /** Deletes the Lease, unless it is another run's by now. While it lists unanswered writes it stays, with no holder. */
   async release(api: WritingClient): Promise<void> {
-    while (await this.isStillOurs(api)) {
+    for (let isOurs = this.held !== undefined; isOurs; isOurs = await this.isStillOurs(api)) {
       const { uid, resourceVersion } = this.held?.metadata ?? {};
       try {
         if (this.unanswered.annotation) await this.write('PUT', this.held, {}, api);
@@ -148,6 +150,11 @@ export class Lease {
       `Try again when that run has finished. Deleting ${this.subject} stops it.`,
     );
   }
+}
+
+function falseIfRefused(error: unknown): false {
+  if (error instanceof ApiError) return false;
+  throw error;
 }
 
 function holderOf(lease: KubeLease | undefined): string | undefined {

@@ -6,6 +6,7 @@ import { INVENTORY_LABEL } from '../../model/marks';
 import { forEachValue, type Naming, namingOf, secretsInText, valuesOfSecret } from '../../secrets/classifier';
 import { holdsSecretInput } from '../../secrets/inputs/stand-ins';
 import { isPlainWord, maskOfValues } from '../../secrets/text/known';
+import { memoized } from '../../support/collections';
 
 /** A shorter value of a Secret may be in another object by chance. */
 const SHORTEST_COPIED = 8;
@@ -23,16 +24,19 @@ export function secretsAmong(objects: readonly KubeObject[]): Map<KubeObject, Fi
       .flatMap((object) => (kindOf(object) === 'Secret' ? valuesOfSecret(object) : []))
       .filter((value) => value.length >= SHORTEST_COPIED && !isPlainWord(value) && !hasReference(value)),
   );
-  const isSecret = (text: string, naming: Naming): boolean =>
-    naming !== 'fixed' && ((withoutCopies?.(text) ?? text) !== text || secretsInText(text, naming).length > 0);
+  const verdicts = memoized((naming) =>
+    memoized((text) => (withoutCopies?.(text) ?? text) !== text || secretsInText(text, naming as Naming).length > 0),
+  );
+  const isSecret = (text: string, naming: Naming): boolean => verdicts(naming)(text);
 
   const found = new Map<KubeObject, FieldPath[]>();
   for (const object of objects) {
     if (object.metadata.labels?.[INVENTORY_LABEL] !== undefined) continue;
     const paths = kindOf(object) === 'Secret' ? filledIn(object) : [];
     forEachValue(object, namingOf(object), (text, naming, path) => {
-      if (isPublic(path, naming)) return;
-      if (holdsSecretInput(text) || (!isOurRecord(object, path) && isSecret(text, naming))) paths.push([...path]);
+      const isInput = holdsSecretInput(text);
+      if ((!isInput && naming === 'fixed') || isPublic(path, naming)) return;
+      if (isInput || (!isOurRecord(object, path) && isSecret(text, naming))) paths.push([...path]);
     });
     if (paths.length > 0) found.set(object, paths);
   }

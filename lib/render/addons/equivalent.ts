@@ -1,6 +1,6 @@
 import { isOfRelease } from '../../cluster/owners/inheritance';
 import { HELM_RELEASE_NAME, HELM_RELEASE_NAMESPACE } from '../../cluster/owners/owner-marks';
-import { Unknown, unlessUnknown } from '../../cluster/snapshot/cluster';
+import { type Cluster, Unknown, unlessUnknown } from '../../cluster/snapshot/cluster';
 import type { Patch } from '../../constructs/patches';
 import { releaseDeclaredBy } from '../../helm/chart/declared-release';
 import { CRD, describeObject, keyOf, kindOf, type ObjectKey } from '../../kubernetes/objects/identity';
@@ -29,7 +29,7 @@ export interface Question {
   /** What the addon's `detect` found. */
   readonly known?: Provision;
   /** The ids of all that the config declares. */
-  readonly addonIds: readonly string[];
+  readonly addonIds: () => readonly string[];
 }
 
 export interface Answer {
@@ -75,13 +75,14 @@ export async function lookForEquivalent(
     (live) => workloads.includes(keyOf(live)) && inspection.ownership.isUnlisted(live),
   );
   const isInstalled = listed.length > 0 || isMarked || hasInstalled(use, inventory);
+  if (!known && runsNothing(inspection.cluster)) return { isInstalled };
   const software = softwareOf(product, finalOf(added));
   await inspection.cover(kindsToRead(software).map((kind) => ({ kind })));
   const { cluster, facts } = inspection;
   // Another release that the platform keeps is as much in the way as someone else's.
   const isOfOtherRelease = (key: ObjectKey): boolean => {
     const { addonId = '' } = inventory.objects[key] ?? {};
-    return hasInstance(addonId) && addonId !== use.addonId && addonIds.includes(addonId) && !workloads.includes(key);
+    return hasInstance(addonId) && addonId !== use.addonId && addonIds().includes(addonId) && !workloads.includes(key);
   };
   const around: Surroundings = {
     list: (kind) => cluster.list(kind),
@@ -99,6 +100,10 @@ export async function lookForEquivalent(
   // It is only for a warning.
   const paused = unlessUnknown(() => recognise(software, policy, isInstalled, { ...around, withPaused: true }));
   return { paused: paused?.provision, isInstalled };
+}
+
+function runsNothing(cluster: Cluster): boolean {
+  return unlessUnknown(() => CONTROLLERS.every((kind) => cluster.list(kind).length === 0)) === true;
 }
 
 /** With its namespace, and with the user's patches, which may change a class or drop a webhook. */

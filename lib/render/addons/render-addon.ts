@@ -252,7 +252,7 @@ export class AddonRun {
     const patches = setting.outputs.fill(given, `Addon ${use.name}`);
     const added = rendering.added.filter((one) => !this.lookedFor.has(one));
     const product = rendering.sources.find((source) => source.type === 'chart')?.name ?? use.name;
-    const question = { use, policy, product, added, patches, known, addonIds: setting.addonIds() };
+    const question = { use, policy, product, added, patches, known, addonIds: setting.addonIds };
     const { found, paused, isInstalled } = await lookForEquivalent(question, inspection, setting.inventory);
     if (paused) rendering.problems.push(...secondCopyWarnings(use.name, paused, added));
     if (!found || this.takesOver(found.provision)) return undefined;
