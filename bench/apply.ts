@@ -4,7 +4,7 @@ import { textOf } from '../test/e2e/support/corpus-files';
 import { scratch } from '../test/support/scratch';
 import { chainedProject, manifestsIn } from './inputs';
 import { distantEnvOf, envOf, onEmptyCluster, type Reach, ROUND_TRIP_MS } from './clusters';
-import { brownfield, prepare, type Command, type Comparison } from './measure';
+import { brownfield, prepare, type Command, type Comparison, floor } from './measure';
 
 const APPLY = brownfield('apply', '--yes', '--no-wait');
 
@@ -54,12 +54,13 @@ function kubectlApply(cwd: string, file: string, objectCount: number): Command {
 }
 
 export function firstApply(reach: Reach = envOf): Comparison {
-  const { objectCount, ours, passes } = kubePrometheus();
+  const { cwd, objectCount, ours, passes } = kubePrometheus();
   return {
     work: `First \`apply --no-wait\` of kube-prometheus, ${objectCount} objects`,
     peer: '`kubectl apply --server-side`, `wait`, and `apply` again',
     ours: onEmptyCluster([ours], reach),
     theirs: onEmptyCluster(passes, reach),
+    floor: onEmptyCluster([{ ...floor('apply', 'all.yaml'), cwd }], reach),
     maxRatio: 0.5,
     pairs: 3,
   };

@@ -13,7 +13,7 @@ import {
   readManifests,
   sixtyRealCrds,
 } from './inputs';
-import { brownfield, prepare, type Command, type Comparison, time } from './measure';
+import { brownfield, prepare, type Command, type Comparison, floor, time } from './measure';
 
 interface Report {
   readonly objects: readonly { readonly action: string }[];
@@ -48,6 +48,7 @@ export async function livePlan(reach: Reach = envOf): Promise<Comparison> {
     theirs: [
       { env, argv: ['kubectl', 'diff', '--server-side', '-f', LONGHORN], check: (stdout) => assert.equal(stdout, '') },
     ],
+    floor: [{ ...floor('plan', LONGHORN), ...where }],
     maxRatio: 0.5,
   };
 }
@@ -70,6 +71,7 @@ export async function inspect(): Promise<Comparison> {
   const where = { cwd: scratch(), env: envOf(cluster) };
   await prepare({ ...where, argv: brownfield('inspect', '-o', 'snapshot.json') });
   const { read } = JSON.parse(readFileSync(join(where.cwd, 'snapshot.json'), 'utf8')) as { read: object };
+  const kinds = Object.keys(read).map((kind) => kind.replace(/\..*/, ''));
   const expectAllIn =
     (list: 'objects' | 'items') =>
     (stdout: string): void => {
@@ -92,6 +94,7 @@ export async function inspect(): Promise<Comparison> {
         check: expectAllIn('items'),
       },
     ],
+    floor: [{ ...floor('inspect', ...kinds), ...where, check: expectAllIn('objects') }],
     maxRatio: 0.35,
   };
 }
@@ -129,34 +132,36 @@ export async function fleet(): Promise<Comparison> {
   };
 }
 
-/** By hand means one stack of bare manifests, with no lookups, imports or guard. Each side has a cluster of its own. */
+/** By hand means one stack of bare manifests, with no lookups, imports or guard; the floor is three such stacks. Each side has a cluster of its own. */
 export async function terraformPlan(): Promise<Comparison> {
   const cwd = s1Folder();
-  const [ourEnv, theirEnv] = [
-    envOf(await ControlPlane.start({ standIn: false })),
-    envOf(await ControlPlane.start({ standIn: false })),
-  ];
+  const start = async (): Promise<Record<string, string>> => envOf(await ControlPlane.start({ standIn: false }));
+  const [ourEnv, theirEnv, floorEnv] = [await start(), await start(), await start()];
   await prepare({ cwd, env: ourEnv, argv: brownfield('apply', '--yes', '--no-wait', '--target', 'terraform') });
   await prepare({ cwd, argv: brownfield('synth', '--assume-empty') });
 
-  const byHand = scratch();
-  let objects: Manifest[] = [];
-  for (const [index, stage] of STAGES.entries()) {
-    objects = [
-      ...objects,
-      ...manifestsBelow(join(cwd, `dist/${index + 1}-${stage}`)).filter(({ metadata }) => metadata.name !== 'default'),
-    ];
-    writeFiles(byHand, {
-      'main.tf.json': {
-        resource: {
-          kubernetes_manifest: Object.fromEntries(
-            objects.map((manifest, position) => [`object_${position}`, { manifest }]),
-          ),
-        },
-      },
-    });
+  const applyByHand = async (
+    folder: string,
+    objects: readonly Manifest[],
+    env: Record<string, string>,
+  ): Promise<void> => {
+    const manifests = Object.fromEntries(objects.map((manifest, position) => [`object_${position}`, { manifest }]));
+    writeFiles(folder, { 'main.tf.json': { resource: { kubernetes_manifest: manifests } } });
     for (const args of [['init'], ['apply', '-auto-approve']])
-      await prepare({ cwd: byHand, env: theirEnv, argv: ['terraform', ...args] });
+      await prepare({ cwd: folder, env, argv: ['terraform', ...args] });
+  };
+  const byHand = scratch();
+  const byStage: string[] = [];
+  const objects: Manifest[] = [];
+  for (const [index, stage] of STAGES.entries()) {
+    const own = manifestsBelow(join(cwd, `dist/${index + 1}-${stage}`)).filter(
+      ({ metadata }) => metadata.name !== 'default',
+    );
+    const folder = scratch();
+    objects.push(...own);
+    byStage.push(folder);
+    await applyByHand(byHand, objects, theirEnv);
+    await applyByHand(folder, own, floorEnv);
   }
   const plan = (folder: string, env: Record<string, string>): Command => ({
     cwd: folder,
@@ -169,6 +174,7 @@ export async function terraformPlan(): Promise<Comparison> {
     peer: 'One hand-written stack of the same objects',
     ours: STAGES.map((stage) => plan(join(cwd, `cdktf.out/stacks/nebari-${stage}`), ourEnv)),
     theirs: [plan(byHand, theirEnv)],
+    floor: byStage.map((folder) => plan(folder, floorEnv)),
     maxRatio: 1.2,
     pairs: 3,
   };

@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, rmSync } from 'node:fs';
@@ -27,6 +28,8 @@ export interface Comparison {
   readonly peer: string;
   readonly ours: Side;
   readonly theirs: Side;
+  /** The least that could do the job in our way. */
+  readonly floor?: Side;
   readonly maxRatio?: number;
   readonly maxMegabytes?: number;
   readonly maxMemoryRatio?: number;
@@ -44,6 +47,12 @@ export const peer = (name: string, ...args: string[]): string[] => [
   join(ROOT, 'bench/peers', name),
   ...args,
 ];
+
+/** See peers/floor.cjs. */
+export const floor = (...args: string[]): Command => ({
+  argv: peer('floor.cjs', ...args),
+  check: (stdout) => assert.match(stdout, /^(?:read|wrote) [1-9]/),
+});
 
 /** Whole-process wall time, in milliseconds. */
 export async function time({
@@ -98,9 +107,10 @@ function measure(side: Side, run: Run): Promise<number> {
 interface Pair {
   readonly ours: number;
   readonly theirs: number;
+  readonly floor: number;
 }
 
-/** The first pair warms caches and is dropped. The two sides take turns going first. */
+/** The first pair warms caches and is dropped. The sides take turns going first. */
 async function timePairs(comparison: Comparison): Promise<Pair[]> {
   const total: Run = async (commands) => {
     let sum = 0;
@@ -109,9 +119,10 @@ async function timePairs(comparison: Comparison): Promise<Pair[]> {
   };
   const pairs: Pair[] = [];
   for (let index = 0; index <= (comparison.pairs ?? 11); index++) {
-    const pair = { ours: 0, theirs: 0 };
-    const order = index % 2 === 0 ? (['ours', 'theirs'] as const) : (['theirs', 'ours'] as const);
-    for (const side of order) pair[side] = await measure(comparison[side], total);
+    const pair = { ours: 0, theirs: 0, floor: 0 };
+    const sides = ['ours', 'theirs', 'floor'] as const;
+    for (const side of index % 2 === 0 ? sides : sides.toReversed())
+      pair[side] = await measure(comparison[side] ?? [], total);
     pairs.push(pair);
   }
   return pairs.slice(1);
@@ -147,6 +158,7 @@ export async function compare(comparison: Comparison): Promise<string[]> {
     comparison.peer,
     ...(['ours', 'theirs'] as const).map((side) => `${Math.round(median(pairs.map((pair) => pair[side])))} ms`),
     figures.map(({ value, unit }) => `${value.toFixed(unit === ' MB' ? 0 : 2)}${unit}`).join(', '),
+    comparison.floor ? `${median(pairs.map((pair) => pair.floor / pair.theirs)).toFixed(2)}x` : '',
     targets.length === 0 ? 'none' : `${targets.join(', ')}: ${isMet ? 'met' : 'MISSED'}`,
   ];
 }

@@ -11,7 +11,7 @@ import {
   readManifests,
   terraformManifestCount,
 } from './inputs';
-import { brownfield, type Command, type Comparison, peer } from './measure';
+import { brownfield, type Command, type Comparison, peer, floor } from './measure';
 
 function synthLonghorn(): Command {
   const cwd = scratch({ 'brownfield.yaml': LONGHORN_CONFIG });
@@ -72,6 +72,7 @@ export function synthTerraform(): Comparison {
       },
     ],
     theirs: [{ argv: peer('cdktf-manifests.cjs', 'peer', ...files), cwd, check: expectAll('peer', 'peer') }],
+    floor: [{ ...floor('terraform', ...files), cwd }],
     maxRatio: 0.3,
     pairs: 5,
   };

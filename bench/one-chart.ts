@@ -4,7 +4,7 @@ import { ControlPlane } from '../test/e2e/support/control-plane';
 import { corpusChart, corpusEntries } from '../test/e2e/support/corpus-files';
 import { scratch, writeFiles } from '../test/support/scratch';
 import { envOf, onEmptyCluster } from './clusters';
-import { brownfield, type Command, type Comparison, prepare, type Side } from './measure';
+import { brownfield, type Command, type Comparison, floor, prepare, type Side } from './measure';
 
 export const SMALL = 'grafana';
 export const LARGEST = 'kube-prometheus-stack';
@@ -31,7 +31,7 @@ function chartOf(name: string): Record<string, unknown> {
   };
 }
 
-function toolsFor(name: string): Record<'ours' | 'theirs', Tool> & { edit: (run: number) => void } {
+function toolsFor(name: string): Record<'ours' | 'theirs' | 'floor', Tool> & { edit: (run: number) => void } {
   const namespace = corpusEntries().find((entry) => entry.name === name)?.namespace ?? 'default';
   const files = chartOf(name);
   const addons = [{ use: 'helm', name, with: { chart: './chart', release: name, namespace } }];
@@ -60,6 +60,12 @@ function toolsFor(name: string): Record<'ours' | 'theirs', Tool> & { edit: (run:
       upgrade: helm(/has been upgraded/, 'upgrade', name, './chart'),
       rollback: helm(/Rollback was a success/, 'rollback', name),
     },
+    floor: {
+      install: { ...floor('apply', namespace, name), cwd },
+      plan: { ...floor('plan', namespace, name), cwd },
+      upgrade: { ...floor('apply', namespace, name), cwd },
+      rollback: { ...floor('rollback'), cwd },
+    },
     // As a new version of a chart does, this changes a label of most objects. No cache has seen it.
     edit: (run) => {
       const relabelled = (text: unknown): string =>
@@ -70,11 +76,11 @@ function toolsFor(name: string): Record<'ours' | 'theirs', Tool> & { edit: (run:
   };
 }
 
-/** Both sides, each with the chart installed. */
+/** All sides, each with the chart installed. */
 async function installed(
   name: string,
   sideOf: (tool: Tool, edit: () => void) => Side,
-): Promise<Pick<Comparison, 'ours' | 'theirs'>> {
+): Promise<Pick<Comparison, 'ours' | 'theirs' | 'floor'>> {
   const { edit, ...tools } = toolsFor(name);
   let runs = 0;
   const side = async ({ install, plan, upgrade, rollback }: Tool): Promise<Side> => {
@@ -88,7 +94,7 @@ async function installed(
     await prepare(first);
     return sideOf({ install: first, plan: rest[0], upgrade: rest[1], rollback: rest[2] }, () => edit(++runs));
   };
-  return { ours: await side(tools.ours), theirs: await side(tools.theirs) };
+  return { ours: await side(tools.ours), theirs: await side(tools.theirs), floor: await side(tools.floor) };
 }
 
 export async function chartPlan(name: string): Promise<Comparison> {
@@ -102,12 +108,13 @@ export async function chartPlan(name: string): Promise<Comparison> {
 }
 
 export function chartInstall(name: string): Comparison {
-  const { ours, theirs } = toolsFor(name);
+  const { ours, theirs, floor: least } = toolsFor(name);
   return {
     work: `First \`apply --no-wait\` of the chart ${name}`,
     peer: '`helm install`',
     ours: onEmptyCluster([ours.install], envOf, true),
     theirs: onEmptyCluster([theirs.install], envOf, true),
+    floor: onEmptyCluster([least.install], envOf, true),
     maxRatio: 1,
     pairs: name === SMALL ? 5 : 3,
   };

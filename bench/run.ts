@@ -51,8 +51,8 @@ async function main(chosen: readonly string[]): Promise<void> {
   console.log(
     `Node ${process.version}, ${cpus().length} cores of ${cpus()[0]?.model ?? '?'}, ${Math.round(totalmem() / 1024 ** 3)} GiB\n`,
   );
-  printRow(['Work', 'Peer', 'Ours', 'Theirs', 'Ratio', 'Target']);
-  printRow(Array<string>(6).fill('---'));
+  printRow(['Work', 'Peer', 'Ours', 'Theirs', 'Ratio', 'Floor', 'Target']);
+  printRow(Array<string>(7).fill('---'));
   for (const [name, setUp] of Object.entries(ROWS)) {
     if (chosen.length > 0 && !chosen.includes(name)) continue;
     process.env.BROWNFIELD_CACHE = scratch();

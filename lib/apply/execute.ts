@@ -1,5 +1,5 @@
 import type { ObjectKey } from '../kubernetes/objects/identity';
-import type { ExecutablePlan, TerraformApply, TerraformOnResources } from '../model/operation';
+import type { ExecutablePlan, ObjectOperation, TerraformApply, TerraformOnResources } from '../model/operation';
 import { closeInventory, type KeptInventory } from './close-inventory';
 import { ObjectRunner } from './objects';
 import { type PlanningContext, Replanner } from './replanner';
@@ -56,8 +56,14 @@ async function performAll(plan: ExecutablePlan, context: ExecutionContext, waits
   let current = plan.basis && new StepRunner(plan.basis, tools);
   const steps = (): StepRunner => given(current, 'steps');
   let keptInventory: KeptInventory | undefined;
+  const unordered: ObjectOperation[] = [];
 
   for (const operation of plan.operations) {
+    if ('isUnordered' in operation && operation.isUnordered) {
+      unordered.push(operation);
+      continue;
+    }
+    await objects.performTogether(unordered.splice(0));
     switch (operation.kind) {
       case 'early':
         await steps().early(operation.keys);
@@ -89,6 +95,7 @@ async function performAll(plan: ExecutablePlan, context: ExecutionContext, waits
         await objects.perform(operation);
     }
   }
+  await objects.performTogether(unordered);
   return { leftBehind: [...tools.leftBehind], keptInventory };
 }
 

@@ -1,4 +1,6 @@
+import pMap from 'p-map';
 import { listKind } from '../cluster/client/lister';
+import { PARALLEL_REQUESTS } from '../cluster/client/transport';
 import { Unknown } from '../cluster/snapshot/cluster';
 import { healthOf } from '../kubernetes/health';
 import { describeKey, keyOf, kindOf, type ObjectKey } from '../kubernetes/objects/identity';
@@ -60,6 +62,15 @@ export class ObjectRunner {
       case 'expect-none':
         return this.expectNone(operation);
     }
+  }
+
+  /** After a failure no more requests start, and those that are under way are waited for. */
+  async performTogether(operations: readonly ObjectOperation[]): Promise<void> {
+    if (operations.length === 0) return;
+    const perform = (one: ObjectOperation): Promise<void> =>
+      this.perform(one).catch((cause: unknown) => this.waits.fail(cause));
+    await pMap(operations, perform, { concurrency: PARALLEL_REQUESTS, stopOnError: false }).catch(() => undefined);
+    this.waits.signal.throwIfAborted();
   }
 
   /**

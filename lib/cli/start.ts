@@ -37,7 +37,10 @@ process.on('uncaughtException', (error) => {
 
 const prepare: Prepare = async (flags, access) => {
   if (['cluster', 'assumeEmpty', 'portable', 'only', 'serverDryRun'].some((name) => name in flags)) return undefined;
-  return (await import('../cluster/client/kubectl.js')).startKubectlAhead(flags, access);
+  const stop = (await import('../cluster/client/kubectl.js')).startKubectlAhead(flags, access);
+  // Later, Node would have to compile it: see tuneForShortRuns.
+  await import('node:http');
+  return stop;
 };
 
 void main(args, terminal, prepare).then((status) => (process.exitCode = status));

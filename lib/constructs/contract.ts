@@ -58,6 +58,11 @@ export interface AddonDefinition<Schema extends z.ZodType = z.ZodType, Output ex
    * @internal
    */
   readonly recogniser?: Recogniser;
+  /**
+   * What it will give to `readManifestSource`. Those files are parsed while the cluster is read.
+   * @internal
+   */
+  readonly manifestPaths?: (options: z.output<Schema>) => readonly string[];
   /** Finds a working equivalent that someone else installed. CRDs alone, or a class alone, are none. */
   detect?(context: AddonContext<z.output<Schema>>): Provision | undefined;
   /** Declares the objects to install. */

@@ -39,7 +39,7 @@ export const definitionFields = lazy(() => {
     detect: aFunction('(context) => a provision or undefined').nullish(),
     render: aFunction('(context) => void'),
     reuse: aFunction('(context, provision) => void').nullish(),
-  } satisfies Record<Exclude<keyof AddonDefinition, 'isBuiltIn' | 'recogniser'>, z.ZodType>;
+  } satisfies Record<Exclude<keyof AddonDefinition, 'isBuiltIn' | 'recogniser' | 'manifestPaths'>, z.ZodType>;
 });
 
 export const provisionSchema = lazy(() => {

@@ -20,7 +20,7 @@ export interface ExecutablePlan {
   readonly served: Snapshot['served'];
   /** Undefined if no operation names a step. */
   readonly basis?: Basis;
-  /** Carried out in turn, until one fails. */
+  /** Carried out in turn, until one fails. Neighbours that are marked `isUnordered` are carried out together. */
   readonly operations: readonly Operation[];
   readonly beforeDeleting?: readonly Prerequisite[];
   /** For the run's revision. */
@@ -160,6 +160,7 @@ export interface Patch {
   readonly patch: { readonly metadata?: Fields; readonly data?: unknown };
   readonly precondition: Precondition;
   readonly manager: string;
+  readonly isUnordered?: boolean;
 }
 
 export interface Delete {
@@ -178,6 +179,7 @@ export interface Transfer {
   /** The entries of managedFields that become one entry, `to`. */
   readonly from: readonly FieldOwner[];
   readonly to: FieldOwner;
+  readonly isUnordered?: boolean;
 }
 
 export interface FieldOwner {

@@ -46,7 +46,7 @@ export function versionsIn(
   const chart = chartVersions(addon, all, sources);
   if (chart?.from !== undefined) return chart;
   if (chart && recorded !== undefined && recorded !== chart.to) return { ...chart, from: recorded };
-  const software = softwareVersions(addon, all);
+  const software = all.some(({ before }) => before) ? softwareVersions(addon, all) : undefined;
   return software?.from === undefined ? chart : software;
 }
 

@@ -1,17 +1,21 @@
 import { ownershipIn } from '../cluster/owners/ownership';
 import type { ClusterSource } from '../cluster/snapshot/source';
+import type { Addon } from '../constructs/addon';
 import { checkNeededInputs } from '../constructs/needed-inputs';
 import { identityOf, type PlatformRoot } from '../constructs/platform-root';
 import { addonsUnder } from '../constructs/tree';
 import { resolverIn } from '../helm/program/pull';
 import { keyOf } from '../kubernetes/objects/identity';
+import { parseAhead } from '../kubernetes/yaml/read';
 import { targetOf } from '../model/consumer';
 import { type Desired, DESIRED_VERSION } from '../model/desired';
 import { EMPTY_INVENTORY } from '../model/inventory';
 import type { Installation } from '../model/observed';
 import type { PlanMode } from '../model/plan';
 import type { KnownAddons } from '../plan/capabilities/knowledge';
+import { manifestTextsAt } from '../sources/files';
 import type { Sources } from '../sources/resolver';
+import { resolveInCluster } from '../support/cluster-path';
 import { Inspection } from './addons/inspection';
 import { knownAddonsIn, needsOfKnowledge } from './addons/known-addons';
 import { leftOutProblems } from './addons/left-out';
@@ -71,7 +75,9 @@ export async function render(
     ...addons.flatMap((addon) => (addon.unfilledOptions ? [] : needsOfUse(describeAddon(addon)))),
     ...needsOfKnowledge(knownAddons),
   ];
-  const { installation, cluster } = await readInstallation(identity, source, reads);
+  const reading = readInstallation(identity, source, reads);
+  parseAhead(manifestTextsOf(addons, platform), reading);
+  const { installation, cluster } = await reading;
   const { inventory = EMPTY_INVENTORY } = installation;
   const ownership = ownershipIn(cluster, { platform: identity, inheritances: [] }, installation);
   const inspection = new Inspection(source, cluster, ownership, knownAddons);
@@ -122,4 +128,10 @@ export async function render(
     ],
   };
   return { desired, tree: { sources, rendered }, knownAddons, installation };
+}
+
+function* manifestTextsOf(addons: readonly Addon[], platform: PlatformRoot): Generator<string> {
+  for (const { definition, options, unfilledOptions, directory = platform.directory } of addons)
+    for (const path of unfilledOptions ? [] : (definition.manifestPaths?.(options) ?? []))
+      yield* manifestTextsAt(resolveInCluster(path, directory, platform.fleetEntry?.name));
 }

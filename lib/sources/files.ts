@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import { objectsIn, type PlacedObject } from '../kubernetes/yaml/manifest';
 import { readDocuments } from '../secrets/inputs/sops';
 import { allTogether, BrownfieldError } from '../support/errors';
+import { LIMITS } from '../support/limits';
 import { byText } from '../support/text';
-import { cannotRead } from '../support/text-file';
+import { cannotRead, readTextFile } from '../support/text-file';
 import { emptyInKustomization } from './empty-files';
 import { buildKustomization, kustomizationIn } from './kustomize';
 
@@ -24,6 +25,13 @@ export async function readManifestSource(path: string): Promise<ManifestSource> 
   if (source.objects.length === 0)
     throw new BrownfieldError(`${path} holds no Kubernetes objects.`, 'Check the path, or remove it from the list.');
   return source;
+}
+
+/** The texts that `readManifestSource` will parse. A pipe is left out, since it can be read only once. */
+export function* manifestTextsAt(path: string): Generator<string> {
+  if (kustomizationIn(path) !== undefined) return;
+  for (const file of filesAt(path, new Set(), []))
+    if (statSync(file).isFile()) yield readTextFile(file, LIMITS.yamlBytes);
 }
 
 async function readFiles(path: string): Promise<ManifestSource> {

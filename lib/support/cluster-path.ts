@@ -1,3 +1,4 @@
+import { isAbsolute, join } from 'node:path';
 import { BrownfieldError } from './errors';
 
 const CLUSTER = '{cluster}';
@@ -13,4 +14,10 @@ export function pathInCluster(path: string, cluster: string | undefined): string
     `${path} has ${CLUSTER} in it, and the config lists no clusters.`,
     'Name them under "clusters", or write the path out.',
   );
+}
+
+/** The same for a path that may be relative to a folder. */
+export function resolveInCluster(given: string, directory: string, cluster: string | undefined): string {
+  const path = pathInCluster(given, cluster);
+  return isAbsolute(path) ? path : join(directory, path);
 }

@@ -116,3 +116,9 @@ export function cannotStart(program: string, error: unknown): BrownfieldError {
     ? new BrownfieldError(`${program} is not on PATH.`, `Install ${what}, and try again.`)
     : new BrownfieldError(`Cannot start ${program}: ${messageOf(error)}`, `Check that ${program} runs by hand.`);
 }
+
+/** A short run of kubectl or Helm spends up to a third of its time collecting garbage. The user's own settings win. */
+export function lazyGoCollector(): Record<string, string> {
+  const { GOGC = '400', GOMEMLIMIT = '400MiB' } = process.env;
+  return { GOGC, GOMEMLIMIT };
+}

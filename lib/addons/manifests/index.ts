@@ -18,6 +18,7 @@ export const Manifests = defineAddon({
   name: 'manifests',
   description: 'Your own manifests, planned like any other addon.',
   options,
+  manifestPaths: ({ paths }) => paths,
   async render(context) {
     const { paths, urls, namespace, privateFiles } = context.options;
     const resolve = (path: string): string => context.resolvePath(path);

@@ -4,7 +4,7 @@ import { delimiter } from 'node:path';
 import { at, listAt, textAt } from '../../kubernetes/objects/object';
 import { redactQuoted } from '../../secrets/text/mask';
 import { BrownfieldError } from '../../support/errors';
-import { run } from '../../support/process';
+import { lazyGoCollector, run } from '../../support/process';
 
 export interface KubeconfigOptions {
   /** @default KUBECONFIG, else ~/.kube/config */
@@ -72,7 +72,7 @@ export async function resolveTarget(options: KubeconfigOptions): Promise<Target>
   const { contextOverrides } = options;
   const view = ['config', 'view', ...(contextOverrides ? [] : ['--minify']), '--output=json'];
   const { ok, stdout, stderr } = await run('kubectl', [...kubectlFlags(options), ...view], {
-    env: kubectlVariables(options),
+    env: { ...lazyGoCollector(), ...kubectlVariables(options) },
   });
   const shown: unknown = ok ? JSON.parse(stdout) : undefined;
   const config = contextOverrides ? overridden(shown, options) : shown;

@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { BrownfieldError } from '../../support/errors';
-import { cannotStart } from '../../support/process';
+import { cannotStart, lazyGoCollector } from '../../support/process';
 import { type KubeconfigOptions, kubectlFlags, kubectlVariables } from './kubeconfig';
 
 export type Access = 'read' | 'write';
@@ -43,7 +43,7 @@ export function startProxy(options: KubeconfigOptions, access: Access): Promise<
       ...(access === 'read' ? ['--reject-methods=^(POST|PUT|PATCH|DELETE)$'] : []),
     ],
     // An exec plugin may ask for a code on the terminal.
-    { stdio: ['inherit', 'pipe', 'pipe'], env: { ...process.env, ...kubectlVariables(options) } },
+    { stdio: ['inherit', 'pipe', 'pipe'], env: { ...process.env, ...lazyGoCollector(), ...kubectlVariables(options) } },
   );
   const watchdog = startWatchdog(child.pid, folder);
   const stop = (): void => {

@@ -44,7 +44,7 @@ export async function forgetting(
   const isForgotten = forgottenIn(planned);
   const operations: Operation[] = [
     ...stacks.flatMap((opened) => onResources('forget', opened, isForgotten)),
-    ...marked.map((live) => patching(live, { metadata: UNMARKED })),
+    ...marked.map((live) => ({ ...patching(live, { metadata: UNMARKED }), isUnordered: true })),
     ...(stored ? [patching(stored, { data: inventoryPatch(inventory, stored) })] : []),
   ];
   const addonsOf = (one: Inventory): string[] => [...entriesByAddon(one).keys(), ...Object.keys(one.addons)];

@@ -4,7 +4,6 @@ import { DEFAULT_CONFIG } from '../../config/default-path';
 import { isModule, openConfig } from '../../config/file';
 import { loadFleet, type Member } from '../../config/load';
 import { metadataOf } from '../../helm/chart/metadata';
-import { pullChart } from '../../helm/program/pull';
 import { type Newest, Publishers } from '../../helm/program/versions';
 import { LockFile } from '../../sources/lock-file';
 import { addressOf, partsOf } from '../../sources/remote-chart';
@@ -84,7 +83,7 @@ export async function outdated(request: OutdatedRequest, context: RunContext): P
     latest === null || latest === current || error ? [] : [{ uses: group, version: latest }],
   );
   const all = [...ofMember.values()].flat().filter((use) => typeof use !== 'string');
-  await updateConfig(updates, all, lock, file);
+  await updateConfig(updates, all, lock, publishers, file);
   const isUpdated = (group: ChartUse[]): boolean => updates.some((one) => one.uses === group);
   const addons = checked.map(({ uses: group, addon }) =>
     isUpdated(group) ? { ...addon, updated: true as const } : addon,
@@ -124,13 +123,13 @@ async function checkChart(
   const clusters = cluster === undefined ? undefined : uses.flatMap((use) => use.cluster ?? []);
   let known: OutdatedAddon = { name, clusters, current: partsOf(remote).version ?? null, latest: null };
   try {
-    const current = known.current ?? (await metadataOf((await pullChart(remote)).archive)).version ?? '0.0.0';
+    const current = known.current ?? (await metadataOf((await publishers.pull(remote)).archive)).version ?? '0.0.0';
     known = { ...known, current };
     const { version = current, ruledOut } = await publishers.newest(remote, current, kubernetes);
     known = { ...known, latest: version, ruledOut };
     // Other commands take a locked chart from the cache, and would not notice.
     if (version === current && lock.get(addressOf(remote)) !== undefined)
-      requireAsLocked(lock, addressOf(remote), (await pullChart(remote)).archive);
+      requireAsLocked(lock, addressOf(remote), (await publishers.pull(remote)).archive);
     return known;
   } catch (cause) {
     if (!BrownfieldError.is(cause)) throw cause;

@@ -5,7 +5,8 @@ import { asSaved, valueOf } from '../../config/edit/config-text';
 import { withEntryChanged } from '../../config/edit/entry-text';
 import { type Span, spanOfScalar } from '../../config/edit/scalar-text';
 import type { ConfigFile } from '../../config/file';
-import { pullChart, PULLS_AT_ONCE } from '../../helm/program/pull';
+import { PULLS_AT_ONCE } from '../../helm/program/pull';
+import type { Publishers } from '../../helm/program/versions';
 import { fieldsAt, withValueAt } from '../../kubernetes/objects/object';
 import type { LockFile } from '../../sources/lock-file';
 import { addressOf, OCI_REFERENCE, partsOf, type RemoteChart } from '../../sources/remote-chart';
@@ -37,12 +38,13 @@ export async function updateConfig(
   updates: readonly Update[],
   all: readonly ChartUse[],
   lock: LockFile,
+  publishers: Publishers,
   config: string,
 ): Promise<void> {
   if (updates.length === 0) return;
   const versions = new Map(updates.flatMap(({ uses, version }) => uses.map((use) => [use, version] as const)));
   refuseSharedSettings(all, versions);
-  const pulled = await pMap(updates, (update) => pullUpdate(update, lock), { concurrency: PULLS_AT_ONCE });
+  const pulled = await pMap(updates, (update) => pullUpdate(update, lock, publishers), { concurrency: PULLS_AT_ONCE });
 
   const edits = [...new Map(pulled.flatMap((one) => one.edits).map((edit) => [edit.id, edit])).values()];
   const files = [...groupBy(edits, ({ file }) => file.path).values()].map((ofFile) => {
@@ -85,11 +87,12 @@ function refuseSharedSettings(all: readonly ChartUse[], versions: ReadonlyMap<Ch
 async function pullUpdate(
   { uses, version }: Update,
   lock: LockFile,
+  publishers: Publishers,
 ): Promise<{ edits: Edit[]; pin: [address: string, sha256: string] }> {
   const [use] = uses as [ChartUse];
   const { source } = partsOf(use.remote);
   const byVersion = { ...use.remote, chart: use.chart ? source : use.remote.chart, version };
-  const { archive, digest = '' } = await pullChart(byVersion);
+  const { archive, digest = '' } = await publishers.pull(byVersion);
   const tag = OCI_REFERENCE.exec(use.remote.chart)?.[2] === undefined ? '' : `:${version.replaceAll('+', '_')}`;
   const chart = use.chart ? `${source}${tag}@${digest}` : byVersion.chart;
   const address = addressOf({ ...byVersion, chart });

@@ -54,6 +54,8 @@ export async function desiredAt(
     timelineAround(target, history, run.api),
     run.recorder.user(),
     inventoryOf(platform, source.list),
+    // The plan will start with this.
+    source.cover([{ kind: 'ConfigMap', namespace: platform.inventoryNamespace }]),
   ]);
   const stored = earlierDesired(timeline, inventory);
   if (!stored) {

@@ -47,7 +47,7 @@ export async function synthFleet(request: SynthRequest, context: RunContext): Pr
       outdir: pathFor(member, outdir),
     };
     return withSecretsOf(member.platform, async () =>
-      reportOf(await synthPlatform(member, options, own.progress), request.verbose),
+      reportOf(await synthPlatform(member, options, own.progress), request.verbose ?? false),
     );
   });
 

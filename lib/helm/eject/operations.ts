@@ -48,6 +48,7 @@ async function transferOf(live: LiveObject, ejection: Ejection, list: Lister): P
   const operation = record.apply_method === 'ssa' ? 'Apply' : 'Update';
   return {
     kind: 'transfer',
+    isUnordered: true,
     target: { ...targetFor(live, live), apiVersion },
     ...givingUp(whole, platform.name, operation, manifest && { release, manifest }),
   };

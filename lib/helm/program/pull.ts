@@ -1,19 +1,20 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { redactQuoted } from '../../secrets/text/mask';
 import { partsOf, type RemoteChart } from '../../sources/remote-chart';
 import { type Resolved, Resolver } from '../../sources/resolver';
 import { cacheFolder, mirrorFolder } from '../../sources/store';
+import { lookUp } from '../../support/collections';
 import { BrownfieldError } from '../../support/errors';
-import type { RunResult } from '../../support/process';
-import { namesOfRepository, updateIndex } from './repositories';
+import { freshIndexes, type Index, type Indexes, writeIndexOf } from './indexes';
 import { complaintIn, inPrivateFolder, runHelm } from './run';
 
 export const PULLS_AT_ONCE = 6;
 
 /** @param folder The config's, which has the lock file. */
 export function resolverIn(folder: string, onResolved?: (resolved: Resolved) => void): Resolver {
-  return new Resolver(folder, async (remote) => (await pullChart(remote)).archive, onResolved);
+  const indexes = freshIndexes();
+  return new Resolver(folder, async (remote) => (await pullChart(remote, indexes)).archive, onResolved);
 }
 
 /** For a command that only looks at a chart, and so pins nothing in a project. */
@@ -28,34 +29,33 @@ export interface Pulled {
 }
 
 /** A chart as it is published now. Its version may be a range, of which Helm takes the newest. */
-export function pullChart(remote: RemoteChart): Promise<Pulled> {
-  // The folder is empty, so Helm cannot take the chart's name for a local path.
+export function pullChart(remote: RemoteChart, indexes: Indexes = freshIndexes()): Promise<Pulled> {
+  const { source, version, digest } = partsOf(remote);
+  const flags = [...(digest ? [] : [`--version=${version ?? ''}`]), ...(remote.plainHttp ? ['--plain-http'] : [])];
+  // In a new folder, Helm cannot take the chart's name for a local path.
   return inPrivateFolder(async (folder) => {
-    const { ok, stdout, stderr } = await pull(remote, folder);
-    const [file] = readdirSync(folder);
-    if (!ok || file === undefined) throw cannotPull(remote, stderr);
-    const digest = /^Digest: (sha256:[0-9a-f]{64})$/m.exec(`${stdout}\n${stderr}`)?.[1];
-    return { archive: readFileSync(join(folder, file)), digest };
+    const ways = remote.repo
+      ? writeIndexOf(remote.chart, await indexWith(remote, indexes(remote.repo)), folder)
+      : [['--', digest ? `${source}@${digest}` : source]];
+    let complaint = '';
+    for (const args of ways) {
+      const destination = mkdtempSync(join(folder, 'pulled-'));
+      const { ok, stdout, stderr } = await runHelm(['pull', ...flags, ...args], destination);
+      const [file] = readdirSync(destination);
+      const pulled = /^Digest: (sha256:[0-9a-f]{64})$/m.exec(`${stdout}\n${stderr}`)?.[1];
+      if (ok && file !== undefined) return { archive: readFileSync(join(destination, file)), digest: pulled };
+      complaint = stderr;
+    }
+    // Helm would name our copy of the index, and advise to update it.
+    throw cannotPull(remote, /not found in \S+ index/.test(complaint) ? 'it has no such version.' : complaint);
   });
 }
 
-/** Helm sends its stored credentials only for a repository that is called by its name, and ignores them for a URL. */
-async function pull(remote: RemoteChart, folder: string): Promise<RunResult> {
-  const { chart, repo, plainHttp } = remote;
-  const { source, version, digest } = partsOf(remote);
-  const flags = [...(digest ? [] : [`--version=${version ?? ''}`]), ...(plainHttp ? ['--plain-http'] : [])];
-  const helmPull = (...args: string[]): Promise<RunResult> => runHelm(['pull', ...flags, ...args], folder);
-  if (!repo) return helmPull('--', digest ? `${source}@${digest}` : source);
-  let result: RunResult | undefined;
-  for (const name of await namesOfRepository(repo)) {
-    result = await helmPull('--', `${name}/${chart}`);
-    if (result.ok) break;
-    // Helm's copy of the index may be older than the version, or gone.
-    const update = await updateIndex(name, folder);
-    result = update.ok ? await helmPull('--', `${name}/${chart}`) : update;
-    if (result.ok) break;
-  }
-  return result ?? helmPull(`--repo=${repo}`, '--', chart);
+async function indexWith(remote: RemoteChart, reading: ReturnType<Indexes>): Promise<Index> {
+  const index = await reading;
+  if ('stderr' in index) throw cannotPull(remote, index.stderr);
+  if (!lookUp(index.charts, remote.chart)) throw cannotPull(remote, 'the repository has no chart of that name.');
+  return index;
 }
 
 function cannotPull(remote: RemoteChart, stderr: string): BrownfieldError {

@@ -3,6 +3,7 @@ import { readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { digestOf } from '../../kubernetes/objects/digest';
 import { at, type Fields, fieldsAt, filterEntries, isFields, isList, mapValues } from '../../kubernetes/objects/object';
+import { parseAhead } from '../../kubernetes/yaml/read';
 import { toYaml } from '../../kubernetes/yaml/write';
 import { credentialsIn } from '../../secrets/classifier';
 import { registerSecrets } from '../../secrets/text/known';
@@ -13,7 +14,7 @@ import { cannotRead } from '../../support/text-file';
 import { withoutOutdatedDefaults } from '../values/chart-defaults';
 import { integerFlags } from '../values/integers';
 import { layersInFile } from '../values/file';
-import { type ChartFiles, readChart, writeChart } from './chart-files';
+import { type ChartFile, type ChartFiles, plainFiles, readChart, writeChart } from './chart-files';
 import { type Features, featuresOf } from './features';
 import type { ClusterView } from './lookup-server';
 import { complaintIn, inPrivateFolder, isHelm3, runHelm } from './run';
@@ -67,12 +68,24 @@ export async function renderChart(given: ChartRequest): Promise<readonly [string
   const layers = await layersOf(given);
   registerSecrets(credentialsIn(layers));
   const identity = digestOf([fingerprint(chart), layers], 64);
+  let crds: Iterable<string> = [];
   const reading =
-    featuresByChart.get(identity) ?? readChart(chart).then(({ files }) => featuresOf(files, leavesOf(layers)));
+    featuresByChart.get(identity) ??
+    readChart(chart).then(({ files }) => {
+      crds = printedCrds(files);
+      return featuresOf(files, leavesOf(layers));
+    });
   featuresByChart.set(identity, reading);
   const features = await reading;
-  const texts = await renderTwice(narrowed({ ...given, chart }, features), identity, layers);
-  return Object.assign([...texts] as const, { features });
+  const rendering = renderTwice(narrowed({ ...given, chart }, features), identity, layers);
+  parseAhead(crds, rendering);
+  return Object.assign([...(await rendering)] as const, { features });
+}
+
+/** What Helm will print of the `crds/` folders. In many charts that is most of the output. */
+function* printedCrds(files: readonly ChartFile[]): Generator<string> {
+  for (const { path, bytes } of plainFiles(files))
+    if (/(^|\/)crds\/.*\.ya?ml$/.test(path) && !/(^|\/)templates\//.test(path)) yield `${bytes.toString()}\n`;
 }
 
 function narrowed(request: ChartRequest, features: Features): Rendering {

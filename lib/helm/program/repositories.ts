@@ -1,7 +1,6 @@
 import { listAt, textAt } from '../../kubernetes/objects/object';
 import { redactQuoted } from '../../secrets/text/mask';
 import { BrownfieldError } from '../../support/errors';
-import type { RunResult } from '../../support/process';
 import { complaintIn, runHelm } from './run';
 
 export interface HelmRepository {
@@ -27,12 +26,4 @@ export async function helmRepositories(): Promise<HelmRepository[]> {
 export async function namesOfRepository(url: string): Promise<string[]> {
   const bare = (one: string): string => one.replace(/\/\/[^/]*@/, '//').replace(/\/+$/, '');
   return (await helmRepositories()).filter((one) => bare(one.url) === bare(url)).map(({ name }) => name);
-}
-
-/** Downloads a repository's index. Helm 3 succeeds even if that fails. */
-export async function updateIndex(name: string, cwd: string, flags: readonly string[] = []): Promise<RunResult> {
-  const { ok, stdout, stderr } = await runHelm(['repo', 'update', ...flags, '--', name], cwd);
-  const complaint = `${stdout}${stderr}`;
-  const isUpdated = ok && !complaint.includes('Unable to get an update');
-  return { ok: isUpdated, stdout: '', stderr: /^\t(.+)/m.exec(complaint)?.[1] ?? complaint };
 }

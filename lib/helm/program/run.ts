@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { devNull, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { run, type RunResult } from '../../support/process';
+import { lazyGoCollector, run, type RunResult } from '../../support/process';
 import { refuseOldHelm } from './too-old';
 
 const DOWNLOAD_SECONDS = 300;
@@ -14,7 +14,9 @@ const PATH_VARIABLES =
 export function runHelm(args: readonly string[], cwd: string, input?: string, server?: string): Promise<RunResult> {
   const ownConnection = Object.keys(process.env).filter((name) => name.startsWith('HELM_KUBE'));
   const paths = Object.entries(process.env).filter(([name]) => PATH_VARIABLES.test(name));
+  const isRender = args[0] === 'template' || args[0] === 'install';
   const env = {
+    ...(isRender && lazyGoCollector()),
     ...Object.fromEntries(paths.map(([name, path]) => [name, path && resolve(path)])),
     ...Object.fromEntries(ownConnection.map((name) => [name, undefined])),
     KUBECONFIG: devNull,
@@ -30,7 +32,6 @@ export function runHelm(args: readonly string[], cwd: string, input?: string, se
     TZ: 'UTC',
     KUBERNETES_SERVICE_HOST: undefined,
   };
-  const isRender = args[0] === 'template' || args[0] === 'install';
   const limits = isRender
     ? { timeoutSeconds: RENDER_SECONDS, subject: `the release ${args.at(-2) ?? ''}` }
     : { timeoutSeconds: DOWNLOAD_SECONDS };

@@ -1,16 +1,12 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { FAILSAFE_SCHEMA, load } from 'js-yaml';
 import { gt, parse, rcompare, satisfies, validRange } from 'semver';
-import { listAt, textAt } from '../../kubernetes/objects/object';
 import { redactQuoted } from '../../secrets/text/mask';
 import { partsOf, type RemoteChart } from '../../sources/remote-chart';
+import { lookUp } from '../../support/collections';
 import { BrownfieldError } from '../../support/errors';
-import type { RunResult } from '../../support/process';
 import { metadataOf } from '../chart/metadata';
-import { loginRemedy, pullChart } from './pull';
-import { namesOfRepository, updateIndex } from './repositories';
-import { complaintIn, inPrivateFolder, runHelm } from './run';
+import { freshIndexes } from './indexes';
+import { loginRemedy, pullChart, type Pulled } from './pull';
+import { complaintIn } from './run';
 
 interface Published {
   readonly version: string;
@@ -26,7 +22,11 @@ export interface Newest {
 
 /** Asks repositories and registries which versions they have now, with the user's own logins. */
 export class Publishers {
-  private readonly indexes = new Map<string, Promise<unknown>>();
+  private readonly indexes = freshIndexes();
+
+  pull(remote: RemoteChart): Promise<Pulled> {
+    return pullChart(remote, this.indexes);
+  }
 
   /** The newest release of a chart that all of these Kubernetes versions can run. */
   async newest(remote: RemoteChart, current: string, clusters: readonly string[]): Promise<Newest> {
@@ -42,13 +42,18 @@ export class Publishers {
   /** Newest first. */
   private async *inRepository(remote: RemoteChart): AsyncGenerator<Published> {
     const { chart, repo = '' } = remote;
-    const index = this.indexes.get(repo) ?? readIndex(remote, repo);
-    this.indexes.set(repo, index);
-    const listed = listAt(await index, 'entries', chart);
+    const index = await this.indexes(repo);
+    if ('stderr' in index) {
+      throw new BrownfieldError(
+        `Cannot read the index of ${repo}: ${redactQuoted(complaintIn(index.stderr))}`,
+        loginRemedy(remote, index.stderr) ?? 'Check the URL and the network.',
+      );
+    }
+    const listed = lookUp(index.charts, chart) ?? [];
     if (listed.length === 0)
       throw new BrownfieldError(`${repo} lists no chart ${chart}.`, 'Check its name, and whether it has moved.');
     yield* listed
-      .map((one) => ({ version: textAt(one, 'version') ?? '', kubeVersion: textAt(one, 'kubeVersion') }))
+      .map(({ version, kubeVersion }) => ({ version, kubeVersion }))
       .filter(({ version }) => parse(version, { loose: true })?.prerelease.length === 0)
       .sort((left, right) => rcompare(left.version, right.version, { loose: true }));
   }
@@ -66,31 +71,6 @@ async function* inRegistry(remote: RemoteChart, current: string): AsyncGenerator
     if (parsed.prerelease.length === 0 || !gt(parsed, current, { loose: true })) yield { version, kubeVersion };
     range = `>=${current} <${version}`;
   }
-}
-
-/** It goes to a folder of its own, so that Helm's older copy can never pass for it. */
-function readIndex(remote: RemoteChart, repo: string): Promise<unknown> {
-  return inPrivateFolder(async (folder) => {
-    const cache = [`--repository-cache=${folder}`];
-    const add = (name: string): Promise<RunResult> =>
-      runHelm(
-        ['repo', 'add', ...cache, `--repository-config=${join(folder, 'repositories.yaml')}`, '--', name, repo],
-        folder,
-      );
-    const known = await namesOfRepository(repo);
-    let complaint = '';
-    for (const name of known.length > 0 ? known : ['unnamed']) {
-      const { ok, stderr } = await (known.length > 0 ? updateIndex(name, folder, cache) : add(name));
-      // A version such as 1.10 must stay text.
-      if (ok)
-        return load(readFileSync(join(folder, `${name}-index.yaml`), 'utf8'), { schema: FAILSAFE_SCHEMA, json: true });
-      complaint = stderr;
-    }
-    throw new BrownfieldError(
-      `Cannot read the index of ${repo}: ${redactQuoted(complaintIn(complaint))}`,
-      loginRemedy(remote, complaint) ?? 'Check the URL and the network.',
-    );
-  });
 }
 
 /** As Helm judges it. A constraint that cannot be read rules nothing out: the plan will tell. */

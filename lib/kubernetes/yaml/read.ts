@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { loadAll, type LoadOptions, YAMLException } from 'js-yaml';
 import { BrownfieldError } from '../../support/errors';
 import { LIMITS } from '../../support/limits';
@@ -21,6 +22,11 @@ export type Dialect = 'kubectl' | 'config' | 'helm' | 'values';
  *   `values` also lets `<<` replace the keys above it, as Helm does.
  */
 export function parseYaml(text: string, source: string, dialect: Dialect = 'kubectl'): YamlDocument[] {
+  const ahead = dialect === 'kubectl' || dialect === 'helm' ? parsedAhead.get(text) : undefined;
+  if (ahead) {
+    parsedAhead.delete(text);
+    return ahead.map(({ value, place }) => ({ value, place: `${source}${place}` }));
+  }
   // JSON.parse is several times quicker. Faulty JSON goes to the YAML parser, which can say where the fault is.
   const json = parseStrictJson(text, maxNodesIn(dialect));
   const documents = json ? [{ value: json, place: `${source}:1` }] : loadDocuments(text, source, dialect);
@@ -28,6 +34,28 @@ export function parseYaml(text: string, source: string, dialect: Dialect = 'kube
   const budget = { values: text.length + LIMITS.aliasedValues, characters: text.length + LIMITS.yamlBytes };
   for (const { value, place } of documents) checkValues(value, [], place, budget);
   return documents;
+}
+
+/** By their text, and with no source in their places. Each is handed out once. */
+const parsedAhead = new Map<string, YamlDocument[]>();
+
+/**
+ * Spends the time that a server or a program takes on parsing manifests that `parseYaml` will be asked for.
+ * It stops at a fault, which is for that call to report.
+ */
+export function parseAhead(texts: Iterable<string>, until: Promise<unknown>): void {
+  const over = new AbortController();
+  const parseAll = async (): Promise<void> => {
+    // Each pause lets requests go out, and answers come in.
+    const pause = (): Promise<void> => sleep(1, undefined, { signal: over.signal });
+    await pause();
+    for (const text of texts) {
+      parsedAhead.set(text, parseYaml(text, ''));
+      await pause();
+    }
+  };
+  parseAll().catch(() => undefined);
+  until.finally(() => over.abort()).catch(() => undefined);
 }
 
 const linesOfMaps = new WeakMap<object, number>();

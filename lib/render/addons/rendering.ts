@@ -1,4 +1,3 @@
-import { isAbsolute, join } from 'node:path';
 import type { Chart } from 'cdk8s';
 import { cdk8s } from '../../constructs/cdk8s';
 import type { AddonContext, AddonDefinition, AddOptions, ClusterFacts } from '../../constructs/contract';
@@ -17,7 +16,7 @@ import { refuseMissingInputs } from '../../secrets/inputs/stand-ins';
 import { withoutCredentials } from '../../sources/download';
 import type { Pin } from '../../sources/pinned';
 import type { Sources } from '../../sources/resolver';
-import { pathInCluster } from '../../support/cluster-path';
+import { resolveInCluster } from '../../support/cluster-path';
 import { listOf } from '../../support/text';
 import { decodeText } from '../../support/text-file';
 import { asCustomized, type Customization } from '../objects/customize';
@@ -187,10 +186,7 @@ export class Rendering {
         const source = withoutCredentials(pin.url);
         return parseManifests(decodeText(await fetch(pin), source), source);
       },
-      resolvePath: (given) => {
-        const path = pathInCluster(given, setting.clusterName);
-        return isAbsolute(path) ? path : join(setting.directory, path);
-      },
+      resolvePath: (given) => resolveInCluster(given, setting.directory, setting.clusterName),
     };
     const result = await call(context);
     if (scope) {
