@@ -10,6 +10,10 @@ rules:
   - { apiGroups: [''], resources: [events, pods/log], verbs: [get, list] }
   # For a rollback to replace a StatefulSet's pod that a failed rollout has left. Optional.
   - { apiGroups: [''], resources: [pods], verbs: [delete] }
+  # To notice at once that something is ready. Optional.
+  - { apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [watch] }
+  - { apiGroups: [batch], resources: [jobs], verbs: [watch] }
+  - { apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [watch] }
   # What you declare. Namespaces, claims and CRDs are never deleted.
   - { apiGroups: [''], resources: [namespaces, persistentvolumeclaims], verbs: [create, patch] }
   - { apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [create, patch] }

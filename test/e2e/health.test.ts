@@ -75,6 +75,22 @@ function secret(name: string, value: string) {
   return { apiVersion: 'v1', kind: 'Secret', metadata: { name, namespace: 'default' }, stringData: { value } };
 }
 
+test("a wait watches the platform's objects of that kind", async () => {
+  const project = manifestProject(cluster, [job('watched')]);
+  const applying = project.run('apply', '--yes');
+  const pod = await podOf('watched');
+  await setStatus('pod', pod.metadata.name, { phase: 'Succeeded' });
+  await applying;
+  const ofJobs = cluster.requests().filter(({ objectRef }) => objectRef?.resource === 'jobs');
+  expect(ofJobs).toContainEqual(
+    expect.objectContaining({
+      verb: 'watch',
+      requestURI: `/apis/batch/v1/jobs?labelSelector=brownfield%2Fplatform%3D${project.name}&watch=true`,
+      responseStatus: expect.objectContaining({ code: 200 }),
+    }),
+  );
+});
+
 test('a Job with a time to live of 0 that succeeds is waited for, and not run again', async () => {
   const project = manifestProject(cluster, [job('migrate')]);
   const applying = project.run('apply', '--yes');

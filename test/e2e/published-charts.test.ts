@@ -101,6 +101,31 @@ describe.each([3, 4])('under Helm %d', (major) => {
     await project.expectSettled();
   });
 
+  test("a repository's index is downloaded once for all its charts, and what it lacks is named", async () => {
+    const repository = await chartRepository();
+    const project = await helmProject(cluster, major, { name: `index-${major}` }, {});
+    const versions = ['1.0.0', '1.1.0', 'v1.2.0+build.1'];
+    for (const version of versions) await publish(repository, version);
+    await repository.logIn(project);
+    const addon = (chart: string, version: string, index: number = 0) => ({
+      use: 'helm',
+      name: `shop-${index}`,
+      with: { ...repository.optionsOf(chart), version, namespace: `shop-${index}` },
+    });
+    project.declare(versions.map((version, index) => addon('shop', version, index)));
+    repository.asked.length = 0;
+    await project.run('plan');
+    expect(repository.asked.map(decodeURIComponent)).toEqual([
+      '/index.yaml',
+      ...versions.map((version) => `/shop-${version}.tgz`),
+    ]);
+
+    project.declare([addon('shop', '1.0.1')]);
+    expect((await project.try('plan')).stderr).toMatch(/Cannot pull shop 1\.0\.1 from \S+: it has no such version\./);
+    project.declare([addon('shpo', '1.0.0')]);
+    expect((await project.try('plan')).stderr).toContain('the repository has no chart of that name.');
+  });
+
   test('a digest names a chart whatever happens to its tag, and --update moves both', async () => {
     const [registry, name] = [await ociRegistry(), `digest-${major}`];
     const project = await helmProject(cluster, major, { name }, {});

@@ -32,6 +32,7 @@ function withoutShortcuts(): typeof cli {
     }),
   }));
   replace('helm/chart/output', ({ readOutput }) => ({ readOutput: (text: string) => readOutput(text) }));
+  replace('kubernetes/yaml/read', () => ({ parseAhead: () => undefined }));
   replace('secrets/classifier', ({ registerSecretsOf }) => ({
     registerSecretsOf: (objects: object[]) => objects.forEach((one) => registerSecretsOf([one])),
   }));
@@ -88,8 +89,15 @@ test('a plan with every shortcut equals one with none, after edits by people and
         valueFiles: ['values.json'],
         values: overrides,
       };
-      const config = { name: story.id, inventoryNamespace: story.id, addons: [{ use: 'helm', with: options }] };
-      writeFiles(folder, { 'values.json': values, 'brownfield.yaml': config });
+      const addons = [
+        { use: 'helm', with: options },
+        { use: 'manifests', with: { paths: ['extra.yaml'], namespace: story.id } },
+      ];
+      writeFiles(folder, {
+        'values.json': values,
+        'extra.yaml': `apiVersion: v1\nkind: ConfigMap\nmetadata: { name: extra }\ndata: { files: '${Object.keys(files).length}' }\n`,
+        'brownfield.yaml': { name: story.id, inventoryNamespace: story.id, addons },
+      });
     };
     await stage.inNamespace(story, async () => {
       checkOut(story.versions[0]);

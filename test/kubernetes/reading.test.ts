@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { BrownfieldError, loadConfig, plan, readSnapshot } from 'brownfield';
 import fc from 'fast-check';
 import { load } from 'js-yaml';
-import { parseYaml } from '../../lib/kubernetes/yaml/read';
+import { parseAhead, parseYaml } from '../../lib/kubernetes/yaml/read';
 import { toYaml } from '../../lib/kubernetes/yaml/write';
 import { awkwardText } from '../support/awkward-text';
 import { cli } from '../support/cli';
@@ -149,6 +149,33 @@ test.each([
   ['nothing', '# to do\n', 'objects.yaml holds no Kubernetes objects.'],
 ])('a manifest with %s is refused with its file, line and cause', async (_, content, message) => {
   expect(await synth({ 'objects.yaml': content })).toContain(message);
+});
+
+test('a text that was parsed ahead gives the same documents, places and errors, and nobody shares them', async () => {
+  const [good, repeated] = ['# One\na: on\n---\n\nb: [010]\n', 'a: 1\na: 2\n'];
+  const cases = [good, repeated].flatMap((text) =>
+    (['kubectl', 'helm', 'config', 'values'] as const).map((dialect) => () => {
+      try {
+        return parseYaml(text, 'app.yaml', dialect);
+      } catch (error) {
+        return (error as Error).message;
+      }
+    }),
+  );
+  for (const parse of cases) {
+    const plain = parse();
+    await new Promise<void>((allAsked) => {
+      const texts = function* () {
+        yield good;
+        setTimeout(allAsked);
+        yield repeated;
+      };
+      parseAhead(texts(), new Promise(() => undefined));
+    });
+    const [first, second] = [parse(), parse()];
+    expect([first, second]).toEqual([plain, plain]);
+    if (typeof first !== 'string') expect(first[0].value).not.toBe((second as typeof first)[0].value);
+  }
 });
 
 test('what we write is read back as the same value, by our reader and by a YAML 1.2 one, and so is JSON', () => {

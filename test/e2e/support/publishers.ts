@@ -20,9 +20,11 @@ export interface Publisher {
 }
 
 /** A folder that `helm repo index` keeps, on a web server. */
-export async function chartRepository(): Promise<Publisher> {
+export async function chartRepository(): Promise<Publisher & { asked: string[] }> {
   const folder = scratch();
+  const asked: string[] = [];
   const server = createServer(({ url = '', headers }, response) => {
+    asked.push(url);
     const file = join(folder, basename(url));
     if (headers.authorization !== `Basic ${btoa(`${USER}:${PASSWORD}`)}`) response.writeHead(401).end();
     else if (existsSync(file)) response.end(readFileSync(file));
@@ -33,6 +35,7 @@ export async function chartRepository(): Promise<Publisher> {
   const stop = () => new Promise((resolve) => server.close(resolve));
   later(stop);
   return {
+    asked,
     optionsOf: (chart) => ({ chart, repo }),
     publish: (archive) => {
       writeFiles(folder, { [basename(archive)]: readFileSync(archive) });
