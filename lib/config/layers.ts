@@ -1,3 +1,5 @@
+import { dirname, isAbsolute, relative, resolve } from 'node:path';
+import { asLocalSpecifier } from '../constructs/addon-source';
 import { at, type FieldPath, fieldsAt } from '../kubernetes/objects/object';
 import { BrownfieldError, throwTogether } from '../support/errors';
 import { closestTo, suggest } from '../support/text';
@@ -5,6 +7,7 @@ import { type Placed, placedEntries } from './entries';
 import { beside, ConfigFile } from './file';
 import type { Contribution } from './fleet-schema';
 import { refuseMistypedValues } from './mistyped';
+import { isLocalModule } from './modules';
 import { type AddonEntry, addonList, type Override, SEE_THE_MANUAL } from './schema';
 
 /** What one part of a config gives a cluster: its common list, a profile, or the cluster's own entry. */
@@ -34,13 +37,18 @@ export function layerOf(
   const listed = listFile?.parse(addonList, SEE_THE_MANUAL).addons;
   const entries = [...placedEntries(addons, file, path), ...(listFile ? placedEntries(listed, listFile, []) : [])];
   // Checked before any module is loaded, since loading one runs it.
-  const refused = entries.filter(({ value }) => catalogue && !catalogue.includes(value.use));
-  const remedy = `Choose from: ${catalogue?.join(', ') ?? ''}.`;
+  const allowed = catalogue?.map((use) => moduleNamed(use, file));
+  const refused = entries.filter((entry) => allowed?.includes(moduleNamed(entry.value.use, entry.file)) === false);
+  const remedyIn = ({ path: listing }: ConfigFile): string => {
+    const fromThere = (use: string): string =>
+      isAbsolute(use) ? asLocalSpecifier(relative(dirname(listing), use)) : use;
+    return `Choose from: ${allowed?.map(fromThere).join(', ') ?? ''}.`;
+  };
   throwTogether(
     refused.map((entry) =>
       entry.file.placed(
         [...entry.path, 'use'],
-        new BrownfieldError(`${entry.value.use} is not in the catalogue.`, remedy),
+        new BrownfieldError(`${entry.value.use} is not in the catalogue.`, remedyIn(entry.file)),
       ),
     ),
   );
@@ -52,6 +60,11 @@ export function layerOf(
       Object.entries(overrides).map(([addon, value]) => [addon, { value, file, path: [...path, 'overrides', addon] }]),
     ),
   };
+}
+
+/** A path means one file, from whichever folder it is written. */
+function moduleNamed(use: string, file: ConfigFile): string {
+  return isLocalModule(use) ? resolve(dirname(file.path), use) : use;
 }
 
 /** Refuses overrides that name no addon. A profile's need only fit one of its clusters. */

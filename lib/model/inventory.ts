@@ -35,6 +35,8 @@ export interface Inventory {
   readonly chartVersions?: StringMap;
   /** Set from a rollback until the next apply. */
   readonly rollback?: RollbackMark;
+  /** Terraform has applied the platform, so a state lists its objects, and may delete them by name. */
+  readonly inTerraform?: true;
 }
 
 export interface RollbackMark {

@@ -184,6 +184,7 @@ export const PROBLEM_CODES = {
     'delete-hooks-run': ['warning', 'Removing the addon runs its delete hooks, whose effects cannot be checked.'],
   },
   'The traefik addon': {
+    'entry-points-pending': ['warning', 'The HelmChartConfig is written, and Traefik does not have its ports yet.'],
     'restarts-traefik': ['warning', 'Changing entry points restarts a Traefik that others use.'],
     'entry-points-missing': ['error', 'The existing Traefik lacks your entry points, and cannot be reconfigured.'],
     'entry-point-conflict': ['error', 'The existing Traefik uses this name or port for another entry point.'],

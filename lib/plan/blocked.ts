@@ -5,12 +5,13 @@ import { type PlanReport, reportOf } from './report';
 
 /** The plan has errors, so nothing was written. */
 export class BlockedError extends BrownfieldError {
-  readonly plan: PlanReport;
+  declare readonly plan: PlanReport;
 
   constructor(report: PlanReport) {
     const errors = report.problems.filter(isError).map(({ message, remedy }) => `\n- ${message}\n  ${remedy}`);
     super(`The plan of ${report.platform} is blocked:${errors.join('')}`, 'Nothing was written.');
-    this.plan = report;
+    // Node prints each enumerable property of an error that nobody catches.
+    Object.defineProperty(this, 'plan', { value: report });
   }
 }
 

@@ -66,6 +66,7 @@ export function makePlan(input: PlanInput): Plan {
     dependencies: desired.dependencies,
     declarations: scope.wanted,
     previous,
+    bypassesState: facts.stored.inTerraform === true && !consumer.usesTerraform,
     isCovered: (key) => scope.covers(key) && !postponed.has(key),
   });
   const inventory = signedBy(platform, unsigned, facts.stored);

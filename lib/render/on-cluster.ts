@@ -48,7 +48,8 @@ export async function planOnCluster(
       overruling(mode, options),
       rendering,
     ).catch(rethrowRedacted);
-  const snapshot = mode.consumer.knowsCluster ? options.cluster : emptyCluster();
+  // From JavaScript, it may be what `inspect` returned, with no "await".
+  const snapshot = mode.consumer.knowsCluster ? await Promise.resolve(options.cluster) : emptyCluster();
   if (snapshot) return from(snapshotSource(snapshot));
   // Loaded late, so that an offline run starts without the HTTP client.
   const { inspecting } = await import('../cluster/snapshot/inspect.js');

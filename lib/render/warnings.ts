@@ -2,6 +2,7 @@ import { mayHaveOwnCodes, type PlatformRoot } from '../constructs/platform-root'
 import { isError, type Problem } from '../model/problem';
 import { isListed, SEE_THE_CODES, whyMisspelt } from '../model/warning-codes';
 import { BrownfieldError } from '../support/errors';
+import { printable } from '../support/text';
 
 export interface FailOn {
   /** A warning with one of these codes counts as an error. */
@@ -39,4 +40,12 @@ export function withWarningRules<Subject extends { readonly problems: readonly P
     return [{ ...problem, severity: 'error', remedy: `${problem.remedy} (--fail-on makes this warning an error.)` }];
   });
   return { ...plan, problems };
+}
+
+/** For `resolve` and `mount`, whose callers seldom read the plan that they return. */
+export function tellWarnings(
+  { problems }: { readonly problems: readonly Problem[] },
+  tell: (message: string) => void = (message): void => void process.stderr.write(`${message}\n`),
+): void {
+  for (const { code, message, remedy } of problems) tell(printable(`warning [${code}]: ${message}\n  ${remedy}`));
 }

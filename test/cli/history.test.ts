@@ -55,6 +55,7 @@ test('the table names only the addons that changed, and says where a rollback wo
    5         2026-03-01 10:00:00 UTC  -         -              rollback to 3 --addon web         unfinished  1 changed                        -
 
    An unfinished run is still under way, or was stopped. It may have made only some of its changes.
+   A failed run lists what it set out to do, and may have done only some of it.
    A dirty commit had uncommitted changes beside it.
    Helm's revisions are from before the take-over. A rollback to one of them changes only its addon.
    "brownfield rollback" would go back to revision 3.

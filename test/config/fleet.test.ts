@@ -75,6 +75,15 @@ test("a team's list has paths of its own, and is held to the catalogue before an
   );
 });
 
+test('a path in the catalogue means one file, from wherever a team names it', async () => {
+  const fleet = { clusters: [cluster('a', { addonsFrom: 'team/list.yaml', catalogue: ['./ours.js'] })] };
+  const files = { 'ours.js': 'throw new Error("ours was loaded")', 'team/ours.js': 'throw new Error("theirs")' };
+  const using = async (use: string) =>
+    (await run('plan', fleet, { ...files, 'team/list.yaml': { addons: [{ use }] } })).stderr;
+  expect(await using('./ours.js')).toContain('./ours.js is not in the catalogue.\nChoose from: ../ours.js.');
+  expect(await using('../ours.js')).toContain('ours was loaded');
+});
+
 test.each([
   [{ overrides: { treafik: {} } }, 'clusters[0].overrides.treafik: no addon has this name. Did you mean "traefik"?'],
   [

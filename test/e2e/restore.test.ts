@@ -252,6 +252,31 @@ describe('a Secret', () => {
   });
 });
 
+describe('a rollback', () => {
+  test('to a restore gives what that wrote, whether or not a later run overwrote it', async () => {
+    const [good, wrong] = ['good-password', 'wrong-password'].map((password) => secret('back', { password }));
+    const project = await applied([good], [wrong]);
+    const { rollback } = onCall(project);
+    await restored(project, 'Secret/default/back');
+    expect(await rollback('3')).toContain('Already as in revision 3');
+    expect(await passwordOf('back')).toBe('good-password');
+
+    await project.apply(wrong);
+    for (const password of ['good-password', 'wrong-password', 'good-password']) {
+      expect(await rollback()).not.toContain('-password');
+      expect(await passwordOf('back')).toBe(password);
+    }
+  });
+
+  test('says that what a restore created stays, and so does restore', async () => {
+    const project = await applied([configMap('again')], []);
+    await restored(project, 'ConfigMap/default/again');
+    expect(await onCall(project).rollback()).toContain('Revision 3 restored ConfigMap default/again');
+    const { text } = await restore(project, 'ConfigMap/default/again', '--from', '3');
+    expect(text).toContain('did not exist before revision 3, and restore deletes nothing');
+  });
+});
+
 describe('a namesake', () => {
   test("is overwritten only with its difference shown, and never if it is another tool's", async () => {
     const project = await applied([configMap('shared', { key: 'ours' })], []);

@@ -65,6 +65,7 @@ describeWithShared.each([
       expect(plan.codes).toEqual(['restarts-traefik', ...lasting]);
 
       await project.deployYaml();
+      expect((await project.plan()).codes).toContain('entry-points-pending');
       await playHelmController(cluster);
       const again = await project.deployToFixedPoint('yaml');
       expect(again.object('HelmChartConfig', 'traefik').action).toBe('unchanged');

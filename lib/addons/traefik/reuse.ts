@@ -97,6 +97,7 @@ export function reuse(context: Context, { evidence, facts: found }: Provision): 
     };
     context.add([object], { yieldToEdits: true });
     if (textAt(config, 'spec', 'valuesContent') !== values) warnOfRestart(context, Object.keys(ports), addedByUs);
+    else warnIfNotServed(context, Object.keys(ports), facts, chart);
     if ('obstacle' in defaults) {
       context.warn(
         'routes-on-extra-ports',
@@ -114,6 +115,17 @@ function warnOfRestart(context: Context, wanted: readonly string[], addedByUs: r
       ? `Removing the entry points ${listOf(removed)} restarts the shared Traefik.`
       : `Setting the entry points ${listOf(wanted)} restarts the shared Traefik. So does removing them later.`;
   context.warn('restarts-traefik', message, 'Apply at a time when a rolling restart is acceptable to its other users.');
+}
+
+function warnIfNotServed(context: Context, wanted: readonly string[], facts: TraefikFacts, chart: KubeObject): void {
+  const lacking = wanted.filter((name) => !Object.hasOwn(facts.entryPoints, name));
+  if (lacking.length === 0) return;
+  const { name, namespace = '' } = chart.metadata;
+  context.warn(
+    'entry-points-pending',
+    `The HelmChartConfig asks for the entry points ${listOf(lacking)}, and Traefik does not have them yet.`,
+    `The cluster's own Helm controller adds them. If this lasts, see why: kubectl logs --namespace ${namespace} job/helm-install-${name}`,
+  );
 }
 
 function missingPorts(context: Context, theirs: TraefikFacts['entryPoints']): Ports {

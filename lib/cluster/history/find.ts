@@ -54,7 +54,7 @@ export async function noHistory(api: ApiClient, { name }: PlatformIdentity): Pro
   const others = (await findHistories(api)).map(describeHistory);
   return new BrownfieldError(
     `Platform ${name} has no revisions in ${describeTarget(api.target)}.`,
-    `Check the name, the id and the context. Each run that changes something stores one; kubectl, GitOps tools and bare Terraform do not.${others.length > 0 ? ` This cluster has revisions of ${listOf(others, 10)}.` : ''}`,
+    `Only brownfield's own commands store one; kubectl, GitOps tools, Terraform and cdktf do not. If none of those applied it, check the name, the id and the context.${others.length > 0 ? ` This cluster has revisions of ${listOf(others, 10)}.` : ''}`,
   );
 }
 

@@ -83,6 +83,7 @@ export function parseInventory(stored: KubeObject): Inventory {
     answers: readOptional(configMap, 'answers'),
     chartVersions: readOptional(configMap, 'chartVersions'),
     rollback: parseRollback(textAt(configMap, 'data', 'rollback')),
+    inTerraform: textAt(configMap, 'data', 'inTerraform') === 'true' || undefined,
   };
 }
 
@@ -168,8 +169,8 @@ export function withHome(configMap: KubeObject, home: string | undefined): KubeO
 /** So do these. */
 export function withNote(
   configMap: KubeObject,
-  field: 'rollback' | 'chartVersions',
-  note: object | undefined,
+  field: 'rollback' | 'chartVersions' | 'inTerraform',
+  note: object | true | undefined,
 ): KubeObject {
   return note === undefined ? configMap : withValueAt(configMap, ['data', field], JSON.stringify(note));
 }

@@ -57,7 +57,7 @@ export class InventoryWatch {
   }
 }
 
-/** These say nothing of what is managed, and our Terraform drops them. */
+/** These say nothing of what is managed, and our Terraform drops or adds them. */
 function listingIn(configMap: unknown): unknown {
-  return omit(fieldsAt(configMap, 'data'), ['answers', 'chartVersions']);
+  return omit(fieldsAt(configMap, 'data'), ['answers', 'chartVersions', 'inTerraform']);
 }

@@ -8,6 +8,9 @@ import { hasOurKeepMarks } from './keep-marks';
 import { fieldSetsIn, kindOfManager } from './managed-fields';
 import { HELM_RELEASE_NAME, HELM_RELEASE_NAMESPACE } from './owner-marks';
 
+/** The server counts a DaemonSet's templates there. Terraform sends it back, and so comes to hold it. */
+const TEMPLATE_GENERATION = 'deprecated.daemonset.template.generation';
+
 /**
  * The manifest that would give an object as the server had it: the fields that a platform or another installer held,
  * without defaults, marks, or what people and controllers added.
@@ -30,7 +33,7 @@ export function asDeclared(object: KubeObject, platform: string, later?: KubeObj
 
 function withoutMarks(object: KubeObject): KubeObject {
   const keepMarks = hasOurKeepMarks(object) ? Object.keys(NO_PRUNE_ANNOTATIONS) : [];
-  const marks = [...OUR_ANNOTATIONS, ...keepMarks, HELM_RELEASE_NAME, HELM_RELEASE_NAMESPACE];
+  const marks = [...OUR_ANNOTATIONS, ...keepMarks, HELM_RELEASE_NAME, HELM_RELEASE_NAMESPACE, TEMPLATE_GENERATION];
   const { labels, annotations } = object.metadata;
   return withMetadata(object, { labels: omit(labels, [PLATFORM_LABEL]), annotations: omit(annotations, marks) });
 }

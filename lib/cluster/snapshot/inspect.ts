@@ -8,7 +8,7 @@ import { Inspector } from './inspector';
 import { forSaving, type Inspected } from './saving';
 
 export interface LiveOptions extends ConnectOptions {
-  /** Told which cluster is being read. */
+  /** Told which cluster is being read, and of warnings. Without it, those go to standard error. */
   readonly onProgress?: (message: string) => void;
 }
 

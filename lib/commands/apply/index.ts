@@ -10,7 +10,7 @@ import { type PlanReport, reportOf } from '../../plan/report';
 import type { PlannedPlatform } from '../../render/flow';
 import { type FailOn, withWarningRules } from '../../render/warnings';
 import { notesOfCharts } from './notes';
-import { requireHistory, rollBackAfter } from './on-failure';
+import { requireHistory, rollBackAfter, withWayBack } from './on-failure';
 import { applying } from './plan';
 import { proposeAndApply, refuseAddonsWithTerraform } from './propose';
 
@@ -59,7 +59,7 @@ export async function apply(
       },
     }).catch((cause: unknown) => {
       if (settings.rollbackOnFailure) return rollBackAfter(cause, platform, run);
-      throw cause;
+      throw withWayBack(cause, run);
     });
     for (const text of notes) run.progress(text);
     return report;

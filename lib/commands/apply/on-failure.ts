@@ -21,6 +21,14 @@ export function requireHistory(platform: PlatformRoot, { history }: RunSettings)
   );
 }
 
+/** The error of a run that has written something also says how to undo that. A first installation has no way back. */
+export function withWayBack(cause: unknown, { recorder: { revision = 0 }, lock }: LockedRun): unknown {
+  const isPlainFailure = BrownfieldError.is(cause) && cause.constructor === BrownfieldError;
+  if (revision <= 1 || lock.signal.aborted || !isPlainFailure) return cause;
+  const remedy = `${cause.remedy}\nTo undo this run instead, use "brownfield rollback".`;
+  return new BrownfieldError(cause.eachFault, remedy, { place: cause.place, cause: cause.cause });
+}
+
 /** Undoes a run that has failed, and throws its first cause together with what came of that. */
 export async function rollBackAfter(cause: unknown, platform: PlatformRoot, run: LockedRun): Promise<never> {
   // It has written nothing, or may write no more.

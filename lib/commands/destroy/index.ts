@@ -6,6 +6,7 @@ import { describeKey } from '../../kubernetes/objects/identity';
 import { isInventoryStep, isManagedStep } from '../../model/step';
 import { type PlanReport, reportOf } from '../../plan/report';
 import { withWarningRules } from '../../render/warnings';
+import { requireState } from '../../terraform/run/stale-state';
 import { carryOut } from '../carry-out';
 import { historyLeftBy, type LeftHistory } from './left-history';
 import { destroying } from './operations';
@@ -26,6 +27,7 @@ export function destroy(
   return withLock(platform, 'destroy', settings, context, async (run): Promise<Destruction> => {
     const agreed = await unlessDelivered(await planDestroy(platform, run), run);
     const plan = withWarningRules(agreed.plan, platform);
+    requireState(plan.platform, plan.previousInventory, run, run.terraform?.backend !== undefined);
     const report = reportOf({ ...plan, steps: plan.steps.filter((step) => !isInventoryStep(step)) });
     const hasInventory = plan.steps.filter(isManagedStep).find(isInventoryStep)?.live !== undefined;
     if (!report.blocked && !hasInventory && run.target === 'yaml')

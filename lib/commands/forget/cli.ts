@@ -29,14 +29,14 @@ export async function run(flags: ForgetFlags, terminal: Terminal, objects: reado
       : { ...given, platform: flags.platform };
   const keys = await stoppingOnSignals(context, (own) => forget(platform, objects, settings, own));
   terminal.out(
-    `${keys.map((key) => `Forgot ${key}.\n`).join('')}Nothing was deleted. Run synth again before you next apply the output with kubectl or Terraform.\n`,
+    `${keys.map((key) => `Forgot ${key}.\n`).join('')}Nothing was deleted. Remove what you forgot from the config, or the next plan finds it again.\nIf another tool applies the output, run synth again first.\n`,
   );
   return EXIT.fine;
 }
 
 function describe({ items, charts }: Forgetting): string {
   const lines = [
-    "These stay in the cluster, without brownfield's labels and annotations, and are no longer managed:",
+    "These stay in the cluster, and are no longer managed. Of brownfield's marks, only those against pruning stay:",
     ...items.map((item) => `  ${item}`),
     ...charts.map(
       (addon) =>

@@ -18,6 +18,7 @@ import { listOf } from '../../support/text';
 import { LABELS, MANIFEST } from '../../terraform/emit/address';
 import { type OpenStack, openStacks } from '../../terraform/run/operations';
 import { TerraformStack } from '../../terraform/run/stack';
+import { requireState } from '../../terraform/run/stale-state';
 import { ConfigClaim } from '../own-inventory';
 import { keyNamed, suggestKey } from '../typed-key';
 
@@ -64,6 +65,7 @@ export async function planForget(
   const first = clusterOf(await inspector.cover([{ kind: 'ConfigMap', namespace: platform.inventoryNamespace }]));
   const inventory = readInventory(first, platform);
   if (request.config) requireMatch(await new ConfigClaim(request.config, inventory, run).identity(), inventory);
+  requireState(platform, inventory, run);
   const stacks = await openStacks(TerraformStack.written(run, platform.name), first.snapshot.cluster.id);
 
   const known = unique([

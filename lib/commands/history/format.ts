@@ -10,7 +10,7 @@ export function formatHistory(report: HistoryReport, colour: boolean): string {
   const { platform, context, revisions } = report;
   if (revisions.length === 0) {
     return printable(
-      `Platform ${platform} has no revisions in context ${context}. Each run that changes something stores one; kubectl, GitOps tools and bare Terraform do not.\n`,
+      `Platform ${platform} has no revisions in context ${context}. Each run that changes something stores one; kubectl, GitOps tools, Terraform and cdktf do not.\n`,
     );
   }
   const paint = painter(colour);
@@ -60,6 +60,10 @@ function notesOn({ revisions, rollbackTarget }: HistoryReport): string[] {
     [
       revisions.some(({ result, helm }) => result === 'unfinished' && !helm),
       'An unfinished run is still under way, or was stopped. It may have made only some of its changes.',
+    ],
+    [
+      revisions.some(({ result, helm }) => result === 'failed' && !helm),
+      'A failed run lists what it set out to do, and may have done only some of it.',
     ],
     [revisions.some(({ dirty }) => dirty), 'A dirty commit had uncommitted changes beside it.'],
     [

@@ -79,7 +79,7 @@ export async function imageFrom(key: ObjectKey, revisions: Revisions, from: numb
   const [first] = since;
   // The last revision of a Helm release is what its take-over found.
   const isKnown = first?.revision === from || (first?.revision === from + 1 && first.inherited !== undefined);
-  if (!isKnown) throw await noImage(`There is no stored revision ${from}.`, key, revisions);
+  if (!first || !isKnown) throw await noImage(`There is no stored revision ${from}.`, key, revisions);
   const doubts: number[] = [];
   for (const stored of since) {
     const revision = await revisions.open(stored);
@@ -91,6 +91,12 @@ export async function imageFrom(key: ObjectKey, revisions: Revisions, from: numb
       const fault = `${describeKey(key)} did not exist at revision ${from}: revision ${revision.revision} created it.`;
       throw await noImage(fault, key, revisions);
     }
+  }
+  if ((await revisions.open(first)).created.includes(key)) {
+    throw new BrownfieldError(
+      `${describeKey(key)} did not exist before revision ${from}, and restore deletes nothing.`,
+      'If you do not want it, take it out of the config, or else delete it with kubectl.',
+    );
   }
   throw await noImage(`Neither revision ${from} nor a later one has stored ${describeKey(key)}.`, key, revisions);
 }

@@ -23,6 +23,7 @@ import type { PlatformHistory } from '../with-history';
 import { CarriedOver } from './carried-over';
 import { earlierDesired, type EarlierDesired } from './earlier-desired';
 import { lostHandEdits, withHandEdits } from './hand-edits';
+import { stayingRestored, withRestored } from './restored';
 import { timelineAround } from './target';
 
 /** A rollback says what it means, so what it lacks is no sign of broken input. */
@@ -75,7 +76,8 @@ export async function desiredAt(
   // After an earlier failure, what this run found is no state to go back to.
   const failed = isAfterFailure && timeline.later.length === 1 ? timeline.later[0] : undefined;
   const forNow = async <One extends Declared & Pick<DesiredAddon, 'rollbackHooks'>>(declared: One): Promise<One> => {
-    const lasting = await withoutHookRuns(declared.declarations, declared.rollbackHooks ?? [], source.list);
+    const asLeft = await withRestored(declared.declarations, timeline, platform.name, source.list);
+    const lasting = await withoutHookRuns(asLeft, declared.rollbackHooks ?? [], source.list);
     return { ...declared, declarations: await carried.into(failed ? withHandEdits(lasting, failed) : lasting) };
   };
   // Why an addon was installed then says nothing about the cluster now.
@@ -102,7 +104,11 @@ export async function desiredAt(
       disabled: broughtBack(timeline.later, inventory),
       deleteHooks: earlier.desired.removals.deleteHooks,
     },
-    problems: [...earlier.desired.problems, ...(failed ? [] : lostHandEdits(timeline.later, only))],
+    problems: [
+      ...earlier.desired.problems,
+      ...(failed ? [] : lostHandEdits(timeline.later, only)),
+      ...stayingRestored(timeline, earlier.desired),
+    ],
     rollback: { to: target, time: formatTime(new Date()), user, only },
   };
   return { desired, only, discarded };

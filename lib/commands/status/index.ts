@@ -1,10 +1,14 @@
+import { existsSync } from 'node:fs';
 import { connectOptions, type RunContext } from '../../apply/context';
 import { Api } from '../../cluster/client/api';
 import { describeTarget } from '../../cluster/client/kubeconfig';
+import { DEFAULT_CONFIG } from '../../config/default-path';
+import { adviceOnNearbyConfig } from '../../config/nearby';
 import type { ConfiguredCluster } from '../../config/read';
 import { statusOf } from '../../status';
 import type { WantedPlatform } from '../../status/find-inventory';
 import type { StatusReport } from '../../status/report';
+import { BrownfieldError } from '../../support/errors';
 import { type FleetRequest, forEachCluster, type Outcome, reaching, requireReachable } from '../fleet';
 
 export interface StatusRequest extends FleetRequest {
@@ -32,6 +36,12 @@ async function whereToLook({
   file,
 }: StatusRequest): Promise<{ platform: WantedPlatform; clusters: readonly ConfiguredCluster[] }> {
   if (platform !== undefined) return { platform: { name: platform }, clusters: [{ labels: {} }] };
+  if (file === undefined && !existsSync(DEFAULT_CONFIG)) {
+    throw new BrownfieldError(
+      `There is no ${DEFAULT_CONFIG} here.`,
+      adviceOnNearbyConfig() ?? 'Name the platform with --platform, or a config with -f.',
+    );
+  }
   // Only this needs the config's schemas, which are slow to load.
   return (await import('../../config/read.js')).readClusters(file);
 }

@@ -92,7 +92,7 @@ export class ImportProject {
     if (isModule(path)) {
       throw new BrownfieldError(
         `${path} is a program, and an entry can be added only to a config.`,
-        'Import into a new file beside it, with -f imported.yaml, and move the entry from there.',
+        "Import into a new file beside it, with -f imported.yaml. Do not apply that file: give its entry's options to a construct in the program, and delete it.",
       );
     }
     const file = existsSync(path) ? new ConfigFile(path) : undefined;

@@ -15,7 +15,7 @@ import { emittedAs, type Plan } from '../../model/plan';
 import { unlessBlocked } from '../../plan/blocked';
 import { type PlanReport, reportOf } from '../../plan/report';
 import { type ClusterOptions, planOnCluster } from '../../render/on-cluster';
-import { withWarningRules } from '../../render/warnings';
+import { tellWarnings, withWarningRules } from '../../render/warnings';
 import { BrownfieldError } from '../../support/errors';
 import { controllersOf, type Delivery } from '../gitops/delivery';
 import { deliverySchema } from '../gitops/delivery-schema';
@@ -111,7 +111,9 @@ export class Platform extends Chart implements PlatformRoot {
     const delivery = parseOptions(deliverySchema.optional(), options.delivery, 'delivery', 'Correct the option.');
     this.state = 'resolving';
     try {
-      return reportOf(await withSecretsOf(this, () => this.planIntoApp(options, delivery)));
+      const report = reportOf(await withSecretsOf(this, () => this.planIntoApp(options, delivery)));
+      tellWarnings(report, options.onProgress);
+      return report;
     } catch (cause) {
       this.state = 'declaring';
       throw cause;

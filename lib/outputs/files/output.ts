@@ -78,7 +78,9 @@ export function writeOutput(outdir: string, output: Output): void {
     if (foreign) {
       throw new BrownfieldError(
         `${foreign.path} exists, and brownfield did not write it for platform ${platform}.`,
-        'Move it away, or choose another output folder. Each platform needs a YAML folder of its own.',
+        basename(foreign.path) === 'cdk.tf.json'
+          ? 'If your app mounts the platform, use "cdktf deploy", or "brownfield apply" without --target. Otherwise choose another output folder.'
+          : 'Move it away, or choose another output folder. Each platform needs a YAML folder of its own.',
       );
     }
     refuseTracked(rules);

@@ -38,8 +38,8 @@ export function decideUndeclared(
   const copier = ownership.copierOf(live);
   if (copier !== undefined) return release(entry, `${copier} has replaced it with a copy`);
   if (ownership.originOf(live) === 'adopted') return release(entry, 'it existed before this platform adopted it');
-  if (entry.flags.includes('retained') || holdsData(kind, live))
-    return release(entry, 'it is retained, because deleting it could delete data');
+  if (holdsData(kind, live)) return release(entry, 'it is retained, because deleting it could delete data');
+  if (entry.flags.includes('retained')) return release(entry, 'it is retained');
   const rival = ownership.rivalOf(live);
   if (rival) return release(entry, 'another owner claims it too', rival.name);
 

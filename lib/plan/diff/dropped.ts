@@ -37,6 +37,7 @@ import type { Handover } from '../../model/step';
 import { unique } from '../../support/collections';
 import type { WriteContext } from '../write/context';
 import { displacedFields, fieldsLeftOut, type Removal } from './removals';
+import { isOnlyAccountField } from './service-account';
 import type { Sides } from './sides';
 
 /** What a write removes, and what must happen first so that it does. */
@@ -105,7 +106,7 @@ export function droppedFields(
   const removals = [
     ...left.filter(
       ({ path, live: value }) =>
-        !isBuiltIn(kindOf(body)) || !isDefaultAt(path, value) || isAllocatedByUser(path, consumer),
+        !isBuiltIn(kindOf(body)) || !isDefaultAt(path, value) || isAllocatedByUser(path, body, consumer),
     ),
     ...displaced,
   ];
@@ -169,8 +170,9 @@ function isMark(key: unknown): boolean {
 }
 
 /** These have no one default, so dropping a declared one may well change it. */
-function isAllocatedByUser(path: FieldPath, consumer: Consumer): boolean {
-  return !consumer.resendsLiveFields && ['imagePullPolicy', 'targetPort'].includes(String(path.at(-1)));
+function isAllocatedByUser(path: FieldPath, body: KubeObject, consumer: Consumer): boolean {
+  if (consumer.resendsLiveFields) return false;
+  return ['imagePullPolicy', 'targetPort'].includes(String(path.at(-1))) || isOnlyAccountField(path, body);
 }
 
 function outcomeOf(body: KubeObject, live: LiveObject, removals: readonly Removal[], schema: Schema): KubeObject {

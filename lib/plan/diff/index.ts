@@ -25,6 +25,7 @@ import { immutableMismatches } from './immutable';
 import { Managers } from './managers';
 import { fieldsLeftOut } from './removals';
 import { repeatsLeftAlone, withRepeatsLeftAlone } from './repeated-items';
+import { withBothAccountFields } from './service-account';
 import { sharedLists, withSharedLists } from './shared-lists';
 import type { Sides } from './sides';
 
@@ -114,7 +115,7 @@ export function compareWithLive(declaration: Declaration, actual: LiveObject, co
       )
     : NOTHING_DROPPED;
   const comparison: Comparison = {
-    desired,
+    desired: withBothAccountFields(desired, dropped.removals, sides),
     changes: changes.map((one) => ({ ...one, manager: isOurs ? managers.takerOf(one.id)?.manager : undefined })),
     dropped: {
       ...dropped,

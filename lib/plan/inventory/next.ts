@@ -1,6 +1,7 @@
 import { inventoryData } from '../../cluster/inventory/format';
 import { CRD, formatKey, keyOf, NAMESPACE, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
-import { isEmpty, omit, sameJson } from '../../kubernetes/objects/object';
+import { runsToCompletion } from '../../kubernetes/objects/kinds';
+import { filterEntries, isEmpty, omit, sameJson } from '../../kubernetes/objects/object';
 import type { AddonOutcome, Declaration, Dependency } from '../../model/declaration';
 import {
   type AddonIdentity,
@@ -40,6 +41,8 @@ export interface InventoryInput {
   readonly outside: Pick<Inventory, 'created' | 'outside'>;
   readonly dependencies: readonly Dependency[];
   readonly declarations: readonly Declaration[];
+  /** Terraform's state does not learn of this run, and may go on listing what it deletes. */
+  readonly bypassesState: boolean;
 }
 
 /** The inventory as it will be once the steps are carried out. */
@@ -65,7 +68,12 @@ export function nextInventory(input: InventoryInput): Inventory {
   const [before, after] = [inventoryData(previous), inventoryData(withDeleted)];
   // Nor is it a change to gain what an earlier brownfield did not record.
   const gained = ['summaries', 'nodeNeeds', 'outside'].filter((field) => before[field] === undefined);
-  return sameJson(omit(after, gained), before) ? withDeleted : listing(kept);
+  return sameJson(omit(after, gained), before) ? withDeleted : listing({ ...stillInState(gone, input), ...kept });
+}
+
+/** By these entries, the next stacks keep Terraform from deleting someone else's namesake. It never holds a hook's run. */
+function stillInState(gone: Table<Entry>, { bypassesState }: InventoryInput): Table<Entry> {
+  return filterEntries(gone, (key) => bypassesState && !runsToCompletion(parseKey(key).kind));
 }
 
 function nextEntries({ previous, steps, isCovered }: InventoryInput): Record<'kept' | 'gone', Table<Entry>> {

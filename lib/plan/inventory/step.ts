@@ -96,7 +96,8 @@ export function inventoryStep(
     plain.isNeeded ||
     (consumer.recordsRun && !sameJson(chartVersions, stored.chartVersions)) ||
     (consumer.runsOperations && !sameJson(rollback, stored.rollback));
-  const write = { ...plain, isNeeded, body: withNote(recorded, 'rollback', rollback) };
+  const marked = withNote(recorded, 'inTerraform', consumer.keepsState || stored.inTerraform);
+  const write = { ...plain, isNeeded, body: withNote(marked, 'rollback', rollback) };
   // A new format is no change to the cluster, and must not set off the drift checks of those who upgrade brownfield.
   const isMigration =
     live !== undefined &&

@@ -14,7 +14,7 @@ import { LastOutput } from '../../outputs/yaml/last-output';
 import { unlessBlocked } from '../../plan/blocked';
 import { reportOf } from '../../plan/report';
 import { planOnCluster } from '../../render/on-cluster';
-import { withWarningRules } from '../../render/warnings';
+import { tellWarnings, withWarningRules } from '../../render/warnings';
 import { BrownfieldError } from '../../support/errors';
 import { suggest } from '../../support/text';
 import { MANIFEST, manifestName } from '../emit/address';
@@ -92,7 +92,9 @@ async function planAndMount(
       'Read it with a kubernetes_resource data source.',
     );
   };
-  return { plan: reportOf(plan), stacks, resourceOf };
+  const report = reportOf(plan);
+  tellWarnings(report, options.onProgress);
+  return { plan: report, stacks, resourceOf };
 }
 
 function resourceIn(stacks: Readonly<Record<Stage, MountedStack>>, step: Step): TerraformResource | undefined {

@@ -40,7 +40,7 @@ const KEPT: Readonly<Record<string, readonly string[]>> = {
 };
 const REASONS = {
   off: 'created if absent, else switched off',
-  keep: 'created if absent, else imported, and never changed or destroyed',
+  keep: 'created if absent, else imported as it is, without your labels or data, and never destroyed',
   ask: 'created if absent, else the plan stops and asks whether to reuse or adopt it',
 } as const;
 const IF_UNSEEN = 'created if absent, else the run stops until it is listed to be reused or adopted';
