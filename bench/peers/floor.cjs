@@ -1,5 +1,6 @@
 // The least that a Node program must do for a row, through kubectl's proxy. It compares, checks, masks and records nothing.
 // Usage: floor.cjs plan|apply FILE | plan|apply NAMESPACE RELEASE | rollback | inspect KIND... | terraform FILE...
+const { Buffer } = require('node:buffer');
 const { execFile, spawn } = require('node:child_process');
 const { once } = require('node:events');
 const { existsSync, readFileSync, renameSync, writeFileSync } = require('node:fs');
