@@ -300,7 +300,9 @@ export class StepRunner {
       this.polls.get(key) ??
       waits.poll(
         describeKey(key),
-        isDeleteStep(step) ? untilGone(step, this.writer) : untilReady(step, this.writer, this.plan, run, written, unstick),
+        isDeleteStep(step)
+          ? untilGone(step, this.writer)
+          : untilReady(step, this.writer, this.plan, run, written, unstick),
       );
     this.polls.set(key, poll);
     return poll;

@@ -122,7 +122,10 @@ describe("k3s's Traefik", () => {
   test('only warns of a port that an earlier apply opened', async () => {
     const cluster = k3s();
     (await plan({ entryPoints: { git: 22 }, allowHostPorts: [22] }, cluster)).apply();
-    expect(await plan({ entryPoints: { git: 22 } }, cluster)).toMatchObject({ blocked: false, codes: [IN_USE, 'entry-points-pending'] });
+    expect(await plan({ entryPoints: { git: 22 } }, cluster)).toMatchObject({
+      blocked: false,
+      codes: [IN_USE, 'entry-points-pending'],
+    });
   });
 
   test.each([

@@ -5,7 +5,14 @@ import { METADATA_OF_ONE } from '../../cluster/client/lister';
 import { PARALLEL_REQUESTS } from '../../cluster/client/transport';
 import { kindDefinedBy, servedBy } from '../../cluster/snapshot/cluster';
 import { redact } from '../../cluster/snapshot/redact';
-import { describeKey, type KindId, kindOf, NAMESPACE, type ObjectKey, parseKey } from '../../kubernetes/objects/identity';
+import {
+  describeKey,
+  type KindId,
+  kindOf,
+  NAMESPACE,
+  type ObjectKey,
+  parseKey,
+} from '../../kubernetes/objects/identity';
 import { WEBHOOKS } from '../../kubernetes/objects/kinds';
 import { type Fields, type KubeObject, sameJson, textAt, withMetadata } from '../../kubernetes/objects/object';
 import { DIGEST_ANNOTATION, fieldManagers, PLATFORM_LABEL, restoringManager } from '../../model/marks';
