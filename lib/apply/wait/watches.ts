@@ -1,7 +1,7 @@
 import { EventEmitter, once, setMaxListeners } from 'node:events';
-import type { ApiClient } from '../../cluster/client/api';
+import { type ApiClient, resourcePath } from '../../cluster/client/api';
 import { METADATA_OF_ONE } from '../../cluster/client/lister';
-import { at, textAt } from '../../kubernetes/objects/object';
+import { at, type KubeObject, textAt } from '../../kubernetes/objects/object';
 import { PLATFORM_LABEL } from '../../model/marks';
 
 /** An object as it was when it was last read. */
@@ -10,6 +10,11 @@ export interface Seen {
   readonly collection: string;
   readonly uid: string;
   readonly resourceVersion?: string;
+}
+
+export function seenOf(object: KubeObject, plural: string): Seen {
+  const [uid = '', resourceVersion] = ['uid', 'resourceVersion'].map((field) => textAt(object, 'metadata', field));
+  return { collection: resourcePath(object.apiVersion, plural), uid, resourceVersion };
 }
 
 const DELETED = 'deleted';

@@ -28,7 +28,7 @@ import {
 } from '../../model/step';
 import { preconditionOn } from '../../plan/write';
 import { BrownfieldError } from '../../support/errors';
-import type { Seen } from '../wait/watches';
+import { type Seen, seenOf } from '../wait/watches';
 import { handedOver, isHandedOver } from './handover';
 import { isUnavailable, type ObjectTarget, refusal, RUN_AGAIN } from './refusals';
 import { managersRequest, restoreRequest, withoutRefusedAddresses } from './restore';
@@ -84,11 +84,8 @@ export class Writer {
     }
   }
 
-  /** What it takes to notice that this object changes. */
   seen(object: KubeObject): Seen {
-    const [uid = '', resourceVersion] = ['uid', 'resourceVersion'].map((field) => textAt(object, 'metadata', field));
-    const kind = kindOf(object);
-    return { collection: resourcePath(object.apiVersion, this.plurals.get(kind) ?? kind), uid, resourceVersion };
+    return seenOf(object, this.plurals.get(kindOf(object)) ?? object.kind);
   }
 
   /**
