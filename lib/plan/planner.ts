@@ -74,6 +74,8 @@ export function makePlan(input: PlanInput): Plan {
     home: desired.home,
     rollback: rollbackAfter(steps, facts),
     chartVersions: chartVersionsAfter(steps, facts),
+    // A destroy starts by emptying the state.
+    inTerraform: consumer.keepsState ? !desired.removals.isDestroy || undefined : facts.stored.inTerraform,
   };
   const all = [inventoryStep(inventory, previous, steps, context, beside), ...steps];
   const scheduled = scheduleSteps(all, { ...facts, consumer, plannedCluster, links, previous });

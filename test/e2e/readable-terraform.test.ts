@@ -30,11 +30,15 @@ describeWithShared('Terraform that is laid out for review', () => {
       const variables = variablesOf(project);
       await project.applyTerraform();
       await project.synthTerraform();
-      await project.expectEmptyTerraformPlans();
+      await project.expectEmptyTerraformPlans(['addons', 'resources']);
+      const applied = await project.applyTerraform(['retained']);
+      expect(applied).toContain('0 added, 1 changed, 0 destroyed');
+      expect([...new Set(applied.match(/(?<=^ +)[-+] \w+ .*/gm))]).toEqual(['+ inTerraform = "true"']);
+      await project.expectEmptyTerraformPlans(['retained']);
       return variables;
     }
 
-    test("the k3s story's portable state plans no change, and keeps its variables", async () => {
+    test("the k3s story's portable state only marks the inventory, and keeps its variables", async () => {
       const project = s1Project(cluster);
       project.name = 'anywhere';
       project.portable = true;
@@ -50,7 +54,7 @@ describeWithShared('Terraform that is laid out for review', () => {
       expect(targeted).toMatchObject({ status: 1, output: expect.stringContaining('team-1 has the label reach') });
     });
 
-    test("the k3s story's planned state plans no change, and its toggles work", async () => {
+    test("the k3s story's planned state only marks the inventory, and its toggles work", async () => {
       const project = s1Project(cluster);
       await expectStateKept(project);
       const plan = (stage: string, start: string, value: boolean) =>

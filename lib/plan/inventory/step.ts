@@ -37,9 +37,10 @@ export function inventoryStep(
   previous: Inventory,
   steps: readonly Step[],
   context: ComparisonContext,
-  { home: configHome, rollback, chartVersions }: Pick<Inventory, 'home' | 'rollback' | 'chartVersions'>,
+  beside: Pick<Inventory, 'home' | 'rollback' | 'chartVersions' | 'inTerraform'>,
 ): ManagedStep {
   const { cluster, ownership, consumer } = context;
+  const { home: configHome, rollback, chartVersions, inTerraform } = beside;
   const { platform, inventory: stored } = ownership;
   const object: KubeObject = inventoryConfigMap(platform, inventory);
   const key = keyOf(object);
@@ -94,9 +95,10 @@ export function inventoryStep(
   const recorded = consumer.recordsRun ? withNote(answered, 'chartVersions', chartVersions) : plain.body;
   const isNeeded =
     plain.isNeeded ||
+    (stored.inTerraform === true && !inTerraform) ||
     (consumer.recordsRun && !sameJson(chartVersions, stored.chartVersions)) ||
     (consumer.runsOperations && !sameJson(rollback, stored.rollback));
-  const marked = withNote(recorded, 'inTerraform', consumer.keepsState || stored.inTerraform);
+  const marked = withNote(recorded, 'inTerraform', inTerraform);
   const write = { ...plain, isNeeded, body: withNote(marked, 'rollback', rollback) };
   // A new format is no change to the cluster, and must not set off the drift checks of those who upgrade brownfield.
   const isMigration =
