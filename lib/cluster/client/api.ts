@@ -79,6 +79,7 @@ export interface ApiClient {
   readonly target: Target;
   readonly request: (path: string, options?: ReadRequest) => Promise<unknown>;
   readonly list: (path: string, options?: ReadRequest, shrink?: (item: unknown) => unknown) => Promise<unknown[]>;
+  /** @internal */
   readonly watch?: Api['watch'];
 }
 
@@ -167,7 +168,10 @@ export class Api {
     }
   }
 
-  /** A collection's objects, and then their changes. The events simply end if the watch is refused or breaks. */
+  /**
+   * A collection's objects, and then their changes. The events simply end if the watch is refused or breaks.
+   * @internal
+   */
   async *watch(path: string, options: ReadRequest, signal: AbortSignal): AsyncGenerator {
     const query = { ...options.query, watch: 'true' };
     for await (const line of this.transport.lines(path, { ...options, query }, signal)) yield parseBody(line);

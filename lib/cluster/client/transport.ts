@@ -76,7 +76,10 @@ export class Transport {
     }
   }
 
-  /** The lines of an answer as they arrive, with no time limit. They end when it is refused, breaks or is aborted. */
+  /**
+   * The lines of an answer as they arrive, with no time limit. They end when it is refused, breaks or is aborted.
+   * @internal
+   */
   async *lines(path: string, options: HttpRequest, signal: AbortSignal): AsyncGenerator<string> {
     const outgoing = this.start(path, { ...options, isUrgent: true }, signal).on('error', () => undefined);
     try {
