@@ -100,8 +100,10 @@ async function onCluster() {
       port = /:(\d+)/.exec(announcement)[1];
       return discover();
     });
-    if (job === 'inspect')
-      return JSON.stringify({ objects: (await list(args, await connecting)).flatMap(({ items }) => items) });
+    if (job === 'inspect') {
+      const itemsOf = ({ kind, items }) => items.map((item) => ({ kind: kind.replace(/List$/, ''), ...item }));
+      return JSON.stringify({ objects: (await list(args, await connecting)).flatMap(itemsOf) });
+    }
     const [objects, served] = await Promise.all([desired(), connecting]);
     await list(
       objects.map(({ kind }) => kind),
