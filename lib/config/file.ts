@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { dirname, isAbsolute, join } from 'node:path';
+import { dirname } from 'node:path';
 import type { z } from 'zod';
 import { OptionsError, parseOptions } from '../constructs/options';
 import { formatPath } from '../kubernetes/objects/field-path';
@@ -17,7 +17,7 @@ import { terraformRef } from '../kubernetes/objects/reference';
 import { lineOfMap, parseYaml } from '../kubernetes/yaml/read';
 import { standInFor } from '../secrets/inputs/stand-ins';
 import { registerSecretInputs } from '../secrets/text/known';
-import { isPerCluster, pathInCluster } from '../support/cluster-path';
+import { isPerCluster, pathInCluster, resolveInCluster } from '../support/cluster-path';
 import { BrownfieldError, throwTogether } from '../support/errors';
 import { lazy } from '../support/lazy';
 import { LIMITS } from '../support/limits';
@@ -208,8 +208,7 @@ export function openConfig(path: string): ConfigFile {
 
 /** A path that a config gives, which is relative to it. */
 export function beside(file: ConfigFile, path: string, cluster?: string): string {
-  const own = pathInCluster(path, cluster);
-  return isAbsolute(own) ? own : join(dirname(file.path), own);
+  return resolveInCluster(path, dirname(file.path), cluster);
 }
 
 /** In a chart's values, a mistyped `$var` would pass for a map. JSON Schema's `$ref` and a patch's `$patch` are none. */

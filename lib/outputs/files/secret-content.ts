@@ -24,10 +24,9 @@ export function secretsAmong(objects: readonly KubeObject[]): Map<KubeObject, Fi
       .flatMap((object) => (kindOf(object) === 'Secret' ? valuesOfSecret(object) : []))
       .filter((value) => value.length >= SHORTEST_COPIED && !isPlainWord(value) && !hasReference(value)),
   );
-  const verdicts = memoized((naming) =>
+  const isSecretAs = memoized((naming) =>
     memoized((text) => (withoutCopies?.(text) ?? text) !== text || secretsInText(text, naming as Naming).length > 0),
   );
-  const isSecret = (text: string, naming: Naming): boolean => verdicts(naming)(text);
 
   const found = new Map<KubeObject, FieldPath[]>();
   for (const object of objects) {
@@ -36,7 +35,7 @@ export function secretsAmong(objects: readonly KubeObject[]): Map<KubeObject, Fi
     forEachValue(object, namingOf(object), (text, naming, path) => {
       const isInput = holdsSecretInput(text);
       if ((!isInput && naming === 'fixed') || isPublic(path, naming)) return;
-      if (isInput || (!isOurRecord(object, path) && isSecret(text, naming))) paths.push([...path]);
+      if (isInput || (!isOurRecord(object, path) && isSecretAs(naming)(text))) paths.push([...path]);
     });
     if (paths.length > 0) found.set(object, paths);
   }
